@@ -1,0 +1,1 @@
+"""Where, when and why road crashes concentrate, from police records."""

@@ -1,0 +1,1 @@
+"""Plotly and pydeck figures for the pages."""

@@ -1,0 +1,1 @@
+"""Coded tables, itemset counts and tests against chance."""

@@ -1,0 +1,31 @@
+"""The coded table: the one input of every mining method."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blackspot.records.fields import Field
+
+
+@dataclass(frozen=True, eq=False)
+class CodedTable:
+    """Records as small integers: `states[j][codes[i, j]]` is record i's value of `fields[j]`.
+
+    `codes` is column-major, so one variable is one contiguous run. A variable's states are the values that occur,
+    in display order; missing values are the state `UNKNOWN`, which comes last. `crashes[i]` is the number of the
+    crash that record i belongs to, ascending.
+    """
+
+    codes: NDArray[np.unsignedinteger]
+    fields: tuple[Field, ...]
+    states: tuple[tuple[str, ...], ...]
+    crashes: NDArray[np.int32]
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def take(self, rows: NDArray[np.integer] | NDArray[np.bool_]) -> Self:
+        """Some of the records, with the same states."""
+        return replace(self, codes=np.asfortranarray(self.codes[rows]), crashes=self.crashes[rows])

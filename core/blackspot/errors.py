@@ -1,0 +1,35 @@
+"""A user's mistakes. Each message says what was found, where, and what to do; the edges print it as it is."""
+
+
+class BlackspotError(Exception):
+    """Something that the user can put right."""
+
+
+class FileError(BlackspotError):
+    """A file cannot be read or written."""
+
+
+class ChoiceError(BlackspotError):
+    """A name, value or setting is not one of those on offer."""
+
+
+class MissingDataError(BlackspotError):
+    """The selected records lack what the analysis needs."""
+
+
+class WorkspaceError(BlackspotError):
+    """The workspace cannot be opened or changed."""
+
+
+class DecisionNeededError(BlackspotError):
+    """The files can be read in more than one way, and only the user knows which is right.
+
+    `choices` maps each value of the import option `option` to the words that a page shows for it.
+    """
+
+    def __init__(self, question: str, option: str, choices: dict[str, str]) -> None:
+        flag = "--" + option.replace("_", "-")
+        super().__init__(f"{question} Choose with " + " or ".join(f"{flag} {value}" for value in choices) + ".")
+        self.question = question
+        self.option = option
+        self.choices = choices

@@ -1,0 +1,1 @@
+"""From files to records: read, map, assemble, clean, and account for every row."""

@@ -1,0 +1,36 @@
+"""TOML documents that users may write: profiles, groupings and settings."""
+
+import tomllib
+from typing import Self
+
+import tomli_w
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from blackspot.errors import FileError
+
+
+class Document(BaseModel):
+    """An immutable, validated value that is kept as TOML, and is hashed by its content."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", populate_by_name=True)
+
+    @classmethod
+    def from_toml(cls, data: bytes, origin: str) -> Self:
+        try:
+            return cls.model_validate(tomllib.loads(data.decode("utf-8-sig")))
+        except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+            raise FileError(f"{origin} is not valid TOML in UTF-8: {error}") from error
+        except ValidationError as error:
+            raise FileError(f"{origin} is not a valid {cls.__name__.lower()}: {first_problem(error)}") from error
+
+    def to_toml(self) -> str:
+        return tomli_w.dumps(self.model_dump(mode="json", exclude_defaults=True, exclude_none=True, by_alias=True))
+
+    def __hash__(self) -> int:
+        return hash(self.model_dump_json())
+
+
+def first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    where = ".".join(str(part) for part in problem["loc"])
+    return f"{where + ': ' if where else ''}{problem['msg'].removeprefix('Value error, ')}."

@@ -1,0 +1,56 @@
+"""The fields that Blackspot understands, read from data/fields.toml."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+from blackspot.shipped import DATA_FOLDER
+
+Level = Literal["crash", "vehicle", "person"]
+Kind = Literal["category", "flag", "integer", "number", "text", "date", "time"]
+Role = Literal["", "pattern", "place", "site", "technical"]
+
+LEVELS: tuple[Level, ...] = get_args(Level)
+UNITS: dict[Level, str] = {"crash": "crashes", "vehicle": "vehicles", "person": "people"}
+
+# The one state of every missing value in counts, filters and coded tables.
+UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class Field:
+    """One column's meaning. data/fields.toml explains each attribute."""
+
+    name: str
+    label: str
+    level: Level = "crash"
+    kind: Kind = "category"
+    family: str = ""
+    role: Role = ""
+    derived: bool = False
+    values: Mapping[str, str] = field(default_factory=dict, compare=False)
+    involved: Mapping[str, str] = field(default_factory=dict, compare=False)
+    happened: Mapping[str, str] = field(default_factory=dict, compare=False)
+
+    def word(self, value: str) -> str:
+        """What a reader is shown for a stored value."""
+        return self.values.get(value, "Unknown" if value == UNKNOWN else value)
+
+
+def _load() -> dict[str, Field]:
+    entries = tomllib.loads((DATA_FOLDER / "fields.toml").read_text(encoding="utf-8"))
+    for name, entry in entries.items():
+        entry.setdefault("family", name)
+        if entry.get("kind") == "flag":
+            entry.setdefault("values", {"yes": "Yes", "no": "No"})
+    return {name: Field(name, **entry) for name, entry in entries.items()}
+
+
+FIELDS = _load()
+SEVERITIES = tuple(FIELDS["severity"].values)  # worst first
+
+
+def field_named(name: str) -> Field:
+    """A known field, or else a source's own column, which is a category under its own name."""
+    return FIELDS.get(name) or Field(name, name, family=name)

@@ -1,0 +1,179 @@
+"""The Selection: which records are counted, and by what. It is the cache key and the source of every count."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from blackspot.errors import MissingDataError
+from blackspot.records.fields import FIELDS, UNITS, UNKNOWN, Field, Level, field_named
+from blackspot.records.grouping import GroupedField, Grouping
+from blackspot.records.spelling import folded, not_on_offer
+from blackspot.records.version import Version
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A field as one Selection sees it: the stored `column` of the table `level`, perhaps grouped."""
+
+    field: Field
+    level: Level
+    column: str
+    grouped: GroupedField | None = None
+
+    @property
+    def name(self) -> str:
+        return self.field.name
+
+    @property
+    def label(self) -> str:
+        return self.field.label
+
+    @property
+    def countable(self) -> bool:
+        """Whether counting records by its values makes sense, unlike by references, dates or coordinates."""
+        return self.field.kind not in ("text", "date", "time") and self.field.role != "technical"
+
+
+@dataclass(frozen=True)
+class Condition:
+    """The variable has one of these values."""
+
+    variable: Variable
+    values: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Filter:
+    """All parts must hold. Conditions on people must hold for one and the same person, and likewise for vehicles."""
+
+    years: tuple[int, int] | None = None
+    dates: tuple[date, date] | None = None
+    conditions: tuple[Condition, ...] = ()
+    among: bytes | None = None  # crash numbers, packed so that the filter stays small and hashable
+
+
+@dataclass(frozen=True)
+class Selection:
+    version: Version
+    level: Level = "crash"
+    filter: Filter = Filter()
+    grouping: Grouping | None = None
+
+    @property
+    def unit(self) -> str:
+        return UNITS[self.level]
+
+    @cached_property
+    def variables(self) -> dict[str, Variable]:
+        """What each record can be described by: its own fields, then those of its crash."""
+        found = self._stored(self.level)
+        if self.level != "crash":
+            for name, variable in self._stored("crash").items():
+                if name in found and name != "crash_id":
+                    label = f"{variable.label} (whole crash)"
+                    variable = replace(variable, field=replace(variable.field, name=f"crash_{name}", label=label))
+                found.setdefault(variable.name, variable)
+        return found
+
+    @cached_property
+    def filterable(self) -> dict[str, Variable]:
+        """`variables`, then the fields of the other levels, which pick out whole crashes."""
+        found = dict(self.variables)
+        for variable in (*self._stored("person").values(), *self._stored("vehicle").values()):
+            found.setdefault(variable.name, variable)
+        return found
+
+    def variable(self, name: str) -> Variable:
+        return self._find(name, self.variables)
+
+    def filter_variable(self, name: str) -> Variable:
+        return self._find(name, self.filterable)
+
+    def at(self, level: Level) -> Self:
+        """The same filter, counting another unit."""
+        if level not in self.version.manifest.columns:
+            raise MissingDataError(f"“{self.version.dataset}” has no records of {UNITS[level]}. Use the crash level.")
+        return replace(self, level=level)
+
+    def where(self, name: str, *values: str) -> Self:
+        """Narrowed by exact stored values. `store.selecting.select` checks and interprets what users type."""
+        condition = Condition(self.filter_variable(name), values)
+        return replace(self, filter=replace(self.filter, conditions=(*self.filter.conditions, condition)))
+
+    def during(self, first_year: int, last_year: int) -> Self:
+        return replace(self, filter=replace(self.filter, years=(first_year, last_year)))
+
+    def among(self, crash_numbers: ArrayLike) -> Self:
+        """Only these crashes, numbered as in `store.arrays.points` and coded tables."""
+        return replace(self, filter=replace(self.filter, among=np.asarray(crash_numbers, dtype=np.int32).tobytes()))
+
+    def unfiltered(self) -> Self:
+        return replace(self, filter=Filter())
+
+    def require(self, *names: str) -> None:
+        for name in names:
+            self.variable(name)
+
+    def recipe(self) -> dict[str, object]:
+        """How to make this Selection again, for results and downloads."""
+        return {
+            "dataset": self.version.dataset,
+            "version": self.version.number,
+            "level": self.level,
+            "years": list(self.filter.years) if self.filter.years else None,
+            "dates": [day.isoformat() for day in self.filter.dates] if self.filter.dates else None,
+            "where": [f"{c.variable.name}={value}" for c in self.filter.conditions for value in c.values],
+            "grouping": self.grouping.name if self.grouping else None,
+        }
+
+    def _stored(self, level: Level) -> dict[str, Variable]:
+        columns = self.version.manifest.columns.get(level, ())
+        found = {name: Variable(field_named(name), level, name) for name in columns}
+        for name, grouped in self.grouping.fields.items() if self.grouping else ():
+            if grouped.source in columns:
+                found[name] = Variable(_grouped_field(name, grouped), level, grouped.source, grouped)
+        return found
+
+    def _find(self, name: str, variables: dict[str, Variable]) -> Variable:
+        if name in variables:
+            return variables[name]
+        if spelt_alike := [v for v in variables.values() if folded(name) in (folded(v.name), folded(v.label))]:
+            return spelt_alike[0]
+        if name in self.filterable:
+            level = self.filterable[name].level
+            raise MissingDataError(f"“{name}” describes {UNITS[level]}, not {self.unit}. Use the {level} level.")
+        if name in FIELDS:
+            raise MissingDataError(f"“{self.version.dataset}” does not record {FIELDS[name].label.lower()}.")
+        raise not_on_offer("field", name, variables)
+
+
+def _grouped_field(name: str, grouped: GroupedField) -> Field:
+    source, replaced = field_named(grouped.source), FIELDS.get(name)
+    return Field(
+        name,
+        grouped.label or (replaced or source).label,
+        source.level,
+        family=source.family,
+        role=(replaced or source).role,
+        values={group: group for group in grouped.names},
+    )
+
+
+def in_display_order(field: Field, values: Iterable[str]) -> list[str]:
+    """Vocabulary order, then numbers ascending, then text alphabetically, with unknown last."""
+    listed = {value: position for position, value in enumerate(field.values)}
+
+    def key(value: str) -> tuple[int, float, str]:
+        if value == UNKNOWN:
+            return (3, 0, "")
+        if value in listed:
+            return (0, listed[value], "")
+        is_number = value.isascii() and value.removeprefix("-").replace(".", "", 1).isdigit()
+        return (1, float(value), value) if is_number else (2, 0, value.casefold() + value)
+
+    return sorted(values, key=key)

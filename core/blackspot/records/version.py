@@ -1,0 +1,78 @@
+"""A dataset version: immutable files, and what is known about them without a query."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+
+from blackspot.records.documents import Document
+from blackspot.records.fields import Level
+
+
+class Source(Document):
+    """One table that was read: a file, or a sheet or member of one."""
+
+    name: str
+    sha256: str
+    rows_are: Level
+    rows_read: int
+
+
+class Unreadable(Document):
+    """Values of one field in one source that could not be read, and became unknown."""
+
+    source: int
+    field: str
+    count: int
+    examples: tuple[str, ...]
+
+
+class Ledger(Document):
+    """Every row read is either kept or set aside; the latter are listed in the version's `set_aside` table."""
+
+    sources: tuple[Source, ...] = ()
+    rows_set_aside: int = 0
+    unreadable: tuple[Unreadable, ...] = ()
+    left_out: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def rows_read(self) -> int:
+        return sum(source.rows_read for source in self.sources)
+
+    @property
+    def rows_kept(self) -> int:
+        return self.rows_read - self.rows_set_aside
+
+
+class Manifest(Document):
+    """What the catalogue keeps about a version. `profile` and `cleaning` are TOML that only ingest reads."""
+
+    columns: dict[Level, tuple[str, ...]]
+    years: tuple[int, ...]
+    first_date: date | None
+    last_date: date | None
+    ledger: Ledger
+    profile: str
+    cleaning: str = ""
+    credit: str = ""
+    visitor_definition: str = ""
+    synthetic: bool = False
+
+
+@dataclass(frozen=True)
+class Version:
+    """Equal versions hold equal records: `folder` is never written to again, and its name is never reused."""
+
+    dataset: str
+    number: int
+    folder: Path
+    manifest: Manifest = field(compare=False, repr=False)
+    made_at: str = field(default="", compare=False)
+    note: str = field(default="", compare=False)
+
+    def has(self, column: str, level: Level = "crash") -> bool:
+        """Whether at least one record has a value in this column."""
+        return column in self.manifest.columns.get(level, ())
+
+    def table(self, name: str) -> Path:
+        return self.folder / f"{name}.parquet"

@@ -1,0 +1,1 @@
+"""Black spots and what is unusual in them."""

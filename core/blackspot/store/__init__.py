@@ -1,0 +1,1 @@
+"""The workspace, its catalogue, the DuckDB connection and every counting query."""

@@ -1,0 +1,109 @@
+"""Counts of a Selection. Only their results leave DuckDB."""
+
+from dataclasses import asdict, dataclass
+
+import pandas as pd
+
+from blackspot.records.fields import SEVERITIES, UNKNOWN
+from blackspot.records.selection import Selection, in_display_order
+from blackspot.store import sql
+from blackspot.store.engine import query
+
+
+def total(selection: Selection) -> int:
+    return query(selection, f"SELECT count(*) {sql.records(selection)}")[0][0].as_py()
+
+
+def count_by(selection: Selection, *names: str) -> pd.Series:
+    """Records for each combination of values that occurs, indexed by them in display order."""
+    variables = [selection.variable(name) for name in names]
+    states = ", ".join(f"{sql.state(variable)} AS v{i}" for i, variable in enumerate(variables))
+    frame = query(selection, f"SELECT {states}, count(*) AS n {sql.records(selection)} GROUP BY ALL").to_pandas()
+    keys = [f"v{i}" for i in range(len(variables))]
+    for key, variable in zip(keys, variables, strict=True):
+        frame[key] = pd.Categorical(frame[key], in_display_order(variable.field, frame[key].unique()))
+    counts = frame.sort_values(keys).astype(dict.fromkeys(keys, str)).set_index(keys)["n"]
+    return counts.rename_axis([variable.name for variable in variables]).rename(selection.unit)
+
+
+def cross_table(selection: Selection, rows: str, columns: str, *, most: int = 40) -> pd.DataFrame:
+    """Counts of two variables, in the reader's words. Past the `most` commonest values, the rest are pooled."""
+    counts = count_by(selection, rows, columns)
+    keys, orders = [], []
+    for position, name in enumerate((rows, columns)):
+        field = selection.variable(name).field
+        values = counts.index.get_level_values(position)
+        totals = counts.groupby(values).sum()
+        limit = len(totals) if field.kind == "integer" and len(totals) <= 3 * most else most
+        kept = {*totals.drop(UNKNOWN, errors="ignore").nlargest(limit).index, UNKNOWN} & {*totals.index}
+        pooled = f"All {len(totals) - len(kept):,} other values"
+        shown = {value: field.word(value) for value in in_display_order(field, kept)}
+        keys.append(pd.Index([shown.get(value, pooled) for value in values], dtype=str))
+        orders.append([*dict.fromkeys(shown.values()), *([pooled] if len(kept) < len(totals) else [])])
+    table = counts.groupby(keys).sum().unstack(fill_value=0) if len(counts) else pd.DataFrame()
+    table = table.reindex(index=orders[0], columns=orders[1], fill_value=0)
+    return table.rename_axis(index=selection.variable(rows).label, columns=selection.variable(columns).label)
+
+
+def values_of(selection: Selection, name: str) -> list[str]:
+    """Every value that a filterable variable has anywhere in the dataset, in display order."""
+    variable = selection.filter_variable(name)
+    whole = selection.unfiltered().at(variable.level)
+    found = query(whole, f"SELECT DISTINCT {sql.state(variable)} {sql.records(whole)}")[0].to_pylist()
+    return in_display_order(variable.field, found)
+
+
+@dataclass(frozen=True)
+class Totals:
+    """The headline figures of a Selection. `killed` is None where no count of the dead can be had."""
+
+    crashes: int
+    people: int
+    vehicles: int
+    located: int
+    killed: int | None
+    severity: dict[str, int]
+    person_severity: dict[str, int]
+    first_date: str | None
+    last_date: str | None
+    centre: tuple[float, float] | None
+
+    @property
+    def ksi(self) -> int:
+        return self.severity.get("fatal", 0) + self.severity.get("serious", 0)
+
+
+def totals(selection: Selection) -> Totals:
+    crashes, levels = selection.at("crash"), selection.version.manifest.columns
+    killed = "sum(killed)::BIGINT" if selection.version.has("killed") else "NULL"
+    [row] = query(
+        crashes,
+        f"""SELECT count(longitude) AS located, min(date)::VARCHAR AS first, max(date)::VARCHAR AS last,
+                   median(longitude) AS x, median(latitude) AS y, {killed} AS killed {sql.records(crashes)}""",
+    ).to_pylist()
+    severity = _severities(crashes)
+    person_severity = _severities(selection.at("person")) if "person" in levels else {}
+    return Totals(
+        crashes=sum(severity.values()),
+        people=sum(person_severity.values()),
+        vehicles=total(selection.at("vehicle")) if "vehicle" in levels else 0,
+        located=row["located"],
+        killed=person_severity.get("fatal", 0) if selection.version.has("severity", "person") else row["killed"],
+        severity=severity,
+        person_severity=person_severity,
+        first_date=row["first"],
+        last_date=row["last"],
+        centre=(round(row["x"], 6), round(row["y"], 6)) if row["located"] else None,
+    )
+
+
+def _severities(selection: Selection) -> dict[str, int]:
+    statement = f"SELECT {selection.level}.severity AS value, count(*) AS n {sql.records(selection)} GROUP BY ALL"
+    found = {row["value"]: row["n"] for row in query(selection, statement).to_pylist()}
+    return {value: found[value] for value in SEVERITIES if value in found}
+
+
+def summary(selection: Selection) -> dict[str, object]:
+    """The totals with the ledger's balance. It depends on the data alone."""
+    figures, ledger = totals(selection), selection.version.manifest.ledger
+    return asdict(figures) | {"rows_read": ledger.rows_read, "rows_rejected": ledger.rows_set_aside}

@@ -1,0 +1,69 @@
+"""The only place where DuckDB is opened. It can reach the workspace's folder and nothing else."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from uuid import uuid4
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+
+from blackspot.errors import WorkspaceError
+from blackspot.records.selection import Selection
+from blackspot.records.version import Version
+from blackspot.store import sql
+
+Connection = duckdb.DuckDBPyConnection
+StorageFault = (duckdb.IOException, duckdb.OutOfMemoryException)
+
+# Larger jobs spill to the workspace's scratch folder.
+MEMORY_LIMIT = "2GB"
+
+
+def connect(root: Path, spill_folder: Path) -> Connection:
+    """A new in-memory database that is locked to `root`."""
+    connection = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+            "memory_limit": MEMORY_LIMIT,
+            "temp_directory": str(spill_folder),
+        }
+    )
+    connection.execute(f"""
+        SET allowed_directories = [{sql.literal(root)}];
+        SET parquet_metadata_cache = true;
+        SET enable_progress_bar = false;
+        SET enable_external_access = false;
+        SET lock_configuration = true""")
+    return connection
+
+
+@lru_cache(maxsize=4)
+def _shared(root: Path) -> Connection:
+    return connect(root, root / "scratch" / f"spill-{uuid4().hex}")
+
+
+@contextmanager
+def cursor(version: Version) -> Iterator[Connection]:
+    """A cursor of the caller's own: threads that share one can be handed each other's results."""
+    root = next(folder.parent for folder in version.folder.parents if folder.name in ("versions", "scratch"))
+    with _shared(root).cursor() as own:
+        try:
+            yield own
+        except (duckdb.IOException, duckdb.InvalidInputException) as error:
+            raise WorkspaceError(
+                f"Version {version.number} of “{version.dataset}” cannot be read from {version.folder}: its files are "
+                "missing or damaged. Roll back to another version, or import the files again."
+            ) from error
+
+
+def query(selection: Selection, statement: str) -> pa.Table:
+    """The result of a statement that was built on `sql.records(selection)`."""
+    with cursor(selection.version) as own:
+        if selection.filter.among is not None:
+            own.register(sql.AMONG, pa.table({"_crash": np.frombuffer(selection.filter.among, dtype=np.int32)}))
+        return own.execute(statement).to_arrow_table()

@@ -1,0 +1,90 @@
+"""Turning a Selection into SQL. Users' text reaches a statement only through `quoted` and `literal`."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from blackspot.records.fields import LEVELS, UNKNOWN, Level, field_named
+from blackspot.records.grouping import Group
+from blackspot.records.selection import Condition, Selection, Variable
+
+# The table that `engine.query` registers for a filter that lists its crashes.
+AMONG = "listed_crashes"
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(value: object) -> str:
+    return "'" + str(value).replace("\0", "").replace("'", "''") + "'"
+
+
+def listed(values: Iterable[object]) -> str:
+    return "(" + (", ".join(literal(value) for value in values) or "NULL") + ")"
+
+
+def parquet(path: Path) -> str:
+    return f"read_parquet({literal(path)}, hive_partitioning = false)"
+
+
+def stored(variable: Variable) -> str:
+    """A variable's value in its stored type, NULL where it is missing."""
+    column = f"{variable.level}.{quoted(variable.column)}"
+    if (grouped := variable.grouped) is None:
+        return column
+    cases = " ".join(f"WHEN {_in_group(column, group)} THEN {literal(group.name)}" for group in grouped.groups)
+    has_ranges = any(not group.values for group in grouped.groups)
+    rest = literal(grouped.rest) if grouped.rest else "NULL" if has_ranges else f"{column}::VARCHAR"
+    return f"CASE {cases} WHEN {column}::VARCHAR <> '{UNKNOWN}' THEN {rest} END"
+
+
+def state(variable: Variable) -> str:
+    """A variable's value as text, with one state for all that is missing."""
+    text = f"({stored(variable)})::VARCHAR"
+    if variable.grouped is None and field_named(variable.column).kind == "number":
+        text = f"regexp_replace({text}, '\\.0$', '')"
+    return f"coalesce({text}, '{UNKNOWN}')"
+
+
+def records(selection: Selection, *extra_conditions: str) -> str:
+    """The FROM and WHERE clauses of a Selection. Tables are named `crash`, `vehicle` and `person`."""
+    version, level, chosen = selection.version, selection.level, selection.filter
+
+    def table(name: Level) -> str:
+        return f"{parquet(version.table(name))} AS {name}"
+
+    terms = list(extra_conditions)
+    if chosen.years:
+        terms.append(f"crash.year BETWEEN {chosen.years[0]:d} AND {chosen.years[1]:d}")
+    if chosen.dates:
+        terms.append(f"crash.date BETWEEN {literal(chosen.dates[0])} AND {literal(chosen.dates[1])}")
+    if chosen.among is not None:
+        terms.append(f"crash._crash IN (SELECT _crash FROM {AMONG})")
+    for other in LEVELS:
+        tests = [_holds(condition) for condition in chosen.conditions if condition.variable.level == other]
+        if other in ("crash", level):
+            terms += tests
+        elif tests:
+            terms.append(f"crash._crash IN (SELECT {other}._crash FROM {table(other)} WHERE {' AND '.join(tests)})")
+    tables = table("crash") if level == "crash" else f"{table(level)} JOIN {table('crash')} USING (_crash)"
+    return f"FROM {tables} WHERE {' AND '.join(terms) or 'true'}"
+
+
+def record_order(selection: Selection) -> str:
+    """The ORDER BY clause. Crashes are stored in order, and DuckDB keeps that order unless there is a join."""
+    chosen = selection.filter
+    if selection.level != "crash":
+        return f"ORDER BY crash._crash, {selection.level}._row"
+    joined = chosen.among is not None or bool(chosen.conditions)
+    return "ORDER BY crash._crash" if joined else ""
+
+
+def _holds(condition: Condition) -> str:
+    return f"{state(condition.variable)} IN {listed(condition.values)}"
+
+
+def _in_group(column: str, group: Group) -> str:
+    if group.values:
+        return f"lower({column}::VARCHAR) IN {listed([str(value).lower() for value in group.values])}"
+    low, high = (f"{literal(limit)}::DOUBLE" for limit in group.span)
+    return f"try_cast({column} AS DOUBLE) >= {low} AND try_cast({column} AS DOUBLE) < {high}"

@@ -1,0 +1,1 @@
+"""Counts over time, with what makes periods incomparable."""
