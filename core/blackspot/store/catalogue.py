@@ -1,0 +1,58 @@
+"""The SQLite catalogue. A version exists once its row is committed here, and not before."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from blackspot.errors import WorkspaceError
+
+# Migration n takes the format from n to n + 1. A released one is never edited: add another.
+MIGRATIONS: tuple[tuple[str, ...], ...] = (
+    (
+        """CREATE TABLE versions (
+               dataset TEXT NOT NULL, number INTEGER NOT NULL, folder TEXT NOT NULL, made_at TEXT NOT NULL,
+               note TEXT NOT NULL, manifest TEXT NOT NULL, PRIMARY KEY (dataset, number))""",
+        # What belongs to a dataset whatever its version, such as its map layers.
+        """CREATE TABLE attachments (
+               dataset TEXT NOT NULL, kind TEXT NOT NULL, name TEXT NOT NULL, content TEXT NOT NULL,
+               PRIMARY KEY (dataset, kind, name))""",
+        # What belongs to the whole workspace: users' profiles, groupings and settings.
+        """CREATE TABLE documents (
+               kind TEXT NOT NULL, name TEXT NOT NULL, content TEXT NOT NULL, PRIMARY KEY (kind, name))""",
+    ),
+)
+DATASET_TABLES = ("versions", "attachments")
+
+
+@contextmanager
+def transaction(path: Path, *, write: bool = False) -> Iterator[sqlite3.Connection]:
+    """All or nothing. A writer takes the lock first, so what it reads cannot change before it commits."""
+    try:
+        with closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as connection:
+            connection.execute("PRAGMA secure_delete = ON")  # corrections and examples quote personal data
+            connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            yield connection
+            connection.execute("COMMIT")
+    except sqlite3.DatabaseError as error:
+        raise WorkspaceError(
+            f"The catalogue {path} cannot be used ({error}). Check that its disk has room and its folder is writable."
+        ) from error
+
+
+def migrate(path: Path) -> None:
+    with transaction(path) as connection:
+        if _format(connection, path) == len(MIGRATIONS):
+            return
+    with transaction(path, write=True) as connection:
+        for statements in MIGRATIONS[_format(connection, path) :]:
+            for statement in statements:
+                connection.execute(statement)
+        connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+
+def _format(connection: sqlite3.Connection, path: Path) -> int:
+    found: int = connection.execute("PRAGMA user_version").fetchone()[0]
+    if found > len(MIGRATIONS):
+        raise WorkspaceError(f"The workspace {path.parent} was made by a newer Blackspot. Upgrade to open it.")
+    return found

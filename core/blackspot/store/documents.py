@@ -1,0 +1,57 @@
+"""Profiles and groupings by name: those that ship, and those that users saved in the workspace."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import TypeVar
+
+from blackspot.errors import FileError
+from blackspot.records.documents import Document
+from blackspot.records.spelling import not_on_offer
+from blackspot.shipped import DATA_FOLDER
+from blackspot.store.workspace import Workspace
+
+D = TypeVar("D", bound=Document)
+
+
+def available(workspace: Workspace, kind: type[D]) -> dict[str, D]:
+    """The user's own first, newest first; one of theirs hides a shipped one of the same name."""
+    texts = {name: text.encode() for name, text in workspace.documents(_noun(kind)).items()}
+    for path in sorted((DATA_FOLDER / f"{_noun(kind)}s").glob("*.toml")):
+        texts.setdefault(path.stem, path.read_bytes())
+    return {name: parsed(kind, text, name) for name, text in texts.items()}
+
+
+def named(workspace: Workspace, kind: type[D], name: str) -> D:
+    known = available(workspace, kind)
+    if name not in known:
+        raise not_on_offer(_noun(kind), name, known)
+    return known[name]
+
+
+def named_or_file(workspace: Workspace, kind: type[D], name: str) -> D:
+    """For the command line, where a name that ends in .toml is a file."""
+    if not name.lower().endswith(".toml"):
+        return named(workspace, kind, name)
+    try:
+        return parsed(kind, Path(name).read_bytes(), name)
+    except OSError as error:
+        raise FileError(f"{name} cannot be opened: {error.strerror}.") from error
+
+
+def save(workspace: Workspace, name: str, document: Document) -> None:
+    workspace.save_document(_noun(type(document)), name, document.model_copy(update={"name": name}).to_toml())
+
+
+def parsed(kind: type[D], text: bytes, origin: str) -> D:
+    document = _parsed(kind, text, origin)
+    assert isinstance(document, kind)
+    return document
+
+
+@lru_cache(maxsize=64)
+def _parsed(kind: type[Document], text: bytes, origin: str) -> Document:
+    return kind.from_toml(text, origin)
+
+
+def _noun(kind: type[Document]) -> str:
+    return kind.__name__.lower()

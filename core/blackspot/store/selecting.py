@@ -1,0 +1,91 @@
+"""From what a user typed, on the command line or in a URL, to a checked Selection."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import date
+
+from blackspot.errors import ChoiceError, MissingDataError
+from blackspot.records.fields import LEVELS
+from blackspot.records.grouping import Grouping
+from blackspot.records.selection import Selection
+from blackspot.records.spelling import folded, not_on_offer
+from blackspot.records.version import Version
+from blackspot.store.counts import values_of
+
+
+def select(
+    version: Version,
+    *,
+    level: str = "crash",
+    years: str | None = None,
+    dates: str | None = None,
+    where: Iterable[str] = (),
+    grouping: Grouping | None = None,
+) -> Selection:
+    """`years` is like 2011-2015, `dates` like 2015-01-01..2015-06-30, and each of `where` like severity=fatal.
+
+    Values of one field are alternatives. A value that the dataset cannot have is refused, so that a slip of the
+    keyboard is never answered with zero crashes.
+    """
+    if level not in LEVELS:
+        raise not_on_offer("level", level, LEVELS)
+    selection = Selection(version, grouping=grouping).at(level)
+    if years:
+        selection = selection.during(*_years(years, version))
+    if dates:
+        selection.require("date")
+        selection = replace(selection, filter=replace(selection.filter, dates=_dates(dates)))
+    wanted: dict[str, list[str]] = {}
+    for term in where:
+        name, value = _split(term, selection)
+        wanted.setdefault(name, []).append(value)
+    for name, values in sorted(wanted.items()):
+        selection = selection.where(name, *_stored_values(selection, name, values))
+    return selection
+
+
+def _years(text: str, version: Version) -> tuple[int, int]:
+    match = re.fullmatch(r"\s*(\d{4})(?:\s*[-–]\s*(\d{4}))?\s*", text)
+    if not match or int(match[1]) > int(match[2] or match[1]):
+        raise ChoiceError(f"“{text}” is not a span of years. Write one year, or the first and last, as in 2011-2015.")
+    first, last = int(match[1]), int(match[2] or match[1])
+    if not (known := version.manifest.years):
+        raise MissingDataError(f"“{version.dataset}” has no dates, so years cannot be chosen.")
+    if last < known[0] or first > known[-1]:
+        raise ChoiceError(f"“{version.dataset}” covers {known[0]}-{known[-1]}, not {text}. Choose years within that.")
+    return first, last
+
+
+def _dates(text: str) -> tuple[date, date]:
+    try:
+        first, last = (date.fromisoformat(part) for part in text.split(".."))
+    except ValueError:
+        raise ChoiceError(f"“{text}” is not a span of dates. Write it as in 2015-01-01..2015-06-30.") from None
+    if first > last:
+        raise ChoiceError(f"The dates {text} end before they start. Put the earlier one first.")
+    return first, last
+
+
+def _split(term: str, selection: Selection) -> tuple[str, str]:
+    if "=" not in term:
+        raise ChoiceError(f"“{term}” is not a condition. Write FIELD=VALUE, as in severity=fatal.")
+    # A source's own column may have = in its name.
+    starts = [name for name in selection.filterable if term.startswith(f"{name}=")]
+    name = max(starts, key=len, default=term.partition("=")[0])
+    return selection.filter_variable(name.strip()).name, term[len(name) + 1 :].strip()
+
+
+def _stored_values(selection: Selection, name: str, typed: list[str]) -> list[str]:
+    field = selection.filter_variable(name).field
+    if set(typed) <= set(field.values):
+        return sorted(set(typed))
+    known = dict.fromkeys([*field.values, *values_of(selection, name)])
+    found: set[str] = set()
+    for text in typed:
+        key = folded(text)
+        alike = [text] if text in known else [v for v in known if key in (folded(v), folded(field.word(v)))]
+        if not alike:
+            raise not_on_offer(f"value of {name}", text, known)
+        found.update(alike)
+    return sorted(found)

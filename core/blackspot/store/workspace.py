@@ -1,0 +1,160 @@
+"""The workspace: one folder of immutable dataset versions, and the catalogue that names them."""
+
+import os
+import shutil
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from uuid import uuid4
+
+from platformdirs import user_data_path
+
+from blackspot.errors import ChoiceError, WorkspaceError
+from blackspot.records.spelling import not_on_offer
+from blackspot.records.version import Manifest, Version
+from blackspot.store import catalogue
+
+LONGEST_NAME = 80
+# Scratch files this old were left by a killed process, since no job runs for so long.
+ABANDONED_AFTER_S = 24 * 3600
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+
+    @classmethod
+    def open(cls, folder: str | Path | None = None) -> "Workspace":
+        """Open `folder`, else BLACKSPOT_WORKSPACE, else the user's data directory, creating it if need be."""
+        chosen = folder or os.environ.get("BLACKSPOT_WORKSPACE") or user_data_path("blackspot", appauthor=False)
+        workspace = cls(Path(chosen).expanduser().resolve())
+        with workspace.writing():
+            workspace.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            for name in ("versions", "scratch"):
+                (workspace.root / name).mkdir(mode=0o700, exist_ok=True)
+        catalogue.migrate(workspace.root / "catalogue.sqlite")
+        return workspace
+
+    def transaction(self, *, write: bool = False) -> AbstractContextManager[sqlite3.Connection]:
+        return catalogue.transaction(self.root / "catalogue.sqlite", write=write)
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise WorkspaceError(
+                f"The workspace {self.root} cannot be written to ({error.strerror or error}). "
+                "Free some space, or choose another folder with --workspace."
+            ) from error
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A new folder for work in progress, removed afterwards."""
+        with self.writing():
+            for old in (self.root / "scratch").iterdir():
+                if _age_s(old) > ABANDONED_AFTER_S:
+                    shutil.rmtree(old, ignore_errors=True)
+            folder = self.root / "scratch" / uuid4().hex
+            folder.mkdir()
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def datasets(self) -> list[str]:
+        """Names, the most recently changed first."""
+        with self.transaction() as connection:
+            rows = connection.execute("SELECT dataset FROM versions GROUP BY dataset ORDER BY max(rowid) DESC")
+            return [name for (name,) in rows]
+
+    def history(self, dataset: str, *, most: int = -1) -> list[Version]:
+        """A dataset's versions, newest first; none if there is no such dataset."""
+        with self.transaction() as connection:
+            rows = connection.execute(
+                "SELECT number, folder, manifest, made_at, note FROM versions WHERE dataset = ? "
+                "ORDER BY number DESC LIMIT ?",
+                (dataset, most),
+            ).fetchall()
+        return [
+            Version(dataset, number, self.root / "versions" / folder, Manifest.model_validate_json(manifest), *rest)
+            for number, folder, manifest, *rest in rows
+        ]
+
+    def latest(self, dataset: str) -> Version | None:
+        return next(iter(self.history(dataset, most=1)), None)
+
+    def version(self, dataset: str, number: int | None = None) -> Version:
+        """The current version, or the one numbered."""
+        if (latest := self.latest(dataset)) is None:
+            raise not_on_offer("dataset", dataset, self.datasets())
+        if number is None:
+            return latest
+        versions = {version.number: version for version in self.history(dataset)}
+        if number not in versions:
+            raise not_on_offer("version", str(number), map(str, versions))
+        return versions[number]
+
+    def commit(self, dataset: str, draft: Version, note: str, *, after: Version | None) -> Version:
+        """Make `draft` the dataset's next version, provided that its latest is still `after`."""
+        check_name(dataset)
+        folder = self.root / "versions" / draft.folder.name
+        is_new = draft.folder != folder
+        with self.writing(), self.transaction(write=True) as connection:
+            newest = connection.execute(
+                "SELECT number, folder FROM versions WHERE dataset = ? ORDER BY number DESC", (dataset,)
+            ).fetchone()
+            if newest != (after and (after.number, after.folder.name)):
+                raise WorkspaceError(f"Someone else changed “{dataset}” meanwhile, so nothing was saved. Try again.")
+            if is_new:
+                for path in draft.folder.iterdir():
+                    with path.open("r+b") as file:
+                        os.fsync(file.fileno())
+                draft.folder.rename(folder)
+            number, made_at = after.number + 1 if after else 1, datetime.now(UTC).isoformat(timespec="seconds")
+            connection.execute(
+                "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?)",
+                (dataset, number, folder.name, made_at, note, draft.manifest.model_dump_json()),
+            )
+        return Version(dataset, number, folder, draft.manifest, made_at, note)
+
+    def attach(self, dataset: str, kind: str, name: str, content: str) -> None:
+        with self.transaction(write=True) as connection:
+            connection.execute("REPLACE INTO attachments VALUES (?, ?, ?, ?)", (dataset, kind, name, content))
+
+    def attachments(self, dataset: str, kind: str) -> dict[str, str]:
+        with self.transaction() as connection:
+            statement = "SELECT name, content FROM attachments WHERE dataset = ? AND kind = ? ORDER BY name"
+            return dict(connection.execute(statement, (dataset, kind)))
+
+    def save_document(self, kind: str, name: str, content: str) -> None:
+        check_name(name)
+        with self.transaction(write=True) as connection:
+            connection.execute("REPLACE INTO documents VALUES (?, ?, ?)", (kind, name, content))
+
+    def delete_document(self, kind: str, name: str) -> None:
+        with self.transaction(write=True) as connection:
+            connection.execute("DELETE FROM documents WHERE kind = ? AND name = ?", (kind, name))
+
+    def documents(self, kind: str) -> dict[str, str]:
+        """By name, the most recently saved first."""
+        with self.transaction() as connection:
+            statement = "SELECT name, content FROM documents WHERE kind = ? ORDER BY rowid DESC"
+            return dict(connection.execute(statement, (kind,)))
+
+
+def check_name(name: str) -> None:
+    """Names are only ever catalogue values, never paths, so any printable text will do."""
+    if not name or name != name.strip() or len(name) > LONGEST_NAME or not name.isprintable():
+        raise ChoiceError(f"A name has 1 to {LONGEST_NAME} printable characters, with no space at either end.")
+
+
+def _age_s(path: Path) -> float:
+    try:
+        return time.time() - path.stat().st_mtime
+    except FileNotFoundError:  # another process has just finished with it
+        return 0
