@@ -1,0 +1,56 @@
+"""Tests against chance, for many tables at once. SciPy's are the tests' reference, but take a second to import."""
+
+from math import lgamma, log, pi
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+_SMALL_LOG_FACTORIALS = np.array([lgamma(n + 1) for n in range(256)])
+
+
+def fisher_greater(here: ArrayLike, here_total: ArrayLike, other: ArrayLike, other_total: ArrayLike) -> NDArray:
+    """One-sided p-values of Fisher's exact test, that `here` of `here_total` is no more than `other` of `other_total`."""
+    given = np.broadcast_arrays(here, here_total, other, other_total)
+    a, first, c, second = (np.ravel(counts).astype(np.int64) for counts in given)
+    b, d = first - a, second - c
+    # Sum the tail that leads away from the mean, whose terms shrink. The other is its complement.
+    above = a * second > c * first
+    p = np.ones(len(a))
+    p[above] = _tail(a[above], b[above], c[above], d[above])
+    below = ~above & (a > 0) & (d > 0)
+    p[below] = 1 - _tail(b[below] + 1, a[below] - 1, d[below] - 1, c[below] + 1)
+    return np.clip(p, 0, 1).reshape(given[0].shape)
+
+
+def q_values(p_values: NDArray[np.float64], tested: int) -> NDArray[np.float64]:
+    """Benjamini and Hochberg's adjusted p-values among `tested` hypotheses. Those not listed count as having p = 1."""
+    if tested < len(p_values):
+        raise ValueError(f"{len(p_values)} p-values cannot come from {tested} tests.")
+    order = np.argsort(p_values)
+    scaled = p_values[order] * float(tested) / np.arange(1, len(order) + 1)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.minimum.accumulate(scaled[::-1])[::-1]
+    return np.minimum(adjusted, 1)
+
+
+def _tail(a: NDArray[np.int64], b: NDArray[np.int64], c: NDArray[np.int64], d: NDArray[np.int64]) -> NDArray:
+    """The chance of the table [[a, b], [c, d]], or of one with the same margins and a larger a."""
+    margins = sum(_log_factorial(n) for n in (a + b, c + d, a + c, b + d))
+    first = np.exp(margins - sum(_log_factorial(n) for n in (a, b, c, d, a + b + c + d)))
+    total, term, going = np.ones(len(a)), np.ones(len(a)), np.arange(len(a))
+    while len(going):
+        term = term * b * c / ((a + 1) * (d + 1))
+        total[going] += term
+        more = np.flatnonzero(term > 1e-14)
+        going, term, a, b, c, d = going[more], term[more], a[more] + 1, b[more] - 1, c[more] - 1, d[more] + 1
+    return first * total
+
+
+def _log_factorial(n: NDArray[np.int64]) -> NDArray[np.float64]:
+    listed = len(_SMALL_LOG_FACTORIALS)
+    logs = _SMALL_LOG_FACTORIALS[np.minimum(n, listed - 1)]
+    large = np.flatnonzero(n >= listed)
+    x = n[large].astype(float)
+    # Stirling's series, whose next term is below the rounding error from here on.
+    logs[large] = (x + 0.5) * np.log(x) - x + log(2 * pi) / 2 + (1 - 1 / (30 * x * x)) / (12 * x)
+    return logs

@@ -1,0 +1,63 @@
+"""Conditions and their counts in plain sentences, from the phrases of data/fields.toml."""
+
+from collections.abc import Iterable, Mapping
+
+from blackspot.counting.coded import CodedTable
+from blackspot.counting.contrasts import Contrast
+from blackspot.counting.itemsets import Item
+from blackspot.records.fields import Field
+
+# With fewer of the crashes recorded than this, here or elsewhere, shares of all crashes mislead.
+_WELL_RECORDED = 0.9
+
+
+def conditions_of(table: CodedTable, items: Iterable[Item]) -> list[tuple[Field, str]]:
+    return [(table.fields[column], table.states[column][state]) for column, state in items]
+
+
+def predicate(conditions: Iterable[tuple[Field, str]]) -> str:
+    """What completes "the crashes ...", such as "involved a cyclist after dark"."""
+    involved, happened, others = [], [], []
+    for field, value in conditions:
+        if phrase := _phrase(field.involved, field, value):
+            involved.append(phrase)
+        elif phrase := _phrase(field.happened, field, value):
+            happened.append(phrase)
+        else:
+            others.append(f"“{field.label}: {field.word(value)}”")
+    start = [f"involved {_listed(involved)}"] if involved else ["happened"] if happened else []
+    clauses = [" ".join(start + happened), f"were recorded as {_listed(others)}" if others else ""]
+    return " and ".join(clause for clause in clauses if clause)
+
+
+def frequency(count: int, total: int) -> str:
+    """A share as "1 in 30", or as a percentage where that would be too coarse."""
+    if count == 0:
+        return f"none of {total:,}"
+    if count * 10 <= total:
+        return f"1 in {round(total / count):,}"
+    percent = round(100 * count / total)
+    return "over 99%" if percent == 100 and count < total else f"{percent}%"
+
+
+def sentence(table: CodedTable, contrast: Contrast) -> str:
+    """Such as "9 of 14 crashes here involved a cyclist after dark; elsewhere, 1 in 30"."""
+    c = contrast
+    text = (
+        f"{c.here:,} of {c.here_total:,} crashes here {predicate(conditions_of(table, c.items))}; "
+        f"elsewhere, {frequency(c.elsewhere, c.elsewhere_total)}"
+    )
+    if c.here_recorded < _WELL_RECORDED * c.here_total or c.elsewhere_recorded < _WELL_RECORDED * c.elsewhere_total:
+        elsewhere = frequency(c.elsewhere, c.elsewhere_recorded)
+        text += f" (where this was recorded: {c.here:,} of {c.here_recorded:,} here; elsewhere, {elsewhere})"
+    return text
+
+
+def _phrase(phrases: Mapping[str, str], field: Field, value: str) -> str:
+    if value != "*" and value in phrases:
+        return phrases[value]
+    return phrases.get("*", "").replace("{}", field.word(value))
+
+
+def _listed(phrases: list[str]) -> str:
+    return " and ".join([", ".join(phrases[:-1]), phrases[-1]] if len(phrases) > 1 else phrases)

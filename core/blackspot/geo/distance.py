@@ -1,0 +1,67 @@
+"""Ground distances on the WGS84 ellipsoid.
+
+Places become points in space, where there is no antimeridian and no pole to treat apart. The straight line between two
+of them is shorter than the way over the ground by a micrometre at 1 km and a millimetre at 10 km.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+EQUATORIAL_RADIUS_M = 6_378_137.0
+POLAR_RADIUS_M = EQUATORIAL_RADIUS_M * (1 - 1 / 298.257223563)
+_SQUASH = (POLAR_RADIUS_M / EQUATORIAL_RADIUS_M) ** 2
+_MEAN_RADIUS_M = (2 * EQUATORIAL_RADIUS_M + POLAR_RADIUS_M) / 3
+_SHORTEST_DEGREE_OF_LATITUDE_M = 110_574.0
+
+
+def earth_centred(longitude: ArrayLike, latitude: ArrayLike) -> NDArray[np.float64]:
+    """Metres from the Earth's centre, with x, y and z along a new last axis."""
+    east, north = np.broadcast_arrays(np.radians(longitude, dtype=float), np.radians(latitude, dtype=float))
+    sine = np.sin(north)
+    to_axis = EQUATORIAL_RADIUS_M / np.sqrt(1 - (1 - _SQUASH) * sine**2)
+    from_axis = to_axis * np.cos(north)
+    return np.stack([from_axis * np.cos(east), from_axis * np.sin(east), to_axis * _SQUASH * sine], axis=-1)
+
+
+def in_degrees(places: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Longitude and latitude of earth-centred places that lie on the ground."""
+    x, y, z = places[..., 0], places[..., 1], places[..., 2]
+    return np.degrees(np.arctan2(y, x)), np.degrees(np.arctan2(z, _SQUASH * np.hypot(x, y)))
+
+
+def raised_to_ground(places: NDArray[np.float64], up: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Where lines from earth-centred places, in the direction `up`, leave the Earth."""
+    axes = np.array([EQUATORIAL_RADIUS_M, EQUATORIAL_RADIUS_M, POLAR_RADIUS_M])
+    start, way = places / axes, up / axes
+    a, b, c = way @ way, start @ way, np.einsum("...i,...i", start, start) - 1
+    return places + ((np.sqrt(b * b - a * c) - b) / a)[..., None] * up
+
+
+def distance_m(longitude: ArrayLike, latitude: ArrayLike, to_longitude: ArrayLike, to_latitude: ArrayLike) -> NDArray:
+    """Metres over the ground: right to a millimetre up to 30 km, and to ten metres at 1,000 km."""
+    line = np.linalg.norm(earth_centred(longitude, latitude) - earth_centred(to_longitude, to_latitude), axis=-1)
+    return 2 * _MEAN_RADIUS_M * np.arcsin(np.minimum(line / (2 * _MEAN_RADIUS_M), 1))
+
+
+class Places:
+    """Many places, indexed for finding those near a point. `in_space` has their earth-centred positions."""
+
+    def __init__(self, longitude: NDArray[np.float64], latitude: NDArray[np.float64]) -> None:
+        self.in_space = earth_centred(longitude, latitude)
+        self._northwards = np.argsort(latitude)
+        self._latitude = latitude[self._northwards]
+
+    def __len__(self) -> int:
+        return len(self.in_space)
+
+    def within(self, longitude: float, latitude: float, radius_m: float) -> NDArray[np.intp]:
+        """Positions, ascending, of the places no further than `radius_m` over the ground."""
+        span = radius_m / _SHORTEST_DEGREE_OF_LATITUDE_M
+        first, last = (
+            self._latitude.searchsorted(latitude - span),
+            self._latitude.searchsorted(latitude + span, "right"),
+        )
+        band = self._northwards[first:last]
+        offsets = self.in_space.take(band, axis=0) - earth_centred(longitude, latitude)
+        line = 2 * _MEAN_RADIUS_M * np.sin(radius_m / (2 * _MEAN_RADIUS_M))
+        return np.sort(band[np.einsum("ij,ij->i", offsets, offsets) <= line**2])

@@ -1,0 +1,72 @@
+"""A square lattice in true metres, anywhere on Earth.
+
+No one flat map keeps distances over a whole country. So space is cut into cubes, and the ground in each gets a flat
+sheet of its own, true to 3 parts in 10,000. The sheets are numbered side by side along x, far enough apart not to touch.
+They are fixed to the Earth and not to the data, so a crash added elsewhere never moves a spot.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blackspot.geo.distance import raised_to_ground
+
+CUBE_M = 2.0**17
+_CUBES = 128  # along each axis, enough to hold the Earth
+_SHEET_M = 4 * CUBE_M
+
+
+@dataclass(frozen=True, eq=False)
+class Lattice:
+    """Place `place[i]` is nearest to the node (`x[i]`, `y[i]`). A place near the edge of a sheet is on several."""
+
+    step_m: float
+    sheet_nodes: int
+    frames: NDArray[np.float64]  # for each sheet, the unit vectors east, north and up
+    place: NDArray[np.intp]
+    x: NDArray[np.int64]
+    y: NDArray[np.int64]
+
+    def in_space(self, x: NDArray[np.int64], y: NDArray[np.int64]) -> NDArray[np.float64]:
+        """Earth-centred positions of nodes that are all on one sheet."""
+        sheet, middle = int(x[0]) // self.sheet_nodes, self.sheet_nodes // 2
+        flat = np.column_stack([x - sheet * self.sheet_nodes - middle, y - middle]) * self.step_m
+        return raised_to_ground(flat @ self.frames[sheet, :2], self.frames[sheet, 2])
+
+
+def snap(places: NDArray[np.float64], step_m: float, margin_m: float) -> Lattice:
+    """Earth-centred places on the lattice. Every point on Earth has a sheet with all places within `margin_m` of it."""
+    place, cube = _cubes_within(places, margin_m)
+    used = np.zeros(_CUBES**3, dtype=bool)
+    used[cube] = True
+    cubes = np.flatnonzero(used)
+    sheet, frames = cubes.searchsorted(cube), _frames(cubes)
+    sheet_nodes, on_sheets = int(_SHEET_M / step_m), places.take(place, axis=0)
+    x, y = (
+        np.rint(np.einsum("ij,ij->i", on_sheets, frames[:, axis].take(sheet, axis=0)) / step_m).astype(np.int64)
+        + sheet_nodes // 2
+        for axis in (0, 1)
+    )
+    return Lattice(step_m, sheet_nodes, frames, place, x + sheet * sheet_nodes, y)
+
+
+def _cubes_within(places: NDArray[np.float64], margin_m: float) -> tuple[NDArray[np.intp], NDArray[np.int32]]:
+    """Pairs of a place and a cube that it is in or near."""
+    place, cube = np.arange(len(places)), np.zeros(len(places), dtype=np.int32)
+    for axis in range(3):
+        # Half a cube's shift keeps the equator and the Greenwich meridian, with London, off the edges.
+        along = places[:, axis][place] / CUBE_M + (_CUBES + 1) / 2
+        low, high = (along - margin_m / CUBE_M).astype(np.int32), (along + margin_m / CUBE_M).astype(np.int32)
+        twice = np.flatnonzero(low != high)
+        place = np.concatenate([place, place[twice]])
+        cube = np.concatenate([cube * _CUBES + low, cube[twice] * _CUBES + high[twice]])
+    return place, cube
+
+
+def _frames(cubes: NDArray[np.intp]) -> NDArray[np.float64]:
+    x, y, z = np.array(np.unravel_index(cubes, (_CUBES,) * 3)) - _CUBES // 2
+    turn, tilt = np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))
+    east = np.column_stack([-np.sin(turn), np.cos(turn), np.zeros(len(cubes))])
+    up = np.column_stack([np.cos(tilt) * np.cos(turn), np.cos(tilt) * np.sin(turn), np.sin(tilt)])
+    return np.stack([east, np.cross(up, east), up], axis=1)

@@ -1,0 +1,100 @@
+"""What is unusual in each black spot, against the other located crashes of the same Selection."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blackspot.counting.coded import CodedTable
+from blackspot.counting.contrasts import find_contrasts
+from blackspot.counting.itemsets import Item, items_of
+from blackspot.counting.wording import conditions_of, sentence
+from blackspot.errors import ChoiceError
+from blackspot.records.fields import field_named
+from blackspot.records.selection import Selection, Variable
+from blackspot.spots.find import Spot, SpotList
+from blackspot.store.arrays import coded_table
+
+# Every further value makes the test stricter for all the others, and the rare ones seldom reach three crashes.
+MOST_VALUES = 20
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """`crashes` of the `spot_crashes` in the spot of rank `spot` meet all `conditions`, and `elsewhere` of the others.
+
+    `lift` is the ratio of the two shares, with none elsewhere counted as one. `q_value` is at most 0.10.
+    """
+
+    spot: int
+    conditions: Mapping[str, str] = field(hash=False)
+    crashes: int
+    spot_crashes: int
+    elsewhere: int
+    elsewhere_total: int
+    lift: float
+    q_value: float
+    sentence: str
+
+
+def find_patterns(spot_list: SpotList, *, variables: Sequence[str] | None = None) -> tuple[Pattern, ...]:
+    """The patterns that pass the test against chance, by spot and then strongest first.
+
+    The test allows for the number of spots searched, so a spot may show more patterns in a shorter list.
+    """
+    selection, spots = spot_list.selection, spot_list.spots
+    names = default_variables(selection) if variables is None else _checked(selection, variables)
+    if not spots or not names:
+        return ()
+    table = coded_table(selection, names, located_only=True)
+    return tuple(
+        Pattern(
+            spot=spots[contrast.group].rank,
+            conditions={field.name: value for field, value in conditions_of(table, contrast.items)},
+            crashes=contrast.here,
+            spot_crashes=contrast.here_total,
+            elsewhere=contrast.elsewhere,
+            elsewhere_total=contrast.elsewhere_total,
+            lift=contrast.lift,
+            q_value=contrast.q_value,
+            sentence=sentence(table, contrast),
+        )
+        for contrast in find_contrasts(table, pattern_items(table), [rows_of(table, spot) for spot in spots])
+    )
+
+
+def default_variables(selection: Selection) -> list[str]:
+    variables = selection.at("crash").variables.values()
+    return [variable.name for variable in variables if variable.field.role == "pattern" and testable(variable)]
+
+
+def testable(variable: Variable) -> bool:
+    """Whether a pattern may use it. All crashes at a site share its place and features, however they are grouped."""
+    return variable.countable and not {variable.field.role, field_named(variable.column).role} & {"place", "site"}
+
+
+def pattern_items(table: CodedTable) -> list[Item]:
+    """The conditions to test. A field with one known value, as under a filter on it, cannot set crashes apart."""
+    varied = np.bincount([item.column for item in items_of(table)], minlength=len(table.fields)) > 1
+    return [item for item in items_of(table, yes_only=True, most_values=MOST_VALUES) if varied[item.column]]
+
+
+def rows_of(table: CodedTable, spot: Spot) -> NDArray[np.intp]:
+    """Where the spot's crashes are in a table of crashes. Any that it lacks are left out."""
+    members = np.array(spot.members, dtype=table.crashes.dtype)
+    rows = table.crashes.searchsorted(members)
+    return rows[rows < table.crashes.searchsorted(members, "right")]
+
+
+def _checked(selection: Selection, names: Sequence[str]) -> list[str]:
+    variables = [selection.variable(name) for name in names]
+    for variable in variables:
+        if not variable.countable:
+            raise ChoiceError(f"Crashes cannot be counted by “{variable.label}”. Leave it out of the variables.")
+        if not testable(variable):
+            raise ChoiceError(
+                f"“{variable.label}” describes the place, so all crashes at a spot share it and it cannot be a "
+                "pattern. Leave it out of the variables."
+            )
+    return list(dict.fromkeys(variable.name for variable in variables))
