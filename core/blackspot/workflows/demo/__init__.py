@@ -1,0 +1,1 @@
+"""The fictional town that the dashboard opens on."""

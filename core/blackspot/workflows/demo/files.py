@@ -1,0 +1,120 @@
+"""Writing the demo as the ordinary files that a police force and a municipality would supply."""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from math import ceil, sqrt
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import shapely
+
+from blackspot.errors import ChoiceError
+from blackspot.workflows.demo.crashes import draw_crashes
+from blackspot.workflows.demo.draws import Column
+from blackspot.workflows.demo.people import draw_people
+from blackspot.workflows.demo.recipe import Recipe, load_recipe
+from blackspot.workflows.demo.streets import districts
+from blackspot.workflows.demo.town import Town, build_town, to_degrees
+
+_CRASH_COLUMNS = (
+    *("date", "time", "longitude", "latitude", "area", "road_name", "map_code", "road_class", "direction", "junction"),
+    *("traffic_control", "speed_limit", "road_width", "road_shape", "barrier", "pavement", "bus_stop", "road_works"),
+    *("speed", "traffic_flow", "road_capacity", "light", "weather", "surface", "collision_type", "cause"),
+    *("factor_code", "vehicle_count"),
+)
+_TOWN_PITCH_M = np.array([9000, 6000])
+
+
+@dataclass(frozen=True)
+class DemoFiles:
+    tables: tuple[Path, ...]
+    roads: Path
+    areas: Path
+    flows: Path
+
+
+def write_demo(folder: Path, *, crashes: int | None = None, seed: int | None = None) -> DemoFiles:
+    """Write synthetic records and map layers into `folder`. The seed changes the crashes, never the town.
+
+    Beyond the recipe's `crashes_per_town` the town repeats on a grid, and only one copy is in memory at a time.
+    """
+    recipe = load_recipe()
+    total, seed = recipe.crashes if crashes is None else crashes, recipe.seed if seed is None else seed
+    if total < 1 or seed < 0:
+        raise ChoiceError(f"The demo needs at least one crash and a seed of 0 or more, not {total} and {seed}.")
+    folder.mkdir(parents=True, exist_ok=True)
+    tables = tuple(folder / f"{name}.csv" for name in ("crashes", "vehicles", "people"))
+    files = DemoFiles(tables, folder / "roads.geojson", folder / "areas.geojson", folder / "flows.csv")
+    copies = ceil(total / recipe.crashes_per_town)
+    across = ceil(sqrt(copies))
+    origins = [_TOWN_PITCH_M * (copy % across, copy // across) for copy in range(copies)]
+    towns = [_renumbered(build_town(recipe), copy) for copy in range(copies)]
+
+    with ExitStack() as stack:
+        sinks = [stack.enter_context(path.open("wb")) for path in (*files.tables, files.flows)]
+        for copy, (town, origin) in enumerate(zip(towns, origins, strict=True)):
+            numbers = np.arange(total * copy // copies, total * (copy + 1) // copies) + 1
+            records = _records(recipe, town, origin, numbers, np.random.default_rng([seed, copy]))
+            for table, sink in zip((*records, _flows(town)), sinks, strict=True):
+                pyarrow.csv.write_csv(table, sink, pyarrow.csv.WriteOptions(include_header=copy == 0))
+
+    areas = districts(recipe)
+    outlines, names = shapely.orient_polygons(list(areas.values())), [{"name": name} for name in areas]
+    _write_layer(files.areas, recipe, ((outlines, origin, names) for origin in origins))
+    _write_layer(files.roads, recipe, ((t.lines, o, _links(t)) for t, o in zip(towns, origins, strict=True)))
+    return files
+
+
+def _renumbered(town: Town, copy: int) -> Town:
+    """Copies after the first add their number to each link's code, so that a code names one link."""
+    codes = town.features["map_code"]
+    labels = np.char.add(codes.labels, f"-{copy + 1}" if copy else "")
+    return replace(town, features=town.features | {"map_code": Column(codes.codes, labels)})
+
+
+def _records(
+    recipe: Recipe, town: Town, origin_m: np.ndarray, numbers: np.ndarray, rng: np.random.Generator
+) -> tuple[pa.Table, ...]:
+    drawn, degrees = draw_crashes(recipe, town, len(numbers), origin_m, rng)
+    ids = pc.binary_join_element_wise("DEMO", pc.utf8_lpad(pa.array(numbers).cast(pa.string()), 8, "0"), "-")
+    columns = {"crash_id": ids, "longitude": degrees[:, 0], "latitude": degrees[:, 1]}
+    for name in _CRASH_COLUMNS:
+        if name not in columns:
+            empty = rng.random(len(ids)) < recipe.missing[name] if name in recipe.missing else None
+            columns[name] = drawn[name].to_arrow(empty)
+    return pa.table(columns).select(["crash_id", *_CRASH_COLUMNS]), *draw_people(recipe, drawn, ids, rng)
+
+
+def _flows(town: Town) -> pa.Table:
+    link, hour = np.indices(town.flows.shape).reshape(2, -1)
+    codes, capacity = (town.features[name][link].to_arrow() for name in ("map_code", "road_capacity"))
+    return pa.table({"link": codes, "hour": hour, "flow": town.flows.ravel(), "capacity": capacity})
+
+
+def _links(town: Town) -> Iterator[dict[str, str]]:
+    columns = (town.features[name].values.tolist() for name in ("map_code", "road_name", "road_class"))
+    return ({"link": link, "name": name, "road_class": kind} for link, name, kind in zip(*columns, strict=True))
+
+
+def _write_layer(
+    path: Path, recipe: Recipe, copies: Iterable[tuple[np.ndarray, np.ndarray, Iterable[dict[str, str]]]]
+) -> None:
+    """Each of `copies` is shapes in metres, their origin, and their properties."""
+
+    def features(shapes: np.ndarray, origin_m: np.ndarray, properties: Iterable[dict[str, str]]) -> str:
+        placed = shapely.to_geojson(shapely.transform(shapes, lambda metres: to_degrees(recipe, metres + origin_m)))
+        return ",\n".join(
+            f'{{"type": "Feature", "properties": {json.dumps(values)}, "geometry": {shape}}}'
+            for shape, values in zip(placed, properties, strict=True)
+        )
+
+    with path.open("w", encoding="utf-8", newline="\n") as sink:
+        sink.write(f'{{"type": "FeatureCollection", "name": {json.dumps(f"{recipe.name} (synthetic)")}, "features": [')
+        for number, copy in enumerate(copies):
+            sink.write((",\n" if number else "\n") + features(*copy))
+        sink.write("\n]}\n")
