@@ -9,7 +9,7 @@ _SMALL_LOG_FACTORIALS = np.array([lgamma(n + 1) for n in range(256)])
 
 
 def fisher_greater(here: ArrayLike, here_total: ArrayLike, other: ArrayLike, other_total: ArrayLike) -> NDArray:
-    """One-sided p-values of Fisher's exact test, that `here` of `here_total` is no more than `other` of `other_total`."""
+    """Fisher's exact test, one-sided: p is small when `here` of `here_total` exceeds `other` of `other_total`."""
     given = np.broadcast_arrays(here, here_total, other, other_total)
     a, first, c, second = (np.ravel(counts).astype(np.int64) for counts in given)
     b, d = first - a, second - c

@@ -38,7 +38,7 @@ def raised_to_ground(places: NDArray[np.float64], up: NDArray[np.float64]) -> ND
 
 
 def distance_m(longitude: ArrayLike, latitude: ArrayLike, to_longitude: ArrayLike, to_latitude: ArrayLike) -> NDArray:
-    """Metres over the ground: right to a millimetre up to 30 km, and to ten metres at 1,000 km."""
+    """Metres over the ground: right to a millimetre up to 30 km, and to 20 m at 1,000 km."""
     line = np.linalg.norm(earth_centred(longitude, latitude) - earth_centred(to_longitude, to_latitude), axis=-1)
     return 2 * _MEAN_RADIUS_M * np.arcsin(np.minimum(line / (2 * _MEAN_RADIUS_M), 1))
 

@@ -118,7 +118,8 @@ class Density:
 
     def _patches(self, tiles: NDArray[np.int64], block: int) -> NDArray:
         """The crashes in and around each tile, counted in squares of `block` nodes a side."""
-        found, source = self._find((tiles[:, None] + [dx * _ROW + dy for dx, dy in _AROUND]).ravel())
+        around = np.array([dx * _ROW + dy for dx, dy in _AROUND], dtype=np.int64)
+        found, source = self._find(np.add.outer(tiles, around).ravel())
         sizes = self._first[source + 1] - self._first[source]
         rows = np.arange(sizes.sum()) + np.repeat(self._first[source] - (sizes.cumsum() - sizes), sizes)
         patch, side = np.divmod(found, len(_AROUND))

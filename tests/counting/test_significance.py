@@ -1,0 +1,34 @@
+from itertools import product
+
+import numpy as np
+import pytest
+from scipy.stats import false_discovery_control, fisher_exact, hypergeom
+
+from blackspot.counting.significance import fisher_greater, q_values
+
+
+def test_the_lady_tasting_tea():
+    assert fisher_greater([4, 3], 4, [0, 1], 4) == pytest.approx([1 / 70, 17 / 70])
+
+
+def test_every_small_table_agrees_with_scipy():
+    a, b, c, d = np.array(list(product(range(5), repeat=4))).T
+    expected = [fisher_exact(np.reshape(cells, (2, 2)), "greater").pvalue for cells in zip(a, b, c, d, strict=True)]
+    assert fisher_greater(a, a + b, c, c + d) == pytest.approx(expected, rel=1e-10)
+
+
+def test_large_tables_and_far_tails_agree_with_scipy():
+    rng = np.random.default_rng(0)
+    first, second = (10 ** rng.uniform(1, 4, 400)).astype(int), (10 ** rng.uniform(2, 7, 400)).astype(int)
+    share = rng.uniform(0, 0.5, 400)
+    here, other = rng.binomial(first, share * rng.uniform(0.8, 1.5, 400)), rng.binomial(second, share)
+    expected = hypergeom.sf(here - 1, first + second, here + other, first)
+    assert fisher_greater(here, first, other, second) == pytest.approx(expected, rel=1e-6, abs=1e-300)
+
+
+def test_tests_that_are_not_listed_still_count():
+    p = np.random.default_rng(0).uniform(size=40) ** 6
+    assert q_values(p, 100) == pytest.approx(false_discovery_control(np.append(p, np.ones(60)))[:40])
+    assert len(q_values(p[:0], 0)) == 0
+    with pytest.raises(ValueError, match="40 p-values"):
+        q_values(p, 39)
