@@ -28,4 +28,6 @@ def not_on_offer(what: str, given: str, choices: Iterable[str]) -> ChoiceError:
     if not names:
         return ChoiceError(f"There is no {what} “{given}”, nor any other yet.")
     shown = names if len(names) <= 15 else get_close_matches(given, names, n=8, cutoff=0)
-    return ChoiceError(f"There is no {what} “{given}”. Choose from: {', '.join(shown)}{'' if shown is names else ', …'}")
+    return ChoiceError(
+        f"There is no {what} “{given}”. Choose from: {', '.join(shown)}{'' if shown is names else ', …'}"
+    )

@@ -45,7 +45,7 @@ class Ledger(Document):
 
 
 class Manifest(Document):
-    """What the catalogue keeps about a version. `profile` and `cleaning` are TOML that only ingest reads."""
+    """What the catalogue keeps about a version. `profile` and `cleaning` are JSON that only ingest reads."""
 
     columns: dict[Level, tuple[str, ...]]
     years: tuple[int, ...]
@@ -53,7 +53,8 @@ class Manifest(Document):
     last_date: date | None
     ledger: Ledger
     profile: str
-    cleaning: str = ""
+    cleaning: str
+    lapsed_corrections: dict[int, str]  # position among the corrections -> why it could not be applied
     credit: str = ""
     visitor_definition: str = ""
     synthetic: bool = False
@@ -75,4 +76,5 @@ class Version:
         return column in self.manifest.columns.get(level, ())
 
     def table(self, name: str) -> Path:
+        """The records of a level, or one of the side tables that docs/architecture.md lists."""
         return self.folder / f"{name}.parquet"

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from blackspot.counting.coded import CodedTable
@@ -39,28 +40,35 @@ def require_places(selection: Selection) -> None:
 
 def points(selection: Selection) -> Points:
     require_places(selection)
-    crashes = selection.at("crash")
-    table = query(
-        crashes,
-        f"""SELECT _crash, longitude, latitude, coalesce(year, 0)::SMALLINT, severity IN ('fatal', 'serious')
-            {sql.records(crashes, LOCATED)} {sql.record_order(crashes)}""",
-    )
-    return Points(*(column.to_numpy() for column in table.columns))
+    wanted = ["longitude", "latitude", "coalesce(year, 0)::SMALLINT", "severity IN ('fatal', 'serious')"]
+    columns, order = _columns(selection.at("crash"), wanted, LOCATED)
+    return Points(*(column.to_numpy()[order] for column in columns))
 
 
 def coded_table(selection: Selection, names: Sequence[str], *, located_only: bool = False) -> CodedTable:
     """The named variables of every selected record. With `located_only`, crash rows line up with `points`."""
     variables = [selection.variable(name) for name in names]
-    states = "".join(f", {sql.state(variable)} AS v{i}" for i, variable in enumerate(variables))
-    source = sql.records(selection, *([LOCATED] if located_only else []))
-    table = query(selection, f"SELECT crash._crash {states} {source} {sql.record_order(selection)}")
-    encoded = [column.dictionary_encode().combine_chunks() for column in table.columns[1:]]
+    conditions = [LOCATED] if located_only else []
+    (crashes, *columns), order = _columns(selection, [sql.state(variable) for variable in variables], *conditions)
+    encoded = [column.dictionary_encode().combine_chunks() for column in columns]
     widest = max((len(column.dictionary) for column in encoded), default=1)
-    codes = np.empty((table.num_rows, len(variables)), dtype=np.min_scalar_type(widest), order="F")
+    codes = np.empty((len(crashes), len(variables)), dtype=np.min_scalar_type(widest), order="F")
     all_states = []
     for j, (variable, column) in enumerate(zip(variables, encoded, strict=True)):
         found = column.dictionary.to_pylist()
         position = {value: i for i, value in enumerate(in_display_order(variable.field, found))}
-        codes[:, j] = np.array([position[value] for value in found], dtype=codes.dtype)[column.indices.to_numpy()]
+        recoded = np.array([position[value] for value in found], dtype=codes.dtype)
+        codes[:, j] = recoded[column.indices.to_numpy()][order]
         all_states.append(tuple(position))
-    return CodedTable(codes, tuple(v.field for v in variables), tuple(all_states), table[0].to_numpy())
+    return CodedTable(codes, tuple(v.field for v in variables), tuple(all_states), crashes.to_numpy()[order])
+
+
+def _columns(
+    selection: Selection, expressions: list[str], *conditions: str
+) -> tuple[list[pa.ChunkedArray], NDArray[np.intp]]:
+    """The crash number and the expressions, with the order to put them in: sorting one key here is the cheapest."""
+    wanted = ", ".join(
+        f"{e} AS c{i}" for i, e in enumerate([sql.record_order(selection), "crash._crash", *expressions])
+    )
+    key, *columns = query(selection, f"SELECT {wanted} {sql.records(selection, *conditions)}").columns
+    return columns, np.argsort(key.to_numpy(), kind="stable")

@@ -16,19 +16,19 @@ from blackspot.records.version import Version
 from blackspot.store import sql
 
 Connection = duckdb.DuckDBPyConnection
-StorageFault = (duckdb.IOException, duckdb.OutOfMemoryException)
 
 # Larger jobs spill to the workspace's scratch folder.
 MEMORY_LIMIT = "2GB"
 
 
-def connect(root: Path, spill_folder: Path) -> Connection:
+def _connect(root: Path, spill_folder: Path) -> Connection:
     """A new in-memory database that is locked to `root`."""
     connection = duckdb.connect(
         config={
             "autoinstall_known_extensions": False,
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
+            "preserve_insertion_order": False,
             "memory_limit": MEMORY_LIMIT,
             "temp_directory": str(spill_folder),
         }
@@ -42,9 +42,22 @@ def connect(root: Path, spill_folder: Path) -> Connection:
     return connection
 
 
+@contextmanager
+def workbench(root: Path, scratch: Path) -> Iterator[Connection]:
+    """A database of the caller's own, for building a version in `scratch`."""
+    try:
+        with _connect(root, scratch / "spill") as connection:
+            yield connection
+    except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
+        raise WorkspaceError(
+            f"The records could not be read from or written to the workspace {root}, so nothing was changed "
+            f"({str(error).splitlines()[0]}). Check that its disk has room and its folder is writable."
+        ) from error
+
+
 @lru_cache(maxsize=4)
 def _shared(root: Path) -> Connection:
-    return connect(root, root / "scratch" / f"spill-{uuid4().hex}")
+    return _connect(root, root / "scratch" / f"spill-{uuid4().hex}")
 
 
 @contextmanager
@@ -66,4 +79,4 @@ def query(selection: Selection, statement: str) -> pa.Table:
     with cursor(selection.version) as own:
         if selection.filter.among is not None:
             own.register(sql.AMONG, pa.table({"_crash": np.frombuffer(selection.filter.among, dtype=np.int32)}))
-        return own.execute(statement).to_arrow_table()
+        return own.sql(statement).to_arrow_table()

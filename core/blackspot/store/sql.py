@@ -71,12 +71,8 @@ def records(selection: Selection, *extra_conditions: str) -> str:
 
 
 def record_order(selection: Selection) -> str:
-    """The ORDER BY clause. Crashes are stored in order, and DuckDB keeps that order unless there is a join."""
-    chosen = selection.filter
-    if selection.level != "crash":
-        return f"ORDER BY crash._crash, {selection.level}._row"
-    joined = chosen.among is not None or bool(chosen.conditions)
-    return "ORDER BY crash._crash" if joined else ""
+    """A number that sorts records by crash, and within a crash as in the source. Files are stored in no set order."""
+    return "crash._crash" if selection.level == "crash" else f"(crash._crash::BIGINT << 32) + {selection.level}._row"
 
 
 def _holds(condition: Condition) -> str:

@@ -18,6 +18,7 @@ from blackspot.records.spelling import not_on_offer
 from blackspot.records.version import Manifest, Version
 from blackspot.store import catalogue
 
+DEMO = "demo"  # the name that is kept for the synthetic town
 LONGEST_NAME = 80
 # Scratch files this old were left by a killed process, since no job runs for so long.
 ABANDONED_AFTER_S = 24 * 3600

@@ -1,0 +1,64 @@
+"""Coordinate systems, and the way from any of them to WGS84."""
+
+import os
+import re
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+from pyproj import CRS, Transformer
+from pyproj.exceptions import ProjError
+
+from blackspot.errors import ChoiceError
+
+__all__ = ["CRS", "WGS84", "covers", "system_named", "to_wgs84"]
+
+Floats = NDArray[np.float64]
+WGS84 = CRS.from_epsg(4326)
+_POINTS_A_THREAD = 100_000
+
+
+@lru_cache(maxsize=32)
+def system_named(name: str) -> CRS:
+    """From an EPSG code or the definition in a map file."""
+    try:
+        system = CRS.from_user_input(re.sub(r"^\s*(?:EPSG\W*)?(\d+)\s*$", r"EPSG:\1", name, flags=re.IGNORECASE))
+    except ProjError:
+        system = None
+    if system is None or not (system.is_geographic or system.is_projected):
+        raise ChoiceError(f"“{name[:80]}” is not a known coordinate system. Give its code, as in EPSG:27700.")
+    # A shapefile's definition often lacks the datum shift that its EPSG twin has, which is worth up to 200 m.
+    code = system.to_epsg() if system.area_of_use is None else None
+    return CRS.from_epsg(code) if code else system
+
+
+def to_wgs84(x: Floats, y: Floats, system: CRS) -> tuple[Floats, Floats]:
+    """Longitude and latitude, to about a centimetre, from easting and northing; not finite where there is none."""
+    if system.equals(WGS84, ignore_axis_order=True):
+        return x, y
+    transformer = _transformer(system)
+    threads = min(os.cpu_count() or 1, 1 + len(x) // _POINTS_A_THREAD)
+    if threads == 1:
+        longitude, latitude = np.asarray(transformer.transform(x, y))
+    else:
+        with ThreadPoolExecutor(threads) as pool:
+            parts = pool.map(transformer.transform, np.array_split(x, threads), np.array_split(y, threads))
+            longitude, latitude = np.hstack([np.asarray(part) for part in parts])
+    return longitude.round(7), latitude.round(7)
+
+
+@lru_cache(maxsize=8)
+def _transformer(system: CRS) -> Transformer:
+    return Transformer.from_crs(system, WGS84, always_xy=True)
+
+
+def covers(system: CRS, longitude: Floats, latitude: Floats, *, margin_degrees: float) -> NDArray[np.bool_]:
+    """Whether points are in the region that a system is made for. Countries stretch one zone well past its edges."""
+    on_earth = (np.abs(longitude) <= 180) & (np.abs(latitude) <= 90)
+    if system.area_of_use is None:
+        return on_earth
+    west, south, east, north = system.area_of_use.bounds
+    past_west, before_east = longitude >= west - margin_degrees, longitude <= east + margin_degrees
+    across = past_west & before_east if west <= east else past_west | before_east
+    return on_earth & across & (latitude >= south - margin_degrees) & (latitude <= north + margin_degrees)

@@ -1,0 +1,116 @@
+"""Records as their sources give them, laid out in DuckDB to be appended to, cleaned and published."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+
+from blackspot.ingest.derive import ALWAYS
+from blackspot.records.fields import FIELDS, Level
+from blackspot.records.version import Version
+from blackspot.store.engine import Connection
+from blackspot.store.sql import literal, parquet, quoted
+
+# Crashes whose source gives no reference get one from their content, with this in front.
+NO_REFERENCE = "no-ref-"
+# Tables that account for the sources' rows, and are stored beside the records.
+LEDGER_TABLES = ("kept", "set_aside", "unreadable")
+
+
+@dataclass
+class Bench:
+    """`tables` maps each level, and each of LEDGER_TABLES, to a SQL relation."""
+
+    connection: Connection
+    tables: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def levels(self) -> list[Level]:
+        return [level for level in ALWAYS if level in self.tables]
+
+    def types(self, table: str) -> dict[str, str]:
+        described = self.connection.execute(f"DESCRIBE FROM {self.tables[table]}").fetchall()
+        return {name: kind for name, kind, *_ in described}
+
+    def rows(self, statement: str) -> list[dict[str, object]]:
+        return self.connection.sql(statement).to_arrow_table().to_pylist()
+
+    def source_columns(self, level: Level) -> list[str]:
+        """The columns that say the same whether the records are fresh from a file or back from a version."""
+        gathered = set()
+        if level == "crash" and len(self.levels) > 1:
+            gathered = {name for name in FIELDS if name.startswith("involves_") or name == "visitor"}
+        elif level == "person" and "vehicle" in self.tables and "vehicle_type" in self.types("vehicle"):
+            gathered = {"vehicle_type"}
+        return sorted(name for name in self.types(level) if not name.startswith("_") and name not in gathered)
+
+
+def as_text(name: str) -> str:
+    return f"nullif({quoted(name)}::VARCHAR, 'unknown')"
+
+
+def from_arrow(connection: Connection, tables: Mapping[str, pa.Table]) -> Bench:
+    bench = Bench(connection)
+    for name, table in tables.items():
+        connection.register(f"read_{name}", table)
+        always = next((types for level, types in ALWAYS.items() if level == name), {})
+        lacking = "".join(f", NULL::{kind} AS {c}" for c, kind in always.items() if c not in table.column_names)
+        bench.tables[name] = f"(SELECT *{lacking} FROM read_{name})"
+    return bench
+
+
+def from_version(connection: Connection, version: Version) -> Bench:
+    """Undo a version's cleaning: removed crashes come back, edited values revert, and derived fields go."""
+    bench = Bench(connection, {name: parquet(version.table(name)) for name in LEDGER_TABLES})
+    for level in version.manifest.columns:
+        bench.tables[level] = parquet(version.table(level))
+        if version.table(f"removed_{level}").exists():
+            bench.tables[level] = (
+                f"(FROM {bench.tables[level]} UNION ALL FROM {parquet(version.table(f'removed_{level}'))})"
+            )
+        names = [quoted(name) for name in bench.types(level) if not (name in FIELDS and FIELDS[name].derived)]
+        bench.tables[level] = (
+            f"(SELECT {', '.join(names)} FROM {edited(bench, level, parquet(version.table('edits')), 'was')})"
+        )
+    own_reference = f"CASE WHEN NOT starts_with(crash_id, '{NO_REFERENCE}') THEN crash_id END"
+    bench.tables["crash"] = f"(SELECT * REPLACE ({own_reference} AS crash_id) FROM {bench.tables['crash']})"
+    return bench
+
+
+def with_references(bench: Bench) -> Bench:
+    """Give each crash that lacks a reference one that depends on its content and on nothing else."""
+    crashes = bench.tables["crash"]
+    if not bench.rows(f"SELECT 1 FROM {crashes} WHERE crash_id IS NULL LIMIT 1"):
+        return bench
+    content = ", ".join(f"{literal(name)} || {as_text(name)}" for name in bench.source_columns("crash"))
+    bench.connection.execute(f"""
+        CREATE OR REPLACE TABLE made_references AS
+        SELECT _crash, '{NO_REFERENCE}' || digest || '-' || row_number() OVER (PARTITION BY digest ORDER BY _crash) AS made
+        FROM (SELECT _crash, left(md5(concat_ws('|', {content})), 10) AS digest FROM {crashes} WHERE crash_id IS NULL)""")
+    replaced = "* EXCLUDE (made) REPLACE (coalesce(crash_id, made) AS crash_id)"
+    named = f"(SELECT {replaced} FROM {crashes} LEFT JOIN made_references USING (_crash))"
+    return Bench(bench.connection, bench.tables | {"crash": named})
+
+
+def row_number(level: Level) -> str:
+    """The column that numbers a level's records."""
+    return "_crash" if level == "crash" else "_row"
+
+
+def edited(bench: Bench, level: Level, edits: str, side: str) -> str:
+    """A level's records with each edited value replaced by its `was` or its `now`."""
+    own = f"{edits} WHERE level = '{level}'"
+    names = [str(row["field"]) for row in bench.rows(f"SELECT DISTINCT field FROM {own} ORDER BY 1")]
+    if not names:
+        return bench.tables[level]
+    types = bench.types(level)
+    spread = ", ".join(
+        f"bool_or(field = {literal(name)}) AS _is_{i}, max({side}) FILTER (field = {literal(name)}) AS _to_{i}"
+        for i, name in enumerate(names)
+    )
+    changed = {
+        name: f"CASE WHEN _is_{i} THEN _to_{i}::{types[name]} ELSE {quoted(name)} END" for i, name in enumerate(names)
+    }
+    fields = ", ".join(f"{changed.get(name, quoted(name))} AS {quoted(name)}" for name in types)
+    return f"""(SELECT {fields} FROM {bench.tables[level]}
+                LEFT JOIN (SELECT record AS _edited, {spread} FROM {own} GROUP BY 1) ON _edited = {row_number(level)})"""

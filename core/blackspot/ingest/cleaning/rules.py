@@ -1,0 +1,143 @@
+"""The outlier rules and merges. Each adds rows to the table `edits`; a value that is already edited is left alone."""
+
+from collections import defaultdict
+from datetime import date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from blackspot.geo.sun import sun_elevation
+from blackspot.ingest.bench import Bench, row_number
+from blackspot.ingest.cleaning.settings import MERGED, RULES, Cleaning
+from blackspot.records.fields import FIELDS, Level
+from blackspot.store.sql import literal, quoted
+
+DATE_PARTS = ("date", "year", "month", "weekday")
+# Darkness is doubted once the sun is this high, and daylight once it is this far down (civil dusk ends at -6).
+SUN_UP_DEGREES, SUN_DOWN_DEGREES = 3, -9
+# Where the time zone is not known, clocks are taken to be within these hours of the sun.
+CLOCK_AHEAD_HOURS = (-1, 3)
+
+
+def apply_rules(bench: Bench, cleaning: Cleaning, time_zone: str | None) -> None:
+    latest = cleaning.latest_date or date.today() + timedelta(days=1)
+    earliest = cleaning.earliest_date
+    for level in bench.levels:
+        has = bench.types(level).keys()
+        tests = [
+            ("speed", ["speed"], {"speed"}, f"speed > {cleaning.max_speed}"),
+            (
+                "flow",
+                ["traffic_flow"],
+                {"traffic_flow", "road_capacity"},
+                f"traffic_flow > road_capacity * {cleaning.max_flow_over_capacity} AND road_capacity > 0",
+            ),
+            ("age", ["age"], {"age"}, f"age > {cleaning.max_age}"),
+            ("age", ["driver_age"], {"driver_age"}, f"driver_age > {cleaning.max_age}"),
+            (
+                "date",
+                DATE_PARTS,
+                {"date"},
+                f"date NOT BETWEEN '{earliest}' AND '{latest}' OR year NOT BETWEEN {earliest.year} AND {latest.year}",
+            ),
+        ]
+        for rule, fields, needed, test in tests:
+            if rule not in cleaning.off and needed <= has:
+                _set_aside(bench, level, list(fields), test, RULES[rule])
+        for name in has:
+            case_variants = _case_variants(bench, level, name) if "spelling" not in cleaning.off else {}
+            merges = cleaning.merges.get(name, {})
+            _replace(bench, level, name, merges, MERGED)
+            _replace(bench, level, name, {a: merges.get(b, b) for a, b in case_variants.items()}, RULES["spelling"])
+    if "place" not in cleaning.off and (test := _outside(bench, cleaning)):
+        _set_aside(bench, "crash", ["longitude", "latitude"], test, RULES["place"])
+    if "light" not in cleaning.off and "light" in bench.types("crash"):
+        bench.connection.register("against_the_sun", pa.table({"_crash": _against_the_sun(bench, time_zone)}))
+        _set_aside(bench, "crash", ["light"], "_crash IN (FROM against_the_sun)", RULES["light"])
+
+
+def _add_edits(bench: Bench, level: Level, statement: str, reason: str) -> None:
+    """`statement` gives _crash, record, field, was and now."""
+    bench.connection.execute(f"""
+        INSERT INTO edits SELECT '{level}', found.*, {literal(reason)} FROM ({statement}) AS found
+        ANTI JOIN (FROM edits WHERE level = '{level}') USING (record, field) WHERE was IS DISTINCT FROM now""")
+
+
+def _set_aside(bench: Bench, level: Level, fields: list[str], test: str, reason: str) -> None:
+    names, values = ", ".join(map(literal, fields)), ", ".join(f"{name}::VARCHAR" for name in fields)
+    columns = (
+        f"_crash, {row_number(level)} AS record, unnest([{names}]) AS field, unnest([{values}]) AS was, NULL AS now"
+    )
+    _add_edits(bench, level, f"SELECT {columns} FROM {bench.tables[level]} WHERE {test}", reason)
+
+
+def _replace(bench: Bench, level: Level, name: str, replacements: dict[str, str], reason: str) -> None:
+    if replacements:
+        bench.connection.register("replacements", pa.table({"_was": [*replacements], "_now": [*replacements.values()]}))
+        columns = (
+            f"_crash, {row_number(level)} AS record, {literal(name)} AS field, _was AS was, nullif(_now, '') AS now"
+        )
+        source = f"{bench.tables[level]} JOIN replacements ON {quoted(name)}::VARCHAR = _was"
+        _add_edits(bench, level, f"SELECT {columns} FROM {source}", reason)
+
+
+def _case_variants(bench: Bench, level: Level, name: str) -> dict[str, str]:
+    """In the known fields that hold free labels, “HIGH STREET” is “High Street”. Short codes may differ by case."""
+    if name not in FIELDS or FIELDS[name].kind != "category" or FIELDS[name].values:
+        return {}
+    spellings = defaultdict(list)
+    statement = f"SELECT {name}, count(*) FROM {bench.tables[level]} WHERE length({name}) > 2 GROUP BY 1 ORDER BY 2 DESC, 1 DESC"
+    for value, _ in bench.connection.execute(statement).fetchall():
+        spellings[" ".join(value.casefold().split())].append(value)
+    return {other: usual for usual, *others in spellings.values() for other in others}
+
+
+def _outside(bench: Bench, cleaning: Cleaning) -> str | None:
+    if cleaning.study_area:
+        west, south, east, north = cleaning.study_area
+        return f"NOT (longitude BETWEEN {west} AND {east} AND latitude BETWEEN {south} AND {north})"
+    statement = f"SELECT round(longitude * 10) AS x, round(latitude * 10) AS y, count(*) AS n FROM {bench.tables['crash']} WHERE x IS NOT NULL GROUP BY ALL ORDER BY ALL"
+    x, y, crashes = (column.to_numpy() for column in bench.connection.sql(statement).to_arrow_table().columns)
+    if crashes.sum() < 5:
+        return None
+    middle_x, middle_y = (np.quantile(axis, 0.5, weights=crashes, method="inverted_cdf") for axis in (x, y))
+    degrees = np.hypot((x - middle_x + 1800) % 3600 - 1800, y - middle_y) / 10
+    # Twenty times as far out as most crashes, and with few others nearby: an overseas province has many.
+    far = np.flatnonzero(degrees > max(2, 20 * np.quantile(degrees, 0.75, weights=crashes, method="inverted_cdf")))
+    _, region = np.unique(x[far] // 20 * 1000 + y[far] // 20, return_inverse=True)
+    nearby = np.bincount(region, crashes[far])[region]
+    stray = far[(nearby < 10) | (np.hypot(x[far], y[far]) < 20)]
+    cells = ", ".join(str(int(cell)) for cell in x[stray] * 10_000 + y[stray])
+    return f"round(longitude * 10) * 10000 + round(latitude * 10) IN ({cells})" if cells else None
+
+
+def _against_the_sun(bench: Bench, time_zone: str | None) -> NDArray[np.int32]:
+    """Crashes whose light is wrong at both the earliest and the latest moment that their time can mean."""
+    found = bench.connection.sql(f"""
+        SELECT _crash, date, hour * 60 + coalesce(time[4:5]::INTEGER, 0), time IS NULL, longitude, latitude, light <> 'daylight'
+        FROM {bench.tables["crash"]}
+        WHERE (light = 'daylight' OR starts_with(light, 'dark')) AND date IS NOT NULL AND hour IS NOT NULL AND longitude IS NOT NULL
+          AND _crash NOT IN (SELECT record FROM edits WHERE level = 'crash' AND field IN ('date', 'time', 'longitude'))""")
+    crashes, days, minutes, hour_only, longitude, latitude, dark = (
+        c.to_numpy() for c in found.to_arrow_table().columns
+    )
+    if not len(crashes):
+        return crashes
+    if time_zone:
+        most_ahead = least_ahead = _minutes_ahead_of_utc(days, ZoneInfo(time_zone))
+    else:
+        least_ahead, most_ahead = (np.round(longitude * 4 + hours * 60).astype(np.int64) for hours in CLOCK_AHEAD_HOURS)
+    rows = np.arange(len(crashes))
+    for offset in (minutes - most_ahead, minutes + 59 * hour_only - least_ahead):
+        height = sun_elevation(days[rows] + offset[rows].astype("timedelta64[m]"), longitude[rows], latitude[rows])
+        rows = rows[np.where(dark[rows], height > SUN_UP_DEGREES, height < SUN_DOWN_DEGREES)]
+    return crashes[rows]
+
+
+def _minutes_ahead_of_utc(days: NDArray[np.datetime64], zone: ZoneInfo) -> NDArray[np.int64]:
+    """At noon of each day: clocks change at night, when an hour makes no difference to the light."""
+    span = np.arange(days.min(), days.max() + 1).tolist()
+    offsets = [(zone.utcoffset(datetime.combine(day, time(12))) or timedelta()) // timedelta(minutes=1) for day in span]
+    return np.array(offsets)[(days - days.min()).astype(np.int64)]

@@ -1,0 +1,101 @@
+"""Columns of text as Arrow dictionaries, so that work is done once for each distinct value."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+# Distinct, trimmed values, each of which occurs; an empty cell is null.
+Text: TypeAlias = pa.DictionaryArray
+Result = TypeVar("Result")
+
+_PADDING = " \t\r\n\0\u00a0\u202f\u200b\u3000\ufeff"
+
+
+def text_column(cells: pa.Array | pa.ChunkedArray | Sequence[str | None]) -> Text:
+    if not isinstance(cells, pa.Array | pa.ChunkedArray):
+        cells = pa.array(cells, pa.string())
+    cells = pc.utf8_trim(cells, _PADDING)
+    encoded = cells.dictionary_encode()
+    column = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
+    values = column.dictionary
+    if not pc.all(pc.string_is_ascii(values), min_count=0).as_py():
+        column = recoded(column, pc.replace_substring(pc.utf8_normalize(values, "NFC"), "\u00a0", " "))
+    return without(column, pc.equal(column.dictionary, ""))
+
+
+def without(column: Text, unwanted: pa.BooleanArray) -> Text:
+    """Empty the cells that hold the distinct values marked in `unwanted`."""
+    dropped = unwanted.to_numpy(zero_copy_only=False)
+    if not dropped.any():
+        return column
+    renumbered = pa.array(np.cumsum(~dropped, dtype=np.int32) - 1, mask=dropped)
+    return Text.from_arrays(renumbered.take(column.indices), column.dictionary.filter(~dropped), safe=False)
+
+
+def recoded(column: Text, replacements: pa.Array | Sequence[str | None]) -> Text:
+    """Put each of `replacements` in the place of the corresponding distinct value."""
+    encoded = (
+        replacements if isinstance(replacements, pa.Array) else pa.array(replacements, pa.string())
+    ).dictionary_encode()
+    return Text.from_arrays(encoded.indices.take(column.indices), encoded.dictionary, safe=False)
+
+
+def rows_of(column: Text, rows: NDArray[np.bool_] | NDArray[np.intp]) -> Text:
+    part = column.filter(rows) if rows.dtype == bool else column.take(rows)
+    return without(part, pa.array(counts(part) == 0))
+
+
+def joined(columns: Sequence[Text]) -> Text:
+    """Several columns' cells with a space between them."""
+    if len(columns) == 1:
+        return columns[0]
+    cells = [column.dictionary_decode().fill_null("") for column in columns]
+    return text_column(pc.binary_join_element_wise(*cells, " "))
+
+
+def codes(column: Text) -> NDArray[np.int32]:
+    """Each row's position among the distinct values; -1 for an empty cell."""
+    return column.indices.fill_null(-1).to_numpy()
+
+
+def counts(column: Text) -> NDArray[np.intp]:
+    """Rows for each distinct value."""
+    return np.bincount(codes(column) + 1, minlength=len(column.dictionary) + 1)[1:]
+
+
+def spread(column: Text, results: NDArray[Any] | Sequence[Any], empty: Any) -> NDArray[Any]:
+    """One result for each distinct value, laid out for each row."""
+    results = np.asarray(results) if len(results) else np.empty(0, np.asarray(empty).dtype)
+    return np.append(results, np.array(empty, results.dtype))[codes(column)]
+
+
+def share(column: Text, test: Callable[[str], object]) -> float:
+    """The share of filled cells that pass a test."""
+    weights = counts(column)
+    passed = np.array([bool(test(value)) for value in column.dictionary.to_pylist()], dtype=bool)
+    return float(weights[passed].sum() / max(weights.sum(), 1))
+
+
+def commonest(column: Text, most: int) -> list[str]:
+    return column.dictionary.take(np.argsort(-counts(column), kind="stable")[:most]).to_pylist()
+
+
+def filled(column: pa.Array | pa.ChunkedArray) -> NDArray[np.bool_]:
+    return column.is_valid().to_numpy(zero_copy_only=False)
+
+
+def matching(column: Text, pattern: str) -> NDArray[np.bool_]:
+    """The rows in which a regular expression (RE2) is found."""
+    return spread(column, pc.match_substring_regex(column.dictionary, pattern).to_numpy(zero_copy_only=False), False)
+
+
+def in_parallel(job: Callable[[Any], Result], items: Iterable[Any]) -> list[Result]:
+    """Arrow, NumPy and PROJ release the interpreter's lock, so columns can be worked on side by side."""
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(job, items))

@@ -1,0 +1,120 @@
+"""Which rows belong to which crash.
+
+One reference with different dates or places is different crashes. A row that lacks its date or place goes with the
+one crash that agrees with what it does say.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from blackspot.ingest import columns
+
+NO_CRASH, SEVERAL_CRASHES = -1, -2
+Numbers = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Clues:
+    """For each row: a number for its reference, date, time and place, each -1 where it has none."""
+
+    reference: Numbers
+    date: Numbers
+    time: Numbers
+    place: Numbers
+
+    @classmethod
+    def of(cls, sheets: Sequence[pa.Table]) -> "Clues":
+        wanted = ("crash_id", "date", "year", "month", "time", "hour", "longitude", "latitude")
+        # The empty column keeps the rows of a sheet that has none of the others.
+        parts = [pa.table({"_": pa.nulls(len(s))} | {n: s[n] for n in wanted if n in s.column_names}) for s in sheets]
+        rows = pa.concat_tables(parts, promote_options="default")
+
+        def numbers(name: str) -> NDArray[np.float64]:
+            if name not in rows.column_names:
+                return np.full(rows.num_rows, np.nan)
+            column = rows[name].cast(pa.int32()) if name == "date" else rows[name]
+            return column.cast(pa.float64()).to_numpy()
+
+        partial = numbers("year") * 100 + np.nan_to_num(numbers("month")) + 10**6
+        date = np.where(np.isnan(days := numbers("date")), partial, days + 10**5)
+        # To about a metre, so that the same position written with more decimals is the same place.
+        place = np.round((numbers("longitude") + 180) * 1e5) * 2e7 + np.round((numbers("latitude") + 90) * 1e5)
+        time = columns.codes(rows["time"].combine_chunks()) + 24.0 if "time" in rows.column_names else np.nan
+        time = np.where(time >= 24, time, numbers("hour"))
+        date, time, place = (np.nan_to_num(clue, nan=-1).astype(np.int64) for clue in (date, time, place))
+        return cls(_references(rows), date, time, place)
+
+
+def _references(rows: pa.Table) -> Numbers:
+    """000123, 123 and 123.0 are one key: spreadsheets drop zeros from one table of a pair and not from the other."""
+    if "crash_id" not in rows.column_names:
+        return np.full(rows.num_rows, -1)
+    column = rows["crash_id"].combine_chunks()
+    texts = column.dictionary
+    if pc.any(pc.or_(pc.starts_with(texts, "0"), pc.ends_with(texts, ".0"))).as_py():
+        column = columns.recoded(column, pc.replace_substring_regex(texts, r"^0*(\d+)(?:\.0)?$", r"\1"))
+    return columns.codes(column).astype(np.int64)
+
+
+def number_crashes(clues: Clues, defining: NDArray[np.bool_], is_crash_row: NDArray[np.bool_]) -> Numbers:
+    """Each row's crash, numbered in order of appearance. Only `defining` rows can bring a crash into being."""
+    reference, keyed = clues.reference, clues.reference >= 0
+    known = np.zeros(reference.max() + 2, dtype=bool)
+    known[reference[defining & keyed]] = True
+    disputed = np.zeros_like(known)
+    for clue in (clues.date, clues.place):
+        rows = np.flatnonzero(defining & keyed & (clue >= 0))
+        any_value = np.zeros(len(known), dtype=np.int64)
+        any_value[reference[rows]] = clue[rows]
+        disputed[reference[rows][any_value[reference[rows]] != clue[rows]]] = True
+
+    crash = np.where(known[reference], reference, NO_CRASH)
+    if len(rows := np.flatnonzero(disputed[reference])):
+        crash[rows] = _tell_apart(clues, rows, defining[rows], first_number=len(known))
+    if len(rows := np.flatnonzero(defining & ~keyed)):
+        crash[rows] = _without_reference(clues, rows, is_crash_row[rows], first_number=len(known) + len(crash))
+    numbered = crash >= 0
+    in_order = np.concatenate([crash[numbered & defining], crash[numbered & ~defining]])
+    renumbered = np.full(crash.max() + 1 if numbered.any() else 0, NO_CRASH)
+    found = pd.unique(in_order)
+    renumbered[found] = np.arange(len(found))
+    crash[numbered] = renumbered[crash[numbered]]
+    return crash
+
+
+def _tell_apart(clues: Clues, rows: Numbers, defining: NDArray[np.bool_], first_number: int) -> Numbers:
+    frame = pd.DataFrame({"reference": clues.reference[rows], "date": clues.date[rows], "place": clues.place[rows]})
+    frame["crash"] = SEVERAL_CRASHES
+    crashes = frame.iloc[:0]
+    # The rows that say most come first; the others then match on what they have.
+    for has_date, has_place in ((True, True), (True, False), (False, True), (False, False)):
+        keys = ["reference", *(["date"] if has_date else []), *(["place"] if has_place else [])]
+        these = ((frame["date"] >= 0) == has_date) & ((frame["place"] >= 0) == has_place)
+        new = frame[these & defining].drop_duplicates(keys)
+        fits = new[keys].merge(crashes.drop_duplicates(keys, keep=False), how="left", on=keys)["crash"].notna()
+        new = new[~fits.to_numpy()]
+        new = new.assign(crash=first_number + len(crashes) + np.arange(len(new)))
+        choices = pd.concat([crashes.drop_duplicates(keys, keep=False), new])
+        matched = frame.loc[these, keys].merge(choices, how="left", on=keys)["crash"]
+        frame.loc[these, "crash"] = matched.fillna(SEVERAL_CRASHES).to_numpy(np.int64)
+        crashes = pd.concat([crashes, new])
+    return frame["crash"].to_numpy()
+
+
+def _without_reference(clues: Clues, rows: Numbers, is_crash_row: NDArray[np.bool_], first_number: int) -> Numbers:
+    """People hurt at one time and place were in one crash. A row that is a crash is one, even if it has a twin."""
+    frame = pd.DataFrame({"date": clues.date[rows], "time": clues.time[rows], "place": clues.place[rows]})
+    together = (frame >= 0).all(axis=1).to_numpy() & ~is_crash_row
+    numbers = first_number + np.arange(len(rows))
+    if together.any():
+        numbers[together] = (
+            pd.Series(numbers[together]).groupby([frame[c].to_numpy()[together] for c in frame]).transform("min")
+        )
+    says_nothing = (frame < 0).all(axis=1).to_numpy() & ~is_crash_row & (clues.reference >= 0).any()
+    return np.where(says_nothing, NO_CRASH, numbers)

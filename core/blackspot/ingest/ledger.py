@@ -1,0 +1,109 @@
+"""Reading planned sheets into records, with an account of every row and of every value that could not be read."""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from blackspot.errors import FileError
+from blackspot.ingest import columns
+from blackspot.ingest.assemble import Part, assemble
+from blackspot.ingest.mapping.fields import Findings, read_fields
+from blackspot.ingest.mapping.recognise import Plan
+from blackspot.ingest.reading.sheet import AsideRow
+from blackspot.records.fields import Level
+from blackspot.records.version import Ledger, Source, Unreadable
+
+_SET_ASIDE = pa.schema({"source": pa.int32(), "line": pa.int64(), "reason": pa.string(), "cells": pa.string()})
+_UNREADABLE = pa.schema({"source": pa.int32(), "line": pa.int64(), "field": pa.string(), "value": pa.string()})
+# Past this many, a row that is set aside keeps its file, line and reason, but not a copy of its cells.
+MOST_ROWS_COPIED = 20_000
+
+
+@dataclass(frozen=True)
+class Records:
+    """`tables` holds the levels and the ledger's tables."""
+
+    tables: dict[str, pa.Table]
+    ledger: Ledger
+    findings: tuple[Findings, ...]
+
+
+def read_records(plan: Plan, levels: dict[str, Level]) -> Records:
+    sheets, parts, findings = list(plan.tables), [], []
+    for sheet, position in plan.tables.items():
+        table = plan.profile.tables[position]
+        fields, found = read_fields(sheet, table, plan.profile)
+        if not fields:
+            raise FileError(f"No value in {sheet.name} could be read. Check that it is mapped to the right fields.")
+        parts.append(Part(sheet.name, table.rows, position, fields, sheet.lines))
+        findings.append(found)
+    assembly = assemble(parts, levels)
+
+    aside = [(source, row) for source, sheet in enumerate(sheets) for row in sheet.aside]
+    for reason, rows in assembly.aside.items():
+        for source, row in rows:
+            cells = sheets[source].cells(row) if len(aside) < MOST_ROWS_COPIED else {}
+            aside.append((source, AsideRow(int(sheets[source].lines[row]), reason, cells)))
+    set_aside = [
+        {"source": source, "line": row.line, "reason": row.reason, "cells": _without_personal(row, findings[source])}
+        for source, row in aside
+    ]
+    unreadable = [
+        (i, name, *found.unreadable[name]) for i, found in enumerate(findings) for name in sorted(found.unreadable)
+    ]
+    listed = [
+        pa.table(
+            [np.full(len(rows), i), sheets[i].lines[rows], pa.repeat(name, len(rows)), cells.dictionary_decode()],
+            schema=_UNREADABLE,
+        )
+        for i, name, rows, cells in unreadable
+    ]
+    ledger = Ledger(
+        sources=tuple(
+            Source(
+                name=sheet.name, sha256=sheet.sha256, rows_are=part.rows_are, rows_read=len(sheet) + len(sheet.aside)
+            )
+            for sheet, part in zip(sheets, parts, strict=True)
+        ),
+        unreadable=tuple(
+            Unreadable(
+                source=i, field=name, count=len(rows), examples=tuple(text[:80] for text in columns.commonest(cells, 5))
+            )
+            for i, name, rows, cells in unreadable
+        ),
+        left_out=tuple(dict.fromkeys(header for found in findings for header in found.left_out)),
+        notes=(*_notes([sheet.name for sheet in sheets], findings), *plan.passed_over),
+    )
+    tables = {str(level): table for level, table in assembly.tables.items()} | {
+        "kept": assembly.kept,
+        "set_aside": pa.Table.from_pylist(set_aside, _SET_ASIDE),
+        "unreadable": pa.concat_tables([_UNREADABLE.empty_table(), *listed]),
+    }
+    return Records(tables, ledger, tuple(findings))
+
+
+def _without_personal(row: AsideRow, findings: Findings) -> str | None:
+    cells = {header: cell for header, cell in row.cells.items() if header not in findings.left_out}
+    return json.dumps(cells, ensure_ascii=False) if cells else None
+
+
+def _notes(names: list[str], findings: list[Findings]) -> list[str]:
+    """Each note once, naming its files unless it holds for them all."""
+    files = defaultdict(list)
+    for name, found in zip(names, findings, strict=True):
+        for note in dict.fromkeys(found.notes):
+            files[note].append(name)
+    return [note if len(where) == len(names) else f"{', '.join(where)}: {note}" for note, where in files.items()]
+
+
+def combined(earlier: Ledger, later: Ledger) -> Ledger:
+    moved = [entry.model_copy(update={"source": entry.source + len(earlier.sources)}) for entry in later.unreadable]
+    return Ledger(
+        sources=(*earlier.sources, *later.sources),
+        unreadable=(*earlier.unreadable, *moved),
+        left_out=tuple(dict.fromkeys([*earlier.left_out, *later.left_out])),
+        notes=tuple(dict.fromkeys([*earlier.notes, *later.notes])),
+    )

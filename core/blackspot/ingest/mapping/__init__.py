@@ -1,0 +1,1 @@
+"""Which column means what: profiles, their recognition, and a proposal for files that have none."""

@@ -1,0 +1,132 @@
+"""A profile: how one source's columns and codes map to Blackspot's fields. docs/profiles.md is its manual."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Self
+from zoneinfo import ZoneInfo
+
+from pydantic import Field as Attribute
+from pydantic import field_validator, model_validator
+
+from blackspot.ingest.values.dates import DateOrder
+from blackspot.ingest.values.places import Axes
+from blackspot.records.documents import Document
+from blackspot.records.fields import FIELDS, Field, Level
+from blackspot.records.spelling import folded
+
+# What a file may hold besides the stored fields; each is turned into those.
+INPUTS = {
+    field.name: field
+    for field in (
+        Field("day", "Day of the month", kind="integer"),
+        Field("minute", "Minute", kind="integer"),
+        Field("easting", "Easting (x)", kind="number"),
+        Field("northing", "Northing (y)", kind="number"),
+        Field("position", "Both coordinates", kind="text"),
+        Field("person_severity", "Person's severity", "person", values=FIELDS["severity"].values),
+    )
+}
+MAPPABLE = {name: field for name, field in FIELDS.items() if not field.derived} | INPUTS
+PLACE_FIELDS = ("longitude", "latitude", "easting", "northing", "position")
+DATE_FIELDS = ("date", "year", "month", "day")
+
+# A header, or several whose cells are read together with a space between them.
+Headers = str | tuple[str, ...]
+
+
+class Table(Document):
+    """One kind of file. Each field lists the headers that it may have; the first that holds anything is read."""
+
+    rows: Level
+    columns: dict[str, tuple[Headers, ...]]
+    needs: tuple[str, ...] = ()
+    layout: tuple[str, ...] = ()
+
+    @field_validator("columns", mode="before")
+    @classmethod
+    def _one_header_needs_no_list(cls, columns: object) -> object:
+        if not isinstance(columns, dict):
+            return columns
+        return {field: (headers,) if isinstance(headers, str) else headers for field, headers in columns.items()}
+
+    @model_validator(mode="after")
+    def _fields_can_be_read(self) -> Self:
+        for name in self.columns:
+            if not name or name.startswith("_") or (name.lower() in FIELDS and name not in MAPPABLE):
+                raise ValueError(f"“{name}” is worked out by Blackspot and cannot be read from a file")
+        if unmapped := [name for name in self.needs if name not in self.columns]:
+            raise ValueError(f"“{unmapped[0]}” is needed, but has no column")
+        return self
+
+    def resolve(self, headers: Iterable[str]) -> dict[str, list[tuple[str, ...]]]:
+        """For each field that a sheet has, its alternatives in the sheet's own spelling."""
+        exact = dict.fromkeys(headers)
+        spelling = {folded(header): header for header in reversed(exact)}
+        found: dict[str, list[tuple[str, ...]]] = {}
+        for name, alternatives in self.columns.items():
+            for alternative in alternatives:
+                wanted = (alternative,) if isinstance(alternative, str) else alternative
+                own = tuple(header if header in exact else spelling.get(folded(header), "") for header in wanted)
+                if own and all(own) and own not in found.get(name, []):
+                    found.setdefault(name, []).append(own)
+        return found
+
+    def fit(self, headers: Sequence[str], *, strict: bool) -> float:
+        """How well a sheet's headers suit this table; 0 if not at all. `strict` is for recognising it unasked."""
+        found = self.resolve(headers)
+        if not found or any(name not in found for name in self.needs):
+            return 0
+        own, remembered = {folded(header) for header in headers}, {folded(header) for header in self.layout}
+        shared = len(own & remembered)
+        if strict and (len(found) < 0.5 * len(self.columns) or shared < 0.8 * len(remembered)):
+            return 0
+        return len(found) + shared / len(own | remembered)
+
+
+class Profile(Document):
+    name: str = "proposed"
+    title: str = ""
+    credit: str = ""
+    synthetic: bool = False
+    encoding: str | None = None
+    date_order: DateOrder | None = None
+    time_zone: str | None = None
+    crs: str | None = None
+    axes: Axes | None = None
+    stable_key: bool = False
+    uninjured_drivers: bool = False
+    visitor_definition: str = ""
+    missing: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    leave_out: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    tables: tuple[Table, ...] = Attribute(min_length=1)
+    values: dict[str, dict[str, str]] = Attribute(default_factory=dict)
+    patterns: dict[str, dict[str, str]] = Attribute(default_factory=dict)
+
+    @field_validator("time_zone")
+    @classmethod
+    def _zone_exists(cls, name: str | None) -> str | None:
+        try:
+            ZoneInfo(name or "UTC")
+        except (KeyError, ValueError, OSError):
+            raise ValueError(f"“{name}” is not a time zone such as Europe/London") from None
+        return name
+
+    @model_validator(mode="after")
+    def _meanings_are_known(self) -> Self:
+        for name, meanings in (*self.values.items(), *self.patterns.items()):
+            allowed = MAPPABLE[name].values if name in MAPPABLE else {}
+            if allowed and (wrong := set(meanings.values()) - {"", *allowed}):
+                raise ValueError(f"“{min(wrong)}” is not a value of {name}. Choose from: {', '.join(allowed)}")
+        for pattern, replacement in (pair for patterns in self.patterns.values() for pair in patterns.items()):
+            try:
+                re.compile(pattern).sub(replacement, "")
+            except (re.error, IndexError) as error:
+                raise ValueError(f"“{pattern}” is not a usable regular expression ({error})") from error
+        return self
+
+    def table_for(self, headers: Sequence[str], *, strict: bool = False) -> int | None:
+        """The position of the table that suits a sheet best."""
+        fits = [table.fit(headers, strict=strict) for table in self.tables]
+        return fits.index(max(fits)) if max(fits) else None

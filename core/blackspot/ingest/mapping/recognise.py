@@ -1,0 +1,112 @@
+"""Matching sheets to the tables of a profile, and finding the profile when none is named."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from blackspot.errors import FileError
+from blackspot.ingest.mapping.guess import guess_columns
+from blackspot.ingest.mapping.profile import DATE_FIELDS, PLACE_FIELDS, Profile
+from blackspot.ingest.mapping.propose import holds_records, propose
+from blackspot.ingest.reading.files import Reading
+from blackspot.ingest.reading.sheet import Sheet
+from blackspot.records.spelling import folded
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How files will be read: `tables` gives each sheet of records the position of its table in `profile`."""
+
+    profile: Profile
+    tables: dict[Sheet, int]
+    passed_over: tuple[str, ...]
+    is_proposed: bool = False
+    doubts: dict[str, str] = field(default_factory=dict)
+
+
+def recognise(reading: Reading, known: Iterable[Profile]) -> Plan:
+    """The first known profile that suits every sheet of records, or else a proposal."""
+    partial: FileError | None = None
+    for profile in known:
+        if any(profile.table_for(list(sheet.columns), strict=True) is not None for sheet in reading.sheets):
+            try:
+                return plan_with(profile, reading, strict=True)
+            except FileError as error:
+                # A proposal may still cope with drift from a user's own profile, but not with a publisher's codes.
+                partial = partial or (error if profile.values or profile.crs else None)
+    if partial:
+        raise partial
+    if (proposal := propose(reading.sheets)) is None:
+        raise _no_records(reading)
+    plan = plan_with(proposal.profile, reading, strict=True, is_proposed=True)
+    _check_one_source(plan)
+    return Plan(plan.profile, plan.tables, plan.passed_over, is_proposed=True, doubts=proposal.doubts)
+
+
+def plan_with(profile: Profile, reading: Reading, *, strict: bool = False, is_proposed: bool = False) -> Plan:
+    tables, passed_over = {}, list(reading.passed_over)
+    for sheet in reading.sheets:
+        table = profile.table_for(list(sheet.columns), strict=True)
+        is_records = table is not None or (not is_proposed and holds_records(sheet, guess_columns(sheet)))
+        if table is None and not strict and (is_records or len(reading.sheets) == 1):
+            table = profile.table_for(list(sheet.columns))
+        if not len(sheet):
+            passed_over.append(f"{sheet.name} has a header but no rows of records.")
+        elif table is not None:
+            tables[sheet] = table
+        elif is_records:
+            raise _misfit(sheet, profile)
+        else:
+            passed_over.append(f"{sheet.name} is not a table of crash records; it may be a code list or a summary.")
+    if not tables:
+        raise _no_records(reading)
+    plan = Plan(profile, tables, tuple(passed_over))
+    describes = [table for table in profile.tables if table.columns.keys() & {*DATE_FIELDS, *PLACE_FIELDS}]
+    if describes and not any(profile.tables[table] in describes for table in tables.values()):
+        names = ", ".join(sheet.name for sheet in tables)
+        raise FileError(f"{names} can only be imported together with the table of crashes. Add that file.")
+    return plan
+
+
+def _misfit(sheet: Sheet, profile: Profile) -> FileError:
+    table = max(profile.tables, key=lambda table: len(table.resolve(sheet.columns)))
+    found = table.resolve(sheet.columns)
+    lacking = [table.columns[name][0] for name in table.needs or table.columns if name not in found]
+    because = f": it has no column {', '.join(f'“{header}”' for header in lacking[:4])}" if lacking else ""
+    return FileError(
+        f"{sheet.name} does not suit the profile “{profile.name}”{because}. "
+        "If it comes from another source, import it as a dataset of its own."
+    )
+
+
+def _no_records(reading: Reading) -> FileError:
+    reasons = [*reading.passed_over]
+    for sheet in reading.sheets:
+        headers = ", ".join(list(sheet.columns)[:6])
+        reasons.append(
+            f"{sheet.name} has no columns that were understood as a crash's reference, date, place or severity "
+            f"(it has {headers}). Map them on the Import page, or name a profile with --profile."
+            if len(sheet)
+            else f"{sheet.name} has a header but no rows of records."
+        )
+    return FileError("No crash records were found. " + " ".join(reasons[:5] or ["No files were given."]))
+
+
+def _check_one_source(plan: Plan) -> None:
+    """Traffic counts have dates and places too. Sheets that stand for crashes must be alike, or joined by a key."""
+    fields: dict[Sheet, set[str]] = {sheet: set(plan.profile.tables[t].columns) for sheet, t in plan.tables.items()}
+    standing: Sequence[Sheet] = [sheet for sheet in fields if fields[sheet] & {*DATE_FIELDS, *PLACE_FIELDS}] or [
+        *fields
+    ]
+    first = max(standing, key=lambda sheet: len(fields[sheet]))
+    for sheet in standing:
+        own, others = ({folded(header) for header in s.columns} for s in (sheet, first))
+        same_headers, same_fields = (
+            len(own & others) / len(own),
+            len(fields[sheet] & fields[first]) / len(fields[first]),
+        )
+        keys = [plan.profile.tables[plan.tables[s]].columns.get("crash_id") for s in (sheet, first)]
+        if same_headers < 0.5 and same_fields < 0.7 and not (keys[0] and folded(str(keys[0])) == folded(str(keys[1]))):
+            raise FileError(
+                f"{sheet.name} and {first.name} have little in common, so they seem to come from different sources. "
+                "Import them as separate datasets."
+            )

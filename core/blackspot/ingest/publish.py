@@ -1,0 +1,88 @@
+"""Writing a version: the records on the bench, cleaned, with their derived fields and their ledger."""
+
+from pathlib import Path
+from uuid import uuid4
+
+import pyarrow as pa
+
+from blackspot.ingest import derive
+from blackspot.ingest.bench import LEDGER_TABLES, Bench, edited, with_references
+from blackspot.ingest.cleaning.corrections import apply_corrections
+from blackspot.ingest.cleaning.rules import apply_rules
+from blackspot.ingest.cleaning.settings import Cleaning
+from blackspot.ingest.mapping.profile import Profile
+from blackspot.records.fields import FIELDS, UNKNOWN, Level
+from blackspot.records.version import Ledger, Manifest, Version
+from blackspot.store.sql import listed, literal, parquet
+
+
+def publish(bench: Bench, scratch: Path, dataset: str, profile: Profile, cleaning: Cleaning, ledger: Ledger) -> Version:
+    """A draft in `scratch`, which can be queried like any version, and which `Workspace.commit` makes permanent."""
+    folder = scratch / uuid4().hex
+    folder.mkdir()
+    bench, run = with_references(bench), bench.connection.execute
+
+    def write(name: str, statement: str) -> str:
+        path = folder / f"{name}.parquet"
+        run(f"COPY ({statement}) TO {literal(path)} (FORMAT parquet)")
+        return parquet(path)
+
+    run(
+        "CREATE OR REPLACE TABLE edits (level TEXT, _crash INT, record INT, field TEXT, was TEXT, now TEXT, reason TEXT)"
+    )
+    outcome = apply_corrections(bench, cleaning.corrections, stable_key=profile.stable_key)
+    if outcome.edits:
+        bench.connection.register("corrected", pa.table(list(zip(*outcome.edits, strict=True)), names=[*"abcdefg"]))
+        run("INSERT INTO edits FROM corrected")
+    apply_rules(bench, cleaning, profile.time_zone)
+    write("edits", "FROM edits")
+
+    columns: dict[Level, list[str]] = {}
+    written = Bench(bench.connection)
+    for level in sorted(bench.levels, key=["vehicle", "person", "crash"].index):
+        run(f"CREATE OR REPLACE VIEW {level} AS FROM {edited(bench, level, 'edits', 'now')}")
+        columns[level] = list(bench.types(level))
+        statement = derive.statement(level, columns, uninjured_drivers=profile.uninjured_drivers)
+        if outcome.removed:
+            write(f"removed_{level}", f"FROM ({statement}) WHERE _crash IN {listed(outcome.removed)}")
+            statement = f"FROM ({statement}) WHERE _crash NOT IN {listed(outcome.removed)}"
+        written.tables[level] = write(level, statement)
+        run(f"CREATE OR REPLACE VIEW {level} AS FROM {written.tables[level]}")
+        columns[level] = list(written.types(level))
+
+    for name in LEDGER_TABLES:
+        written.tables[name] = write(name, f"FROM {bench.tables[name]}")
+    kept, set_aside = (
+        run(f"SELECT count(*) FROM {written.tables[name]}").fetchall()[0][0] for name in ("kept", "set_aside")
+    )
+    if kept + set_aside != ledger.rows_read:
+        raise AssertionError(f"{ledger.rows_read} rows were read, but {kept} were kept and {set_aside} set aside")
+    [(years, first, last)] = run("SELECT list(DISTINCT year), min(date), max(date) FROM crash").fetchall()
+    manifest = Manifest(
+        columns={level: _filled_columns(written, level, folder) for level in bench.levels},
+        years=tuple(sorted(year for year in years or () if year is not None)),
+        first_date=first,
+        last_date=last,
+        ledger=ledger.model_copy(update={"rows_set_aside": set_aside}),
+        profile=profile.model_dump_json(exclude_defaults=True),
+        cleaning=cleaning.model_dump_json(),
+        lapsed_corrections=outcome.lapsed,
+        credit=profile.credit,
+        visitor_definition=profile.visitor_definition,
+        synthetic=profile.synthetic,
+    )
+    return Version(dataset, 0, folder, manifest)
+
+
+def _filled_columns(written: Bench, level: Level, folder: Path) -> tuple[str, ...]:
+    """The columns that hold a value, known fields first. The file's own statistics tell, without a scan."""
+    statement = f"""
+        SELECT column_id FROM parquet_metadata({literal(folder / f"{level}.parquet")})
+        WHERE coalesce(stats_null_count, 0) < num_values
+          AND NOT coalesce(stats_min_value = '{UNKNOWN}' AND stats_max_value = '{UNKNOWN}', false) GROUP BY 1 ORDER BY 1"""
+    names = list(written.types(level))
+    filled = [names[position] for (position,) in written.connection.execute(statement).fetchall()]
+    return (
+        *(name for name in FIELDS if name in filled),
+        *(n for n in filled if n not in FIELDS and not n.startswith("_")),
+    )

@@ -1,0 +1,1 @@
+"""From files to sheets of text, with every row's line number."""

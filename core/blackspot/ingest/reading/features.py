@@ -1,0 +1,117 @@
+"""Map files as sheets: their attributes, with each feature's position in two more columns."""
+
+import io
+import json
+import re
+import zipfile
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import shapely
+from numpy.typing import NDArray
+
+from blackspot.errors import FileError
+from blackspot.ingest import columns
+from blackspot.ingest.reading.sheet import NotATableError, Sheet, make_sheet
+from blackspot.ingest.reading.typed_files import python_column, sheet_from_arrow
+
+GEOMETRY = ("geometry x", "geometry y")
+SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg")
+_KML_STYLING = {"altitudeMode", "tessellate", "extrude", "visibility", "drawOrder", "icon"}
+
+
+def read_json(name: str, data: bytes) -> Sheet:
+    """GeoJSON, or a list of records. It is not handed to GDAL, which would fetch a linked coordinate system."""
+    try:
+        document = json.loads(data, parse_float=str, parse_int=str)
+    except (ValueError, RecursionError) as error:
+        raise FileError(f"{name} is damaged or incomplete JSON ({error}). Export or download it again.") from error
+    try:
+        features = document["features"] if isinstance(document, dict) else [{"properties": row} for row in document]
+        records = [feature.get("properties") or {} for feature in features]
+        header = list(dict.fromkeys(key for record in records for key in record))
+        cells = [python_column(record.get(key) for record in records) for key in header]
+        points = [_point(feature.get("geometry") or {}) for feature in features]
+        crs = (document.get("crs") or {}).get("properties", {}).get("name") if isinstance(document, dict) else None
+    except (KeyError, TypeError, AttributeError, IndexError):
+        raise NotATableError(f"{name} is JSON, but neither GeoJSON features nor a list of records.") from None
+    if any(point[0] for point in points):
+        header += GEOMETRY
+        cells += [python_column(axis) for axis in zip(*points, strict=True)]
+    return replace(make_sheet(name, header, cells, 1 + np.arange(len(records))), crs=crs)
+
+
+def _point(geometry: dict[str, Any]) -> tuple[str | None, str | None]:
+    position = geometry.get("coordinates") or []
+    if geometry.get("type") == "MultiPoint" and len(position) == 1:
+        return position[0][0], position[0][1]
+    return (position[0], position[1]) if geometry.get("type") == "Point" and position else (None, None)
+
+
+def read_shapefile(name: str, parts: Mapping[str, bytes]) -> list[Sheet]:
+    """`parts` is by suffix."""
+    if lacking := [suffix for suffix in (".shx", ".dbf") if suffix not in parts]:
+        raise FileError(
+            f"The shapefile {name} lacks its {' and '.join(lacking)}. Give all its parts, or a zip of them."
+        )
+    if int.from_bytes(parts[".shp"][24:28]) * 2 > len(parts[".shp"]):
+        raise FileError(f"The shapefile {name} is cut short. Export or download it again.")
+    bundle = io.BytesIO()
+    with zipfile.ZipFile(bundle, "w") as archive:
+        for suffix, data in parts.items():
+            archive.writestr(f"layer{suffix}", data)
+    return read_layers(name, bundle.getvalue())
+
+
+def is_kml(data: bytes) -> bool:
+    return bool(re.match(rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?(?:<!--[^<>]*-->\s*)*<kml[\s>]", data[:2000]))
+
+
+def read_layers(name: str, data: bytes) -> list[Sheet]:
+    """Every layer of a GeoPackage or zipped shapefile, and every folder of a KML file."""
+    import pyogrio  # takes a quarter of a second, which other formats need not pay
+
+    try:
+        layers = [layer for layer, _ in pyogrio.list_layers(data)]
+        found = [pyogrio.read_arrow(data, layer=layer, datetime_as_string=True) for layer in layers]
+    except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, pa.ArrowException, OSError) as error:
+        raise FileError(f"{name} is a damaged or incomplete map file. Export or download it again.") from error
+    sheets = []
+    for layer, (about, table) in zip(layers, found, strict=True):
+        table = table.drop_columns([column for column in table.column_names if column in _KML_STYLING])
+        title = name if len(layers) == 1 else f"{name} [{layer}]"
+        sheets.append(with_geometry(title, table, about["geometry_name"] or "wkb_geometry", about["crs"]))
+    return sheets
+
+
+def read_geoparquet(name: str, table: pa.Table) -> Sheet:
+    """Parquet, with the geometry that its GeoParquet metadata names, if it has any."""
+    about = json.loads((table.schema.metadata or {}).get(b"geo", "{}"))
+    column = about.get("primary_column", "")
+    crs = about.get("columns", {}).get(column, {}).get("crs", "OGC:CRS84")
+    return with_geometry(name, table, column, json.dumps(crs) if isinstance(crs, dict) else crs)
+
+
+def with_geometry(name: str, table: pa.Table, column: str, crs: str | None) -> Sheet:
+    if column not in table.column_names or pa.types.is_nested(table[column].type):
+        return sheet_from_arrow(name, table)
+    shapes = shapely.from_wkb(table[column].to_numpy(), on_invalid="ignore")
+    table = table.drop_columns([column])
+    for title, axis in zip(GEOMETRY, _positions(shapes), strict=True):
+        table = table.append_column(title, pa.array(axis, from_pandas=True))
+    sheet = sheet_from_arrow(name, table)
+    if not columns.filled(sheet.columns[GEOMETRY[0]]).any():
+        sheet = replace(
+            sheet, columns={title: cells for title, cells in sheet.columns.items() if title not in GEOMETRY}
+        )
+    return replace(sheet, crs=crs)
+
+
+def _positions(shapes: NDArray[np.object_]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Lines and polygons give none: their middle need not be where anything happened."""
+    single = shapely.get_num_coordinates(shapes) == 1
+    bounds = shapely.bounds(shapes)
+    return np.where(single, bounds[:, 0], np.nan), np.where(single, bounds[:, 1], np.nan)

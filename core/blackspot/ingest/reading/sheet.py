@@ -1,0 +1,175 @@
+"""A sheet: one table of text, with its header found and the rows that are not records marked."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blackspot.errors import FileError
+from blackspot.ingest import columns
+from blackspot.ingest.columns import Text
+from blackspot.ingest.vocabulary import fields_for_header, word_list
+from blackspot.records.spelling import folded, words
+
+MOST_COLUMNS = 1000
+HEADER_WITHIN_ROWS = 40
+
+
+class NotATableError(FileError):
+    """The file holds no table. That is no fault in a read-me beside the records.
+
+    It `is_suspect` when a failed export or download would look the same, so that a table's name on it is a fault.
+    """
+
+    def __init__(self, message: str, *, is_suspect: bool = False) -> None:
+        super().__init__(message)
+        self.is_suspect = is_suspect
+
+
+@dataclass(frozen=True)
+class AsideRow:
+    """`cells` is by header, and empty when it is unclear which column a cell belongs to."""
+
+    line: int
+    reason: str
+    cells: dict[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """`crs` is set when the file itself says what system its geometry is in."""
+
+    name: str
+    columns: dict[str, Text]
+    lines: NDArray[np.int64]
+    aside: tuple[AsideRow, ...] = ()
+    crs: str | None = None
+    sha256: str = ""
+    encoding: str = field(default="", compare=False)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def cells(self, row: int) -> dict[str, str]:
+        return {header: column[row].as_py() or "" for header, column in self.columns.items()}
+
+    def rows(self, chosen: NDArray[np.bool_] | NDArray[np.intp]) -> Self:
+        kept = {header: columns.rows_of(column, chosen) for header, column in self.columns.items()}
+        return replace(self, columns=kept, lines=self.lines[chosen])
+
+
+def find_header(rows: Sequence[Sequence[str]]) -> int | None:
+    """The header among a table's first rows: the first wide row of words, unless a later one is clearly better."""
+    sizes = [sum(1 for cell in row if cell.strip()) for row in rows[:HEADER_WITHIN_ROWS]]
+    best: tuple[int, int] | None = None
+    for position, size in enumerate(sizes):
+        cells = [cell.strip() for cell in rows[position] if cell.strip()]
+        if size < max(2, max(sizes) / 2) or sum(map(_is_a_name, cells)) < 0.8 * size:
+            if best and best[1] >= 2 and size >= 0.6 * sizes[best[0]] and sizes[best[0]] >= 0.6 * max(sizes):
+                break
+            continue
+        known = sum(1 for cell in cells if len(cell) < 100 and fields_for_header(cell))
+        if best is None or known >= best[1] + 2 or (known >= best[1] and sizes[best[0]] < 0.6 * size):
+            best = (position, known)
+    return best and best[0]
+
+
+def _is_a_name(cell: str) -> bool:
+    return sum(map(str.isalpha, cell)) > sum(map(str.isdigit, cell)) or bool(re.fullmatch(r"[^\W\d]+\d{1,2}", cell))
+
+
+def make_sheet(name: str, header: Sequence[str], cells: Sequence[Text], lines: NDArray[np.int64]) -> Sheet:
+    """Name the columns, drop blank rows, and set aside titles, notes and totals that stand among the records."""
+    check_width(name, len(header))
+    named = _named(header, cells)
+    sheet = Sheet(name, named, lines)
+    if not named or not len(lines):
+        return sheet
+    sizes = sum((columns.filled(column) for column in named.values()), start=np.zeros(len(lines), np.int16))
+    present = np.flatnonzero(sizes)
+    suspect = sizes == 1
+    for title, column in list(named.items())[:2]:
+        suspect |= columns.matching(column, _total_pattern(title))
+    edges = {*present[:1], *present[-5:]} if len(present) > 1 else set()
+    numeric = bool(len(present)) and any(map(_has_digit, sheet.cells(int(present[len(present) // 2])).values()))
+    aside = []
+    for row in sorted({*np.flatnonzero(suspect)[:100_000], *edges}):
+        found = sheet.cells(int(row))
+        reason = why_not_a_record(list(found.values()), list(named))
+        if reason is None and row in edges:
+            reason = _why_not_at_the_edge(sheet, list(found.values()), numeric=numeric, last=row == present[-1])
+        if reason:
+            aside.append(AsideRow(int(lines[row]), reason, found))
+            sizes[row] = 0
+    return replace(sheet if sizes.all() else sheet.rows(sizes > 0), aside=tuple(aside))
+
+
+def check_width(name: str, width: int) -> None:
+    if width > MOST_COLUMNS:
+        raise FileError(f"{name} has {width:,} columns, and the limit is {MOST_COLUMNS:,}. Remove those not needed.")
+
+
+def why_not_a_record(cells: Sequence[str], header: Sequence[str]) -> str | None:
+    present = [cell.strip() for cell in cells if cell.strip()]
+    if not present:
+        return None
+    if sum(folded(a) == folded(b) for a, b in zip(cells, header, strict=False) if a) >= max(2, 0.8 * len(present)):
+        return "It repeats the header"
+    opening = words(present[0])
+    only_sums = not any(re.search(r"\d[-/:]\d|\d\.\d+\.\d", cell) for cell in present[1:])
+    if only_sums and any("".join(opening[:n]) in word_list("total") for n in (1, 2)):
+        return "It is a row of totals"
+    is_prose = not _has_digit(present[0]) or re.search(r"[^\W\d_]{3,}:? ", present[0])
+    if (len(present) == 1 and len(header) > 2 and is_prose) or (
+        present[0].startswith("# ") and len(cells) < len(header)
+    ):
+        return "It is a note, not a record"
+    return None
+
+
+def _why_not_at_the_edge(sheet: Sheet, cells: list[str], *, numeric: bool, last: bool) -> str | None:
+    """Rows that are only suspect at the very top or bottom: units under the header, and sums with no label."""
+    present = [cell for cell in cells if cell]
+    unique = [
+        columns.counts(column)[column.dictionary.index(cell).as_py()] == 1
+        for cell, column in zip(cells, sheet.columns.values(), strict=True)
+        if cell
+    ]
+    bracketed = all(cell[0] in "([" for cell in present)
+    if bracketed or (numeric and not any(map(_has_digit, present)) and (any(unique) or len(present) <= len(cells) / 2)):
+        return "It is a note, not a record"
+    first_column = next(iter(sheet.columns.values()))
+    sums = all(re.fullmatch(r"[\d.,]+", cell) for cell in present) and len(present) <= len(cells) / 2
+    return (
+        "It is a row of totals" if last and sums and not cells[0] and first_column.null_count < len(sheet) / 2 else None
+    )
+
+
+def _has_digit(cell: str) -> bool:
+    return any(map(str.isdigit, cell))
+
+
+def _total_pattern(header: str) -> str:
+    """A coarse sieve for cells worth a closer look: the header again, or a short text that starts with a word."""
+    return rf"(?i)^{re.escape(header)}$|^(?:{'|'.join(sorted(word_list('total')))})|^[^\x00-\x7f]{{3}}|^\pL+ tota"
+
+
+def _named(header: Sequence[str], cells: Sequence[Text]) -> dict[str, Text]:
+    """A column with no header is named after the one before it, so that a profile can refer to it."""
+    named: dict[str, Text] = {}
+    taken: set[str] = set()
+    previous = ""
+    for position, (raw, column) in enumerate(zip(header, cells, strict=True), start=1):
+        title = " ".join(raw.replace("\0", "").split())[:200]
+        if not title and column.null_count == len(column):
+            continue
+        title = title or (f"after {previous}" if previous else f"column {position}")
+        if title.casefold() in taken:
+            title = f"{title} (column {position})"
+        named[title] = column
+        taken.add(title.casefold())
+        previous = title
+    return named

@@ -1,0 +1,95 @@
+"""Labels and codes to stored values: by the profile first, then by the shipped vocabularies."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from blackspot.ingest import columns
+from blackspot.ingest.columns import Text
+from blackspot.ingest.vocabulary import means_missing, vocabulary
+from blackspot.records.fields import UNKNOWN, Field
+from blackspot.records.spelling import folded
+
+# A column with more values than this holds references or measurements, and only its commonest can mean "missing".
+_MANY_VALUES = 2000
+_SAME_WORDS = {"person_severity": "severity", "driver_sex": "sex"}
+
+
+@dataclass(frozen=True)
+class Meanings:
+    """What a profile says about one field's cells."""
+
+    values: Mapping[str, str] = field(default_factory=dict)
+    patterns: Mapping[str, str] = field(default_factory=dict)
+    missing: Sequence[str] = ()
+
+
+def code_key(text: str) -> str:
+    """Spreadsheets write the code 1 as 01 or 1.0."""
+    number = re.fullmatch(r"(-?)0*(\d+)(?:[.,]0+)?", text)
+    return number[1] + number[2] if number else folded(text) or text
+
+
+def meanings_of(texts: Sequence[str], target: Field, meanings: Meanings) -> list[str | None]:
+    """Each text's stored value; "" if it says that the value is missing, and None if it cannot be read."""
+    own = {code_key(label): value for label, value in meanings.values.items()}
+    missing = {code_key(label) for label in meanings.missing}
+    shipped = vocabulary().values.get(
+        "flag" if target.kind == "flag" else _SAME_WORDS.get(target.name, target.name), {}
+    )
+    if "sex" in target.name and "m" in (keys := {folded(text) for text in texts}):
+        # M is a man beside F or W, but a woman (mujer, mulher) beside H.
+        shipped = shipped | (
+            {"m": "female", "h": "male"} if "h" in keys else {"m": "male"} if keys & {"f", "w"} else {}
+        )
+    patterns = [(re.compile(pattern, re.IGNORECASE), value) for pattern, value in meanings.patterns.items()]
+
+    def meaning(text: str) -> str | None:
+        key = code_key(text)
+        if text in meanings.values or key in own:
+            return meanings.values.get(text, own.get(key))
+        if key in missing:
+            return ""
+        if key in shipped:
+            return shipped[key]
+        if means_missing(text):
+            return ""
+        for pattern, value in patterns:
+            if match := pattern.fullmatch(text):
+                return match.expand(value)
+        if target.kind == "flag" and re.fullmatch(r"\d+(?:\.0)?(?: \d+(?:\.0)?)*", text):
+            return _flag_from_numbers(text, target)
+        return None if target.values else text
+
+    return ["" if value == UNKNOWN else value for value in map(meaning, texts)]
+
+
+def _flag_from_numbers(text: str, target: Field) -> str | None:
+    """Counts of cyclists say whether any was involved. In other flags, numbers past 1 are codes."""
+    most = max(map(float, text.split()))
+    return None if most > 1 and not target.name.startswith("involves_") else "yes" if most else "no"
+
+
+def read_categories(column: Text, target: Field, meanings: Meanings) -> tuple[Text, NDArray[np.bool_]]:
+    """The stored values, and the rows that could not be read."""
+    if len(column.dictionary) > _MANY_VALUES and not (target.values or meanings.values or meanings.patterns):
+        return without_missing(column, meanings), np.zeros(len(column), dtype=bool)
+    found = meanings_of(column.dictionary.to_pylist(), target, meanings)
+    unreadable = columns.spread(column, [value is None for value in found], False)
+    return columns.recoded(column, [value or None for value in found]), unreadable
+
+
+def without_missing(column: Text, meanings: Meanings) -> Text:
+    """Empty the cells that only say that the value is not known."""
+    texts = column.dictionary
+    if len(texts) > _MANY_VALUES:
+        wordy = pc.invert(pc.match_substring_regex(texts, r"\d"))
+        texts = pa.concat_arrays([texts.filter(wordy)[:_MANY_VALUES], pa.array(meanings.missing, texts.type)])
+    missing = {code_key(label) for label in (*meanings.missing, *(k for k, v in meanings.values.items() if not v))}
+    unwanted = [text for text in texts.to_pylist() if means_missing(text) or code_key(text) in missing]
+    return columns.without(column, pc.is_in(column.dictionary, pa.array(unwanted, texts.type))) if unwanted else column
