@@ -90,6 +90,14 @@ def test_the_same_records_are_reported_once():
     assert len(found_in({"involves_cyclist": cyclist, "visitor": cyclist})) == 1
 
 
+def test_an_echo_is_mostly_the_records_of_a_stronger_pattern():
+    def yes_in(first, last):
+        return ["yes" if first <= row < last else "no" for row in range(3000)]
+
+    found = found_in({"dark": yes_in(0, 20), "weekend": yes_in(5, 22), "visitor": yes_in(25, 35)})
+    assert [(*names, c.echo) for _, names, c in found] == [("dark", False), ("weekend", True), ("visitor", False)]
+
+
 def test_better_recording_is_not_a_pattern():
     slippery = ["yes", "no"] * 100 + ["unknown"] * 2800
     assert not found_in({"slippery": slippery})

@@ -7,8 +7,9 @@ A group of tens of records meets thousands of combinations by chance, so a combi
 - no stronger combination picks out the very same records of the group.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,7 +39,8 @@ _CHUNK_WORDS = 2**17
 class Contrast:
     """`here` of the `here_total` records of a group have all of `items`, and `elsewhere` of the others.
 
-    `here_recorded` and `elsewhere_recorded` are the records in which all the items' fields are known.
+    `here_recorded` and `elsewhere_recorded` are the records in which all the items' fields are known. It is an `echo`
+    if most of its records are already in stronger contrasts that are not echoes.
     """
 
     group: int
@@ -50,6 +52,7 @@ class Contrast:
     elsewhere_total: int
     elsewhere_recorded: int
     q_value: float
+    echo: bool = False
 
     @property
     def lift(self) -> float:
@@ -69,13 +72,25 @@ def find_contrasts(
     for length, (level, share) in enumerate(zip(levels, SHARES_OF_RATE, strict=True), start=1):
         if len(level.members):
             found += _passing(counter, level.members, possible_itemsets(families, length) * len(groups), share)
-    found.sort(key=lambda c: (c.group, c.q_value, len(c.items), -c.lift, c.items))
-    distinct: dict[tuple[int, bytes], Contrast] = {}
-    for contrast in found:
-        rows = groups[contrast.group]
-        meeting = np.logical_and.reduce([table.codes[rows, column] == state for column, state in contrast.items])
-        distinct.setdefault((contrast.group, np.packbits(meeting).tobytes()), contrast)
-    return tuple(distinct.values())
+    # Between equals, flags read best: "a pedestrian", not "the crash type Pedestrian".
+    wordy = [field.kind != "flag" for field in table.fields]
+    found.sort(key=lambda c: (c.group, c.q_value, len(c.items), -c.lift, sum(wordy[i.column] for i in c.items)))
+    by_group = groupby(found, key=lambda contrast: contrast.group)
+    return tuple(kept for group, same in by_group for kept in _told_once(table.take(groups[group]), same))
+
+
+def _told_once(group: CodedTable, strongest_first: Iterable[Contrast]) -> Iterator[Contrast]:
+    """Leaves out rewordings of the same records, and marks echoes."""
+    seen, told = set(), np.zeros(len(group), dtype=bool)
+    for contrast in strongest_first:
+        meeting = np.logical_and.reduce([group.codes[:, column] == state for column, state in contrast.items])
+        if (records := np.packbits(meeting).tobytes()) in seen:
+            continue
+        seen.add(records)
+        echo = bool(2 * told[meeting].sum() > contrast.here)
+        if not echo:
+            told |= meeting
+        yield replace(contrast, echo=echo)
 
 
 class _GroupCounter:

@@ -25,6 +25,7 @@ class Pattern:
     """`crashes` of the `spot_crashes` in the spot of rank `spot` meet all `conditions`, and `elsewhere` of the others.
 
     `lift` is the ratio of the two shares, with none elsewhere counted as one. `q_value` is at most 0.10.
+    An `echo` is true as well, but stronger patterns already tell of most of its crashes, so it can be folded away.
     """
 
     spot: int
@@ -36,6 +37,7 @@ class Pattern:
     lift: float
     q_value: float
     sentence: str
+    echo: bool = False
 
 
 def find_patterns(spot_list: SpotList, *, variables: Sequence[str] | None = None) -> tuple[Pattern, ...]:
@@ -59,6 +61,7 @@ def find_patterns(spot_list: SpotList, *, variables: Sequence[str] | None = None
             lift=contrast.lift,
             q_value=contrast.q_value,
             sentence=sentence(table, contrast),
+            echo=contrast.echo,
         )
         for contrast in find_contrasts(table, pattern_items(table), [rows_of(table, spot) for spot in spots])
     )

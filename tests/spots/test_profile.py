@@ -1,0 +1,42 @@
+from blackspot.spots.find import find_spots
+from blackspot.spots.profile import ProfileRow, SiteFeature, spot_names, spot_profile
+from tests.spots.ground import crashes_at
+
+ROWS = [
+    *crashes_at(0, 1, cause="Glare", road_name="Quay", area="Harbour", speed_limit=50, severity="fatal"),
+    *crashes_at(0, 2, cause="Speed", road_name="Dock Road", speed_limit=30, collision_type="Side"),
+    *crashes_at(0, 5),
+    *crashes_at(1000, 3, cause="Speed", area="Hills", junction="Roundabout"),
+    *crashes_at(2000, 2, cause="Fatigue"),
+]
+
+
+def test_a_profile_by_hand(dataset):
+    selection = dataset(ROWS)
+    profile = spot_profile(selection, find_spots(selection).spots[0])
+    assert profile.crashes == 8
+    assert profile.rows == (
+        ProfileRow("Killed or seriously injured", 1, 1 / 8, 0, unknown=0),
+        ProfileRow("Type of crash: Side", 2, 2 / 8, None, unknown=6),
+        ProfileRow("Cause: Glare", 1, 1 / 8, 0, unknown=5),
+        ProfileRow("Cause: Speed", 2, 2 / 8, 3 / 5, unknown=5),
+    )
+    assert profile.features == (SiteFeature("Speed limit", "30", 2),)
+
+
+def test_a_profile_counts_only_selected_crashes(dataset):
+    selection = dataset(ROWS)
+    spot = find_spots(selection).spots[0]
+    assert spot_profile(selection.where("cause", "Speed"), spot).crashes == 2
+    absent = spot_profile(selection.where("cause", "Fatigue"), spot)
+    assert (absent.crashes, absent.rows, absent.features) == (0, (), ())
+
+
+def test_names_come_from_the_commonest_known_road_and_area(dataset):
+    selection = dataset(ROWS)
+    assert spot_names(find_spots(selection)) == {1: "Dock Road, Harbour", 2: "Hills", 3: ""}
+    assert spot_names(find_spots(selection.where("cause", "Glare"))) == {}
+
+
+def test_records_without_roads_or_areas_give_empty_names(dataset):
+    assert spot_names(find_spots(dataset(crashes_at(0, 2)))) == {1: ""}
