@@ -10,6 +10,12 @@ from blackspot.records.fields import FIELDS
 from blackspot.records.spelling import folded, words
 from blackspot.shipped import DATA_FOLDER
 
+COUNT_FIELDS = (
+    *("killed", "seriously_injured", "slightly_injured", "injured", "casualty_count", "vehicle_count"),
+    *(name for name in FIELDS if name.startswith("involves_")),
+)
+_BLANK_MARKS = " -–—?.*_/\\#"
+
 
 @dataclass(frozen=True)
 class Vocabulary:
@@ -52,7 +58,7 @@ def word_list(kind: str) -> frozenset[str]:
 def means_missing(text: str) -> bool:
     """Whether a cell only says that the value is not known, as “n/a”, “?” and “Desconegut” do."""
     key = folded(text)
-    return key in word_list("missing") if key else text.isascii()
+    return key in word_list("missing") if key else not text.strip(_BLANK_MARKS)
 
 
 def header_words(header: str) -> list[str]:
@@ -75,10 +81,6 @@ def fields_for_header(header: str) -> dict[str, tuple[int, int]]:
                 if (looseness, key) in keys or field in COUNT_FIELDS:
                     found.setdefault(field, (looseness, place))
     return found
-
-
-COUNT_FIELDS = ("killed", "seriously_injured", "slightly_injured", "injured", "casualty_count", "vehicle_count")
-COUNT_FIELDS += tuple(name for name in FIELDS if name.startswith("involves_"))
 
 
 def names_a_crash(header: str) -> bool:

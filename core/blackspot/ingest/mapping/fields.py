@@ -44,6 +44,7 @@ def read_fields(sheet: Sheet, table: Table, profile: Profile) -> tuple[dict[str,
     found = {
         name: column for part in columns.in_parallel(lambda read: read(), readers) for name, column in part.items()
     }
+    reader.findings.notes.sort()  # the readers finish in any order
     return {name: column for name, column in found.items() if column.null_count < len(column)}, reader.findings
 
 
@@ -73,8 +74,16 @@ class FieldReader:
         return without_missing(column, meanings)
 
     def report(self, name: str, column: Text, rows: NDArray[np.bool_]) -> None:
-        if rows.any():
-            self.findings.unreadable[name] = (np.flatnonzero(rows), columns.rows_of(column, rows))
+        """Note the unreadable `rows`. A field may be read from several columns, and each row counts once."""
+        if not rows.any():
+            return
+        cells = columns.rows_of(column, rows)
+        positions = np.flatnonzero(rows)
+        if name in self.findings.unreadable:
+            earlier, earlier_cells = self.findings.unreadable[name]
+            positions, first = np.unique(np.concatenate([earlier, positions]), return_index=True)
+            cells = columns.rows_of(pa.concat_arrays([earlier_cells, cells]), first)
+        self.findings.unreadable[name] = (positions, cells)
 
     def category(self, name: str) -> Text | None:
         if (column := self.raw(name)) is None:
@@ -194,7 +203,7 @@ class FieldReader:
     def where(self) -> dict[str, pa.Array]:
         """Each row takes the first usable position of: the map file's geometry, degrees, one column, a grid."""
         longitude = latitude = np.full(len(self.sheet), np.nan)
-        unreadable = None
+        unreadable = []
         for xs, ys, title, in_degrees in self._coordinate_pairs():
             is_geometry = title == "geometry"
             crs = (self.sheet.crs if is_geometry else None) or self.profile.crs
@@ -207,11 +216,12 @@ class FieldReader:
                 np.where(lacking, read.longitude, longitude),
                 np.where(lacking, read.latitude, latitude),
             )
-            unreadable = unreadable or ((xs, read.unreadable) if read.unreadable.any() else None)
+            if read.unreadable.any():
+                unreadable.append((columns.joined([xs, ys]), read.unreadable))
             if not np.isnan(longitude).any():
                 break
-        if unreadable:
-            self.report("longitude", unreadable[0], unreadable[1] & np.isnan(longitude))
+        for cells, rows in unreadable:
+            self.report("longitude", cells, rows & np.isnan(longitude))
         return {"longitude": pa.array(longitude, from_pandas=True), "latitude": pa.array(latitude, from_pandas=True)}
 
     def _coordinate_pairs(self) -> Iterator[tuple[Text, Text, str, bool]]:

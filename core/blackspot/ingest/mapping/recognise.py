@@ -43,6 +43,9 @@ def recognise(reading: Reading, known: Iterable[Profile]) -> Plan:
 
 
 def plan_with(profile: Profile, reading: Reading, *, strict: bool = False, is_proposed: bool = False) -> Plan:
+    for error in reading.broken:
+        if profile.table_for(error.header, strict=True) is not None:
+            raise FileError(str(error))
     tables, passed_over = {}, list(reading.passed_over)
     for sheet in reading.sheets:
         table = profile.table_for(list(sheet.columns), strict=True)

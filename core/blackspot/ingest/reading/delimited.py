@@ -27,8 +27,10 @@ from blackspot.ingest.reading.sheet import (
 )
 from blackspot.ingest.vocabulary import fields_for_header
 
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1250", "cp1251", "cp1253", "cp1254")
-ENCODINGS += ("iso8859-7", "shift_jis_2004", "gb18030", "cp949")
+ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "iso8859-7", "shift_jis_2004", "gb18030", "cp949"),
+)
 SEPARATORS = "\t;|,"  # a tie goes to the earlier: commas also occur inside numbers
 LONGEST_ROW_BYTES = 1 << 20
 _SAMPLE_BYTES = 100_000
@@ -53,7 +55,7 @@ def read_delimited(name: str, data: bytes, *, encoding: str | None = None, skip_
         return replace(_read(name, data, layout, skip_ragged), encoding=encoding)
     except FileError as error:
         if not any(map(fields_for_header, layout.header)):
-            raise NotATableError(str(error)) from error
+            raise NotATableError(str(error), header=layout.header) from error
         raise
 
 
@@ -110,8 +112,8 @@ def _read(name: str, data: bytes, layout: _Layout, skip_ragged: bool) -> Sheet:
     is_odd[list(odd)] = True
     breaks = np.zeros(len(is_odd), dtype=np.int64)
     breaks[is_odd] = [len(re.findall(_LINE_END, text)) for text in odd.values()]
-    spanning = [column for column in table.columns if _has_line_break(column)] if b'"' in data else []
-    for column in spanning:
+    spanning = {i: column for i, column in enumerate(table.columns) if _has_line_break(column)} if b'"' in data else {}
+    for column in spanning.values():
         breaks[~is_odd] += pc.count_substring_regex(column, _LINE_END).to_numpy()
     lines = layout.header_lines + 1 + np.arange(len(is_odd)) + np.cumsum(breaks) - breaks
     odd_lines = {int(lines[row]): text for row, text in odd.items()}
@@ -173,13 +175,19 @@ def _has_line_break(column: pa.ChunkedArray) -> bool:
 
 
 def _check_quotes(
-    name: str, layout: _Layout, spanning: list[pa.ChunkedArray], lines: NDArray[np.int64], odd: dict[int, str]
+    name: str, layout: _Layout, spanning: dict[int, pa.ChunkedArray], lines: NDArray[np.int64], odd: dict[int, str]
 ) -> None:
-    """An unclosed quote swallows the rows after it, which then show as cells that hold a whole row."""
-    whole_row = rf"[\r\n](?:[^\r\n{layout.separator}]*[{layout.separator}]){{{min(layout.width - 1, 30)}}}"
-    suspects = [line for line, text in odd.items() if re.search(r"[\r\n].", text, re.DOTALL) or text.count('"') % 2]
-    for column in spanning:
-        suspects += lines[pc.match_substring_regex(column, whole_row).to_numpy()][:1].tolist()
+    """An unclosed quote swallows what follows it, up to the next quote.
+
+    That shows as a cell that holds a whole row, or else exactly the end of one row and the start of the next.
+    """
+    text, separator = rf"[^\r\n{layout.separator}]*", f"[{layout.separator}]"
+    whole_row = rf"[\r\n](?:{text}{separator}){{{min(layout.width - 1, 30)}}}"
+    suspects = [line for line, row in odd.items() if re.search(r"[\r\n].", row, re.DOTALL) or row.count('"') % 2]
+    for position, column in spanning.items():
+        end, start = (f"(?:{text}{separator}){{{cells}}}{text}" for cells in (layout.width - 1 - position, position))
+        swallowed = pc.match_substring_regex(column, rf"{whole_row}|^{end}[\r\n]+{start}$")
+        suspects += lines[swallowed.to_numpy()][:1].tolist()
     if suspects:
         raise _unclosed_quote(name, min(suspects))
 

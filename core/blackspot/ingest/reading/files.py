@@ -19,10 +19,11 @@ _BINARY_TABLES = {".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".gpkg", ".shp",
 
 @dataclass(frozen=True)
 class Reading:
-    """`passed_over` says why each of the other files holds no table."""
+    """`passed_over` says why each of the other files holds no table; `broken` are those of them that have a header."""
 
     sheets: tuple[Sheet, ...]
     passed_over: tuple[str, ...]
+    broken: tuple[NotATableError, ...] = ()
 
 
 def read_files(files: Iterable[File], *, encoding: str | None = None, skip_ragged: bool = False) -> Reading:
@@ -30,6 +31,7 @@ def read_files(files: Iterable[File], *, encoding: str | None = None, skip_ragge
     shapefiles = {file.stem.lower() for file in members if file.suffix == ".shp"}
     sheets: list[Sheet] = []
     passed_over: list[str] = []
+    broken: list[NotATableError] = []
     seen: dict[str, str] = {}
     for file in members:
         if file.suffix in features.SHAPEFILE_PARTS and file.stem.lower() in shapefiles:
@@ -48,7 +50,8 @@ def read_files(files: Iterable[File], *, encoding: str | None = None, skip_ragge
             if file.suffix in _BINARY_TABLES | {".csv", ".tsv"} and error.is_suspect:
                 raise
             passed_over.append(str(error))
-    return Reading(tuple(sheets), tuple(passed_over))
+            broken += [error] if error.header else []
+    return Reading(tuple(sheets), tuple(passed_over), tuple(broken))
 
 
 def _read(file: File, parts: dict[str, bytes], encoding: str | None, skip_ragged: bool) -> list[Sheet]:

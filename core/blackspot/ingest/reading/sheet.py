@@ -16,17 +16,20 @@ from blackspot.records.spelling import folded, words
 
 MOST_COLUMNS = 1000
 HEADER_WITHIN_ROWS = 40
+_DATE_OR_TIME = re.compile(r"\d[-/:]\d|\d\.\d+\.\d|\d[-/ ][^\W\d_]{3,9}[-/ ]\d")
 
 
 class NotATableError(FileError):
     """The file holds no table. That is no fault in a read-me beside the records.
 
     It `is_suspect` when a failed export or download would look the same, so that a table's name on it is a fault.
+    `header` is given when it might be a broken table whose headers only a profile knows.
     """
 
-    def __init__(self, message: str, *, is_suspect: bool = False) -> None:
+    def __init__(self, message: str, *, is_suspect: bool = False, header: Sequence[str] = ()) -> None:
         super().__init__(message)
         self.is_suspect = is_suspect
+        self.header = header
 
 
 @dataclass(frozen=True)
@@ -119,7 +122,7 @@ def why_not_a_record(cells: Sequence[str], header: Sequence[str]) -> str | None:
     if sum(folded(a) == folded(b) for a, b in zip(cells, header, strict=False) if a) >= max(2, 0.8 * len(present)):
         return "It repeats the header"
     opening = words(present[0])
-    only_sums = not any(re.search(r"\d[-/:]\d|\d\.\d+\.\d", cell) for cell in present[1:])
+    only_sums = not any(_DATE_OR_TIME.search(cell) for cell in present[1:])
     if only_sums and any("".join(opening[:n]) in word_list("total") for n in (1, 2)):
         return "It is a row of totals"
     is_prose = not _has_digit(present[0]) or re.search(r"[^\W\d_]{3,}:? ", present[0])

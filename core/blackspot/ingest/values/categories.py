@@ -37,12 +37,14 @@ def code_key(text: str) -> str:
 
 def meanings_of(texts: Sequence[str], target: Field, meanings: Meanings) -> list[str | None]:
     """Each text's stored value; "" if it says that the value is missing, and None if it cannot be read."""
-    own = {code_key(label): value for label, value in meanings.values.items()}
+    # A release with labels in place of codes must give the same values, however it spaces and capitalises them.
+    own = {code_key(value): value for value in meanings.values.values() if value}
+    own |= {code_key(label): value for label, value in meanings.values.items()}
     missing = {code_key(label) for label in meanings.missing}
     shipped = vocabulary().values.get(
         "flag" if target.kind == "flag" else _SAME_WORDS.get(target.name, target.name), {}
     )
-    if "sex" in target.name and "m" in (keys := {folded(text) for text in texts}):
+    if target.name in ("sex", "driver_sex") and "m" in (keys := {folded(text) for text in texts}):
         # M is a man beside F or W, but a woman (mujer, mulher) beside H.
         shipped = shipped | (
             {"m": "female", "h": "male"} if "h" in keys else {"m": "male"} if keys & {"f", "w"} else {}

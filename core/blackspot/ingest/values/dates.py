@@ -6,6 +6,7 @@ from datetime import date, timedelta
 from typing import Literal
 
 import numpy as np
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from blackspot.errors import DecisionNeededError, FileError
@@ -116,12 +117,16 @@ def both_readings(text: str) -> tuple[Parts, Parts]:
         return _NO_DATE, _NO_DATE
     if len(numbers) == 1 and not months:
         return _run_together(numbers[0])
+    # "mar" is also a Tuesday, so it may stand beside three numbers. Any other month there leaves a number too many.
+    if len(numbers) == 3 and any(name not in weekday_of for name in names):
+        return _NO_DATE, _NO_DATE
+    if len(numbers) == 1 and len(numbers[0]) < 4 and tokens[-1] != numbers[0]:
+        return _NO_DATE, _NO_DATE  # 15-Jan is how a spreadsheet shows a date without its year
     if len(numbers) == 3 and len(numbers[0]) < 4:
         first, second, year = numbers
         return _checked(year, int(second), int(first)), _checked(year, int(first), int(second))
     year_first = bool(numbers) and len(numbers[0]) == 4
     others = [int(number) for number in (numbers[1:] if year_first else numbers[:-1])]
-    # The last month named counts, since "mar" is also a Tuesday.
     rest = others if len(numbers) == 3 else months[-1:] + others
     if not numbers or len(rest) not in (1, 2) or not (months or year_first or len(numbers[-1]) == 4):
         return _NO_DATE, _NO_DATE
@@ -154,14 +159,17 @@ def _checked(year_text: str, month: int, day: int | None = None) -> Parts:
 
 def _serials_as_text(column: Text) -> Text:
     """Spell out spreadsheet serial numbers, epoch milliseconds and yyyymmddhhmm as timestamps."""
+    six_digits = columns.matching(column, r"^\d{6}$")
+    year_and_month = columns.matching(column, r"^(?:19|20)\d\d(?:0[1-9]|1[0-2])$")
+    if (six_digits & ~year_and_month).sum() > 0.05 * (len(column) - column.null_count):
+        # These are ddmmyy or yymmdd, and nothing says which. Among them, 200112 must not pass for December 2001,
+        # nor 10215, which has lost its leading zero, for a serial number.
+        return columns.without(column, pc.match_substring_regex(column.dictionary, r"^\d{4,6}$"))
     if not columns.matching(column, r"^(?:\d{5}(?:[.,]\d+)?|\d\d,\d{3}|\d{12,14})$").any():
         return column
     distinct = columns.Text.from_arrays(np.arange(len(column.dictionary), dtype=np.int32), column.dictionary)
     texts = column.dictionary.to_pylist()
     numbers = read_numbers(distinct, large=any(re.fullmatch(r"\d\d,\d{3}", text) for text in texts[:5]))
-    # Six digits with the leading zero lost (10215 for 1 February 2015) must not pass for serial numbers.
-    if any(len(text) == 6 and text.isdecimal() and int(text) > _SERIALS.stop for text in texts):
-        return column
     for i, (text, number) in enumerate(zip(texts, numbers.tolist(), strict=True)):
         if match := re.fullmatch(r"((?:19|20)\d{6})(\d\d)(\d\d)(?:\d\d)?", text) if len(text) != 13 else None:
             texts[i] = "{} {}:{}".format(*match.groups())

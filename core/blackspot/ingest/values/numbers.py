@@ -25,8 +25,8 @@ def read_numbers(column: Text, *, large: bool = False) -> NDArray[np.float64]:
     except pa.ArrowInvalid:
         pass
     texts = pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), "−", "-")
-    texts = pc.replace_substring_regex(texts, r"(\d)[ '’](\d{3})\b", r"\1\2")
-    texts = pc.replace_substring_regex(texts, r"(\d)[ '’](\d{3})\b", r"\1\2")
+    spaced = _found(texts, r"^[-+]?\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d*)?$")
+    texts = pc.if_else(spaced, pc.replace_substring_regex(texts, "[ '’]", ""), texts)
     decimal = [mark for mark in ".," if _proves_decimal(texts, mark)]
     grouped = any(_found(texts, rf"\d[{mark}]\d{{3}}[{mark}]\d").any() for mark in ".,")
     if not decimal and not large and not grouped:

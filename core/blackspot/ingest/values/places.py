@@ -67,9 +67,10 @@ def read_places(xs: Text, ys: Text, *, in_degrees: bool, crs: str | None, axes: 
     system = system if not is_degrees or (system is not None and system.is_geographic) else systems.WGS84
     assert system is not None
     notes = []
-    x, y, strays = _swap_strays(x, y, far=1.0 if is_degrees else 100_000.0)
-    if strays:
-        notes.append(f"were the wrong way round in {strays:,} rows, which were put right")
+    if axes != "as-given":
+        x, y, strays = _swap_strays(x, y, far=1.0 if is_degrees else 100_000.0)
+        if strays:
+            notes.append(f"were the wrong way round in {strays:,} rows, which were put right")
     if axes == "swapped" or (axes is None and _all_swapped(x[usable], y[usable], system)):
         x, y = y, x
         notes.append("were the wrong way round, and were swapped")

@@ -14,10 +14,11 @@ from blackspot.ingest.columns import Text
 NONE = -1
 _PLACEHOLDER = re.compile(r"-1|9{2,6}|(?:88|99)[:.]?(?:88|99)(?:[:.]?\d\d)?")
 _HALF_DAY = re.compile(r"\s*(?:(?P<am>a\.?\s?m|π\.?\s?μ)|p\.?\s?m|μ\.?\s?μ)\.?$")
-_TRAILER = re.compile(
-    r"\s*(?:z|utc|gmt|(?<=\d\d:\d\d)[-+]\d\d(?::?\d\d)?|(?<=\d\d\d)\+\d\d:?\d*|h|hs|hrs?|uhr|uur|u)\.?$"
-)
+# A minus marks a time zone only after seconds: 08:00-09:00 is a span, and not eight o'clock.
+_ZONE = r"z|utc|gmt|(?<=:\d\d:\d\d)-\d\d(?::?\d\d)?|(?:(?<=:\d\d)|(?<=\d\d\d))\+\d\d:?\d*"
+_TRAILER = re.compile(rf"\s*(?:{_ZONE}|h|hs|hrs?|uhr|uur|u)\.?$")
 _CLOCK = re.compile(r"(\d{1,2})\s*[:.,hu]\s*(\d{1,2})(?:\s*[:.m]\s*\d{1,2}(?:[.,]\d+)?)?")
+_DECIMAL = re.compile(r"(\d{1,2})[.,](\d{1,20})")
 _HOUR_RANGE = re.compile(r"(\d{1,2})(?:[:.]00)?h?\s*(?:[-–]|to|a)\s*(\d{1,2})(?:[:.](00|59))?h?")
 # A clock time after a date, as in 2015-03-01T08:05:00Z.
 TIME_AFTER_DATE = r"^(?P<date>.*?\d)(?:T|[\s,]+(?:[-\pL]+\s+)*|:)(?P<time>\d{1,2}(?:[:h]\d\d|\s*[AaPp]\.?[Mm]).*)$"
@@ -39,7 +40,8 @@ def split_off_time(column: Text) -> tuple[Text, Text | None]:
     has_time = pc.and_kleene(parts.is_valid(), pc.greater(pc.binary_length(pc.struct_field(parts, "date")), 5))
     if not pc.any(has_time, min_count=0).as_py():
         return column, None
-    times = pc.replace_substring_regex(pc.struct_field(parts, "time"), r"^(\d+:\d\d):\d\d(?:[.,]\d+)?", r"\1")
+    seconds_and_western_zone = r"^(\d+:\d\d)(?::\d\d(?:[.,]\d+)?)?(?:-\d\d(?::?\d\d)?$)?"
+    times = pc.replace_substring_regex(pc.struct_field(parts, "time"), seconds_and_western_zone, r"\1")
     dates = pc.if_else(has_time, pc.struct_field(parts, "date"), texts)
     return columns.recoded(column, dates), columns.recoded(column, pc.if_else(has_time, times, None))
 
@@ -56,7 +58,9 @@ def read_times(column: Text) -> Times:
     ]
     hour, minute = np.array(parts, dtype=np.int8).reshape(-1, 2).T
     return Times(
-        *(columns.spread(column, part, NONE) for part in (hour, minute)), columns.spread(column, placeholders, False)
+        columns.spread(column, hour, NONE),
+        columns.spread(column, minute, NONE),
+        columns.spread(column, placeholders, False),
     )
 
 
@@ -78,7 +82,7 @@ def _digits_of_a_bare_number(texts: list[str]) -> int:
 
 def _meaning_of_decimals(texts: list[str]) -> str:
     """Whether 0.35 is a spreadsheet's part of a day, 8.75 a decimal hour, or 8.45 a clock time."""
-    found = [match for text in texts if (match := re.fullmatch(r"(\d{1,2})[.,](\d+)", text))]
+    found = [match for text in texts if (match := _DECIMAL.fullmatch(text))]
     if (
         found
         and all(int(match[1]) == 0 for match in found)
@@ -105,13 +109,10 @@ def _read(text: str, digits: int, decimals: str) -> tuple[int, int]:
 
 
 def _parts(text: str, digits: int, decimals: str) -> tuple[int, int]:
-    if (
-        match := re.fullmatch(r"(\d{1,2})[.,](\d+)|0", text)
-        if decimals == "day"
-        else re.fullmatch(r"(\d{1,2})[.,](\d+)", text)
-    ):
-        if decimals == "clock":
-            return int(match[1]), int(match[2].ljust(2, "0"))
+    decimal = _DECIMAL.fullmatch(text)
+    if decimal and decimals == "clock":
+        return int(decimal[1]), int(decimal[2].ljust(2, "0"))
+    if decimal or (text == "0" and decimals == "day"):
         seconds = round(float(text.replace(",", ".")) * (86400 if decimals == "day" else 3600))
         return divmod((seconds + 4) // 60, 60)  # a spreadsheet that shows four decimals is up to 4 s out
     if text.isdecimal() and len(text) <= 6:
