@@ -1,5 +1,6 @@
 """The fields that are worked out from others, as SQL over the tables `crash`, `vehicle` and `person`."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 from blackspot.records.fields import FIELDS, Level
@@ -17,6 +18,14 @@ ALWAYS: dict[Level, dict[str, str]] = {
     "vehicle": {},
     "person": {"severity": "VARCHAR"},
 }
+# What one person or vehicle says about a crash flag. The highest among a crash's records decides.
+_NOT_CONCERNED, _CANNOT_TELL, _FAILS, _PASSES = range(4)
+_NOT_STATED = {"visitor": "'unknown'"}
+
+
+def _cases(tests: Mapping[str, object], otherwise: str = "NULL") -> str:
+    """The value of the first test that holds."""
+    return f"CASE {' '.join(f'WHEN {test} THEN {value!r}' for test, value in tests.items())} ELSE {otherwise} END"
 
 
 def _flag(test: str) -> str:
@@ -24,24 +33,21 @@ def _flag(test: str) -> str:
 
 
 def _age_band(age: str) -> str:
-    return "CASE " + " ".join(f"WHEN {age} < {limit} THEN '{band}'" for band, limit in AGE_BANDS.items()) + " END"
+    return _cases({f"{age} < {limit}": band for band, limit in AGE_BANDS.items()})
 
 
 def _own_fields(columns: Collection[str]) -> dict[str, str]:
     """What follows from a record's own fields, whatever its level."""
-    time_band = "CASE " + " ".join(f"WHEN hour < {end} THEN '{band}'" for end, band in TIME_BANDS.items()) + " END"
-    vehicles = "CASE WHEN vehicle_count >= 3 THEN 'three_or_more' WHEN vehicle_count = 2 THEN 'two' WHEN vehicle_count = 1 THEN 'one' END"
+    ksi = {"severity IN ('fatal', 'serious')": "yes", "severity IN ('slight', 'damage_only')": "no"}
+    vehicles = {"vehicle_count >= 3": "three_or_more", "vehicle_count = 2": "two", "vehicle_count = 1": "one"}
     rules = {
         "weekend": ("weekday", _flag("weekday = 'saturday' OR weekday = 'sunday'")),
-        "time_band": ("hour", time_band),
+        "time_band": ("hour", _cases({f"hour < {end}": band for end, band in TIME_BANDS.items()})),
         "severity": ("severity", "coalesce(severity, 'unknown')"),
-        "ksi": (
-            "severity",
-            "CASE WHEN severity IN ('fatal', 'serious') THEN 'yes' WHEN severity IN ('slight', 'damage_only') THEN 'no' END",
-        ),
+        "ksi": ("severity", _cases(ksi)),
         "dark": ("light", _flag("starts_with(light, 'dark')")),
         "slippery": ("surface", _flag("surface <> 'dry'")),
-        "vehicle_band": ("vehicle_count", vehicles),
+        "vehicle_band": ("vehicle_count", _cases(vehicles)),
         "age_band": ("age", _age_band("age")),
         "driver_age_band": ("driver_age", _age_band("driver_age")),
         "visitor": ("visitor", "coalesce(visitor, 'unknown')"),
@@ -72,64 +78,70 @@ def _people(columns: Columns) -> str:
     """A person's vehicle is the one that they were in, or that struck them."""
     own, source = list(columns["person"]), "person"
     if {"vehicle_ref", "vehicle_type"} <= set(columns.get("vehicle", ())) and "vehicle_ref" in own:
-        kind = "coalesce(its_type, vehicle_type)" if "vehicle_type" in own else "its_type"
-        types = "SELECT _crash, vehicle_ref, min(vehicle_type) AS its_type FROM vehicle GROUP BY ALL"
-        source = (
-            f"({_projection(own, {'vehicle_type': kind}, f'person LEFT JOIN ({types}) USING (_crash, vehicle_ref)')})"
-        )
+        # A spreadsheet may write vehicle 1 as 01 or 1.0 in one table only.
+        number = r"regexp_replace(vehicle_ref, '^0*(\d+)(?:\.0)?$', '\1')"
+        types = f"""SELECT _crash AS _in_crash, {number} AS _number, min(vehicle_type) AS _type
+                    FROM vehicle GROUP BY ALL HAVING _type = max(vehicle_type)"""
+        joined = f"person LEFT JOIN ({types}) ON _crash = _in_crash AND {number} = _number"
+        kind = "coalesce(_type, vehicle_type)" if "vehicle_type" in own else "_type"
+        source = f"({_projection(own, {'vehicle_type': kind}, joined)})"
         own.append("vehicle_type")
     return _projection(own, _own_fields(own), source)
 
 
-def _tests(level: Level, columns: Collection[str], driver: str, *, drivers_here: bool) -> dict[str, str]:
-    """For each crash flag, a test of one person or vehicle: true, false, or NULL where it cannot be told."""
-    tests = {}
-    if "vehicle_type" in columns:
-        tests |= {f"involves_{name}": f"vehicle_type IN {listed(kinds)}" for name, kinds in _INVOLVED.items()}
-    if "casualty_class" in columns:
-        tests["involves_pedestrian"] = "casualty_class = 'pedestrian'"
-    if "visitor" in columns:
-        tests["visitor"] = "nullif(visitor, 'unknown') = 'yes'"
-    motorised = "vehicle_type IS DISTINCT FROM 'bicycle'" if "vehicle_type" in columns else "true"
-    groups = [("casualty", "", "severity <> 'damage_only'")] if level == "person" else []
-    if drivers_here and level == "vehicle":
-        groups.append((driver, "driver_", motorised))
-    elif drivers_here and "casualty_class" in columns:
-        groups.append((driver, "", f"casualty_class = 'driver' AND {motorised}"))
-    for prefix, column_prefix, belongs in groups:
-        for column in (f"{column_prefix}age_band", f"{column_prefix}sex"):
-            for value in FIELDS[column].values if column in columns else ():
-                tests[f"{prefix}_{value}"] = f"({belongs}) AND {column} = '{value}'"
+def _tests(level: Level, columns: Columns, uninjured_drivers: bool) -> dict[str, tuple[str, str]]:
+    """For each crash flag that a level can speak for: which of its records are concerned, and the test of one."""
+    own = columns[level]
+    tests: dict[str, tuple[str, str]] = {}
+    if "vehicle_type" in own:
+        tests |= {f"involves_{name}": ("true", f"vehicle_type IN {listed(kinds)}") for name, kinds in _INVOLVED.items()}
+    if "casualty_class" in own:
+        tests["involves_pedestrian"] = ("true", "casualty_class = 'pedestrian'")
+    if "visitor" in own:
+        tests["visitor"] = ("true", "nullif(visitor, 'unknown') = 'yes'")
+
+    driver = "driver" if uninjured_drivers else "injured_driver"
+    hurt = "severity <> 'damage_only'"
+    motorised = "vehicle_type IS DISTINCT FROM 'bicycle'" if "vehicle_type" in own else "true"
+    is_driver = f"casualty_class = 'driver' AND {motorised} AND {'true' if uninjured_drivers else hurt}"
+    for trait in ("age_band", "sex"):
+        groups = []
+        if level == "person" and trait in own:
+            groups.append(("casualty", trait, hurt))
+        # Only where no table describes drivers as such are they looked for among the people.
+        if f"driver_{trait}" in own:
+            groups.append((driver, f"driver_{trait}", motorised))
+        elif {trait, "casualty_class"} <= set(own) and not any(f"driver_{trait}" in c for c in columns.values()):
+            groups.append((driver, trait, is_driver))
+        for prefix, column, concerned in groups:
+            tests |= {f"{prefix}_{value}": (concerned, f"{column} = '{value}'") for value in FIELDS[trait].values}
     return tests
 
 
 def _crashes(columns: Columns, uninjured_drivers: bool) -> str:
-    """A flag is yes if any of the crash's people or vehicles passes its test, no if all that can be told fail it.
+    """A flag is yes if any of the crash's people or vehicles passes its test, and no if all that can be told fail it.
 
-    All of one table's tests are packed into two integers, so that the join stays narrow.
+    Those it does not concern tell nothing: beside a cyclist, a driver of unknown age leaves the drivers' ages unknown.
     """
-    driver = "driver" if uninjured_drivers else "injured_driver"
-    drivers_level = "vehicle" if {"driver_age", "driver_sex"} & set(columns.get("vehicle", ())) else "person"
     source = "crash"
-    passes: dict[str, list[str]] = {}
-    fails: dict[str, list[str]] = {}
+    verdicts = defaultdict(list)
     for level in ("vehicle", "person"):
-        if level in columns and (tests := _tests(level, columns[level], driver, drivers_here=level == drivers_level)):
-            passed, failed = (
-                " + ".join(f"(({test}) IS {outcome})::INTEGER * {1 << bit}" for bit, test in enumerate(tests.values()))
-                for outcome in ("TRUE", "FALSE")
-            )
-            packed = f"SELECT _crash, bit_or({passed}) AS _{level}_yes, bit_or({failed}) AS _{level}_no FROM {level} GROUP BY 1"
-            source += f" LEFT JOIN ({packed}) USING (_crash)"
-            for bit, name in enumerate(tests):
-                passes.setdefault(name, []).append(f"_{level}_yes & {1 << bit} > 0")
-                fails.setdefault(name, []).append(f"_{level}_no & {1 << bit} > 0")
+        gathered = []
+        for name, (concerned, test) in (_tests(level, columns, uninjured_drivers) if level in columns else {}).items():
+            said = {
+                f"({concerned}) AND {test}": _PASSES,
+                f"({concerned}) AND NOT ({test})": _FAILS,
+                f"(({concerned}) AND {test}) IS NULL": _CANNOT_TELL,
+            }
+            gathered.append(f"max(({_cases(said, str(_NOT_CONCERNED))})::TINYINT) AS _{level}_{name}")
+            verdicts[name].append(f"_{level}_{name}")
+        if gathered:
+            source += f" LEFT JOIN (SELECT _crash, {', '.join(gathered)} FROM {level} GROUP BY 1) USING (_crash)"
     computed = _own_fields(columns["crash"])
-    for name in passes:
-        otherwise = computed.get(name) or (
-            name if name in columns["crash"] else "'unknown'" if name == "visitor" else "NULL::TEXT"
-        )
-        computed[name] = (
-            f"CASE WHEN {' OR '.join(passes[name])} THEN 'yes' WHEN {' OR '.join(fails[name])} THEN 'no' ELSE {otherwise} END"
-        )
+    for name, found in verdicts.items():
+        verdict = f"greatest({', '.join(found)})"
+        # The crash's own row may say that a cyclist was involved, though none was hurt and so none is listed.
+        stated = computed.get(name, name) if name in columns["crash"] else _NOT_STATED.get(name, "NULL::TEXT")
+        outcomes = {f"{verdict} = {_PASSES} OR {stated} = 'yes'": "yes", f"{verdict} <> {_CANNOT_TELL}": "no"}
+        computed[name] = _cases(outcomes, stated)
     return _projection(columns["crash"], computed, source)

@@ -45,10 +45,11 @@ class Clues:
         date = np.where(np.isnan(days := numbers("date")), partial, days + 10**5)
         # To about a metre, so that the same position written with more decimals is the same place.
         place = np.round((numbers("longitude") + 180) * 1e5) * 2e7 + np.round((numbers("latitude") + 90) * 1e5)
-        time = columns.codes(rows["time"].combine_chunks()) + 24.0 if "time" in rows.column_names else np.nan
-        time = np.where(time >= 24, time, numbers("hour"))
-        date, time, place = (np.nan_to_num(clue, nan=-1).astype(np.int64) for clue in (date, time, place))
-        return cls(_references(rows), date, time, place)
+        time = numbers("hour")
+        if "time" in rows.column_names:
+            clock = columns.codes(rows["time"].combine_chunks())
+            time = np.where(clock >= 0, clock + 24, time)
+        return cls(_references(rows), *(np.nan_to_num(clue, nan=-1).astype(np.int64) for clue in (date, time, place)))
 
 
 def _references(rows: pa.Table) -> Numbers:
@@ -86,6 +87,14 @@ def number_crashes(clues: Clues, defining: NDArray[np.bool_], is_crash_row: NDAr
     renumbered[found] = np.arange(len(found))
     crash[numbered] = renumbered[crash[numbered]]
     return crash
+
+
+def first_rows(crash: NDArray[np.integer], count: int, among: NDArray[np.bool_] | None = None) -> Numbers:
+    """The first row of each of `count` crashes, or the number of rows if it has none."""
+    rows = np.arange(len(crash)) if among is None else np.flatnonzero(among)
+    first = np.full(count, len(crash))
+    np.minimum.at(first, crash[rows], rows)
+    return first
 
 
 def _tell_apart(clues: Clues, rows: Numbers, defining: NDArray[np.bool_], first_number: int) -> Numbers:

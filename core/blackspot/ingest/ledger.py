@@ -9,9 +9,10 @@ import pyarrow as pa
 
 from blackspot.errors import FileError
 from blackspot.ingest import columns
-from blackspot.ingest.assemble import Part, assemble
+from blackspot.ingest.assemble import assemble
 from blackspot.ingest.mapping.fields import Findings, read_fields
 from blackspot.ingest.mapping.recognise import Plan
+from blackspot.ingest.parts import Part
 from blackspot.ingest.reading.sheet import AsideRow
 from blackspot.records.fields import Level
 from blackspot.records.version import Ledger, Source, Unreadable

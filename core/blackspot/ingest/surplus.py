@@ -1,0 +1,80 @@
+"""Rows that must not be counted: those that belong to no crash, and those that are given twice.
+
+Arrays run over the rows of all parts in turn. `source` is each row's part, and `crash` its crash.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from blackspot.errors import FileError
+from blackspot.ingest.identity import NO_CRASH, SEVERAL_CRASHES, first_rows
+from blackspot.ingest.parts import Mask, Part, stacked
+
+ORPHAN = "No crash has its reference"
+AMBIGUOUS = "Its reference is shared by several crashes, and it does not say which is its own"
+OVERLAPS = "Another file gives the same record"
+REPEATS = "It repeats a crash that another row gives"
+Numbers = NDArray[np.int32]
+
+
+def reasons_to_set_aside(
+    parts: Sequence[Part], tables: Sequence[pa.Table], crash: Numbers, source: Numbers, defining: Mask
+) -> dict[str, Mask]:
+    """The rows that each reason holds for. No row has two."""
+    for part, matched in zip(parts, np.bincount(source, crash >= 0), strict=True):
+        if not matched:
+            raise FileError(
+                f"No row of {part.name} matches a crash in the other files. Check that they cover the same period."
+            )
+    count = int(crash.max()) + 1
+    repeats, overlaps = np.zeros(len(crash), dtype=bool), np.zeros(len(crash), dtype=bool)
+    given_twice = np.zeros(count, dtype=bool)
+    for members in _alike(parts, defining):
+        rows = np.flatnonzero(np.isin(source, members) & (crash >= 0))
+        are_crashes = parts[members[0]].rows_are == "crash"
+        if len(members) > 1:
+            # Where files overlap, the last one given has the crash, with all its people: it may be a revision.
+            last = np.zeros(count, dtype=np.int32)
+            np.maximum.at(last, crash[rows], source[rows])
+            earlier = rows[source[rows] != last[crash[rows]]]
+            if defining[members[0]] or are_crashes:
+                overlaps[earlier] = True
+                given_twice[crash[earlier]] = True
+            elif len(earlier):
+                # A crash that is given once may still have its drivers in one file and its passengers in another.
+                overlaps[earlier] = given_twice[crash[earlier]]
+                shared = rows[np.isin(crash[rows], crash[earlier]) & ~given_twice[crash[rows]]]
+                positions = np.searchsorted(np.flatnonzero(np.isin(source, members)), shared)
+                content = _common_columns([tables[i] for i in members]).take(positions)
+                overlaps[shared] = _given_again(content, crash[shared], source[shared])
+        if are_crashes:
+            rows = rows[~overlaps[rows]]
+            repeats[rows] = first_rows(crash[rows], count)[crash[rows]] != np.arange(len(rows))
+    return {ORPHAN: crash == NO_CRASH, AMBIGUOUS: crash == SEVERAL_CRASHES, OVERLAPS: overlaps, REPEATS: repeats}
+
+
+def _alike(parts: Sequence[Part], defining: Mask) -> list[list[int]]:
+    """Groups of parts that could hold the same record, those that bring crashes into being first."""
+    groups = defaultdict(list)
+    for i in np.argsort(~defining, kind="stable").tolist():
+        groups[parts[i].rows_are, None if defining[i] else parts[i].kind].append(i)
+    return list(groups.values())
+
+
+def _common_columns(tables: list[pa.Table]) -> pa.Table:
+    """A column that only one release has does not make its people other people."""
+    names = [name for name in tables[0].column_names if all(name in table.column_names for table in tables)]
+    return stacked([table.select(names) for table in tables])
+
+
+def _given_again(content: pa.Table, crash: Numbers, source: Numbers) -> Mask:
+    """Identical rows in one file are different people; in two files they are the same people twice."""
+    digest = pd.util.hash_pandas_object(content.to_pandas().assign(crash_id=crash), index=False).to_numpy()
+    rows = pd.DataFrame({"digest": digest, "source": source})
+    rows["occurrence"] = rows.groupby(["digest", "source"]).cumcount()
+    return rows.duplicated(["digest", "occurrence"], keep="last").to_numpy()
