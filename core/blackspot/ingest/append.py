@@ -18,7 +18,8 @@ class ClashError(DecisionNeededError):
     def __init__(self, count: int, clashes: pd.DataFrame) -> None:
         examples = ", ".join(clashes["Reference"].unique()[:3])
         super().__init__(
-            f"{count:,} of these crashes have a reference that the dataset already holds with other details ({examples}).",
+            f"{count:,} of these crashes have a reference that the dataset already holds with other details "
+            f"({examples}).",
             "on_clash",
             {
                 "replace": "They are revisions: replace the earlier records",
@@ -50,7 +51,8 @@ def append(old: Bench, new: Bench, *, sources_before: int, stable_key: bool, on_
         raise ClashError(clashing, _side_by_side(old, new))
     run(f"""CREATE TABLE dropped AS
             SELECT 'new' AS side, new AS _crash, 'The dataset already has this crash' AS reason FROM same
-            UNION SELECT 'new', new, 'The dataset has this crash with other details' FROM clashes WHERE {on_clash == "skip"}
+            UNION SELECT 'new', new, 'The dataset has this crash with other details'
+                  FROM clashes WHERE {on_clash == "skip"}
             UNION SELECT 'old', old, 'A later file revised this crash' FROM clashes WHERE {on_clash == "replace"}""")
     if not old.rows("FROM new_crashes WHERE _crash NOT IN (SELECT _crash FROM dropped WHERE side = 'new') LIMIT 1"):
         return None
@@ -61,9 +63,8 @@ def append(old: Bench, new: Bench, *, sources_before: int, stable_key: bool, on_
         if found and "_crash" in bench.types(table):
             found = [f"(SELECT t.* FROM {found[0]} AS t ANTI JOIN {dropped} USING (_crash))"]
         if table == "set_aside":
-            found.append(
-                f"(SELECT source, line, reason, NULL::TEXT AS cells FROM {bench.tables['kept']} JOIN {dropped} USING (_crash))"
-            )
+            rows = f"{bench.tables['kept']} JOIN {dropped} USING (_crash)"
+            found.append(f"(SELECT source, line, reason, NULL::TEXT AS cells FROM {rows})")
         return found
 
     together = Bench(old.connection)
@@ -81,9 +82,8 @@ def append(old: Bench, new: Bench, *, sources_before: int, stable_key: bool, on_
 def _next_number(bench: Bench, table: str, column: str) -> int:
     if table not in bench.tables or column not in bench.types(table):
         return 0
-    return bench.connection.execute(f"SELECT coalesce(max({column}) + 1, 0) FROM {bench.tables[table]}").fetchall()[0][
-        0
-    ]
+    statement = f"SELECT coalesce(max({column}) + 1, 0) FROM {bench.tables[table]}"
+    return bench.connection.execute(statement).fetchall()[0][0]
 
 
 def _signatures(bench: Bench, old: Bench, new: Bench) -> str:
@@ -108,7 +108,8 @@ def _signatures(bench: Bench, old: Bench, new: Bench) -> str:
         if level == "crash":
             hashes.append(content)
         elif level in bench.tables:
-            source += f" LEFT JOIN (SELECT _crash, sum({content}) AS _{level} FROM {bench.tables[level]} GROUP BY 1) USING (_crash)"
+            sums = f"SELECT _crash, sum({content}) AS _{level} FROM {bench.tables[level]} GROUP BY 1"
+            source += f" LEFT JOIN ({sums}) USING (_crash)"
             hashes.append(f"_{level}")
     return f"""
         SELECT *, row_number() OVER (PARTITION BY signature ORDER BY _crash) AS occurrence FROM (
@@ -124,8 +125,10 @@ def _side_by_side(old: Bench, new: Bench) -> pd.DataFrame:
             else "NULL"
         )
         return f"""SELECT crash_id AS "Reference", '{title}' AS "Record", date::TEXT AS "Date", time AS "Time",
-                          longitude AS "Longitude", latitude AS "Latitude", severity::TEXT AS "Severity", {people} AS "People"
-                   FROM {bench.tables["crash"]} AS c WHERE _crash IN (SELECT {side} FROM (FROM clashes ORDER BY ALL LIMIT 500))"""
+                          longitude AS "Longitude", latitude AS "Latitude", severity::TEXT AS "Severity",
+                          {people} AS "People"
+                   FROM {bench.tables["crash"]} AS c
+                   WHERE _crash IN (SELECT {side} FROM (FROM clashes ORDER BY ALL LIMIT 500))"""
 
     return old.connection.execute(
         f"{shown(old, 'old', 'In the dataset')} UNION ALL {shown(new, 'new', 'New')} ORDER BY 1, 2"

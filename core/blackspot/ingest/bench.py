@@ -83,11 +83,13 @@ def with_references(bench: Bench) -> Bench:
     if not bench.rows(f"SELECT 1 FROM {crashes} WHERE crash_id IS NULL LIMIT 1"):
         return bench
     content = ", ".join(f"{literal(name)} || {as_text(name)}" for name in bench.source_columns("crash"))
+    digests = f"SELECT _crash, left(md5(concat_ws('|', {content})), 10) AS _digest FROM {crashes}"
+    occurrence = "row_number() OVER (PARTITION BY _digest ORDER BY _crash)"
     bench.connection.execute(f"""
         CREATE OR REPLACE TABLE made_references AS
-        SELECT _crash, '{NO_REFERENCE}' || digest || '-' || row_number() OVER (PARTITION BY digest ORDER BY _crash) AS made
-        FROM (SELECT _crash, left(md5(concat_ws('|', {content})), 10) AS digest FROM {crashes} WHERE crash_id IS NULL)""")
-    replaced = "* EXCLUDE (made) REPLACE (coalesce(crash_id, made) AS crash_id)"
+        SELECT _crash, '{NO_REFERENCE}' || _digest || '-' || {occurrence} AS _made
+        FROM ({digests} WHERE crash_id IS NULL)""")
+    replaced = "* EXCLUDE (_made) REPLACE (coalesce(crash_id, _made) AS crash_id)"
     named = f"(SELECT {replaced} FROM {crashes} LEFT JOIN made_references USING (_crash))"
     return Bench(bench.connection, bench.tables | {"crash": named})
 
@@ -112,5 +114,5 @@ def edited(bench: Bench, level: Level, edits: str, side: str) -> str:
         name: f"CASE WHEN _is_{i} THEN _to_{i}::{types[name]} ELSE {quoted(name)} END" for i, name in enumerate(names)
     }
     fields = ", ".join(f"{changed.get(name, quoted(name))} AS {quoted(name)}" for name in types)
-    return f"""(SELECT {fields} FROM {bench.tables[level]}
-                LEFT JOIN (SELECT record AS _edited, {spread} FROM {own} GROUP BY 1) ON _edited = {row_number(level)})"""
+    by_record = f"SELECT record AS _edited, {spread} FROM {own} GROUP BY 1"
+    return f"(SELECT {fields} FROM {bench.tables[level]} LEFT JOIN ({by_record}) ON _edited = {row_number(level)})"

@@ -18,6 +18,7 @@ from blackspot.ingest.reading.archives import File, from_disk
 from blackspot.ingest.reading.files import Reading, read_files
 from blackspot.ingest.values.dates import DateOrder
 from blackspot.ingest.values.places import Axes
+from blackspot.records.fields import Level
 from blackspot.records.version import Version
 from blackspot.store import documents, engine
 from blackspot.store.workspace import DEMO, Workspace, check_name
@@ -53,10 +54,8 @@ def import_files(
     """Import files as the dataset `name`. If it exists, they become its next version, or with `append` add to it."""
     check_name(name)
     options, given = options or Options(), list(files)
-    uploads = [file for file in given if isinstance(file, File)]
-    _, plan = understand(
-        workspace, from_disk(Path(p) for p in given if not isinstance(p, File)) + uploads, name, options
-    )
+    on_disk = from_disk(Path(file) for file in given if not isinstance(file, File))
+    _, plan = understand(workspace, on_disk + [file for file in given if isinstance(file, File)], name, options)
     return carry_out(workspace, plan, name, options)
 
 
@@ -70,11 +69,8 @@ def understand(workspace: Workspace, files: Sequence[File], name: str, options: 
     if (latest := workspace.latest(name)) and (own := profile_of(latest)).name not in [p.name for p in known]:
         known.insert(0 if options.append else len(known), own)
     plan = recognise(reading, known)
-    if (
-        plan.profile.encoding
-        and any(sheet.encoding not in ("", plan.profile.encoding) for sheet in plan.tables)
-        and not encoding
-    ):
+    named = None if encoding else plan.profile.encoding
+    if named and any(sheet.encoding not in ("", named) for sheet in plan.tables):
         return understand(workspace, files, name, replace(options, profile=plan.profile))
     return reading, plan
 
@@ -100,10 +96,7 @@ def drafted(workspace: Workspace, plan: Plan, name: str, options: Options) -> It
         raise ChoiceError(f"“{DEMO}” is the name of the synthetic town. Choose another name for real records.")
     after = workspace.latest(name)
     base = after if options.append else None
-    levels = (
-        {column: level for level, names in reversed(base.manifest.columns.items()) for column in names} if base else {}
-    )
-    records = read_records(replace(plan, profile=profile), levels)
+    records = read_records(replace(plan, profile=profile), _column_levels(base) if base else {})
     if len(orders := {found.date_order for found in records.findings} - {None}) == 1 and plan.is_proposed:
         profile = profile.model_copy(update={"date_order": orders.pop()})  # next month's dates may not prove it
     with workspace.scratch() as scratch, engine.workbench(workspace.root, scratch) as connection:
@@ -125,6 +118,10 @@ def drafted(workspace: Workspace, plan: Plan, name: str, options: Options) -> It
         with workspace.writing():
             version = publish(laid_out, scratch, name, stored, cleaning, ledger) if laid_out else None
         yield Draft(version, after, profile, any(found.needs_crs for found in records.findings))
+
+
+def _column_levels(version: Version) -> dict[str, Level]:
+    return {column: level for level, names in reversed(version.manifest.columns.items()) for column in names}
 
 
 def profile_of(version: Version) -> Profile:

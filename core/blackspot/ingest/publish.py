@@ -27,9 +27,8 @@ def publish(bench: Bench, scratch: Path, dataset: str, profile: Profile, cleanin
         run(f"COPY ({statement}) TO {literal(path)} (FORMAT parquet)")
         return parquet(path)
 
-    run(
-        "CREATE OR REPLACE TABLE edits (level TEXT, _crash INT, record INT, field TEXT, was TEXT, now TEXT, reason TEXT)"
-    )
+    run("""CREATE OR REPLACE TABLE edits (
+               level TEXT, _crash INT, record INT, field TEXT, was TEXT, now TEXT, reason TEXT)""")
     outcome = apply_corrections(bench, cleaning.corrections, stable_key=profile.stable_key)
     if outcome.edits:
         bench.connection.register("corrected", pa.table(list(zip(*outcome.edits, strict=True)), names=[*"abcdefg"]))
@@ -79,7 +78,8 @@ def _filled_columns(written: Bench, level: Level, folder: Path) -> tuple[str, ..
     statement = f"""
         SELECT column_id FROM parquet_metadata({literal(folder / f"{level}.parquet")})
         WHERE coalesce(stats_null_count, 0) < num_values
-          AND NOT coalesce(stats_min_value = '{UNKNOWN}' AND stats_max_value = '{UNKNOWN}', false) GROUP BY 1 ORDER BY 1"""
+          AND NOT coalesce(stats_min_value = '{UNKNOWN}' AND stats_max_value = '{UNKNOWN}', false)
+        GROUP BY 1 ORDER BY 1"""
     names = list(written.types(level))
     filled = [names[position] for (position,) in written.connection.execute(statement).fetchall()]
     return (

@@ -40,7 +40,8 @@ def records_of(bench: Bench, crash_ids: Iterable[str]) -> list[Record]:
             f"{as_text(name)} AS {quoted(name)}" for name in bench.types(level) if not name.startswith("_")
         )
         chosen = f"crash_id IN {listed(crash_ids)}" if level == "crash" else f"_crash IN {listed(found)}"
-        statement = f"SELECT _crash, {row_number(level)} AS _number, {fields} FROM {bench.tables[level]} WHERE {chosen} ORDER BY 2"
+        statement = f"""SELECT _crash, {row_number(level)} AS _number, {fields}
+                        FROM {bench.tables[level]} WHERE {chosen} ORDER BY 2"""
         seen: Counter[tuple[int, str]] = Counter()
         for values in bench.connection.sql(statement).to_arrow_table().to_pylist():
             crash, number = values.pop("_crash"), values.pop("_number")
@@ -64,8 +65,8 @@ def records_of(bench: Bench, crash_ids: Iterable[str]) -> list[Record]:
 
 def apply_corrections(bench: Bench, corrections: Sequence[Correction], *, stable_key: bool) -> Outcome:
     by_reference = defaultdict(list)
-    for record in records_of(bench, {correction.crash_id for correction in corrections}) if corrections else ():
-        by_reference[record.name.crash_id].append(record)
+    for named in records_of(bench, {correction.crash_id for correction in corrections}) if corrections else ():
+        by_reference[named.name.crash_id].append(named)
     changes: dict[tuple[Level, int, str], tuple[Record, str | None]] = {}
     removed, lapsed = [], {}
     for position, correction in enumerate(corrections):

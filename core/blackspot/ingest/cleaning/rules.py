@@ -1,6 +1,7 @@
 """The outlier rules and merges. Each adds rows to the table `edits`; a value that is already edited is left alone."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from blackspot.geo.sun import sun_elevation
 from blackspot.ingest.bench import Bench, row_number
-from blackspot.ingest.cleaning.settings import MERGED, RULES, Cleaning
+from blackspot.ingest.cleaning.settings import MERGED, RULES, Cleaning, Rule
 from blackspot.records.fields import FIELDS, Level
 from blackspot.store.sql import literal, quoted
 
@@ -26,7 +27,7 @@ def apply_rules(bench: Bench, cleaning: Cleaning, time_zone: str | None) -> None
     earliest = cleaning.earliest_date
     for level in bench.levels:
         has = bench.types(level).keys()
-        tests = [
+        tests: list[tuple[Rule, Sequence[str], set[str], str]] = [
             ("speed", ["speed"], {"speed"}, f"speed > {cleaning.max_speed}"),
             (
                 "flow",
@@ -51,8 +52,8 @@ def apply_rules(bench: Bench, cleaning: Cleaning, time_zone: str | None) -> None
             merges = cleaning.merges.get(name, {})
             _replace(bench, level, name, merges, MERGED)
             _replace(bench, level, name, {a: merges.get(b, b) for a, b in case_variants.items()}, RULES["spelling"])
-    if "place" not in cleaning.off and (test := _outside(bench, cleaning)):
-        _set_aside(bench, "crash", ["longitude", "latitude"], test, RULES["place"])
+    if "place" not in cleaning.off and (outside := _outside(bench, cleaning)):
+        _set_aside(bench, "crash", ["longitude", "latitude"], outside, RULES["place"])
     if "light" not in cleaning.off and "light" in bench.types("crash"):
         bench.connection.register("against_the_sun", pa.table({"_crash": _against_the_sun(bench, time_zone)}))
         _set_aside(bench, "crash", ["light"], "_crash IN (FROM against_the_sun)", RULES["light"])
@@ -88,7 +89,8 @@ def _case_variants(bench: Bench, level: Level, name: str) -> dict[str, str]:
     if name not in FIELDS or FIELDS[name].kind != "category" or FIELDS[name].values:
         return {}
     spellings = defaultdict(list)
-    statement = f"SELECT {name}, count(*) FROM {bench.tables[level]} WHERE length({name}) > 2 GROUP BY 1 ORDER BY 2 DESC, 1 DESC"
+    statement = f"""SELECT {name}, count(*) FROM {bench.tables[level]} WHERE length({name}) > 2
+                    GROUP BY 1 ORDER BY 2 DESC, 1 DESC"""
     for value, _ in bench.connection.execute(statement).fetchall():
         spellings[" ".join(value.casefold().split())].append(value)
     return {other: usual for usual, *others in spellings.values() for other in others}
@@ -98,7 +100,8 @@ def _outside(bench: Bench, cleaning: Cleaning) -> str | None:
     if cleaning.study_area:
         west, south, east, north = cleaning.study_area
         return f"NOT (longitude BETWEEN {west} AND {east} AND latitude BETWEEN {south} AND {north})"
-    statement = f"SELECT round(longitude * 10) AS x, round(latitude * 10) AS y, count(*) AS n FROM {bench.tables['crash']} WHERE x IS NOT NULL GROUP BY ALL ORDER BY ALL"
+    statement = f"""SELECT round(longitude * 10), round(latitude * 10), count(*) FROM {bench.tables["crash"]}
+                    WHERE longitude IS NOT NULL GROUP BY ALL ORDER BY ALL"""
     x, y, crashes = (column.to_numpy() for column in bench.connection.sql(statement).to_arrow_table().columns)
     if crashes.sum() < 5:
         return None
@@ -116,10 +119,13 @@ def _outside(bench: Bench, cleaning: Cleaning) -> str | None:
 def _against_the_sun(bench: Bench, time_zone: str | None) -> NDArray[np.int32]:
     """Crashes whose light is wrong at both the earliest and the latest moment that their time can mean."""
     found = bench.connection.sql(f"""
-        SELECT _crash, date, hour * 60 + coalesce(time[4:5]::INTEGER, 0), time IS NULL, longitude, latitude, light <> 'daylight'
+        SELECT _crash, date, hour * 60 + coalesce(time[4:5]::INTEGER, 0), time IS NULL, longitude, latitude,
+               light <> 'daylight'
         FROM {bench.tables["crash"]}
-        WHERE (light = 'daylight' OR starts_with(light, 'dark')) AND date IS NOT NULL AND hour IS NOT NULL AND longitude IS NOT NULL
-          AND _crash NOT IN (SELECT record FROM edits WHERE level = 'crash' AND field IN ('date', 'time', 'longitude'))""")
+        WHERE (light = 'daylight' OR starts_with(light, 'dark'))
+          AND date IS NOT NULL AND hour IS NOT NULL AND longitude IS NOT NULL
+          AND _crash NOT IN (
+              SELECT record FROM edits WHERE level = 'crash' AND field IN ('date', 'time', 'longitude'))""")
     crashes, days, minutes, hour_only, longitude, latitude, dark = (
         c.to_numpy() for c in found.to_arrow_table().columns
     )

@@ -49,9 +49,9 @@ class Cleaning(Document):
     """Rules set a value aside, never its crash. With no `study_area`, only isolated, very distant places are."""
 
     off: tuple[Rule, ...] = ()
-    max_speed: float = Field(160, gt=0, allow_inf_nan=False)
-    max_flow_over_capacity: float = Field(1, gt=0, allow_inf_nan=False)
-    max_age: int = Field(110, gt=0)
+    max_speed: float = Field(default=160, gt=0, allow_inf_nan=False)
+    max_flow_over_capacity: float = Field(default=1, gt=0, allow_inf_nan=False)
+    max_age: int = Field(default=110, gt=0)
     earliest_date: date = date(1930, 1, 1)
     latest_date: date | None = None  # by default, tomorrow
     study_area: tuple[float, float, float, float] | None = None  # west, south, east, north

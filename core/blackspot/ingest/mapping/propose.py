@@ -7,7 +7,7 @@ import pandas as pd
 
 from blackspot.ingest import columns
 from blackspot.ingest.mapping.guess import Guess, guess_columns
-from blackspot.ingest.mapping.profile import DATE_FIELDS, PLACE_FIELDS, Profile, Table
+from blackspot.ingest.mapping.profile import DATE_FIELDS, PLACE_FIELDS, Headers, Profile, Table
 from blackspot.ingest.reading.features import GEOMETRY
 from blackspot.ingest.reading.sheet import Sheet
 from blackspot.ingest.values.categories import Meanings, meanings_of
@@ -59,7 +59,7 @@ def propose(sheets: Sequence[Sheet]) -> Proposal | None:
     for sheet in (*main, *joined):
         rows = _what_a_row_is(sheet, guessed[sheet], alone=len(main) + len(joined) == 1)
         guesses = _renamed_for(rows, sheet, guessed[sheet])
-        mapping = {field: (_headers(found),) for field, found in guesses.items()}
+        mapping: dict[str, tuple[Headers, ...]] = {field: (_headers(found),) for field, found in guesses.items()}
         needs = tuple(field for field in mapping if field in ("crash_id", "severity", "person_severity", *DATE_FIELDS))
         tables.append(Table(rows=rows, columns=mapping, needs=needs, layout=tuple(sheet.columns)))
         for field, (guess, *_) in guesses.items():
