@@ -84,7 +84,8 @@ class Selection:
     def filterable(self) -> dict[str, Variable]:
         """`variables`, then the fields of the other levels, which pick out whole crashes."""
         found = dict(self.variables)
-        for variable in (*self._stored("person").values(), *self._stored("vehicle").values()):
+        # Vehicles come first, so that a crash with a bus is one whether or not anyone on the bus was hurt.
+        for variable in (*self._stored("vehicle").values(), *self._stored("person").values()):
             found.setdefault(variable.name, variable)
         return found
 
