@@ -1,0 +1,144 @@
+"""Invented files in the layouts of the shipped profiles, as other releases of their sources might be."""
+
+from datetime import date
+
+import pytest
+
+from blackspot.errors import DecisionNeededError, FileError
+from blackspot.ingest.importer import Options, import_files, profile_of
+from blackspot.records.selection import Selection
+from blackspot.store.counts import totals
+from tests.ingest.samples import column, set_aside, text_files, zipped
+
+LEEDS_HEADER = (
+    "Reference Number,Easting,Northing,Number of Vehicles,Accident Date,Time (24hr),1st Road Class,Road Surface,"
+    "Lighting Conditions,Weather Conditions,Casualty Class,Casualty Severity,Sex of Casualty,Age of Casualty,"
+    "Type of Vehicle"
+)
+LEEDS_CODES = [
+    "X1,430100,434100,2,21/06/2021,1205,3,2,1,2,1,2,2,30,1",
+    "X2,431000,435000,1,22/06/2021,55,6,1,4,1,3,1,1,8,11",
+]
+LEEDS_LABELS = [
+    "X1,430100,434100,2,21-Jun-21,12:05,A,Wet / Damp,Daylight: street lights present,Raining without high winds,"
+    "Driver or rider,Serious,Female,30,Pedal cycle",
+    "X2,431000,435000,1,22-Jun-21,00:55,Unclassified,Dry,Darkness: street lights present and lit,"
+    "Fine without high winds,Pedestrian,Fatal,Male,8,Bus or coach (17 or more passenger seats)",
+]
+
+
+def lines(*rows):
+    return "\n".join(rows) + "\n"
+
+
+@pytest.mark.parametrize("extra", ["", ",Ward"])
+@pytest.mark.parametrize("rows", [LEEDS_CODES, LEEDS_LABELS, [LEEDS_CODES[0], LEEDS_LABELS[1]]])
+def test_leeds_in_codes_or_labels_with_or_without_another_column(workspace, rows, extra):
+    text = lines(LEEDS_HEADER + extra, *(row + (extra and ",North") for row in rows))
+    version = import_files(workspace, text_files(any_name=text), "test")
+    assert profile_of(version).name == "leeds"
+    assert version.manifest.ledger.unreadable == ()
+    assert column(version, "date") == [date(2021, 6, 21), date(2021, 6, 22)]
+    assert column(version, "time") == ["12:05", "00:55"]
+    assert column(version, "severity") == ["serious", "fatal"]
+    assert column(version, "road_class") == ["A", "Unclassified"]
+    assert column(version, "light") == ["daylight", "dark_lit"]
+    assert column(version, "weather") == ["rain", "fine"]
+    assert column(version, "road_user", "person") == ["cyclist", "pedestrian"]
+    assert column(version, "vehicle_type", "person") == ["bicycle", "bus"]
+    assert version.has("Ward") == bool(extra)
+
+
+def test_only_whole_values_match(workspace):
+    kinds = ["Pedal cyclePedal cycle", "Pedal cycleCar", "Car transporter"]
+    text = lines(LEEDS_HEADER, *(LEEDS_CODES[0].removesuffix("1") + kind for kind in kinds))
+    version = import_files(workspace, text_files(year=text), "test")
+    assert column(version, "vehicle_type", "person") == ["bus", "van", None]
+    assert [entry.examples for entry in version.manifest.ledger.unreadable] == [("Car transporter",)]
+
+
+def test_dates_that_could_go_either_way_are_asked_about(workspace):
+    files = text_files(month=lines(LEEDS_HEADER, LEEDS_CODES[0].replace("21/06", "03/06")))
+    with pytest.raises(DecisionNeededError, match="--date-order"):
+        import_files(workspace, files, "test")
+    version = import_files(workspace, files, "test", Options(date_order="month-first"))
+    assert column(version, "date") == [date(2021, 3, 6)]
+
+
+def stats19(word="collision", *, hurt=("3", "2", "1"), more=""):
+    """A car hits a bicycle, hurting both riders; a lorry kills a pedestrian. `more` is another column's header."""
+    cell = more and ",7"
+    return {
+        "crashes": lines(
+            f"{word}_index,longitude,latitude,police_force,{word}_severity,number_of_vehicles,number_of_casualties,date,"
+            "time,local_authority_highway,first_road_class,first_road_number,speed_limit,junction_detail,"
+            f"junction_control,light_conditions,weather_conditions,road_surface_conditions{more}",
+            f"2023A1,-1.5,53.8,13,2,2,2,02/03/2023,12:00,E08000035,3,61,30,13,4,1,1,1{cell}",
+            f"2023A2,-1.6,53.7,13,1,1,1,04/05/2023,13:30,E08000035,6,0,-1,6,2,1,9,2{cell}",
+        ),
+        "vehicles": lines(
+            f"{word}_index,vehicle_reference,vehicle_type,sex_of_driver,age_of_driver,vehicle_manoeuvre,"
+            f"junction_location,first_point_of_impact,driver_distance_banding{more}",
+            f"2023A1,1,9,2,60,9,8,1,5{cell}",
+            f"2023A1,2,1,1,25,19,8,1,1{cell}",
+            f"2023A2,1,21,1,-1,19,8,1,-1{cell}",
+        ),
+        "casualties": lines(
+            f"{word}_index,vehicle_reference,casualty_class,sex_of_casualty,age_of_casualty,casualty_severity,"
+            f"casualty_type{more}",
+            f"2023A1,1,1,2,60,{hurt[0]},9{cell}",
+            f"2023A1,2,1,1,25,{hurt[1]},1{cell}",
+            f"2023A2,1,3,2,20,{hurt[2]},0{cell}",
+        ),
+    }
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        text_files(**stats19()),
+        text_files(**stats19("accident")),
+        text_files(**stats19("Accident", more=",new_field"))[::-1],
+        text_files(**stats19(hurt=("Slight", "Serious", "Fatal"))),
+        [zipped("all.zip", text_files(**stats19()))],
+        [zipped(f"{file.stem}.zip", [file]) for file in text_files(**stats19())],
+    ],
+    ids=["collision", "accident", "extra column", "labels", "one zip", "three zips"],
+)
+def test_stats19_releases(workspace, files):
+    version = import_files(workspace, files, "test")
+    assert profile_of(version).name == "stats19"
+    assert (version.manifest.ledger.rows_kept, version.manifest.ledger.unreadable) == (8, ())
+    assert column(version, "date") == [date(2023, 3, 2), date(2023, 5, 4)]
+    assert column(version, "severity") == ["serious", "fatal"]
+    assert column(version, "road_name") == ["A61", None]
+    assert column(version, "junction") == ["T or staggered junction", "Crossroads"]
+    assert column(version, "speed_limit") == [30, None]
+    assert column(version, "visitor") == ["yes", "unknown"]
+    assert column(version, "driver_18_to_35") == ["no", None]
+    assert column(version, "vehicle_type", "person") == ["car", "bicycle", "goods"]
+
+
+def test_a_later_release_replaces_a_crash_with_all_its_people(workspace):
+    revised = {f"final_{name}": text for name, text in stats19(hurt=("2", "2", "1"), more=",new_field").items()}
+    version = import_files(workspace, text_files(**stats19("accident"), **revised), "test")
+    found = totals(Selection(version))
+    assert (found.crashes, found.vehicles, found.person_severity) == (2, 3, {"fatal": 1, "serious": 2})
+    assert {name for name, _, _ in set_aside(version)} == {"crashes.csv", "vehicles.csv", "casualties.csv"}
+
+
+def test_a_new_column_does_not_make_casualties_other_people(workspace):
+    files = text_files(**stats19(), again=stats19(more=",new_field")["casualties"])
+    assert totals(Selection(import_files(workspace, files, "test"))).people == 3
+
+
+def test_stats19_crashes_load_alone_but_casualties_do_not(workspace):
+    crashes, _, casualties = text_files(**stats19())
+    assert totals(Selection(import_files(workspace, [crashes], "test"))).severity == {"fatal": 1, "serious": 1}
+    with pytest.raises(FileError, match="together with the table of crashes"):
+        import_files(workspace, [casualties], "test")
+
+
+def test_two_sources_are_not_mixed(workspace):
+    with pytest.raises(FileError, match="dataset of its own"):
+        import_files(workspace, text_files(**stats19(), council=lines(LEEDS_HEADER, *LEEDS_CODES)), "test")
