@@ -1,0 +1,26 @@
+"""The dashboard's router: navigation, the shared filter, and the guard on every request."""
+
+import streamlit as st
+from starlette.middleware import Middleware
+
+from blackspot.shipped import APP_FOLDER
+from blackspot.ui.frame import ICON, show
+from blackspot.ui.server import LoopbackOnly
+
+
+def main() -> None:
+    st.set_page_config(page_icon=ICON, layout="wide", initial_sidebar_state=270)
+    pages = APP_FOLDER / "pages"
+    navigation = {
+        "": [
+            st.Page(pages / "overview.py", title="Overview", default=True),
+            st.Page(pages / "heat_map.py", title="Heat map"),
+            st.Page(pages / "black_spots.py", title="Black spots"),
+            st.Page(pages / "import_files.py", title="Import", url_path="import"),
+        ],
+    }
+    show(st.navigation(navigation, position="top"))
+
+
+# As a plain script beside a pages/ folder, a deep link on a cold start would skip this file and its guard.
+app = st.App(main, middleware=[Middleware(LoopbackOnly)])

@@ -9,6 +9,10 @@ class FileError(BlackspotError):
     """A file cannot be read or written."""
 
 
+class NothingUnderstoodError(FileError):
+    """The files hold tables, but none of their columns was recognised. They can still be mapped by hand."""
+
+
 class ChoiceError(BlackspotError):
     """A name, value or setting is not one of those on offer."""
 

@@ -26,6 +26,5 @@ def test_land_and_sea(name):
     assert on_land(longitude, latitude)[0] == (name in TOWNS)
 
 
-@pytest.mark.xfail(strict=True, reason="the margin of three degrees around the Seychelles reaches it")
 def test_leeds_with_its_axes_swapped_is_at_sea():
     assert not on_land(np.array([53.8]), np.array([-1.55]))[0]

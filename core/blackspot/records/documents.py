@@ -6,7 +6,7 @@ from typing import Self
 import tomli_w
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from blackspot.errors import FileError
+from blackspot.errors import ChoiceError, FileError
 
 
 class Document(BaseModel):
@@ -22,6 +22,13 @@ class Document(BaseModel):
             raise FileError(f"{origin} is not valid TOML in UTF-8: {error}") from error
         except ValidationError as error:
             raise FileError(f"{origin} is not a valid {cls.__name__.lower()}: {first_problem(error)}") from error
+
+    def changed(self, **changes: object) -> Self:
+        """A copy with changes that come from a user, and so are checked."""
+        try:
+            return self.model_validate(dict(self) | changes)
+        except ValidationError as error:
+            raise ChoiceError(f"That change cannot be made: {first_problem(error)}") from error
 
     def to_toml(self) -> str:
         return tomli_w.dumps(self.model_dump(mode="json", exclude_defaults=True, exclude_none=True, by_alias=True))

@@ -72,6 +72,11 @@ class Totals:
     def ksi(self) -> int:
         return self.severity.get("fatal", 0) + self.severity.get("serious", 0)
 
+    @property
+    def tells_serious(self) -> bool:
+        """False for a source that records injuries, but never how bad they are."""
+        return bool(self.severity.keys() & {"serious", "slight"})
+
 
 def totals(selection: Selection) -> Totals:
     crashes, levels = selection.at("crash"), selection.version.manifest.columns

@@ -74,9 +74,15 @@ def cursor(version: Version) -> Iterator[Connection]:
             ) from error
 
 
-def query(selection: Selection, statement: str) -> pa.Table:
-    """The result of a statement that was built on `sql.records(selection)`."""
+@contextmanager
+def cursor_for(selection: Selection) -> Iterator[Connection]:
+    """A cursor on which statements that were built on `sql.records(selection)` can run."""
     with cursor(selection.version) as own:
         if selection.filter.among is not None:
             own.register(sql.AMONG, pa.table({"_crash": np.frombuffer(selection.filter.among, dtype=np.int32)}))
+        yield own
+
+
+def query(selection: Selection, statement: str) -> pa.Table:
+    with cursor_for(selection) as own:
         return own.sql(statement).to_arrow_table()

@@ -7,7 +7,7 @@ from blackspot.records.fields import LEVELS, UNKNOWN, Level, field_named
 from blackspot.records.grouping import Group
 from blackspot.records.selection import Condition, Selection, Variable
 
-# The table that `engine.query` registers for a filter that lists its crashes.
+# The table that `engine.cursor_for` registers for a filter that lists its crashes.
 AMONG = "listed_crashes"
 
 

@@ -34,6 +34,11 @@ DATE_FIELDS = ("date", "year", "month", "day")
 Headers = str | tuple[str, ...]
 
 
+def needed(fields: Iterable[str]) -> tuple[str, ...]:
+    """Those of a mapping's fields without which a later file would give wrong counts, not just fewer details."""
+    return tuple(name for name in fields if name in ("crash_id", "severity", "person_severity", "killed", *DATE_FIELDS))
+
+
 class Table(Document):
     """One kind of file. Each field lists the headers that it may have; the first that holds anything is read."""
 

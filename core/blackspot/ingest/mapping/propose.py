@@ -7,7 +7,7 @@ import pandas as pd
 
 from blackspot.ingest import columns
 from blackspot.ingest.mapping.guess import Guess, guess_columns
-from blackspot.ingest.mapping.profile import DATE_FIELDS, PLACE_FIELDS, Headers, Profile, Table
+from blackspot.ingest.mapping.profile import DATE_FIELDS, PLACE_FIELDS, Headers, Profile, Table, needed
 from blackspot.ingest.reading.features import GEOMETRY
 from blackspot.ingest.reading.sheet import Sheet
 from blackspot.ingest.values.categories import Meanings, meanings_of
@@ -60,8 +60,7 @@ def propose(sheets: Sequence[Sheet]) -> Proposal | None:
         rows = _what_a_row_is(sheet, guessed[sheet], alone=len(main) + len(joined) == 1)
         guesses = _renamed_for(rows, sheet, guessed[sheet])
         mapping: dict[str, tuple[Headers, ...]] = {field: (_headers(found),) for field, found in guesses.items()}
-        needs = tuple(field for field in mapping if field in ("crash_id", "severity", "person_severity", *DATE_FIELDS))
-        tables.append(Table(rows=rows, columns=mapping, needs=needs, layout=tuple(sheet.columns)))
+        tables.append(Table(rows=rows, columns=mapping, needs=needed(mapping), layout=tuple(sheet.columns)))
         for field, (guess, *_) in guesses.items():
             doubts[guess.header] = guess.doubt
             if guess.fit < 1 and field in (

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from blackspot.errors import FileError
+from blackspot.errors import FileError, NothingUnderstoodError
 from blackspot.ingest.mapping.guess import guess_columns
 from blackspot.ingest.mapping.profile import DATE_FIELDS, PLACE_FIELDS, Profile
 from blackspot.ingest.mapping.propose import holds_records, propose
@@ -91,7 +91,8 @@ def _no_records(reading: Reading) -> FileError:
             if len(sheet)
             else f"{sheet.name} has a header but no rows of records."
         )
-    return FileError("No crash records were found. " + " ".join(reasons[:5] or ["No files were given."]))
+    kind = NothingUnderstoodError if any(map(len, reading.sheets)) else FileError
+    return kind("No crash records were found. " + " ".join(reasons[:5] or ["No files were given."]))
 
 
 def _check_one_source(plan: Plan) -> None:

@@ -1,0 +1,3 @@
+from blackspot.cli import main
+
+main()

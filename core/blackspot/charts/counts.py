@@ -1,0 +1,123 @@
+"""Figures of plain counts: trends, the week's grid, and a variable by severity."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from blackspot.charts.style import BLUE, BLUES, INK, KSI, PALETTE, SEVERITY_COLOURS, as_text, figure
+from blackspot.records.fields import FIELDS
+
+
+def trend_chart(periods: pd.DataFrame, column: str, breaks: Sequence[pd.Period] = ()) -> go.Figure:
+    """Bars of `crashes` or `ksi`. Incomplete periods are hatched, and changes in recording are marked."""
+    monthly = isinstance(periods.index, pd.PeriodIndex)
+    x = [f"{period}-15" for period in periods.index] if monthly else list(periods.index)
+    when = "%{x|%b %Y}" if monthly else "%{x}"
+    colour = KSI if column == "ksi" else BLUE
+    traces: list[dict[str, Any]] = []
+    for complete, name in ((True, "Recorded"), (False, "Incomplete period")):
+        values = periods[column].where(periods["complete"] == complete)
+        if values.notna().any():
+            marker = (
+                {"color": colour}
+                if complete
+                else {
+                    "color": "white",
+                    "pattern": {"shape": "/", "fgcolor": colour},
+                    "line": {"color": colour, "width": 1},
+                }
+            )
+            hover = f"{when}: %{{y:,}}{'' if complete else ' (incomplete)'}<extra></extra>"
+            traces.append(
+                {
+                    "type": "bar",
+                    "x": x,
+                    "y": _numbers(values),
+                    "name": name,
+                    "marker": marker,
+                    "hovertemplate": hover,
+                    "showlegend": not complete,
+                }
+            )
+    if column == "ksi" and periods["adjusted_ksi"].notna().any():
+        traces.append(
+            {
+                "type": "scatter",
+                "x": x,
+                "y": _numbers(periods["adjusted_ksi"].round()),
+                "mode": "lines+markers",
+                "name": "Adjusted to injury-based reporting",
+                "line": {"color": INK, "width": 1.5},
+                "marker": {"size": 5},
+                "hovertemplate": f"{when}: %{{y:,}} adjusted<extra></extra>",
+                "showlegend": True,
+            }
+        )
+    marks = [f"{p}-01" if monthly else p.year - 0.5 + (p.month - 1) / 12 for p in breaks] if column == "ksi" else []
+    line = {"type": "line", "y0": 0, "y1": 1, "yref": "paper", "line": {"color": INK, "dash": "dash", "width": 1.5}}
+    shapes = [
+        line | {"x0": at, "x1": at, "name": "Recording changed", "showlegend": i == 0} for i, at in enumerate(marks)
+    ]
+    axis = {"type": "date"} if monthly else {"tickformat": "d", "dtick": max(1, round(len(x) / 8))}
+    return figure(
+        traces,
+        230,
+        barmode="overlay",
+        bargap=0.05 if monthly else 0.25,
+        xaxis=axis,
+        yaxis={"tickformat": ",", "rangemode": "tozero"},
+        shapes=shapes,
+    )
+
+
+def _numbers(values: pd.Series) -> list[float | None]:
+    return [None if pd.isna(value) else value for value in values]
+
+
+def grid_chart(table: pd.DataFrame, unit: str) -> go.Figure:
+    """A cross-table as shaded cells. Values that are not known are left out of the picture."""
+    table = table.drop(index="Unknown", columns="Unknown", errors="ignore")
+    trace = {
+        "type": "heatmap",
+        "z": table.to_numpy().tolist(),
+        "x": [*map(as_text, table.columns)],
+        "y": [*map(as_text, table.index)],
+        "colorscale": BLUES,
+        "zmin": 0,
+        "xgap": 2,
+        "ygap": 2,
+        "colorbar": {"thickness": 10, "outlinewidth": 0},
+        "hovertemplate": f"%{{y}}, %{{x}}: %{{z:,}} {unit}<extra></extra>",
+    }
+    across = {"type": "category", "title": {"text": as_text(table.columns.name or "")}}
+    return figure([trace], 280, xaxis=across, yaxis={"type": "category", "autorange": "reversed"})
+
+
+def severity_chart(table: pd.DataFrame, *, shares: bool) -> go.Figure:
+    """Stacked bars from a cross-table whose columns are severities, worst at the left so that they line up."""
+    colours = {FIELDS["severity"].word(value): colour for value, colour in SEVERITY_COLOURS.items()}
+    labels, totals = [*map(as_text, table.index)], table.sum(axis=1)
+    traces = [
+        {
+            "type": "bar",
+            "orientation": "h",
+            "name": as_text(severity),
+            "y": labels,
+            "x": (counts / totals if shares else counts).tolist(),
+            "customdata": list(zip(counts.tolist(), (counts / totals).tolist(), strict=True)),
+            "marker": {"color": colours.get(severity, PALETTE[i % len(PALETTE)])},
+            "hovertemplate": "%{y}: %{customdata[0]:,} (%{customdata[1]:.1%})",
+        }
+        for i, (severity, counts) in enumerate(table.items())
+    ]
+    down = {"type": "category", "autorange": "reversed", "automargin": True}
+    return figure(
+        traces,
+        90 + 24 * len(table),
+        barmode="stack",
+        showlegend=True,
+        xaxis={"tickformat": ".0%" if shares else ","},
+        yaxis=down,
+    )

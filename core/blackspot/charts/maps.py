@@ -1,0 +1,236 @@
+"""Maps. Each is readable with no base map, from its own crashes and whatever roads and areas the dataset has."""
+
+import json
+import math
+from base64 import b64encode
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+import pydeck
+from pydeck.bindings.json_tools import default_serialize
+
+from blackspot.charts.style import BLUE, GREY, INK, KSI, ORANGE, SEVERITY_COLOURS, rgba
+from blackspot.records.fields import FIELDS
+from blackspot.spots.find import Spot
+from blackspot.store.cells import Bounds, Cells
+
+# Light to dark, so that it reads in print and without colour.
+HEAT_COLOURS = ("#FEE391", "#FEC44F", "#FB8C29", "#D55E00", "#993404", "#4A1403")
+NO_TILES = "off"
+PUBLIC_TILES = "public"
+
+
+@dataclass(frozen=True)
+class Backdrop:
+    """`tiles` is NO_TILES, PUBLIC_TILES, or the address of a map style or of {z}/{x}/{y} images."""
+
+    bounds: Bounds
+    tiles: str
+    layers: Mapping[str, Any]
+
+
+class _CompactDeck(pydeck.Deck):
+    def to_json(self) -> str:
+        """pydeck indents its JSON, which triples its size and takes Python's slow encoder."""
+        return json.dumps(self, default=default_serialize, separators=(",", ":"))
+
+
+def deck(backdrop: Backdrop, layers: Sequence[pydeck.Layer], size_px: tuple[int, int]) -> pydeck.Deck:
+    outlines = [_outline(name, shapes) for name, shapes in backdrop.layers.items()]
+    return _CompactDeck(
+        [*([_paper()] if backdrop.tiles == NO_TILES else []), *outlines, *layers],
+        initial_view_state=_view(backdrop.bounds, size_px),
+        tooltip={"text": "{tip}"},
+        **_base_map(backdrop.tiles),
+    )
+
+
+def _base_map(tiles: str) -> dict[str, Any]:
+    if tiles == NO_TILES:
+        return {"map_provider": None}  # naming any style, even None, makes Streamlit fetch its own
+    if tiles == PUBLIC_TILES:
+        return {"map_provider": "carto", "map_style": "light"}
+    if "{z}" in tiles:
+        source = {"type": "raster", "tiles": [tiles], "tileSize": 256}
+        style = {"version": 8, "sources": {"own": source}, "layers": [{"id": "own", "type": "raster", "source": "own"}]}
+        tiles = "data:application/json;base64," + b64encode(json.dumps(style).encode()).decode()
+    return {"map_provider": "carto", "map_style": tiles}
+
+
+def _view(bounds: Bounds, size_px: tuple[int, int]) -> pydeck.ViewState:
+    west, south, east, north = bounds
+    bottom, top = (math.asinh(math.tan(math.radians(latitude))) for latitude in (south, north))
+    turns = (max((east - west) / 360, 1e-6), max((top - bottom) / math.tau, 1e-6))
+    zoom = min(math.log2(0.94 * pixels / 512 / turn) for pixels, turn in zip(size_px, turns, strict=True))
+    middle = math.degrees(math.atan(math.sinh((bottom + top) / 2)))
+    return pydeck.ViewState(longitude=(west + east) / 2, latitude=middle, zoom=round(min(zoom, 17.5), 2))
+
+
+def _paper() -> pydeck.Layer:
+    """With no base map, a tint shows where the map ends."""
+    world = [[[-180, -85], [180, -85], [180, 85], [-180, 85]]]
+    return pydeck.Layer("SolidPolygonLayer", world, id="paper", get_polygon="-", get_fill_color=rgba("#F3F5F7"))
+
+
+def _outline(name: str, shapes: Any) -> pydeck.Layer:
+    colour = rgba(GREY, 0.7 if name == "roads" else 0.2)
+    return pydeck.Layer(
+        "GeoJsonLayer",
+        shapes,
+        id=name,
+        get_fill_color=rgba("#FFFFFF"),
+        get_line_color=colour,
+        get_line_width=5 if name == "roads" else 0,
+        line_width_min_pixels=1,
+    )
+
+
+def _rows(cells: Cells, weight: str) -> list[dict[str, float]]:
+    columns = (cells.table[name].to_pylist() for name in ("longitude", "latitude", weight))
+    return [{"x": x, "y": y, "n": n} for x, y, n in zip(*columns, strict=True) if n]
+
+
+def faint_crashes(cells: Cells) -> pydeck.Layer:
+    """Enough of them trace the roads."""
+    positions = list(zip(cells.table["longitude"].to_pylist(), cells.table["latitude"].to_pylist(), strict=True))
+    return pydeck.Layer(
+        "ScatterplotLayer",
+        positions,
+        id="crashes",
+        get_position="-",
+        get_fill_color=rgba(GREY, 0.45),
+        get_radius=3,
+        radius_min_pixels=1,
+        radius_max_pixels=3,
+    )
+
+
+def heat(cells: Cells, weight: str) -> pydeck.Layer:
+    return pydeck.Layer(
+        "HeatmapLayer",
+        _rows(cells, weight),
+        id="heat",
+        get_position="[x, y]",
+        get_weight="n",
+        radius_pixels=22,
+        threshold=0.06,
+        color_range=[rgba(colour) for colour in HEAT_COLOURS],
+        opacity=0.85,
+    )
+
+
+def dots(cells: Cells, weight: str) -> pydeck.Layer:
+    """A dot's area grows with the crashes in its square, up to the square's own size."""
+    rows = _rows(cells, weight)
+    most = max((row["n"] for row in rows), default=1)
+    data = [
+        {"x": r["x"], "y": r["y"], "r": round(1.3 + 9 * math.sqrt(r["n"] / max(most, 40)), 1), "tip": r["n"]}
+        for r in rows
+    ]
+    return pydeck.Layer(
+        "ScatterplotLayer",
+        data,
+        id="dots",
+        get_position="[x, y]",
+        get_radius="r",
+        radius_units="'pixels'",
+        get_fill_color=rgba(KSI if weight == "ksi" else BLUE, 0.45),
+        pickable=True,
+    )
+
+
+def spot_markers(spots: Sequence[Spot], chosen: Spot, names: Mapping[int, str]) -> list[pydeck.Layer]:
+    """The first ten and the chosen one carry their rank. Each has its own layers, so that it hides those beneath."""
+    most = max(spot.crashes for spot in spots)
+    data: list[dict[str, Any]] = [
+        {
+            "x": spot.longitude,
+            "y": spot.latitude,
+            "rank": spot.rank,
+            "label": str(spot.rank),
+            "r": 12 if spot is chosen else 10 if spot.rank <= 10 else round(2 + 6 * math.sqrt(spot.crashes / most), 1),
+            "fill": rgba(BLUE) if spot is chosen else rgba(ORANGE, 0.9),
+            "ink": rgba("#FFFFFF" if spot is chosen else INK),
+            "tip": f"{spot.rank}. {names[spot.rank]}\n{spot.crashes} crashes, {spot.ksi} fatal or serious",
+        }
+        for spot in sorted(spots, key=lambda spot: (spot is chosen, -spot.rank))
+    ]
+    layers = [_markers([row for row in data if row["r"] < 10], "spots")]
+    for position, row in enumerate(row for row in data if row["r"] >= 10):
+        rank = pydeck.Layer(
+            "TextLayer",
+            [row],
+            id=f"rank {position}",
+            get_position="[x, y]",
+            get_text="label",
+            get_size=12,
+            get_color="ink",
+            font_family="'sans-serif'",
+            font_weight=700,
+        )
+        layers += [_markers([row], f"spot {position}"), rank]
+    return layers
+
+
+def _markers(rows: list[dict[str, Any]], name: str) -> pydeck.Layer:
+    return pydeck.Layer(
+        "ScatterplotLayer",
+        rows,
+        id=name,
+        get_position="[x, y]",
+        get_radius="r",
+        radius_units="'pixels'",
+        get_fill_color="fill",
+        stroked=True,
+        get_line_color=rgba("#FFFFFF"),
+        line_width_min_pixels=1,
+        line_width_max_pixels=1,
+        pickable=True,
+    )
+
+
+def disc(spot: Spot) -> pydeck.Layer:
+    return pydeck.Layer(
+        "ScatterplotLayer",
+        [[spot.longitude, spot.latitude]],
+        id="disc",
+        get_position="-",
+        get_radius=spot.radius_m,
+        get_fill_color=rgba(BLUE, 0.08),
+        stroked=True,
+        get_line_color=rgba(BLUE),
+        line_width_min_pixels=2,
+    )
+
+
+def crashes_by_severity(records: pa.Table) -> pydeck.Layer:
+    """From `crash_id`, `date`, `severity`, `longitude` and `latitude`; the worst are drawn on top."""
+    order = list(SEVERITY_COLOURS)
+    data = [
+        {
+            "x": row["longitude"],
+            "y": row["latitude"],
+            "fill": rgba(SEVERITY_COLOURS[row["severity"]]),
+            "tip": " · ".join(
+                str(part) for part in (row["crash_id"], row["date"], FIELDS["severity"].word(row["severity"])) if part
+            ),
+        }
+        for row in sorted(records.to_pylist(), key=lambda row: -order.index(row["severity"]))
+        if row["longitude"] is not None
+    ]
+    return pydeck.Layer(
+        "ScatterplotLayer",
+        data,
+        id="records",
+        get_position="[x, y]",
+        get_fill_color="fill",
+        get_radius=5,
+        radius_units="'pixels'",
+        stroked=True,
+        get_line_color=rgba(INK, 0.5),
+        line_width_min_pixels=0.5,
+        line_width_max_pixels=1,
+        pickable=True,
+    )

@@ -1,0 +1,18 @@
+"""The command line. Each command is a thin call into the library, which it imports only when it runs."""
+
+import io
+import sys
+
+
+def main() -> None:
+    from blackspot.cli.app import app
+    from blackspot.cli.output import printable
+    from blackspot.errors import BlackspotError
+
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a console in a legacy code page cannot show every name
+    try:
+        app()
+    except BlackspotError as error:
+        sys.exit(f"Error: {printable(str(error))}")

@@ -1,0 +1,25 @@
+"""The list of commands."""
+
+import os
+
+import typer
+
+from blackspot.cli import export, importing, patterns, serve, spots, summary
+from blackspot.cli.options import WorkspaceFolder
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command("serve")(serve.run)
+app.command("import")(importing.run)
+app.command("summary")(summary.run)
+app.command("export")(export.run)
+app.command("spots")(spots.run)
+app.command("patterns")(patterns.run)
+
+
+@app.callback(invoke_without_command=True)
+def root(context: typer.Context, workspace: WorkspaceFolder = None) -> None:
+    """Where, when and why road crashes concentrate. With no command, opens the dashboard."""
+    if workspace:
+        os.environ["BLACKSPOT_WORKSPACE"] = str(workspace)
+    if context.invoked_subcommand is None:
+        serve.run()

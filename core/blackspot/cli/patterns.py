@@ -1,0 +1,56 @@
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Option
+
+from blackspot.cli.options import (
+    Dates,
+    GroupingName,
+    Json,
+    Method,
+    Name,
+    Radius,
+    Top,
+    Where,
+    WorkspaceFolder,
+    Years,
+    names_in,
+    selected,
+)
+from blackspot.cli.output import print_json, say
+
+
+def run(
+    name: Name,
+    top: Top = 100,
+    radius: Radius = 50,
+    method: Method = "coverage",
+    variables: Annotated[str | None, Option(help="Fields to test, separated by commas.")] = None,
+    years: Years = None,
+    dates: Dates = None,
+    where: Where = None,
+    grouping: GroupingName = None,
+    workspace: WorkspaceFolder = None,
+    as_json: Json = False,
+) -> None:
+    """Say what is unusual at each black spot."""
+    from blackspot.spots.find import find_spots
+    from blackspot.spots.patterns import find_patterns
+    from blackspot.store.export import about
+
+    found = find_spots(
+        selected(workspace, name, years, dates, where, grouping), top=top, radius_m=radius, method=method
+    )
+    patterns = find_patterns(found, variables=names_in(variables))
+    spots = {spot.rank: spot for spot in found.spots}
+    if as_json:
+        rows = [
+            asdict(p) | {"longitude": spots[p.spot].longitude, "latitude": spots[p.spot].latitude} for p in patterns
+        ]
+        print_json({"patterns": rows, "selection": about(found.selection, top=top, radius_m=radius, method=method)})
+    elif not patterns:
+        say(f"Nothing stands out beyond chance at these {len(spots)} black spots.")
+    else:
+        for rank in dict.fromkeys(pattern.spot for pattern in patterns):
+            say(f"Spot {rank} ({spots[rank].latitude}, {spots[rank].longitude})")
+            say(*(f"  {pattern.sentence}" for pattern in patterns if pattern.spot == rank))

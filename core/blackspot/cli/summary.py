@@ -1,0 +1,43 @@
+from typing import TYPE_CHECKING
+
+from blackspot.cli.options import Dates, GroupingName, Json, Name, Where, WorkspaceFolder, Years, selected
+from blackspot.cli.output import print_json, say
+
+if TYPE_CHECKING:
+    from blackspot.records.selection import Selection
+
+
+def run(
+    name: Name,
+    years: Years = None,
+    dates: Dates = None,
+    where: Where = None,
+    grouping: GroupingName = None,
+    workspace: WorkspaceFolder = None,
+    as_json: Json = False,
+) -> None:
+    """Show a dataset's totals."""
+    show(selected(workspace, name, years, dates, where, grouping), as_json)
+
+
+def show(selection: "Selection", as_json: bool) -> None:
+    from blackspot.records.fields import FIELDS
+    from blackspot.store.counts import summary, totals
+
+    if as_json:
+        return print_json(summary(selection))
+
+    def by_severity(counts: dict[str, int]) -> str:
+        return "; ".join(f"{FIELDS['severity'].word(value).lower()} {count:,}" for value, count in counts.items())
+
+    figures, manifest = totals(selection), selection.version.manifest
+    lines = [
+        "These records are synthetic." if manifest.synthetic else "",
+        f"Crashes  {figures.crashes:,} ({by_severity(figures.severity) or 'none'})",
+        f"People   {figures.people:,} ({by_severity(figures.person_severity)})" if figures.people else "",
+        f"Located  {figures.located:,}"
+        + (f", around {figures.centre[1]:.4f}, {figures.centre[0]:.4f}" if figures.centre else ""),
+        f"Dates    {figures.first_date} to {figures.last_date}" if figures.first_date else "",
+        f"Rows     {manifest.ledger.rows_read:,} read, of which {manifest.ledger.rows_set_aside:,} were set aside",
+    ]
+    return say(*filter(None, lines))

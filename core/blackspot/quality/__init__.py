@@ -1,0 +1,1 @@
+"""What is wrong with, or missing from, a dataset's records."""

@@ -1,0 +1,82 @@
+"""A version's ledger in words and tables: what was read, set aside, unreadable or changed."""
+
+from collections import Counter
+
+import pandas as pd
+
+from blackspot.records.fields import UNITS, field_named
+from blackspot.records.version import Version
+from blackspot.store.engine import cursor
+from blackspot.store.sql import parquet
+
+_INPUT_LABELS = {"person_severity": "Person's severity", "longitude": "Location", "day": "Day of the month"}
+
+
+def label_of(field: str) -> str:
+    return _INPUT_LABELS.get(field) or field_named(field).label
+
+
+def side_table(version: Version, statement: str) -> pd.DataFrame:
+    """A query in which {name} stands for the version's table of that name."""
+    tables = {name: parquet(version.table(name)) for name in ("crash", "kept", "set_aside", "unreadable", "edits")}
+    with cursor(version) as own:
+        return own.sql(statement.format_map(tables)).df()
+
+
+def files(version: Version) -> pd.DataFrame:
+    """For each source, rows read = rows kept + rows set aside, both counted from the stored tables."""
+    kept, aside = (
+        side_table(version, f"SELECT source, count(*) AS n FROM {{{name}}} GROUP BY 1").set_index("source")["n"]
+        for name in ("kept", "set_aside")
+    )
+    return pd.DataFrame(
+        {
+            "File": source.name,
+            "Rows are": UNITS[source.rows_are],
+            "Rows read": source.rows_read,
+            "Kept": kept.get(i, 0),
+            "Set aside": aside.get(i, 0),
+        }
+        for i, source in enumerate(version.manifest.ledger.sources)
+    )
+
+
+def _some(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def remarks(version: Version) -> list[str]:
+    """All that someone who has just imported files should know, a sentence each."""
+    ledger, found = version.manifest.ledger, []
+    for reason, rows in side_table(
+        version, "SELECT reason, count(*) FROM {set_aside} GROUP BY 1 ORDER BY 2 DESC, 1"
+    ).to_numpy():
+        found.append(f"{_some(rows, 'row')} set aside: {reason[0].lower()}{reason[1:]}.")
+    unreadable: Counter[str] = Counter()
+    examples: dict[str, tuple[str, ...]] = {}
+    for entry in ledger.unreadable:
+        unreadable[entry.field] += entry.count
+        examples.setdefault(entry.field, entry.examples[:3])
+    for field, count in unreadable.most_common():
+        shown = ", ".join(f"“{text}”" for text in examples[field])
+        found.append(f"{label_of(field)}: {_some(count, 'value')} could not be read and became unknown ({shown}).")
+    statement = (
+        "SELECT reason, count(DISTINCT (level, record)) FROM {edits} WHERE now IS NULL GROUP BY 1 ORDER BY 2 DESC, 1"
+    )
+    for reason, records in side_table(version, statement).to_numpy():
+        found.append(f"{reason}: treated as unknown in {_some(records, 'record')}.")
+    if ledger.left_out:
+        found.append(f"Left out as personal: {', '.join(ledger.left_out)}.")
+    if lapsed := len(version.manifest.lapsed_corrections):
+        found.append(f"Corrections that no longer apply: {lapsed:,}. The Quality page lists them.")
+    for column, consequence in (
+        ("longitude", "No crash has a location, so there will be no maps or black spots."),
+        ("year", "No crash has a date, so there will be no trends."),
+        (
+            "severity",
+            "No crash has a known severity. If the files hold it as codes, say what they mean on the Import page.",
+        ),
+    ):
+        if not version.has(column):
+            found.append(consequence)
+    return [*ledger.notes, *found]

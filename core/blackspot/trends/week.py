@@ -1,0 +1,36 @@
+"""Crashes by day of the week and hour."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from blackspot.errors import MissingDataError
+from blackspot.records.fields import FIELDS
+from blackspot.records.selection import Selection
+from blackspot.store.counts import cross_table
+
+
+def week_grid(selection: Selection) -> pd.DataFrame:
+    """Every day and hour, even those with no crash; "Unknown" follows where there are any."""
+    table = cross_table(replace(selection.at("crash"), grouping=None), "weekday", "hour")
+    days, hours = list(FIELDS["weekday"].values.values()), [str(hour) for hour in range(24)]
+    table = table.reindex(
+        index=list(dict.fromkeys([*days, *table.index])),
+        columns=list(dict.fromkeys([*hours, *table.columns])),
+        fill_value=0,
+    )
+    if not table.iloc[:7, :24].to_numpy().any():
+        raise MissingDataError("None of the selected crashes has both a day and an hour.")
+    return table
+
+
+def busiest_time(grid: pd.DataFrame) -> str:
+    known = grid.iloc[:7, :24].stack()
+    (day, hour), most = known.idxmax(), known.max()
+    ties = int((known == most).sum()) - 1
+    unknown = grid.to_numpy().sum() - known.sum()
+    return (
+        f"The worst hour of the week starts at {int(hour):02}:00 on {day}, with {most:,} of {known.sum():,} crashes"
+        + (f", tied with {ties} more." if ties else ".")
+        + (f" Not shown, for want of a day or hour: {unknown:,}." if unknown else "")
+    )

@@ -1,0 +1,52 @@
+"""Widgets that choose among a Selection's variables."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from blackspot.errors import ChoiceError
+from blackspot.records.selection import Selection
+from blackspot.ui import address
+from blackspot.ui.filters import bound
+
+
+def countable(selection: Selection) -> list[str]:
+    return [name for name, variable in selection.variables.items() if variable.countable]
+
+
+def choose_variable(
+    label: str, selection: Selection, preferred: Sequence[str], *, without: Sequence[str] = ()
+) -> str | None:
+    """It starts on the first of `preferred` that the dataset has."""
+    names = [name for name in countable(selection) if name not in without]
+    start = next((names.index(name) for name in preferred if name in names), 0)
+    return st.selectbox(label, names, start, format_func=lambda name: selection.variables[name].label)
+
+
+def choose_level(selection: Selection, label: str = "Count") -> Selection:
+    levels = [level for level in selection.version.manifest.columns if countable(selection.at(level))]
+    if len(levels) < 2:
+        return selection
+    return selection.at(
+        st.segmented_control(
+            label,
+            levels,
+            default="crash",
+            required=True,
+            format_func=lambda level: selection.at(level).unit.capitalize(),
+        )
+    )
+
+
+def number_in_address(label: str, key: str, default: int, least: int, most: int, *, step: int, resets: str) -> int:
+    """A page's setting that a link must carry. Changing it drops `resets`, whose meaning depends on it."""
+
+    def changed(value: int) -> None:
+        address.put(key, None if value == default else str(value))
+        address.put(resets, None)
+
+    text = address.get(key) or str(default)
+    if not (text.isascii() and text.isdigit() and len(text) < 10 and least <= int(text) <= most):
+        address.put(key, None)
+        raise ChoiceError(f"{label} cannot be “{text}”. Choose from {least:,} to {most:,}, or open this page again.")
+    return st.number_input(label, least, most, step=step, **bound(f"setting:{key}", int(text), changed))

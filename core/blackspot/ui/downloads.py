@@ -1,0 +1,68 @@
+"""Download buttons. A file is made when it is asked for, never on each run of a page."""
+
+import codecs
+import io
+import re
+import secrets
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+
+import pandas as pd
+import pyarrow as pa
+import streamlit as st
+
+from blackspot.records.selection import Selection
+from blackspot.store.counts import total
+from blackspot.store.export import MOST_XLSX_ROWS, WRITERS, About, about
+from blackspot.store.listing import all_records
+from blackspot.ui.cache import cached
+from blackspot.ui.text import plain
+
+_TITLES = {"csv": "CSV", "xlsx": "Excel", "geojson": "GeoJSON"}
+Source = Callable[[], AbstractContextManager[pa.RecordBatchReader]]
+
+
+def file_name(stem: str, suffix: str) -> str:
+    """Streamlit tells downloads apart by their name and a sample of their bytes, and anyone who knows the resulting
+    address can fetch it. The random part makes each one distinct and unguessable."""
+    return f"{re.sub(r'[^A-Za-z0-9]+', '-', stem).strip('-').lower()}-{secrets.token_hex(8)}.{suffix}"
+
+
+def download_table(frame: pd.DataFrame, stem: str, details: About, *, label: str = "Download") -> None:
+    def source() -> AbstractContextManager[pa.RecordBatchReader]:
+        table = frame.reset_index(allow_duplicates=True) if frame.index.name else frame
+        columns = [pa.array(column, from_pandas=True) for _, column in table.items()]
+        return nullcontext(pa.table(columns, names=[str(name) for name in table.columns]).to_reader())
+
+    kinds = ["csv", "xlsx", *(["geojson"] if {"longitude", "latitude"} <= set(frame.columns) else [])]
+    _menu(label, source, kinds, stem, details)
+
+
+def download_records(selection: Selection, stem: str, *, label: str = "Download", **settings: object) -> None:
+    kinds = ["csv", *(["xlsx"] if cached(total, selection) <= MOST_XLSX_ROWS else [])]
+    kinds += ["geojson"] if selection.version.has("longitude") else []
+    _menu(label, lambda: all_records(selection), kinds, stem, about(selection, **settings))
+
+
+def _menu(label: str, source: Source, kinds: Sequence[str], stem: str, details: About) -> None:
+    with st.popover(label, icon=":material/download:", type="tertiary"):
+        with st.container(horizontal=True):
+            for kind in kinds:
+                name = file_name(f"{details['dataset']} v{details['version']} {stem}", kind)
+                content = partial(_content, source, kind, details)
+                st.download_button(_TITLES[kind], content, name, key=f"download:{stem}:{kind}", on_click="ignore")
+        st.caption(plain("Made from " + "; ".join(f"{key} {_shown(value)}" for key, value in details.items() if value)))
+
+
+def _shown(value: object) -> str:
+    return ", ".join(map(str, value)) if isinstance(value, list) else "" if value is True else str(value)
+
+
+def _content(source: Source, kind: str, details: About) -> bytes:
+    sink = io.BytesIO()
+    if kind == "csv":
+        sink.write(codecs.BOM_UTF8)  # without it, Excel garbles accents
+    with source() as records:
+        WRITERS[kind](records, sink, details)
+    return sink.getvalue()

@@ -1,0 +1,75 @@
+"""Putting charts and maps on a page."""
+
+import json
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import plotly.graph_objects as go
+import pydeck
+import streamlit as st
+
+from blackspot.charts import maps
+from blackspot.charts.style import SEVERITY_COLOURS
+from blackspot.errors import ChoiceError, MissingDataError
+from blackspot.records.fields import FIELDS
+from blackspot.records.selection import Selection
+from blackspot.records.version import Version
+from blackspot.store.cells import Bounds, bounds, surroundings
+from blackspot.store.workspace import Workspace
+from blackspot.ui.cache import cached
+
+PLOT_CONFIG = {"displayModeBar": False}
+
+
+def chart(figure: go.Figure, alt: str, *, key: str | None = None) -> None:
+    st.plotly_chart(figure, config=PLOT_CONFIG, alt=alt, key=key or alt)
+
+
+def backdrop(selection: Selection) -> maps.Backdrop:
+    """A fictional town is drawn with no base map."""
+    box = cached(bounds, surroundings(selection))
+    if box is None:
+        raise MissingDataError("None of the selected crashes has a location. Choose another area on the left.")
+    tiles = maps.NO_TILES if selection.version.manifest.synthetic else tile_setting()
+    return maps.Backdrop(box, tiles, cached(_layers, selection.version))
+
+
+def tile_setting() -> str:
+    tiles = os.environ.get("BLACKSPOT_TILES") or maps.PUBLIC_TILES
+    if tiles.lower() in (maps.NO_TILES, maps.PUBLIC_TILES):
+        return tiles.lower()
+    if not tiles.startswith(("http://", "https://")):
+        raise ChoiceError(f"The base map cannot be “{tiles}”. Set it to off, public, or the address of a tile server.")
+    return tiles
+
+
+def _layers(version: Version) -> dict[str, Any]:
+    return {name: json.loads(text) for name, text in Workspace.open().attachments(version.dataset, "layer").items()}
+
+
+def draw_map(
+    selection: Selection,
+    layers: Sequence[pydeck.Layer],
+    alt: str,
+    *,
+    size_px: tuple[int, int],
+    close_up: Bounds | None = None,
+    on_click: Callable[[dict[str, list[dict[str, Any]]]], None] | None = None,
+) -> None:
+    """The map keeps the user's zoom until its frame changes. `on_click` gets the clicked objects by layer."""
+    ground = backdrop(selection)
+    ground = replace(ground, bounds=close_up) if close_up else ground
+    key = f"map:{alt}:{ground.bounds}"
+    selecting: dict[str, Any] = (
+        {"on_select": lambda: on_click(st.session_state[key].selection.objects)} if on_click else {}
+    )
+    st.pydeck_chart(maps.deck(ground, layers, size_px), height=size_px[1], key=key, alt=alt, **selecting)
+
+
+def severity_legend(severities: Sequence[str]) -> None:
+    dots = (
+        f':color[●]{{foreground="{SEVERITY_COLOURS[value]}"}} {FIELDS["severity"].word(value)}' for value in severities
+    )
+    st.caption("&ensp;".join(dots))

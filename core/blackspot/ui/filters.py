@@ -1,0 +1,130 @@
+"""The shared filter in the sidebar. Its widgets show the address, and write back to it."""
+
+from collections.abc import Callable
+from datetime import date
+from typing import Any
+
+import streamlit as st
+
+from blackspot.records.grouping import Grouping
+from blackspot.records.selection import Selection
+from blackspot.records.version import Version
+from blackspot.store import documents
+from blackspot.store.counts import values_of
+from blackspot.store.selecting import select
+from blackspot.store.workspace import Workspace
+from blackspot.ui import address
+from blackspot.ui.cache import cached
+from blackspot.ui.text import plain
+
+ALWAYS_SHOWN = ("severity", "area", "road_user", "weekday", "time_band")
+
+
+def selection_from_address(workspace: Workspace, version: Version, latest_years: int | None) -> Selection:
+    """With `latest_years`, a page starts on that many, until the user chooses others."""
+    name, years, known = address.get("grouping"), address.get("years"), version.manifest.years
+    if latest_years and known and not years and not address.get("dates"):
+        years = f"{max(known[0], known[-1] - latest_years + 1)}-{known[-1]}"
+    if known and years == f"{known[0]}-{known[-1]}":
+        years = None  # all years, and so also the crashes that have no date
+    grouping = documents.named(workspace, Grouping, name) if name else None
+    where = tuple(address.get_all("where"))
+    return cached(select, version, years=years, dates=address.get("dates"), where=where, grouping=grouping)
+
+
+def bound(key: str, value: object, changed: Callable[[Any], None]) -> dict[str, Any]:
+    """Arguments for a widget that shows `value`, and passes the user's choice to `changed`."""
+    st.session_state[key] = value
+    return {"key": key, "on_change": lambda: changed(st.session_state[key])}
+
+
+def filter_widgets(workspace: Workspace, selection: Selection) -> None:
+    known = selection.version.manifest.years
+    if len(known) > 1:
+        first, last = selection.filter.years or (known[0], known[-1])
+        span = bound(
+            "filter_years",
+            (max(first, known[0]), min(last, known[-1])),
+            lambda span: address.put("years", "{}-{}".format(*span)),
+        )
+        st.slider("Years", known[0], known[-1], **span)
+    chosen = {condition.variable.name: condition.values for condition in selection.filter.conditions}
+    offered = {name: variable for name, variable in selection.filterable.items() if variable.countable}
+    for name in ALWAYS_SHOWN:
+        if name in offered:
+            _values(selection, name, chosen)
+
+    others = [name for name in offered if name not in (*ALWAYS_SHOWN, "year")]
+    added = [
+        name
+        for name in dict.fromkeys([*chosen, *st.session_state.get("filter_added", ())])
+        if name not in ALWAYS_SHOWN and name in selection.filterable
+    ]
+    for name in added:
+        _values(selection, name, chosen)
+    add = bound("filter_add", None, lambda name: st.session_state.update(filter_added=[*added, name]))
+    st.selectbox(
+        "Filter by something else",
+        [n for n in others if n not in added],
+        index=None,
+        format_func=lambda n: offered[n].label,
+        placeholder="Filter by something else",
+        label_visibility="collapsed",
+        **add,
+    )
+    if any(address.get(key) for key in address.FILTER_KEYS):
+        st.button("Clear the filter", on_click=_clear, type="tertiary", icon=":material/filter_alt_off:")
+    with st.expander("Dates and grouping", expanded=bool(selection.filter.dates or selection.grouping)):
+        _dates(selection)
+        groupings = documents.available(workspace, Grouping)
+        st.selectbox(
+            "Grouping",
+            list(groupings),
+            index=None,
+            placeholder="None",
+            help="Bins and merged categories, used on every page.",
+            **bound("filter_grouping", address.get("grouping"), lambda name: _regroup(name, selection, groupings)),
+        )
+
+
+def _clear() -> None:
+    address.clear_filter()
+    st.session_state.pop("filter_added", None)
+
+
+def _regroup(name: str | None, selection: Selection, groupings: dict[str, Grouping]) -> None:
+    """Conditions on a field whose groups change would name values that no longer exist."""
+    regrouped = {*(groupings[name].fields if name else ()), *(selection.grouping.fields if selection.grouping else ())}
+    kept = {c.variable.name: c.values for c in selection.filter.conditions if c.variable.name not in regrouped}
+    _put_conditions(kept)
+    address.put("grouping", name)
+
+
+def _put_conditions(conditions: dict[str, tuple[str, ...]]) -> None:
+    address.put("where", [f"{name}={value}" for name, values in conditions.items() for value in values])
+
+
+def _values(selection: Selection, name: str, chosen: dict[str, tuple[str, ...]]) -> None:
+    field = selection.filterable[name].field
+    options = list(dict.fromkeys([*cached(values_of, selection.unfiltered(), name), *chosen.get(name, ())]))
+    binding = bound(
+        f"filter:{name}", list(chosen.get(name, ())), lambda values: _put_conditions(chosen | {name: values})
+    )
+    st.multiselect(plain(field.label), options, format_func=field.word, placeholder="All", **binding)
+
+
+def _dates(selection: Selection) -> None:
+    def changed(days: tuple[date, ...]) -> None:
+        st.session_state["filter_first_date"] = days if len(days) == 1 else ()
+        address.put("dates", f"{days[0]}..{days[1]}" if len(days) == 2 else None)
+
+    first, last = selection.version.manifest.first_date, selection.version.manifest.last_date
+    if first and last:
+        shown = selection.filter.dates or st.session_state.get("filter_first_date", ())
+        st.date_input(
+            "Dates",
+            min_value=min([first, *shown]),
+            max_value=max([last, *shown]),
+            format="YYYY-MM-DD",
+            **bound("filter_dates", shown, changed),
+        )

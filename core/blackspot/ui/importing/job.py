@@ -1,0 +1,70 @@
+"""The import that a user is preparing, kept in their session until they confirm it or drop its files."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from blackspot.errors import BlackspotError, NothingUnderstoodError
+from blackspot.ingest.importer import Options, understand
+from blackspot.ingest.mapping.editing import blank_plan
+from blackspot.ingest.mapping.recognise import Plan
+from blackspot.ingest.reading.archives import File
+from blackspot.ingest.reading.files import read_files
+from blackspot.store.workspace import Workspace
+from blackspot.workflows.preview import Preview, preview
+
+_KEY = "import_job"
+
+
+@dataclass
+class Job:
+    """`answers` are the user's replies to the import's questions, by option. `edits` counts changes to the plan."""
+
+    made_from: Hashable
+    target: Hashable
+    plan: Plan
+    problem: str = ""
+    edits: int = 0
+    answers: dict[str, Any] = field(default_factory=dict)
+    previewed: tuple[Hashable, Preview | None] | None = None
+
+    def edit(self, change: Callable[..., Plan], *arguments: object, **settings: object) -> None:
+        """For widgets' callbacks, where an error could not be shown in its place."""
+        try:
+            self.plan, self.problem = change(self.plan, *arguments, **settings), ""
+        except BlackspotError as error:
+            self.problem = str(error)
+        self.edits += 1
+
+    def preview(self, workspace: Workspace, name: str, options: Options) -> Preview | None:
+        key = (self.plan.profile, workspace.latest(name), options := replace(options, **self.answers))
+        if self.previewed is None or self.previewed[0] != key:
+            with st.spinner("Reading the records"):
+                self.previewed = (key, preview(workspace, self.plan, name, options))
+        return self.previewed[1]
+
+
+def job_for(workspace: Workspace, uploads: Sequence[UploadedFile], name: str, options: Options) -> Job:
+    """The files are read again only when they or the way to read them change, so that edits are not lost."""
+    made_from = (tuple(upload.file_id for upload in uploads), options.profile, options.encoding, options.skip_ragged)
+    target = name if workspace.latest(name) else None
+    job: Job | None = st.session_state.get(_KEY)
+    if job and job.made_from == made_from and (job.target == target or job.edits):
+        return job
+    forget_job()
+    files = [File(upload.name, upload.getvalue()) for upload in uploads]
+    with st.spinner("Reading the files"):
+        try:
+            job = Job(made_from, target, understand(workspace, files, name, options)[1])
+        except NothingUnderstoodError:
+            reading = read_files(files, encoding=options.encoding, skip_ragged=options.skip_ragged)
+            job = Job(made_from, target, blank_plan(reading))
+    st.session_state[_KEY] = job
+    return job
+
+
+def forget_job() -> None:
+    st.session_state.pop(_KEY, None)

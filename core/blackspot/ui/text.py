@@ -1,0 +1,27 @@
+"""Users' text stays text. Streamlit reads labels, captions and alerts as Markdown."""
+
+import re
+
+_JOINER = "\u2060"  # invisible, but it breaks up what Streamlit would turn into a link, an emoji or a dash
+
+
+def plain(text: object) -> str:
+    """Markdown that shows exactly this text."""
+    apart = re.sub(
+        r":(?=[A-Za-z_/+-])|@|(?<=www)(?=\.)|-(?=[->])|<(?=[-=])|[>~](?==)",
+        rf"\g<0>{_JOINER}",
+        " ".join(str(text).split()),
+    )
+    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", apart)
+
+
+def for_the_page(message: object) -> str:
+    """A library's message, with the page's controls named in place of the command line's options."""
+    text = str(message)
+    for option, control in (
+        ("with --crs", "under “Coordinate system”"),
+        ("with --encoding", "under “Reading options”"),
+        ("with --skip-ragged", "under “Reading options”"),
+    ):
+        text = text.replace(option, control)
+    return plain(text)

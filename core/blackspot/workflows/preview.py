@@ -1,0 +1,46 @@
+"""What an import would give, worked out by doing it in scratch space and throwing the result away."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from blackspot.ingest.importer import Options, drafted
+from blackspot.ingest.mapping.profile import Profile
+from blackspot.ingest.mapping.recognise import Plan
+from blackspot.quality import account
+from blackspot.records.selection import Selection
+from blackspot.store.cells import Bounds, Cells, bounds, cells
+from blackspot.store.counts import Totals, total, totals
+from blackspot.store.workspace import Workspace
+
+
+@dataclass(frozen=True, eq=False)
+class Preview:
+    """`profile` is the one to save for next time. `crashes_before` is None for a new dataset."""
+
+    profile: Profile
+    needs_crs: bool
+    crashes_before: int | None
+    totals: Totals
+    files: pd.DataFrame
+    remarks: list[str]
+    cells: Cells | None
+    bounds: Bounds | None
+
+
+def preview(workspace: Workspace, plan: Plan, name: str, options: Options) -> Preview | None:
+    """None if an append would bring nothing new."""
+    with drafted(workspace, plan, name, options) as draft:
+        if draft.version is None:
+            return None
+        selection, located = Selection(draft.version), draft.version.has("longitude")
+        return Preview(
+            draft.profile,
+            draft.needs_crs,
+            total(Selection(draft.after)) if draft.after else None,
+            totals(selection),
+            account.files(draft.version),
+            account.remarks(draft.version),
+            cells(selection, most=6000) if located else None,
+            bounds(selection) if located else None,
+        )

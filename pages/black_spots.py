@@ -1,0 +1,129 @@
+"""Black spots: the ranked list beside its map, and what is unusual at the chosen one."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from blackspot.charts import maps
+from blackspot.errors import MissingDataError
+from blackspot.quality.caveats import caveats
+from blackspot.spots.find import MOST_SPOTS, RADIUS_LIMITS_M, find_spots
+from blackspot.spots.patterns import find_patterns
+from blackspot.spots.profile import spot_names, spot_profile
+from blackspot.spots.report import coverage_sentence, spot_rows
+from blackspot.store.cells import box_around, cells, inside, surroundings
+from blackspot.store.counts import totals
+from blackspot.store.export import about
+from blackspot.store.listing import first_records
+from blackspot.ui import address
+from blackspot.ui.cache import cached
+from blackspot.ui.choices import number_in_address
+from blackspot.ui.downloads import download_table
+from blackspot.ui.figures import draw_map, severity_legend
+from blackspot.ui.frame import selected_crashes
+from blackspot.ui.patterns import pattern_frame, pattern_list, profile_frame, profile_table
+from blackspot.ui.records import crash_table
+from blackspot.ui.text import plain
+
+COLUMNS = {
+    "rank": st.column_config.NumberColumn("Rank", width=45),
+    "name": st.column_config.TextColumn("Place", width=160),
+    "crashes": st.column_config.NumberColumn("Crashes", width=64),
+    "ksi": st.column_config.NumberColumn("Fatal or serious", width=104),
+    "patterns": st.column_config.NumberColumn("Patterns", width=64),
+    "score": st.column_config.NumberColumn(
+        "Score", width=50, format="%.1f", help="The smoothed count that sets the rank."
+    ),
+}
+
+
+def row_clicked() -> None:
+    picked = st.session_state["ranking"]["selection"]
+    if rows := [row for row, _ in picked.get("cells", ())] or picked["rows"]:
+        address.put("spot", str(rows[0] + 1))
+
+
+def marker_clicked(objects: dict[str, list[dict[str, Any]]]) -> None:
+    for markers in objects.values():
+        address.put("spot", str(markers[0]["rank"]))
+
+
+with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+    st.title("Black spots", anchor=False, width="content")
+    with st.popover("Settings", icon=":material/tune:", type="tertiary"):
+        top = number_in_address("Number of spots", "top", 100, 1, MOST_SPOTS, step=10, resets="spot")
+        radius_m = number_in_address(
+            "Radius in metres", "radius", 50, *map(int, RADIUS_LIMITS_M), step=10, resets="spot"
+        )
+        st.caption(
+            "Discs are placed to cover as much as they can of a smoothed density of crashes. They never overlap."
+        )
+
+selection, settings = selected_crashes(), {"top": top, "radius_m": radius_m}
+with st.spinner("Finding black spots"):
+    found = cached(find_spots, selection, top=top, radius_m=radius_m)
+    if not found.spots:
+        raise MissingDataError(coverage_sentence(found))
+    patterns, names = cached(find_patterns, found), cached(spot_names, found)
+spot = next((spot for spot in found.spots if str(spot.rank) == address.get("spot")), found.spots[0])
+years = selection.filter.years
+st.markdown(f"**{f'{years[0]}-{years[1]}: ' if years else ''}{plain(coverage_sentence(found))}**")
+
+ranking = pd.DataFrame(spot_rows(found, names, patterns))
+left, right = st.columns([3, 4])
+with left:
+    context = maps.faint_crashes(cached(cells, surroundings(selection), most=12_000))
+    layers = [context, *maps.spot_markers(found.spots, spot, names)]
+    draw_map(selection, layers, "Map of the black spots", size_px=(400, 350), on_click=marker_clicked)
+with right:
+    st.session_state["ranking"] = {"selection": {"rows": [spot.rank - 1], "cells": []}}
+    shown = [name for name in COLUMNS if name != "name" or any(names.values())]
+    st.dataframe(
+        ranking,
+        height=300,
+        hide_index=True,
+        column_order=shown,
+        column_config=COLUMNS,
+        key="ranking",
+        on_select=row_clicked,
+        selection_mode=["single-row", "single-cell"],
+        alt="Black spots by rank",
+    )
+    with st.container(horizontal=True):
+        download_table(ranking, "black spots", about(selection, **settings), label="Download the list")
+        download_table(pattern_frame(patterns), "patterns", about(selection, **settings), label="Download all patterns")
+
+st.header(f"Spot {spot.rank}" + (f": {plain(names[spot.rank])}" if names[spot.rank] else ""), anchor=False)
+left, right = st.columns([3, 2])
+with left:
+    centre = f"{spot.latitude:.5f}, {spot.longitude:.5f}"
+    st.markdown(f"{spot.crashes} crashes, {spot.ksi} of them fatal or serious, within {radius_m} m of {centre}.")
+    profile, own = cached(spot_profile, selection, spot), [p for p in patterns if p.spot == spot.rank]
+    if own:
+        st.subheader("What is unusual here", anchor=False)
+        pattern_list(own)
+    else:
+        st.markdown("**Nothing stands out beyond chance here.** This is the plain profile of its crashes.")
+    with st.expander("Plain profile, not tested against chance", type="compact") if own else st.container():
+        profile_table(profile_frame(profile))
+        download_table(profile_frame(profile), f"spot {spot.rank} profile", about(selection, **settings))
+    if profile.features:
+        st.caption(plain(" · ".join(f"{feature.label}: {feature.value}" for feature in profile.features)))
+    for caveat in caveats(selection):
+        st.caption(plain(caveat))
+with right:
+    box = box_around(spot.longitude, spot.latitude, 2.2 * radius_m)
+    nearby = cached(inside, selection, box_around(spot.longitude, spot.latitude, 5 * radius_m))
+    records = cached(first_records, nearby, 5000, ("crash_id", "date", "severity", "longitude", "latitude"))
+    draw_map(
+        selection,
+        [maps.disc(spot), maps.crashes_by_severity(records)],
+        "Close-up of the spot",
+        size_px=(400, 300),
+        close_up=box,
+    )
+    severity_legend(list(cached(totals, nearby).severity))
+
+st.subheader("Its crashes", anchor=False)
+crash_table(selection.among(spot.members), f"spot {spot.rank} crashes", spot=spot.rank, **settings)

@@ -1,0 +1,112 @@
+"""Import: drop files, see what was understood, correct it, and confirm."""
+
+from dataclasses import replace
+from pathlib import PurePath
+
+import streamlit as st
+
+from blackspot.errors import DecisionNeededError
+from blackspot.ingest.importer import Options, carry_out
+from blackspot.ingest.reading.delimited import ENCODINGS
+from blackspot.store import documents
+from blackspot.store.workspace import LONGEST_NAME, Workspace, check_name
+from blackspot.ui import address
+from blackspot.ui.frame import explained
+from blackspot.ui.importing.job import forget_job, job_for
+from blackspot.ui.importing.mapping import coordinate_system, mapping_editor, source_settings
+from blackspot.ui.importing.profiles import choose_profile, download_profile, name_to_save_as
+from blackspot.ui.importing.result import ask, show_preview
+from blackspot.ui.text import for_the_page, plain
+
+workspace = Workspace.open()
+st.title("Import", anchor=False)
+left, right = st.columns([3, 2])
+uploads = left.file_uploader(
+    "Drop all the files together: CSV, Excel, OpenDocument, Parquet, map files or archives",
+    accept_multiple_files=True,
+    key="uploads",
+)
+with right:
+    suggestion = PurePath(uploads[0].name).stem[:LONGEST_NAME].strip() if len(uploads) == 1 else "crashes"
+    name = (
+        st.text_input("Name of the dataset", placeholder=suggestion, max_chars=LONGEST_NAME, key="import_name").strip()
+        or suggestion
+    )
+    ways = {"Add to its records": True, "Replace its records": False}
+    append = (
+        bool(uploads and workspace.latest(name))
+        and ways[
+            st.radio(
+                f"“{plain(name)}” exists already",
+                ways,
+                horizontal=True,
+                help="Either way, the earlier version is kept.",
+            )
+        ]
+    )
+with st.expander("Reading options"):
+    profile = choose_profile(workspace)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        encoding = st.selectbox(
+            "Encoding",
+            ENCODINGS,
+            index=None,
+            placeholder="Detect it",
+            accept_new_options=True,
+            help="Choose one if accents look wrong.",
+            width=220,
+        )
+        skip_ragged = st.checkbox("Set aside rows with too many or too few cells")
+
+if not uploads:
+    forget_job()
+    st.caption("Records stay on this computer. Nothing is saved until you confirm.")
+    st.stop()
+
+check_name(name)
+options = Options(profile=profile, encoding=encoding, skip_ragged=skip_ragged, append=append)
+job = job_for(workspace, uploads, name, options)
+plan, found = job.plan, None
+st.header("What was understood", anchor=False)
+if not any(table.columns for table in plan.profile.tables):
+    st.warning("None of the columns was recognised. Say below which hold the date, the place and the severity.")
+else:
+    source = (
+        "No profile matches, so a mapping is proposed below"
+        if plan.is_proposed
+        else f"Read with the profile “{plan.profile.title or plan.profile.name}”"
+    )
+    st.markdown(
+        f"**{plain(source)}.**" + (f" Columns to check: {plain(', '.join(plan.doubts))}." if plan.doubts else "")
+    )
+    with explained():
+        try:
+            found = job.preview(workspace, name, options)
+        except DecisionNeededError as question:
+            ask(job, question)
+        else:
+            show_preview(found) if found else st.info(f"“{plain(name)}” has all these crashes already.")
+if job.problem:
+    st.error(for_the_page(job.problem))
+if found and (found.needs_crs or (found.totals.located and (plan.is_proposed or job.edits))):
+    coordinate_system(job)
+
+if found:
+    save_as = name_to_save_as(workspace, found.profile, name)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        confirmed = st.button(f"Import as “{plain(name)}”", type="primary", key="confirm")
+        download_profile(found.profile)
+    if confirmed:
+        with st.spinner("Saving"):
+            named = replace(plan, profile=plan.profile.changed(name=save_as)) if save_as else plan
+            carry_out(workspace, named, name, replace(options, **job.answers))
+            if save_as:
+                documents.save(workspace, save_as, found.profile)
+        forget_job()
+        address.open_dataset(name)
+        st.switch_page("pages/overview.py")
+
+with st.expander("Columns and values", expanded=plan.is_proposed, key="import_mapping", on_change="rerun") as mapping:
+    if mapping.open:
+        mapping_editor(job)
+        source_settings(job)

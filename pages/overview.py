@@ -1,0 +1,99 @@
+"""Overview: how many crashes, their course over time, and when and how they happen."""
+
+import streamlit as st
+
+from blackspot.charts.counts import grid_chart, severity_chart, trend_chart
+from blackspot.store.counts import cross_table, totals
+from blackspot.store.export import about
+from blackspot.trends.trend import trend
+from blackspot.trends.week import busiest_time, week_grid
+from blackspot.ui.cache import cached
+from blackspot.ui.choices import choose_level, choose_variable
+from blackspot.ui.downloads import download_records, download_table
+from blackspot.ui.figures import chart
+from blackspot.ui.frame import explained, selected_crashes
+from blackspot.ui.text import plain
+
+st.title("Overview", anchor=False)
+selection = selected_crashes()
+version, figures = selection.version, cached(totals, selection)
+finding = st.empty()
+
+with st.container(horizontal=True):
+    st.metric("Crashes", f"{figures.crashes:,}", border=True)
+    if figures.tells_serious:
+        st.metric("Fatal or serious crashes", f"{figures.ksi:,}", border=True)
+    elif version.has("severity"):
+        st.metric("Fatal crashes", f"{figures.severity.get('fatal', 0):,}", border=True)
+    if version.has("severity", "person"):
+        hurt = figures.person_severity.get("fatal", 0) + figures.person_severity.get("serious", 0)
+        st.metric("Killed or seriously injured", f"{hurt:,}", border=True, help="People, not crashes.")
+    if figures.killed is not None:
+        st.metric("People killed", f"{figures.killed:,}", border=True)
+    st.metric("Crashes with a location", f"{figures.located:,}", border=True)
+
+with explained():
+    course = cached(trend, selection)
+    finding.markdown(f"**{plain(course.finding)}**")
+    with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
+        st.header("Over time", anchor=False, width="content")
+        steps = ["By year", *(["By month"] if course.months is not None else [])]
+        step = st.segmented_control(
+            "Step",
+            steps,
+            default=steps[-1] if len(course.years) < 3 else steps[0],
+            required=True,
+            label_visibility="collapsed",
+        )
+    periods = course.months if step == "By month" and course.months is not None else course.years
+    series = {"crashes": "All crashes"} | ({"ksi": "Fatal or serious crashes"} if figures.ksi else {})
+    for column, (name, title) in zip(st.columns(len(series)), series.items(), strict=True):
+        with column:
+            st.subheader(title if name == "crashes" or figures.tells_serious else "Fatal crashes", anchor=False)
+            chart(trend_chart(periods, name, course.breaks), f"{title} over time")
+    download_table(periods.rename(index=str).rename_axis("period"), "trend", about(selection))
+
+st.header("Day and hour", anchor=False)
+with explained():
+    grid = cached(week_grid, selection)
+    st.text(busiest_time(grid))
+    chart(grid_chart(grid, "crashes"), "Crashes by day of the week and hour")
+    download_table(grid, "day and hour", about(selection))
+
+st.header("Breakdowns", anchor=False)
+counted = choose_level(selection)
+if version.manifest.visitor_definition and "visitor" in counted.variables:
+    st.caption(plain(version.manifest.visitor_definition))
+by_severity, crossed = st.tabs(["By severity", "Cross-table"], key="breakdown", on_change="rerun")
+if by_severity.open:
+    with by_severity, explained():
+        counted.require("severity")
+        left, right = st.columns([2, 3], vertical_alignment="bottom")
+        with left:
+            variable = choose_variable(
+                "Variable", counted, ("road_user", "vehicle_type", "time_band"), without=("severity", "ksi")
+            )
+        shares = right.toggle("Show shares")
+        if variable:
+            table = cached(cross_table, counted, variable, "severity", most=20)
+            chart(severity_chart(table, shares=shares), f"{counted.unit.capitalize()} by severity")
+            download_table(table, "by severity", about(counted))
+if crossed.open:
+    with crossed, explained():
+        left, right = st.columns(2)
+        with left:
+            rows = choose_variable("Rows", counted, ("weather", "weekday"))
+        with right:
+            columns = choose_variable("Columns", counted, ("light", "severity"), without=[rows or ""])
+        if rows and columns:
+            table = cached(cross_table, counted, rows, columns)
+            st.caption(f"Each cell counts {counted.unit}.")
+            st.dataframe(
+                table,
+                column_config={name: st.column_config.NumberColumn(format="localized") for name in table},
+                alt="Cross-table",
+            )
+            download_table(table, "cross-table", about(counted))
+
+st.divider()
+download_records(counted, counted.unit, label=f"Download the selected {counted.unit}")
