@@ -16,7 +16,11 @@ def main() -> None:
             st.Page(pages / "overview.py", title="Overview", default=True),
             st.Page(pages / "heat_map.py", title="Heat map"),
             st.Page(pages / "black_spots.py", title="Black spots"),
+        ],
+        "Data": [
             st.Page(pages / "import_files.py", title="Import", url_path="import"),
+            st.Page(pages / "quality.py", title="Quality"),
+            st.Page(pages / "groupings.py", title="Groupings"),
         ],
     }
     show(st.navigation(navigation, position="top"))

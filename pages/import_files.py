@@ -12,6 +12,7 @@ from blackspot.store import documents
 from blackspot.store.workspace import LONGEST_NAME, Workspace, check_name
 from blackspot.ui import address
 from blackspot.ui.frame import explained
+from blackspot.ui.importing.download import published_records
 from blackspot.ui.importing.job import forget_job, job_for
 from blackspot.ui.importing.mapping import coordinate_system, mapping_editor, source_settings
 from blackspot.ui.importing.profiles import choose_profile, download_profile, name_to_save_as
@@ -61,6 +62,7 @@ with st.expander("Reading options"):
 if not uploads:
     forget_job()
     st.caption("Records stay on this computer. Nothing is saved until you confirm.")
+    published_records(workspace)
     st.stop()
 
 check_name(name)

@@ -4,16 +4,21 @@ import os
 
 import typer
 
-from blackspot.cli import export, importing, patterns, serve, spots, summary
+from blackspot.cli import datasets, download, export, importing, patterns, serve, spots, summary
 from blackspot.cli.options import WorkspaceFolder
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command("serve")(serve.run)
 app.command("import")(importing.run)
+app.command("download")(download.run)
 app.command("summary")(summary.run)
 app.command("export")(export.run)
 app.command("spots")(spots.run)
 app.command("patterns")(patterns.run)
+app.command("versions")(datasets.versions)
+app.command("rollback")(datasets.rollback)
+app.command("rename")(datasets.rename)
+app.command("delete")(datasets.delete)
 
 
 @app.callback(invoke_without_command=True)

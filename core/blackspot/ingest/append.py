@@ -4,12 +4,14 @@ from typing import Literal
 
 import pandas as pd
 
-from blackspot.errors import DecisionNeededError
+from blackspot.errors import DecisionNeededError, FileError
 from blackspot.ingest.bench import LEDGER_TABLES, Bench, as_text
-from blackspot.records.fields import FIELDS
+from blackspot.records.fields import FIELDS, UNITS
 from blackspot.store.sql import literal
 
 OnClash = Literal["replace", "skip", "keep-both"]
+# Spreadsheets drop the zeros in front of a reference, or add .0 to it.
+REFERENCE = r"regexp_replace(crash_id, '^0*(\d+)(?:\.0)?$', '\1')"
 
 
 class ClashError(DecisionNeededError):
@@ -57,25 +59,39 @@ def append(old: Bench, new: Bench, *, sources_before: int, stable_key: bool, on_
     if not old.rows("FROM new_crashes WHERE _crash NOT IN (SELECT _crash FROM dropped WHERE side = 'new') LIMIT 1"):
         return None
 
-    def parts(table: str, bench: Bench, side: str) -> list[str]:
-        dropped = f"(FROM dropped WHERE side = '{side}')"
-        found = [bench.tables[table]] if table in bench.tables else []
-        if found and "_crash" in bench.types(table):
-            found = [f"(SELECT t.* FROM {found[0]} AS t ANTI JOIN {dropped} USING (_crash))"]
-        if table == "set_aside":
-            rows = f"{bench.tables['kept']} JOIN {dropped} USING (_crash)"
-            found.append(f"(SELECT source, line, reason, NULL::TEXT AS cells FROM {rows})")
-        return found
+    lacking = [UNITS[level] for level in old.levels if level not in new.levels]
+    if lacking and clashing and on_clash == "replace":
+        raise FileError(
+            f"These files revise {clashing:,} crashes, but have no table of {' or '.join(lacking)}, which the earlier "
+            "records would lose. Append all the tables together."
+        )
+    return stacked(_without_dropped(old, "old"), _without_dropped(new, "new"), first_source=sources_before)
 
-    together = Bench(old.connection)
-    for table in (*dict.fromkeys([*old.levels, *new.levels]), *LEDGER_TABLES):
-        shifts = {"source": sources_before} if table in LEDGER_TABLES else {}
-        shifts |= {"_crash": _next_number(old, "crash", "_crash"), "_row": _next_number(old, table, "_row")}
-        present = new.types(table) if table in new.tables else {}
-        moved = ", ".join(f"{name} + {shift} AS {name}" for name, shift in shifts.items() if name in present)
-        statements = [f"FROM {part}" for part in parts(table, old, "old")]
-        statements += [f"SELECT * REPLACE ({moved}) FROM {part}" for part in parts(table, new, "new")]
-        together.tables[table] = f"({' UNION ALL BY NAME '.join(statements)})"
+
+def _without_dropped(bench: Bench, side: str) -> Bench:
+    """The rows of a crash that is dropped move from the ledger's kept rows to those set aside."""
+    dropped = f"(FROM dropped WHERE side = '{side}')"
+    tables = {
+        name: f"(SELECT t.* FROM {bench.tables[name]} t ANTI JOIN {dropped} USING (_crash))"
+        for name in (*bench.levels, "kept")
+    }
+    rows = f"SELECT source, line, reason FROM {bench.tables['kept']} JOIN {dropped} USING (_crash)"
+    return Bench(
+        bench.connection,
+        bench.tables | tables | {"set_aside": f"(FROM {bench.tables['set_aside']} UNION ALL BY NAME {rows})"},
+    )
+
+
+def stacked(old: Bench, new: Bench, *, first_source: int, first_crash: int | None = None) -> Bench:
+    """`new` below `old`, its records and sources numbered on from there unless told where they start."""
+    together = Bench(old.connection, dict(old.tables))
+    crash = _next_number(old, "crash", "_crash") if first_crash is None else first_crash
+    for table, relation in new.tables.items():
+        shifts = {"_crash": crash, "_row": _next_number(old, table, "_row")}
+        shifts |= {"source": first_source} if table in LEDGER_TABLES else {}
+        moved = ", ".join(f"{name} + {shift} AS {name}" for name, shift in shifts.items() if name in new.types(table))
+        above = f"FROM {old.tables[table]} UNION ALL BY NAME" if table in old.tables else ""
+        together.tables[table] = f"({above} SELECT * REPLACE ({moved}) FROM {relation})"
     return together
 
 
@@ -88,22 +104,12 @@ def _next_number(bench: Bench, table: str, column: str) -> int:
 
 def _signatures(bench: Bench, old: Bench, new: Bench) -> str:
     """A hash of each crash with all its people and vehicles, over the columns that both imports can speak for."""
-    reference = r"regexp_replace(crash_id, '^0*(\d+)(?:\.0)?$', '\1')"
     hashes, source = [], bench.tables["crash"]
     for level in new.levels:
         shared = set(old.source_columns(level)) if level in old.tables else set()
         own = bench.types(level) if level in bench.tables else {}
-        values = [
-            reference
-            if name == "crash_id"
-            else "NULL::TEXT"
-            if name not in own
-            else f"round({name}, 5)::TEXT"
-            if name in ("longitude", "latitude")
-            else f"lower({as_text(name)})"
-            for name in new.source_columns(level)
-            if name in shared or name in FIELDS
-        ]
+        compared = [name for name in new.source_columns(level) if name in shared or name in FIELDS]
+        values = [_comparable(name) if name in own else "NULL::TEXT" for name in compared]
         content = f"hash(concat_ws('|', {', '.join(f'coalesce({value}, {literal(chr(30))})' for value in values)}))"
         if level == "crash":
             hashes.append(content)
@@ -113,8 +119,14 @@ def _signatures(bench: Bench, old: Bench, new: Bench) -> str:
             hashes.append(f"_{level}")
     return f"""
         SELECT *, row_number() OVER (PARTITION BY signature ORDER BY _crash) AS occurrence FROM (
-            SELECT _crash, {reference} AS reference, year, round(longitude, 5) || ' ' || round(latitude, 5) AS place,
+            SELECT _crash, {REFERENCE} AS reference, year, round(longitude, 5) || ' ' || round(latitude, 5) AS place,
                    md5_number(concat_ws('|', {", ".join(hashes)})) AS signature FROM {source})"""
+
+
+def _comparable(name: str) -> str:
+    if name in ("longitude", "latitude"):
+        return f"round({name}, 5)::TEXT"
+    return REFERENCE if name == "crash_id" else f"lower({as_text(name)})"
 
 
 def _side_by_side(old: Bench, new: Bench) -> pd.DataFrame:

@@ -18,8 +18,8 @@ from blackspot.ingest.reading.archives import File, from_disk
 from blackspot.ingest.reading.files import Reading, read_files
 from blackspot.ingest.values.dates import DateOrder
 from blackspot.ingest.values.places import Axes
-from blackspot.records.fields import Level
-from blackspot.records.version import Version
+from blackspot.records.fields import UNITS, Level
+from blackspot.records.version import Ledger, Version
 from blackspot.store import documents, engine
 from blackspot.store.workspace import DEMO, Workspace, check_name
 
@@ -96,31 +96,41 @@ def drafted(workspace: Workspace, plan: Plan, name: str, options: Options) -> It
         raise ChoiceError(f"“{DEMO}” is the name of the synthetic town. Choose another name for real records.")
     after = workspace.latest(name)
     base = after if options.append else None
-    records = read_records(replace(plan, profile=profile), _column_levels(base) if base else {})
-    if len(orders := {found.date_order for found in records.findings} - {None}) == 1 and plan.is_proposed:
-        profile = profile.model_copy(update={"date_order": orders.pop()})  # next month's dates may not prove it
+    seen = {source.sha256 for source in base.manifest.ledger.sources} if base else set()
+    if not options.on_clash and all(sheet.sha256 in seen for sheet in plan.tables):
+        yield Draft(None, after, profile, needs_crs=False)  # an old file must not undo the revisions since
+        return
+    records = read_records(replace(plan, profile=profile), column_levels(base) if base else {})
+    cleaning = cleaning_of(after) if after else Cleaning()
     with workspace.scratch() as scratch, engine.workbench(workspace.root, scratch) as connection:
-        laid_out: bench.Bench | None = bench.from_arrow(connection, records.tables)
-        ledger, stored = records.ledger, profile
-        if base and laid_out:
-            earlier = profile_of(base)
-            both = {key: getattr(profile, key) and getattr(earlier, key) for key in ("stable_key", "uninjured_drivers")}
-            stored = profile.model_copy(update=both | {"synthetic": profile.synthetic or earlier.synthetic})
-            ledger = combined(base.manifest.ledger, ledger)
-            laid_out = append(
-                bench.from_version(connection, base),
-                laid_out,
-                sources_before=len(base.manifest.ledger.sources),
-                stable_key=stored.stable_key,
-                on_clash=options.on_clash,
-            )
-        cleaning = cleaning_of(after) if after else Cleaning()
+        read = bench.from_arrow(connection, records.tables)
         with workspace.writing():
-            version = publish(laid_out, scratch, name, stored, cleaning, ledger) if laid_out else None
+            if base is None:
+                version: Version | None = publish(read, scratch, name, profile, cleaning, records.ledger)
+            else:
+                version = _appended(base, read, records.ledger, profile, options.on_clash, scratch)
         yield Draft(version, after, profile, any(found.needs_crs for found in records.findings))
 
 
-def _column_levels(version: Version) -> dict[str, Level]:
+def _appended(
+    base: Version, new: bench.Bench, ledger: Ledger, profile: Profile, on_clash: OnClash | None, scratch: Path
+) -> Version | None:
+    """What a profile promises about a source holds for a dataset only if it holds for all its sources."""
+    earlier, old = profile_of(base), bench.from_version(new.connection, base)
+    promises = {key: getattr(profile, key) and getattr(earlier, key) for key in ("stable_key", "uninjured_drivers")}
+    credits = dict.fromkeys(filter(None, [*earlier.credit.split("; "), *profile.credit.split("; ")]))
+    profile = profile.changed(**promises, synthetic=profile.synthetic or earlier.synthetic, credit="; ".join(credits))
+    sources = len(base.manifest.ledger.sources)
+    if (together := append(old, new, sources_before=sources, stable_key=profile.stable_key, on_clash=on_clash)) is None:
+        return None
+    if uneven := set(old.levels) ^ set(new.levels):
+        units = " and ".join(UNITS[level] for level in sorted(uneven))
+        note = f"Only some of the files have records of {units}, so their counts are incomplete."
+        ledger = ledger.changed(notes=(*ledger.notes, note))
+    return publish(together, scratch, base.dataset, profile, cleaning_of(base), combined(base.manifest.ledger, ledger))
+
+
+def column_levels(version: Version) -> dict[str, Level]:
     return {column: level for level, names in reversed(version.manifest.columns.items()) for column in names}
 
 

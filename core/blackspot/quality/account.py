@@ -1,5 +1,6 @@
 """A version's ledger in words and tables: what was read, set aside, unreadable or changed."""
 
+import json
 from collections import Counter
 
 import pandas as pd
@@ -18,7 +19,9 @@ def label_of(field: str) -> str:
 
 def side_table(version: Version, statement: str) -> pd.DataFrame:
     """A query in which {name} stands for the version's table of that name."""
-    tables = {name: parquet(version.table(name)) for name in ("crash", "kept", "set_aside", "unreadable", "edits")}
+    tables = {
+        name: f"(FROM {parquet(version.table(name))})" for name in ("crash", "kept", "set_aside", "unreadable", "edits")
+    }
     with cursor(version) as own:
         return own.sql(statement.format_map(tables)).df()
 
@@ -80,3 +83,25 @@ def remarks(version: Version) -> list[str]:
         if not version.has(column):
             found.append(consequence)
     return [*ledger.notes, *found]
+
+
+def rows_set_aside(version: Version) -> pd.DataFrame:
+    """`cells` is the row by header, where a copy was kept; those that can be restored come first."""
+    frame = side_table(
+        version, "SELECT source, line, reason, cells FROM {set_aside} ORDER BY cells IS NULL, source, line"
+    )
+    return frame.assign(
+        file=[version.manifest.ledger.sources[source].name for source in frame["source"]],
+        cells=[json.loads(text) if isinstance(text, str) else {} for text in frame["cells"]],
+    )
+
+
+def values_set_aside(version: Version) -> pd.DataFrame:
+    """A row for each record and rule. `fields` and `values` are lists, as a place or a date spans several fields."""
+    return side_table(
+        version,
+        """SELECT crash_id, level, record, reason, list(field ORDER BY field) AS fields,
+                  list(was ORDER BY field) AS values, any_value(concat_ws(' ', date, time)) AS happened
+           FROM {edits} JOIN (SELECT _crash, crash_id, date, time FROM {crash}) USING (_crash)
+           WHERE now IS NULL AND reason <> 'Corrected' GROUP BY ALL ORDER BY reason, happened, record""",
+    )

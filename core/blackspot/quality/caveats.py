@@ -1,12 +1,42 @@
 """What a reader must know to take a finding the right way."""
 
+from collections.abc import Iterable
+from functools import lru_cache
+
+from blackspot.quality.shifts import Shift, shifts
+from blackspot.records.fields import field_named
 from blackspot.records.selection import Selection
 
+_OF_VEHICLES = {"vehicle_type", "involves_cyclist", "involves_motorcycle", "involves_bus", "involves_goods"}
+_shifts = lru_cache(maxsize=256)(shifts)
 
-def caveats(selection: Selection) -> list[str]:
-    version, found = selection.version, []
-    if version.has("vehicle_type", "person") and not version.has("vehicle_type", "vehicle"):
+
+def caveats(selection: Selection, names: Iterable[str] = ()) -> list[str]:
+    """For a finding that uses the variables `names`, besides those that the Selection is filtered by."""
+    version = selection.version
+    used = [
+        *(selection.filterable[n] for n in names if n in selection.filterable),
+        *(c.variable for c in selection.filter.conditions),
+    ]
+    columns = {variable.column for variable in used}
+    found = [
+        f"{shift.sentence} The way that it was recorded may have changed." for shift in shifts_in(selection, columns)
+    ]
+    if columns & _OF_VEHICLES and version.has("vehicle_type", "person") and not version.has("vehicle_type", "vehicle"):
         found.append("This source records only the vehicles that casualties were in or were struck by.")
-    if version.has("visitor") and version.manifest.visitor_definition:
+    if "visitor" in columns and version.manifest.visitor_definition:
         found.append(version.manifest.visitor_definition)
     return found
+
+
+def shifts_in(selection: Selection, columns: Iterable[str]) -> list[Shift]:
+    """The largest shift, within the selected years, of each of these columns or of those that restate it."""
+    families = {field_named(column).family for column in columns}
+    first, last = selection.filter.years or (0, 9999)
+    if dates := selection.filter.dates:
+        first, last = max(first, dates[0].year), min(last, dates[1].year)
+    within = (
+        [shift for shift in _shifts(selection.version, family) if any(first <= year <= last for year in shift.years)]
+        for family in sorted(families)
+    )
+    return [found[0] for found in within if found]

@@ -23,12 +23,16 @@ class Document(BaseModel):
         except ValidationError as error:
             raise FileError(f"{origin} is not a valid {cls.__name__.lower()}: {first_problem(error)}") from error
 
-    def changed(self, **changes: object) -> Self:
-        """A copy with changes that come from a user, and so are checked."""
+    @classmethod
+    def checked(cls, **values: object) -> Self:
+        """From values that a user gave, so that a fault in them is explained."""
         try:
-            return self.model_validate(dict(self) | changes)
+            return cls.model_validate(values)
         except ValidationError as error:
-            raise ChoiceError(f"That change cannot be made: {first_problem(error)}") from error
+            raise ChoiceError(f"That cannot be used: {first_problem(error)}") from error
+
+    def changed(self, **changes: object) -> Self:
+        return self.checked(**dict(self) | changes)
 
     def to_toml(self) -> str:
         return tomli_w.dumps(self.model_dump(mode="json", exclude_defaults=True, exclude_none=True, by_alias=True))

@@ -45,11 +45,15 @@ def select(
     return selection
 
 
-def _years(text: str, version: Version) -> tuple[int, int]:
+def span_of_years(text: str) -> tuple[int, int]:
     match = re.fullmatch(r"\s*(\d{4})(?:\s*[-–]\s*(\d{4}))?\s*", text)
     if not match or int(match[1]) > int(match[2] or match[1]):
         raise ChoiceError(f"“{text}” is not a span of years. Write one year, or the first and last, as in 2011-2015.")
-    first, last = int(match[1]), int(match[2] or match[1])
+    return int(match[1]), int(match[2] or match[1])
+
+
+def _years(text: str, version: Version) -> tuple[int, int]:
+    first, last = span_of_years(text)
     if not (known := version.manifest.years):
         raise MissingDataError(f"“{version.dataset}” has no dates, so years cannot be chosen.")
     if last < known[0] or first > known[-1]:

@@ -1,0 +1,82 @@
+"""Commands that act on a dataset as a whole."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from blackspot.cli.options import Json, Name, WorkspaceFolder
+from blackspot.cli.output import print_json, print_table, say
+from blackspot.errors import ChoiceError
+
+
+def versions(
+    name: Annotated[str | None, Argument(help="Default: the current version of every dataset.")] = None,
+    workspace: WorkspaceFolder = None,
+    as_json: Json = False,
+) -> None:
+    """List the datasets, or one dataset's versions."""
+    from blackspot.records.selection import Selection
+    from blackspot.store.counts import total
+    from blackspot.store.workspace import Workspace
+
+    opened = Workspace.open(workspace)
+    found = (
+        opened.history(opened.version(name).dataset) if name else [opened.version(name) for name in opened.datasets()]
+    )
+    rows = [
+        {
+            "dataset": v.dataset,
+            "version": v.number,
+            "made_at": v.made_at,
+            "crashes": total(Selection(v)),
+            "change": v.note,
+        }
+        for v in found
+    ]
+    if as_json:
+        print_json({"versions": rows})
+    else:
+        print_table(["Dataset", "Version", "Made", "Crashes", "Change"], [list(row.values()) for row in rows])
+
+
+def rollback(
+    name: Name,
+    to: Annotated[int, Option(help="The version to go back to.")],
+    workspace: WorkspaceFolder = None,
+    as_json: Json = False,
+) -> None:
+    """Make an earlier version of a dataset the current one."""
+    from blackspot.store.datasets import roll_back
+    from blackspot.store.workspace import Workspace
+
+    version = roll_back(Workspace.open(workspace), name, to)
+    _done(as_json, f"{version.note}, as version {version.number}.", dataset=name, version=version.number)
+
+
+def rename(name: Name, new_name: str, workspace: WorkspaceFolder = None, as_json: Json = False) -> None:
+    """Rename a dataset."""
+    from blackspot.store import datasets
+    from blackspot.store.workspace import Workspace
+
+    datasets.rename(Workspace.open(workspace), name, new_name)
+    _done(as_json, f"“{name}” is now “{new_name}”.", dataset=new_name)
+
+
+def delete(
+    name: Name,
+    yes: Annotated[bool, Option("--yes", help="Confirm it; it cannot be undone.")] = False,
+    workspace: WorkspaceFolder = None,
+    as_json: Json = False,
+) -> None:
+    """Delete a dataset for good, with all its versions."""
+    from blackspot.store import datasets
+    from blackspot.store.workspace import Workspace
+
+    if not yes:
+        raise ChoiceError(f"Deleting “{name}” cannot be undone. Add --yes to confirm it.")
+    datasets.delete(Workspace.open(workspace), name)
+    _done(as_json, f"“{name}” was deleted.", deleted=name)
+
+
+def _done(as_json: bool, sentence: str, **facts: object) -> None:
+    print_json(facts) if as_json else say(sentence)

@@ -1,0 +1,41 @@
+from typing import Annotated
+
+from typer import Argument, Option
+
+from blackspot.cli.importing import report
+from blackspot.cli.options import Json, WorkspaceFolder
+
+
+def run(
+    source: Annotated[str, Argument(help="The publisher: stats19.")],
+    years: Annotated[str, Option(help="One year, or a span such as 2022-2024.")],
+    name: Annotated[str, Option(help="The dataset to make, or to give a new version.")],
+    area: Annotated[str | None, Option(help="One highway authority or police force, by name or code.")] = None,
+    append: Annotated[bool, Option("--append", help="Add to the dataset's records.")] = False,
+    workspace: WorkspaceFolder = None,
+    as_json: Json = False,
+) -> None:
+    """Fetch published records and import them."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from blackspot.ingest.download import Publisher, download
+    from blackspot.store.documents import named
+    from blackspot.store.selecting import span_of_years
+    from blackspot.store.workspace import Workspace
+
+    opened = Workspace.open(workspace)
+    before, publisher, span = opened.latest(name), named(opened, Publisher, source), span_of_years(years)
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("Connecting", total=1)
+        version = download(
+            opened,
+            publisher,
+            span,
+            name,
+            area=area,
+            append=append,
+            progress=lambda share, doing: bar.update(task, completed=share, description=doing),
+        )
+    report(version, before, as_json)

@@ -1,0 +1,165 @@
+"""Fetching a publisher's yearly files and importing them. data/publishers says where they are."""
+
+import hashlib
+import io
+import os
+import urllib.error
+import urllib.request
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from http.client import HTTPException
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from blackspot.errors import ChoiceError, FileError
+from blackspot.ingest import columns
+from blackspot.ingest.importer import Options, carry_out
+from blackspot.ingest.mapping.fields import FieldReader
+from blackspot.ingest.mapping.profile import Profile
+from blackspot.ingest.mapping.recognise import Plan, plan_with
+from blackspot.ingest.reading.archives import MOST_BYTES, File
+from blackspot.ingest.reading.files import Reading, read_files
+from blackspot.ingest.reading.sheet import Sheet
+from blackspot.records.documents import Document
+from blackspot.records.spelling import folded, not_on_offer
+from blackspot.records.version import Version
+from blackspot.store import documents
+from blackspot.store.workspace import Workspace, check_name
+
+# The share of the work that is done, and what is being done now.
+Progress = Callable[[float, str], object]
+MOST_YEARS = 10
+TIMEOUT_S = 30
+
+
+class Publisher(Document):
+    """`files` are templates with {year}. An area is looked for in `area_fields`, by its name or its code."""
+
+    name: str
+    title: str
+    profile: str
+    address: str
+    files: tuple[str, ...]
+    area_fields: tuple[str, ...]
+    missing_year: str
+
+
+def areas_of(workspace: Workspace, publisher: Publisher) -> list[str]:
+    values = documents.named(workspace, Profile, publisher.profile).values
+    return sorted({name for field in publisher.area_fields for name in values.get(field, {}).values() if name})
+
+
+def download(
+    workspace: Workspace,
+    publisher: Publisher,
+    years: tuple[int, int],
+    name: str,
+    *,
+    area: str | None = None,
+    append: bool = False,
+    progress: Progress = lambda share, doing: None,
+) -> Version:
+    """All or nothing: if any file is missing or broken, the workspace stays as it was."""
+    check_name(name)
+    if years[1] - years[0] >= MOST_YEARS:
+        raise ChoiceError(f"At most {MOST_YEARS} years can be downloaded at once. Download some, then append the rest.")
+    profile = documents.named(workspace, Profile, publisher.profile)
+    address = os.environ.get(f"BLACKSPOT_{publisher.name.upper()}_URL") or publisher.address
+    if not address.startswith(("http://", "https://")):
+        raise ChoiceError(f"“{address}” is not a web address. Give one that starts with https://.")
+    tables: dict[Sheet, int] = {}
+    steps, done = (years[1] - years[0] + 1) * len(publisher.files) + 1, 0
+    for year in range(years[0], years[1] + 1):
+        files = []
+        for template in publisher.files:
+            file_name = template.format(year=year)
+            try:
+                data = _fetch(f"{address.rstrip('/')}/{file_name}", partial(_report, progress, done, steps, file_name))
+            except FileNotFoundError:
+                raise FileError(
+                    f"The publisher has no file for {year} ({file_name}), so nothing was imported. "
+                    f"{publisher.missing_year}"
+                ) from None
+            files.append(File(file_name, data))
+            done += 1
+        plan = _whole_plan(profile, read_files(files), files)
+        tables |= _within(plan, publisher, area) if area else plan.tables
+    progress(done / steps, "Importing")
+    return carry_out(workspace, Plan(profile, tables, ()), name, Options(append=append))
+
+
+def _report(progress: Progress, done: int, steps: int, file_name: str, share: float) -> None:
+    progress((done + share) / steps, file_name)
+
+
+def _fetch(url: str, progress: Callable[[float], None]) -> bytes:
+    data = io.BytesIO()
+    try:
+        with urllib.request.urlopen(
+            urllib.request.Request(url, headers={"User-Agent": "Blackspot"}), timeout=TIMEOUT_S
+        ) as response:
+            size = response.length
+            while chunk := response.read(1 << 20):
+                data.write(chunk)
+                if max(size or 0, data.tell()) > MOST_BYTES:
+                    raise FileError(f"{url} is larger than the limit of {MOST_BYTES // 10**9} GB.")
+                progress(data.tell() / size if size else 0)
+    except urllib.error.HTTPError as error:
+        if error.code == 404:
+            raise FileNotFoundError(url) from error
+        raise FileError(f"The publisher answered {error.code} {error.reason} for {url}. Try again later.") from error
+    except (OSError, HTTPException) as error:
+        cause = getattr(error, "reason", None) or str(error) or type(error).__name__
+        raise FileError(
+            f"{url} could not be fetched ({cause}), so nothing was imported. Check the connection and try again."
+        ) from error
+    # Reading in pieces does not complain when the connection closes early.
+    if size is not None and data.tell() < size:
+        raise FileError(
+            f"The transfer of {url} broke off after {data.tell():,} of {size:,} bytes. Nothing was imported; try again."
+        )
+    return data.getvalue()
+
+
+def _whole_plan(profile: Profile, reading: Reading, files: list[File]) -> Plan:
+    """A file that an import would pass over, such as a notice in place of the records, is a fault here."""
+    plan = plan_with(profile, reading)
+    if len(plan.tables) < len(files):
+        raise FileError(
+            f"Nothing was imported, because a downloaded file is not as expected. {' '.join(plan.passed_over)}"
+        )
+    return plan
+
+
+def _within(plan: Plan, publisher: Publisher, area: str) -> dict[Sheet, int]:
+    """The area's crashes, and the rows of the other tables that belong to them."""
+    readers = {
+        sheet: FieldReader(sheet, plan.profile.tables[table], plan.profile) for sheet, table in plan.tables.items()
+    }
+    references = {sheet: column for sheet, reader in readers.items() if (column := reader.raw("crash_id")) is not None}
+    wanted = []
+    names: set[str] = set()
+    for sheet, reader in readers.items():
+        for column in (
+            c for field in publisher.area_fields for c in (reader.category(field), reader.raw(field)) if c is not None
+        ):
+            values = column.dictionary.to_pylist()
+            names.update(value for value in values if not any(map(str.isdigit, value)))
+            here = columns.spread(column, [folded(value) == folded(area) for value in values], False)
+            wanted.append(references[sheet].filter(here).dictionary_decode())
+    chosen = pa.concat_arrays(wanted) if wanted else []
+    if not len(chosen):
+        raise not_on_offer("area", area, sorted(names))
+    parts = {}
+    for sheet, column in references.items():
+        rows: NDArray[np.bool_] = columns.spread(
+            column, pc.is_in(column.dictionary, chosen).to_numpy(zero_copy_only=False), False
+        )
+        # Another area of the same file is another source, or appending it would be taken for a repeat.
+        sha256 = hashlib.sha256(f"{sheet.sha256} {folded(area)}".encode()).hexdigest()
+        parts[replace(sheet.rows(rows), name=f"{sheet.name} ({area})", sha256=sha256)] = plan.tables[sheet]
+    return parts

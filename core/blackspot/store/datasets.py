@@ -1,0 +1,41 @@
+"""What can be done to a dataset as a whole: roll it back, rename it, or delete it for good."""
+
+import shutil
+
+from blackspot.errors import ChoiceError
+from blackspot.records.version import Version
+from blackspot.store.catalogue import DATASET_TABLES
+from blackspot.store.workspace import DEMO, Workspace, check_name
+
+
+def roll_back(workspace: Workspace, dataset: str, number: int) -> Version:
+    """The earlier version becomes the newest, so the roll-back can itself be undone."""
+    current = workspace.version(dataset)
+    return workspace.commit(
+        dataset, workspace.version(dataset, number), f"Rolled back to version {number}", after=current
+    )
+
+
+def rename(workspace: Workspace, dataset: str, name: str) -> None:
+    check_name(name)
+    workspace.version(dataset)
+    with workspace.transaction(write=True) as connection:
+        if name == DEMO or connection.execute("SELECT 1 FROM versions WHERE dataset = ?", (name,)).fetchone():
+            raise ChoiceError(f"The name “{name}” is taken. Choose another.")
+        for table in DATASET_TABLES:
+            connection.execute(f"UPDATE {table} SET dataset = ? WHERE dataset = ?", (name, dataset))
+
+
+def delete(workspace: Workspace, dataset: str) -> None:
+    """With all its versions, ledgers, corrections and models."""
+    workspace.version(dataset)
+    with workspace.transaction(write=True) as connection:
+        for table in DATASET_TABLES:
+            connection.execute(f"DELETE FROM {table} WHERE dataset = ?", (dataset,))
+    # Every folder that the catalogue does not name goes, and so also any that a killed import or deletion left.
+    # A commit moves its folder in while it holds this same lock, so none can be caught half way.
+    with workspace.writing(), workspace.transaction(write=True) as connection:
+        named = {folder for (folder,) in connection.execute("SELECT folder FROM versions")}
+        for folder in (workspace.root / "versions").iterdir():
+            if folder.name not in named and folder.is_dir():
+                shutil.rmtree(folder)

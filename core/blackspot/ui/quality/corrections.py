@@ -1,0 +1,111 @@
+"""Correcting single records, and the log of corrections."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+import streamlit as st
+
+from blackspot.ingest import revise
+from blackspot.ingest.revise import Correctable
+from blackspot.records.fields import UNKNOWN, field_named
+from blackspot.records.version import Version
+from blackspot.store.workspace import Workspace
+from blackspot.ui.cache import cached
+from blackspot.ui.quality.parts import change, listing
+from blackspot.ui.text import plain
+
+_DESCRIBES = {
+    "crash": ("date", "time"),
+    "vehicle": ("vehicle_type", "driver_age"),
+    "person": ("casualty_class", "sex", "age", "severity"),
+}
+
+
+def _words(entry: Correctable) -> str:
+    level, values = entry.record.name.level, entry.record.values | entry.current
+    details = [field_named(name).word(value) for name in _DESCRIBES[level] if (value := values.get(name))]
+    title = f"Crash {entry.record.name.crash_id}" if level == "crash" else level.capitalize()
+    return f"{title}: {', '.join(details)}" if details else title
+
+
+def record_editor(
+    version: Version, found: Sequence[Correctable], *, first: Sequence[str] = (), reason: str = ""
+) -> None:
+    key = f"record:{version.folder.name}:{found[0].record.crash}"
+    position = (
+        st.selectbox("Record", range(len(found)), format_func=lambda i: f"{i + 1}. {_words(found[i])}", key=key)
+        if len(found) > 1
+        else 0
+    )
+    entry, key = found[position], f"{key}:{position}"
+    if entry.removed:
+        st.info("This crash was removed. To bring it back, withdraw that correction below.")
+        return
+    names = st.multiselect(
+        "Fields to correct",
+        list(entry.current),
+        [name for name in first if name in entry.current],
+        format_func=lambda n: field_named(n).label,
+        placeholder="Choose what to correct",
+        key=f"{key}:fields",
+    )
+    if not names:
+        known = [
+            (field_named(name).label, field_named(name).word(value)) for name, value in entry.current.items() if value
+        ]
+        st.dataframe(
+            pd.DataFrame(known, columns=["Field", "Value"]), hide_index=True, height=250, alt="The record's values"
+        )
+    with st.container(horizontal=True):
+        values = {name: _input(name, entry.current[name], f"{key}:value:{name}") for name in names}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        why = st.text_input("Reason", reason, key=f"{key}:reason")
+        saving = bool(names) and st.button("Save the correction", type="primary", key=f"{key}:save")
+        removing = (
+            not names and entry.record.name.level == "crash" and st.button("Remove this crash", key=f"{key}:remove")
+        )
+    if saving:
+        change(revise.correct, version, entry, values, why)
+    if removing:
+        change(revise.remove_crash, version, entry.record, why)
+
+
+def _input(name: str, value: str | None, key: str) -> str | None:
+    field = field_named(name)
+    if not field.values:
+        return st.text_input(plain(field.label), value or "", placeholder="Unknown", key=key)
+    options = list(dict.fromkeys([*field.values, UNKNOWN]))
+    return st.selectbox(plain(field.label), options, options.index(value or UNKNOWN), format_func=field.word, key=key)
+
+
+def corrections_tab(version: Version) -> None:
+    st.markdown("A correction is kept apart from the source's own value, and is applied again after every import.")
+    if reference := st.text_input("Reference of the crash to correct", width=320).strip():
+        if found := cached(revise.correctable, Workspace.open(), version, (reference,)):
+            record_editor(version, found)
+        else:
+            st.info(f"No crash has the reference “{plain(reference)}”.")
+    if not (log := revise.correction_log(Workspace.open(), version)):
+        return
+    st.subheader("Log", anchor=False)
+    if lapsed := len(version.manifest.lapsed_corrections):
+        st.warning(f"Corrections that no longer apply: {lapsed:,}. Their status says why.")
+    rows = [
+        (
+            c.at[:16].replace("T", " "),
+            c.who,
+            c.crash_id,
+            c.level,
+            field.label or "Crash removed",
+            c.was and field.word(c.was),
+            c.now and field.word(c.now),
+            c.reason,
+            status or "Applies",
+        )
+        for c, status in log
+        for field in [field_named(c.field)]
+    ]
+    columns = ["When (UTC)", "Who", "Reference", "Record", "Field", "In the source", "Now", "Reason", "Status"]
+    picked = listing(version, pd.DataFrame(rows, columns=columns, dtype="str"), "corrections", pick="multi-row")
+    if st.button("Withdraw the ticked corrections", disabled=not picked):
+        change(revise.withdraw, version, [log[row][0] for row in picked])

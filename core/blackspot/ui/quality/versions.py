@@ -1,0 +1,65 @@
+"""A dataset's versions: comparing them, rolling back, renaming and deleting."""
+
+import pandas as pd
+import streamlit as st
+
+from blackspot.quality.compare import compare
+from blackspot.records.version import Version
+from blackspot.store import datasets
+from blackspot.store.workspace import DEMO, LONGEST_NAME, Workspace
+from blackspot.ui import address
+from blackspot.ui.cache import cached, forget_all
+from blackspot.ui.quality.parts import change, listing
+from blackspot.ui.text import plain
+
+
+def versions_tab(version: Version) -> None:
+    history = Workspace.open().history(version.dataset)
+    rows = [(v.number, v.made_at[:16].replace("T", " "), v.note) for v in history]
+    listing(
+        version,
+        pd.DataFrame(rows, columns=["Version", "Made (UTC)", "Change"]),
+        "versions",
+        height=min(220, 38 + 35 * len(rows)),
+    )
+    if earlier := {v.number: v for v in history if v.number < version.number}:
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            number = st.selectbox("Compare with version", list(earlier), width=180)
+            rolling = st.button(f"Roll back to version {number}")
+        if rolling:
+            change(datasets.roll_back, version.dataset, number)
+        found = cached(compare, earlier[number], version)
+        st.markdown(f"Crashes since then: {found.added:,} added, {found.removed:,} removed, {found.changed:,} changed.")
+        left, right = st.columns([2, 3])
+        with left:
+            listing(version, found.figures, "figures by version")
+        if len(found.crashes):
+            with right:
+                listing(version, found.crashes, "changed crashes")
+
+    with st.expander("Rename or delete this dataset"):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            name = st.text_input("New name", max_chars=LONGEST_NAME, width=320).strip()
+            renaming = st.button("Rename")
+        st.markdown(
+            f"Deleting removes every version of “{plain(version.dataset)}”, with its ledgers, corrections and models. "
+            "It cannot be undone."
+        )
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            typed = st.text_input("Type its name to confirm", width=320)
+            deleting = st.button("Delete for good", disabled=typed != version.dataset)
+    if renaming:
+        change(_rename, version.dataset, name)
+    if deleting:
+        change(_delete, version.dataset)
+
+
+def _rename(workspace: Workspace, dataset: str, name: str) -> None:
+    datasets.rename(workspace, dataset, name)
+    address.open_dataset(name)
+
+
+def _delete(workspace: Workspace, dataset: str) -> None:
+    datasets.delete(workspace, dataset)
+    forget_all()
+    address.open_dataset(next(iter(workspace.datasets()), DEMO))
