@@ -8,7 +8,7 @@ from blackspot.store.export import about
 from blackspot.trends.trend import trend
 from blackspot.trends.week import busiest_time, week_grid
 from blackspot.ui.cache import cached
-from blackspot.ui.choices import choose_level, choose_variable
+from blackspot.ui.choices import choose_level, choose_variable, worst_crashes
 from blackspot.ui.downloads import download_records, download_table
 from blackspot.ui.figures import chart
 from blackspot.ui.frame import explained, selected_crashes
@@ -16,21 +16,21 @@ from blackspot.ui.text import plain
 
 st.title("Overview", anchor=False)
 selection = selected_crashes()
-version, figures = selection.version, cached(totals, selection)
+version, figures, worst = selection.version, cached(totals, selection), worst_crashes(selection)
 finding = st.empty()
 
 with st.container(horizontal=True):
     st.metric("Crashes", f"{figures.crashes:,}", border=True)
-    if figures.tells_serious:
-        st.metric("Fatal or serious crashes", f"{figures.ksi:,}", border=True)
-    elif version.has("severity"):
-        st.metric("Fatal crashes", f"{figures.severity.get('fatal', 0):,}", border=True)
-    if version.has("severity", "person"):
+    if worst:
+        st.metric(f"{worst} crashes", f"{figures.ksi:,}", border=True)
+    if version.has("severity", "person") and worst == "Fatal or serious":
         hurt = figures.person_severity.get("fatal", 0) + figures.person_severity.get("serious", 0)
         st.metric("Killed or seriously injured", f"{hurt:,}", border=True, help="People, not crashes.")
     if figures.killed is not None:
         st.metric("People killed", f"{figures.killed:,}", border=True)
     st.metric("Crashes with a location", f"{figures.located:,}", border=True)
+if any(condition.variable.level == "person" for condition in selection.filter.conditions):
+    st.caption("A crash counts if anyone in it matches the filter. People count only if they match it themselves.")
 
 with explained():
     course = cached(trend, selection)
@@ -38,19 +38,17 @@ with explained():
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
         st.header("Over time", anchor=False, width="content")
         steps = ["By year", *(["By month"] if course.months is not None else [])]
-        step = st.segmented_control(
-            "Step",
-            steps,
-            default=steps[-1] if len(course.years) < 3 else steps[0],
-            required=True,
-            label_visibility="collapsed",
-        )
+        start = steps[-1] if len(course.years) < 3 else steps[0]
+        step = st.segmented_control("Step", steps, default=start, required=True, label_visibility="collapsed")
     periods = course.months if step == "By month" and course.months is not None else course.years
-    series = {"crashes": "All crashes"} | ({"ksi": "Fatal or serious crashes"} if figures.ksi else {})
+    series = {"crashes": "All crashes" if not selection.filter.conditions else "The selected crashes"}
+    series |= {"ksi": f"{worst} crashes"} if 0 < figures.ksi < figures.crashes else {}
     for column, (name, title) in zip(st.columns(len(series)), series.items(), strict=True):
         with column:
-            st.subheader(title if name == "crashes" or figures.tells_serious else "Fatal crashes", anchor=False)
+            st.subheader(title, anchor=False)
             chart(trend_chart(periods, name, course.breaks), f"{title} over time")
+    if course.notes:
+        st.caption(plain(" ".join(course.notes)))
     download_table(periods.rename(index=str).rename_axis("period"), "trend", about(selection))
 
 st.header("Day and hour", anchor=False)

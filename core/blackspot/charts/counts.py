@@ -6,41 +6,25 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from blackspot.charts.style import BLUE, BLUES, INK, KSI, PALETTE, SEVERITY_COLOURS, as_text, figure
+from blackspot.charts.style import BLUE, BLUES, INK, KSI, PALE, PALETTE, SEVERITY_COLOURS, as_text, figure
 from blackspot.records.fields import FIELDS
+from blackspot.trends.comparability import Break
 
 
-def trend_chart(periods: pd.DataFrame, column: str, breaks: Sequence[pd.Period] = ()) -> go.Figure:
-    """Bars of `crashes` or `ksi`. Incomplete periods are hatched, and changes in recording are marked."""
+def trend_chart(periods: pd.DataFrame, column: str, breaks: Sequence[Break] = ()) -> go.Figure:
+    """Bars of `crashes` or `ksi`. Incomplete periods are hatched, missing ones shaded, and breaks are dashed lines."""
     monthly = isinstance(periods.index, pd.PeriodIndex)
     x = [f"{period}-15" for period in periods.index] if monthly else list(periods.index)
     when = "%{x|%b %Y}" if monthly else "%{x}"
     colour = KSI if column == "ksi" else BLUE
+    hatched = {"color": "white", "pattern": {"shape": "/", "fgcolor": colour}, "line": {"color": colour, "width": 1}}
     traces: list[dict[str, Any]] = []
-    for complete, name in ((True, "Recorded"), (False, "Incomplete period")):
+    for complete, name, marker in ((True, "Recorded", {"color": colour}), (False, "Incomplete", hatched)):
         values = periods[column].where(periods["complete"] == complete)
         if values.notna().any():
-            marker = (
-                {"color": colour}
-                if complete
-                else {
-                    "color": "white",
-                    "pattern": {"shape": "/", "fgcolor": colour},
-                    "line": {"color": colour, "width": 1},
-                }
-            )
             hover = f"{when}: %{{y:,}}{'' if complete else ' (incomplete)'}<extra></extra>"
-            traces.append(
-                {
-                    "type": "bar",
-                    "x": x,
-                    "y": _numbers(values),
-                    "name": name,
-                    "marker": marker,
-                    "hovertemplate": hover,
-                    "showlegend": not complete,
-                }
-            )
+            bars = {"type": "bar", "x": x, "y": _numbers(values), "marker": marker, "hovertemplate": hover}
+            traces.append(bars | {"name": name, "showlegend": not complete})
     if column == "ksi" and periods["adjusted_ksi"].notna().any():
         traces.append(
             {
@@ -48,26 +32,41 @@ def trend_chart(periods: pd.DataFrame, column: str, breaks: Sequence[pd.Period] 
                 "x": x,
                 "y": _numbers(periods["adjusted_ksi"].round()),
                 "mode": "lines+markers",
-                "name": "Adjusted to injury-based reporting",
+                "name": "Adjusted",
                 "line": {"color": INK, "width": 1.5},
                 "marker": {"size": 5},
-                "hovertemplate": f"{when}: %{{y:,}} adjusted<extra></extra>",
+                "hovertemplate": f"{when}: %{{y:,}} adjusted to injury-based reporting<extra></extra>",
                 "showlegend": True,
             }
         )
-    marks = [f"{p}-01" if monthly else p.year - 0.5 + (p.month - 1) / 12 for p in breaks] if column == "ksi" else []
-    line = {"type": "line", "y0": 0, "y1": 1, "yref": "paper", "line": {"color": INK, "dash": "dash", "width": 1.5}}
-    shapes = [
-        line | {"x0": at, "x1": at, "name": "Recording changed", "showlegend": i == 0} for i, at in enumerate(marks)
-    ]
-    axis = {"type": "date"} if monthly else {"tickformat": "d", "dtick": max(1, round(len(x) / 8))}
+
+    def start(period: pd.Period | int) -> str | float:
+        if isinstance(period, pd.Period):
+            return f"{period}-01" if monthly else period.year - 0.5 + (period.month - 1) / 12
+        return period - 0.5
+
+    upright = {"y0": 0, "y1": 1, "yref": "paper"}
+    band = upright | {"type": "rect", "name": "No records", "fillcolor": PALE, "opacity": 0.5, "line": {"width": 0}}
+    line = upright | {"type": "line", "name": "Not comparable", "line": {"color": INK, "dash": "dash", "width": 1.5}}
+    missing = periods[column].isna()
+    gaps = [run.index for _, run in missing[missing].groupby((~missing).cumsum()[missing])]
+    marks = dict.fromkeys(start(found.month) for found in breaks if column == "ksi" or not found.severity_only)
+    shapes = [band | {"x0": start(g[0]), "x1": start(g[-1] + 1), "showlegend": i == 0} for i, g in enumerate(gaps)]
+    shapes += [line | {"x0": at, "x1": at, "showlegend": i == 0} for i, at in enumerate(marks)]
+    if monthly:
+        step = next((months for months in (1, 2, 3, 6, 12, 24, 60) if len(x) <= 7 * months), 120)
+        axis: dict[str, Any] = {"type": "date", "dtick": f"M{step}", "tickformat": "%b %Y" if step < 12 else "%Y"}
+        axis |= {"ticklabelmode": "period"} if step == 1 else {}
+    else:
+        axis = {"tickformat": "d", "dtick": max(1, round(len(x) / 8))}
+    whole_numbers = {"dtick": 1} if periods[column].max() < 5 else {}
     return figure(
         traces,
         230,
         barmode="overlay",
         bargap=0.05 if monthly else 0.25,
         xaxis=axis,
-        yaxis={"tickformat": ",", "rangemode": "tozero"},
+        yaxis={"tickformat": ",", "rangemode": "tozero", **whole_numbers},
         shapes=shapes,
     )
 

@@ -142,7 +142,10 @@ def dots(cells: Cells, weight: str) -> pydeck.Layer:
 
 
 def spot_markers(spots: Sequence[Spot], chosen: Spot, names: Mapping[int, str]) -> list[pydeck.Layer]:
-    """The first ten and the chosen one carry their rank. Each has its own layers, so that it hides those beneath."""
+    """The first ten and the chosen one carry their rank. Each has its own layers, so that it hides those beneath.
+
+    Streamlit dims a map for as long as a clicked layer exists, so the layers are named anew for each chosen spot.
+    """
     most = max(spot.crashes for spot in spots)
     data: list[dict[str, Any]] = [
         {
@@ -153,11 +156,11 @@ def spot_markers(spots: Sequence[Spot], chosen: Spot, names: Mapping[int, str]) 
             "r": 12 if spot is chosen else 10 if spot.rank <= 10 else round(2 + 6 * math.sqrt(spot.crashes / most), 1),
             "fill": rgba(BLUE) if spot is chosen else rgba(ORANGE, 0.9),
             "ink": rgba("#FFFFFF" if spot is chosen else INK),
-            "tip": f"{spot.rank}. {names[spot.rank]}\n{spot.crashes} crashes, {spot.ksi} fatal or serious",
+            "tip": f"{spot.rank}. {names[spot.rank]}\n{spot.crashes:,} crashes",
         }
         for spot in sorted(spots, key=lambda spot: (spot is chosen, -spot.rank))
     ]
-    layers = [_markers([row for row in data if row["r"] < 10], "spots")]
+    layers = [_markers([row for row in data if row["r"] < 10], f"spots around {chosen.rank}")]
     for position, row in enumerate(row for row in data if row["r"] >= 10):
         rank = pydeck.Layer(
             "TextLayer",
@@ -170,7 +173,7 @@ def spot_markers(spots: Sequence[Spot], chosen: Spot, names: Mapping[int, str]) 
             font_family="'sans-serif'",
             font_weight=700,
         )
-        layers += [_markers([row], f"spot {position}"), rank]
+        layers += [_markers([row], f"spot {row['rank']} around {chosen.rank}"), rank]
     return layers
 
 

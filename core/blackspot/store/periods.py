@@ -1,17 +1,21 @@
-"""Counts of crashes for each month, from which trends are made."""
+"""Counts of crashes by period, from which trends are made and judged."""
 
 import pandas as pd
 
-from blackspot.records.selection import Selection
+from blackspot.records.fields import UNKNOWN
+from blackspot.records.selection import Selection, Variable
 from blackspot.store import sql
 from blackspot.store.engine import query
+
+_DATED = "crash.year IS NOT NULL"
+_SQUARES_A_DEGREE = 20  # about 5 km, which is smaller than a police district
 
 
 def monthly_counts(selection: Selection) -> pd.DataFrame:
     """A row for each year and month with crashes; month 0 holds those whose month is not known.
 
     `adjusted_ksi` is the killed-or-serious count under injury-based reporting, and `adjustable` the number of
-    crashes that the source gives an adjusted figure for.
+    crashes that the source gives an adjusted figure for. `ungraded` crashes may or may not have been serious.
     """
     crashes, version = selection.at("crash"), selection.version
     chance = "adjusted_serious" if version.has("adjusted_serious") else "NULL::DOUBLE"
@@ -19,9 +23,38 @@ def monthly_counts(selection: Selection) -> pd.DataFrame:
     statement = f"""
         SELECT year, coalesce(month, 0) AS month, count(*) AS crashes,
                count(*) FILTER (severity IN ('fatal', 'serious')) AS ksi,
+               count(*) FILTER (severity IN ('injury', 'unknown')) AS ungraded,
+               count(*) FILTER (severity = 'damage_only') AS damage_only,
                count(*) FILTER ({injury_based}) AS injury_based,
                count(*) FILTER (severity = 'fatal' OR {chance} IS NOT NULL) AS adjustable,
-               sum(if(severity = 'fatal', 1, coalesce({chance}, (severity = 'serious')::INT))) AS adjusted_ksi,
-               min(day(date)) AS first_day, max(day(date)) AS last_day
-        {sql.records(crashes, "crash.year IS NOT NULL")} GROUP BY ALL ORDER BY 1, 2"""
+               sum(if(severity = 'fatal', 1, coalesce({chance}, (severity = 'serious')::INT))) AS adjusted_ksi
+        {sql.records(crashes, _DATED)} GROUP BY ALL ORDER BY 1, 2"""
     return query(crashes, statement).to_pandas()
+
+
+def daily_counts(selection: Selection) -> pd.DataFrame:
+    """`crashes` by `year`, `month` and `day`, with 0 for a part that is not known."""
+    crashes = selection.at("crash")
+    statement = f"""SELECT year, coalesce(month, 0) AS month, coalesce(day(date), 0) AS day, count(*) AS crashes
+                    {sql.records(crashes, _DATED)} GROUP BY ALL"""
+    return query(crashes, statement).to_pandas().astype(int)
+
+
+def counts_by_place(selection: Selection) -> list[pd.DataFrame]:
+    """Tables of crashes with a row a place and a column a year: by area, and by map square, where they are known."""
+    crashes, tables = selection.at("crash"), []
+    square = f"floor(longitude * {_SQUARES_A_DEGREE}) * 10000 + floor(latitude * {_SQUARES_A_DEGREE})"
+    for column, place in (("area", "area"), ("longitude", square)):
+        if selection.version.has(column):
+            source = sql.records(crashes, _DATED, f"{column} IS NOT NULL")
+            counts = query(crashes, f"SELECT {place} AS place, year, count(*) AS n {source} GROUP BY ALL").to_pandas()
+            tables.append(counts.pivot(index="place", columns="year", values="n").fillna(0))
+    return tables
+
+
+def unknown_shares(selection: Selection, variable: Variable) -> pd.Series:
+    """By year, the share of the variable's own records that have no value for it."""
+    records = selection.at(variable.level)
+    statement = f"""SELECT crash.year, avg(({sql.state(variable)} = '{UNKNOWN}')::INT) AS share
+                    {sql.records(records, _DATED)} GROUP BY ALL"""
+    return query(records, statement).to_pandas().set_index("year")["share"]

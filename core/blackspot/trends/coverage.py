@@ -1,58 +1,83 @@
-"""Which months a dataset's records cover in full. A month with no records is a gap, not a month with no crashes."""
+"""Which months the records cover in full. A stretch with no records is a gap, not a time with no crashes."""
 
+import numpy as np
 import pandas as pd
 
 from blackspot.records.selection import Selection
-from blackspot.store.periods import monthly_counts
+from blackspot.store.cells import surroundings
+from blackspot.store.periods import daily_counts
 
-# A stretch with no crash where this many were expected happens by chance about once in a thousand.
-EXPECTED_IN_A_GAP = 7
+# Silence is a gap once this many crashes were expected in it. By chance, that happens at one end of the records in a
+# thousand. In between there is a pause after every crash, so the bar is higher.
+EXPECTED_AT_AN_END, EXPECTED_IN_A_GAP = 7, 14
+# A town's roads can be quiet for a few days, as at Christmas. A country's cannot.
+_QUIET_DAYS, _MOST_EXPECTED_IN_THEM = 3, 100
+_DAYS_A_MONTH = 30.4
 
 
 def covered_months(selection: Selection) -> pd.Series:
-    """The share of each month that is covered, from 0 to 1, for every month of the selected years."""
-    counts = monthly_counts(selection.unfiltered())
-    years = selection.version.manifest.years
-    months = pd.period_range(f"{years[0]}-01", f"{years[-1]}-12", freq="M")
-    dated = counts[counts["month"] > 0]
-    if dated.empty:
-        covered = pd.Series(months.year.isin(years), months, dtype=float)
-    else:
-        covered = _covered(
-            dated.set_index(pd.PeriodIndex.from_fields(year=dated["year"], month=dated["month"], freq="M")), months
-        )
-    if dates := selection.filter.dates:
-        first, last = (pd.Period(day, "D").ordinal for day in dates)
-        starts, ends = (months.asfreq("D", how).asi8 for how in ("start", "end"))
-        covered *= (ends.clip(max=last) - starts.clip(min=first) + 1).clip(min=0) / months.days_in_month
-        covered = covered[(months.year >= dates[0].year) & (months.year <= dates[1].year)]
-    first_year, last_year = selection.filter.years or (years[0], years[-1])
-    return covered[(covered.index.year >= first_year) & (covered.index.year <= last_year)]
+    """The share of each month that is covered, from 0 to 1, for every month of the selected years.
+
+    It is judged on all crashes and on those of the chosen places, so a rare kind of crash never looks like a gap.
+    """
+    known, chosen = selection.version.manifest.years, selection.filter
+    days = pd.period_range(f"{known[0]}-01-01", f"{known[-1]}-12-31", freq="D")
+    covered = np.ones(len(days), dtype=bool)
+    for crashes in {selection.at("crash").unfiltered(), surroundings(selection)}:
+        counts = daily_counts(crashes)
+        covered &= _covered_days(counts[counts["day"] > 0] if chosen.dates else counts, days)
+    if chosen.dates:
+        covered &= (days >= pd.Period(chosen.dates[0], "D")) & (days <= pd.Period(chosen.dates[1], "D"))
+    first, last = chosen.years or (known[0], known[-1])
+    wanted = (days.year >= first) & (days.year <= last)
+    for condition in chosen.conditions:
+        if condition.variable.column == "year" and not condition.variable.grouped:
+            wanted &= days.year.astype(str).isin(condition.values)
+    return pd.Series(covered, days)[wanted].groupby(days[wanted].asfreq("M")).mean()
 
 
-def _covered(dated: pd.DataFrame, months: pd.PeriodIndex) -> pd.Series:
-    """Records are missing where a run of days has none, although the usual rate would have given several."""
-    days = pd.Series(dated.index.days_in_month, dated.index)
-    first, last = dated["first_day"].fillna(1), dated["last_day"].fillna(days)
-    # Weighted by crashes, so that a few records with mistyped years do not make the rate look low.
-    a_day = (dated["crashes"] ** 2 - dated["crashes"]).sum() / dated["crashes"].sum() / 30.4
-    a_day = (
-        max(a_day, dated["crashes"].sum() / (last - first + 1).sum())
-        if len(dated) <= 2 and len(dated) < dated["crashes"].sum() / 5
-        else a_day
-    )
-    starts = dated.index.asfreq("D", "start").asi8
-    month_starts, month_ends = (months.asfreq("D", how).asi8 for how in ("start", "end"))
-    silent_from = [month_starts[0], *(starts + last.to_numpy())]
-    silent_to = [*(starts + first.to_numpy() - 2), month_ends[-1]]
-    missing = pd.Series(0.0, months)
-    for begin, end in zip(silent_from, silent_to, strict=True):
-        # A few quiet days, as at Christmas, are no gap however busy the roads usually are.
-        if (end - begin + 1) * a_day >= EXPECTED_IN_A_GAP and end - begin + 1 > (3 if a_day < 30 else 0):
-            missing += (month_ends.clip(max=end) - month_starts.clip(min=begin) + 1).clip(min=0)
-    covered = 1 - missing / months.days_in_month
-    # A month with a small fraction of the usual count holds only strays, or the first few late reports.
-    usual = a_day * 30.4
-    sparse = dated["crashes"][(dated["crashes"] < usual / 10) & (usual > 50)]
-    covered[sparse.index] = covered[sparse.index].clip(upper=0.1)
+def _covered_days(counts: pd.DataFrame, days: pd.PeriodIndex) -> np.ndarray:
+    crashes = _crashes_a_day(counts, days)
+    monthly = crashes.groupby(days.asfreq("M")).sum()
+    if not monthly.any():
+        return np.zeros(len(days), dtype=bool)
+    usual = _usual(monthly)
+    usual_in_year = monthly.groupby(monthly.index.year).agg(_usual)
+    # A month with a small fraction of its year's usual count holds only strays, or the first few late reports.
+    level = usual_in_year[monthly.index.year].to_numpy()
+    sparse = monthly.index[(level > 50) & (monthly < level / 10)]
+    covered = ~days.asfreq("M").isin(sparse)
+
+    edges = np.flatnonzero(np.diff((crashes == 0).to_numpy(), prepend=False, append=False))
+    start, stop = edges[::2], edges[1::2]
+    length, in_year = stop - start, usual_in_year[days.year].to_numpy()
+    # Years may cover areas of different sizes, so a pause is held against its own year. Over a month is held against
+    # the whole dataset, or a year with one mistyped date would pass for a quiet one.
+    expected = length / _DAYS_A_MONTH * np.where(length > 31, usual, np.minimum(in_year[start], in_year[stop - 1]))
+    bar = np.where((start == 0) | (stop == len(days)), EXPECTED_AT_AN_END, EXPECTED_IN_A_GAP)
+    is_gap = expected >= np.where(length > _QUIET_DAYS, bar, _MOST_EXPECTED_IN_THEM)
+    for begin, end in zip(start[is_gap], stop[is_gap], strict=True):
+        covered[begin:end] = False
     return covered
+
+
+def _crashes_a_day(counts: pd.DataFrame, days: pd.PeriodIndex) -> pd.Series:
+    """Each year is taken at the precision that most of its records have: a crash in May is spread over May."""
+    parts = counts.assign(known=(counts["month"] > 0).astype(int) + (counts["day"] > 0))
+    by_precision = parts.groupby(["year", "known"])["crashes"].sum().sort_values(kind="stable")
+    precision = dict(by_precision.index.tolist())  # the commonest comes last, and so stays
+    parts = parts[parts["known"] == parts["year"].map(precision)]
+    crashes = np.zeros(len(days))
+    calendar = (days.year * 10_000, days.month * 100, days.day)
+    for known, rows in parts.groupby("known"):
+        keys = sum(calendar[: known + 1])
+        totals = pd.Series(rows["crashes"].to_numpy(), rows["year"] * 10_000 + rows["month"] * 100 + rows["day"])
+        _, period, lengths = np.unique(keys, return_inverse=True, return_counts=True)
+        crashes += totals.reindex(keys, fill_value=0).to_numpy() / lengths[period]
+    return pd.Series(crashes, days)
+
+
+def _usual(monthly: pd.Series) -> float:
+    """The other crashes in the average crash's month: the mean of a Poisson count, which empty months cannot lower."""
+    counts = monthly.to_numpy()
+    return max(float(counts @ counts / counts.sum() - 1), 0) if counts.any() else 0.0

@@ -1,18 +1,17 @@
 """Crashes by year and by month, and the one claim about their course that the records support."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from blackspot.errors import MissingDataError
 from blackspot.records.selection import Selection
+from blackspot.store.counts import total
 from blackspot.store.periods import monthly_counts
+from blackspot.trends.comparability import Break, breaks_in
 from blackspot.trends.coverage import covered_months
 
-_SUMS = ["crashes", "ksi", "injury_based", "adjustable", "adjusted_ksi"]
-# The share of crashes under injury-based reporting may move this much before years stop being comparable.
-RECORDING_TOLERANCE = 0.05
 _Z_95 = 1.96
 
 
@@ -20,68 +19,84 @@ _Z_95 = 1.96
 class Trend:
     """`years` and `months` are indexed by period, with `crashes`, `ksi`, `adjusted_ksi` and `complete`.
 
-    Counts are NaN for a period that the records do not cover. `breaks` are the first months, or years where months
-    are not known, in which severity was recorded in another way than before.
+    Counts are missing, not 0, for a period that the records do not cover.
     """
 
     years: pd.DataFrame
     months: pd.DataFrame | None
-    breaks: tuple[pd.Period, ...]
+    breaks: tuple[Break, ...]
     finding: str
+    notes: tuple[str, ...]
 
 
 def trend(selection: Selection) -> Trend:
     if not selection.version.manifest.years:
         raise MissingDataError(f"“{selection.version.dataset}” has no dates, so there is no trend to show.")
     counts, covered = monthly_counts(selection), covered_months(selection)
-    dated = counts[counts["month"] > 0]
-    by_month = dated.set_index(pd.PeriodIndex.from_fields(year=dated["year"], month=dated["month"], freq="M"))[_SUMS]
-    months = _periods(by_month, covered) if selection.version.has("month") else None
-    years = _periods(counts.groupby("year")[_SUMS].sum(), covered.groupby(covered.index.year).mean())
-    breaks = _breaks(years, months)
-    return Trend(years, months, breaks, _finding(selection, years, breaks))
+    if counts.empty:
+        raise MissingDataError("None of the selected crashes has a date, so there is no trend to show.")
+    by_severity = any(condition.variable.field.family == "severity" for condition in selection.filter.conditions)
+    if by_severity:
+        counts["adjustable"] = 0  # an adjusted count needs the slight crashes as well as the serious ones
+    years_covered = covered.groupby(covered.index.year).mean()
+    years = _periods(counts.groupby("year").sum(), years_covered)
+    breaks = breaks_in(selection, years_covered)
+    if by_severity:
+        breaks = tuple(replace(found, severity_only=False) for found in breaks)
+    graded = counts["ungraded"].sum() < (counts["crashes"] - counts["damage_only"]).sum() / 2
+    subjects = {"crashes": "These crashes" if selection.filter.conditions else "Crashes"}
+    if not by_severity and counts["ksi"].any():
+        subjects["ksi"] = "Fatal or serious crashes" if graded else "Fatal crashes"
+    notes = _notes(years, breaks, undated=total(selection.at("crash")) - int(counts["crashes"].sum()))
+    return Trend(years, _months(counts, covered), breaks, _finding(years, breaks, subjects), notes)
+
+
+def _notes(years: pd.DataFrame, breaks: tuple[Break, ...], undated: int) -> tuple[str, ...]:
+    notes = [
+        f"{what} changed: {', '.join(dict.fromkeys(str(b.month.year) for b in breaks if b.what == what))}."
+        for what in dict.fromkeys(found.what for found in breaks)
+    ]
+    if years["adjusted_ksi"].notna().any():
+        notes.append("Adjusted figures are the source's estimate of what injury-based reporting would have given.")
+    if undated:
+        notes.append(f"Not shown, for want of a date: {undated:,}.")
+    return tuple(notes)
+
+
+def _months(counts: pd.DataFrame, covered: pd.Series) -> pd.DataFrame | None:
+    dated, vague = counts[counts["month"] > 0], counts[counts["month"] == 0].set_index("year")["crashes"]
+    if dated.empty:
+        return None
+    vague_years = vague.index[vague > 0.1 * counts.groupby("year")["crashes"].sum()[vague.index]]
+    index = pd.PeriodIndex.from_fields(year=dated["year"], month=dated["month"], freq="M")
+    return _periods(dated.set_index(index), covered.where(~covered.index.year.isin(vague_years), 0))
 
 
 def _periods(counts: pd.DataFrame, covered: pd.Series) -> pd.DataFrame:
-    table = counts.reindex(covered.index, fill_value=0).astype(float)
-    table = table.where((covered > 0) | (table["crashes"] > 0), axis=0)
-    table["adjusted_ksi"] = table["adjusted_ksi"].where(table["adjustable"] >= 0.95 * table["crashes"])
-    if not (table["adjustable"] > table["ksi"]).any():
-        table["adjusted_ksi"] = math.nan
-    table["injury_based"] /= table["crashes"]
-    return table.drop(columns="adjustable").assign(complete=covered >= 1 - 1e-9)
+    table = counts.reindex(covered.index, fill_value=0)
+    adjusted = (table["adjustable"] >= 0.95 * table["crashes"]) & (table["adjustable"] > table["ksi"]).any()
+    table = table[["crashes", "ksi"]].astype(float).assign(adjusted_ksi=table["adjusted_ksi"].where(adjusted).round(1))
+    recorded = (covered > 0) | (table["crashes"] > 0)
+    within = recorded.cummax() & recorded[::-1].cummax()
+    return table.where(recorded, axis=0).assign(complete=covered == 1)[within]
 
 
-def _breaks(years: pd.DataFrame, months: pd.DataFrame | None) -> tuple[pd.Period, ...]:
-    """Forces change over one by one, so a slow drift counts as well as a step."""
-    shares = years["injury_based"].dropna()
-    steps = pd.Series() if months is None else months["injury_based"].dropna().diff().abs()
-    found = {period.year: period for period in reversed(steps.index[steps > 0.5])}
-    level = shares.iloc[0] if len(shares) else 0
-    for year, share in shares.items():
-        if abs(share - level) > RECORDING_TOLERANCE:
-            if year - 1 not in found or level in (0, 1):
-                found.setdefault(year, pd.Period(f"{year}-01", "M"))
-            level = share
-    return tuple(sorted(found.values()))
-
-
-def _finding(selection: Selection, years: pd.DataFrame, breaks: tuple[pd.Period, ...]) -> str:
+def _finding(years: pd.DataFrame, breaks: tuple[Break, ...], subjects: dict[str, str]) -> str:
     whole = years[years["complete"]]
     if len(whole) < 2:
-        return "The selection has fewer than two complete years, so no rise or fall can be told."
+        return "No rise or fall can be told, as the selection has fewer than two complete years."
     first, last = whole.index[0], whole.index[-1]
-    crossed = [
-        period.year for period in breaks if first <= period.year <= last and period > pd.Period(f"{first}-01", "M")
-    ]
-    caution = f"The way that severity is recorded changed in {crossed[0]}, so " if crossed else ""
-    if any(condition.variable.field.family == "severity" for condition in selection.filter.conditions):
-        return f"{caution}no rise or fall is claimed." if crossed else _change("These crashes", whole["crashes"])
-    sentences = [_change("Crashes", whole["crashes"])]
-    if crossed:
-        sentences.append(f"{caution}no rise or fall is claimed for fatal and serious crashes.")
-    elif whole["ksi"].any():
-        sentences.append(_change("Fatal and serious crashes", whole["ksi"]))
+    crossed = [found for found in breaks if (first, 1) < (found.month.year, found.month.month) <= (last, 12)]
+    sentences: list[str] = []
+    for column, subject in subjects.items():
+        if obstacle := next((found for found in crossed if column == "ksi" or not found.severity_only), None):
+            year = obstacle.month.year
+            # After missing years, all that is known is that the change had been made by then.
+            when = "in" if year == first or pd.notna(years["crashes"].get(year - 1)) else "by"
+            scope = f" for {subject.lower()}" if sentences else ""
+            sentences.append(f"{obstacle.what} changed {when} {year}, so no rise or fall is claimed{scope}.")
+            break
+        sentences.append(_change(subject, whole[column]))
     return " ".join(sentences)
 
 
@@ -91,6 +106,14 @@ def _change(subject: str, counts: pd.Series) -> str:
     span = f"from {before:,} in {counts.index[0]} to {after:,} in {counts.index[-1]}"
     if abs(after - before) - 1 <= _Z_95 * math.sqrt(before + after):
         return f"{subject} went {span}, which is within chance."
+    if _slope_z(counts) * (1 if after > before else -1) <= _Z_95:
+        return f"{subject} went {span}, but the years between show no steady {'rise' if after > before else 'fall'}."
     if not before or not 1 / 3 <= after / before <= 3:
-        return f"{subject} went {span}; check that both years' files cover the same roads."
+        return f"{subject} went {span}; check that both years were recorded alike."
     return f"{subject} {'rose' if after > before else 'fell'} by {abs(after / before - 1):.0%}, {span}."
+
+
+def _slope_z(counts: pd.Series) -> float:
+    """The score test for a trend in Poisson counts. It keeps one odd year from passing for a trend."""
+    offsets = counts.index.to_numpy() - counts.index.to_numpy().mean()
+    return float(offsets @ counts.to_numpy() / math.sqrt(counts.mean() * (offsets @ offsets)))

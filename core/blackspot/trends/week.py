@@ -26,6 +26,8 @@ def week_grid(selection: Selection) -> pd.DataFrame:
 
 def busiest_time(grid: pd.DataFrame) -> str:
     known = grid.iloc[:7, :24].stack()
+    if known.max() < 2:
+        return "No hour of the week has more than one of these crashes."
     (day, hour), most = known.idxmax(), known.max()
     ties = int((known == most).sum()) - 1
     unknown = grid.to_numpy().sum() - known.sum()

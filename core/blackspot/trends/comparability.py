@@ -1,0 +1,104 @@
+"""What makes two years' counts differ even if the roads did not: the area covered, and the way of recording."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import pandas as pd
+
+from blackspot.records.selection import Selection
+from blackspot.store.cells import surroundings
+from blackspot.store.periods import counts_by_place, monthly_counts, unknown_shares
+from blackspot.trends.coverage import EXPECTED_IN_A_GAP
+
+# The share of crashes that are recorded in some way may move this much before years stop being comparable.
+RECORDING_TOLERANCE = 0.05
+# The share of a year's crashes that may lie in places which the other year lacks.
+AREA_TOLERANCE = 0.02
+
+
+@dataclass(frozen=True)
+class Break:
+    """From `month` on, counts are not comparable with earlier ones: all of them, or only those by severity."""
+
+    month: pd.Period
+    what: str
+    severity_only: bool = False
+
+
+def breaks_in(selection: Selection, covered: pd.Series) -> tuple[Break, ...]:
+    """`covered` is the share of each year that the records cover."""
+    covered = covered[covered > 0]
+    # A filter on severity would itself shift the shares that show how severity was recorded.
+    others = tuple(c for c in selection.filter.conditions if c.variable.field.family != "severity")
+    counts = monthly_counts(replace(selection, filter=replace(selection.filter, conditions=others)))
+    counts = counts[counts["year"].isin(covered.index)]
+    found = [Break(month, "The way that severity is recorded", True) for month in _severity_changes(counts)]
+    if len(covered) > 1:
+        ground = surroundings(selection)
+        found += [Break(_january(year), "The area that the files cover") for year in _area_changes(ground, covered)]
+        by_severity = len(others) < len(selection.filter.conditions)
+        found += [
+            Break(_january(year), "Whether crashes with no injury are recorded")
+            for year in ([] if by_severity else _damage_only_changes(counts))
+        ]
+        for variable in (c.variable for c in others if c.variable.column != "year"):
+            # A filter finds fewer crashes in a year that more often leaves its field empty.
+            whole = ground.unfiltered() if variable.field.role == "place" else ground
+            shares = unknown_shares(whole, variable).reindex(covered.index).fillna(1)
+            found += [Break(_january(year), f"How often “{variable.label}” is recorded") for year in _shifts(shares)]
+    return tuple(sorted(dict.fromkeys(found), key=lambda found: found.month))
+
+
+def _january(year: int) -> pd.Period:
+    return pd.Period(year=year, month=1, freq="M")
+
+
+def _shifts(shares: pd.Series) -> Iterator[int]:
+    """Forces change over one by one, so a slow drift counts as well as a step."""
+    level = shares.iloc[0] if len(shares) else 0
+    for year, share in shares.items():
+        if abs(share - level) > RECORDING_TOLERANCE:
+            level = share
+            yield year
+
+
+def _severity_changes(counts: pd.DataFrame) -> set[pd.Period]:
+    """A force that changes over at once shows the month. Any other change is put at the start of its year."""
+    years, months = counts.groupby("year").sum(), counts[counts["month"] > 0]
+    jumps = months[(months["injury_based"] / months["crashes"]).diff().abs() > 0.5]
+    found = {pd.Period(year=row.year, month=row.month, freq="M") for row in jumps.itertuples()}
+    # A change in the middle of one year also moves the next year's share.
+    explained = {month.year for month in found} | {month.year + 1 for month in found if month.month > 1}
+    shifted = {*_shifts(years["injury_based"] / years["crashes"])} - explained
+    graded = years["crashes"] - years["damage_only"]
+    shifted |= {*_shifts((years["ungraded"] / graded).dropna())}
+    return found | {_january(year) for year in shifted}
+
+
+def _damage_only_changes(counts: pd.DataFrame) -> Iterator[int]:
+    for before, after in pairwise(counts.groupby("year").sum().itertuples()):
+        for has, lacks in ((before, after), (after, before)):
+            if not lacks.damage_only and has.damage_only / has.crashes * lacks.crashes >= EXPECTED_IN_A_GAP:
+                yield after.Index
+
+
+def _area_changes(ground: Selection, covered: pd.Series) -> Iterator[int]:
+    tables, since = counts_by_place(ground), covered.index[0]
+    for year in covered.index[1:]:
+        if _lacks_places(tables, covered, since, year) or _lacks_places(tables, covered, year, since):
+            since = year
+            yield year
+        elif covered[year] > covered[since]:  # a few weeks of records say little about the area
+            since = year
+
+
+def _lacks_places(tables: Sequence[pd.DataFrame], covered: pd.Series, year: int, other: int) -> bool:
+    """Whether `year` has no crash at all in places where `other` has too many for that to be chance."""
+    for table in tables:
+        if year in table and other in table:
+            expected = table[other] * min(1, covered[year] / covered[other])
+            lost = expected[(table[year] == 0) & (expected >= EXPECTED_IN_A_GAP)]
+            if lost.sum() > AREA_TOLERANCE * expected.sum():
+                return True
+    return False
