@@ -32,17 +32,15 @@ def cells(selection: Selection, most: int = 16_000) -> Cells:
     require_places(selection)
     crashes = selection.at("crash")
     source = sql.records(crashes, LOCATED)
-    [(located, middle)] = zip(
-        *query(crashes, f"SELECT count(*), avg(latitude) {source}").to_pydict().values(), strict=True
-    )
+    [found] = query(crashes, f"SELECT count(*) AS located, avg(latitude) AS middle {source}").to_pylist()
 
     def square(size_m: int) -> str:
         scale = METRES_A_DEGREE / size_m
-        across = scale * math.cos(math.radians(middle or 0))
+        across = scale * math.cos(math.radians(found["middle"] or 0))
         return f"floor(longitude * {across})::BIGINT * 10000000 + floor(latitude * {scale})::BIGINT"
 
     size_m = SIZES_M[0]
-    if located > most:
+    if found["located"] > most:
         estimates = ", ".join(f"approx_count_distinct({square(size)}) AS c{size}" for size in SIZES_M)
         [occupied] = query(crashes, f"SELECT {estimates} {source}").to_pylist()
         size_m = next((size for size in SIZES_M if occupied[f"c{size}"] <= most), SIZES_M[-1])

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Mapping
 from datetime import date
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 from uuid import uuid4
 
 import pyarrow as pa
@@ -83,19 +83,27 @@ def _write_xlsx(records: pa.RecordBatchReader, sink: BinaryIO, details: About) -
         sheet.freeze_panes(1, 0)
         for column, name in enumerate(records.schema.names):
             sheet.set_column(column, column, min(40, max(12, len(name) + 2)))
-            sheet.write_string(0, column, name, bold)
+            _write_text(sheet, 0, column, name, bold)
         rows = (row for batch in records for row in zip(*(c.to_pylist() for c in batch.columns), strict=True))
         for number, row in enumerate(rows, start=1):
             for column, value in enumerate(row):
                 if isinstance(value, str):
-                    sheet.write_string(number, column, value)  # write() would take =1+1 for a formula
+                    _write_text(sheet, number, column, value)
                 elif value is not None:
                     sheet.write(number, column, value)
         notes = workbook.add_worksheet("About")
         notes.set_column(0, 1, 30)
         for number, (name, value) in enumerate(details.items()):
             notes.write_string(number, 0, name, bold)
-            notes.write_string(number, 1, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+            _write_text(notes, number, 1, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, *style: object) -> None:
+    """XlsxWriter's write() takes =1+1 for a formula, and even its write_string() takes <r>…</r> for ready-made XML."""
+    if text.startswith("<r>") and text.endswith("</r>"):
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:], *style)
+    else:
+        sheet.write_string(row, column, text, *style)
 
 
 def _write_parquet(records: pa.RecordBatchReader, sink: BinaryIO, details: About) -> None:
