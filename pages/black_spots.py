@@ -1,5 +1,6 @@
 """Black spots: the ranked list beside its map, and what is unusual at the chosen one."""
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -12,15 +13,13 @@ from blackspot.spots.find import MOST_SPOTS, RADIUS_LIMITS_M, find_spots
 from blackspot.spots.patterns import find_patterns
 from blackspot.spots.profile import spot_names, spot_profile
 from blackspot.spots.report import coverage_sentence, spot_rows
-from blackspot.store.cells import box_around, cells, inside, surroundings
-from blackspot.store.counts import totals
+from blackspot.store.cells import cells, surroundings
 from blackspot.store.export import about
-from blackspot.store.listing import first_records
 from blackspot.ui import address
 from blackspot.ui.cache import cached
-from blackspot.ui.choices import number_in_address
+from blackspot.ui.choices import number_in_address, worst_crashes
 from blackspot.ui.downloads import download_table
-from blackspot.ui.figures import draw_map, severity_legend
+from blackspot.ui.figures import close_up, draw_map
 from blackspot.ui.frame import selected_crashes
 from blackspot.ui.patterns import pattern_frame, pattern_list, profile_frame, profile_table
 from blackspot.ui.records import crash_table
@@ -30,7 +29,7 @@ COLUMNS = {
     "rank": st.column_config.NumberColumn("Rank", width=45),
     "name": st.column_config.TextColumn("Place", width=160),
     "crashes": st.column_config.NumberColumn("Crashes", width=64),
-    "ksi": st.column_config.NumberColumn("Fatal or serious", width=104),
+    "ksi": None,
     "patterns": st.column_config.NumberColumn("Patterns", width=64),
     "score": st.column_config.NumberColumn(
         "Score", width=50, format="%.1f", help="The smoothed count that sets the rank."
@@ -38,9 +37,10 @@ COLUMNS = {
 }
 
 
-def row_clicked() -> None:
+def row_clicked(shown_row: int) -> None:
+    """Streamlit also calls this when only the map or the filter was used, with the row that is chosen already."""
     picked = st.session_state["ranking"]["selection"]
-    if rows := [row for row, _ in picked.get("cells", ())] or picked["rows"]:
+    if rows := [row for row in (*(row for row, _ in picked.get("cells", ())), *picked["rows"]) if row != shown_row]:
         address.put("spot", str(rows[0] + 1))
 
 
@@ -67,8 +67,10 @@ with st.spinner("Finding black spots"):
         raise MissingDataError(coverage_sentence(found))
     patterns, names = cached(find_patterns, found), cached(spot_names, found)
 spot = next((spot for spot in found.spots if str(spot.rank) == address.get("spot")), found.spots[0])
-years = selection.filter.years
-st.markdown(f"**{f'{years[0]}-{years[1]}: ' if years else ''}{plain(coverage_sentence(found))}**")
+known = selection.version.manifest.years
+period = "-".join(dict.fromkeys(str(min(max(year, known[0]), known[-1])) for year in selection.filter.years or ()))
+st.markdown(f"**{period and f'{period}: '}{plain(coverage_sentence(found))}**")
+worst = worst_crashes(selection)
 
 ranking = pd.DataFrame(spot_rows(found, names, patterns))
 left, right = st.columns([3, 4])
@@ -78,15 +80,15 @@ with left:
     draw_map(selection, layers, "Map of the black spots", size_px=(400, 350), on_click=marker_clicked)
 with right:
     st.session_state["ranking"] = {"selection": {"rows": [spot.rank - 1], "cells": []}}
-    shown = [name for name in COLUMNS if name != "name" or any(names.values())]
+    shown = [name for name in COLUMNS if {"name": any(names.values()), "ksi": worst}.get(name, True)]
     st.dataframe(
         ranking,
         height=300,
         hide_index=True,
         column_order=shown,
-        column_config=COLUMNS,
+        column_config=COLUMNS | {"ksi": st.column_config.NumberColumn(worst, width=104)},
         key="ranking",
-        on_select=row_clicked,
+        on_select=partial(row_clicked, spot.rank - 1),
         selection_mode=["single-row", "single-cell"],
         alt="Black spots by rank",
     )
@@ -98,7 +100,8 @@ st.header(f"Spot {spot.rank}" + (f": {plain(names[spot.rank])}" if names[spot.ra
 left, right = st.columns([3, 2])
 with left:
     centre = f"{spot.latitude:.5f}, {spot.longitude:.5f}"
-    st.markdown(f"{spot.crashes} crashes, {spot.ksi} of them fatal or serious, within {radius_m} m of {centre}.")
+    of_them = f", {spot.ksi:,} of them {worst.lower()}," if worst else ""
+    st.markdown(f"{spot.crashes:,} crashes{of_them} within {radius_m} m of {centre}.")
     profile, own = cached(spot_profile, selection, spot), [p for p in patterns if p.spot == spot.rank]
     if own:
         st.subheader("What is unusual here", anchor=False)
@@ -113,17 +116,7 @@ with left:
     for caveat in caveats(selection):
         st.caption(plain(caveat))
 with right:
-    box = box_around(spot.longitude, spot.latitude, 2.2 * radius_m)
-    nearby = cached(inside, selection, box_around(spot.longitude, spot.latitude, 5 * radius_m))
-    records = cached(first_records, nearby, 5000, ("crash_id", "date", "severity", "longitude", "latitude"))
-    draw_map(
-        selection,
-        [maps.disc(spot), maps.crashes_by_severity(records)],
-        "Close-up of the spot",
-        size_px=(400, 300),
-        close_up=box,
-    )
-    severity_legend(list(cached(totals, nearby).severity))
+    close_up(selection, spot)
 
 st.subheader("Its crashes", anchor=False)
 crash_table(selection.among(spot.members), f"spot {spot.rank} crashes", spot=spot.rank, **settings)

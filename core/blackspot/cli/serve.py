@@ -16,12 +16,14 @@ def run(
 ) -> None:
     """Start the dashboard."""
     from blackspot.store.workspace import Workspace
+    from blackspot.ui.figures import tile_setting
     from blackspot.ui.server import free_port, serve
 
     port = free_port(address, port)
     os.environ["BLACKSPOT_WORKSPACE"] = str(Workspace.open(workspace).root)
     if tiles:
         os.environ["BLACKSPOT_TILES"] = tiles
+    tile_setting()  # a mistake shows here, and not only when a map is first drawn
     if as_json:
         print_json({"address": address, "port": port})
     serve(address, port, quiet=as_json)

@@ -19,7 +19,8 @@ def read_url(page: str) -> None:
     """Adopt a URL that we did not write: a deep link, the back button, or an edit by hand."""
     state, url = st.session_state.setdefault(_STATE, {}), _in_url()
     if url and url != st.session_state.get(_WRITTEN):
-        st.session_state[_STATE] = url
+        # Noted as seen at once: a faulty URL is never rewritten, and would otherwise undo the user's way out of it.
+        st.session_state[_STATE], st.session_state[_WRITTEN] = url, dict(url)
     elif st.session_state.get(_PAGE) != page:
         st.session_state[_STATE] = {key: values for key, values in state.items() if key in SHARED_KEYS}
     st.session_state[_PAGE] = page

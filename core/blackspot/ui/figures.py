@@ -16,11 +16,16 @@ from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.records.fields import FIELDS
 from blackspot.records.selection import Selection
 from blackspot.records.version import Version
-from blackspot.store.cells import Bounds, bounds, surroundings
+from blackspot.spots.find import Spot
+from blackspot.store.cells import Bounds, bounds, box_around, inside, surroundings
+from blackspot.store.counts import total
+from blackspot.store.listing import first_records
 from blackspot.store.workspace import Workspace
 from blackspot.ui.cache import cached
 
 PLOT_CONFIG = {"displayModeBar": False}
+_MOST_DOTS = 5000
+_DOT_FIELDS = ("crash_id", "date", "severity", "longitude", "latitude")
 
 
 def chart(figure: go.Figure, alt: str, *, key: str | None = None) -> None:
@@ -66,6 +71,21 @@ def draw_map(
         {"on_select": lambda: on_click(st.session_state[key].selection.objects)} if on_click else {}
     )
     st.pydeck_chart(maps.deck(ground, layers, size_px), height=size_px[1], key=key, alt=alt, **selecting)
+
+
+def close_up(selection: Selection, spot: Spot) -> None:
+    """A spot's disc, and each selected crash in and around it."""
+    ungrouped = replace(selection, grouping=None)  # colours belong to the stored severities
+    nearby = cached(inside, ungrouped, box_around(spot.longitude, spot.latitude, 5 * spot.radius_m))
+    if cached(total, nearby) > _MOST_DOTS:
+        nearby = ungrouped.among(spot.members)
+        st.caption("There are too many crashes around this spot to draw, so only its own are shown.")
+    records = cached(first_records, nearby, cached(total, nearby), _DOT_FIELDS)
+    frame = box_around(spot.longitude, spot.latitude, 2.2 * spot.radius_m)
+    layers = [maps.disc(spot), maps.crashes_by_severity(records)]
+    draw_map(selection, layers, "Close-up of the spot", size_px=(400, 300), close_up=frame)
+    present = set(records["severity"].to_pylist())
+    severity_legend([severity for severity in SEVERITY_COLOURS if severity in present])
 
 
 def severity_legend(severities: Sequence[str]) -> None:

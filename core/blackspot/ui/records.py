@@ -90,12 +90,23 @@ def find_by_reference(selection: Selection) -> None:
 
 @st.dialog("Crash record", width="large")
 def _crash_dialog(found: Selection, reference: str) -> None:
-    if not total(found):
+    count = total(found)
+    if not count:
         st.text(f"No crash in “{found.version.dataset}” has the reference “{reference}”.")
         return
+    if count > 1:
+        st.text(f"{count:,} crashes have this reference.")
     for level in found.version.manifest.columns:
         records = found.at(level)
-        if names := _recorded(records):
-            st.subheader(records.unit.capitalize(), anchor=False)
-            shown = in_words(records, tuple(names if level == "crash" or total(found) == 1 else ["date", *names]))
-            st.dataframe(shown.dropna(axis=1, how="all"), hide_index=True, placeholder="")
+        if (names := _recorded(records)) and total(records):
+            st.subheader(records.unit.capitalize() if level != "crash" or count > 1 else "Crash", anchor=False)
+            told_apart = ["date"] if count > 1 and level != "crash" else []
+            shown = in_words(records, (*told_apart, *names)).dropna(axis=1, how="all")
+            if level == "crash" and count == 1:  # one long row would need scrolling sideways
+                values = [shown[label].iloc[0] for label in shown]
+                shown = pd.DataFrame({"Field": shown.columns, "Value": [_as_text(value) for value in values]})
+            st.dataframe(shown, hide_index=True, placeholder="", alt=f"The record's {records.unit}")
+
+
+def _as_text(value: object) -> str:
+    return f"{value:.10g}" if isinstance(value, float) else str(value)
