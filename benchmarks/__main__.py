@@ -5,6 +5,7 @@ import importlib
 import os
 import pkgutil
 import platform
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -14,6 +15,9 @@ import benchmarks
 def discovered() -> dict[str, Callable[[Path | None], None]]:
     names = [module.name for module in pkgutil.iter_modules(benchmarks.__path__) if not module.name.startswith("_")]
     modules = {name: importlib.import_module(f"benchmarks.{name}") for name in names}
+    for name, module in modules.items():
+        if hasattr(module, "main") and not hasattr(module, "run"):
+            print(f"benchmarks/{name}.py has no run(data), so it must be started by itself.", file=sys.stderr)
     return {name: module.run for name, module in modules.items() if hasattr(module, "run")}
 
 

@@ -99,7 +99,7 @@ class Visitor:
 
     def choose(self, label, option):
         """Picks from a select box or a multiple choice."""
-        self.page.get_by_role("combobox", name=label).click()
+        self.page.get_by_role("combobox", name=label, exact=True).click()
         self.page.get_by_role("option", name=option, exact=True).click()
         self.page.keyboard.press("Escape")
 
