@@ -23,12 +23,13 @@ RUNS = 3
 # Synthetic files with no profile, in two common shapes.
 SHAPES = {
     "a row a crash, 30 columns, degrees": """
-        SELECT c.*, worst AS severity FROM crashes c JOIN (
-            SELECT crash_id, arg_min(severity, list_position(['fatal', 'serious', 'slight', 'damage_only'], severity)) worst
+        SELECT c.*, coalesce(worst, 'damage_only') AS severity FROM crashes c JOIN (
+            SELECT crash_id, arg_min(severity, list_position(['fatal', 'serious', 'slight'], severity)) AS worst
             FROM people GROUP BY 1) USING (crash_id)""",
     "a row a casualty, 14 columns, day-first dates": """
-        SELECT crash_id AS "Accident number", strftime(date::DATE, '%d/%m/%Y') AS "Date", replace(time, ':', '') AS "Time",
-               longitude AS "Longitude", latitude AS "Latitude", road_class AS "Road class", surface AS "Road surface",
+        SELECT crash_id AS "Accident number", strftime(date::DATE, '%d/%m/%Y') AS "Date",
+               replace(time, ':', '') AS "Time", longitude AS "Longitude", latitude AS "Latitude",
+               road_class AS "Road class", surface AS "Road surface",
                light AS "Lighting", weather AS "Weather", vehicle_count AS "Number of vehicles",
                casualty_class AS "Casualty class", severity AS "Casualty severity", sex AS "Sex", age AS "Age"
         FROM people JOIN crashes USING (crash_id) WHERE severity <> 'damage_only'""",

@@ -9,7 +9,7 @@ from blackspot.errors import DecisionNeededError
 from blackspot.ingest.importer import Options, carry_out
 from blackspot.ingest.reading.delimited import ENCODINGS
 from blackspot.store import documents
-from blackspot.store.workspace import LONGEST_NAME, Workspace, check_name
+from blackspot.store.workspace import LONGEST_NAME, Workspace, check_name, free_name
 from blackspot.ui import address
 from blackspot.ui.frame import explained
 from blackspot.ui.importing.download import published_records
@@ -28,23 +28,14 @@ uploads = left.file_uploader(
     key="uploads",
 )
 with right:
-    suggestion = PurePath(uploads[0].name).stem[:LONGEST_NAME].strip() if len(uploads) == 1 else "crashes"
-    name = (
-        st.text_input("Name of the dataset", placeholder=suggestion, max_chars=LONGEST_NAME, key="import_name").strip()
-        or suggestion
-    )
-    ways = {"Add to its records": True, "Replace its records": False}
-    append = (
-        bool(uploads and workspace.latest(name))
-        and ways[
-            st.radio(
-                f"“{plain(name)}” exists already",
-                ways,
-                horizontal=True,
-                help="Either way, the earlier version is kept.",
-            )
-        ]
-    )
+    suggestion = free_name(PurePath(uploads[0].name).stem if len(uploads) == 1 else "crashes", workspace.datasets())
+    advice = "To add this month's export to a dataset, type that dataset's name."
+    typed = st.text_input("Name of the dataset", "", LONGEST_NAME, "import_name", placeholder=suggestion, help=advice)
+    name, append = typed.strip() or suggestion, False
+    if uploads and workspace.latest(name):
+        ways = ["Add to its records", "Replace its records"]
+        advice = "Either way, the earlier version is kept."
+        append = st.radio(f"“{plain(name)}” exists already", ways, horizontal=True, help=advice) == ways[0]
 with st.expander("Reading options"):
     profile = choose_profile(workspace)
     with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -20,12 +20,13 @@ _PADDING = " \t\r\n\0\u00a0\u202f\u200b\u3000\ufeff"
 def text_column(cells: pa.Array | pa.ChunkedArray | Sequence[str | None]) -> Text:
     if not isinstance(cells, pa.Array | pa.ChunkedArray):
         cells = pa.array(cells, pa.string())
-    cells = pc.utf8_trim(cells, _PADDING)
     encoded = cells.dictionary_encode()
     column = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
-    values = column.dictionary
+    values = pc.utf8_trim(column.dictionary, _PADDING)
     if not pc.all(pc.string_is_ascii(values), min_count=0).as_py():
-        column = recoded(column, pc.replace_substring(pc.utf8_normalize(values, "NFC"), "\u00a0", " "))
+        values = pc.replace_substring(pc.utf8_normalize(values, "NFC"), "\u00a0", " ")
+    if not values.equals(column.dictionary):
+        column = recoded(column, values)
     return without(column, pc.equal(column.dictionary, ""))
 
 

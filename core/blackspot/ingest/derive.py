@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
-from blackspot.records.fields import FIELDS, Level
+from blackspot.records.fields import FIELDS, UNKNOWN, Level
 from blackspot.store.sql import listed, quoted
 
 Columns = Mapping[Level, Collection[str]]
@@ -25,15 +25,21 @@ _NOT_STATED = {"visitor": "'unknown'"}
 
 def _cases(tests: Mapping[str, object], otherwise: str = "NULL") -> str:
     """The value of the first test that holds."""
-    return f"CASE {' '.join(f'WHEN {test} THEN {value!r}' for test, value in tests.items())} ELSE {otherwise} END"
+    return f"CASE {' '.join(f'WHEN {test} THEN {value}' for test, value in tests.items())} ELSE {otherwise} END"
+
+
+def _labels(tests: Mapping[str, str], otherwise: str = "NULL") -> str:
+    """The label of the first test that holds. As an ENUM, it is written to Parquet five times as fast as text."""
+    kind = f"ENUM{listed(sorted({*tests.values(), UNKNOWN}))}"
+    return _cases({test: f"'{label}'::{kind}" for test, label in tests.items()}, f"({otherwise})::{kind}")
 
 
 def _flag(test: str) -> str:
-    return f"CASE ({test}) WHEN true THEN 'yes' WHEN false THEN 'no' END"
+    return _labels({test: "yes", f"NOT ({test})": "no"})
 
 
 def _age_band(age: str) -> str:
-    return _cases({f"{age} < {limit}": band for band, limit in AGE_BANDS.items()})
+    return _labels({f"{age} < {limit}": band for band, limit in AGE_BANDS.items()})
 
 
 def _own_fields(columns: Collection[str]) -> dict[str, str]:
@@ -42,12 +48,12 @@ def _own_fields(columns: Collection[str]) -> dict[str, str]:
     vehicles = {"vehicle_count >= 3": "three_or_more", "vehicle_count = 2": "two", "vehicle_count = 1": "one"}
     rules = {
         "weekend": ("weekday", _flag("weekday = 'saturday' OR weekday = 'sunday'")),
-        "time_band": ("hour", _cases({f"hour < {end}": band for end, band in TIME_BANDS.items()})),
+        "time_band": ("hour", _labels({f"hour < {end}": band for end, band in TIME_BANDS.items()})),
         "severity": ("severity", "coalesce(severity, 'unknown')"),
-        "ksi": ("severity", _cases(ksi)),
+        "ksi": ("severity", _labels(ksi)),
         "dark": ("light", _flag("starts_with(light, 'dark')")),
         "slippery": ("surface", _flag("surface <> 'dry'")),
-        "vehicle_band": ("vehicle_count", _cases(vehicles)),
+        "vehicle_band": ("vehicle_count", _labels(vehicles)),
         "age_band": ("age", _age_band("age")),
         "driver_age_band": ("driver_age", _age_band("driver_age")),
         "visitor": ("visitor", "coalesce(visitor, 'unknown')"),
@@ -143,5 +149,5 @@ def _crashes(columns: Columns, uninjured_drivers: bool) -> str:
         # The crash's own row may say that a cyclist was involved, though none was hurt and so none is listed.
         stated = computed.get(name, name) if name in columns["crash"] else _NOT_STATED.get(name, "NULL::TEXT")
         outcomes = {f"{verdict} = {_PASSES} OR {stated} = 'yes'": "yes", f"{verdict} <> {_CANNOT_TELL}": "no"}
-        computed[name] = _cases(outcomes, stated)
+        computed[name] = _labels(outcomes, stated)
     return _projection(columns["crash"], computed, source)

@@ -24,7 +24,7 @@ def publish(bench: Bench, scratch: Path, dataset: str, profile: Profile, cleanin
 
     def write(name: str, statement: str) -> str:
         path = folder / f"{name}.parquet"
-        run(f"COPY ({statement}) TO {literal(path)} (FORMAT parquet)")
+        run(f"COPY ({statement}) TO {literal(path)} (FORMAT parquet, WRITE_BLOOM_FILTER false)")
         return parquet(path)
 
     run("""CREATE OR REPLACE TABLE edits (

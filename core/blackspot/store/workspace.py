@@ -1,10 +1,11 @@
 """The workspace: one folder of immutable dataset versions, and the catalogue that names them."""
 
+import itertools
 import os
 import shutil
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -152,6 +153,13 @@ def check_name(name: str) -> None:
     """Names are only ever catalogue values, never paths, so any printable text will do."""
     if not name or name != name.strip() or len(name) > LONGEST_NAME or not name.isprintable():
         raise ChoiceError(f"A name has 1 to {LONGEST_NAME} printable characters, with no space at either end.")
+
+
+def free_name(wanted: str, taken: Collection[str]) -> str:
+    """`wanted`, with a number after it if need be."""
+    stem = "".join(filter(str.isprintable, wanted))[: LONGEST_NAME - 6].strip() or "crashes"
+    names = (stem if number == 1 else f"{stem} {number}" for number in itertools.count(1))
+    return next(name for name in names if name not in taken and name != DEMO)
 
 
 def _age_s(path: Path) -> float:

@@ -4,7 +4,7 @@ import streamlit as st
 
 from blackspot.ingest.mapping.profile import Profile
 from blackspot.store import documents
-from blackspot.store.workspace import Workspace
+from blackspot.store.workspace import Workspace, free_name
 from blackspot.ui.downloads import file_name
 from blackspot.ui.text import plain
 
@@ -28,11 +28,7 @@ def name_to_save_as(workspace: Workspace, profile: Profile, dataset: str) -> str
     if profile.name in own and known[profile.name].tables[0].layout == profile.tables[0].layout:
         name = profile.name
     else:
-        name = next(
-            name
-            for n in range(1, len(known) + 2)
-            if (name := dataset[:70].strip() + (f" {n}" if n > 1 else "")) not in known
-        )
+        name = free_name(dataset, known)
     remember = st.checkbox(
         f"Save this mapping as the profile “{plain(name)}”, so that the next file is read the same way",
         value=True,
