@@ -34,7 +34,9 @@ if any(condition.variable.level == "person" for condition in selection.filter.co
 
 with explained():
     course = cached(trend, selection)
-    finding.markdown(f"**{plain(course.finding)}**")
+    short = figures.first_date and len(course.years) < 3
+    period = f" The crashes date from {figures.first_date} to {figures.last_date}." if short else ""
+    finding.markdown(f"**{plain(course.finding)}**{period}")
     with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="distribute"):
         st.header("Over time", anchor=False, width="content")
         steps = ["By year", *(["By month"] if course.months is not None else [])]

@@ -99,9 +99,13 @@ class Visitor:
 
     def choose(self, label, option):
         """Picks from a select box or a multiple choice."""
-        self.page.get_by_role("combobox", name=label, exact=True).click()
+        box = self.page.get_by_role("combobox", name=label, exact=True)
+        box.scroll_into_view_if_needed()
+        # Scrolling closes an open list, and the browser reports it only with the next frame.
+        self.page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        box.click()
         self.page.get_by_role("option", name=option, exact=True).click()
-        self.page.keyboard.press("Escape")
+        self.page.keyboard.press("Tab")  # closes the list; Escape would empty a select box
 
     def go_to(self, title):
         self.page.get_by_role("link", name=title, exact=True).first.click()

@@ -1,5 +1,6 @@
 import json
 import re
+from datetime import date
 
 import pytest
 
@@ -77,7 +78,9 @@ def test_the_filter_changes_the_counts_and_the_address(open_page, small):
 
 def test_dates_narrow_the_selection(open_page, small):
     app = open_page("overview")
-    app.date_input(key="filter_dates").set_value(("2020-02-01", "2020-02-29")).run()
+    app.date_input(key="filter_from").set_value(date(2020, 2, 1)).run()
+    assert metrics(app)["Crashes"] == "128"
+    app.date_input(key="filter_to").set_value(date(2020, 2, 29)).run()
     assert (metrics(app)["Crashes"], app.query_params["dates"]) == ("12", "2020-02-01..2020-02-29")
 
 

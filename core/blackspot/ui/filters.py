@@ -114,17 +114,18 @@ def _values(selection: Selection, name: str, chosen: dict[str, tuple[str, ...]])
 
 
 def _dates(selection: Selection) -> None:
-    def changed(days: tuple[date, ...]) -> None:
-        st.session_state["filter_first_date"] = days if len(days) == 1 else ()
-        address.put("dates", f"{days[0]}..{days[1]}" if len(days) == 2 else None)
-
+    """Two boxes, as one for a range does not fit the sidebar. An empty one stands for that end of the records."""
     first, last = selection.version.manifest.first_date, selection.version.manifest.last_date
-    if first and last:
-        shown = selection.filter.dates or st.session_state.get("filter_first_date", ())
-        st.date_input(
-            "Dates",
-            min_value=min([first, *shown]),
-            max_value=max([last, *shown]),
-            format="YYYY-MM-DD",
-            **bound("filter_dates", shown, changed),
-        )
+    if not first or not last:
+        return
+    since, until = selection.filter.dates or (first, last)
+
+    def changed(start: date, end: date) -> None:
+        address.put("dates", None if (start, end) == (first, last) else "{}..{}".format(*sorted((start, end))))
+
+    boxes = {
+        "From": bound("filter_from", None if since == first else since, lambda day: changed(day or first, until)),
+        "To": bound("filter_to", None if until == last else until, lambda day: changed(since, day or last)),
+    }
+    for label, binding in boxes.items():
+        st.date_input(label, None, min(first, since), max(last, until), format="YYYY-MM-DD", **binding)
