@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 
-from blackspot.ingest.importer import import_files, profile_of
+from blackspot.ingest.importer import Options, import_files, profile_of
 from blackspot.ingest.reading.archives import File
 from blackspot.records.selection import Selection
 from blackspot.store.counts import count_by, summary, total, totals
@@ -136,3 +136,82 @@ def test_the_guides_labels_are_read_as_their_codes_are(workspace, real_data, sou
         for name in (name for name in names if name in mapped or name not in headers | {"local_authority_code"}):
             differing = {(a[name], b[name]) for a, b in zip(expected, found, strict=True) if a[name] != b[name]}
             assert not differing, name
+
+
+@pytest.mark.parametrize("pattern", ["*.xlsx", "*SINIESTROS*"])
+def test_peru_with_or_without_its_vehicles(workspace, real_data, pattern):
+    crashes = Selection(import_files(workspace, [real_data / "peru" / pattern], "peru"))
+    found = summary(crashes)
+    assert (found["crashes"], found["located"], found["killed"], found["rows_rejected"]) == (6_721, 6_721, 8_001, 0)
+    assert found["severity"] == {"fatal": 6_721}
+    assert found["vehicles"] == (9_451 if pattern == "*.xlsx" else 0)
+    assert total(crashes.where("PROVINCIA", "LIMA")) == 1_093
+    assert not {"NO IDENTIFICA LA CAUSA", "EN PROCESO DE INVESTIGACIÓN"} & set(count_by(crashes, "cause").index)
+
+
+def test_new_york_totals(real):
+    found = summary(real("new_york"))
+    assert (found["crashes"], found["located"]) == (1_876, 1_742)
+    assert found["severity"] == {"fatal": 5, "injury": 834, "damage_only": 1_876 - 5 - 834}
+    assert (found["first_date"], found["last_date"]) == ("2024-06-30", "2024-07-07")
+
+
+def test_addis_ababa_totals(real):
+    found = summary(real("addis_ababa"))
+    assert (found["crashes"], found["located"], found["first_date"]) == (12_316, 0, None)
+    assert found["severity"] == by_severity(158, 1_743, 10_415)
+
+
+@pytest.mark.parametrize(("year", "rows", "crashes", "fatal"), [(2015, 10_009, 10_009, 25), (2017, 10_339, 10_335, 12)])
+def test_barcelona_totals(workspace, real_data, year, rows, crashes, fatal):
+    version = import_files(workspace, [real_data / "barcelona" / f"{year}*"], "barcelona")
+    found = summary(Selection(version))
+    assert (found["rows_read"], found["crashes"], found["severity"]["fatal"]) == (rows, crashes, fatal)
+    assert (found["first_date"], found["last_date"]) == (f"{year}-01-01", f"{year}-12-31")
+    assert found["located"] == 0
+    assert any("--crs" in note for note in version.manifest.ledger.notes)
+
+
+def test_barcelonas_places_need_only_their_system(workspace, real_data):
+    crashes = Selection(import_files(workspace, [real_data / "barcelona"], "barcelona", Options(crs="EPSG:23031")))
+    for year in (2015, 2017):
+        figures = totals(crashes.during(year, year))
+        assert figures.centre == pytest.approx((2.165, 41.395), abs=0.01)  # the Eixample
+        assert figures.located > 0.98 * figures.crashes
+    assert len(count_by(crashes, "area").drop("unknown")) == 10  # the city's districts, spelt alike in both years
+
+
+def test_berlin_totals(real):
+    crashes = real("berlin")
+    found = summary(crashes)
+    assert (found["crashes"], found["first_date"]) == (27_042, None)
+    assert found["severity"] == by_severity(75, 4_158, 22_809)
+    # The cells of one row have slipped to the left, which puts it at longitude 52.5 and latitude 1.
+    assert found["located"] == 27_042 - 1
+    assert count_by(crashes, "weekday").idxmin() == "sunday"
+
+
+def test_slovenia_totals(real):
+    crashes = real("slovenia")
+    found = summary(crashes)
+    assert (found["crashes"], found["people"], found["rows_rejected"]) == (24_263, 39_289, 0)
+    assert found["severity"] == by_severity(97, 758, 5_409) | {"damage_only": 11_987 + 6_012}
+    assert total(crashes.at("person").where("visitor", "no")) == 35_342
+    assert crashes.version.has("driver_18_to_35")
+    assert crashes.version.manifest.ledger.unreadable == ()
+
+
+def test_the_shapefile_is_located_where_its_own_columns_say(real):
+    crashes = stored(real("cycle_shapefile").version, "crash")
+    assert len(crashes) == 4_101
+    for axis, given in (("longitude", "Longitd"), ("latitude", "Latitud")):
+        assert [c[axis] for c in crashes] == pytest.approx([float(c[given]) for c in crashes], abs=2e-4)
+
+
+@pytest.mark.parametrize("other", ["stats19_guide", "leeds_context"])
+@pytest.mark.parametrize(("source", "crashes"), [("west_yorkshire_2024", 4_060), ("new_york", 1_876)])
+def test_guides_and_traffic_counts_are_passed_over(workspace, real_data, source, crashes, other):
+    version = import_files(workspace, [real_data / source, real_data / other], "mixed")
+    assert total(Selection(version)) == crashes
+    for path in (real_data / other).iterdir():
+        assert any(path.name in note for note in version.manifest.ledger.notes)

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from blackspot.errors import DecisionNeededError
+from blackspot.errors import DecisionNeededError, FileError
 from blackspot.ingest.columns import text_column
 from blackspot.ingest.values.categories import Meanings, meanings_of
 from blackspot.ingest.values.dates import read_dates
@@ -16,7 +16,14 @@ from blackspot.records.fields import FIELDS
 
 DATE_SPELLINGS = [
     *("{0:%Y-%m-%d}", "{0:%Y/%m/%d}", "{0:%Y%m%d}", "{0:%d/%m/%Y}", "{0:%m/%d/%Y}", "{0:%d.%m.%y}", "{0:%m-%d-%y}"),
-    *("{0.day}/{0.month}/{0.year}", "{0.month}/{0.day}/{0.year}", "{0:%d%m%Y}", "{0:%d-%b-%y}", "{0:%d%b%Y}"),
+    *(
+        "{0.day}/{0.month}/{0.year}",
+        "{0.month}/{0.day}/{0.year}",
+        "{0:%d%m%Y}",
+        "{0:%d%m%y}",
+        "{0:%d-%b-%y}",
+        "{0:%d%b%Y}",
+    ),
     *("{0:%B} {0.day}, {0.year}", "{0:%A %d %B %Y}", "{0:%Y-%m-%d}T23:59:59Z", "{0:%m/%d/%Y} 11:05:00 PM"),
     *("{0:%Y-%m-%d} 08:05:00-05:00", "{0:%Y%m%d}0805", "{serial}", "{serial}.75"),
 ]
@@ -63,7 +70,16 @@ def test_what_is_not_a_date(text):
 
 
 def test_six_digit_dates_do_not_pass_for_months_or_serial_numbers():
-    assert dates("150112", "200112", "10215") == [(0, 0, 0)] * 3
+    assert dates("150112", "200112", "10215") == [(2012, 1, 15), (2012, 1, 20), (2015, 2, 1)]
+    assert dates("011512", "20115") == [(2012, 1, 15), (2015, 2, 1)]
+    with pytest.raises(DecisionNeededError):
+        dates("030415", "050615")
+
+
+@pytest.mark.parametrize("spelling", ["1903{:02}", "19/03/{:02}"])
+def test_dates_that_start_with_a_short_year_are_not_spread_over_thirty_years(spelling):
+    with pytest.raises(FileError, match="two-digit year"):
+        dates(*(spelling.format(day) for day in range(1, 29)))
 
 
 @given(st.lists(st.builds(time, st.integers(0, 23), st.integers(0, 59)), max_size=5))
@@ -74,6 +90,11 @@ def test_times_round_trip(moments):
             spelling.format(t, hhmm=t.hour * 100 + t.minute, of_day=t.hour / 24 + t.minute / 1440) for t in moments
         ]
         assert times(*texts) == [(t.hour, t.minute) for t in moments], texts
+
+
+@pytest.mark.parametrize("mark", ",. ")
+def test_times_that_a_spreadsheet_gave_a_thousands_mark(mark):
+    assert times("905", f"1{mark}105", f"2{mark}300") == [(9, 5), (11, 5), (23, 0)]
 
 
 def test_an_hour_alone_gets_no_minutes():
@@ -103,6 +124,10 @@ def test_the_field_decides_only_when_the_values_cannot(mark):
     assert (read("1.234", large=True), read("1.234", large=False)) == ([1234], [1.234])
     assert read("1.234", "0.5", large=True) == [1.234, 0.5]
     assert read("1.234", "1.234.567", large=False) == [1234, 1234567]
+
+
+def test_negatives_as_accountants_write_them():
+    assert read_numbers(text_column(["3.75-", "(3.5)", "2.25"])).tolist() == [-3.75, -3.5, 2.25]
 
 
 def test_what_is_not_a_number():
@@ -139,6 +164,11 @@ def test_swapped_axes_are_put_right_unless_they_are_vouched_for():
     assert places(*pairs).longitude.tolist() == [-0.11, -0.12, -0.13]
     assert places(*(pair[::-1] for pair in pairs)).longitude.tolist() == [-0.11, -0.12, -0.13]
     assert places(*pairs, axes="as-given").longitude.tolist() == [-0.11, -0.12, 51.53]
+
+
+def test_a_stray_position_is_swapped_only_if_that_brings_it_among_the_others():
+    pairs = [(13.41, 52.51), (13.42, 52.52), (13.43, 52.53), (52.55, 1)]
+    assert places(*pairs).longitude.tolist()[-1] == 52.55
 
 
 def test_a_grid_of_no_named_system_is_not_plotted():

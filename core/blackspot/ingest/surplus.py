@@ -19,6 +19,7 @@ ORPHAN = "No crash has its reference"
 AMBIGUOUS = "Its reference is shared by several crashes, and it does not say which is its own"
 OVERLAPS = "Another file gives the same record"
 REPEATS = "It repeats a crash that another row gives"
+SAME_PERSON = "It repeats a person that another row gives"
 Numbers = NDArray[np.int32]
 
 
@@ -55,7 +56,23 @@ def reasons_to_set_aside(
         if are_crashes:
             rows = rows[~overlaps[rows]]
             repeats[rows] = first_rows(crash[rows], count)[crash[rows]] != np.arange(len(rows))
-    return {ORPHAN: crash == NO_CRASH, AMBIGUOUS: crash == SEVERAL_CRASHES, OVERLAPS: overlaps, REPEATS: repeats}
+    twice = np.concatenate([_listed_twice(table, crash[source == i]) for i, table in enumerate(tables)])
+    return {
+        SAME_PERSON: twice & ~overlaps & ~repeats,
+        ORPHAN: crash == NO_CRASH,
+        AMBIGUOUS: crash == SEVERAL_CRASHES,
+        OVERLAPS: overlaps,
+        REPEATS: repeats,
+    }
+
+
+def _listed_twice(table: pa.Table, crash: Numbers) -> Mask:
+    """Some sources repeat each person once for every cause of their crash. Only a person's own reference shows it."""
+    if "person_ref" not in table.column_names:
+        return np.zeros(len(crash), dtype=bool)
+    traits = ("person_ref", "vehicle_ref", "casualty_class", "person_severity", "sex", "age")
+    people = table.select([name for name in traits if name in table.column_names]).to_pandas().assign(crash=crash)
+    return (people.duplicated() & people["person_ref"].notna()).to_numpy() & (crash >= 0)
 
 
 def _alike(parts: Sequence[Part], defining: Mask) -> list[list[int]]:

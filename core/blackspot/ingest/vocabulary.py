@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -10,11 +11,21 @@ from blackspot.records.fields import FIELDS
 from blackspot.records.spelling import folded, words
 from blackspot.shipped import DATA_FOLDER
 
-COUNT_FIELDS = (
+# Fields whose header may have words such as "number of" in it.
+_COUNT_FIELDS = (
     *("killed", "seriously_injured", "slightly_injured", "injured", "casualty_count", "vehicle_count"),
     *(name for name in FIELDS if name.startswith("involves_")),
 )
 _BLANK_MARKS = " -–—?.*_/\\#"
+
+
+@dataclass(frozen=True)
+class Letters:
+    """Abbreviations that hold only in a column that has all those that it `needs`."""
+
+    field: str
+    needs: list[str]
+    values: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -24,6 +35,10 @@ class Vocabulary:
     words: dict[str, frozenset[str]]  # kind of word -> words
     headers: dict[str, dict[str, int]]  # header -> field -> its place in that field's list, lower being surer
     values: dict[str, dict[str, str]]  # field -> label -> stored value, "" for a label that says nothing
+    hints: dict[str, set[str]]  # header -> fields that it names only if its values agree
+    addends: dict[str, str]  # header -> the count that it adds to
+    systems: dict[str, str]  # word in a header -> coordinate system
+    letters: list[Letters]
 
 
 @cache
@@ -35,20 +50,42 @@ def vocabulary() -> Vocabulary:
     kinds: dict[str, set[str]] = defaultdict(set)
     headers: dict[str, dict[str, int]] = defaultdict(dict)
     values: dict[str, dict[str, str]] = defaultdict(dict)
+    hints: dict[str, set[str]] = defaultdict(set)
     for language in languages:
         for kind, listed in language.get("words", {}).items():
             kinds[kind].update(map(folded, listed))
         for field, meanings in language.get("values", {}).items():
             values[field].update((folded(label), value) for value, labels in meanings.items() for label in labels)
-    for language in languages:
-        for field, aliases in language.get("headers", {}).items():
-            for place, alias in enumerate(aliases):
-                key = "".join(_telling(header_words(alias), kinds["filler"]))
-                headers[key][field] = min(place, headers[key].get(field, place))
+
+    def entries(section: str) -> Iterator[tuple[str, str, int]]:
+        for language in languages:
+            for meaning, listed in language.get(section, {}).items():
+                for place, alias in enumerate(listed):
+                    yield "".join(_telling(header_words(alias), kinds["filler"])), meaning, place
+
+    for key, name, place in entries("headers"):
+        headers[key][name] = min(place, headers[key].get(name, place))
+    for key, name, _ in entries("hints"):
+        hints[key].add(name)
+    for kind in ("first_day", "thirty_days"):  # they are looked for in headers that have lost their fillers
+        listed = (word for language in languages for word in language["words"].get(kind, ()))
+        kinds[kind] = {"".join(t for t in header_words(word) if t not in kinds["filler"]) for word in listed}
     for field in FIELDS.values():
         own = values["flag" if field.kind == "flag" else field.name]
         own.update((folded(label), value) for value, word in field.values.items() for label in (value, word))
-    return Vocabulary({kind: frozenset(found) for kind, found in kinds.items()}, dict(headers), dict(values))
+    return Vocabulary(
+        words={kind: frozenset(found) for kind, found in kinds.items()},
+        headers=dict(headers),
+        values=dict(values),
+        hints=dict(hints),
+        addends={key: name for key, name, _ in entries("addends")},
+        systems={key: system for key, system, _ in entries("systems")},
+        letters=[Letters(**entry) for language in languages for entry in language.get("letters", ())],
+    )
+
+
+def aliases(field: str) -> list[str]:
+    return [key for key, fields in vocabulary().headers.items() if field in fields]
 
 
 def word_list(kind: str) -> frozenset[str]:
@@ -70,17 +107,27 @@ def header_words(header: str) -> list[str]:
 def fields_for_header(header: str) -> dict[str, tuple[int, int]]:
     """The fields that a header may name, each with how loosely it does so: (words ignored, place in the list)."""
     found: dict[str, tuple[int, int]] = {}
-    unbracketed = re.sub(r"[(\[（].*?[)\]）]", " ", header)
-    for text in (header, unbracketed):
+    # Brackets usually hold a unit or a format, but "Date (reported)" is not the date.
+    qualified = has_word(header, "other_event") or has_word(header, "reporting")
+    for text in (header,) if qualified else (header, re.sub(r"[(\[（].*?[)\]）]", " ", header)):
         tokens = _telling(header_words(text), word_list("filler"))
         plain = [token for token in tokens if token not in word_list("crash")]
         uncounted = [token for token in plain if token not in word_list("count")]
         keys = [(0, "".join(tokens)), (0, "".join(plain)), (1, _without_crash_word("".join(tokens)))]
         for looseness, key in [*keys, (1, "".join(uncounted))]:
             for field, place in vocabulary().headers.get(key, {}).items():
-                if (looseness, key) in keys or field in COUNT_FIELDS:
+                if (looseness, key) in keys or field in _COUNT_FIELDS:
                     found.setdefault(field, (looseness, place))
     return found
+
+
+def hinted_fields(header: str) -> set[str]:
+    key = "".join(token for token in header_words(header) if token not in word_list("filler") | word_list("crash"))
+    return vocabulary().hints.get(key) or vocabulary().hints.get(_without_crash_word(key), set())
+
+
+def has_word(header: str, kind: str) -> bool:
+    return not word_list(kind).isdisjoint(header_words(header))
 
 
 def names_a_crash(header: str) -> bool:

@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from blackspot.ingest import columns
+from blackspot.ingest import columns, severity
 from blackspot.ingest.columns import Text
+from blackspot.ingest.mapping.cautions import cautions
 from blackspot.ingest.mapping.personal import looks_personal
 from blackspot.ingest.mapping.profile import DATE_FIELDS, MAPPABLE, PLACE_FIELDS, Profile, Table
 from blackspot.ingest.reading.features import GEOMETRY
@@ -22,6 +23,9 @@ from blackspot.records.spelling import folded
 
 WEEKDAYS = tuple(FIELDS["weekday"].values)
 _LARGE = ("traffic_flow", "road_capacity")
+_CASUALTY_COUNTS = (*severity.COUNTS, "casualty_count")
+_NOT_COUNTED = (99, 999)
+_MOST_CASUALTIES = 1000
 _CLOCK_TEXTS = pa.array([f"{hour:02}:{minute:02}" for hour in range(24) for minute in range(60)])
 _UNIT = r"(?i)\s*(?:km/?h|kph|mph|m|y|yrs?|years?|años|anys|anos|ans|jahre|anni|jaar)\.?$"
 
@@ -44,7 +48,10 @@ def read_fields(sheet: Sheet, table: Table, profile: Profile) -> tuple[dict[str,
     found = {
         name: column for part in columns.in_parallel(lambda read: read(), readers) for name, column in part.items()
     }
+    if found.keys() & set(severity.FLAGS.values()):
+        found = severity.with_flags_as_severity(found, len(sheet))
     reader.findings.notes.sort()  # the readers finish in any order
+    reader.findings.notes += cautions(sheet, table, profile, reader.findings.unreadable.keys())
     return {name: column for name, column in found.items() if column.null_count < len(column)}, reader.findings
 
 
@@ -66,8 +73,10 @@ class FieldReader:
 
     def cells(self, name: str) -> Text | None:
         """A field that is not a category, after the profile's replacements, with “missing” cells emptied."""
-        if (column := self.raw(name)) is None:
-            return None
+        column = self.raw(name)
+        return None if column is None else self._tidied(column, name)
+
+    def _tidied(self, column: Text, name: str) -> Text:
         meanings = self.meanings(name)
         if meanings.values or meanings.patterns:
             return read_categories(column, Field(name, name), meanings)[0]
@@ -93,8 +102,10 @@ class FieldReader:
         return values
 
     def numbers(self, name: str, *, lowest: float = 0, highest: float = 1e9) -> NDArray[np.float64] | None:
-        if (column := self.cells(name)) is None:
-            return None
+        column = self.cells(name)
+        return None if column is None else self._numbers_in(column, name, lowest, highest)
+
+    def _numbers_in(self, column: Text, name: str, lowest: float, highest: float) -> NDArray[np.float64]:
         numbers = read_numbers(column, large=name in _LARGE or name == "year")
         if np.isnan(numbers).sum() > column.null_count:
             bare = columns.recoded(column, pc.replace_substring_regex(column.dictionary, _UNIT, ""))
@@ -103,6 +114,8 @@ class FieldReader:
         if MAPPABLE[name].kind == "integer":
             numbers = np.floor(numbers) if name.endswith("age") else numbers
             sound &= numbers == np.floor(numbers)
+        if name in _CASUALTY_COUNTS:
+            sound &= ~np.isin(numbers, _NOT_COUNTED)
         self.report(name, column, columns.filled(column) & ~sound & (numbers != -1))  # -1 is the usual "missing"
         return np.where(sound, numbers, np.nan)
 
@@ -110,10 +123,34 @@ class FieldReader:
         numbers = self.numbers(name, lowest=lowest, highest=highest)
         return None if numbers is None else np.nan_to_num(numbers, nan=absent).astype(np.int16)
 
-    def plain_fields(self) -> dict[str, pa.Array]:
+    def casualty_counts(self) -> dict[str, pa.Array]:
+        """A count given in several columns is their sum."""
+        sources = {
+            name: max(self.alternatives[name], key=lambda own: any(len(self.sheet.columns[h].dictionary) for h in own))
+            for name in _CASUALTY_COUNTS
+            if name in self.alternatives
+        }
+        numbers = {
+            header: self._numbers_in(self._tidied(self.sheet.columns[header], name), name, 0, _MOST_CASUALTIES)
+            for name, headers in sources.items()
+            for header in headers
+        }
+        # A column that never says 0 leaves its cells blank for nought, in rows where anyone at all was counted.
+        counted = np.logical_or.reduce([~np.isnan(own) for own in numbers.values()])
+        for header, own in numbers.items():
+            if not (own == 0).any():
+                own[counted & ~columns.filled(self.sheet.columns[header])] = 0
         found = {}
+        for name, headers in sources.items():
+            parts = np.array([numbers[header] for header in headers])
+            total = np.nansum(parts, axis=0).astype(np.int32)
+            found[name] = pa.array(total, mask=(total == 0) & np.isnan(parts).any(axis=0))
+        return found
+
+    def plain_fields(self) -> dict[str, pa.Array]:
+        found = self.casualty_counts()
         for name in self.alternatives:
-            if name in (*DATE_FIELDS, *PLACE_FIELDS, "weekday", "time", "hour", "minute"):
+            if name in (*DATE_FIELDS, *PLACE_FIELDS, *_CASUALTY_COUNTS, "weekday", "time", "hour", "minute"):
                 continue
             kind = MAPPABLE[name].kind if name in MAPPABLE else "category"
             if kind in ("integer", "number"):
@@ -160,6 +197,8 @@ class FieldReader:
             )
             self.report("date", column, columns.filled(column) & (read.parts[:, 0] == 0))
             parts = np.where(read.parts[:, 1:2] > 0, read.parts, np.where(parts > 0, parts, read.parts))
+            if columns.matching(column, r"^1\d{12}$").any():
+                self.findings.notes.append("Dates are milliseconds since 1970, which may be in UTC, not local time.")
             stamps, self.findings.date_order = read.times, read.order
         whole = dates.as_days(parts)
         if (column := self.cells("day")) is not None:

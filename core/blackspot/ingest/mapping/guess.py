@@ -2,39 +2,34 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from blackspot.ingest import columns
 from blackspot.ingest.columns import Text
+from blackspot.ingest.mapping.keys import choose_key
 from blackspot.ingest.mapping.personal import looks_personal
 from blackspot.ingest.mapping.profile import MAPPABLE
+from blackspot.ingest.mapping.tallies import guess_tallies
 from blackspot.ingest.reading.features import GEOMETRY
 from blackspot.ingest.reading.sheet import Sheet
+from blackspot.ingest.severity import COUNTS
 from blackspot.ingest.values import dates, places, times
 from blackspot.ingest.values.categories import Meanings, meanings_of, without_missing
 from blackspot.ingest.values.numbers import read_numbers
-from blackspot.ingest.vocabulary import fields_for_header, header_words, names_a_crash, word_list
+from blackspot.ingest.vocabulary import fields_for_header, has_word, header_words, hinted_fields
 
 SAMPLE_ROWS = 3000
 # How a column came to be proposed, the surest first.
-BY_HEADER, BY_PART_OF_HEADER, BY_VALUES = 0, 2, 3
+BY_HEADER, BY_PART_OF_HEADER, BY_VALUES, AS_A_STAND_IN = 0, 2, 3, 4
 # Fields whose values are distinctive enough to confirm a header that matches only in part, or to need none.
-_IN_PART = ("date", "time", "latitude", "longitude", "easting", "northing", "severity", "light", "weather", "surface")
-_UNHEADED = (
-    "date",
-    "time",
-    "weekday",
-    "severity",
-    "light",
-    "weather",
-    "surface",
-    "casualty_class",
-    "vehicle_type",
-    "position",
-)
+_DISTINCTIVE = ("date", "time", "severity", "light", "weather", "surface")
+_IN_PART = (*_DISTINCTIVE, "latitude", "longitude", "easting", "northing")
+_UNHEADED = (*_DISTINCTIVE, "weekday", "casualty_class", "vehicle_type", "position")
+_TALLIED = (*COUNTS, "casualty_count")
 _SEVERAL_COLUMNS = tuple(name for name in MAPPABLE if name.startswith("involves_"))
+_SPELT_DATE = re.compile(r"\d[-/.]\d+[-/.]\d|\d\W*[^\W\d]{3,}\D+\d\d|^[^\W\d]{3,}\W+\d\d?\D+\d{4}")
 _NUMBER_RANGES = {"day": (1, 31), "minute": (0, 59), "age": (0, 125), "driver_age": (0, 125)}
 
 
@@ -54,49 +49,78 @@ class Guess:
             return "Its values are codes or labels that are not known. Say what each means."
         if self.fit < 0.9:
             return f"{1 - self.fit:.0%} of its values cannot be read."
+        if self.basis == AS_A_STAND_IN:
+            return "It seems to say when the crash was reported, which may be later than when it happened."
         return "Proposed from its values; its header is not a known one." if self.basis >= BY_PART_OF_HEADER else ""
 
 
 def guess_columns(sheet: Sheet) -> dict[str, list[Guess]]:
     """By field. A column serves one field, except that “cyclist” gives both a casualty's class and their vehicle."""
-    rows = (
-        np.unique(np.linspace(0, len(sheet) - 1, SAMPLE_ROWS).astype(np.intp)) if len(sheet) else np.empty(0, np.intp)
-    )
-    candidates = [
-        guess
-        for header, column in sheet.columns.items()
-        if header not in GEOMETRY
-        for guess in _candidates(header, without_missing(columns.rows_of(column, rows), Meanings(missing=("-1",))))
-    ]
-    candidates.sort(key=lambda g: (g.fit == 0, max(g.basis, 1), _is_bare_id(g), g.basis, g.fit < 0.9, g.place))
-    chosen: dict[str, list[Guess]] = {}
-    served: dict[str, str] = {}
+    tallies = guess_tallies(sheet)
+    chosen = {field: [Guess(field, header, BY_HEADER, 0, 1) for header in own] for field, own in tallies.items()}
+    served = {header: field for field, headers in tallies.items() for header in headers}
+    sample = sampled(sheet)
+    candidates = [guess for header in sample if header not in served for guess in _candidates(header, sample[header])]
+    candidates.sort(key=lambda g: (g.fit == 0, max(g.basis, 1), g.fit < 0.9, g.basis, g.place))
     for guess in candidates:
         shared = {served.get(guess.header), guess.field} == {"casualty_class", "vehicle_type"}
         if (guess.header in served and not shared) or (guess.field in chosen and guess.field not in _SEVERAL_COLUMNS):
             continue
-        chosen.setdefault(guess.field, []).append(guess)
-        served[guess.header] = guess.field
-    for one, other in (("longitude", "latitude"), ("easting", "northing")):
-        if (one in chosen) != (other in chosen):
-            chosen.pop(one if one in chosen else other)
-    if "year" not in chosen and "date" not in chosen:
-        chosen.pop("day", None)
+        if guess.field != "crash_id":
+            chosen.setdefault(guess.field, []).append(guess)
+            served[guess.header] = guess.field
+    kinds = [guess for guess in candidates if guess.field == "vehicle_type"]
+    if len(kinds) > 1 and kinds[0].basis == BY_VALUES:  # a column for each of a crash's vehicles
+        chosen.pop("vehicle_type", None)
+    _drop_the_unsupported(chosen, sample)
+    headers = {field: found[0].header for field, found in chosen.items()}
+    named = [guess.header for guess in candidates if guess.field == "crash_id" and guess.header not in served]
+    if key := choose_key(sheet, headers, named):
+        chosen["crash_id"] = [Guess("crash_id", key, BY_HEADER if key in named else BY_VALUES, 0, 1)]
     return chosen
 
 
-def _is_bare_id(guess: Guess) -> bool:
-    """“Accident no.” names a crash, while “id” may only number the rows."""
-    return (
-        guess.field == "crash_id"
-        and not names_a_crash(guess.header)
-        and guess.place > 0
-        and _is_row_number(guess.header)
-    )
+def sampled(sheet: Sheet) -> dict[str, Text]:
+    """Rows spread evenly over the sheet, with the cells that say “unknown” emptied."""
+    rows = np.unique(np.linspace(0, len(sheet) - 1, min(len(sheet), SAMPLE_ROWS)).astype(np.intp))
+    return {
+        header: without_missing(columns.rows_of(column, rows), Meanings(missing=("-1",)))
+        for header, column in sheet.columns.items()
+        if header not in GEOMETRY
+    }
 
 
-def _is_row_number(header: str) -> bool:
-    return "".join(header_words(header)) in word_list("row_number")
+def labels_found(column: Text, field: str) -> set[str]:
+    """The stored values that a column's labels stand for."""
+    return {value for value in meanings_of(columns.commonest(column, 100), MAPPABLE[field], Meanings()) if value}
+
+
+def _drop_the_unsupported(chosen: dict[str, list[Guess]], sample: dict[str, Text]) -> None:
+    """Guesses that only make sense beside others."""
+    for one, other in (("longitude", "latitude"), ("easting", "northing")):
+        if (one in chosen) != (other in chosen):
+            chosen.pop(one if one in chosen else other)
+    if "time" in chosen and not chosen.keys() & {"date", "day"}:
+        [guess] = chosen["time"]
+        days, clock = times.split_off_time(sample[guess.header])
+        # A spreadsheet's times of day all fall on one date, in 1899.
+        if clock is not None and len(days.dictionary) > 1 and _is_distinctive("date", days):
+            chosen["date"] = [replace(chosen.pop("time")[0], field="date")]
+    if "day" in chosen and ("date" in chosen or "year" not in chosen or _may_be_weekdays(chosen, sample)):
+        del chosen["day"]
+    if "date" in chosen and chosen["date"][0].basis >= BY_VALUES and "year" in chosen and "month" in chosen:
+        del chosen[
+            "date"
+        ]  # a date under an unknown header, beside the crash's own year and month, is of something else
+
+
+def _may_be_weekdays(chosen: dict[str, list[Guess]], sample: dict[str, Text]) -> bool:
+    """A “day” that never passes 7 is a weekday's code, unless the file is too short to show it."""
+    header = chosen["day"][0].header
+    if "weekday" in chosen or "weekday" not in fields_for_header(header):
+        return False
+    months = len(sample[chosen["month"][0].header].dictionary) if "month" in chosen else 1
+    return bool(np.nanmax(read_numbers(sample[header])) <= 7) and len(sample[header]) >= (6 if months > 1 else 40)
 
 
 def _candidates(header: str, column: Text) -> Iterator[Guess]:
@@ -105,23 +129,34 @@ def _candidates(header: str, column: Text) -> Iterator[Guess]:
     named = dict(fields_for_header(header))
     if header in MAPPABLE:
         named[header] = (BY_HEADER, -1)
-    tokens = header_words(header)
-    proposed = False
+    is_settled = False
     for field, (looseness, place) in named.items():
+        if field in _TALLIED or (field in ("speed", "road_width") and has_word(header, "imperial")):
+            continue
         fit = _fit(field, column)
-        if fit >= (0.3 if MAPPABLE[field].values else 0.5) or (
-            field.endswith("severity") and len(column.dictionary) <= 12
-        ):
-            proposed = True
-            yield Guess(field, header, BY_HEADER + looseness, place, fit)
-    if proposed or set(tokens) & word_list("other_event") or looks_personal(header, column):
+        # Severity in codes is proposed too, so that the user is asked what they mean.
+        is_coded = field.endswith("severity") and len(column.dictionary) <= 12
+        if fit >= (0.3 if MAPPABLE[field].values else 0.5) or is_coded:
+            is_settled |= field != "collision_type"
+            if field != "collision_type" or _fit("severity", column) < 0.9:
+                yield Guess(field, header, BY_HEADER + looseness, place, fit)
+    if is_settled or has_word(header, "other_event") or looks_personal(header, column):
         return
-    for field in _IN_PART:
-        if any(fields_for_header(token).get(field) for token in tokens) and (fit := _fit(field, column)) >= 0.8:
-            yield Guess(field, header, BY_PART_OF_HEADER, 0, fit)
+    tokens = header_words(header)
+    is_of_the_report = has_word(header, "reporting")
+    for field in (*(f for f in _IN_PART if any(f in fields_for_header(t) for t in tokens)), *hinted_fields(header)):
+        if (fit := _fit(field, column)) >= 0.8 and (field != "date" or _is_spelt_or_named(header, column)):
+            is_late = is_of_the_report and field in ("date", "time")
+            yield Guess(field, header, AS_A_STAND_IN if is_late else BY_PART_OF_HEADER, 0, fit)
     for field in _UNHEADED:
-        if _is_distinctive(field, column):
+        if not (is_of_the_report and field in ("date", "time")) and _is_distinctive(field, column):
             yield Guess(field, header, BY_VALUES, 0, _fit(field, column))
+
+
+def _is_spelt_or_named(header: str, column: Text) -> bool:
+    """Any five-digit number could be a date, so a word such as “time” or “month” in its header is not enough."""
+    surest = any(fields_for_header(token).get("date") == (0, 0) for token in header_words(header))
+    return surest or _is_distinctive("date", column)
 
 
 def _fit(field: str, column: Text) -> float:
@@ -132,11 +167,12 @@ def _fit(field: str, column: Text) -> float:
     if field in ("time", "hour"):
         read = times.read_times(column)
         return float(np.mean(((read.hour != times.NONE) | read.placeholder)[present]))
-    if field == "position":
-        return float(np.mean(columns.filled(places.split_position(column)[0])[present]))
+    if field == "position":  # an address such as "Calle 45 23" has two numbers too
+        precise = columns.matching(column, r"(?:\d[.,]\d{3}|\d{5}).*[\s,;/].*(?:\d[.,]\d{3}|\d{5})")
+        return float(np.mean((columns.filled(places.split_position(column)[0]) & precise)[present]))
     if field in ("longitude", "latitude", "easting", "northing"):
         return columns.share(
-            column, lambda text: re.fullmatch(r"[-+−NSEWO]?\s*[\d.,][\d.,\s°º'’′\"″eE+-]*[NSEWO]?", text)
+            column, lambda text: re.fullmatch(r"[-+−(NSEWO]?\s*[\d.,][\d.,\s°º'’′\"″eE+-]*[)NSEWO]?", text)
         )
     if target.values:
         found = meanings_of(column.dictionary.to_pylist(), target, Meanings())
@@ -153,8 +189,8 @@ def _numeric_fit(field: str, column: Text) -> float:
     numbers = read_numbers(columns.recoded(column, bare), large=field == "year")[columns.filled(column)]
     if field == "year":
         return float(np.mean((numbers < 100) | ((numbers >= 1900) & (numbers <= 2100))))
-    # Small numbers in a long file are the codes of weekdays or of age groups, not days of the month or ages.
-    if field in ("day", "age", "driver_age") and len(numbers) > 40 and not np.mean((numbers > 12) & (numbers < 99)):
+    # Small numbers in a long file are the codes of age groups, not ages.
+    if field in ("age", "driver_age") and len(numbers) > 40 and not np.mean((numbers > 12) & (numbers < 99)):
         return 0
     lowest, highest = _NUMBER_RANGES.get(field, (0, 1e6))
     return float(np.mean((numbers >= lowest) & (numbers <= highest)))
@@ -163,7 +199,7 @@ def _numeric_fit(field: str, column: Text) -> float:
 def _is_distinctive(field: str, column: Text) -> bool:
     """Whether the values could hardly be anything else. Bare numbers never are."""
     if field == "date":
-        spelt = columns.share(column, lambda text: re.search(r"\d[-/.]\d+[-/.]\d|\d\W*[^\W\d]{3,}\W+\d\d", text))
+        spelt = columns.share(column, _SPELT_DATE.search)
         return spelt >= 0.9 and _fit(field, column) >= 0.9
     if field == "time":
         return columns.share(column, lambda text: re.fullmatch(r"\d\d?:\d\d(?::\d\d)?(?: ?[AaPp][Mm])?", text)) >= 0.9
@@ -171,6 +207,6 @@ def _is_distinctive(field: str, column: Text) -> bool:
         return columns.share(column, lambda text: re.match(r"(?i)(?:SRID=\d+;)?point\b", text)) >= 0.9
     if len(column.dictionary) > 40 or _fit(field, column) < 0.9:
         return False
-    found = set(meanings_of(column.dictionary.to_pylist(), MAPPABLE[field], Meanings())) - {None, "", "other"}
+    found = labels_found(column, field) - {"other"}
     # Damage is "slight" or "serious" too, but it is never "fatal".
     return len(found) >= 2 and (field != "severity" or "fatal" in found)

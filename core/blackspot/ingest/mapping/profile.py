@@ -1,5 +1,6 @@
 """A profile: how one source's columns and codes map to Blackspot's fields. docs/profiles.md is its manual."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from typing import Self
@@ -14,6 +15,7 @@ from blackspot.records.documents import Document
 from blackspot.records.fields import FIELDS, Field, Level
 from blackspot.records.spelling import folded
 
+_YES_OR_NO = {"yes": "Yes", "no": "No"}
 # What a file may hold besides the stored fields; each is turned into those.
 INPUTS = {
     field.name: field
@@ -24,19 +26,25 @@ INPUTS = {
         Field("northing", "Northing (y)", kind="number"),
         Field("position", "Both coordinates", kind="text"),
         Field("person_severity", "Person's severity", "person", values=FIELDS["severity"].values),
+        Field("person_ref", "Person's reference", "person", kind="text"),
+        Field("any_killed", "Anyone killed", kind="flag", values=_YES_OR_NO),
+        Field("any_seriously_injured", "Anyone seriously injured", kind="flag", values=_YES_OR_NO),
+        Field("any_slightly_injured", "Anyone slightly injured", kind="flag", values=_YES_OR_NO),
+        Field("any_injured", "Anyone injured", kind="flag", values=_YES_OR_NO),
     )
 }
 MAPPABLE = {name: field for name, field in FIELDS.items() if not field.derived} | INPUTS
 PLACE_FIELDS = ("longitude", "latitude", "easting", "northing", "position")
 DATE_FIELDS = ("date", "year", "month", "day")
 
-# A header, or several whose cells are read together with a space between them.
+# A header, or several whose cells are read together: counts are added up, and texts joined with a space.
 Headers = str | tuple[str, ...]
 
 
 def needed(fields: Iterable[str]) -> tuple[str, ...]:
     """Those of a mapping's fields without which a later file would give wrong counts, not just fewer details."""
-    return tuple(name for name in fields if name in ("crash_id", "severity", "person_severity", "killed", *DATE_FIELDS))
+    vital = ("crash_id", "severity", "person_severity", "killed", "any_killed", *DATE_FIELDS)
+    return tuple(name for name in fields if name in vital)
 
 
 class Table(Document):
@@ -76,6 +84,9 @@ class Table(Document):
                     found.setdefault(name, []).append(own)
         return found
 
+    def was_made_for(self, headers: Iterable[str]) -> bool:
+        return {*map(folded, headers)} == {*map(folded, self.layout)}
+
     def fit(self, headers: Sequence[str], *, strict: bool) -> float:
         """How well a sheet's headers suit this table; 0 if not at all. `strict` is for recognising it unasked."""
         found = self.resolve(headers)
@@ -85,7 +96,7 @@ class Table(Document):
         shared = len(own & remembered)
         if strict and (len(found) < 0.5 * len(self.columns) or shared < 0.8 * len(remembered)):
             return 0
-        return len(found) + shared / len(own | remembered)
+        return math.inf if self.was_made_for(headers) else len(found) + shared / len(own | remembered)
 
 
 class Profile(Document):

@@ -1,12 +1,13 @@
 """Matching sheets to the tables of a profile, and finding the profile when none is named."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from blackspot.errors import FileError, NothingUnderstoodError
 from blackspot.ingest.mapping.guess import guess_columns
 from blackspot.ingest.mapping.profile import DATE_FIELDS, PLACE_FIELDS, Profile
 from blackspot.ingest.mapping.propose import holds_records, propose
+from blackspot.ingest.mapping.tallies import counts_crashes
 from blackspot.ingest.reading.files import Reading
 from blackspot.ingest.reading.sheet import Sheet
 from blackspot.records.spelling import folded
@@ -39,7 +40,7 @@ def recognise(reading: Reading, known: Iterable[Profile]) -> Plan:
         raise _no_records(reading)
     plan = plan_with(proposal.profile, reading, strict=True, is_proposed=True)
     _check_one_source(plan)
-    return Plan(plan.profile, plan.tables, plan.passed_over, is_proposed=True, doubts=proposal.doubts)
+    return replace(plan, is_proposed=True, doubts=proposal.doubts)
 
 
 def plan_with(profile: Profile, reading: Reading, *, strict: bool = False, is_proposed: bool = False) -> Plan:
@@ -49,6 +50,8 @@ def plan_with(profile: Profile, reading: Reading, *, strict: bool = False, is_pr
     tables, passed_over = {}, list(reading.passed_over)
     for sheet in reading.sheets:
         table = profile.table_for(list(sheet.columns), strict=True)
+        if is_proposed and table is not None and not profile.tables[table].was_made_for(sheet.columns):
+            table = None  # a proposal has a table for each sheet that it accepts
         is_records = table is not None or (not is_proposed and holds_records(sheet, guess_columns(sheet)))
         if table is None and not strict and (is_records or len(reading.sheets) == 1):
             table = profile.table_for(list(sheet.columns))
@@ -59,7 +62,7 @@ def plan_with(profile: Profile, reading: Reading, *, strict: bool = False, is_pr
         elif is_records:
             raise _misfit(sheet, profile)
         else:
-            passed_over.append(f"{sheet.name} is not a table of crash records; it may be a code list or a summary.")
+            passed_over.append(_summary(sheet) or _not_records(sheet))
     if not tables:
         raise _no_records(reading)
     plan = Plan(profile, tables, tuple(passed_over))
@@ -68,6 +71,15 @@ def plan_with(profile: Profile, reading: Reading, *, strict: bool = False, is_pr
         names = ", ".join(sheet.name for sheet in tables)
         raise FileError(f"{names} can only be imported together with the table of crashes. Add that file.")
     return plan
+
+
+def _summary(sheet: Sheet) -> str | None:
+    header = counts_crashes(sheet)
+    return header and f"{sheet.name} is a summary: its column “{header}” says how many crashes each row stands for."
+
+
+def _not_records(sheet: Sheet) -> str:
+    return f"{sheet.name} is not a table of crashes, vehicles or people; it may be a code list or a summary."
 
 
 def _misfit(sheet: Sheet, profile: Profile) -> FileError:
@@ -85,6 +97,9 @@ def _no_records(reading: Reading) -> FileError:
     reasons = [*reading.passed_over]
     for sheet in reading.sheets:
         headers = ", ".join(list(sheet.columns)[:6])
+        if summary := _summary(sheet):
+            reasons.append(f"{summary} Ask for the records with one row a crash, vehicle or person.")
+            continue
         reasons.append(
             f"{sheet.name} has no columns that were understood as a crash's reference, date, place or severity "
             f"(it has {headers}). Map them on the Import page, or name a profile with --profile."

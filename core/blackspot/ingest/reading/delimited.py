@@ -31,6 +31,9 @@ ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
     *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "iso8859-7", "shift_jis_2004", "gb18030", "cp949"),
 )
+# With few accents to go on, French and Catalan are taken for cp1250 in one file and not in the next, which would split
+# a district in two. So that encoding is used only when it is named.
+_DETECTED = tuple(encoding for encoding in ENCODINGS if encoding != "cp1250")
 SEPARATORS = "\t;|,"  # a tie goes to the earlier: commas also occur inside numbers
 LONGEST_ROW_BYTES = 1 << 20
 _SAMPLE_BYTES = 100_000
@@ -60,7 +63,7 @@ def read_delimited(name: str, data: bytes, *, encoding: str | None = None, skip_
 
 
 def _as_utf8(name: str, data: bytes, encoding: str | None) -> tuple[bytes, str]:
-    encoding = encoding or chardet.detect(data, max_bytes=len(data), include_encodings=ENCODINGS)["encoding"]
+    encoding = encoding or chardet.detect(data, max_bytes=len(data), include_encodings=_DETECTED)["encoding"]
     if encoding is None:
         raise FileError(f"{name} is binary, not text, and is in no format that can be read. Save it as CSV or xlsx.")
     try:

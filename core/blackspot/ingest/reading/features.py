@@ -57,7 +57,11 @@ def read_shapefile(name: str, parts: Mapping[str, bytes]) -> list[Sheet]:
         raise FileError(
             f"The shapefile {name} lacks its {' and '.join(lacking)}. Give all its parts, or a zip of them."
         )
-    if int.from_bytes(parts[".shp"][24:28]) * 2 > len(parts[".shp"]):
+    # Each part states its own size. GDAL reads a short one as far as it goes, and says nothing.
+    table = parts[".dbf"]
+    records, start, width = (int.from_bytes(table[a:b], "little") for a, b in ((4, 8), (8, 10), (10, 12)))
+    sizes = {suffix: max(100, 2 * int.from_bytes(parts[suffix][24:28])) for suffix in (".shp", ".shx")}
+    if any(len(parts[suffix]) < size for suffix, size in (sizes | {".dbf": max(32, start + records * width)}).items()):
         raise FileError(f"The shapefile {name} is cut short. Export or download it again.")
     bundle = io.BytesIO()
     with zipfile.ZipFile(bundle, "w") as archive:
@@ -74,11 +78,16 @@ def read_layers(name: str, data: bytes) -> list[Sheet]:
     """Every layer of a GeoPackage or zipped shapefile, and every folder of a KML file."""
     import pyogrio  # takes a quarter of a second, which other formats need not pay
 
+    pyogrio.set_gdal_config_options({"LIBKML_LAUNDER_FIELD_NAMES": "NO"})  # or every accented letter becomes __
     try:
         layers = [layer for layer, _ in pyogrio.list_layers(data)]
         found = [pyogrio.read_arrow(data, layer=layer, datetime_as_string=True) for layer in layers]
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, pa.ArrowException, OSError) as error:
         raise FileError(f"{name} is a damaged or incomplete map file. Export or download it again.") from error
+    if is_kml(data) and len(layers) > 1:
+        # Folders only sort the placemarks, often by severity, so they are one table with the folder as a column.
+        tables = [t.append_column("folder", pa.repeat(n, len(t))) for n, (_, t) in zip(layers, found, strict=True)]
+        layers, found = layers[:1], [(found[0][0], pa.concat_tables(tables, promote_options="permissive"))]
     sheets = []
     for layer, (about, table) in zip(layers, found, strict=True):
         table = table.drop_columns([column for column in table.column_names if column in _KML_STYLING])

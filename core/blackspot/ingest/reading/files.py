@@ -10,6 +10,7 @@ from blackspot.ingest.reading import features, typed_files
 from blackspot.ingest.reading.archives import File, unpacked
 from blackspot.ingest.reading.delimited import read_delimited
 from blackspot.ingest.reading.sheet import NotATableError, Sheet
+from blackspot.ingest.reading.workbooks import read_workbook
 
 # What comes with published data but never holds it.
 _DOCUMENTS = {".pdf", ".doc", ".docx", ".odt", ".rtf", ".md", ".htm", ".html", ".xml", ".png", ".jpg", ".jpeg", ".toml"}
@@ -63,7 +64,7 @@ def _read(file: File, parts: dict[str, bytes], encoding: str | None, skip_ragged
     if file.suffix in features.SHAPEFILE_PARTS:
         raise FileError(f"{name} is one part of a shapefile. Give its .shp, .shx, .dbf and .prj together.")
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        if not (sheets := typed_files.read_workbook(name, data)):
+        if not (sheets := read_workbook(name, data)):
             raise NotATableError(f"{name} has no sheet with a header row that names its columns.")
         return sheets
     if data.startswith(b"PAR1"):

@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 
 from blackspot.ingest import columns
 from blackspot.ingest.columns import Text
-from blackspot.ingest.vocabulary import means_missing, vocabulary
+from blackspot.ingest.vocabulary import means_missing, vocabulary, word_list
 from blackspot.records.fields import UNKNOWN, Field
-from blackspot.records.spelling import folded
+from blackspot.records.spelling import folded, words
 
 # A column with more values than this holds references or measurements, and only its commonest can mean "missing".
 _MANY_VALUES = 2000
+_CODE = re.compile(r"^(?:\(\w{1,2}\)|\d{1,2}\s*[-–.:)= ]|[A-Z]\s*[-–:)=]\s)\s*|\s*\(\w{1,2}\)$")
 _SAME_WORDS = {"person_severity": "severity", "driver_sex": "sex"}
 
 
@@ -41,14 +42,8 @@ def meanings_of(texts: Sequence[str], target: Field, meanings: Meanings) -> list
     own = {code_key(value): value for value in meanings.values.values() if value}
     own |= {code_key(label): value for label, value in meanings.values.items()}
     missing = {code_key(label) for label in meanings.missing}
-    shipped = vocabulary().values.get(
-        "flag" if target.kind == "flag" else _SAME_WORDS.get(target.name, target.name), {}
-    )
-    if target.name in ("sex", "driver_sex") and "m" in (keys := {folded(text) for text in texts}):
-        # M is a man beside F or W, but a woman (mujer, mulher) beside H.
-        shipped = shipped | (
-            {"m": "female", "h": "male"} if "h" in keys else {"m": "male"} if keys & {"f", "w"} else {}
-        )
+    name = "flag" if target.kind == "flag" else _SAME_WORDS.get(target.name, target.name)
+    shipped = vocabulary().values.get(name, {}) | _letters(name, texts)
     patterns = [(re.compile(pattern, re.IGNORECASE), value) for pattern, value in meanings.patterns.items()]
 
     def meaning(text: str) -> str | None:
@@ -59,16 +54,34 @@ def meanings_of(texts: Sequence[str], target: Field, meanings: Meanings) -> list
             return ""
         if key in shipped:
             return shipped[key]
-        if means_missing(text):
+        if means_missing(text) or (target.values and means_missing(_CODE.sub("", text) or text)):
             return ""
         for pattern, value in patterns:
             if match := pattern.fullmatch(text):
                 return match.expand(value)
         if target.kind == "flag" and re.fullmatch(r"\d+(?:\.0)?(?: \d+(?:\.0)?)*", text):
             return _flag_from_numbers(text, target)
-        return None if target.values else text
+        if target.values:
+            return next((shipped[key] for key in _without_trimmings(text, name) if key in shipped), None)
+        return text
 
     return ["" if value == UNKNOWN else value for value in map(meaning, texts)]
+
+
+def _letters(name: str, texts: Sequence[str]) -> dict[str, str]:
+    """A letter that two of the sets in use read differently is left unread."""
+    keys = {folded(text) for text in texts if len(text) <= 3}
+    sets = [letters.values for letters in vocabulary().letters if letters.field == name and keys >= set(letters.needs)]
+    return {key: value for own in sets for key, value in own.items() if all(s.get(key, value) == value for s in sets)}
+
+
+def _without_trimmings(text: str, name: str) -> list[str]:
+    """A label without its code, as in “01 - Dry” and “Fatal injury (K)”, and a severity without “accident with”."""
+    label = _CODE.sub("", text)
+    if not re.search(r"[^\W\d_]{2}", label):
+        return []
+    ignored = word_list("filler") | word_list("crash") if name == "severity" else ()
+    return [folded(label), "".join(word for word in words(label) if word not in ignored)]
 
 
 def _flag_from_numbers(text: str, target: Field) -> str | None:

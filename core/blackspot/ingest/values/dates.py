@@ -50,6 +50,7 @@ def read_dates(
     differs = (readings[:, 0] != readings[:, 1]).any(axis=1)
     if not differs.any():
         return Dates(rows[:, 0][codes], times, None)
+    _check_year_is_last(texts, origin)
     order = _proved_order(readings, texts, origin) or _order_from_other_columns(rows[codes], months, weekdays)
     if (order or fallback) is None:
         raise DecisionNeededError(
@@ -58,6 +59,17 @@ def read_dates(
             {"day-first": "Day first (31/12/2024)", "month-first": "Month first (12/31/2024)"},
         )
     return Dates(rows[:, int((order or fallback) == "month-first")][codes], times, order)
+
+
+def _check_year_is_last(texts: list[str], origin: str) -> None:
+    """A few days of each month, over dozens of years, is what yy/mm/dd looks like when the year is taken to be last."""
+    found = [match for text in texts if (match := re.fullmatch(r"(\d\d?)\W(\d\d?)\W(\d\d)", text))]
+    first, middle, last = ({int(match[i]) for match in found} for i in (1, 2, 3))
+    if len(last) >= max(12, 3 * len(first)) and max(middle) <= 12 and 1 <= min(last) <= max(last) <= 31:
+        raise FileError(
+            f"In {origin}, dates such as {found[0][0]} seem to start with a two-digit year. "
+            "Write the year in four digits."
+        )
 
 
 def _proved_order(readings: NDArray[np.int16], texts: list[str], origin: str) -> DateOrder | None:
@@ -159,12 +171,12 @@ def _checked(year_text: str, month: int, day: int | None = None) -> Parts:
 
 def _serials_as_text(column: Text) -> Text:
     """Spell out spreadsheet serial numbers, epoch milliseconds and yyyymmddhhmm as timestamps."""
-    six_digits = columns.matching(column, r"^\d{6}$")
-    year_and_month = columns.matching(column, r"^(?:19|20)\d\d(?:0[1-9]|1[0-2])$")
+    six_digits = columns.matching(column, r"^\d{6}(?:\.0)?$")
+    year_and_month = columns.matching(column, r"^(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:\.0)?$")
     if (six_digits & ~year_and_month).sum() > 0.05 * (len(column) - column.null_count):
-        # These are ddmmyy or yymmdd, and nothing says which. Among them, 200112 must not pass for December 2001,
-        # nor 10215, which has lost its leading zero, for a serial number.
-        return columns.without(column, pc.match_substring_regex(column.dictionary, r"^\d{4,6}$"))
+        # Among these, 200112 is not December 2001, nor is 10215, which has lost its leading zero, a serial number.
+        spelt = pc.replace_substring_regex(column.dictionary, r"^(\d\d?)(\d\d)(\d\d)(?:\.0)?$", r"\1/\2/\3")
+        return columns.recoded(column, spelt)
     if not columns.matching(column, r"^(?:\d{5}(?:[.,]\d+)?|\d\d,\d{3}|\d{12,14})$").any():
         return column
     distinct = columns.Text.from_arrays(np.arange(len(column.dictionary), dtype=np.int32), column.dictionary)

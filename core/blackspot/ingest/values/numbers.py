@@ -25,6 +25,7 @@ def read_numbers(column: Text, *, large: bool = False) -> NDArray[np.float64]:
     except pa.ArrowInvalid:
         pass
     texts = pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), "−", "-")
+    texts = pc.replace_substring_regex(texts, r"^(?:([\d.,]+)-|\(([\d.,]+)\))$", r"-\1\2")  # as accountants write it
     spaced = _found(texts, r"^[-+]?\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d*)?$")
     texts = pc.if_else(spaced, pc.replace_substring_regex(texts, "[ '’]", ""), texts)
     decimal = [mark for mark in ".," if _proves_decimal(texts, mark)]

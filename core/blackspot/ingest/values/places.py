@@ -17,6 +17,7 @@ from blackspot.ingest.values.numbers import read_numbers
 Axes = Literal["as-given", "swapped"]
 Floats = NDArray[np.float64]
 _TWO_NUMBERS = r"^\D*?(?P<a>[-+]?\d+(?:\.\d+|,\d{3,})?)°?(?:\s*[,;/]\s*|\s+)(?P<b>[-+]?\d+(?:\.\d+|,\d{3,})?)\D*$"
+_RUINED = "have lost their decimal point to a spreadsheet's thousands separators, and were not used"
 _SEXAGESIMAL = re.compile(
     r"([NSEWO-]?)\s*(\d+(?:[.,]\d+)?)\s*[°º]?\s*(?:(\d+(?:[.,]\d+)?)\s*['′’´]\s*)?(?:(\d+(?:[.,]\d+)?)\s*(?:[\"″”]|'')\s*)?([NSEWO]?)"
 )
@@ -54,8 +55,7 @@ def read_places(xs: Text, ys: Text, *, in_degrees: bool, crs: str | None, axes: 
     fits_degrees = usable & (np.abs(x) <= 180) & (np.abs(y) <= 180)
     is_degrees = fits_degrees.sum() >= 0.5 * usable.sum()
     if (is_degrees or (in_degrees and not projected)) and _ruined(xs, ys, given):
-        note = "have lost their decimal point to a spreadsheet's thousands separators, and were not used"
-        return Places(nowhere, nowhere, np.zeros_like(given), (note,))
+        return Places(nowhere, nowhere, np.zeros_like(given), (_RUINED,))
     if is_degrees and not in_degrees and system is None and not _precise(x[fits_degrees]):
         is_degrees = False  # small round numbers are a local grid
     if not is_degrees and not projected:
@@ -77,6 +77,8 @@ def read_places(xs: Text, ys: Text, *, in_degrees: bool, crs: str | None, axes: 
     longitude, latitude = systems.to_wgs84(x, y, system)
     lost = ~systems.covers(system, longitude, latitude, margin_degrees=12)
     if lost[usable].mean() > 0.5:
+        if in_degrees and _ruined(xs, ys, given):
+            return Places(nowhere, nowhere, np.zeros_like(given), (_RUINED,))
         note = f"lie outside the region of {system.name}, and were not used. Name the right system with --crs"
         return Places(nowhere, nowhere, np.zeros_like(given), (note,), needs_crs=True)
     return Places(np.where(lost, np.nan, longitude), np.where(lost, np.nan, latitude), given & lost, tuple(notes))
@@ -139,7 +141,9 @@ def _swap_strays(x: Floats, y: Floats, far: float) -> tuple[Floats, Floats, int]
     reach = np.percentile(np.hypot(x[sample][side] - middle_x, y[sample][side] - middle_y), 75)
     distance = np.hypot(x - middle_x, y - middle_y)
     stray = distance > max(far, 4 * reach)
-    stray[stray] = np.hypot(y[stray] - middle_x, x[stray] - middle_y) < distance[stray] / 5
+    stray[stray] = np.hypot(y[stray] - middle_x, x[stray] - middle_y) < np.minimum(
+        distance[stray] / 5, max(3 * far, 4 * reach)
+    )
     return np.where(stray, y, x), np.where(stray, x, y), int(stray.sum())
 
 

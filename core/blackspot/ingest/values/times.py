@@ -19,9 +19,12 @@ _ZONE = r"z|utc|gmt|(?<=:\d\d:\d\d)-\d\d(?::?\d\d)?|(?:(?<=:\d\d)|(?<=\d\d\d))\+
 _TRAILER = re.compile(rf"\s*(?:{_ZONE}|h|hs|hrs?|uhr|uur|u)\.?$")
 _CLOCK = re.compile(r"(\d{1,2})\s*[:.,hu]\s*(\d{1,2})(?:\s*[:.m]\s*\d{1,2}(?:[.,]\d+)?)?")
 _DECIMAL = re.compile(r"(\d{1,2})[.,](\d{1,20})")
-_HOUR_RANGE = re.compile(r"(\d{1,2})(?:[:.]00)?h?\s*(?:[-–]|to|a)\s*(\d{1,2})(?:[:.](00|59))?h?")
+_HOUR_RANGE = re.compile(r"(?:de )?(\d{1,2})(?:[:.]00){0,2}h?\s*(?:[-–]|to|a)\s*(\d{1,2})(?:[:.](00|59)(?::\d\d)?)?h?")
 # A clock time after a date, as in 2015-03-01T08:05:00Z.
-TIME_AFTER_DATE = r"^(?P<date>.*?\d)(?:T|[\s,]+(?:[-\pL]+\s+)*|:)(?P<time>\d{1,2}(?:[:h]\d\d|\s*[AaPp]\.?[Mm]).*)$"
+TIME_AFTER_DATE = (
+    r"^(?P<date>\d{4}:\d\d:\d\d|[^:]{5,}?\d)(?:T|[\s,]+(?:[-\pL]+\s+)*|:)"
+    r"(?P<time>\d{1,2}(?:[:h]\d\d|\s*[AaPp]\.?[Mm]).*)$"
+)
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ def split_off_time(column: Text) -> tuple[Text, Text | None]:
     """The dates and the times of a column of timestamps. It is done in Arrow, as nearly every one is distinct."""
     texts = column.dictionary
     parts = pc.extract_regex(texts, TIME_AFTER_DATE)
-    has_time = pc.and_kleene(parts.is_valid(), pc.greater(pc.binary_length(pc.struct_field(parts, "date")), 5))
+    has_time = parts.is_valid()
     if not pc.any(has_time, min_count=0).as_py():
         return column, None
     seconds_and_western_zone = r"^(\d+:\d\d)(?::\d\d(?:[.,]\d+)?)?(?:-\d\d(?::?\d\d)?$)?"
@@ -50,6 +53,9 @@ def read_times(column: Text) -> Times:
     """What a bare number means is decided from the whole column: 8 is an hour among hours, and 00:08 beside 2335."""
     column = split_off_time(column)[1] or column
     texts = [_tidy(text) for text in column.dictionary.to_pylist()]
+    dotted = [text for text in texts if "." in text]
+    if all(re.fullmatch(r"[129]\.\d{3}", text) for text in dotted):  # 2305 with a thousands point
+        texts = [text.replace(".", "") for text in texts]
     placeholders = [bool(_PLACEHOLDER.fullmatch(text)) for text in texts]
     telling = [text for text, placeholder in zip(texts, placeholders, strict=True) if not placeholder]
     digits, decimals = _digits_of_a_bare_number(telling), _meaning_of_decimals(telling)
@@ -66,7 +72,7 @@ def read_times(column: Text) -> Times:
 
 def _tidy(text: str) -> str:
     text = _TRAILER.sub("", unicodedata.normalize("NFKC", text).lower())
-    return re.sub(r"^(\d{1,2}),(\d{3})$", r"\1\2", re.sub(r"^(-?\d+)[.,]0$", r"\1", text))
+    return re.sub(r"^(\d{1,2})[, '](\d{3})$", r"\1\2", re.sub(r"^(-?\d+)[.,]0$", r"\1", text))
 
 
 def _digits_of_a_bare_number(texts: list[str]) -> int:
