@@ -2,6 +2,8 @@
 
 import io
 import json
+import zipfile
+from contextlib import nullcontext
 from datetime import date, datetime, time
 
 import numpy as np
@@ -111,6 +113,20 @@ def test_empty_ranges_are_ignored(workspace, cell):
 def test_a_lone_value_in_the_far_corner_is_named_before_it_fills_the_memory(place):
     with pytest.raises(FileError, match=r"stray value.*row 1,048,576"):
         read_files([xlsx({"A": [HEADER, *ROWS]}, cells=[(place, "x")])])
+
+
+@pytest.mark.parametrize("value", ["", 'office:value-type="float" office:value="1"'])
+def test_the_far_corner_of_an_ods_file(workspace, value):
+    with zipfile.ZipFile(io.BytesIO(ods({"A": [HEADER, *ROWS]}).data)) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    empty = '<table:table-cell table:number-columns-repeated="80"/>'
+    corner = (
+        f'<table:table-row table:number-rows-repeated="1048570">{empty}</table:table-row>'
+        f"<table:table-row>{empty}<table:table-cell {value}/></table:table-row></table:table>"
+    )
+    members["content.xml"] = members["content.xml"].replace(b"</table:table>", corner.encode())
+    with pytest.raises(FileError, match="stray value") if value else nullcontext():
+        check(workspace, zipped("a.ods", [File(*member) for member in members.items()]))
 
 
 def parquet():

@@ -114,6 +114,13 @@ ONE_ROW_A_CRASH = {
         2,14/03/2021,2100,0,1,0,0,1
         3,15/03/2021,2200,0,0,1,0,1""",
     ),
+    "parts of a date": (
+        THREE_DEGREES,
+        """YY,MM,DD,Time,Severity
+        21,3,13,8:05,Fatal
+        21,3,14,9:00,Serious
+        21,3,15,9:30,Slight""",
+    ),
     "yes or no": (
         ["fatal", "injury", "damage_only"],
         """Event,Time,Fatal,Injury

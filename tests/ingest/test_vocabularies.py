@@ -76,6 +76,12 @@ def test_a_label_is_read_without_its_code_but_not_without_its_negation():
     assert read("severity", "not fatal", "2 or more", "1", "99 - Unknown") == [None, None, None, ""]
 
 
+def test_no_is_a_number_only_where_it_is_no_negation():
+    headers = ["No. fatales", "Nº fatales", "No fatales", "no_fatal", "No. injuries"]
+    assert [tally_named(header).field for header in headers] == ["killed", "killed", "injured", "killed", "injured"]
+    assert tally_named("No injury") is None
+
+
 def test_a_cause_that_is_not_yet_known_is_missing():
     assert read("cause", "Pending", "EN PROCESO DE INVESTIGACIÓN", "Cause non identifiée", "Υπό διερεύνηση") == [""] * 4
 

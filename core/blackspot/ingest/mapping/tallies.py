@@ -35,7 +35,8 @@ class Tally:
 @lru_cache(maxsize=4096)
 def tally_named(header: str) -> Tally | None:
     """What “No. of pedestrians killed (30 days)” or “CONDHERIDO” counts."""
-    if "." not in header and vocabulary().values["severity"].get(folded(header)) == "damage_only":
+    header = re.sub(r"(?i)\b(?:no\.|n\.?[º°])", " ", header)
+    if vocabulary().values["severity"].get(folded(header)) == "damage_only":
         return None  # "No injury" counts the unhurt
     tokens = [token for token in header_words(header) if token not in word_list("filler") | word_list("crash")]
     # "No" stands for "number", except where it is part of a known header such as "no hospitalizados".

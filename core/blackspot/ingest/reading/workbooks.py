@@ -18,6 +18,7 @@ from blackspot.ingest.vocabulary import fields_for_header, has_word
 # The reader lays a worksheet out as one rectangle, at 32 bytes a cell whether the cell is filled or not.
 MOST_EMPTY_CELLS = 12_000_000
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
+_TRIM = "Delete the rows and columns beyond the table, or save it as CSV."
 Rows = dict[int, list[Any]]  # by position in the worksheet's rectangle, without the blank ones
 Place = tuple[int, int]
 Span = tuple[int, int, int, int]  # first row and column, last row and column
@@ -52,6 +53,8 @@ def _check_extent(name: str, data: bytes) -> None:
         return
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         for member in archive.namelist():
+            if member == "content.xml" and _has_a_value_after_a_gap(archive.read(member)):
+                raise FileError(f"{name} has a stray value far from its table. {_TRIM}")
             if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", member):
                 continue
             with archive.open(member) as stream:
@@ -65,8 +68,18 @@ def _check_extent(name: str, data: bytes) -> None:
             if _column_number(right) * bottom > max(MOST_EMPTY_CELLS, 10 * filled):
                 raise FileError(
                     f"{name} has a stray value far from its table: a worksheet reaches column {right.decode()} and "
-                    f"row {bottom:,}. Delete the rows and columns beyond the table, or save it as CSV."
+                    f"row {bottom:,}. {_TRIM}"
                 )
+
+
+def _has_a_value_after_a_gap(content: bytes) -> bool:
+    """An ods file writes a run of empty rows or cells as one element, with a count."""
+    gaps = ((rb'rows-repeated="\d{6,}"', b"</table:table>"), (rb'columns-repeated="\d{4,}"', b"</table:table-row>"))
+    return any(
+        content.find(b"office:value-type", gap.end(), content.find(end, gap.end())) >= 0
+        for pattern, end in gaps
+        for gap in re.finditer(pattern, content)
+    )
 
 
 def _column_number(letters: bytes) -> int:
