@@ -17,6 +17,7 @@ def main() -> None:
             st.Page(pages / "heat_map.py", title="Heat map"),
             st.Page(pages / "black_spots.py", title="Black spots"),
         ],
+        "Explain": [st.Page(pages / "som.py", title="Self-organizing map")],
         "Data": [
             st.Page(pages / "import_files.py", title="Import", url_path="import"),
             st.Page(pages / "quality.py", title="Quality"),

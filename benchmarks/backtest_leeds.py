@@ -1,25 +1,23 @@
-"""Do black spots and their patterns hold in later years? Run: python benchmarks/backtest_leeds.py LEEDS_FOLDER
+"""Do black spots and their patterns hold in later years?
 
 Later crashes are counted with pyproj's geodesics, apart from the code that chose the spots.
 """
 
-import argparse
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from timeit import repeat
 
 import numpy as np
 from numpy.typing import NDArray
 from pyproj import Geod, Transformer
 
+from benchmarks.timing import empty_workspace
 from blackspot.ingest.importer import import_files
 from blackspot.records.selection import Selection
 from blackspot.spots.find import SpotList, find_spots
 from blackspot.spots.patterns import Pattern, find_patterns
 from blackspot.store.arrays import Points, points
-from blackspot.store.workspace import Workspace
 
 FIRST_YEARS = (2009, 2011, 2013, 2014)  # of three years' training; the next three are the test
 TOP, RADIUS_M = 100, 50
@@ -103,18 +101,12 @@ def print_times(leeds: Selection) -> None:
     print(f"Their patterns: {min(repeat(lambda: find_patterns(spots), number=1)):.3f} s")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="Leeds City Council's CSV files for 2009-2019")
-    files = sorted(parser.parse_args().folder.glob("*.csv"))
-    if not files:
-        parser.error("that folder has no CSV files")
-    with TemporaryDirectory() as folder:
-        leeds = Selection(import_files(Workspace.open(Path(folder)), files, "leeds"))
+def run(data: Path | None) -> None:
+    if data is None:
+        print("Skipped: it needs the folder that holds leeds/.")
+        return
+    with empty_workspace() as workspace:
+        leeds = Selection(import_files(workspace, [data / "leeds"], "leeds"))
         for section in (print_back_tests, print_patterns, print_times):
             section(leeds)
             print()
-
-
-if __name__ == "__main__":
-    main()

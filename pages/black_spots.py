@@ -8,20 +8,20 @@ import streamlit as st
 
 from blackspot.charts import maps
 from blackspot.errors import MissingDataError
-from blackspot.quality.caveats import caveats
 from blackspot.spots.find import MOST_SPOTS, RADIUS_LIMITS_M, find_spots
 from blackspot.spots.patterns import find_patterns
 from blackspot.spots.profile import spot_names, spot_profile
 from blackspot.spots.report import coverage_sentence, spot_rows
 from blackspot.store.cells import cells, surroundings
+from blackspot.store.counts import worst_crashes
 from blackspot.store.export import about
 from blackspot.ui import address
 from blackspot.ui.cache import cached
-from blackspot.ui.choices import number_in_address, worst_crashes
+from blackspot.ui.choices import number_in_address
 from blackspot.ui.downloads import download_table
 from blackspot.ui.figures import close_up, draw_map
 from blackspot.ui.frame import selected_crashes
-from blackspot.ui.patterns import pattern_frame, pattern_list, profile_frame, profile_table
+from blackspot.ui.patterns import caveat_list, pattern_frame, pattern_list, profile_frame, profile_table
 from blackspot.ui.records import crash_table
 from blackspot.ui.text import plain
 
@@ -108,13 +108,12 @@ with left:
         pattern_list(own)
     else:
         st.markdown("**Nothing stands out beyond chance here.** This is the plain profile of its crashes.")
+    caveat_list(selection, (name for pattern in own for name in pattern.conditions))
     with st.expander("Plain profile, not tested against chance", type="compact") if own else st.container():
         profile_table(profile_frame(profile))
         download_table(profile_frame(profile), f"spot {spot.rank} profile", about(selection, **settings))
     if profile.features:
         st.caption(plain(" · ".join(f"{feature.label}: {feature.value}" for feature in profile.features)))
-    for caveat in caveats(selection):
-        st.caption(plain(caveat))
 with right:
     close_up(selection, spot)
 

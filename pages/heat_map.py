@@ -5,13 +5,13 @@ import streamlit as st
 from blackspot.charts import maps
 from blackspot.errors import MissingDataError
 from blackspot.store.cells import cells, surroundings
-from blackspot.store.counts import totals
+from blackspot.store.counts import totals, worst_crashes
 from blackspot.store.export import about
 from blackspot.ui.cache import cached
-from blackspot.ui.choices import worst_crashes
 from blackspot.ui.downloads import download_table
 from blackspot.ui.figures import draw_map
 from blackspot.ui.frame import selected_crashes
+from blackspot.ui.patterns import caveat_list
 from blackspot.ui.text import crashes
 
 st.title("Heat map", anchor=False)
@@ -40,3 +40,4 @@ scale = "".join(f':color[■]{{foreground="{colour}"}}' for colour in maps.HEAT_
 key = f"Fewer {scale} more, among the crashes in view." if style == "Heat" else "A larger dot is more crashes."
 finer = " A narrower filter gives a finer map." if squares.size_m > 100 else ""
 st.caption(f"{key} Crashes are gathered in squares of {squares.size_m:,} m; grey marks all crashes on record.{finer}")
+caveat_list(selection)

@@ -3,15 +3,16 @@
 import streamlit as st
 
 from blackspot.charts.counts import grid_chart, severity_chart, trend_chart
-from blackspot.store.counts import cross_table, totals
+from blackspot.store.counts import cross_table, totals, worst_crashes
 from blackspot.store.export import about
 from blackspot.trends.trend import trend
 from blackspot.trends.week import busiest_time, week_grid
 from blackspot.ui.cache import cached
-from blackspot.ui.choices import choose_level, choose_variable, worst_crashes
+from blackspot.ui.choices import choose_level, choose_variable
 from blackspot.ui.downloads import download_records, download_table
 from blackspot.ui.figures import chart
 from blackspot.ui.frame import explained, selected_crashes
+from blackspot.ui.patterns import caveat_list
 from blackspot.ui.text import plain
 
 st.title("Overview", anchor=False)
@@ -62,8 +63,6 @@ with explained():
 
 st.header("Breakdowns", anchor=False)
 counted = choose_level(selection)
-if version.manifest.visitor_definition and "visitor" in counted.variables:
-    st.caption(plain(version.manifest.visitor_definition))
 by_severity, crossed = st.tabs(["By severity", "Cross-table"], key="breakdown", on_change="rerun")
 if by_severity.open:
     with by_severity, explained():
@@ -77,6 +76,7 @@ if by_severity.open:
         if variable:
             table = cached(cross_table, counted, variable, "severity", most=20)
             chart(severity_chart(table, shares=shares), f"{counted.unit.capitalize()} by severity")
+            caveat_list(counted, [variable, "severity"])
             download_table(table, "by severity", about(counted))
 if crossed.open:
     with crossed, explained():
@@ -93,6 +93,7 @@ if crossed.open:
                 column_config={name: st.column_config.NumberColumn(format="localized") for name in table},
                 alt="Cross-table",
             )
+            caveat_list(counted, [rows, columns])
             download_table(table, "cross-table", about(counted))
 
 st.divider()

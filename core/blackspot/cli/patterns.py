@@ -10,6 +10,7 @@ from blackspot.cli.options import (
     Method,
     Name,
     Radius,
+    Seed,
     Top,
     Where,
     WorkspaceFolder,
@@ -17,7 +18,7 @@ from blackspot.cli.options import (
     names_in,
     selected,
 )
-from blackspot.cli.output import print_json, say
+from blackspot.cli.output import note, print_json, say
 
 
 def run(
@@ -25,6 +26,7 @@ def run(
     top: Top = 100,
     radius: Radius = 50,
     method: Method = "coverage",
+    seed: Seed = 0,
     variables: Annotated[str | None, Option(help="Fields to test, separated by commas.")] = None,
     years: Years = None,
     dates: Dates = None,
@@ -34,20 +36,24 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Say what is unusual at each black spot."""
+    from blackspot.quality.caveats import caveats
     from blackspot.spots.find import find_spots
     from blackspot.spots.patterns import find_patterns
     from blackspot.store.export import about
 
     found = find_spots(
-        selected(workspace, name, years, dates, where, grouping), top=top, radius_m=radius, method=method
+        selected(workspace, name, years, dates, where, grouping), top=top, radius_m=radius, method=method, seed=seed
     )
     patterns = find_patterns(found, variables=names_in(variables))
+    note(*caveats(found.selection, {name for pattern in patterns for name in pattern.conditions}))
     spots = {spot.rank: spot for spot in found.spots}
     if as_json:
         rows = [
             asdict(p) | {"longitude": spots[p.spot].longitude, "latitude": spots[p.spot].latitude} for p in patterns
         ]
-        print_json({"patterns": rows, "selection": about(found.selection, top=top, radius_m=radius, method=method)})
+        print_json(
+            {"patterns": rows, "selection": about(found.selection, top=top, radius_m=radius, method=method, seed=seed)}
+        )
     elif not patterns:
         say(f"Nothing stands out beyond chance at these {len(spots)} black spots.")
     else:

@@ -5,6 +5,7 @@ from blackspot.cli.options import (
     Method,
     Name,
     Radius,
+    Seed,
     Top,
     Where,
     WorkspaceFolder,
@@ -19,6 +20,7 @@ def run(
     top: Top = 100,
     radius: Radius = 50,
     method: Method = "coverage",
+    seed: Seed = 0,
     years: Years = None,
     dates: Dates = None,
     where: Where = None,
@@ -30,21 +32,26 @@ def run(
     from blackspot.spots.find import find_spots
     from blackspot.spots.profile import spot_names
     from blackspot.spots.report import coverage_sentence, spot_rows
+    from blackspot.store.counts import worst_crashes
     from blackspot.store.export import about
 
     found = find_spots(
-        selected(workspace, name, years, dates, where, grouping), top=top, radius_m=radius, method=method
+        selected(workspace, name, years, dates, where, grouping), top=top, radius_m=radius, method=method, seed=seed
     )
     rows = spot_rows(found, spot_names(found))
     if as_json:
         shares = {"share_of_crashes": found.share_of_crashes, "share_of_ksi": found.share_of_ksi}
         return print_json(
-            {"spots": rows, **shares, "selection": about(found.selection, top=top, radius_m=radius, method=method)}
+            {
+                "spots": rows,
+                **shares,
+                "selection": about(found.selection, top=top, radius_m=radius, method=method, seed=seed),
+            }
         )
     columns = {
         "rank": "Rank",
         "crashes": "Crashes",
-        "ksi": "Fatal or serious",
+        "ksi": worst_crashes(found.selection) or "Fatal or serious",
         "score": "Score",
         "latitude": "Latitude",
         "longitude": "Longitude",

@@ -1,5 +1,6 @@
 """The coded table: the one input of every mining method."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -25,6 +26,10 @@ class CodedTable:
 
     def __len__(self) -> int:
         return len(self.codes)
+
+    def columns(self, positions: Sequence[int]) -> Self:
+        fields, states = tuple(self.fields[i] for i in positions), tuple(self.states[i] for i in positions)
+        return replace(self, codes=np.asfortranarray(self.codes[:, positions]), fields=fields, states=states)
 
     def take(self, rows: NDArray[np.integer] | NDArray[np.bool_]) -> Self:
         """Some of the records, with the same states."""

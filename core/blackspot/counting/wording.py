@@ -19,15 +19,20 @@ def predicate(conditions: Iterable[tuple[Field, str]]) -> str:
     """What completes "the crashes ...", such as "involved a cyclist after dark"."""
     involved, happened, others = [], [], []
     for field, value in conditions:
-        if phrase := _phrase(field.involved, field, value):
-            involved.append(phrase)
-        elif phrase := _phrase(field.happened, field, value):
-            happened.append(phrase)
+        if words := _phrase(field.involved, field, value):
+            involved.append(words)
+        elif words := _phrase(field.happened, field, value):
+            happened.append(words)
         else:
             others.append(f"“{field.label}: {field.word(value)}”")
     start = [f"involved {_listed(involved)}"] if involved else ["happened"] if happened else []
     clauses = [" ".join(start + happened), f"were recorded as {_listed(others)}" if others else ""]
     return " and ".join(clause for clause in clauses if clause)
+
+
+def phrase(field: Field, value: str) -> str:
+    """One condition in a word or two, such as "a cyclist" or "after dark"; "" if the field has no phrase for it."""
+    return _phrase(field.involved, field, value) or _phrase(field.happened, field, value)
 
 
 def frequency(count: int, total: int) -> str:

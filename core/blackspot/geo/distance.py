@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 EQUATORIAL_RADIUS_M = 6_378_137.0
 POLAR_RADIUS_M = EQUATORIAL_RADIUS_M * (1 - 1 / 298.257223563)
+METRES_A_DEGREE = 111_195  # on a sphere, which is near enough for framing and binning
 _SQUASH = (POLAR_RADIUS_M / EQUATORIAL_RADIUS_M) ** 2
 _MEAN_RADIUS_M = (2 * EQUATORIAL_RADIUS_M + POLAR_RADIUS_M) / 3
 _SHORTEST_DEGREE_OF_LATITUDE_M = 110_574.0

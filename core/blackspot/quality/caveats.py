@@ -1,14 +1,12 @@
 """What a reader must know to take a finding the right way."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 
-from blackspot.quality.shifts import Shift, shifts
+from blackspot.quality.shifts import Shift, shifts_of_family
 from blackspot.records.fields import field_named
 from blackspot.records.selection import Selection
 
 _OF_VEHICLES = {"vehicle_type", "involves_cyclist", "involves_motorcycle", "involves_bus", "involves_goods"}
-_shifts = lru_cache(maxsize=256)(shifts)
 
 
 def caveats(selection: Selection, names: Iterable[str] = ()) -> list[str]:
@@ -36,7 +34,11 @@ def shifts_in(selection: Selection, columns: Iterable[str]) -> list[Shift]:
     if dates := selection.filter.dates:
         first, last = max(first, dates[0].year), min(last, dates[1].year)
     within = (
-        [shift for shift in _shifts(selection.version, family) if any(first <= year <= last for year in shift.years)]
+        [
+            shift
+            for shift in shifts_of_family(selection.version, family)
+            if any(first <= year <= last for year in shift.years)
+        ]
         for family in sorted(families)
     )
     return [found[0] for found in within if found]

@@ -1,6 +1,7 @@
 """Abrupt shifts of a category between years, which are more often a change in recording than on the roads."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -54,6 +55,7 @@ def shifts(version: Version, family: str | None = None) -> tuple[Shift, ...]:
             v
             for v in selection.variables.values()
             if v.level == level
+            and not v.field.saved
             and v.countable
             and v.field.role != "place"
             and v.name not in _CALENDAR
@@ -76,6 +78,9 @@ def shifts(version: Version, family: str | None = None) -> tuple[Shift, ...]:
                 level, variable.field, counts.to_pandas().set_index(["year", "value"])["n"].unstack(fill_value=0)
             )
     return tuple(sorted(found, key=lambda shift: -abs(shift.share - shift.usual)))
+
+
+shifts_of_family = lru_cache(maxsize=256)(shifts)
 
 
 def _shifts_of(level: Level, field: Field, counts: pd.DataFrame) -> list[Shift]:

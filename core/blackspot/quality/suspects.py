@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from blackspot.geo.distance import METRES_A_DEGREE
 from blackspot.quality.gaps import MOST_LISTED
 from blackspot.records.fields import FIELDS, Level
 from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.store import sql
-from blackspot.store.cells import METRES_A_DEGREE
 from blackspot.store.counts import total
 from blackspot.store.engine import query
 

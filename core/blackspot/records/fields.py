@@ -29,6 +29,7 @@ class Field:
     family: str = ""
     role: Role = ""
     derived: bool = False
+    saved: bool = False  # made by a user, from a clustering
     values: Mapping[str, str] = field(default_factory=dict, compare=False)
     involved: Mapping[str, str] = field(default_factory=dict, compare=False)
     happened: Mapping[str, str] = field(default_factory=dict, compare=False)

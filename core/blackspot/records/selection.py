@@ -135,9 +135,14 @@ class Selection:
     def _stored(self, level: Level) -> dict[str, Variable]:
         columns = self.version.manifest.columns.get(level, ())
         found = {name: Variable(field_named(name), level, name) for name in columns}
+        for saved in self.version.saved_fields if level == "crash" else ():
+            values = {value: value for value in saved.values}
+            field = Field(saved.name, saved.name, family=saved.name, derived=True, saved=True, values=values)
+            found.setdefault(saved.name, Variable(field, level, saved.column))
+        sources = {name: variable.column for name, variable in found.items()}
         for name, grouped in self.grouping.fields.items() if self.grouping else ():
-            if grouped.source in columns:
-                found[name] = Variable(_grouped_field(name, grouped), level, grouped.source, grouped)
+            if grouped.source in sources:
+                found[name] = Variable(_grouped_field(name, grouped), level, sources[grouped.source], grouped)
         return found
 
     def _find(self, name: str, variables: dict[str, Variable]) -> Variable:

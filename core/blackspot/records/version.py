@@ -61,8 +61,22 @@ class Manifest(Document):
 
 
 @dataclass(frozen=True)
+class SavedField:
+    """A field of crashes that a saved model gives. `digest` is the model's hash, and so stands for its labels too."""
+
+    name: str
+    values: tuple[str, ...]
+    digest: str
+
+    @property
+    def column(self) -> str:
+        """The name of its side table, and of the column in that."""
+        return f"_field_{self.digest}"
+
+
+@dataclass(frozen=True)
 class Version:
-    """Equal versions hold equal records: `folder` is never written to again, and its name is never reused."""
+    """Equal versions hold equal records: no file in `folder` ever changes, and its name is never reused."""
 
     dataset: str
     number: int
@@ -70,6 +84,7 @@ class Version:
     manifest: Manifest = field(compare=False, repr=False)
     made_at: str = field(default="", compare=False)
     note: str = field(default="", compare=False)
+    saved_fields: tuple[SavedField, ...] = ()
 
     def has(self, column: str, level: Level = "crash") -> bool:
         """Whether at least one record has a value in this column."""

@@ -11,14 +11,18 @@ from blackspot.records.selection import Selection
 from blackspot.records.spelling import not_on_offer
 from blackspot.spots.coverage import coverage_discs
 from blackspot.spots.disc import Disc
+from blackspot.spots.som_nodes import som_discs
 from blackspot.store.arrays import points
 from blackspot.store.counts import total
 
 MOST_SPOTS = 2000
 RADIUS_LIMITS_M = (10.0, 1000.0)
 
-# A method takes the crashes' places and a radius, and gives discs that share no crash, best first.
-METHODS: dict[str, Callable[[Places, float], Iterable[Disc]]] = {"coverage": coverage_discs}
+# From the Selection, its crashes' places, a radius and a seed, a method gives discs that share no crash, best first.
+METHODS: dict[str, Callable[[Selection, Places, float, int], Iterable[Disc]]] = {
+    "coverage": lambda _selection, places, radius_m, _seed: coverage_discs(places, radius_m),
+    "som": som_discs,
+}
 
 
 @dataclass(frozen=True)
@@ -68,12 +72,14 @@ class SpotList:
         return self.ksi_in_spots / self.ksi if self.ksi else None
 
 
-def find_spots(selection: Selection, *, top: int = 100, radius_m: float = 50.0, method: str = "coverage") -> SpotList:
-    """Up to `top` black spots of at least two crashes each. They count crashes, whatever the Selection's level."""
+def find_spots(
+    selection: Selection, *, top: int = 100, radius_m: float = 50.0, method: str = "coverage", seed: int = 0
+) -> SpotList:
+    """Up to `top` black spots. They count crashes, whatever the Selection's level."""
     _check(top, radius_m, method)
     selection, radius_m = selection.at("crash"), float(radius_m)
     located = points(selection)
-    discs = METHODS[method](Places(located.longitude, located.latitude), radius_m)
+    discs = METHODS[method](selection, Places(located.longitude, located.latitude), radius_m, seed)
     spots = tuple(
         Spot(
             rank=rank,

@@ -50,9 +50,14 @@ def find_patterns(spot_list: SpotList, *, variables: Sequence[str] | None = None
     if not spots or not names:
         return ()
     table = coded_table(selection, names, located_only=True)
+    return patterns_in(table, [rows_of(table, spot) for spot in spots])
+
+
+def patterns_in(table: CodedTable, groups: Sequence[NDArray[np.intp]]) -> tuple[Pattern, ...]:
+    """The patterns of any groups of a table's rows; `spot` numbers the groups from 1."""
     return tuple(
         Pattern(
-            spot=spots[contrast.group].rank,
+            spot=contrast.group + 1,
             conditions={field.name: value for field, value in conditions_of(table, contrast.items)},
             crashes=contrast.here,
             spot_crashes=contrast.here_total,
@@ -63,7 +68,7 @@ def find_patterns(spot_list: SpotList, *, variables: Sequence[str] | None = None
             sentence=sentence(table, contrast),
             echo=contrast.echo,
         )
-        for contrast in find_contrasts(table, pattern_items(table), [rows_of(table, spot) for spot in spots])
+        for contrast in find_contrasts(table, pattern_items(table), groups)
     )
 
 

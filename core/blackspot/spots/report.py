@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from blackspot.spots.find import SpotList
 from blackspot.spots.patterns import Pattern
+from blackspot.store.counts import worst_crashes
 
 
 def spot_rows(
@@ -37,7 +38,8 @@ def coverage_sentence(spot_list: SpotList) -> str:
         f"{subject} {spot_list.crashes_in_spots:,} of {spot_list.crashes:,} crashes ({spot_list.share_of_crashes:.1%})"
     )
     if spot_list.share_of_ksi is not None:
-        text += f", and {spot_list.ksi_in_spots:,} of {spot_list.ksi:,} fatal or serious ones"
+        worst = (worst_crashes(spot_list.selection) or "").lower()
+        text += f", and {spot_list.ksi_in_spots:,} of {spot_list.ksi:,} {worst} ones"
         text += f" ({spot_list.share_of_ksi:.1%})"
     unlocated = spot_list.crashes - spot_list.located
     return text + (f". Crashes with no location: {unlocated:,}." if unlocated else ".")

@@ -14,6 +14,7 @@ from blackspot.store import sql
 from blackspot.store.engine import query
 
 LOCATED = "crash.longitude IS NOT NULL"
+_SEVERE = "crash.severity IN ('fatal', 'serious')"
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +41,21 @@ def require_places(selection: Selection) -> None:
 
 def points(selection: Selection) -> Points:
     require_places(selection)
-    wanted = ["longitude", "latitude", "coalesce(year, 0)::SMALLINT", "severity IN ('fatal', 'serious')"]
+    wanted = ["longitude", "latitude", "coalesce(year, 0)::SMALLINT", _SEVERE]
     columns, order = _columns(selection.at("crash"), wanted, LOCATED)
     return Points(*(column.to_numpy()[order] for column in columns))
+
+
+def coordinates(selection: Selection) -> NDArray[np.float64]:
+    """The longitude and latitude of each row of a coded table; NaN where its crash has no location."""
+    (_, *axes), order = _columns(selection, ["crash.longitude", "crash.latitude"])
+    return np.column_stack([axis.to_numpy()[order] for axis in axes])
+
+
+def are_severe(selection: Selection) -> NDArray[np.bool_]:
+    """Whether each row of a coded table is of a fatal or serious crash."""
+    (_, severe), order = _columns(selection, [_SEVERE])
+    return severe.to_numpy()[order]
 
 
 def coded_table(selection: Selection, names: Sequence[str], *, located_only: bool = False) -> CodedTable:

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
+from blackspot.geo.distance import METRES_A_DEGREE
 from blackspot.records.selection import Selection
 from blackspot.store import sql
 from blackspot.store.arrays import LOCATED, require_places
 from blackspot.store.engine import query
 
-METRES_A_DEGREE = 111_195
 SIZES_M = (10, 25, 50, 100, 250, 500, 1000, 2000, 4000, 8000, 20_000, 100_000)
 Bounds = tuple[float, float, float, float]  # west, south, east, north
 

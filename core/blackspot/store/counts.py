@@ -1,11 +1,13 @@
 """Counts of a Selection. Only their results leave DuckDB."""
 
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 
 import pandas as pd
 
 from blackspot.records.fields import SEVERITIES, UNKNOWN
 from blackspot.records.selection import Selection, in_display_order
+from blackspot.records.version import Version
 from blackspot.store import sql
 from blackspot.store.engine import query
 
@@ -100,6 +102,17 @@ def totals(selection: Selection) -> Totals:
         last_date=row["last"],
         centre=(round(row["x"], 6), round(row["y"], 6)) if row["located"] else None,
     )
+
+
+def worst_crashes(selection: Selection) -> str | None:
+    """What the count of fatal and serious crashes is to be called. Some sources tell only the fatal ones apart."""
+    return _worst_crashes(selection.version)
+
+
+@lru_cache(maxsize=32)
+def _worst_crashes(version: Version) -> str | None:
+    whole = totals(Selection(version))
+    return "Fatal or serious" if whole.tells_serious else "Fatal" if whole.ksi else None
 
 
 def _severities(selection: Selection) -> dict[str, int]:

@@ -51,7 +51,10 @@ def records(selection: Selection, *extra_conditions: str) -> str:
     version, level, chosen = selection.version, selection.level, selection.filter
 
     def table(name: Level) -> str:
-        return f"{parquet(version.table(name))} AS {name}"
+        source = parquet(version.table(name))
+        for column in {field.column for field in version.saved_fields} if name == "crash" else ():
+            source = f"(FROM {source} LEFT JOIN (FROM {parquet(version.table(column))}) USING (_crash))"
+        return f"{source} AS {name}"
 
     terms = list(extra_conditions)
     if chosen.years:

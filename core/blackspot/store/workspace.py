@@ -114,8 +114,7 @@ class Workspace:
                 raise WorkspaceError(f"Someone else changed “{dataset}” meanwhile, so nothing was saved. Try again.")
             if is_new:
                 for path in draft.folder.iterdir():
-                    with path.open("r+b") as file:
-                        os.fsync(file.fileno())
+                    flush(path)
                 draft.folder.rename(folder)
             number, made_at = after.number + 1 if after else 1, datetime.now(UTC).isoformat(timespec="seconds")
             connection.execute(
@@ -127,6 +126,11 @@ class Workspace:
     def attach(self, dataset: str, kind: str, name: str, content: str) -> None:
         with self.transaction(write=True) as connection:
             connection.execute("REPLACE INTO attachments VALUES (?, ?, ?, ?)", (dataset, kind, name, content))
+
+    def detach(self, dataset: str, kind: str, name: str) -> None:
+        with self.transaction(write=True) as connection:
+            statement = "DELETE FROM attachments WHERE dataset = ? AND kind = ? AND name = ?"
+            connection.execute(statement, (dataset, kind, name))
 
     def attachments(self, dataset: str, kind: str) -> dict[str, str]:
         with self.transaction() as connection:
@@ -147,6 +151,12 @@ class Workspace:
         with self.transaction() as connection:
             statement = "SELECT name, content FROM documents WHERE kind = ? ORDER BY rowid DESC"
             return dict(connection.execute(statement, (kind,)))
+
+
+def flush(path: Path) -> None:
+    """Wait until a file is on the disk, so that a power cut after it is renamed cannot leave it empty."""
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
 
 
 def check_name(name: str) -> None:

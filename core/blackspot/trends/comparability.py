@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import pandas as pd
 
+from blackspot.quality.shifts import shifts_of_family
 from blackspot.records.selection import Selection
 from blackspot.store.cells import surroundings
 from blackspot.store.periods import counts_by_place, monthly_counts, unknown_shares
@@ -34,6 +35,11 @@ def breaks_in(selection: Selection, covered: pd.Series) -> tuple[Break, ...]:
     counts = monthly_counts(replace(selection, filter=replace(selection.filter, conditions=others)))
     counts = counts[counts["year"].isin(covered.index)]
     found = [Break(month, "The way that severity is recorded", True) for month in _severity_changes(counts)]
+    # A source that does not say when its grading changed shows it by an abrupt shift.
+    found += [
+        Break(_january(year), "The way that severity is recorded", True)
+        for year in _shift_edges(selection, covered.index, found)
+    ]
     if len(covered) > 1:
         ground = surroundings(selection)
         found += [Break(_january(year), "The area that the files cover") for year in _area_changes(ground, covered)]
@@ -52,6 +58,12 @@ def breaks_in(selection: Selection, covered: pd.Series) -> tuple[Break, ...]:
 
 def _january(year: int) -> pd.Period:
     return pd.Period(year=year, month=1, freq="M")
+
+
+def _shift_edges(selection: Selection, years: Sequence[int], known: list[Break]) -> set[int]:
+    explained = {found.month.year + later for found in known for later in (0, 1)}
+    graded = [shift for shift in shifts_of_family(selection.version, "severity") if shift.field.name == "ksi"]
+    return {b for shift in graded for a, b in pairwise(years) if (a in shift.years) != (b in shift.years)} - explained
 
 
 def _shifts(shares: pd.Series) -> Iterator[int]:

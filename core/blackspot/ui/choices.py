@@ -6,9 +6,7 @@ import streamlit as st
 
 from blackspot.errors import ChoiceError
 from blackspot.records.selection import Selection
-from blackspot.store.counts import totals
 from blackspot.ui import address
-from blackspot.ui.cache import cached
 from blackspot.ui.filters import bound
 
 
@@ -52,9 +50,3 @@ def number_in_address(label: str, key: str, default: int, least: int, most: int,
         address.put(key, None)
         raise ChoiceError(f"{label} cannot be “{text}”. Choose from {least:,} to {most:,}, or open this page again.")
     return st.number_input(label, least, most, step=step, **bound(f"setting:{key}", int(text), changed))
-
-
-def worst_crashes(selection: Selection) -> str | None:
-    """What the count of fatal and serious crashes is to be called. Some sources tell only the fatal ones apart."""
-    whole = cached(totals, selection.unfiltered())
-    return "Fatal or serious" if whole.tells_serious else "Fatal" if whole.ksi else None

@@ -78,7 +78,10 @@ def _sidebar(workspace: Workspace, page: str) -> bool:
         if version.manifest.credit:
             st.caption(f"Source: {plain(version.manifest.credit)}")
     if version.manifest.synthetic:
-        st.badge("Synthetic data: the town and its crashes are invented", color="orange", icon=":material/science:")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.badge("Synthetic data: the town and its crashes are invented", color="orange", icon=":material/science:")
+            if names == [DEMO]:
+                st.page_link("pages/import_files.py", label="Import your own records", icon=":material/upload:")
     return True
 
 

@@ -1,12 +1,15 @@
 """What is unusual about a group of crashes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import pandas as pd
 import streamlit as st
 
+from blackspot.quality.caveats import caveats
+from blackspot.records.selection import Selection
 from blackspot.spots.patterns import Pattern
 from blackspot.spots.profile import SpotProfile
+from blackspot.ui.cache import cached
 from blackspot.ui.text import plain
 
 
@@ -18,6 +21,12 @@ def pattern_list(patterns: Sequence[Pattern]) -> None:
     if echoes := [pattern for pattern in patterns if pattern.echo]:
         with st.expander(f"{len(echoes)} more about mostly the same crashes", type="compact"):
             st.markdown("\n".join(f"- {plain(pattern.sentence)}." for pattern in echoes))
+
+
+def caveat_list(selection: Selection, names: Iterable[str] = ()) -> None:
+    """What to know about the variables that a finding uses, and those of the filter."""
+    for caveat in cached(caveats, selection, tuple(sorted(set(names)))):
+        st.caption(f":material/info: {plain(caveat)}")
 
 
 def pattern_frame(patterns: Sequence[Pattern]) -> pd.DataFrame:

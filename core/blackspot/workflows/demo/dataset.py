@@ -1,9 +1,10 @@
-"""Opening a dataset by name, which builds the demo town the first time that it is asked for."""
+"""Opening a dataset by name, with its saved fields. The demo town is built the first time that it is asked for."""
 
 from blackspot.errors import WorkspaceError
 from blackspot.records.version import Version
 from blackspot.shipped import DATA_FOLDER
 from blackspot.store.workspace import DEMO, Workspace
+from blackspot.workflows.saved_fields import with_saved_fields
 
 
 def open_dataset(workspace: Workspace, name: str, number: int | None = None) -> Version:
@@ -13,7 +14,7 @@ def open_dataset(workspace: Workspace, name: str, number: int | None = None) -> 
         except WorkspaceError:
             if workspace.latest(DEMO) is None:  # else another process built it first
                 raise
-    return workspace.version(name, number)
+    return with_saved_fields(workspace, workspace.version(name, number))
 
 
 def _build_demo(workspace: Workspace) -> None:

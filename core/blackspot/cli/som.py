@@ -1,0 +1,106 @@
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Option
+
+from blackspot.cli.options import (
+    Dates,
+    GroupingName,
+    Json,
+    LevelName,
+    Name,
+    Seed,
+    Where,
+    WorkspaceFolder,
+    Years,
+    names_in,
+    selected,
+)
+from blackspot.cli.output import note, print_json, print_table, say
+
+if TYPE_CHECKING:
+    from blackspot.som.sweep import Sweep
+
+
+def run(
+    name: Name,
+    variables: Annotated[str | None, Option(help="Fields, separated by commas.")] = None,
+    location: Annotated[bool, Option(help="Whether place is a variable too.")] = True,
+    location_weight: Annotated[float, Option(help="At 1, place counts as much as one variable.")] = 1,
+    size: Annotated[int, Option(help="Nodes along each side.")] = 15,
+    epochs: Annotated[int | None, Option(help="Default: until the map has settled.")] = None,
+    training: Annotated[Literal["batch", "online"], Option()] = "batch",
+    clusters: Annotated[int | None, Option(help="How many. Default: chosen from the map.")] = None,
+    save_as: Annotated[str | None, Option(metavar="FIELD", help="Keep the clusters as a field of the dataset.")] = None,
+    sweep: Annotated[Literal["single", "pairs"] | None, Option(help="Rank variables against severity instead.")] = None,
+    seed: Seed = 0,
+    level: LevelName = "crash",
+    years: Years = None,
+    dates: Dates = None,
+    where: Where = None,
+    grouping: GroupingName = None,
+    workspace: WorkspaceFolder = None,
+    as_json: Json = False,
+) -> None:
+    """Train a self-organizing map, and name its clusters."""
+    from blackspot.som import sweep as sweeping
+    from blackspot.som.clusters import find_clusters
+    from blackspot.som.fit import train_som
+    from blackspot.som.saved import saved_clustering
+    from blackspot.som.settings import SomSettings, usual_variables
+    from blackspot.store.export import about
+    from blackspot.store.workspace import Workspace
+    from blackspot.workflows.saved_fields import save_field
+
+    selection = selected(workspace, name, years, dates, where, grouping, level)
+    if sweep:
+        return _show_sweep(sweeping.sweep(selection, pairs=sweep == "pairs", size=size, seed=seed), as_json)
+    settings = SomSettings.checked(
+        variables=usual_variables(selection) if variables is None else names_in(variables) or (),
+        location_weight=location_weight if location else 0,
+        size=size,
+        epochs=epochs,
+        training=training,
+        seed=seed,
+    )
+    som = train_som(selection, settings)
+    fit, found = som.fit, find_clusters(som.fit, clusters)
+    note(*som.notes)
+    if save_as:
+        save_field(Workspace.open(workspace), selection.version, save_as, saved_clustering(som, found))
+        note(f"The clusters are saved as the field “{save_as}”.")
+    if as_json:
+        return print_json(
+            {
+                "hits": fit.hits.reshape(size, size).tolist(),
+                "u_matrix": fit.u_matrix.tolist(),
+                "quantization_error": fit.quantization_error,
+                "topographic_error": fit.topographic_error,
+                "epochs": fit.trained.epochs,
+                "node_clusters": found.of_node.reshape(size, size).tolist(),
+                "clusters": [
+                    {"name": words, "count": count} for words, count in zip(found.names, found.sizes, strict=True)
+                ],
+                "selection": about(selection, **fit.settings.model_dump(mode="json")),
+            }
+        )
+    say(
+        f"{len(fit.table):,} {selection.unit} lie on {(fit.hits > 0).sum()} of {len(fit.hits)} nodes.",
+        f"Quantization error {fit.quantization_error:.3f}; topographic error {fit.topographic_error:.3f}.",
+    )
+    return print_table([selection.unit.capitalize(), "Cluster"], zip(found.sizes, found.names, strict=True))
+
+
+def _show_sweep(found: "Sweep", as_json: bool) -> None:
+    if as_json:
+        keys = ("crashes", "strength", "q_value", "related")
+        print_json(
+            {
+                "sweep": [
+                    {"variables": [f.name for f in r.fields]} | {key: getattr(r, key) for key in keys}
+                    for r in found.results
+                ]
+            }
+        )
+    else:
+        rows = ([r.title, round(r.strength, 3), "yes" if r.related else "no"] for r in found.results)
+        print_table(["Against severity", "Strength", "Beyond chance"], rows)

@@ -1,0 +1,104 @@
+"""Counts of combinations of values in a coded table, and how far they are from independence."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blackspot.counting.coded import CodedTable
+from blackspot.records.fields import UNKNOWN
+
+RARER = "Rarer values"
+# Pearson's statistic follows its distribution only while no cell is expected to be nearly empty.
+LEAST_EXPECTED = 2
+_DENSE_CELLS = 2**20
+
+
+def joint_counts(table: CodedTable, columns: Sequence[int]) -> NDArray[np.intp]:
+    """Records for every combination of the columns' states, with an axis for each column."""
+    shape = [len(table.states[column]) for column in columns]
+    cells = np.zeros(len(table), dtype=np.min_scalar_type(math.prod(shape)))
+    for column, size in zip(columns, shape, strict=True):
+        cells *= size
+        np.add(cells, table.codes[:, column], out=cells, casting="unsafe")
+    return np.bincount(cells, minlength=math.prod(shape)).reshape(shape)
+
+
+def known_counts(table: CodedTable, columns: Sequence[int]) -> NDArray[np.intp]:
+    """`joint_counts` without the unknown states."""
+    return joint_counts(table, columns)[tuple(slice(-1 if UNKNOWN in table.states[c][-1:] else None) for c in columns)]
+
+
+def combinations(table: CodedTable) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]]:
+    """Each record's kind, and each kind's example and count. Records alike in every column are one kind."""
+    kinds, size = np.zeros(len(table), dtype=np.int64), 1
+    for column, states in enumerate(table.states):
+        if size * len(states) >= 2**62:
+            found, kinds = np.unique(kinds, return_inverse=True)
+            size = len(found)
+        kinds, size = kinds * len(states) + table.codes[:, column], size * len(states)
+    if size <= _DENSE_CELLS:
+        kinds = (np.cumsum(np.bincount(kinds) > 0) - 1)[kinds]
+    else:
+        kinds = np.unique(kinds, return_inverse=True)[1]
+    counts = np.bincount(kinds)
+    examples = np.empty(len(counts), dtype=np.intp)
+    examples[kinds] = np.arange(len(kinds))
+    return kinds, examples, counts
+
+
+def coarsened(table: CodedTable, most: int) -> CodedTable:
+    """At most `most` known states a column: numbers go into ranges of similar counts, and rare labels are pooled."""
+    codes, fields, all_states = table.codes.copy(order="F"), list(table.fields), list(table.states)
+    for column, (field, states) in enumerate(zip(table.fields, table.states, strict=True)):
+        counts = known_counts(table, [column])
+        if len(counts) <= most:
+            continue
+        if field.kind in ("integer", "number"):
+            places = np.unique((counts.cumsum() - counts) * most // counts.sum(), return_inverse=True)[1]
+            runs = np.split(np.array(states[: len(counts)]), np.flatnonzero(np.diff(places)) + 1)
+            names = [" to ".join(dict.fromkeys([field.word(run[0]), field.word(run[-1])])) for run in runs]
+        else:
+            kept = np.sort(np.argsort(-counts, kind="stable")[: most - 1])
+            places, names = np.full(len(counts), most - 1), [*(states[i] for i in kept), RARER]
+            places[kept] = np.arange(len(kept))
+        codes[:, column] = np.append(places, len(names))[table.codes[:, column]]
+        all_states[column] = (*names, *states[len(counts) :])
+        fields[column] = replace(field, kind="category", values={name: field.word(name) for name in names})
+    return replace(table, codes=codes, fields=tuple(fields), states=tuple(all_states))
+
+
+def association(counts: NDArray[np.intp]) -> tuple[float, float]:
+    """Cramér's V with Bergsma's (2013) correction for chance, and the p-value of Pearson's test of independence."""
+    from scipy.special import chdtrc
+
+    counts = _without_thin_cells(counts)
+    rows, columns, total = *counts.shape, int(counts.sum())
+    if min(rows, columns) < 2 or total <= max(rows, columns):
+        return 0.0, 1.0
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / total
+    statistic, freedom = float(((counts - expected) ** 2 / expected).sum()), (rows - 1) * (columns - 1)
+    smaller = min(size - (size - 1) ** 2 / (total - 1) for size in (rows, columns))
+    return math.sqrt(max(0, statistic / total - freedom / (total - 1)) / (smaller - 1)), float(
+        chdtrc(freedom, statistic)
+    )
+
+
+def _without_thin_cells(counts: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Joins the rarest row to its neighbour, or the two rarest columns, until every cell is expected to be filled."""
+    counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
+    while min(counts.shape) > 1:
+        rows, columns = counts.sum(axis=1), counts.sum(axis=0)
+        if rows.min() * columns.min() >= LEAST_EXPECTED * rows.sum():
+            break
+        if len(rows) > 2 and (rows.min() <= columns.min() or len(columns) == 2):
+            rarest = int(rows.argmin())
+            counts[rarest + 1 if rarest + 1 < len(rows) else rarest - 1] += counts[rarest]
+            counts = np.delete(counts, rarest, axis=0)
+        else:
+            rarest, next_rarest = np.argsort(columns, kind="stable")[:2]
+            counts[:, next_rarest] += counts[:, rarest]
+            counts = np.delete(counts, rarest, axis=1)
+    return counts

@@ -1,0 +1,115 @@
+"""A few words on what sets each group of records apart, such as "at the weekend, night, east of the centre"."""
+
+import math
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blackspot.counting.wording import phrase
+from blackspot.records.fields import UNKNOWN, Field
+from blackspot.som.encoding import Scale
+from blackspot.som.fit import Fit
+
+# A phrase is true of this share of the group, and of a share of the others that is smaller by LEAST_GAP.
+LEAST_SHARE, LEAST_GAP = 0.7, 0.15
+LEAST_MENTIONED = 0.15  # of the group, for a value to be named beside another
+MOST_PHRASES = 4
+_COMPASS = ("east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east")
+# How far a phrase sets the group apart, and its words.
+Trait = tuple[float, str]
+
+
+def describe(fit: Fit, groups: NDArray[np.intp]) -> list[str]:
+    """`groups` numbers each record's group, from 0 with no gaps."""
+    count = int(groups.max()) + 1
+    if count == 1:
+        return ["all the crashes"]
+    traits: list[list[Trait]] = [[] for _ in range(count)]
+    for column, (field, states, scale) in enumerate(
+        zip(fit.table.fields, fit.table.states, fit.encoding.scales, strict=True)
+    ):
+        counts = np.bincount(groups * len(states) + fit.table.codes[:, column], minlength=count * len(states)).reshape(
+            count, -1
+        )
+        for group, own in enumerate(counts):
+            traits[group] += _of_a_variable(field, states, scale, own, counts.sum(axis=0) - own)
+    if fit.encoding.ground and fit.places is not None:
+        located = np.isfinite(fit.places[:, 0])
+        for group, trait in _of_the_place(fit.encoding.ground.points(fit.places[located]), groups[located], count):
+            traits[group].append(trait)
+    strongest = (sorted(sorted(range(len(found)), key=lambda i: -found[i][0])[:MOST_PHRASES]) for found in traits)
+    return [
+        ", ".join(found[i][1] for i in kept) or "nothing stands out"
+        for found, kept in zip(traits, strongest, strict=True)
+    ]
+
+
+def _of_a_variable(field: Field, states: Sequence[str], scale: Scale, own: NDArray, others: NDArray) -> list[Trait]:
+    here, elsewhere = own / own.sum(), others / others.sum()
+    known = np.array([i for i, state in enumerate(states) if state != UNKNOWN], dtype=np.intp)
+    if scale.shape == "axes":
+        leading = known[np.argsort(-(here - elsewhere)[known], kind="stable")]
+        leading = leading[here[leading] >= LEAST_MENTIONED]
+        choices = [np.sort(leading[:length]) for length in (1, 2)] + [np.setdiff1d(np.arange(len(states)), known)]
+    else:
+        choices = _stretches(known, here, wraps=scale.shape == "circle")
+    gaps = [(here[c].sum() - elsewhere[c].sum()) * (here[c].sum() >= LEAST_SHARE) for c in choices]
+    if not choices:
+        return []
+    values = [states[i] for i in choices[int(np.argmax(gaps))]]
+    # What a group lacks says less than what it has.
+    gap = max(gaps) / (2 if values == ["no"] else 1)
+    return [(gap, _words(field, values, scale))] if gap >= LEAST_GAP else []
+
+
+def _stretches(known: NDArray[np.intp], here: NDArray[np.float64], *, wraps: bool) -> list[NDArray[np.intp]]:
+    """Runs of neighbouring values: all of them on a circle, and on a line those between the group's quantiles."""
+    if wraps:
+        return [np.roll(known, -start)[:length] for length in range(1, len(known)) for start in range(len(known))]
+    ends = np.unique(
+        np.searchsorted(here[known].cumsum(), [0, 1e-9, 0.05, 0.15, 0.85, 0.95, 1 - 1e-9]).clip(max=len(known) - 1)
+    )
+    return [known[first : last + 1] for first in ends for last in ends if first <= last] if len(known) else []
+
+
+def _words(field: Field, values: list[str], scale: Scale) -> str:
+    label = field.label[0].lower() + field.label[1:]
+    if values == [UNKNOWN]:
+        return f"{label} unknown"
+    if field.name == "hour":
+        return f"{int(values[0]):02}:00-{int(values[-1]):02}:59"
+    if scale.shape == "line":
+        return f"{label} {' to '.join(dict.fromkeys([values[0], values[-1]]))}"
+    if len(values) == 1 and field.kind == "flag":
+        negated = re.sub(r"^an? ", "no ", phrase(field, "yes"), count=1) if values == ["no"] else ""
+        return phrase(field, values[0]) or (negated if negated.startswith("no ") else f"{label}: {values[0]}")
+    words = [re.sub(r" \(.*\)$", "", field.word(value)) for value in values]
+    if field.name not in ("weekday", "month") and field.values:
+        words = [word[0].lower() + word[1:] for word in words]
+    listed = f"{words[0]} to {words[-1]}" if len(words) > 2 else " or ".join(words)
+    if scale.shape == "circle" and all(re.fullmatch(r"[\d:]+-[\d:]+", word) for word in words):
+        listed = f"{words[0].partition('-')[0]}-{words[-1].partition('-')[2]}"
+    return listed if scale.shape == "circle" or field.name in ("severity", "light") else f"{label}: {listed}"
+
+
+def _of_the_place(points: NDArray[np.float32], groups: NDArray[np.intp], count: int) -> list[tuple[int, Trait]]:
+    reach = np.hypot(points[:, 0], points[:, 1])
+    bearing = np.arctan2(points[:, 1], points[:, 0])
+    zones = {"near the centre": reach < np.median(reach), "far from the centre": reach > np.median(reach)}
+    zones |= {f"{way} of the centre": np.cos(bearing - i * math.tau / 8) > 0.5 for i, way in enumerate(_COMPASS)}
+    sizes = np.bincount(groups, minlength=count)
+    inside = np.array([np.bincount(groups[zone], minlength=count) for zone in zones.values()])
+    here = inside / np.maximum(sizes, 1)
+    gaps = (here - (inside.sum(axis=1, keepdims=True) - inside) / np.maximum(sizes.sum() - sizes, 1)) * (
+        here >= LEAST_SHARE
+    )
+    return [
+        (group, (gap.max(), list(zones)[gap.argmax()])) for group, gap in enumerate(gaps.T) if gap.max() >= LEAST_GAP
+    ]
+
+
+def node_words(fit: Fit, node: int) -> str:
+    on_node = fit.nodes == node
+    return "empty" if not on_node.any() else describe(fit, (~on_node).astype(np.intp))[0]

@@ -1,0 +1,1 @@
+"""The parts of the self-organizing map's page."""

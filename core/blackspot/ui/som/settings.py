@@ -1,0 +1,60 @@
+"""Choosing the map's variables and settings. They last for the session, and are kept apart for each dataset."""
+
+from typing import Any
+
+import streamlit as st
+
+from blackspot.records.selection import Selection
+from blackspot.som.clusters import MOST_CLUSTERS
+from blackspot.som.settings import MOST_EPOCHS, MOST_VARIABLES, SIZES, SomSettings, usual_variables
+from blackspot.ui.choices import countable
+
+
+def choose_settings(selection: Selection) -> tuple[SomSettings, int | None]:
+    """The settings, and the number of clusters if the user has set one."""
+
+    def kept(name: str) -> dict[str, Any]:
+        return {"key": f"som:{selection.version.dataset}:{name}", "persist_state": "session"}
+
+    has_places = selection.version.has("longitude")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        variables = st.multiselect(
+            "Variables",
+            countable(selection),
+            usual_variables(selection),
+            format_func=lambda name: selection.variables[name].label,
+            max_selections=MOST_VARIABLES,
+            placeholder="Choose what makes two crashes alike",
+            label_visibility="collapsed",
+            **kept("variables"),
+        )
+        with_place = st.toggle("Location", has_places, disabled=not has_places, **kept("location"))
+        with st.popover("Settings", icon=":material/tune:", type="tertiary"):
+            left, right = st.columns(2)
+            count = left.number_input("Clusters", 1, MOST_CLUSTERS, None, placeholder="Automatic", **kept("clusters"))
+            weight = right.number_input(
+                "Weight of location",
+                0.1,
+                100.0,
+                1.0,
+                0.5,
+                help="At 1, it counts as much as one variable.",
+                **kept("weight"),
+            )
+            size = left.number_input("Nodes along each side", *SIZES, value=15, **kept("size"))
+            epochs = right.number_input(
+                "Epochs", 1, MOST_EPOCHS, None, 10, placeholder="Until settled", **kept("epochs")
+            )
+            seed = left.number_input("Seed", 0, 2**32 - 1, 0, **kept("seed"))
+            training = right.radio(
+                "Training", ["batch", "online"], format_func=str.capitalize, horizontal=True, **kept("training")
+            )
+    settings = SomSettings.checked(
+        variables=variables,
+        location_weight=weight if with_place and has_places else 0,
+        size=size,
+        epochs=epochs,
+        training=training,
+        seed=seed,
+    )
+    return settings, count

@@ -1,0 +1,79 @@
+"""Saved clusterings as fields of a dataset. Each version is labelled the first time that it is opened."""
+
+import hashlib
+from dataclasses import replace
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+
+from blackspot.errors import ChoiceError, MissingDataError
+from blackspot.records.fields import FIELDS
+from blackspot.records.spelling import folded, not_on_offer
+from blackspot.records.version import SavedField, Version
+from blackspot.store.workspace import Workspace, check_name, flush
+
+if TYPE_CHECKING:
+    from blackspot.som.saved import SavedClustering
+
+_KIND = "clustering"
+MOST_SAVED_FIELDS = 10
+
+
+def save_field(workspace: Workspace, version: Version, name: str, clustering: "SavedClustering") -> None:
+    """It replaces a saved field of the same name."""
+    check_name(name)
+    others = workspace.attachments(version.dataset, _KIND).keys() - {name}
+    taken = {
+        *others,
+        *FIELDS,
+        *(f.label for f in FIELDS.values()),
+        *(n for names in version.manifest.columns.values() for n in names),
+    }
+    if folded(name) in map(folded, taken) or not folded(name) or "=" in name:
+        raise ChoiceError(
+            f"A field cannot be called “{name}”: that is another field's name, or has = in it. Choose another."
+        )
+    if len(others) >= MOST_SAVED_FIELDS:
+        raise ChoiceError(f"A dataset holds at most {MOST_SAVED_FIELDS} saved clusterings. Delete one first.")
+    workspace.attach(version.dataset, _KIND, name, clustering.model_dump_json())
+
+
+def delete_field(workspace: Workspace, dataset: str, name: str) -> None:
+    if name not in (saved := workspace.attachments(dataset, _KIND)):
+        raise not_on_offer("saved field", name, saved)
+    workspace.detach(dataset, _KIND, name)
+
+
+def with_saved_fields(workspace: Workspace, version: Version) -> Version:
+    fields = []
+    for name, text in workspace.attachments(version.dataset, _KIND).items():
+        clustering = _parsed(text)
+        field = SavedField(name, clustering.names, hashlib.sha256(text.encode()).hexdigest()[:16])
+        if not version.table(field.column).exists():
+            _write_labels(workspace, version, field, clustering)
+        fields.append(field)
+    return replace(version, saved_fields=tuple(fields))
+
+
+@lru_cache(maxsize=4 * MOST_SAVED_FIELDS)
+def _parsed(text: str) -> "SavedClustering":
+    from blackspot.som.saved import SavedClustering  # only datasets that have one pay for importing the map
+
+    return SavedClustering.model_validate_json(text)
+
+
+def _write_labels(workspace: Workspace, version: Version, field: SavedField, clustering: "SavedClustering") -> None:
+    import pyarrow.parquet as pq
+
+    try:
+        crashes, clusters = clustering.label(version)
+    except (MissingDataError, ChoiceError):  # this version lacks one of its variables, so no crash can be labelled
+        crashes, clusters = np.empty(0, np.int32), np.empty(0, np.intp)
+    labels = pa.array(clustering.names).take(pa.array(clusters, pa.int64()))
+    with workspace.scratch() as folder, workspace.writing():
+        draft = folder / "labels.parquet"
+        pq.write_table(pa.table({"_crash": pa.array(crashes, pa.int32()), field.column: labels}), draft)
+        flush(draft)
+        draft.replace(version.table(field.column))
