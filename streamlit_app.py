@@ -17,7 +17,11 @@ def main() -> None:
             st.Page(pages / "heat_map.py", title="Heat map"),
             st.Page(pages / "black_spots.py", title="Black spots"),
         ],
-        "Explain": [st.Page(pages / "som.py", title="Self-organizing map")],
+        "Explain": [
+            st.Page(pages / "som.py", title="Self-organizing map"),
+            st.Page(pages / "rules.py", title="Rules"),
+            st.Page(pages / "review.py", title="Expert review"),
+        ],
         "Data": [
             st.Page(pages / "import_files.py", title="Import", url_path="import"),
             st.Page(pages / "quality.py", title="Quality"),

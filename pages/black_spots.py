@@ -8,6 +8,7 @@ import streamlit as st
 
 from blackspot.charts import maps
 from blackspot.errors import MissingDataError
+from blackspot.review.claims import Place, pattern_claim, spot_claim
 from blackspot.spots.find import MOST_SPOTS, RADIUS_LIMITS_M, find_spots
 from blackspot.spots.patterns import find_patterns
 from blackspot.spots.profile import spot_names, spot_profile
@@ -19,6 +20,7 @@ from blackspot.ui import address
 from blackspot.ui.cache import cached
 from blackspot.ui.choices import number_in_address
 from blackspot.ui.downloads import download_table
+from blackspot.ui.evidence import send_button
 from blackspot.ui.figures import close_up, draw_map
 from blackspot.ui.frame import selected_crashes
 from blackspot.ui.patterns import caveat_list, pattern_frame, pattern_list, profile_frame, profile_table
@@ -114,6 +116,18 @@ with left:
         download_table(profile_frame(profile), f"spot {spot.rank} profile", about(selection, **settings))
     if profile.features:
         st.caption(plain(" · ".join(f"{feature.label}: {feature.value}" for feature in profile.features)))
+    place = Place.of(spot, names[spot.rank])
+    with st.container(horizontal=True, vertical_alignment="center"):
+        claims = [spot_claim(selection, place), *(pattern_claim(selection, p, place) for p in own if not p.echo)]
+        send_button(
+            f"Send this spot{' and its patterns' if own else ''} for review", selection.version, claims, key="send_spot"
+        )
+        link = (
+            address.shared()
+            | {"spot": [str(spot.rank)], "radius": [str(radius_m)]}
+            | ({"years": [period]} if period else {})
+        )
+        st.page_link("pages/rules.py", label="Rules in this spot", icon=":material/rule:", query_params=link)
 with right:
     close_up(selection, spot)
 

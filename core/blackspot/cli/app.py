@@ -4,7 +4,7 @@ import os
 
 import typer
 
-from blackspot.cli import datasets, download, export, importing, patterns, serve, som, spots, summary
+from blackspot.cli import datasets, download, export, importing, patterns, review, rules, serve, som, spots, summary
 from blackspot.cli.options import WorkspaceFolder
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -16,6 +16,8 @@ app.command("export")(export.run)
 app.command("spots")(spots.run)
 app.command("patterns")(patterns.run)
 app.command("som")(som.run)
+app.command("rules")(rules.run)
+app.command("review")(review.run)
 app.command("versions")(datasets.versions)
 app.command("rollback")(datasets.rollback)
 app.command("rename")(datasets.rename)

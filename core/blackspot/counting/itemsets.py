@@ -6,6 +6,7 @@ An itemset is a row of positions in a list of items. Supports are whole numbers 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,13 @@ from blackspot.counting.coded import CodedTable
 from blackspot.records.fields import UNKNOWN
 
 Bitsets = NDArray[np.uint64]  # a row an item, a bit a record
+
+
+_ITEMSETS_A_STEP, _WORDS_AN_ITEMSET = 6, 20_000
+
+
+class TooManyItemsetsError(Exception):
+    pass
 
 
 class Item(NamedTuple):
@@ -76,17 +84,23 @@ def supports(bits: Bitsets, itemsets: NDArray[np.intp]) -> NDArray[np.int64]:
 
 
 def frequent_itemsets(
-    bits: Bitsets, families: NDArray[np.intp], *, least_count: int, longest: int
+    bits: Bitsets, families: NDArray[np.intp], *, least_count: int, longest: int, most: float = inf
 ) -> tuple[Itemsets, ...]:
     """All itemsets that at least `least_count` records meet: one `Itemsets` for each length from 1 to `longest`.
 
     The search is depth first (Zaki's Eclat), so beside its results it holds only `longest` copies of `bits`.
+    It gives up as soon as it has found more than `most`, or has done the work that so many usually take.
     """
+    spent = 0.0
     found: list[list[tuple[tuple[int, ...], NDArray[np.intp], NDArray[np.int64]]]] = [[] for _ in range(longest)]
 
     def grow(prefix: tuple[int, ...], last: NDArray[np.intp], meeting: Bitsets) -> None:
+        nonlocal spent
         counts = _ones(meeting)
         kept = np.flatnonzero(counts >= least_count)
+        spent += max(len(kept), _ITEMSETS_A_STEP, meeting.size / _WORDS_AN_ITEMSET)
+        if spent > most:
+            raise TooManyItemsetsError
         found[len(prefix)].append((prefix, last[kept], counts[kept]))
         if len(prefix) + 1 == longest:
             return

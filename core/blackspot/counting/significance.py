@@ -1,10 +1,11 @@
 """Tests against chance, for many tables at once. SciPy's are the tests' reference, but take a second to import."""
 
-from math import lgamma, log, pi
+from math import lgamma, log, pi, sqrt
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+_EXACT_BELOW = 50
 _SMALL_LOG_FACTORIALS = np.array([lgamma(n + 1) for n in range(256)])
 
 
@@ -20,6 +21,34 @@ def fisher_greater(here: ArrayLike, here_total: ArrayLike, other: ArrayLike, oth
     below = ~above & (a > 0) & (d > 0)
     p[below] = 1 - _tail(b[below] + 1, a[below] - 1, d[below] - 1, c[below] + 1)
     return np.clip(p, 0, 1).reshape(given[0].shape)
+
+
+def excess(here: NDArray, here_total: NDArray, other: NDArray, other_total: NDArray) -> tuple[NDArray, NDArray]:
+    """The one-sided p-value that the first share exceeds the second, and a z-score to rank by where p underflows.
+
+    It is Fisher's test while any cell is expected to hold fewer than 50. Past that, where Fisher's sum is long, it is
+    the signed root of the likelihood ratio with a continuity correction, which agrees to within a few per cent.
+    """
+    from scipy.special import ndtr, xlogy
+
+    total = np.maximum(here_total + other_total, 1).astype(float)
+    rows, columns = np.array([here_total, other_total]), np.array([here + other, total - here - other])
+    expected = (rows[:, None] * columns / total).reshape(4, -1)
+    gap = here - 0.5 - expected[0]
+    observed = (expected + np.array([[1], [-1], [-1], [1]]) * gap).clip(min=0)
+    z = np.sign(gap) * np.sqrt(2 * xlogy(observed, observed / expected.clip(min=1e-9)).sum(axis=0).clip(min=0))
+    p, small = ndtr(-z), expected.min(axis=0) < _EXACT_BELOW
+    p[small] = fisher_greater(here[small], here_total[small], other[small], other_total[small])
+    return p, z
+
+
+def wilson_interval(share: float, independent_records: int) -> tuple[float, float]:
+    """Wilson's 95% interval for a share."""
+    if not independent_records:
+        return 0.0, 1.0
+    spread = 1.959964**2 / independent_records
+    middle, half = share + spread / 2, sqrt(spread * (share * (1 - share) + spread / 4))
+    return max(0.0, (middle - half) / (1 + spread)), min(1.0, (middle + half) / (1 + spread))
 
 
 def q_values(p_values: NDArray[np.float64], tested: int) -> NDArray[np.float64]:

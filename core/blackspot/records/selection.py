@@ -103,8 +103,10 @@ class Selection:
 
     def where(self, name: str, *values: str) -> Self:
         """Narrowed by exact stored values. `store.selecting.select` checks and interprets what users type."""
-        condition = Condition(self.filter_variable(name), values)
-        return replace(self, filter=replace(self.filter, conditions=(*self.filter.conditions, condition)))
+        return self.meeting(Condition(self.filter_variable(name), values))
+
+    def meeting(self, *conditions: Condition) -> Self:
+        return replace(self, filter=replace(self.filter, conditions=(*self.filter.conditions, *conditions)))
 
     def during(self, first_year: int, last_year: int) -> Self:
         return replace(self, filter=replace(self.filter, years=(first_year, last_year)))
@@ -129,7 +131,7 @@ class Selection:
             "years": list(self.filter.years) if self.filter.years else None,
             "dates": [day.isoformat() for day in self.filter.dates] if self.filter.dates else None,
             "where": [f"{c.variable.name}={value}" for c in self.filter.conditions for value in c.values],
-            "grouping": self.grouping.name if self.grouping else None,
+            "grouping": (self.grouping and self.grouping.name) or None,
         }
 
     def _stored(self, level: Level) -> dict[str, Variable]:

@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 
 from blackspot.counting.coded import CodedTable
 from blackspot.errors import MissingDataError
-from blackspot.records.selection import Selection, in_display_order
+from blackspot.records.fields import UNKNOWN
+from blackspot.records.selection import Condition, Selection, in_display_order
 from blackspot.store import sql
 from blackspot.store.engine import query
 
 LOCATED = "crash.longitude IS NOT NULL"
+_YEAR = "coalesce(crash.year, 0)::SMALLINT"
 _SEVERE = "crash.severity IN ('fatal', 'serious')"
 
 
@@ -41,7 +43,7 @@ def require_places(selection: Selection) -> None:
 
 def points(selection: Selection) -> Points:
     require_places(selection)
-    wanted = ["longitude", "latitude", "coalesce(year, 0)::SMALLINT", _SEVERE]
+    wanted = ["longitude", "latitude", _YEAR, _SEVERE]
     columns, order = _columns(selection.at("crash"), wanted, LOCATED)
     return Points(*(column.to_numpy()[order] for column in columns))
 
@@ -56,6 +58,30 @@ def are_severe(selection: Selection) -> NDArray[np.bool_]:
     """Whether each row of a coded table is of a fatal or serious crash."""
     (_, severe), order = _columns(selection, [_SEVERE])
     return severe.to_numpy()[order]
+
+
+def years_of(selection: Selection) -> NDArray[np.int16]:
+    """The year of each row of a coded table; 0 where it is not known."""
+    (_, years), order = _columns(selection, [_YEAR])
+    return years.to_numpy()[order]
+
+
+@dataclass(frozen=True, eq=False)
+class Flags:
+    """For each record: whether it is `meeting` each list of conditions, and whether all their fields are `recorded`."""
+
+    crashes: NDArray[np.int32]
+    years: NDArray[np.int16]
+    recorded: NDArray[np.bool_]
+    meeting: tuple[NDArray[np.bool_], ...]
+
+
+def flags(selection: Selection, *lists: Sequence[Condition], only: str = "true") -> Flags:
+    known = [f"{sql.state(c.variable)} <> '{UNKNOWN}'" for conditions in lists for c in conditions]
+    tests = [" AND ".join(["true", *terms]) for terms in (known, *(map(sql.holds, conditions) for conditions in lists))]
+    columns, order = _columns(selection, [_YEAR, *(f"({test})" for test in tests)], only)
+    crashes, years, recorded, *meeting = (column.to_numpy()[order] for column in columns)
+    return Flags(crashes, years, recorded, tuple(meeting))
 
 
 def coded_table(selection: Selection, names: Sequence[str], *, located_only: bool = False) -> CodedTable:

@@ -21,8 +21,19 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         """CREATE TABLE documents (
                kind TEXT NOT NULL, name TEXT NOT NULL, content TEXT NOT NULL, PRIMARY KEY (kind, name))""",
     ),
+    (
+        """CREATE TABLE claims (
+               id TEXT PRIMARY KEY, dataset TEXT NOT NULL, meaning TEXT NOT NULL, claim TEXT NOT NULL,
+               seen TEXT NOT NULL, sent_at TEXT NOT NULL)""",
+        "CREATE TABLE verdicts (number INTEGER PRIMARY KEY, claim_id TEXT NOT NULL, verdict TEXT NOT NULL)",
+        # The history is only ever added to. It goes when its dataset is deleted, and in no other way.
+        "CREATE TRIGGER verdicts_stay BEFORE UPDATE ON verdicts BEGIN SELECT raise(ABORT, 'verdicts are final'); END",
+        """CREATE TRIGGER verdicts_last BEFORE DELETE ON verdicts WHEN old.claim_id IN (SELECT id FROM claims)
+           BEGIN SELECT raise(ABORT, 'verdicts are final'); END""",
+        "CREATE TRIGGER verdicts_go AFTER DELETE ON claims BEGIN DELETE FROM verdicts WHERE claim_id = old.id; END",
+    ),
 )
-DATASET_TABLES = ("versions", "attachments")
+DATASET_TABLES = ("versions", "attachments", "claims")
 
 
 @contextmanager

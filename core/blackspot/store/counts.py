@@ -1,11 +1,12 @@
 """Counts of a Selection. Only their results leave DuckDB."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 
 import pandas as pd
 
-from blackspot.records.fields import SEVERITIES, UNKNOWN
+from blackspot.records.fields import FIELDS, SEVERITIES, UNKNOWN
 from blackspot.records.selection import Selection, in_display_order
 from blackspot.records.version import Version
 from blackspot.store import sql
@@ -55,6 +56,22 @@ def values_of(selection: Selection, name: str) -> list[str]:
     return in_display_order(variable.field, found)
 
 
+def distinct_counts(selection: Selection, names: Sequence[str]) -> dict[str, int]:
+    """How many known values each variable has anywhere in the dataset."""
+    whole = selection.unfiltered()
+    counts = [f"count(DISTINCT {sql.stored(whole.variable(name))}) AS v{i}" for i, name in enumerate(names)]
+    found = query(whole, f"SELECT {', '.join(counts)} {sql.records(whole)}").columns if names else []
+    return {name: column[0].as_py() for name, column in zip(names, found, strict=True)}
+
+
+def tells_of_injury(selection: Selection) -> set[str]:
+    """Where crashes with no injury are recorded, having a casualty at all gives the severity away. These say so."""
+    if "damage_only" not in _whole(selection.version).severity:
+        return set()
+    of_crashes = (variable for variable in selection.variables.values() if variable.level == "crash")
+    return {v.name for v in of_crashes if v.column in FIELDS and v.column.startswith(("casualty_", "injured_driver_"))}
+
+
 @dataclass(frozen=True)
 class Totals:
     """The headline figures of a Selection. `killed` is None where no count of the dead can be had."""
@@ -82,11 +99,10 @@ class Totals:
 
 def totals(selection: Selection) -> Totals:
     crashes, levels = selection.at("crash"), selection.version.manifest.columns
-    killed = "sum(killed)::BIGINT" if selection.version.has("killed") else "NULL"
     [row] = query(
         crashes,
         f"""SELECT count(longitude) AS located, min(date)::VARCHAR AS first, max(date)::VARCHAR AS last,
-                   median(longitude) AS x, median(latitude) AS y, {killed} AS killed {sql.records(crashes)}""",
+                   median(longitude) AS x, median(latitude) AS y {sql.records(crashes)}""",
     ).to_pylist()
     severity = _severities(crashes)
     person_severity = _severities(selection.at("person")) if "person" in levels else {}
@@ -95,7 +111,7 @@ def totals(selection: Selection) -> Totals:
         people=sum(person_severity.values()),
         vehicles=total(selection.at("vehicle")) if "vehicle" in levels else 0,
         located=row["located"],
-        killed=person_severity.get("fatal", 0) if selection.version.has("severity", "person") else row["killed"],
+        killed=_killed(crashes, severity.get("fatal", 0), person_severity.get("fatal", 0)),
         severity=severity,
         person_severity=person_severity,
         first_date=row["first"],
@@ -104,15 +120,40 @@ def totals(selection: Selection) -> Totals:
     )
 
 
+def _killed(crashes: Selection, fatal_crashes: int, listed: int) -> int | None:
+    """`listed` are the dead among the people. A source that lists only drivers omits others who died."""
+    version = crashes.version
+    has_people, has_count = version.has("severity", "person"), version.has("killed")
+    if not (has_people or has_count):
+        return None
+    if not fatal_crashes:
+        return 0
+    dead = "SELECT NULL::INTEGER AS _crash, 0 AS n"
+    if has_people:
+        people = sql.parquet(version.table("person"))
+        dead = f"SELECT _crash, count(*) AS n FROM {people} WHERE severity = 'fatal' GROUP BY 1"
+    stated = "crash.killed" if has_count else "0"
+    [row] = query(
+        crashes,
+        f"""SELECT min(greatest(stated, n, 0)) AS fewest, sum(greatest(stated, n, 0))::BIGINT AS killed,
+                   coalesce(sum(n), 0)::BIGINT AS listed
+            FROM (SELECT crash._crash, crash.severity, {stated} AS stated {sql.records(crashes)})
+            LEFT JOIN ({dead}) USING (_crash) WHERE severity = 'fatal'""",
+    ).to_pylist()
+    if not row["fewest"]:
+        return None
+    return listed if row["listed"] == row["killed"] else row["killed"]
+
+
 def worst_crashes(selection: Selection) -> str | None:
     """What the count of fatal and serious crashes is to be called. Some sources tell only the fatal ones apart."""
-    return _worst_crashes(selection.version)
+    whole = _whole(selection.version)
+    return "Fatal or serious" if whole.tells_serious else "Fatal" if whole.ksi else None
 
 
 @lru_cache(maxsize=32)
-def _worst_crashes(version: Version) -> str | None:
-    whole = totals(Selection(version))
-    return "Fatal or serious" if whole.tells_serious else "Fatal" if whole.ksi else None
+def _whole(version: Version) -> Totals:
+    return totals(Selection(version))
 
 
 def _severities(selection: Selection) -> dict[str, int]:

@@ -1,10 +1,11 @@
 """Writing tables as CSV, XLSX, Parquet and GeoJSON. Text stays text when a spreadsheet opens them."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 from uuid import uuid4
 
 import pyarrow as pa
@@ -17,6 +18,7 @@ from blackspot.records.selection import Selection
 from blackspot.store.arrays import require_places
 from blackspot.store.counts import total
 from blackspot.store.listing import all_records
+from blackspot.store.spreadsheets import add_sheet, new_workbook
 
 About = Mapping[str, object]
 MOST_XLSX_ROWS = 1_048_575
@@ -33,19 +35,25 @@ def export(selection: Selection, path: Path) -> int:
         require_places(selection)
     if kind == "xlsx" and rows > MOST_XLSX_ROWS:
         raise ChoiceError(f"A worksheet holds {MOST_XLSX_ROWS:,} rows, and these are {rows:,}. Export them as .csv.")
-    unfinished = path.with_name(f".{uuid4().hex}.part")  # an earlier file survives a failure
+    with replacing(path) as sink, all_records(selection) as records:
+        WRITERS[kind](records, sink, about(selection))
+    return rows
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file to write, which takes the place of an earlier one only once it is whole."""
+    unfinished = path.parent / f".{uuid4().hex}.part"
     try:
-        with unfinished.open("wb") as sink, all_records(selection) as records:
-            WRITERS[kind](records, sink, about(selection))
+        with unfinished.open("wb") as sink:
+            yield sink
         unfinished.replace(path)
     except OSError as error:
-        raise FileError(
-            f"{path} cannot be written: {error.strerror}. Check its folder, and that it is not open."
-        ) from error
+        advice = "Check its folder, and that it is not open."
+        raise FileError(f"{path} cannot be written: {error.strerror}. {advice}") from error
     finally:
         if unfinished.exists():
             unfinished.unlink()
-    return rows
 
 
 def about(selection: Selection, **settings: object) -> dict[str, object]:
@@ -76,34 +84,8 @@ def _write_csv(records: pa.RecordBatchReader, sink: BinaryIO, _: About) -> None:
 
 
 def _write_xlsx(records: pa.RecordBatchReader, sink: BinaryIO, details: About) -> None:
-    import xlsxwriter
-
-    with xlsxwriter.Workbook(sink, {"constant_memory": True, "default_date_format": "yyyy-mm-dd"}) as workbook:
-        sheet, bold = workbook.add_worksheet("Data"), workbook.add_format({"bold": True})
-        sheet.freeze_panes(1, 0)
-        for column, name in enumerate(records.schema.names):
-            sheet.set_column(column, column, min(40, max(12, len(name) + 2)))
-            _write_text(sheet, 0, column, name, bold)
-        rows = (row for batch in records for row in zip(*(c.to_pylist() for c in batch.columns), strict=True))
-        for number, row in enumerate(rows, start=1):
-            for column, value in enumerate(row):
-                if isinstance(value, str):
-                    _write_text(sheet, number, column, value)
-                elif value is not None:
-                    sheet.write(number, column, value)
-        notes = workbook.add_worksheet("About")
-        notes.set_column(0, 1, 30)
-        for number, (name, value) in enumerate(details.items()):
-            notes.write_string(number, 0, name, bold)
-            _write_text(notes, number, 1, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
-
-
-def _write_text(sheet: Any, row: int, column: int, text: str, *style: object) -> None:
-    """XlsxWriter's write() takes =1+1 for a formula, and even its write_string() takes <r>…</r> for ready-made XML."""
-    if text.startswith("<r>") and text.endswith("</r>"):
-        sheet.write_rich_string(row, column, text[0], text[1], text[2:], *style)
-    else:
-        sheet.write_string(row, column, text, *style)
+    with new_workbook(sink, details) as workbook:
+        add_sheet(workbook, "Data", records)
 
 
 def _write_parquet(records: pa.RecordBatchReader, sink: BinaryIO, details: About) -> None:

@@ -8,7 +8,7 @@ from datetime import date
 from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.records.fields import LEVELS
 from blackspot.records.grouping import Grouping
-from blackspot.records.selection import Selection
+from blackspot.records.selection import Condition, Selection
 from blackspot.records.spelling import folded, not_on_offer
 from blackspot.records.version import Version
 from blackspot.store.counts import values_of
@@ -38,11 +38,19 @@ def select(
         selection = replace(selection, filter=replace(selection.filter, dates=_dates(dates)))
     wanted: dict[str, list[str]] = {}
     for term in where:
-        name, value = _split(term, selection)
+        name, value = split_condition(term, selection)
         wanted.setdefault(name, []).append(value)
     for name, values in sorted(wanted.items()):
-        selection = selection.where(name, *_stored_values(selection, name, values))
+        selection = selection.where(name, *stored_values(selection, name, values))
     return selection
+
+
+def conditions_from(selection: Selection, terms: Iterable[str]) -> list[Condition]:
+    """Each FIELD=VALUE as a condition on the records themselves."""
+    return [
+        Condition(selection.variable(name), tuple(stored_values(selection, name, [value])[:1]))
+        for name, value in (split_condition(term, selection) for term in terms)
+    ]
 
 
 def span_of_years(text: str) -> tuple[int, int]:
@@ -71,7 +79,7 @@ def _dates(text: str) -> tuple[date, date]:
     return first, last
 
 
-def _split(term: str, selection: Selection) -> tuple[str, str]:
+def split_condition(term: str, selection: Selection) -> tuple[str, str]:
     if "=" not in term:
         raise ChoiceError(f"“{term}” is not a condition. Write FIELD=VALUE, as in severity=fatal.")
     # A source's own column may have = in its name.
@@ -80,7 +88,7 @@ def _split(term: str, selection: Selection) -> tuple[str, str]:
     return selection.filter_variable(name.strip()).name, term[len(name) + 1 :].strip()
 
 
-def _stored_values(selection: Selection, name: str, typed: list[str]) -> list[str]:
+def stored_values(selection: Selection, name: str, typed: list[str]) -> list[str]:
     field = selection.filter_variable(name).field
     if set(typed) <= set(field.values):
         return sorted(set(typed))

@@ -64,7 +64,7 @@ def records(selection: Selection, *extra_conditions: str) -> str:
     if chosen.among is not None:
         terms.append(f"crash._crash IN (SELECT _crash FROM {AMONG})")
     for other in LEVELS:
-        tests = [_holds(condition) for condition in chosen.conditions if condition.variable.level == other]
+        tests = [holds(condition) for condition in chosen.conditions if condition.variable.level == other]
         if other in ("crash", level):
             terms += tests
         elif tests:
@@ -78,7 +78,7 @@ def record_order(selection: Selection) -> str:
     return "crash._crash" if selection.level == "crash" else f"(crash._crash::BIGINT << 32) + {selection.level}._row"
 
 
-def _holds(condition: Condition) -> str:
+def holds(condition: Condition) -> str:
     return f"{state(condition.variable)} IN {listed(condition.values)}"
 
 

@@ -41,6 +41,11 @@ def get_all(key: str) -> list[str]:
     return list(st.session_state[_STATE].get(key, ()))
 
 
+def shared() -> dict[str, list[str]]:
+    """The part of the address that a link to another page must carry."""
+    return {key: values for key, values in st.session_state[_STATE].items() if key in SHARED_KEYS}
+
+
 def put(key: str, values: str | Iterable[str] | None) -> None:
     """A change to the filter also drops a page's own keys: spot 3 of another list is another place."""
     listed = [values] if isinstance(values, str) else list(values or ())

@@ -45,8 +45,13 @@ def number_in_address(label: str, key: str, default: int, least: int, most: int,
         address.put(key, None if value == default else str(value))
         address.put(resets, None)
 
+    value = number_from_address(label, key, default, least, most)
+    return st.number_input(label, least, most, step=step, **bound(f"setting:{key}", value, changed))
+
+
+def number_from_address(label: str, key: str, default: int, least: int, most: int) -> int:
     text = address.get(key) or str(default)
     if not (text.isascii() and text.isdigit() and len(text) < 10 and least <= int(text) <= most):
         address.put(key, None)
         raise ChoiceError(f"{label} cannot be “{text}”. Choose from {least:,} to {most:,}, or open this page again.")
-    return st.number_input(label, least, most, step=step, **bound(f"setting:{key}", int(text), changed))
+    return int(text)

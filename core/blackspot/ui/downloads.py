@@ -16,6 +16,7 @@ from blackspot.records.selection import Selection
 from blackspot.store.counts import total
 from blackspot.store.export import MOST_XLSX_ROWS, WRITERS, About, about
 from blackspot.store.listing import all_records
+from blackspot.store.spreadsheets import rows_of_frame
 from blackspot.ui.cache import cached
 from blackspot.ui.text import plain
 
@@ -30,13 +31,8 @@ def file_name(stem: str, suffix: str) -> str:
 
 
 def download_table(frame: pd.DataFrame, stem: str, details: About, *, label: str = "Download") -> None:
-    def source() -> AbstractContextManager[pa.RecordBatchReader]:
-        table = frame.reset_index(allow_duplicates=True) if frame.index.name else frame
-        columns = [pa.array(column, from_pandas=True) for _, column in table.items()]
-        return nullcontext(pa.table(columns, names=[str(name) for name in table.columns]).to_reader())
-
     kinds = ["csv", "xlsx", *(["geojson"] if {"longitude", "latitude"} <= set(frame.columns) else [])]
-    _menu(label, source, kinds, stem, details)
+    _menu(label, lambda: nullcontext(rows_of_frame(frame)), kinds, stem, details)
 
 
 def download_records(selection: Selection, stem: str, *, label: str = "Download", **settings: object) -> None:

@@ -73,7 +73,7 @@ def draw_map(
     st.pydeck_chart(maps.deck(ground, layers, size_px), height=size_px[1], key=key, alt=alt, **selecting)
 
 
-def close_up(selection: Selection, spot: Spot) -> None:
+def close_up(selection: Selection, spot: Spot, *, size_px: tuple[int, int] = (400, 300)) -> None:
     """A spot's disc, and each selected crash in and around it."""
     ungrouped = replace(selection, grouping=None)  # colours belong to the stored severities
     nearby = cached(inside, ungrouped, box_around(spot.longitude, spot.latitude, 5 * spot.radius_m))
@@ -83,7 +83,7 @@ def close_up(selection: Selection, spot: Spot) -> None:
     records = cached(first_records, nearby, cached(total, nearby), _DOT_FIELDS)
     frame = box_around(spot.longitude, spot.latitude, 2.2 * spot.radius_m)
     layers = [maps.disc(spot), maps.crashes_by_severity(records)]
-    draw_map(selection, layers, "Close-up of the spot", size_px=(400, 300), close_up=frame)
+    draw_map(selection, layers, "Close-up of the spot", size_px=size_px, close_up=frame)
     present = set(records["severity"].to_pylist())
     severity_legend([severity for severity in SEVERITY_COLOURS if severity in present])
 

@@ -22,7 +22,7 @@ from blackspot.workflows.demo.dataset import open_dataset
 ICON = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32">
 <circle cx="16" cy="16" r="15" fill="#E69F00"/><circle cx="16" cy="16" r="8" fill="#1B1F24"/></svg>"""
 WITHOUT_DATASET = ("import",)
-WITHOUT_FILTER = ("quality", "groupings")
+WITHOUT_FILTER = ("quality", "groupings", "review")
 LATEST_YEARS = {"black_spots": 5}
 
 

@@ -1,0 +1,50 @@
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from blackspot.cli.options import Json, Name, WorkspaceFolder
+from blackspot.cli.output import note, print_json, print_table
+
+
+def run(
+    name: Name,
+    out: Annotated[Path | None, Option(help="Write the register to this .xlsx file.")] = None,
+    form: Annotated[Path | None, Option(help="Write an .xlsx workbook for an outside expert to fill in.")] = None,
+    verdicts: Annotated[Path | None, Option(help="Import the verdicts of a filled-in workbook.")] = None,
+    reviewer: Annotated[str, Option(help="Whose verdicts they are, if the workbook does not say.")] = "",
+    reviewers_needed: Annotated[int | None, Option(help="Set how many acceptances approve a rule.")] = None,
+    workspace: WorkspaceFolder = None,
+    as_json: Json = False,
+) -> None:
+    """Show the register of experts' verdicts."""
+    from blackspot.ingest.reading.archives import from_disk
+    from blackspot.review import tables, workbooks
+    from blackspot.review.register import register, set_policy
+    from blackspot.store.export import replacing
+    from blackspot.store.workspace import Workspace
+    from blackspot.workflows.demo.dataset import open_dataset
+
+    opened = Workspace.open(workspace)
+    version = open_dataset(opened, name)
+    if reviewers_needed is not None:
+        set_policy(opened, reviewers_needed)
+    for file in from_disk([verdicts] if verdicts else []):
+        added = workbooks.import_verdicts(opened, name, file, partial(open_dataset, opened, name), reviewer)
+        note(f"New verdicts from {file.name}: {added}.")
+    standings = register(opened, version)
+    for path, make in ((out, partial(workbooks.register_workbook, viewer=None)), (form, workbooks.expert_workbook)):
+        if path:
+            with replacing(path) as sink:
+                sink.write(make(standings, version))
+    if as_json:
+        rows = [
+            {"claim": s.entry.claim.model_dump(mode="json"), "status": s.status, "now": s.now.model_dump(mode="json")}
+            | {"verdicts": [verdict.model_dump(mode="json") for verdict in s.entry.history]}
+            for s in standings
+        ]
+        print_json({"register": rows})
+    else:
+        table = tables.register_table(standings, None)[["No.", "Status", "Claim", "Verdicts"]]
+        print_table(list(table.columns), table.to_numpy().tolist())

@@ -1,0 +1,118 @@
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from blackspot.cli.options import (
+    Dates,
+    GroupingName,
+    Json,
+    LevelName,
+    Name,
+    Radius,
+    Seed,
+    Where,
+    WorkspaceFolder,
+    Years,
+    names_in,
+    selected,
+)
+from blackspot.cli.output import note, print_json, say
+from blackspot.errors import ChoiceError
+
+if TYPE_CHECKING:
+    from blackspot.records.selection import Selection
+    from blackspot.review.claims import Claim
+
+_IN_TEXT = 20
+
+
+def run(
+    name: Name,
+    then: Annotated[str | None, Option(metavar="FIELD=VALUE", help="The outcome. Default: any.")] = None,
+    hypothesis: Annotated[
+        list[str] | None, Option("--if", metavar="FIELD=VALUE", help="Test this rule; mine none.")
+    ] = None,
+    variables: Annotated[str | None, Option(help="Fields, separated by commas.")] = None,
+    support: Annotated[
+        float | None, Option(help="A share of the records. Default: follows the outcome's size.")
+    ] = None,
+    confidence: Annotated[float, Option(help="The least share of the conditions' records with the outcome.")] = 0,
+    length: Annotated[int | None, Option(help="Conditions plus the outcome. Default: 3, or 4 with --then.")] = None,
+    plain: Annotated[bool, Option("--plain", help="Plain Apriori output, with nothing hidden.")] = False,
+    top: Annotated[int | None, Option(help="How many rules. Default: 20, or 500 with --json.")] = None,
+    spot: Annotated[int | None, Option(metavar="RANK", help="Mine inside this black spot.")] = None,
+    radius: Radius = 50,
+    send: Annotated[bool, Option("--send", help="Send these rules for expert review.")] = False,
+    seed: Seed = 0,
+    level: LevelName = "crash",
+    years: Years = None,
+    dates: Dates = None,
+    where: Where = None,
+    grouping: GroupingName = None,
+    workspace: WorkspaceFolder = None,
+    as_json: Json = False,
+) -> None:
+    """Find association rules, or test one."""
+    from blackspot.quality.caveats import caveats
+    from blackspot.review.claims import rule_claim
+    from blackspot.rules.evidence import rule_evidence
+    from blackspot.rules.mining import find_rules
+    from blackspot.rules.report import account, rule_row
+    from blackspot.rules.settings import RuleSettings
+    from blackspot.store.export import about
+    from blackspot.store.selecting import conditions_from, split_condition
+    from blackspot.workflows.rule_scope import in_spot
+
+    selection, place = selected(workspace, name, years, dates, where, grouping, level), None
+    if spot is not None:
+        selection, place = in_spot(selection, spot, radius)
+    if hypothesis:
+        if not then:
+            raise ChoiceError("--if needs an outcome too. Add one, as in --then ksi=yes.")
+        *conditions, outcome = conditions_from(selection, [*hypothesis, then])
+        evidence = rule_evidence(selection, conditions, outcome)
+        _send(workspace, selection, [rule_claim(selection, conditions, outcome, place)] if send else [])
+        return print_json(evidence.model_dump()) if as_json else say(evidence.sentence, evidence.finding)
+    settings = RuleSettings.checked(
+        then=split_condition(then, selection) if then else None,
+        variables=names_in(variables),
+        support=support,
+        confidence=confidence,
+        length=length,
+        plain=plain,
+        top=(500 if as_json and not send else _IN_TEXT) if top is None else top,
+        seed=seed,
+    )
+    found = find_rules(selection, settings, at_one_site=place is not None)
+    note(
+        *caveats(
+            found.selection,
+            {c.variable.name for rule in found.rules[:_IN_TEXT] for c in (*rule.conditions, rule.outcome)},
+        )
+    )
+    _send(
+        workspace,
+        selection,
+        [rule_claim(selection, rule.conditions, rule.outcome, place) for rule in found.rules if send],
+    )
+    if not as_json:
+        return say(*(rule.sentence for rule in found.rules), account(found))
+    note(account(found))
+    return print_json(
+        {
+            "rules": [rule_row(rule) for rule in found.rules],
+            "records": found.records,
+            "found": found.found,
+            "hidden": found.hidden,
+            "latest_years": found.latest_years,
+            "selection": about(selection, **settings.model_dump(mode="json"), place=place and place.words),
+        }
+    )
+
+
+def _send(folder: WorkspaceFolder, selection: "Selection", claims: list["Claim"]) -> None:
+    from blackspot.review.queue import send
+    from blackspot.store.workspace import Workspace
+
+    if claims:
+        note(f"Sent for review: {send(Workspace.open(folder), selection.version, claims)} new, of {len(claims)}.")

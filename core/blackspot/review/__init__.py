@@ -1,0 +1,1 @@
+"""Experts' verdicts on rules, patterns and black spots."""

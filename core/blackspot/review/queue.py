@@ -1,0 +1,127 @@
+"""The claims that were sent for review and the verdicts on them, in the workspace's catalogue."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal
+from uuid import uuid4
+
+from pydantic import Field, field_validator
+
+from blackspot.errors import ChoiceError
+from blackspot.geo.distance import distance_m
+from blackspot.records.documents import Document
+from blackspot.records.spelling import folded
+from blackspot.records.version import Version
+from blackspot.review.claims import Claim
+from blackspot.review.evidence import Seen, current_evidence
+from blackspot.store.workspace import Workspace
+
+Decision = Literal["accept", "reject", "unsure"]
+MOST_AT_ONCE, MOST_IN_REVIEW = 100, 2000
+LONGEST_NAME, LONGEST_TEXT = 80, 2000
+
+
+class Verdict(Document):
+    """`verified` says whether the name comes from a sign-in, or was only typed."""
+
+    reviewer: str = Field(max_length=LONGEST_NAME)
+    verified: bool = False
+    decision: Decision
+    comment: str = Field("", max_length=LONGEST_TEXT)
+    wording: str = Field("", max_length=LONGEST_TEXT)
+    through: Literal["page", "workbook"] = "page"
+    seen: Seen
+    at: str = ""
+
+    @field_validator("reviewer")
+    @classmethod
+    def _is_a_name(cls, name: str) -> str:
+        if not folded(name):
+            raise ValueError("a verdict needs the reviewer's name")
+        return " ".join(name.split())
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A claim in review, with the evidence that it was sent on, and every verdict ever given on it, oldest first."""
+
+    id: str
+    claim: Claim
+    sent_on: Seen
+    sent_at: str
+    history: tuple[Verdict, ...]
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def entries(workspace: Workspace, dataset: str) -> list[Entry]:
+    with workspace.transaction() as connection:
+        claims = connection.execute(
+            "SELECT id, claim, seen, sent_at FROM claims WHERE dataset = ? ORDER BY rowid", (dataset,)
+        ).fetchall()
+        statement = "SELECT id, verdict FROM verdicts JOIN claims ON id = claim_id WHERE dataset = ? ORDER BY number"
+        history: dict[str, list[Verdict]] = {}
+        for claim_id, verdict in connection.execute(statement, (dataset,)):
+            history.setdefault(claim_id, []).append(Verdict.model_validate_json(verdict))
+    return [
+        Entry(
+            key, Claim.model_validate_json(claim), Seen.model_validate_json(seen), sent_at, tuple(history.get(key, ()))
+        )
+        for key, claim, seen, sent_at in claims
+    ]
+
+
+def is_the_same(a: Claim, b: Claim) -> bool:
+    """A spot's centre moves a few metres as crashes come in. It is one place while the two discs mostly overlap."""
+    if a.meaning != b.meaning:
+        return False
+    if a.place is None or b.place is None:
+        return True
+    smaller, larger = sorted((a.place.radius_m, b.place.radius_m))
+    apart_m = distance_m(a.place.longitude, a.place.latitude, b.place.longitude, b.place.latitude)
+    return bool(apart_m <= smaller / 2 and larger <= 1.5 * smaller)
+
+
+def send(workspace: Workspace, version: Version, claims: Iterable[Claim]) -> int:
+    """Put claims in the queue, and return how many were not there already."""
+    wanted = list(claims)
+    if len(wanted) > MOST_AT_ONCE:
+        raise ChoiceError(f"At most {MOST_AT_ONCE} can be sent for review at once. Choose those that matter most.")
+    with_evidence, added = [(claim, current_evidence(claim, version)) for claim in wanted], 0
+    with workspace.transaction(write=True) as connection:
+        if not connection.execute("SELECT 1 FROM versions WHERE dataset = ?", (version.dataset,)).fetchone():
+            raise ChoiceError(f"“{version.dataset}” has been renamed or deleted. Choose the dataset again.")
+        for claim, seen in with_evidence:
+            alike = connection.execute(
+                "SELECT claim FROM claims WHERE dataset = ? AND meaning = ?", (version.dataset, claim.meaning)
+            )
+            if not any(is_the_same(claim, Claim.model_validate_json(text)) for (text,) in alike.fetchall()):
+                row = (
+                    uuid4().hex,
+                    version.dataset,
+                    claim.meaning,
+                    claim.model_dump_json(),
+                    seen.model_dump_json(),
+                    _now(),
+                )
+                connection.execute("INSERT INTO claims VALUES (?, ?, ?, ?, ?, ?)", row)
+                added += 1
+        if (
+            connection.execute("SELECT count(*) FROM claims WHERE dataset = ?", (version.dataset,)).fetchone()[0]
+            > MOST_IN_REVIEW
+        ):
+            raise ChoiceError(f"A dataset's register holds at most {MOST_IN_REVIEW:,} entries, so nothing was sent.")
+    return added
+
+
+def record(workspace: Workspace, verdicts: Iterable[tuple[str, Verdict]]) -> None:
+    """Add verdicts, each to the entry with its id. When this returns they are all on the disk; if it fails, none is."""
+    with workspace.transaction(write=True) as connection:
+        for key, verdict in verdicts:
+            stamped = verdict.model_copy(update={"at": _now()}).model_dump_json()
+            statement = "INSERT INTO verdicts (claim_id, verdict) SELECT id, ? FROM claims WHERE id = ?"
+            if not connection.execute(statement, (stamped, key)).rowcount:
+                raise ChoiceError("That entry is no longer in the register: its dataset has been deleted.")

@@ -1,0 +1,120 @@
+"""Where each claim stands. It is worked out from the history and today's data every time, and never stored."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import combinations
+from typing import Literal
+
+from pydantic import Field
+
+from blackspot.records.documents import Document
+from blackspot.records.spelling import folded
+from blackspot.records.version import Version
+from blackspot.review.evidence import Seen, current_evidence
+from blackspot.review.queue import Entry, Verdict, entries
+from blackspot.store.workspace import Workspace
+
+Status = Literal["waiting", "approved", "rejected", "disputed", "back in the queue"]
+MOST_REVIEWERS_NEEDED = 9
+_evidence = lru_cache(maxsize=4096)(current_evidence)
+
+
+class Policy(Document):
+    reviewers_needed: int = Field(2, ge=1, le=MOST_REVIEWERS_NEEDED)
+
+
+def policy(workspace: Workspace) -> Policy:
+    return Policy.from_toml(workspace.documents("setting").get("review", "").encode(), "The review setting")
+
+
+def set_policy(workspace: Workspace, reviewers_needed: int) -> None:
+    workspace.save_document("setting", "review", Policy.checked(reviewers_needed=reviewers_needed).to_toml())
+
+
+@dataclass(frozen=True)
+class Standing:
+    """An entry, judged against one version of its dataset. Its evidence is worked out only when it is needed."""
+
+    entry: Entry
+    version: Version
+    reviewers_needed: int
+
+    @property
+    def now(self) -> Seen:
+        return _evidence(self.entry.claim, self.version, self.entry.sent_on.evidence)
+
+    @property
+    def latest(self) -> dict[str, Verdict]:
+        """Each reviewer's last word. Names that differ only in case, accents or spacing are one reviewer."""
+        return {folded(verdict.reviewer): verdict for verdict in self.entry.history}
+
+    @property
+    def in_force(self) -> dict[str, Verdict]:
+        """An acceptance that was given on supporting evidence lapses when the data no longer gives it."""
+        return {
+            name: verdict
+            for name, verdict in self.latest.items()
+            if not (verdict.decision == "accept" and verdict.seen.supported and not self.now.supported)
+        }
+
+    @property
+    def status(self) -> Status:
+        decisions = Counter(verdict.decision for verdict in self.in_force.values())
+        if decisions["reject"]:
+            return "disputed" if decisions["accept"] else "rejected"
+        if decisions["accept"] >= self.reviewers_needed:
+            return "approved"
+        return "back in the queue" if len(self.in_force) < len(self.latest) else "waiting"
+
+    def verdict_of(self, reviewer: str) -> Verdict | None:
+        return self.latest.get(folded(reviewer))
+
+    def awaits(self, reviewer: str) -> bool:
+        return folded(reviewer) not in self.in_force
+
+    def is_open_to(self, reviewer: str | None) -> bool:
+        """A reviewer may see the verdicts only after giving their own. None is the register's keeper, who may."""
+        return reviewer is None or not self.awaits(reviewer)
+
+
+def register(workspace: Workspace, version: Version) -> list[Standing]:
+    needed = policy(workspace).reviewers_needed
+    return [Standing(entry, version, needed) for entry in entries(workspace, version.dataset)]
+
+
+def approved(workspace: Workspace, version: Version) -> list[Standing]:
+    """All that may be told to drivers."""
+    return [standing for standing in register(workspace, version) if standing.status == "approved"]
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """`kappa` is None when both gave one and the same verdict throughout, which chance alone would explain."""
+
+    reviewers: tuple[str, str]
+    both_judged: int
+    agreed: int
+    kappa: float | None
+
+
+def agreements(standings: Iterable[Standing]) -> list[Agreement]:
+    """For each pair of reviewers, on the entries that both have judged."""
+    pairs: dict[tuple[str, str], list[tuple[Verdict, Verdict]]] = {}
+    for standing in standings:
+        for (a, first), (b, second) in combinations(sorted(standing.latest.items()), 2):
+            pairs.setdefault((a, b), []).append((first, second))
+    found = []
+    for verdicts in pairs.values():
+        decisions = [(first.decision, second.decision) for first, second in verdicts]
+        names = (verdicts[0][0].reviewer, verdicts[0][1].reviewer)
+        found.append(Agreement(names, len(decisions), sum(a == b for a, b in decisions), cohens_kappa(decisions)))
+    return found
+
+
+def cohens_kappa(pairs: Sequence[tuple[str, str]]) -> float | None:
+    firsts, seconds = (Counter(side) for side in zip(*pairs, strict=True))
+    by_chance = sum(count * seconds[decision] for decision, count in firsts.items())
+    agreed = len(pairs) * sum(a == b for a, b in pairs)
+    return (agreed - by_chance) / (len(pairs) ** 2 - by_chance) if by_chance < len(pairs) ** 2 else None

@@ -1,0 +1,1 @@
+"""Association rules: mining them, testing them against chance, and the evidence for any one."""

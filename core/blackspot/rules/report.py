@@ -1,0 +1,55 @@
+"""A list of rules as the page, the command and the downloads all give it."""
+
+import math
+
+from blackspot.rules.mining import Rule, RuleList
+
+REASONS = {
+    "chance": "could be chance",
+    "adds_nothing": "add nothing to a shorter rule",
+    "obvious": "only restate their outcome",
+    "repeat": "repeat another in other words",
+}
+
+
+def rule_row(rule: Rule) -> dict[str, object]:
+    """Conviction is infinite for a rule with no exception, which JSON and spreadsheets cannot hold."""
+    return {
+        "if": {c.variable.name: c.values[0] for c in rule.conditions},
+        "then": {rule.outcome.variable.name: rule.outcome.values[0]},
+        **{name: getattr(rule, name) for name in ("count", "with_conditions", "support", "confidence")},
+        "confidence_low": rule.interval[0],
+        "confidence_high": rule.interval[1],
+        **{name: getattr(rule, name) for name in ("lift", "leverage")},
+        "conviction": rule.conviction if math.isfinite(rule.conviction) else None,
+        **{name: getattr(rule, name) for name in ("q_value", "later", "unknown", "hidden", "sentence")},
+    }
+
+
+def account(found: RuleList) -> str:
+    """How many rules there are, and how many were hidden and why; or with none, what to change."""
+    hidden = sum(found.hidden.values())
+    reasons = ", ".join(f"{count:,} {REASONS[reason]}" for reason, count in found.hidden.items() if count)
+    cut = f", of which the first {len(found.rules):,} are shown" if found.found > len(found.rules) else ""
+    if found.settings.plain and found.found:
+        return f"Plain Apriori gives {found.found:,} rules{cut}." + (f" Of them all, {reasons}." if hidden else "")
+    if found.found:
+        return f"Rules that pass the tests: {found.found:,}{cut}." + (f" Hidden: {reasons}." if hidden else "")
+    if hidden:
+        advice = "Choose more years or a wider area, or fewer variables, which makes the test less strict."
+        return f"No rule passes the tests: {reasons}. {advice}"
+    records = f"{found.records:,} {found.selection.unit}"
+    return f"No rule meets the support and confidence among these {records}. Lower them, or choose more records."
+
+
+def later_words(found: RuleList, rule: Rule) -> str:
+    if found.latest_years is None:
+        return "With only one year of records, it could not be tried on later ones."
+    years = "-".join(dict.fromkeys(map(str, found.latest_years)))
+    return {
+        "held": f"It is found without {years}, and holds in those years too.",
+        "same direction": f"It is found without {years}. Those years point the same way, but within chance.",
+        "did not hold": f"It is found without {years}, but does not hold in those years.",
+        "not found earlier": f"It is not found without {years}, so it has not been tried on years of its own.",
+        "not tested": f"No record of {years} meets its conditions, so it could not be tried on them.",
+    }[rule.later]

@@ -1,0 +1,103 @@
+"""Which variables rules are made from, and ranges for those with too many numbers."""
+
+import itertools
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from blackspot.errors import ChoiceError
+from blackspot.records.fields import FIELDS, UNKNOWN
+from blackspot.records.grouping import GroupedField, Grouping
+from blackspot.records.regrouping import from_bins
+from blackspot.records.selection import Condition, Selection, Variable
+from blackspot.store.counts import count_by, distinct_counts, tells_of_injury, values_of
+
+MOST_VALUES, MOST_ON_OFFER = 49, 300
+_CUT_AT = (0.25, 0.5, 0.75, 0.9)
+_NOT_BY_DEFAULT = ("year", "month", "casualty_count", "road_width", "road_capacity", "injury_based")
+_OF_PEOPLE = ("casualty_", "driver_", "injured_driver_", "involves_", "crash_")
+
+
+def usual_variables(selection: Selection, *, at_one_site: bool = False) -> list[str]:
+    """One variable of each family, leaving out names of places, and at one site its fixed features.
+
+    Flags of injured drivers are left out too: they restate those of casualties, and must not pass for all drivers.
+    """
+    give_away = tells_of_injury(selection)
+    offered = [
+        variable
+        for variable in selection.variables.values()
+        if variable.countable
+        and not variable.field.saved
+        and variable.name not in give_away
+        and not variable.name.startswith("injured_driver_")
+        and (variable.grouped or variable.name not in _NOT_BY_DEFAULT)
+        and variable.field.role not in (("place", "site") if at_one_site else ("place",))
+        and not _restates_the_record(selection, variable)
+    ]
+    own = [variable.name for variable in offered if variable.name not in FIELDS and not variable.grouped]
+    sizes = distinct_counts(selection, own)
+    chosen: dict[str, Variable] = {}
+    for variable in sorted(offered, key=_preference):
+        if sizes.get(variable.name, 0) <= MOST_VALUES:
+            chosen.setdefault(
+                variable.name if variable.name in ("severity", "ksi") else variable.field.family, variable
+            )
+    return [variable.name for variable in offered if variable in chosen.values()]
+
+
+def _restates_the_record(selection: Selection, variable: Variable) -> bool:
+    """A crash's flags are made from its people, so beside a person's own fields they say nothing new."""
+    return selection.level != variable.level and variable.column in FIELDS and variable.name.startswith(_OF_PEOPLE)
+
+
+def _preference(variable: Variable) -> tuple[bool, bool, bool]:
+    return not variable.grouped, variable.field.role != "pattern", variable.field.kind in ("integer", "number")
+
+
+def checked(selection: Selection, names: tuple[str, ...]) -> list[str]:
+    variables = [selection.variable(name) for name in names]
+    if uncountable := [variable.label for variable in variables if not variable.countable]:
+        raise ChoiceError(f"“{uncountable[0]}” cannot be part of a rule. Leave it out of the variables.")
+    return list(dict.fromkeys(variable.name for variable in variables))
+
+
+def with_ranges(selection: Selection, names: list[str]) -> Selection:
+    """The Selection with a grouping that cuts each many-valued number at round values near its quantiles."""
+    numeric = [
+        v
+        for name in names
+        if (v := selection.variables[name]).field.kind in ("integer", "number") and v.name == v.column
+    ]
+    ranges = {v.name: found for v in numeric if (found := _ranges(selection.unfiltered(), v))}
+    if not ranges:
+        return selection
+    grouping = selection.grouping or Grouping(name="", fields={})
+    return replace(selection, grouping=grouping.changed(fields=grouping.fields | ranges))
+
+
+def _ranges(whole: Selection, variable: Variable) -> GroupedField | None:
+    """From the whole dataset, so that a rule's ranges do not move with the filter."""
+    counts = count_by(whole, variable.name).drop(UNKNOWN, errors="ignore")
+    if len(counts) <= MOST_VALUES:
+        return None
+    quantiles = np.quantile(counts.index.astype(float), _CUT_AT, weights=counts.to_numpy(), method="inverted_cdf")
+    step = 10.0 ** math.floor(math.log10(np.ptp(quantiles) or 1))
+    step /= 2 if np.ptp(quantiles) < 3 * step else 1
+    cuts = sorted({float(f"{round(value / step) * step:.6g}") for value in quantiles})
+    between = [(f"{low:g} to under {high:g}", low, high) for low, high in itertools.pairwise(cuts)]
+    bins = [(f"under {cuts[0]:g}", None, cuts[0]), *between, (f"{cuts[-1]:g} and over", cuts[-1], None)]
+    return from_bins(variable.column, "", bins)
+
+
+def conditions_on_offer(selection: Selection) -> list[Condition]:
+    """Every known value of every variable that has few enough to choose from, for a user to state a rule with."""
+    names = [name for name, variable in selection.variables.items() if variable.countable]
+    selection, found = with_ranges(selection, names), []
+    unlisted = [name for name in names if not selection.variables[name].field.values]
+    sizes = distinct_counts(selection, unlisted)
+    for variable in (selection.variables[name] for name in names if sizes.get(name, 0) <= MOST_ON_OFFER):
+        values = variable.field.values if variable.name not in unlisted else values_of(selection, variable.name)
+        found += [Condition(variable, (value,)) for value in values if value != UNKNOWN]
+    return found

@@ -1,0 +1,74 @@
+"""Rules in words."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from blackspot.counting.wording import phrase, predicate
+from blackspot.records.fields import UNITS, Field, Level
+from blackspot.records.selection import Condition
+
+_OF_PEOPLE = {
+    "ksi": {"yes": "killed or seriously injured"},
+    "severity": {
+        "fatal": "killed",
+        "serious": "seriously injured",
+        "slight": "slightly injured",
+        "damage_only": "unhurt",
+    },
+    "visitor": {"yes": "visitors"},
+    "sex": {"male": "male", "female": "female"},
+    "age_band": {"under_18": "under 18", "*": "aged {}"},
+    "casualty_class": {"driver": "drivers or riders", "passenger": "passengers", "pedestrian": "pedestrians"},
+    "road_user": {
+        "pedestrian": "pedestrians",
+        "cyclist": "cyclists",
+        "motorcyclist": "motorcyclists",
+        "car_occupant": "in cars",
+    },
+}
+
+
+def briefly(conditions: Iterable[Condition]) -> str:
+    """Such as "a cyclist + after dark"."""
+    return " + ".join(
+        (len(c.values) == 1 and c.variable.field.kind == "flag" and phrase(_worded(c), c.values[0]))
+        or f"{c.variable.label}: {' or '.join(map(c.variable.field.word, c.values))}"
+        for c in conditions
+    )
+
+
+def _worded(condition: Condition) -> Field:
+    """A person's own field must not be given a crash's phrase."""
+    field = condition.variable.field
+    if condition.variable.level == "crash":
+        return field
+    return replace(field, involved={} if condition.variable.grouped else _OF_PEOPLE.get(field.name, {}), happened={})
+
+
+def said_of(level: Level, conditions: Sequence[Condition]) -> str:
+    """What completes "the crashes ..." or "the people ...", such as "were in crashes that happened after dark"."""
+    of_crash = predicate((c.variable.field, c.values[0]) for c in conditions if c.variable.level == "crash")
+    if level == "crash":
+        return of_crash
+    own = [
+        phrase(_worded(c), c.values[0]) or f"recorded as “{briefly([c])}”"
+        for c in conditions
+        if c.variable.level != "crash"
+    ]
+    return "were " + " ".join(filter(None, [" and ".join(own), of_crash and f"in crashes that {of_crash}"]))
+
+
+def sentence(
+    level: Level, conditions: Sequence[Condition], outcome: Condition, counts: tuple[int, int, int, int]
+) -> str:
+    """`counts` are the outcomes and the records that meet the conditions, then the same for the others."""
+    count, meeting, other, others = counts
+    subject = f"{UNITS[level]} {'who' if level == 'person' else 'that'} {said_of(level, conditions)}"
+    if not meeting:
+        return f"There are no {subject}."
+    against = f"; of the others, {percent(other / others)}" if others else ""
+    return f"Of {meeting:,} {subject}, {count:,} ({percent(count / meeting)}) {said_of(level, [outcome])}{against}."
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}" if 0 < share < 0.1 or 0.995 <= share < 1 else f"{share:.0%}"

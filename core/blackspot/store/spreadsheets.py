@@ -1,0 +1,59 @@
+"""Writing XLSX workbooks, in which users' text stays text."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, BinaryIO
+
+import pandas as pd
+import pyarrow as pa
+
+
+def rows_of_frame(frame: pd.DataFrame) -> pa.RecordBatchReader:
+    """A named index becomes the first column."""
+    table = frame.reset_index(allow_duplicates=True) if frame.index.name else frame
+    columns = [pa.array(column, from_pandas=True) for _, column in table.items()]
+    return pa.table(columns, names=[str(name) for name in table.columns]).to_reader()
+
+
+@contextmanager
+def new_workbook(sink: BinaryIO, about: Mapping[str, object]) -> Iterator[Any]:
+    """An XlsxWriter workbook, which ends with a sheet that says what it was made from."""
+    import xlsxwriter
+
+    with xlsxwriter.Workbook(sink, {"constant_memory": True, "default_date_format": "yyyy-mm-dd"}) as workbook:
+        yield workbook
+        notes, bold = workbook.add_worksheet("About"), workbook.add_format({"bold": True})
+        notes.set_column(0, 1, 30)
+        for number, (name, value) in enumerate(about.items()):
+            notes.write_string(number, 0, name, bold)
+            _write_text(notes, number, 1, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+
+
+def add_sheet(workbook: Any, title: str, records: pa.RecordBatchReader, wide: Mapping[str, int] | None = None) -> Any:
+    """`wide` gives the widths of columns of prose, whose text wraps."""
+    sheet, bold = workbook.add_worksheet(title), workbook.add_format({"bold": True})
+    sheet.freeze_panes(1, 0)
+    styles = [
+        workbook.add_format({"text_wrap": name in wide, "valign": "top"}) if wide else None
+        for name in records.schema.names
+    ]
+    for column, name in enumerate(records.schema.names):
+        sheet.set_column(column, column, (wide or {}).get(name, min(40, max(12, len(name) + 2))), styles[column])
+        _write_text(sheet, 0, column, name, bold)
+    rows = (row for batch in records for row in zip(*(c.to_pylist() for c in batch.columns), strict=True))
+    for number, row in enumerate(rows, start=1):
+        for column, value in enumerate(row):
+            if isinstance(value, str):
+                _write_text(sheet, number, column, value)
+            elif value is not None:
+                sheet.write(number, column, value)
+    return sheet
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, *style: object) -> None:
+    """XlsxWriter's write() takes =1+1 for a formula, and even its write_string() takes <r>…</r> for ready-made XML."""
+    if text.startswith("<r>") and text.endswith("</r>"):
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:], *style)
+    else:
+        sheet.write_string(row, column, text, *style)

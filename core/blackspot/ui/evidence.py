@@ -1,0 +1,81 @@
+"""The evidence for a rule, a pattern or a black spot, as both the analyst and the reviewer see it."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+import streamlit as st
+
+from blackspot.charts import maps
+from blackspot.charts.rules import counts_by_year, course_by_year
+from blackspot.records.selection import Selection
+from blackspot.records.version import Version
+from blackspot.review.claims import Claim
+from blackspot.review.evidence import spot_at
+from blackspot.review.queue import send
+from blackspot.rules.evidence import Evidence
+from blackspot.rules.wording import percent
+from blackspot.store.cells import cells, surroundings
+from blackspot.store.workspace import Workspace
+from blackspot.ui.cache import cached
+from blackspot.ui.figures import chart, close_up, draw_map
+from blackspot.ui.frame import explained
+from blackspot.ui.patterns import caveat_list
+
+_NAMES = {"rule": ("Conditions met", "The others", "Outcome"), "pattern": ("Here", "Elsewhere", "Pattern")}
+
+
+def show_evidence(claim: Claim, evidence: Evidence, records: Selection) -> None:
+    """`records` are those that bear it out."""
+    table, course, place = st.columns([1, 1.1, 1.1])
+    with table:
+        if claim.kind != "spot":
+            _two_by_two(evidence, *_NAMES[claim.kind], records.unit)
+        caveat_list(records)
+    with course:
+        if len(evidence.by_year) > 1:
+            figure = (
+                counts_by_year(evidence) if claim.kind == "spot" else course_by_year(evidence, *_NAMES[claim.kind][:2])
+            )
+            chart(figure, "Its course by year")
+    if records.version.has("longitude"):
+        with place, explained():
+            if claim.place:
+                close_up(records.at("crash"), cached(spot_at, records, claim.place), size_px=(320, 220))
+            else:
+                context = maps.faint_crashes(cached(cells, surroundings(records), most=4000))
+                draw_map(
+                    records,
+                    [context, maps.dots(cached(cells, records, most=4000), "crashes")],
+                    "Map of the rule's crashes",
+                    size_px=(320, 240),
+                )
+
+
+def _two_by_two(evidence: Evidence, group: str, others: str, outcome: str, unit: str) -> None:
+    count, meeting, other, other_total = evidence.counts
+    rows = [
+        (a, total - a, percent(a / total) if total else "") for a, total in ((count, meeting), (other, other_total))
+    ]
+    frame = pd.DataFrame(rows, pd.Index([group, others], name=unit.capitalize()), [outcome, "Not", "Share"])
+    st.dataframe(
+        frame,
+        column_config={name: st.column_config.NumberColumn(format="localized") for name in (outcome, "Not")},
+        alt="The 2×2 table",
+    )
+    low, high = map(percent, evidence.interval)
+    unknown = (
+        f" With a field not recorded, and so counted as not meeting it: {evidence.unknown:,}."
+        if evidence.unknown
+        else ""
+    )
+    st.caption(f"The first share is likely between {low} and {high} (95% interval).{unknown}")
+
+
+def send_button(label: str, version: Version, claims: Iterable[Claim], *, key: str, disabled: bool = False) -> None:
+    """`claims` is only gone through when the button is pressed."""
+    if st.button(label, key=key, icon=":material/rate_review:", disabled=disabled):
+        with explained():
+            wanted = list(claims)
+            added = send(Workspace.open(), version, wanted)
+            already = f" Already in the register: {len(wanted) - added}." if added < len(wanted) else ""
+            st.toast(f"Sent for review: {added}.{already}")

@@ -1,0 +1,129 @@
+"""Choosing what to mine: the outcome, the level, the place, and the thresholds."""
+
+from typing import Any
+
+import streamlit as st
+
+from blackspot.records.fields import UNKNOWN
+from blackspot.records.selection import Condition, Selection
+from blackspot.review.claims import Place
+from blackspot.rules.settings import LONGEST, RuleSettings
+from blackspot.rules.variables import conditions_on_offer
+from blackspot.spots.find import MOST_SPOTS, RADIUS_LIMITS_M, find_spots
+from blackspot.spots.profile import spot_names
+from blackspot.store.counts import values_of
+from blackspot.ui import address
+from blackspot.ui.cache import cached
+from blackspot.ui.choices import choose_level, countable, number_from_address
+from blackspot.ui.filters import bound
+from blackspot.workflows.rule_scope import in_spot
+
+_USUAL_OUTCOMES = (("ksi", "yes"), ("severity", "fatal"))
+_ANY, _WHOLE, _SPOT = "Any outcome", "The whole selection", "A black spot"
+
+
+def offered(selection: Selection) -> dict[str, Condition]:
+    """Every condition that can be chosen, by its words."""
+    return {
+        f"{c.variable.label}: {c.variable.field.word(c.values[0])}": c
+        for c in cached(conditions_on_offer, selection.unfiltered())
+    }
+
+
+def usual_outcome(choices: dict[str, Condition]) -> str | None:
+    by_value = {(c.variable.name, c.values[0]): words for words, c in choices.items()}
+    return next((by_value[usual] for usual in _USUAL_OUTCOMES if usual in by_value), None)
+
+
+def choose_search(crashes: Selection) -> tuple[Selection, Place | None, RuleSettings]:
+    def kept(name: str) -> dict[str, Any]:
+        return {"key": f"rules:{crashes.version.dataset}:{selection.level}:{name}", "persist_state": "session"}
+
+    outcome_column, place_column, level_column, settings_column = st.columns([5, 4, 4, 2], vertical_alignment="bottom")
+    with level_column:
+        selection = choose_level(crashes, "Rules about")
+    choices = offered(selection)
+    options = [_ANY, *choices]
+    outcome = choices.get(
+        outcome_column.selectbox("Leading to", options, options.index(usual_outcome(choices) or _ANY), **kept("then"))
+    )
+    with place_column:
+        selection, place = _choose_place(selection)
+    with settings_column, st.popover("Settings", icon=":material/tune:", type="tertiary"):
+        left, right = st.columns(2)
+        advice = (
+            "The least share of all records that a rule must be true of. Left empty, it follows the outcome's size."
+        )
+        support = left.number_input(
+            "Support (%)", 0.001, 100.0, None, 0.5, "%g", placeholder="Automatic", help=advice, **kept("support")
+        )
+        confidence = right.number_input(
+            "Confidence (%)", 0, 100, 0, 5, help="The least share with the outcome.", **kept("confidence")
+        )
+        most = left.number_input(
+            "Most conditions", 1, LONGEST - 1, None, placeholder="3" if outcome else "2", **kept("length")
+        )
+        variables = st.multiselect(
+            "Variables",
+            countable(selection),
+            format_func=lambda n: selection.variables[n].label,
+            placeholder="The usual ones",
+            **kept("variables"),
+        )
+        plain = st.toggle("Plain Apriori output, with nothing hidden", **kept("plain"))
+    settings = RuleSettings.checked(
+        then=outcome and (outcome.variable.name, outcome.values[0]),
+        variables=variables or None,
+        support=support and round(support / 100, 8),
+        confidence=confidence / 100,
+        length=most and most + 1,
+        plain=plain,
+    )
+    return selection, place, settings
+
+
+def _choose_place(selection: Selection) -> tuple[Selection, Place | None]:
+    """A spot is kept in the address, so that the Black spots page can link here."""
+    narrowing = ["area", *(field.name for field in selection.version.saved_fields)]
+    crashes = selection.at("crash")
+    parts = {
+        f"{crashes.variables[name].label}: {value}": (name, value)
+        for name in narrowing
+        if name in crashes.variables
+        for value in cached(values_of, crashes.unfiltered(), name)
+        if value != UNKNOWN
+    }
+    options = [_WHOLE, *([_SPOT] if selection.version.has("longitude") else []), *parts]
+    shown = (
+        _SPOT
+        if address.get("spot") and _SPOT in options
+        else address.get("in")
+        if address.get("in") in parts
+        else _WHOLE
+    )
+
+    def chosen(option: str) -> None:
+        address.put("spot", "1" if option == _SPOT else None)
+        address.put("in", option if option in parts else None)
+
+    st.selectbox("In", options, **bound("rules_place", shown, chosen))
+    if shown in parts:
+        return selection.meeting(Condition(crashes.variables[parts[shown][0]], (parts[shown][1],))), None
+    if shown == _WHOLE:
+        return selection, None
+    radius_m, rank = (
+        number_from_address("The radius", "radius", 50, *map(int, RADIUS_LIMITS_M)),
+        number_from_address("The spot", "spot", 1, 1, MOST_SPOTS),
+    )
+    found = cached(find_spots, crashes, top=max(rank, 100), radius_m=radius_m)
+    names = cached(spot_names, found)
+    titles = {spot.rank: f"{spot.rank}. {names[spot.rank]} ({spot.crashes} crashes)" for spot in found.spots}
+    if rank in titles:
+        st.selectbox(
+            "Black spot",
+            titles,
+            format_func=titles.__getitem__,
+            label_visibility="collapsed",
+            **bound("rules_spot", rank, lambda rank: address.put("spot", str(rank))),
+        )
+    return cached(in_spot, selection, rank, radius_m)

@@ -1,0 +1,62 @@
+"""Rules: what goes with an outcome, tested against chance, with the evidence for each."""
+
+import streamlit as st
+
+from blackspot.review.claims import rule_claim
+from blackspot.rules.evidence import rule_evidence
+from blackspot.rules.mining import find_rules
+from blackspot.rules.report import account, later_words
+from blackspot.ui.cache import cached
+from blackspot.ui.evidence import send_button, show_evidence
+from blackspot.ui.frame import explained, selected_crashes
+from blackspot.ui.records import crash_table
+from blackspot.ui.rules.explorer import explore
+from blackspot.ui.rules.settings import choose_search, offered, usual_outcome
+from blackspot.ui.text import plain
+
+st.title("Rules", anchor=False)
+crashes, finding = selected_crashes(), st.container()
+selection, place, settings = choose_search(crashes)
+stated = None
+mined, own = st.tabs(["Rules found", "Test your own"], key="rules_tab", on_change="rerun")
+
+if mined.open:
+    with mined, explained():
+        with st.spinner("Looking for rules"):
+            found = cached(find_rules, selection, settings, at_one_site=place is not None)
+        if not found.rules:
+            st.info(plain(account(found)))
+        else:
+            finding.markdown(f"**{plain(found.rules[0].sentence)}**")
+            st.caption(plain(account(found)))
+            if rule := explore(found, place):
+                stated = (rule.conditions, rule.outcome, later_words(found, rule))
+
+if own.open:
+    with own:
+        choices = offered(selection)
+        left, right = st.columns([3, 2])
+        conditions = left.multiselect("If", choices, placeholder="Type a condition, such as cyclist or dark")
+        outcome = right.selectbox(
+            "Then", choices, list(choices).index(usual) if (usual := usual_outcome(choices)) else None
+        )
+        if conditions and outcome:
+            stated = (tuple(choices[words] for words in conditions), choices[outcome], "")
+
+if stated:
+    with explained():
+        meeting, result, later = stated
+        claim, evidence = (
+            rule_claim(selection, meeting, result, place),
+            cached(rule_evidence, selection, meeting, result),
+        )
+        st.subheader(plain(claim.title), anchor=False)
+        st.markdown(plain(f"{evidence.sentence} {evidence.finding if own.open else later}"))
+        records = selection.meeting(*meeting, result)
+        show_evidence(claim, evidence, records)
+        if own.open:
+            send_button("Send it for review", selection.version, [claim], key="send_hypothesis")
+        with st.expander("Its crashes", key="rule_crashes", on_change="rerun") as listing:
+            if listing.open:
+                crash_table(records.at("crash"), "crashes of the rule", rule=claim.title)
+st.caption("These are shares among recorded crashes, not risks per journey, and a rule is not a cause.")
