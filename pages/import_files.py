@@ -6,8 +6,8 @@ from pathlib import PurePath
 import streamlit as st
 
 from blackspot.errors import DecisionNeededError
-from blackspot.ingest.importer import Options, carry_out
-from blackspot.ingest.reading.delimited import ENCODINGS
+from blackspot.ingest.importer import carry_out
+from blackspot.ingest.reading.decoding import ENCODINGS
 from blackspot.store import documents
 from blackspot.store.workspace import LONGEST_NAME, Workspace, check_name, free_name
 from blackspot.ui import address
@@ -15,7 +15,7 @@ from blackspot.ui.frame import explained
 from blackspot.ui.importing.download import published_records
 from blackspot.ui.importing.job import forget_job, job_for
 from blackspot.ui.importing.mapping import coordinate_system, mapping_editor, source_settings
-from blackspot.ui.importing.profiles import choose_profile, download_profile, name_to_save_as
+from blackspot.ui.importing.profiles import choose_profile, download_profile, name_to_save_as, offer_datasets
 from blackspot.ui.importing.result import ask, show_preview
 from blackspot.ui.text import for_the_page, plain
 
@@ -37,7 +37,7 @@ with right:
         advice = "Either way, the earlier version is kept."
         append = st.radio(f"“{plain(name)}” exists already", ways, horizontal=True, help=advice) == ways[0]
 with st.expander("Reading options"):
-    profile = choose_profile(workspace)
+    options = choose_profile(workspace)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         encoding = st.selectbox(
             "Encoding",
@@ -57,10 +57,11 @@ if not uploads:
     st.stop()
 
 check_name(name)
-options = Options(profile=profile, encoding=encoding, skip_ragged=skip_ragged, append=append)
+options = replace(options, encoding=encoding, skip_ragged=skip_ragged, append=append)
 job = job_for(workspace, uploads, name, options)
 plan, found = job.plan, None
-st.header("What was understood", anchor=False)
+heading = st.container(horizontal=True, vertical_alignment="bottom")
+heading.header("What was understood", anchor=False)
 if not any(table.columns for table in plan.profile.tables):
     st.warning("None of the columns was recognised. Say below which hold the date, the place and the severity.")
 else:
@@ -72,23 +73,28 @@ else:
     st.markdown(
         f"**{plain(source)}.**" + (f" Columns to check: {plain(', '.join(plan.doubts))}." if plan.doubts else "")
     )
+    if not plan.is_proposed and not workspace.latest(name):
+        offer_datasets(workspace, plan.profile, "import_name")
     with explained():
         try:
             found = job.preview(workspace, name, options)
         except DecisionNeededError as question:
             ask(job, question)
         else:
-            show_preview(found) if found else st.info(f"“{plain(name)}” has all these crashes already.")
+            advice = "To read them in another way, choose “Replace its records” and give all its files."
+            show_preview(found) if found else st.info(f"“{plain(name)}” has all these crashes already. {advice}")
 if job.problem:
     st.error(for_the_page(job.problem))
-if found and (found.needs_crs or (found.totals.located and (plan.is_proposed or job.edits))):
+# It stays in view once it has been asked for, so that a system can be tried against the map.
+job.asks_for_crs |= bool(found and found.needs_crs)
+if job.asks_for_crs:
     coordinate_system(job)
 
 if found:
     save_as = name_to_save_as(workspace, found.profile, name)
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with heading:
+        download_profile(found.profile.changed(name=save_as or found.profile.name))
         confirmed = st.button(f"Import as “{plain(name)}”", type="primary", key="confirm")
-        download_profile(found.profile)
     if confirmed:
         with st.spinner("Saving"):
             named = replace(plan, profile=plan.profile.changed(name=save_as)) if save_as else plan
@@ -102,4 +108,6 @@ if found:
 with st.expander("Columns and values", expanded=plan.is_proposed, key="import_mapping", on_change="rerun") as mapping:
     if mapping.open:
         mapping_editor(job)
+        if not job.asks_for_crs:
+            coordinate_system(job)
         source_settings(job)

@@ -3,15 +3,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from blackspot.errors import FileError
+from blackspot.ingest import revise
 from blackspot.ingest.append import ClashError
-from blackspot.ingest.importer import Options, import_files
+from blackspot.ingest.importer import Options, import_files, profile_of
 from blackspot.ingest.mapping.profile import Profile, Table
 from blackspot.ingest.reading.archives import File
-from blackspot.quality.account import files, rows_set_aside
+from blackspot.quality.account import files, remarks, rows_set_aside
 from blackspot.records.selection import Selection
 from blackspot.store.counts import summary, totals
 from blackspot.store.listing import first_records
 from blackspot.store.workspace import Workspace
+from tests.ingest.samples import column, stored, text_files
 
 HEADER = "crash_id,date,longitude,latitude,person_severity,age"
 JANUARY = ["a,2020-01-05,10.0,50.0,slight,20", "a,2020-01-05,10.0,50.0,slight,21", "b,2020-01-09,10.1,50.1,slight,30"]
@@ -19,7 +21,7 @@ REVISED_A = "a,2020-01-05,10.0,50.0,fatal,20"
 
 
 def load(workspace, rows, *, header=HEADER, rows_are="person", stable=False, **options):
-    table = Table(rows=rows_are, columns={name: name for name in header.split(",") if name != "note"})
+    table = Table(rows=rows_are, columns={name: name for name in header.split(",") if name not in ("note", "unit")})
     file = File("rows.csv", "\n".join([header, *rows, ""]).encode())
     profile = Profile(tables=(table,), stable_key=stable)
     return import_files(workspace, [file], "d", Options(profile=profile, append=True, **options))
@@ -120,3 +122,82 @@ def test_leeds_year_by_year_equals_leeds_at_once(workspace, real_data, leeds):
     for path in sorted((real_data / "leeds").iterdir()):
         version = import_files(workspace, [path], "d", Options(append=True))
     assert summary(Selection(version)) == summary(leeds)
+
+
+def crashes(version):
+    return totals(Selection(version)).crashes
+
+
+def test_a_clash_says_what_differs(workspace):
+    header = "crash_id,date,weather,age"
+    load(workspace, ["a,2020-01-05,rain,20", "b,2020-01-06,rain,20"], header=header)
+    with pytest.raises(ClashError) as raised:
+        load(workspace, ["a,2020-01-05,snow,20", "b,2020-01-06,rain,21"], header=header)
+    assert raised.value.clashes["Differs in"].dropna().tolist() == ["Weather", "People or vehicles"]
+
+
+def test_an_old_file_beside_a_new_one_does_not_undo_a_revision(workspace):
+    load(workspace, JANUARY, stable=True)
+    options = Options(profile=profile_of(load(workspace, [REVISED_A], stable=True)), append=True)
+    exports = [["b,2020-01-09,10.1,50.1,serious,30"], JANUARY]
+    given = [File(f"{i}.csv", "\n".join([HEADER, *rows, ""]).encode()) for i, rows in enumerate(exports)]
+    assert people(import_files(workspace, given, "d", options)) == [("a", 20, "fatal"), ("b", 30, "serious")]
+
+
+@pytest.mark.parametrize(
+    ("header", "rows"),
+    [
+        ("date,time,severity,weather", ["2020-01-05,08:00,slight,rain", "2020-02-01,09:00,fatal,fine"]),
+        ("date,severity", ["2020-01-05,slight", "2020-02-01,fatal"]),
+        ("crash_id,date,time,severity", ["a,2020-01-05,08:00,slight", "b,2020-02-01,09:00,fatal"]),
+    ],
+    ids=["gains a field", "loses one", "gains references"],
+)
+def test_without_references_a_file_that_drifts_is_not_counted_twice(workspace, header, rows):
+    load(workspace, ["2020-01-05,08:00,slight"], header="date,time,severity", rows_are="crash")
+    assert crashes(load(workspace, rows, header=header, rows_are="crash")) == 2
+
+
+@pytest.mark.parametrize("stable", [True, False])
+def test_without_references_other_details_at_the_same_moment_are_asked_about(workspace, stable):
+    layout = {"header": "date,time,severity", "rows_are": "crash", "stable": stable}
+    load(workspace, ["2020-01-05,08:00,serious", "2020-01-05,09:00,slight"], **layout)
+    with pytest.raises(ClashError, match="same date and time or place for 1 of"):
+        load(workspace, ["2020-01-05,08:00,fatal"], **layout)
+    version = load(workspace, ["2020-01-05,08:00,fatal"], on_clash="replace", **layout)
+    assert totals(Selection(version)).severity == {"fatal": 1, "slight": 1}
+
+
+def test_a_revision_that_cannot_be_told_from_a_new_crash_is_warned_of(workspace):
+    layout = {"header": "date,severity", "rows_are": "crash"}
+    load(workspace, ["2020-01-05,serious"], **layout)
+    assert not load(workspace, ["2020-02-01,slight"], **layout).manifest.ledger.notes
+    assert "count twice" in load(workspace, ["2020-01-05,fatal"], **layout).manifest.ledger.notes[0]
+
+
+@pytest.mark.parametrize(("first", "then", "is_kept"), [("xy", "zzz", False), ("xxx", "yz", True)])
+def test_whether_a_column_is_personal_is_decided_once(workspace, first, then, is_kept):
+    for notes in (first, then):
+        rows = [f"{notes}{i},2020-01-05,{note}" for i, note in enumerate(notes)]
+        version = load(workspace, rows, header="crash_id,date,note", rows_are="crash")
+    assert [row.get("note") for row in stored(version, "crash")] == ([*first, *then] if is_kept else [None] * 5)
+
+
+def test_another_source_is_remarked_on(workspace):
+    import_files(workspace, text_files(ours="Crash ID,Date,Severity\n1,2020-01-05,Fatal\n"), "d")
+    theirs = text_files(theirs="Expediente,Fecha,Gravedad\n7,2020-01-06,Leve\n")
+    assert (
+        "theirs.csv are unlike" in import_files(workspace, theirs, "d", Options(append=True)).manifest.ledger.notes[0]
+    )
+
+
+def test_corrections_merges_and_removals_hold_through_an_overlapping_export(workspace):
+    header, rows = f"{HEADER},unit", [f"{row},{note}" for row, note in zip(JANUARY, "xxy", strict=True)]
+    version = revise.merge(workspace, load(workspace, rows, header=header), [("unit", "x", "z")])
+    _, person, _, b, _ = revise.correctable(workspace, version, ["a", "b"])
+    version = revise.correct(workspace, version, person, {"severity": "fatal"}, "Died later")
+    revise.remove_crash(workspace, version, b.record, "Entered twice")
+    version = load(workspace, [*rows, "c,2020-02-01,10.2,50.2,serious,40,x"], header=header)
+    assert people(version) == [("a", 20, "fatal"), ("a", 21, "slight"), ("c", 40, "serious")]
+    assert column(version, "unit") == ["z", "z"]
+    assert any("no longer counted: 1" in remark for remark in remarks(version))

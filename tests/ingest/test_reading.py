@@ -115,3 +115,17 @@ def test_folders_and_stars_stand_for_files(tmp_path):
     assert [file.name for file in from_disk([tmp_path / "*.csv", tmp_path / "a.csv"])] == ["a.csv", "b.csv"]
     with pytest.raises(FileError, match=r"d\.csv cannot be opened"):
         from_disk([tmp_path / "d.csv"])
+
+
+@pytest.mark.parametrize(("encoding", "road"), [("utf-8", "Aragó"), ("cp1252", "Aragó"), ("cp1253", "Λεωφόρος Αθηνών")])
+def test_accents_that_start_late_in_a_long_file_decide_its_encoding(encoding, road):
+    text = "id,date,road\n" + "1,2020-01-13,High Street\n" * 50_000 + f"2,2020-01-14,{road}\n" * 50_000
+    assert read_delimited("a.csv", text.encode(encoding)).columns["road"].dictionary.to_pylist() == [
+        "High Street",
+        road,
+    ]
+
+
+def test_a_record_full_of_ticks_is_not_taken_for_the_header():
+    sheet = read_delimited("a.csv", b"date,a,b,c,d,e,f\n2020-01-13,Y,Y,Y,Y,N,N\n2020-01-14,N,N,N,N,N,N\n")
+    assert (list(sheet.columns), len(sheet)) == (["date", *"abcdef"], 2)

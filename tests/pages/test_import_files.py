@@ -94,3 +94,21 @@ def test_a_broken_file_gets_a_message_and_no_import_button(upload):
     app = upload('Date,Severity,Area\n2020-01-01,"Fatal,North\n2020-01-02,Slight,South\n')
     assert "line 2, opens a quote" in said(app)
     assert "confirm" not in [button.key for button in app.button]
+
+
+def test_next_month_s_file_is_offered_to_its_dataset(upload, workspace):
+    upload(CODED).button(key="confirm").click().run()
+    app = upload(CODED.splitlines()[0] + "\n3,20/03/2020,431200,4582200,1,Cc\n", name="")
+    app.button(key="add_to:town").click().run().button(key="confirm").click().run()
+    assert (workspace.datasets(), totals(Selection(workspace.version("town"))).crashes) == (["town"], 3)
+
+
+def test_another_source_with_the_same_headers_does_not_overwrite_a_profile(upload, workspace):
+    for name, crs in (("town", "EPSG:25831"), ("village", "EPSG:25832")):
+        app = upload(CODED, name)
+        app.session_state["import_job"].edit(editing.with_settings, crs=crs)
+        app.run().button(key="confirm").click().run()
+    assert [documents.named(workspace, Profile, name).crs for name in ("town", "village")] == [
+        "EPSG:25831",
+        "EPSG:25832",
+    ]

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 def run(
     files: Annotated[list[Path], Argument(help="Files, archives or folders.")],
     name: Annotated[str, Option(help="The dataset to make, or to give a new version.")],
-    profile: Annotated[str | None, Option(help="A profile's name, or a .toml file. Default: recognised.")] = None,
+    profile: Annotated[
+        str | None, Option(help="A profile's name, a .toml file, or “none” to propose one. Default: recognised.")
+    ] = None,
     crs: Annotated[str | None, Option(help="The coordinate system, such as EPSG:27700.")] = None,
     axes: Annotated[Literal["as-given", "swapped"] | None, Option(help="Whether x and y are swapped.")] = None,
     date_order: Annotated[
@@ -32,14 +34,15 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Import crash records."""
-    from blackspot.ingest.importer import Options, import_files
+    from blackspot.ingest.importer import Options, carry_out, plan_for
     from blackspot.ingest.mapping.profile import Profile
     from blackspot.store.documents import named_or_file
     from blackspot.store.workspace import Workspace
 
     opened = Workspace.open(workspace)
     options = Options(
-        profile=named_or_file(opened, Profile, profile) if profile else None,
+        profile=named_or_file(opened, Profile, profile) if profile and profile != "none" else None,
+        propose=profile == "none",
         crs=crs,
         axes=axes,
         date_order=date_order,
@@ -49,7 +52,15 @@ def run(
         on_clash=on_clash,
     )
     before = opened.latest(name)
-    report(import_files(opened, files, name, options), before, as_json)
+    plan = plan_for(opened, files, name, options)
+    version = carry_out(opened, plan, name, options)
+    note(
+        "No profile was used, so the columns were worked out."
+        if plan.is_proposed
+        else f"Read with the profile “{plan.profile.name}”."
+    )
+    note(*(f"Check the column “{header}”: {doubt}" for header, doubt in plan.doubts.items()))
+    report(version, before, as_json)
 
 
 def report(version: "Version", before: "Version | None", as_json: bool) -> None:

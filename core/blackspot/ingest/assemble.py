@@ -8,6 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from blackspot.ingest import columns, identity, severity
+from blackspot.ingest.casualty_counts import with_crash_totals
 from blackspot.ingest.identity import Clues, first_rows
 from blackspot.ingest.parts import Mask, Part, stacked
 from blackspot.ingest.surplus import REPEATS, reasons_to_set_aside
@@ -25,6 +26,7 @@ class Assembly:
     tables: dict[Level, pa.Table]
     kept: pa.Table
     aside: dict[str, list[tuple[int, int]]]
+    notes: list[str]
 
 
 def assemble(parts: Sequence[Part], levels: dict[str, Level]) -> Assembly:
@@ -48,12 +50,15 @@ def assemble(parts: Sequence[Part], levels: dict[str, Level]) -> Assembly:
         return stacked(found)
 
     tables: dict[Level, pa.Table] = {}
+    notes: list[str] = []
     describing = [rows(of_crashes, kept)] if of_crashes.any() else []
     for level in ("vehicle", "person"):
         if (sheets := _are(parts, level)).any():
             table = rows(sheets, kept)
             shared = _about_the_crash(table, levels, count, is_flat=bool((sheets & defining).any()))
-            describing.append(_with_totals(table.select([*shared, "_crash"]), count))
+            counted, doubts = with_crash_totals(table, count)
+            describing.append(counted.select([*shared, "_crash"]))
+            notes += doubts
             tables[level] = _numbered(table.drop_columns(shared))
     # A row that repeats a crash adds nothing to it, but may be the one that says how bad it was.
     witnesses = [*describing, *([tables["person"]] if "person" in tables else [])]
@@ -70,6 +75,7 @@ def assemble(parts: Sequence[Part], levels: dict[str, Level]) -> Assembly:
             reason: [(int(source[row]), int(row - starts[source[row]])) for row in np.flatnonzero(chosen)]
             for reason, chosen in reasons.items()
         },
+        notes=notes,
     )
 
 
@@ -132,17 +138,6 @@ def _about_the_crash(table: pa.Table, levels: dict[str, Level], count: int, *, i
         return not _varies_within_a_crash(table[name], crash, count)
 
     return [name for name in table.column_names if is_shared(name)]
-
-
-def _with_totals(table: pa.Table, count: int) -> pa.Table:
-    """Where “killed” differs between the rows of a crash, it counts that row's own people, and is summed."""
-    crash = table["_crash"].to_numpy()
-    names = [name for name in severity.COUNTS if name in table.column_names]
-    if any(_varies_within_a_crash(table[name], crash, count) for name in names):
-        for name in names:
-            sums = np.bincount(crash, table[name].fill_null(0).to_numpy(), count).astype(np.int32)
-            table = table.set_column(table.column_names.index(name), name, pa.array(sums[crash]))
-    return table
 
 
 def _first_values(describing: list[pa.Table], count: int) -> dict[str, pa.Array]:

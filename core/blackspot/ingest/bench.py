@@ -13,6 +13,8 @@ from blackspot.store.sql import literal, parquet, quoted
 
 # Crashes whose source gives no reference get one from their content, with this in front.
 NO_REFERENCE = "no-ref-"
+# In front of a gathered column's name, for what the source itself said; without it a correction could not be undone.
+STATED = "_stated_"
 # Tables that account for the sources' rows, and are stored beside the records.
 LEDGER_TABLES = ("kept", "set_aside", "unreadable")
 
@@ -35,13 +37,18 @@ class Bench:
     def rows(self, statement: str) -> list[dict[str, object]]:
         return self.connection.sql(statement).to_arrow_table().to_pylist()
 
-    def source_columns(self, level: Level) -> list[str]:
-        """The columns that say the same whether the records are fresh from a file or back from a version."""
-        gathered = set()
+    def gathered(self, level: Level) -> list[str]:
+        """The columns that take their values from another level too, once they are published."""
+        names = set()
         if level == "crash" and len(self.levels) > 1:
-            gathered = {name for name in FIELDS if name.startswith("involves_") or name == "visitor"}
+            names = {name for name in FIELDS if name.startswith("involves_") or name == "visitor"}
         elif level == "person" and "vehicle" in self.tables and "vehicle_type" in self.types("vehicle"):
-            gathered = {"vehicle_type"}
+            names = {"vehicle_type"}
+        return sorted(names & self.types(level).keys())
+
+    def source_columns(self, level: Level) -> list[str]:
+        """The columns that a level's own records decide."""
+        gathered = self.gathered(level)
         return sorted(name for name in self.types(level) if not name.startswith("_") and name not in gathered)
 
 
@@ -68,10 +75,11 @@ def from_version(connection: Connection, version: Version) -> Bench:
             bench.tables[level] = (
                 f"(FROM {bench.tables[level]} UNION ALL FROM {parquet(version.table(f'removed_{level}'))})"
             )
-        names = [quoted(name) for name in bench.types(level) if not (name in FIELDS and FIELDS[name].derived)]
-        bench.tables[level] = (
-            f"(SELECT {', '.join(names)} FROM {edited(bench, level, parquet(version.table('edits')), 'was')})"
-        )
+    for level in bench.levels:
+        dropped = {*bench.gathered(level), *(name for name, known in FIELDS.items() if known.derived)}
+        names = [f"{quoted(n)} AS {quoted(n.removeprefix(STATED))}" for n in bench.types(level) if n not in dropped]
+        bench.tables[level] = f"(SELECT {', '.join(names)} FROM {bench.tables[level]})"
+        bench.tables[level] = edited(bench, level, parquet(version.table("edits")), "was")
     own_reference = f"CASE WHEN NOT starts_with(crash_id, '{NO_REFERENCE}') THEN crash_id END"
     bench.tables["crash"] = f"(SELECT * REPLACE ({own_reference} AS crash_id) FROM {bench.tables['crash']})"
     return bench

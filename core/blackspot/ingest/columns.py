@@ -14,6 +14,9 @@ from numpy.typing import NDArray
 Text: TypeAlias = pa.DictionaryArray
 Result = TypeVar("Result")
 
+# A pattern and its replacement, after which 000123, 123 and 123.0 are one key: spreadsheets drop zeros from one table
+# of a pair and not from the other.
+BARE_NUMBER = (r"^0*(\d+)(?:\.0)?$", r"\1")
 _PADDING = " \t\r\n\0\u00a0\u202f\u200b\u3000\ufeff"
 
 

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
+from blackspot.ingest.columns import BARE_NUMBER
 from blackspot.records.fields import FIELDS, UNKNOWN, Level
-from blackspot.store.sql import listed, quoted
+from blackspot.store.sql import listed, literal, quoted
 
 Columns = Mapping[Level, Collection[str]]
 
@@ -21,6 +22,11 @@ ALWAYS: dict[Level, dict[str, str]] = {
 # What one person or vehicle says about a crash flag. The highest among a crash's records decides.
 _NOT_CONCERNED, _CANNOT_TELL, _FAILS, _PASSES = range(4)
 _NOT_STATED = {"visitor": "'unknown'"}
+
+
+def as_key(column: str) -> str:
+    """A reference, without what a spreadsheet may have done to it."""
+    return f"regexp_replace({column}, {', '.join(map(literal, BARE_NUMBER))})"
 
 
 def _cases(tests: Mapping[str, object], otherwise: str = "NULL") -> str:
@@ -84,8 +90,7 @@ def _people(columns: Columns) -> str:
     """A person's vehicle is the one that they were in, or that struck them."""
     own, source = list(columns["person"]), "person"
     if {"vehicle_ref", "vehicle_type"} <= set(columns.get("vehicle", ())) and "vehicle_ref" in own:
-        # A spreadsheet may write vehicle 1 as 01 or 1.0 in one table only.
-        number = r"regexp_replace(vehicle_ref, '^0*(\d+)(?:\.0)?$', '\1')"
+        number = as_key("vehicle_ref")
         types = f"""SELECT _crash AS _in_crash, {number} AS _number, min(vehicle_type) AS _type
                     FROM vehicle GROUP BY ALL HAVING _type = max(vehicle_type)"""
         joined = f"person LEFT JOIN ({types}) ON _crash = _in_crash AND {number} = _number"

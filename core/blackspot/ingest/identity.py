@@ -53,13 +53,12 @@ class Clues:
 
 
 def _references(rows: pa.Table) -> Numbers:
-    """000123, 123 and 123.0 are one key: spreadsheets drop zeros from one table of a pair and not from the other."""
     if "crash_id" not in rows.column_names:
         return np.full(rows.num_rows, -1)
     column = rows["crash_id"].combine_chunks()
     texts = column.dictionary
     if pc.any(pc.or_(pc.starts_with(texts, "0"), pc.ends_with(texts, ".0"))).as_py():
-        column = columns.recoded(column, pc.replace_substring_regex(texts, r"^0*(\d+)(?:\.0)?$", r"\1"))
+        column = columns.recoded(column, pc.replace_substring_regex(texts, *columns.BARE_NUMBER))
     return columns.codes(column).astype(np.int64)
 
 

@@ -18,7 +18,8 @@ from blackspot.ingest.reading.archives import File, from_disk
 from blackspot.ingest.reading.files import Reading, read_files
 from blackspot.ingest.values.dates import DateOrder
 from blackspot.ingest.values.places import Axes
-from blackspot.records.fields import UNITS, Level
+from blackspot.records.fields import FIELDS, UNITS, Level
+from blackspot.records.spelling import folded
 from blackspot.records.version import Ledger, Version
 from blackspot.store import documents, engine
 from blackspot.store.workspace import DEMO, Workspace, check_name
@@ -26,13 +27,17 @@ from blackspot.store.workspace import DEMO, Workspace, check_name
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """With no `profile`, one is recognised or proposed. The next four overrule what the profile says."""
+    """With no `profile`, one is recognised or proposed. The next four overrule what the profile says.
+
+    `propose` makes a proposal even where a profile would match.
+    """
 
     profile: Profile | None = None
     crs: str | None = None
     axes: Axes | None = None
     date_order: DateOrder | None = None
     encoding: str | None = None
+    propose: bool = False
     skip_ragged: bool = False
     append: bool = False
     on_clash: OnClash | None = None
@@ -52,11 +57,16 @@ def import_files(
     workspace: Workspace, files: Iterable[str | Path | File], name: str, options: Options | None = None
 ) -> Version:
     """Import files as the dataset `name`. If it exists, they become its next version, or with `append` add to it."""
+    options = options or Options()
+    return carry_out(workspace, plan_for(workspace, files, name, options), name, options)
+
+
+def plan_for(workspace: Workspace, files: Iterable[str | Path | File], name: str, options: Options) -> Plan:
+    """The files' bytes are let go when this returns, before the records are built."""
     check_name(name)
-    options, given = options or Options(), list(files)
+    given = list(files)
     on_disk = from_disk(Path(file) for file in given if not isinstance(file, File))
-    _, plan = understand(workspace, on_disk + [file for file in given if isinstance(file, File)], name, options)
-    return carry_out(workspace, plan, name, options)
+    return understand(workspace, on_disk + [file for file in given if isinstance(file, File)], name, options)[1]
 
 
 def understand(workspace: Workspace, files: Sequence[File], name: str, options: Options) -> tuple[Reading, Plan]:
@@ -65,14 +75,25 @@ def understand(workspace: Workspace, files: Sequence[File], name: str, options: 
     reading = read_files(files, encoding=encoding, skip_ragged=options.skip_ragged)
     if options.profile:
         return reading, plan_with(options.profile, reading)
-    known = list(documents.available(workspace, Profile).values())
-    if (latest := workspace.latest(name)) and (own := profile_of(latest)).name not in [p.name for p in known]:
-        known.insert(0 if options.append else len(known), own)
-    plan = recognise(reading, known)
+    plan = recognise(reading, [] if options.propose else _profiles_to_try(workspace, name, options.append))
     named = None if encoding else plan.profile.encoding
     if named and any(sheet.encoding not in ("", named) for sheet in plan.tables):
         return understand(workspace, files, name, replace(options, profile=plan.profile))
     return reading, plan
+
+
+def _profiles_to_try(workspace: Workspace, name: str, appending: bool) -> list[Profile]:
+    """Two sources may have the same headers and other codes, so the dataset's own comes first.
+
+    One that was never saved comes last when the records are replaced, since a better one may have been saved since.
+    """
+    known = list(documents.available(workspace, Profile).values())
+    if (latest := workspace.latest(name)) is None:
+        return known
+    own = profile_of(latest)
+    if any(profile.name == own.name for profile in known):
+        return sorted(known, key=lambda profile: profile.name != own.name)
+    return [own, *known] if appending else [*known, own]
 
 
 def carry_out(workspace: Workspace, plan: Plan, name: str, options: Options) -> Version:
@@ -96,11 +117,14 @@ def drafted(workspace: Workspace, plan: Plan, name: str, options: Options) -> It
         raise ChoiceError(f"“{DEMO}” is the name of the synthetic town. Choose another name for real records.")
     after = workspace.latest(name)
     base = after if options.append else None
-    seen = {source.sha256 for source in base.manifest.ledger.sources} if base else set()
-    if not options.on_clash and all(sheet.sha256 in seen for sheet in plan.tables):
+    seen = {source.sha256 for source in base.manifest.ledger.sources} if base and not options.on_clash else set()
+    if all(sheet.sha256 in seen for sheet in plan.tables):
         yield Draft(None, after, profile, needs_crs=False)  # an old file must not undo the revisions since
         return
-    records = read_records(replace(plan, profile=profile), column_levels(base) if base else {})
+    # Where files overlap, the last has the crash, so those that are new go last.
+    tables = dict(sorted(plan.tables.items(), key=lambda entry: entry[0].sha256 not in seen))
+    plan = replace(plan, profile=as_decided_before(profile, base) if base else profile, tables=tables)
+    records = read_records(plan, column_levels(base) if base else {})
     cleaning = cleaning_of(after) if after else Cleaning()
     with workspace.scratch() as scratch, engine.workbench(workspace.root, scratch) as connection:
         read = bench.from_arrow(connection, records.tables)
@@ -108,26 +132,59 @@ def drafted(workspace: Workspace, plan: Plan, name: str, options: Options) -> It
             if base is None:
                 version: Version | None = publish(read, scratch, name, profile, cleaning, records.ledger)
             else:
-                version = _appended(base, read, records.ledger, profile, options.on_clash, scratch)
+                version = _appended(base, read, records.ledger, plan, seen, options.on_clash, scratch)
         yield Draft(version, after, profile, any(found.needs_crs for found in records.findings))
 
 
 def _appended(
-    base: Version, new: bench.Bench, ledger: Ledger, profile: Profile, on_clash: OnClash | None, scratch: Path
+    base: Version, new: bench.Bench, ledger: Ledger, plan: Plan, seen: set[str], on_clash: OnClash | None, scratch: Path
 ) -> Version | None:
     """What a profile promises about a source holds for a dataset only if it holds for all its sources."""
-    earlier, old = profile_of(base), bench.from_version(new.connection, base)
+    profile, earlier, old = plan.profile, profile_of(base), bench.from_version(new.connection, base)
     promises = {key: getattr(profile, key) and getattr(earlier, key) for key in ("stable_key", "uninjured_drivers")}
     credits = dict.fromkeys(filter(None, [*earlier.credit.split("; "), *profile.credit.split("; ")]))
-    profile = profile.changed(**promises, synthetic=profile.synthetic or earlier.synthetic, credit="; ".join(credits))
-    sources = len(base.manifest.ledger.sources)
-    if (together := append(old, new, sources_before=sources, stable_key=profile.stable_key, on_clash=on_clash)) is None:
+    zones = {profile.time_zone, earlier.time_zone} - {None}
+    profile = profile.changed(
+        **promises,
+        synthetic=profile.synthetic or earlier.synthetic,
+        credit="; ".join(credits),
+        time_zone=zones.pop() if len(zones) == 1 else None,
+        visitor_definition=profile.visitor_definition or earlier.visitor_definition,
+    )
+    appended = append(
+        old,
+        new,
+        sources_before=len(base.manifest.ledger.sources),
+        read_before=[i for i, source in enumerate(ledger.sources) if source.sha256 in seen],
+        stable_key=profile.stable_key,
+        on_clash=on_clash,
+    )
+    if appended is None:
         return None
+    together, notes = appended
     if uneven := set(old.levels) ^ set(new.levels):
         units = " and ".join(UNITS[level] for level in sorted(uneven))
-        note = f"Only some of the files have records of {units}, so their counts are incomplete."
-        ledger = ledger.changed(notes=(*ledger.notes, note))
+        notes.append(f"Only some of the files have records of {units}, so their counts are incomplete.")
+    if all(earlier.table_for(list(sheet.columns), strict=True) is None for sheet in plan.tables):
+        names = ", ".join(sheet.name for sheet in plan.tables)
+        notes.append(
+            f"The columns of {names} are unlike those of the earlier files. Check that the source is the same."
+        )
+    ledger = ledger.changed(notes=(*ledger.notes, *notes))
     return publish(together, scratch, base.dataset, profile, cleaning_of(base), combined(base.manifest.ledger, ledger))
+
+
+def as_decided_before(profile: Profile, version: Version) -> Profile:
+    """Whether a column looks personal depends on its values, and must not change from one month's file to the next."""
+    decided = {folded(header) for header in (*profile.keep, *profile.leave_out, *profile.ignore)}
+    options = (option for table in profile.tables for own in table.columns.values() for option in own)
+    decided |= {folded(h) for option in options for h in ((option,) if isinstance(option, str) else option)}
+    kept = [name for name in column_levels(version) if name not in FIELDS and folded(name) not in decided]
+    left_out = [header for header in version.manifest.ledger.left_out if folded(header) not in decided]
+    return profile.changed(
+        keep=(*profile.keep, *(name for name in kept if name not in left_out)),
+        leave_out=(*profile.leave_out, *left_out),
+    )
 
 
 def column_levels(version: Version) -> dict[str, Level]:

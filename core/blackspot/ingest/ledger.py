@@ -76,7 +76,7 @@ def read_records(plan: Plan, levels: dict[str, Level]) -> Records:
             for i, name, rows, cells in unreadable
         ),
         left_out=tuple(dict.fromkeys(header for found in findings for header in found.left_out)),
-        notes=(*_notes([sheet.name for sheet in sheets], findings), *plan.passed_over),
+        notes=(*_notes([sheet.name for sheet in sheets], findings), *assembly.notes, *plan.passed_over),
     )
     tables = {str(level): table for level, table in assembly.tables.items()} | {
         "kept": assembly.kept,
@@ -87,6 +87,8 @@ def read_records(plan: Plan, levels: dict[str, Level]) -> Records:
 
 
 def _without_personal(row: AsideRow, findings: Findings) -> str | None:
+    if row.is_ragged and findings.left_out:
+        return None  # a name may have slipped into any column
     cells = {header: cell for header, cell in row.cells.items() if header not in findings.left_out}
     return json.dumps(cells, ensure_ascii=False) if cells else None
 

@@ -6,7 +6,7 @@ from uuid import uuid4
 import pyarrow as pa
 
 from blackspot.ingest import derive
-from blackspot.ingest.bench import LEDGER_TABLES, Bench, edited, with_references
+from blackspot.ingest.bench import LEDGER_TABLES, STATED, Bench, edited, with_references
 from blackspot.ingest.cleaning.corrections import apply_corrections
 from blackspot.ingest.cleaning.rules import apply_rules
 from blackspot.ingest.cleaning.settings import Cleaning
@@ -39,8 +39,10 @@ def publish(bench: Bench, scratch: Path, dataset: str, profile: Profile, cleanin
     columns: dict[Level, list[str]] = {}
     written = Bench(bench.connection)
     for level in sorted(bench.levels, key=["vehicle", "person", "crash"].index):
-        run(f"CREATE OR REPLACE VIEW {level} AS FROM {edited(bench, level, 'edits', 'now')}")
-        columns[level] = list(bench.types(level))
+        stated = {f"{STATED}{name}": name for name in bench.gathered(level)}
+        copies = "".join(f", {name} AS {copy}" for copy, name in stated.items())
+        run(f"CREATE OR REPLACE VIEW {level} AS SELECT *{copies} FROM {edited(bench, level, 'edits', 'now')}")
+        columns[level] = [*bench.types(level), *stated]
         statement = derive.statement(level, columns, uninjured_drivers=profile.uninjured_drivers)
         if outcome.removed:
             write(f"removed_{level}", f"FROM ({statement}) WHERE _crash IN {listed(outcome.removed)}")

@@ -7,11 +7,11 @@ import numpy as np
 from blackspot.errors import ChoiceError
 from blackspot.ingest import bench, columns
 from blackspot.ingest.append import REFERENCE, stacked
-from blackspot.ingest.importer import cleaning_of, column_levels, profile_of
+from blackspot.ingest.importer import as_decided_before, cleaning_of, column_levels, profile_of
 from blackspot.ingest.ledger import read_records
 from blackspot.ingest.mapping.recognise import Plan
 from blackspot.ingest.publish import publish
-from blackspot.ingest.reading.sheet import Sheet
+from blackspot.ingest.reading.sheet import SPARE_CELL, Sheet
 from blackspot.ingest.values.dates import DateOrder
 from blackspot.records.fields import SEVERITIES
 from blackspot.records.version import Version
@@ -30,10 +30,18 @@ def restore_row(
     """A person or vehicle joins the crash that has its reference, if there is one. Any other row becomes a crash."""
     profile, ledger = profile_of(version), version.manifest.ledger
     name = ledger.sources[source].name
+    spare = [header for header in cells if header.startswith(SPARE_CELL)]
+    if any(cells[header].strip() for header in spare):
+        raise ChoiceError(
+            "The row still has more cells than the header. Move each value to its column, and empty the spare cells."
+        )
+    cells = {header: cell for header, cell in cells.items() if header not in spare}
     if (table := profile.table_for(list(cells))) is None:
         raise ChoiceError(f"The dataset's profile no longer reads {name}. Mend that file and append it.")
     sheet = Sheet(name, {header: columns.text_column([cell]) for header, cell in cells.items()}, np.array([line]))
-    plan = Plan(profile.changed(date_order=date_order or profile.date_order), {sheet: table}, ())
+    plan = Plan(
+        as_decided_before(profile, version).changed(date_order=date_order or profile.date_order), {sheet: table}, ()
+    )
     records = read_records(plan, column_levels(version))
     with workspace.scratch() as scratch, engine.workbench(workspace.root, scratch) as connection, workspace.writing():
         old, new = bench.from_version(connection, version), bench.from_arrow(connection, records.tables)

@@ -9,7 +9,7 @@ from datetime import UTC, date, datetime, time
 
 from blackspot.errors import ChoiceError
 from blackspot.ingest import bench
-from blackspot.ingest.cleaning.corrections import Record, records_of
+from blackspot.ingest.cleaning.corrections import Record, records_of, unexplained_severity
 from blackspot.ingest.cleaning.settings import Cleaning, Correction
 from blackspot.ingest.importer import cleaning_of, profile_of
 from blackspot.ingest.publish import publish
@@ -22,6 +22,7 @@ from blackspot.store.workspace import Workspace
 
 MOST_CORRECTIONS = 5000
 RESTORED = "Restored"
+_PLACE = {"longitude", "latitude"}
 
 
 @dataclass(frozen=True)
@@ -75,12 +76,13 @@ def correctable(workspace: Workspace, version: Version, crash_ids: Iterable[str]
         present = connection.sql(
             f"SELECT _crash FROM {parquet(version.table('crash'))} WHERE _crash IN ({numbers})"
         ).fetchall()
-        with_people = {r.crash for r in records if r.name.level == "person" and r.values["severity"]}
+        graded = {r.crash for r in records if r.name.level == "person" and r.values["severity"]}
+        follow_people = {c for c in graded if not unexplained_severity([r for r in records if r.crash == c])}
         own = {level: source.source_columns(level) for level in source.levels}
     found = []
     for record in records:
         level = record.name.level
-        fixed = {"crash_id", *(["severity"] if level == "crash" and record.crash in with_people else [])}
+        fixed = {"crash_id", *(["severity"] if level == "crash" and record.crash in follow_people else [])}
         fixed |= {"year", "month", "weekday"} if version.has("date") else set()
         fixed |= {"hour"} if version.has("time") else set()
         names = sorted(set(own[level]) - fixed, key=lambda name: ([*FIELDS, name].index(name), name))
@@ -108,11 +110,19 @@ def correct(
     after = target.current | changes
     if (after.get("longitude") is None) != (after.get("latitude") is None):
         raise ChoiceError("A place needs both its longitude and its latitude. Give both, or empty both.")
-    made = [
-        _correction(target.record, name, value, reason, who)
-        for name, value in changes.items()
-        if value != target.current[name]
-    ]
+    changed = {name for name, value in changes.items() if value != target.current[name]}
+    if (
+        changed & {"killed", "severity"}
+        and after.get("killed")
+        and "severity" in after
+        and (after["killed"] != "0") != (after["severity"] == "fatal")
+    ):
+        raise ChoiceError(
+            "A crash is fatal if, and only if, someone was killed. Correct its severity and its number killed together."
+        )
+    if changed & _PLACE:  # or a rule could set one coordinate aside for the sake of the other's old value
+        changed |= _PLACE
+    made = [_correction(target.record, name, after[name], reason, who) for name in sorted(changed)]
     return _with_corrections(workspace, version, made, f"Corrected {target.record.name.crash_id}")
 
 
@@ -142,8 +152,7 @@ def restore_values(
 def withdraw(workspace: Workspace, version: Version, corrections: Iterable[Correction]) -> Version:
     """A place's two coordinates go together."""
     cleaning = cleaning_of(version)
-    pair = {"longitude": "latitude", "latitude": "longitude"}
-    gone = {(*c.subject[:-1], field) for c in corrections for field in (c.field, pair.get(c.field, c.field))}
+    gone = {(*c.subject[:-1], field) for c in corrections for field in (_PLACE if c.field in _PLACE else [c.field])}
     kept = [correction for correction in cleaning.corrections if correction.subject not in gone]
     return clean(workspace, version, cleaning.changed(corrections=kept), "Withdrew corrections")
 

@@ -68,6 +68,10 @@ def remarks(version: Version) -> list[str]:
     )
     for reason, records in side_table(version, statement).to_numpy():
         found.append(f"{reason}: treated as unknown in {_some(records, 'record')}.")
+    if version.table("removed_crash").exists():
+        with cursor(version) as own:
+            [(removed,)] = own.sql(f"SELECT count(*) FROM {parquet(version.table('removed_crash'))}").fetchall()
+        found.append(f"Crashes removed by a correction, whose rows are kept but no longer counted: {removed:,}.")
     if ledger.left_out:
         found.append(f"Left out as personal: {', '.join(ledger.left_out)}.")
     if lapsed := len(version.manifest.lapsed_corrections):

@@ -3,13 +3,14 @@ import pytest
 
 from blackspot.errors import ChoiceError, WorkspaceError
 from blackspot.ingest import revise
-from blackspot.ingest.importer import import_files
+from blackspot.ingest.importer import cleaning_of, import_files
 from blackspot.ingest.reading.archives import File
 from blackspot.ingest.restore import restore_row
 from blackspot.quality.account import files, rows_set_aside
 from blackspot.records.selection import Selection
 from blackspot.store.counts import totals
 from blackspot.store.listing import first_records
+from tests.ingest import samples
 
 A = {"crash_id": "a", "date": "2020-01-05", "time": "08:00", "longitude": 10.0, "latitude": 50.0}
 B = {"crash_id": "b", "date": "2020-01-09", "time": "09:00"}
@@ -147,3 +148,73 @@ def test_a_personal_column_is_nowhere_in_the_workspace(workspace, with_an_orphan
     stored += (workspace.root / "catalogue.sqlite").read_text(encoding="latin-1")
     assert "Fatal" in stored
     assert "Ccc" not in stored
+
+
+@pytest.mark.parametrize(("given", "mended"), [("bicycle", "car"), ("", "bicycle")])
+def test_what_follows_from_a_vehicle_follows_its_correction_and_the_withdrawal(workspace, given, mended):
+    def followers(version):
+        return samples.column(version, "involves_cyclist")[0], samples.column(version, "road_user", "person")[0]
+
+    first = samples.load(
+        workspace,
+        crashes="id,date\n1,2020-01-13\n2,2020-01-14\n",
+        vehicles=f"id,vehicle,type\n1,1,{given}\n2,1,bus\n",
+        people="id,vehicle,class,hurt\n1,1,driver,slight\n",
+    )
+    expected = {"bicycle": ("yes", "cyclist"), "car": ("no", "car_occupant"), "": (None, None)}
+    second = corrected(workspace, first, "1", 1, vehicle_type=mended)
+    assert followers(second) == expected[mended]
+    assert followers(revise.withdraw(workspace, second, cleaning_of(second).corrections)) == expected[given]
+
+
+def test_a_flag_that_the_source_states_outlasts_a_correction(workspace):
+    tables = {"crashes": "id,date,cyclist\n1,2020-01-13,yes\n", "vehicles": "id,vehicle,type\n1,1,bus\n"}
+    version = corrected(workspace, samples.load(workspace, **tables), "1", 1, vehicle_type="car")
+    assert values(version, "involves_cyclist", "involves_bus") == [("yes", "no")]
+
+
+def test_correcting_a_driver_does_not_undo_the_death_of_someone_who_is_not_listed(workspace):
+    version = samples.load(
+        workspace, crashes="id,date,severity\n1,2020-01-13,fatal\n", people="id,age,hurt\n1,30,slight\n"
+    )
+    version = corrected(workspace, version, "1", 1, severity="serious")
+    assert values(version, "severity") == [("fatal",)]
+    assert values(corrected(workspace, version, "1", 0, severity="slight"), "severity") == [("serious",)]
+
+
+def test_the_number_killed_and_the_severity_are_corrected_together(workspace):
+    version = samples.load(workspace, crashes="id,date,killed,injured\n1,2020-01-13,0,1\n")
+    with pytest.raises(ChoiceError, match="together"):
+        corrected(workspace, version, "1", 0, killed="1")
+    assert totals(Selection(corrected(workspace, version, "1", 0, killed="1", severity="fatal"))).killed == 1
+
+
+def test_a_corrected_place_is_not_judged_by_its_old_coordinate(workspace, load):
+    version = corrected(workspace, load(), "a", 0, latitude="51")
+    version = revise.clean(workspace, version, cleaning_of(version).changed(study_area=(9, 50.5, 11, 52)), "Area")
+    assert values(version, "longitude", "latitude")[0] == (10, 51)
+
+
+def test_one_of_two_crashes_with_the_same_reference_date_and_place_can_be_removed(workspace, with_an_orphan):
+    repeat = rows_set_aside(with_an_orphan).iloc[0]
+    version = restore_row(workspace, with_an_orphan, repeat.source, repeat.line, repeat.cells)
+    version = revise.remove_crash(workspace, version, revise.correctable(workspace, version, ["2"])[-1].record, "Twice")
+    assert values(version, "crash_id", "light") == [("1", "daylight"), ("2", "daylight")]
+
+
+def test_a_ragged_row_is_restored_once_its_cells_are_in_their_columns(workspace):
+    text = "id,date,road,severity\n1,2020-01-13,A,slight\n2,2020-01-14,Low, Road,fatal\n3,2020-01-15,A,slight\n"
+    version = samples.load(workspace, skip_ragged=True, crashes=text)
+    row = rows_set_aside(version).iloc[0]
+    assert row.cells == {"id": "2", "date": "2020-01-14", "road": "Low", "severity": "Road", "Spare cell 5": "fatal"}
+    with pytest.raises(ChoiceError, match="spare cells"):
+        restore_row(workspace, version, row.source, row.line, row.cells)
+    version = restore_row(
+        workspace, version, row.source, row.line, row.cells | {"severity": "fatal", "Spare cell 5": ""}
+    )
+    assert totals(Selection(version)).severity == {"fatal": 1, "slight": 2}
+
+
+def test_a_ragged_row_keeps_no_cells_if_a_name_may_have_slipped(workspace):
+    text = "id,date,surname,road\n1,2020-01-13,Ash,A\n2,2020-01-14,Birch,Cedar,A\n3,2020-01-15,Elm,A\n"
+    assert rows_set_aside(samples.load(workspace, skip_ragged=True, crashes=text))["cells"].tolist() == [{}]

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 from blackspot.ingest.bench import Bench, as_text, row_number
@@ -60,7 +60,19 @@ def records_of(bench: Bench, crash_ids: Iterable[str]) -> list[Record]:
                     update={"level": level, "record": f"{likeness} #{seen[crash, likeness]}"}
                 )
                 found[crash].append(Record(crash, number, name, values))
+    alike = defaultdict(list)
+    for records in found.values():
+        alike[records[0].name].append(records)
+    for twins in alike.values():
+        for position, records in enumerate(twins if len(twins) > 1 else (), start=1):
+            records[:] = [replace(r, name=r.name.changed(twin=f"{position} of {len(twins)}")) for r in records]
     return [record for records in found.values() for record in records]
+
+
+def unexplained_severity(family: Sequence[Record]) -> str | None:
+    """A crash's own severity where none of its listed people accounts for it, as in a file of drivers only."""
+    own = family[0].values["severity"]
+    return None if any(r.name.level == "person" and r.values["severity"] == own for r in family) else own
 
 
 def apply_corrections(bench: Bench, corrections: Sequence[Correction], *, stable_key: bool) -> Outcome:
@@ -68,7 +80,7 @@ def apply_corrections(bench: Bench, corrections: Sequence[Correction], *, stable
     for named in records_of(bench, {correction.crash_id for correction in corrections}) if corrections else ():
         by_reference[named.name.crash_id].append(named)
     changes: dict[tuple[Level, int, str], tuple[Record, str | None]] = {}
-    removed, lapsed = [], {}
+    removed, lapsed, regraded = [], {}, {}
     for position, correction in enumerate(corrections):
         family = _family(correction, by_reference[correction.crash_id], stable_key)
         record = next(
@@ -83,13 +95,13 @@ def apply_corrections(bench: Bench, corrections: Sequence[Correction], *, stable
         else:
             for name, value in _with_dependants(correction.field, correction.now).items():
                 changes[correction.level, record.number, name] = (record, value)
-            if (correction.level, correction.field) == ("person", "severity"):
-                people = [r for r in family if r.name.level == "person"]
-                hurts = {changes.get(("person", r.number, "severity"), (r, r.values["severity"]))[1] for r in people}
-                changes["crash", record.crash, "severity"] = (
-                    family[0],
-                    next((s for s in SEVERITIES if s in hurts), None),
-                )
+            if correction.field == "severity":
+                regraded[record.crash] = family
+    for crash, family in regraded.items():
+        own = changes.get(("crash", crash, "severity"), (family[0], unexplained_severity(family)))[1]
+        people = [r for r in family if r.name.level == "person"]
+        hurts = {own, *(changes.get(("person", r.number, "severity"), (r, r.values["severity"]))[1] for r in people)}
+        changes["crash", crash, "severity"] = (family[0], next((s for s in SEVERITIES if s in hurts), None))
     edits: list[tuple[object, ...]] = [
         (level, record.crash, number, name, _stored(name, record.values[name]), _stored(name, value), CORRECTED)
         for (level, number, name), (record, value) in changes.items()
@@ -100,9 +112,14 @@ def apply_corrections(bench: Bench, corrections: Sequence[Correction], *, stable
 def _family(correction: Correction, records: list[Record], stable_key: bool) -> list[Record]:
     """The one crash that a correction means, with its vehicles and people."""
     crashes = [record for record in records if record.name.level == "crash"]
-    agreement = {c.crash: (c.name.when == correction.when) + (c.name.place == correction.place) for c in crashes}
-    meant = [crash for crash, score in agreement.items() if score == 2]
-    if not meant and len(crashes) == 1:
+    meant = [
+        c.crash
+        for c in crashes
+        if (c.name.when, c.name.place) == (correction.when, correction.place)
+        # A crash that was alone when it was corrected comes before any twin that was appended since.
+        and (c.name.twin == correction.twin or (not correction.twin and c.name.twin.startswith("1 of")))
+    ]
+    if not meant and len(crashes) == 1 and not correction.twin:
         only = crashes[0].name
         if (
             stable_key

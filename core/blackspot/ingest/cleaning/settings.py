@@ -25,12 +25,14 @@ class Correction(Document):
     """One value of one record, or with no `field`, the removal of a crash.
 
     The record is named by what its source says (`crash_id`, `when`, `place`, and `record` for one of its people or
-    vehicles), so that it is found again after a new import.
+    vehicles), so that it is found again after a new import. `twin`, such as "2 of 2", tells apart crashes that agree
+    on all three.
     """
 
     crash_id: str
     when: str
     place: str
+    twin: str = ""
     level: Level = "crash"
     record: str = ""
     field: str = ""
@@ -42,7 +44,7 @@ class Correction(Document):
 
     @property
     def subject(self) -> tuple[str, ...]:
-        return (self.crash_id, self.when, self.place, self.level, self.record, self.field)
+        return (self.crash_id, self.when, self.place, self.twin, self.level, self.record, self.field)
 
 
 class Cleaning(Document):

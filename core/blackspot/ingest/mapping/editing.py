@@ -3,12 +3,14 @@
 from dataclasses import dataclass, replace
 
 from blackspot.ingest import columns
+from blackspot.ingest.mapping.fields import FieldReader
 from blackspot.ingest.mapping.personal import looks_personal
-from blackspot.ingest.mapping.profile import MAPPABLE, Profile, Table, needed
+from blackspot.ingest.mapping.profile import MAPPABLE, Headers, Profile, Table, needed
 from blackspot.ingest.mapping.recognise import Plan
 from blackspot.ingest.reading.features import GEOMETRY
 from blackspot.ingest.reading.files import Reading
 from blackspot.ingest.reading.sheet import Sheet
+from blackspot.ingest.severity import COUNTS
 from blackspot.ingest.values.categories import Meanings, code_key, meanings_of
 from blackspot.records.fields import Level
 from blackspot.records.spelling import folded
@@ -60,6 +62,8 @@ def column_uses(plan: Plan, table: int) -> list[ColumnUse]:
                 continue
             if header in uses:
                 use, remark = uses[header] if uses[header] in MAPPABLE else OWN_NAME, plan.doubts.get(header, "")
+                if use in COUNTS and len(addends := resolved[use][0]) > 1 and header in addends:
+                    remark = f"Added to {', '.join(h for h in addends if h != header)}. {remark}".strip()
             elif key in leave_out or (key in ignore and key not in keep):
                 use = LEFT_OUT
             elif key not in keep and looks_personal(header, column):
@@ -71,19 +75,20 @@ def column_uses(plan: Plan, table: int) -> list[ColumnUse]:
 
 
 def with_use(plan: Plan, table: int, header: str, use: str) -> Plan:
-    """A field has one column, so the column that had it goes back to its own name."""
+    """A count of casualties is the sum of its columns. Any other field has one, and the last goes back to its name."""
     profile, key = plan.profile, folded(header)
 
-    def has_header(option: str | tuple[str, ...]) -> bool:
-        return key in map(folded, (option,) if isinstance(option, str) else option)
+    def others(option: Headers) -> tuple[str, ...]:
+        return tuple(h for h in ((option,) if isinstance(option, str) else option) if folded(h) != key)
 
-    mapping = {
-        field: tuple(o for o in options if not has_header(o))
-        for field, options in profile.tables[table].columns.items()
-    }
-    mapping = {field: options for field, options in mapping.items() if options} | (
-        {use: (header,)} if use in MAPPABLE else {}
-    )
+    mapping: dict[str, tuple[Headers, ...]] = {}
+    for field, options in profile.tables[table].columns.items():
+        rest = [own[0] if len(own) == 1 else own for own in map(others, options) if own]
+        mapping |= {field: tuple(rest)} if rest else {}
+    if use in MAPPABLE:
+        sheet = next(sheet for sheet in sheets_of(plan, table) if key in map(folded, sheet.columns))
+        addends = others(profile.tables[table].resolve(sheet.columns).get(use, [()])[0]) if use in COUNTS else ()
+        mapping[use] = ((*addends, header) if addends else header,)
     lists = {
         name: tuple(h for h in getattr(profile, name) if folded(h) != key) for name in ("keep", "leave_out", "ignore")
     }
@@ -111,8 +116,7 @@ def labels(plan: Plan, table: int, field: str) -> list[Label]:
     """The commonest labels of a field with a closed vocabulary, those that are not understood first."""
     counts: dict[str, int] = {}
     for sheet in sheets_of(plan, table):
-        for headers in plan.profile.tables[table].resolve(sheet.columns).get(field, [])[:1]:
-            column = columns.joined([sheet.columns[header] for header in headers])
+        if (column := FieldReader(sheet, plan.profile.tables[table], plan.profile).raw(field)) is not None:
             for text, rows in zip(column.dictionary.to_pylist(), columns.counts(column).tolist(), strict=True):
                 counts[text] = counts.get(text, 0) + rows
     texts, profile = sorted(counts, key=lambda text: -counts[text])[:MOST_LABELS], plan.profile

@@ -38,7 +38,6 @@ class Findings:
     left_out: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     needs_crs: bool = False
-    date_order: dates.DateOrder | None = None
 
 
 def read_fields(sheet: Sheet, table: Table, profile: Profile) -> tuple[dict[str, pa.Array], Findings]:
@@ -199,7 +198,7 @@ class FieldReader:
             parts = np.where(read.parts[:, 1:2] > 0, read.parts, np.where(parts > 0, parts, read.parts))
             if columns.matching(column, r"^1\d{12}$").any():
                 self.findings.notes.append("Dates are milliseconds since 1970, which may be in UTC, not local time.")
-            stamps, self.findings.date_order = read.times, read.order
+            stamps = read.times
         whole = dates.as_days(parts)
         if (column := self.cells("day")) is not None:
             self.report("date", column, (parts > 0).all(axis=1) & np.isnat(whole) & columns.filled(column))

@@ -76,7 +76,7 @@ def joining_columns(parent: Sheet, of_parent: Mapped, child: Sheet, of_child: Ma
 
 
 def share_found(references: Text, among: Text) -> float:
-    own, known = (pc.replace_substring_regex(c.dictionary, r"^0*(\d+)(?:\.0)?$", r"\1") for c in (references, among))
+    own, known = (pc.replace_substring_regex(c.dictionary, *columns.BARE_NUMBER) for c in (references, among))
     return float(pc.mean(pc.is_in(own, known)).as_py() or 0)
 
 

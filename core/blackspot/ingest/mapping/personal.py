@@ -17,7 +17,9 @@ _PHONE = re.compile(r"\+\d[\d ()-]{8,}|\(?\d{3}\)?[ -]\d{3}[ -]\d{4}")
 def looks_personal(header: str, column: Text) -> bool:
     """Names, addresses, plates, contact details, dates of birth and narrative, by header or by content."""
     tokens = header_words(header)
-    phrases = {"".join(tokens[i : i + n]) for n in (1, 2, 3) for i in range(len(tokens))} | {folded(header)}
+    runs = [tokens[i : i + n] for n in (1, 2, 3) for i in range(len(tokens))]
+    # The initials of an abbreviated header spell words by chance.
+    phrases = {"".join(run) for run in runs if any(len(token) > 1 for token in run)} | {folded(header)}
     if phrases & word_list("personal"):
         return True
     others = set(tokens) - word_list("name") - word_list("filler")

@@ -94,7 +94,9 @@ class Table(Document):
             return 0
         own, remembered = {folded(header) for header in headers}, {folded(header) for header in self.layout}
         shared = len(own & remembered)
-        if strict and (len(found) < 0.5 * len(self.columns) or shared < 0.8 * len(remembered)):
+        # Another source may well have all the headers of a narrow file, among many of its own.
+        is_alike = not remembered or shared >= max(0.8 * len(remembered), 0.5 * len(own))
+        if strict and (len(found) < 0.5 * len(self.columns) or not is_alike):
             return 0
         return math.inf if self.was_made_for(headers) else len(found) + shared / len(own | remembered)
 

@@ -7,18 +7,18 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import islice
 
-import chardet
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from blackspot.errors import ChoiceError, FileError
+from blackspot.errors import FileError
 from blackspot.ingest import columns
+from blackspot.ingest.reading.decoding import as_utf8
 from blackspot.ingest.reading.sheet import (
-    AsideRow,
     NotATableError,
+    RaggedRow,
     Sheet,
     check_width,
     find_header,
@@ -27,13 +27,6 @@ from blackspot.ingest.reading.sheet import (
 )
 from blackspot.ingest.vocabulary import fields_for_header
 
-ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
-    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "iso8859-7", "shift_jis_2004", "gb18030", "cp949"),
-)
-# With few accents to go on, French and Catalan are taken for cp1250 in one file and not in the next, which would split
-# a district in two. So that encoding is used only when it is named.
-_DETECTED = tuple(encoding for encoding in ENCODINGS if encoding != "cp1250")
 SEPARATORS = "\t;|,"  # a tie goes to the earlier: commas also occur inside numbers
 LONGEST_ROW_BYTES = 1 << 20
 _SAMPLE_BYTES = 100_000
@@ -49,7 +42,7 @@ class _Layout:
 
 
 def read_delimited(name: str, data: bytes, *, encoding: str | None = None, skip_ragged: bool = False) -> Sheet:
-    data, encoding = _as_utf8(name, data, encoding)
+    data, encoding = as_utf8(name, data, encoding)
     layout = _layout(name, data)
     spaced, tight = (f'{layout.separator}{space}"'.encode() for space in (" ", ""))
     if data.count(spaced, 0, _SAMPLE_BYTES) > data.count(tight, 0, _SAMPLE_BYTES):
@@ -60,18 +53,6 @@ def read_delimited(name: str, data: bytes, *, encoding: str | None = None, skip_
         if not any(map(fields_for_header, layout.header)):
             raise NotATableError(str(error), header=layout.header) from error
         raise
-
-
-def _as_utf8(name: str, data: bytes, encoding: str | None) -> tuple[bytes, str]:
-    encoding = encoding or chardet.detect(data, max_bytes=len(data), include_encodings=_DETECTED)["encoding"]
-    if encoding is None:
-        raise FileError(f"{name} is binary, not text, and is in no format that can be read. Save it as CSV or xlsx.")
-    try:
-        return data.decode(encoding).removeprefix("\ufeff").removesuffix("\x1a").encode(), encoding
-    except LookupError:
-        raise ChoiceError(f"“{encoding}” is not an encoding. Try utf-8 or cp1252.") from None
-    except UnicodeError as error:
-        raise FileError(f"{name} is not valid {encoding} text ({error}). Name its encoding with --encoding.") from None
 
 
 def _layout(name: str, data: bytes) -> _Layout:
@@ -125,7 +106,7 @@ def _read(name: str, data: bytes, layout: _Layout, skip_ragged: bool) -> Sheet:
         raise _unclosed_quote(name, int(lines[-1]))
 
     unfinished_line = int(lines[-1]) if odd and not data.endswith((b"\n", b"\r")) else 0
-    mended, aside = _mend(name, layout, table, odd_lines, skip_ragged, unfinished_line)
+    mended, ragged = _mend(name, layout, table, odd_lines, skip_ragged, unfinished_line)
     lines = lines[~is_odd]
     if mended:
         extra = pa.table(list(zip(*mended.values(), strict=True)), schema=table.schema)
@@ -135,8 +116,7 @@ def _read(name: str, data: bytes, layout: _Layout, skip_ragged: bool) -> Sheet:
     for column in cells[len(layout.header) :]:
         if column.null_count < len(column):
             raise _ragged(name, int(lines[columns.filled(column)][0]), layout.width, len(layout.header))
-    sheet = make_sheet(name, layout.header, cells[: len(layout.header)], lines)
-    return replace(sheet, aside=(*sheet.aside, *aside))
+    return make_sheet(name, layout.header, cells[: len(layout.header)], lines, ragged)
 
 
 def _parse(name: str, body: pa.Buffer, layout: _Layout, *, threads: bool = True) -> tuple[pa.Table, dict[int, str]]:
@@ -202,7 +182,7 @@ def _ends_inside_quotes(data: bytes, separator: str) -> bool:
 
 def _mend(
     name: str, layout: _Layout, table: pa.Table, odd: dict[int, str], skip_ragged: bool, unfinished_line: int
-) -> tuple[dict[int, list[str]], list[AsideRow]]:
+) -> tuple[dict[int, list[str]], list[RaggedRow]]:
     """Rows of another width are taken only where no cell can have slipped into the wrong column."""
     mended, aside = {}, []
     width = len(layout.header)
@@ -214,9 +194,9 @@ def _mend(
         if len(cells) >= width and not any(cell.strip() for cell in cells[width:]) and _lines_up(cells, table, width):
             mended[line] = (cells + [""] * layout.width)[: layout.width]
         elif reason:
-            aside.append(AsideRow(line, reason, {}))
+            aside.append((line, reason, cells))
         elif skip_ragged:
-            aside.append(AsideRow(line, f"It has {len(cells)} cells, and the header has {width}", {}))
+            aside.append((line, f"It has {len(cells)} cells, and the header has {width}", cells))
         elif line == unfinished_line and len(cells) < width:
             raise FileError(
                 f"{name} is cut short: it ends in the middle of line {line:,}. Export or download it again."

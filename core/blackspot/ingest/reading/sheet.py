@@ -16,6 +16,9 @@ from blackspot.records.spelling import folded, words
 
 MOST_COLUMNS = 1000
 HEADER_WITHIN_ROWS = 40
+# What a ragged row's cells are called where they lie under no header.
+SPARE_CELL = "Spare cell"
+RaggedRow = tuple[int, str, list[str]]  # its line, why it is set aside, and its cells
 _DATE_OR_TIME = re.compile(r"\d[-/:]\d|\d\.\d+\.\d|\d[-/ ][^\W\d_]{3,9}[-/ ]\d")
 
 
@@ -34,11 +37,12 @@ class NotATableError(FileError):
 
 @dataclass(frozen=True)
 class AsideRow:
-    """`cells` is by header, and empty when it is unclear which column a cell belongs to."""
+    """`cells` is by header. If the row `is_ragged`, they may have slipped from other columns."""
 
     line: int
     reason: str
     cells: dict[str, str]
+    is_ragged: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +78,8 @@ def find_header(rows: Sequence[Sequence[str]]) -> int | None:
             if best and best[1] >= 2 and size >= 0.6 * sizes[best[0]] and sizes[best[0]] >= 0.6 * max(sizes):
                 break
             continue
-        known = sum(1 for cell in cells if len(cell) < 100 and fields_for_header(cell))
+        # Each word counts once, since a record's ticks, Y or X, are also the headers of coordinates.
+        known = sum(1 for cell in set(cells) if len(cell) < 100 and fields_for_header(cell))
         if best is None or known >= best[1] + 2 or (known >= best[1] and sizes[best[0]] < 0.6 * size):
             best = (position, known)
     return best and best[0]
@@ -84,11 +89,15 @@ def _is_a_name(cell: str) -> bool:
     return sum(map(str.isalpha, cell)) > sum(map(str.isdigit, cell)) or bool(re.fullmatch(r"[^\W\d]+\d{1,2}", cell))
 
 
-def make_sheet(name: str, header: Sequence[str], cells: Sequence[Text], lines: NDArray[np.int64]) -> Sheet:
+def make_sheet(
+    name: str, header: Sequence[str], cells: Sequence[Text], lines: NDArray[np.int64], ragged: Sequence[RaggedRow] = ()
+) -> Sheet:
     """Name the columns, drop blank rows, and set aside titles, notes and totals that stand among the records."""
     check_width(name, len(header))
-    named = _named(header, cells)
-    sheet = Sheet(name, named, lines)
+    titles = _titles(header, cells)
+    named = {title: cells[position] for position, title in titles.items()}
+    slipped = tuple(AsideRow(line, reason, _by_title(own, titles), is_ragged=True) for line, reason, own in ragged)
+    sheet = Sheet(name, named, lines, slipped)
     if not named or not len(lines):
         return sheet
     sizes = sum((columns.filled(column) for column in named.values()), start=np.zeros(len(lines), np.int16))
@@ -107,7 +116,16 @@ def make_sheet(name: str, header: Sequence[str], cells: Sequence[Text], lines: N
         if reason:
             aside.append(AsideRow(int(lines[row]), reason, found))
             sizes[row] = 0
-    return replace(sheet if sizes.all() else sheet.rows(sizes > 0), aside=tuple(aside))
+    return replace(sheet if sizes.all() else sheet.rows(sizes > 0), aside=(*aside, *slipped))
+
+
+def _by_title(cells: list[str], titles: dict[int, str]) -> dict[str, str]:
+    found = {
+        titles.get(i, f"{SPARE_CELL} {i + 1}"): cell.strip()
+        for i, cell in enumerate(cells[:MOST_COLUMNS])
+        if cell.strip()
+    }
+    return dict.fromkeys(titles.values(), "") | found
 
 
 def check_width(name: str, width: int) -> None:
@@ -136,11 +154,11 @@ def why_not_a_record(cells: Sequence[str], header: Sequence[str]) -> str | None:
 def _why_not_at_the_edge(sheet: Sheet, cells: list[str], *, numeric: bool, last: bool) -> str | None:
     """Rows that are only suspect at the very top or bottom: units under the header, and sums with no label."""
     present = [cell for cell in cells if cell]
-    unique = [
+    unique = (  # a generator, since it scans whole columns and is seldom needed
         columns.counts(column)[column.dictionary.index(cell).as_py()] == 1
         for cell, column in zip(cells, sheet.columns.values(), strict=True)
         if cell
-    ]
+    )
     bracketed = all(cell[0] in "([" for cell in present)
     if bracketed or (numeric and not any(map(_has_digit, present)) and (any(unique) or len(present) <= len(cells) / 2)):
         return "It is a note, not a record"
@@ -160,9 +178,9 @@ def _total_pattern(header: str) -> str:
     return rf"(?i)^{re.escape(header)}$|^(?:{'|'.join(sorted(word_list('total')))})|^[^\x00-\x7f]{{3}}|^\pL+ tota"
 
 
-def _named(header: Sequence[str], cells: Sequence[Text]) -> dict[str, Text]:
-    """A column with no header is named after the one before it, so that a profile can refer to it."""
-    named: dict[str, Text] = {}
+def _titles(header: Sequence[str], cells: Sequence[Text]) -> dict[int, str]:
+    """By position. A column with no header is named after the one before it, so that a profile can refer to it."""
+    titles = {}
     taken: set[str] = set()
     previous = ""
     for position, (raw, column) in enumerate(zip(header, cells, strict=True), start=1):
@@ -172,7 +190,7 @@ def _named(header: Sequence[str], cells: Sequence[Text]) -> dict[str, Text]:
         title = title or (f"after {previous}" if previous else f"column {position}")
         if title.casefold() in taken:
             title = f"{title} (column {position})"
-        named[title] = column
+        titles[position - 1] = title
         taken.add(title.casefold())
         previous = title
-    return named
+    return titles

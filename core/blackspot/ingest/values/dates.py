@@ -26,11 +26,10 @@ _SERIALS = range(10_000, 80_000)  # 1927 to 2119
 
 @dataclass(frozen=True)
 class Dates:
-    """`parts` has a row of (year, month, day) for each record. `order` is set if the values themselves proved it."""
+    """`parts` has a row of (year, month, day) for each record."""
 
     parts: NDArray[np.int16]
     times: Text | None
-    order: DateOrder | None
 
 
 def read_dates(
@@ -49,7 +48,7 @@ def read_dates(
     codes = columns.codes(column)
     differs = (readings[:, 0] != readings[:, 1]).any(axis=1)
     if not differs.any():
-        return Dates(rows[:, 0][codes], times, None)
+        return Dates(rows[:, 0][codes], times)
     _check_year_is_last(texts, origin)
     order = _proved_order(readings, texts, origin) or _order_from_other_columns(rows[codes], months, weekdays)
     if (order or fallback) is None:
@@ -58,7 +57,7 @@ def read_dates(
             "date_order",
             {"day-first": "Day first (31/12/2024)", "month-first": "Month first (12/31/2024)"},
         )
-    return Dates(rows[:, int((order or fallback) == "month-first")][codes], times, order)
+    return Dates(rows[:, int((order or fallback) == "month-first")][codes], times)
 
 
 def _check_year_is_last(texts: list[str], origin: str) -> None:

@@ -28,6 +28,7 @@ class Job:
     plan: Plan
     problem: str = ""
     edits: int = 0
+    asks_for_crs: bool = False
     answers: dict[str, Any] = field(default_factory=dict)
     previewed: tuple[Hashable, Preview | None] | None = None
 
@@ -49,7 +50,7 @@ class Job:
 
 def job_for(workspace: Workspace, uploads: Sequence[UploadedFile], name: str, options: Options) -> Job:
     """The files are read again only when they or the way to read them change, so that edits are not lost."""
-    made_from = (tuple(upload.file_id for upload in uploads), options.profile, options.encoding, options.skip_ragged)
+    made_from = (tuple(upload.file_id for upload in uploads), replace(options, append=False))
     target = name if workspace.latest(name) else None
     job: Job | None = st.session_state.get(_KEY)
     if job and job.made_from == made_from and (job.target == target or job.edits):

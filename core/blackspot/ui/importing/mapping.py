@@ -15,9 +15,11 @@ from blackspot.ui.filters import bound
 from blackspot.ui.importing.job import Job
 from blackspot.ui.text import plain
 
-USES = {editing.OWN_NAME: "(keep under its own name)", editing.LEFT_OUT: "(leave out)"} | {
-    name: "Crash's severity" if name == "severity" else field.label for name, field in MAPPABLE.items()
-}
+USES = (
+    {editing.OWN_NAME: "(keep under its own name)", editing.LEFT_OUT: "(leave out)"}
+    | {name: field.label for name, field in MAPPABLE.items()}
+    | {"severity": "Crash's severity", "weekday": "Day of the week"}
+)
 _AXES = {None: "Work it out", "as-given": "As the headers say", "swapped": "Swapped"}
 
 
@@ -78,7 +80,7 @@ def _columns(job: Job, table: int, uses: list[editing.ColumnUse]) -> None:
     frame = pd.DataFrame(
         [(u.header, USES[u.use], " | ".join(u.samples), u.remark) for u in uses],
         columns=["Column", "Read as", "Commonest values", "To check"],
-    )
+    ).drop(columns=[] if any(use.remark for use in uses) else ["To check"])
     names = {label: name for name, label in USES.items()}
     options = [*list(names)[:2], *sorted(list(names)[2:])]
     _editor(
@@ -87,7 +89,10 @@ def _columns(job: Job, table: int, uses: list[editing.ColumnUse]) -> None:
         options,
         f"columns:{table}:{job.edits}",
         lambda row, label: job.edit(editing.with_use, table, uses[row].header, names[label]),
-        **{"Commonest values": st.column_config.TextColumn(width=330)},
+        **{
+            "Commonest values": st.column_config.TextColumn(width=280),
+            "To check": st.column_config.TextColumn(width=400),
+        },
     )
 
 
@@ -103,7 +108,7 @@ def _labels(job: Job, table: int, fields: list[str]) -> None:
     order = sorted(found, key=lambda name: (not open_rows[name], "severity" not in name))
     name = st.selectbox("What the values mean", order, format_func=USES.__getitem__, key=f"labels_of:{table}")
     if open_rows[name]:
-        st.caption(f"{open_rows[name]:,} rows will be unknown unless you say what their value means.")
+        st.caption(f"Rows that will be unknown unless you say what their value means: {open_rows[name]:,}.")
     words = {value: word for value, word in MAPPABLE[name].values.items() if value != UNKNOWN} | {"": "Unknown"}
     values, labels = {word: value for value, word in words.items()}, found[name]
     frame = pd.DataFrame(

@@ -2,33 +2,50 @@
 
 import streamlit as st
 
+from blackspot.ingest.importer import Options, profile_of
 from blackspot.ingest.mapping.profile import Profile
 from blackspot.store import documents
 from blackspot.store.workspace import Workspace, free_name
 from blackspot.ui.downloads import file_name
 from blackspot.ui.text import plain
 
+_PROPOSE = "(none: work the columns out afresh)"
 
-def choose_profile(workspace: Workspace) -> Profile | None:
+
+def choose_profile(workspace: Workspace) -> Options:
     left, right = st.columns(2)
     if upload := right.file_uploader("Or upload a profile", type="toml", max_upload_size=2):
-        return documents.parsed(Profile, upload.getvalue(), upload.name)
+        return Options(profile=documents.parsed(Profile, upload.getvalue(), upload.name))
     known = documents.available(workspace, Profile)
-    name = left.selectbox("Profile", list(known), index=None, placeholder="Recognise it from the files")
+    name = left.selectbox("Profile", [*known, _PROPOSE], index=None, placeholder="Recognise it from the files")
     if name in workspace.documents("profile"):
         left.button("Delete this profile", type="tertiary", on_click=workspace.delete_document, args=("profile", name))
-    return known[name] if name else None
+    return Options(profile=known.get(name or ""), propose=name == _PROPOSE)
+
+
+def _read_with(workspace: Workspace, profile: Profile) -> list[str]:
+    return [name for name in workspace.datasets() if profile_of(workspace.version(name)).name == profile.name]
+
+
+def offer_datasets(workspace: Workspace, profile: Profile, name_key: str) -> None:
+    """Next month's file most likely belongs with last month's."""
+    with st.container(horizontal=True):
+        for name in _read_with(workspace, profile)[:3]:
+            st.button(
+                f"Add to “{plain(name)}” instead",
+                key=f"add_to:{name}",
+                on_click=st.session_state.update,
+                args=({name_key: name},),
+            )
 
 
 def name_to_save_as(workspace: Workspace, profile: Profile, dataset: str) -> str | None:
-    """A shipped profile is never overwritten or hidden, and nor is another source's."""
+    """A shipped profile is never overwritten or hidden, and nor is another dataset's."""
     known, own = documents.available(workspace, Profile), workspace.documents("profile")
     if known.get(profile.name) == profile:
         return None
-    if profile.name in own and known[profile.name].tables[0].layout == profile.tables[0].layout:
-        name = profile.name
-    else:
-        name = free_name(dataset, known)
+    is_its_own = profile.name in own and _read_with(workspace, profile) == [dataset]
+    name = profile.name if is_its_own else free_name(dataset, known)
     remember = st.checkbox(
         f"Save this mapping as the profile “{plain(name)}”, so that the next file is read the same way",
         value=True,

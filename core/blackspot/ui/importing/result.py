@@ -40,7 +40,8 @@ def show_preview(found: Preview) -> None:
         with st.expander(f"{read:,} rows read = {kept:,} kept + {aside:,} set aside", type="compact"):
             st.dataframe(found.files, hide_index=True, alt="Rows by file")
         if found.remarks:
-            st.markdown("\n".join(f"- {for_the_page(remark)}" for remark in found.remarks))
+            remarks = (remark.replace("on the Import page", "under “Columns and values”") for remark in found.remarks)
+            st.markdown("\n".join(f"- {for_the_page(remark)}" for remark in remarks))
     if found.cells and found.bounds and figures.centre:
         with right:
             ground = maps.Backdrop(found.bounds, tile_setting(), {})
