@@ -21,11 +21,10 @@ known = documents.available(workspace, Grouping)
 left, right = st.columns(2)
 current = address.get("grouping")
 name = left.selectbox(
-    "Grouping",
+    "Grouping (choose one, or type a new name)",
     sorted(known),
     sorted(known).index(current) if current in known else 0,
     accept_new_options=True,
-    help="Type a new name to start your own.",
 )
 grouping = known.get(name) or Grouping(name=name[:LONGEST_NAME], fields={})
 
@@ -49,6 +48,8 @@ with left, explained():
         counts = cached(count_by, counted, variable).rename(index=counted.variable(variable).field.word)
         right.caption(f"What it gives in “{plain(whole.version.dataset)}”.")
         right.dataframe(counts.rename(counted.unit.capitalize()).rename_axis("Group"), alt="Records in each group")
+    if edited and not earlier:
+        st.caption("Save these groups before you choose another variable.")
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Save and use on every page", type="primary", disabled=not changed.fields):
             documents.save(workspace, grouping.name, changed)

@@ -1,5 +1,7 @@
 """An unknown file, from its upload to a corrected, regrouped dataset, by mouse and keyboard."""
 
+import csv
+
 from playwright.sync_api import expect
 
 from blackspot.records.grouping import Grouping
@@ -63,3 +65,41 @@ def test_an_unknown_file_is_mapped_imported_corrected_and_regrouped(visitor, pag
     visitor.sees("Delete my version")
     regrouped = Selection(workspace.version("town"), grouping=documents.named(workspace, Grouping, "shifts"))
     assert count_by(regrouped, "shift").to_dict() == {"Morning": 3}
+
+
+def test_markup_and_formulas_stay_text_on_these_pages_and_in_their_downloads(visitor, page, workspace):
+    odd = "=1+1 ![x](y.png) <b>z '; --"
+    export = f"Crash ID,Date,Severity,Weather,{odd}\n{odd},2020-01-13,Fatal,{odd},{odd}\n{odd},2020-01-13,Fatal,,\n"
+    export += "".join(f"{i},2020-01-14,Slight,Rain,{odd}\n" for i in range(9))
+
+    def stays_text():
+        visitor.settle()
+        assert page.locator("[data-testid=stMain] :is(img, b, [data-testid=stException])").count() == 0
+        assert not [url for url in visitor.requests if url.endswith("/y.png")]
+        return page.get_by_test_id("stMain").inner_text().replace("\u2060", "")
+
+    visitor.open("import")
+    page.locator("input[type=file]").first.set_input_files(
+        {"name": f"{odd}.csv", "mimeType": "text/csv", "buffer": export.encode()}
+    )
+    visitor.sees("What the values mean")
+    assert f"Import as “{odd}”" in stays_text()
+    page.get_by_role("button", name="Import as").click()
+    expect(page.get_by_role("heading", name="Overview", level=1)).to_be_visible()
+    visitor.open("groupings", dataset=odd)
+    stays_text()
+    visitor.open("quality", dataset=odd)
+    assert f"became unknown (“{odd}”)" in stays_text()
+    for title, shown in (
+        ("Versions", "Rename or delete"),
+        ("No location", "not on the maps"),
+        ("Files and rows", "Rows set aside"),
+    ):
+        page.get_by_role("tab", name=title).click()
+        visitor.sees(shown)
+        stays_text()
+    page.get_by_role("button", name="Download").last.click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="CSV").click()
+    [row] = csv.DictReader(download.value.path().read_text(encoding="utf-8-sig").splitlines())
+    assert (row["File"], row["Content"][: len(odd) + 1]) == (f"'{odd}.csv", f"'{odd}")

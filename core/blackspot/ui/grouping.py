@@ -17,7 +17,10 @@ def edit_groups(
     """None while there are no groups."""
     field = selection.filter_variable(source).field
     if field.kind in ("integer", "number"):
-        st.caption("A row is one range. Numbers in no range count as unknown; rows of one name make one group.")
+        st.caption(
+            "A row is one range; click the empty row to add one. Numbers in no range count as unknown, "
+            "and rows of one name make one group."
+        )
         frame = pd.DataFrame(bins_of(earlier) if earlier else [], columns=["Group", "From", "Below"])
         frame = frame.astype({"Group": "str", "From": float, "Below": float})
         edited = st.data_editor(frame, num_rows="dynamic", hide_index=True, placeholder="", key=key).dropna(how="all")

@@ -106,6 +106,6 @@ def corrections_tab(version: Version) -> None:
         for field in [field_named(c.field)]
     ]
     columns = ["When (UTC)", "Who", "Reference", "Record", "Field", "In the source", "Now", "Reason", "Status"]
-    picked = listing(version, pd.DataFrame(rows, columns=columns, dtype="str"), "corrections", pick="multi-row")
-    if st.button("Withdraw the ticked corrections", disabled=not picked):
+    frame = pd.DataFrame(rows, columns=columns, dtype="str")
+    if picked := listing(version, frame, "corrections", action="Withdraw the ticked corrections"):
         change(revise.withdraw, version, [log[row][0] for row in picked])

@@ -45,13 +45,8 @@ def spellings_tab(version: Version) -> None:
     if found := cached(spellings, version):
         st.markdown("These labels look like other spellings of commoner ones. Tick those that are.")
         rows = [(s.field.label, s.rare, s.rare_count, s.usual, s.usual_count) for s in found]
-        picked = listing(
-            version,
-            pd.DataFrame(rows, columns=["Field", "Spelling", "Records", "Merge into", "Its records"]),
-            "spellings",
-            pick="multi-row",
-        )
-        if st.button("Merge the ticked spellings", disabled=not picked, type="primary"):
+        frame = pd.DataFrame(rows, columns=["Field", "Spelling", "Records", "Merge into", "Its records"])
+        if picked := listing(version, frame, "spellings", action="Merge the ticked spellings"):
             change(revise.merge, version, [(found[i].field.name, found[i].rare, found[i].usual) for i in picked])
     else:
         st.success("No label looks like a misspelling of another.")
@@ -68,8 +63,7 @@ def spellings_tab(version: Version) -> None:
         frame = pd.DataFrame(
             [(field_named(f).label, a, b) for f, a, b in merges], columns=["Field", "Spelling", "Merged into"]
         )
-        picked = listing(version, frame, "merges", pick="multi-row")
-        if st.button("Undo the ticked merges", disabled=not picked):
+        if picked := listing(version, frame, "merges", action="Undo the ticked merges"):
             change(revise.merge, version, [(*merges[i][:2], None) for i in picked])
 
 
@@ -86,9 +80,7 @@ def duplicates_tab(version: Version) -> None:
         "Each pair has the same time and place, and may be one crash entered twice. "
         "Both count until you remove one. Tick a pair to compare them."
     )
-    for row in listing(
-        version, pairs.drop(columns=["first_number", "second_number"]), "likely duplicates", pick="single-row"
-    ):
+    for row in listing(version, pairs.drop(columns=["first_number", "second_number"]), "likely duplicates", pick=True):
         pair = pairs.iloc[row]
         found = cached(revise.correctable, Workspace.open(), version, (pair["First"], pair["Second"]))
         for column, crash in zip(st.columns(2), (pair["first_number"], pair["second_number"]), strict=True):
@@ -108,9 +100,11 @@ def unlocated_tab(version: Version) -> None:
         "The most severe come first; tick one to give its place."
     )
     frame = cached(gaps.most_severe_first, crashes)
-    picked = listing(version, frame, "unlocated crashes", pick="single-row")
+    picked = listing(version, frame, "unlocated crashes", pick=True)
     if count > len(frame):
         download_records(crashes, "all unlocated crashes", label=f"Download all {count:,}")
     for row in picked:
         found = cached(revise.correctable, Workspace.open(), version, (frame["Reference"].iloc[row],))
-        record_editor(version, found, first=("latitude", "longitude"))
+        # Other crashes may have the same reference, and a place of their own.
+        lacking = [entry for entry in found if entry.record.name.level == "crash" and not entry.current["longitude"]]
+        record_editor(version, lacking, first=("latitude", "longitude"))

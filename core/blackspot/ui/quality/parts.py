@@ -13,14 +13,29 @@ from blackspot.store.workspace import Workspace
 from blackspot.ui.downloads import download_table
 from blackspot.ui.frame import explained
 
+_ROWS_IN_VIEW = 8
 
-def listing(version: Version, frame: pd.DataFrame, stem: str, *, pick: Any = None, **options: Any) -> list[int]:
-    """A table with its download. With `pick`, a selection mode, it returns the rows that are ticked."""
-    picking = {"on_select": "rerun", "selection_mode": pick, "key": f"{stem}:{version.folder.name}"} if pick else {}
-    options = {"hide_index": frame.index.name is None, "height": min(360, 38 + 35 * len(frame))} | options
-    event = st.dataframe(frame, placeholder="", alt=stem.capitalize(), **picking, **options)
-    download_table(frame, stem, about(Selection(version)))
-    return list(event["selection"]["rows"]) if pick else []
+
+def listing(
+    version: Version, frame: pd.DataFrame, stem: str, *, pick: bool = False, action: str = "", **options: Any
+) -> list[int]:
+    """A table with its download.
+
+    With `pick`, it returns the one row that is ticked. With `action`, a button's label, it returns all the rows that
+    are ticked when that is pressed.
+    """
+    if pick or action:
+        mode = "multi-row" if action else "single-row"
+        options |= {"on_select": "rerun", "selection_mode": mode, "key": f"{stem}:{version.folder.name}"}
+    height = "auto" if len(frame) <= _ROWS_IN_VIEW else 33 * (_ROWS_IN_VIEW + 1) + 16  # half a row shows there is more
+    options = {"hide_index": frame.index.name is None, "height": height} | options
+    event = st.dataframe(frame, placeholder="", alt=stem.capitalize(), **options)
+    ticked = list(event["selection"]["rows"]) if pick or action else []
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if action and not st.button(action, disabled=not ticked, type="primary"):
+            ticked = []
+        download_table(frame, stem, about(Selection(version)))
+    return ticked
 
 
 def change(action: Callable[..., object], *arguments: object) -> None:

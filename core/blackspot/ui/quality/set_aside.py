@@ -37,8 +37,8 @@ def outliers_tab(version: Version) -> None:
         frame = pd.DataFrame(
             {"Reference": values["crash_id"], "Happened": values["happened"], "Rule": values["reason"], "Value": shown}
         )
-        picked = values.iloc[listing(version, frame, "values set aside", pick="multi-row")]
-        if st.button("Restore the ticked values", disabled=picked.empty):
+        if ticked := listing(version, frame, "values set aside", action="Restore the ticked values"):
+            picked = values.iloc[ticked]
             wanted = [
                 (row.crash_id, row.level, row.record, field) for row in picked.itertuples() for field in row.fields
             ]
@@ -101,9 +101,12 @@ def ledger_tab(version: Version) -> None:
     st.subheader("Rows set aside", anchor=False)
     content = [" | ".join(cells.values()) for cells in rows["cells"]]
     frame = pd.DataFrame({"File": rows["file"], "Line": rows["line"], "Reason": rows["reason"], "Content": content})
-    for row in rows.iloc[listing(version, frame, "rows set aside", pick="single-row")].itertuples():
+    for row in rows.iloc[listing(version, frame, "rows set aside", pick=True)].itertuples():
         if not row.cells:
-            st.info("No copy of this row is kept. Mend its file and append it, or roll back to an earlier version.")
+            st.info(
+                "No copy of this row is kept: it may hold personal details, or it is of a crash that was revised or "
+                "given twice. Mend its file and append it, or roll back to an earlier version."
+            )
             continue
         st.caption("Mend its cells if need be. It is then read like the other rows of its file.")
         key = f"row:{version.folder.name}:{row.source}:{row.line}"

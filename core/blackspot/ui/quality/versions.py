@@ -16,12 +16,8 @@ from blackspot.ui.text import plain
 def versions_tab(version: Version) -> None:
     history = Workspace.open().history(version.dataset)
     rows = [(v.number, v.made_at[:16].replace("T", " "), v.note) for v in history]
-    listing(
-        version,
-        pd.DataFrame(rows, columns=["Version", "Made (UTC)", "Change"]),
-        "versions",
-        height=min(220, 38 + 35 * len(rows)),
-    )
+    frame = pd.DataFrame(rows, columns=["Version", "Made (UTC)", "Change"])
+    listing(version, frame, "versions", height="auto" if len(rows) <= 4 else 180)
     if earlier := {v.number: v for v in history if v.number < version.number}:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             number = st.selectbox("Compare with version", list(earlier), width=180)
