@@ -24,8 +24,6 @@ som = cached_with_progress("Training the map", train_som, selection, settings)
 clusters = cached(find_clusters, som.fit, count)
 sentence = cluster_finding(som, cached(cluster_table, som, clusters), worst_crashes(selection))
 finding.markdown(f"**{plain(sentence)}**")
-for note in som.notes:
-    st.caption(plain(note))
 
 titles = ["Kinds of crash", "Each variable on the map", "What goes with severity", "Training"]
 kinds, planes, swept, training = st.tabs(titles, key="som_tab", on_change="rerun")
@@ -34,7 +32,10 @@ if kinds.open:
         explore(som, clusters)
 if planes.open:
     with planes:
-        st.caption("The same map, coloured by one variable at a time. Variables that colour it alike go together.")
+        st.caption(
+            "The same map, coloured by one variable at a time. Variables that colour it alike go together. "
+            "A dot is a node with nothing to show."
+        )
         found = cached(component_planes, som.fit)
         for start in range(0, len(found), 3):
             for position, column in zip(range(start, len(found)), st.columns(3), strict=False):
@@ -48,9 +49,12 @@ if training.open:
     left, right = training.columns(2)
     with left:
         st.metric("Quantization error", f"{som.fit.quantization_error:.3f}")
-        st.caption("How far a crash lies from its node, on average. Differing in one variable is a distance of 1.")
+        st.caption("How far a crash lies from its node, on average; one variable is about 1.")
         chart(training_curve(som.fit.curve, 1), "Quantization error by epoch")
     with right:
         st.metric("Topographic error", f"{som.fit.topographic_error:.1%}")
         st.caption("The share of crashes whose two nearest nodes are not neighbours on the map.")
         chart(training_curve(som.fit.curve, 2), "Topographic error by epoch")
+if not swept.open:
+    for note in som.notes:
+        st.caption(f":material/info: {plain(note)}")

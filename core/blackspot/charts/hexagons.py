@@ -9,26 +9,21 @@ import plotly.graph_objects as go
 from numpy.typing import ArrayLike, NDArray
 from plotly.colors import sample_colorscale
 
-from blackspot.charts.style import figure
+from blackspot.charts.style import INK, figure
 
 Trace = dict[str, Any]
 Centres = NDArray[np.float64]
 _ANGLES = math.tau * (np.arange(7) + 0.5) / 6
 _CORNERS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)]) / math.sqrt(3)
 _SHADES = 16
+_INERT = {"hoverinfo": "skip", "showlegend": False}
 
 
 def _path(shapes: NDArray[np.float64], **style: Any) -> Trace:
     """Many shapes in one trace, with a gap after each."""
     points = np.concatenate([shapes, np.full((len(shapes), 1, 2), np.nan)], axis=1).reshape(-1, 2).astype(np.float32)
-    return {
-        "type": "scatter",
-        "mode": "lines",
-        "x": points[:, 0].copy(),
-        "y": points[:, 1].copy(),
-        "hoverinfo": "skip",
-        "showlegend": False,
-    } | style
+    path = {"type": "scatter", "mode": "lines", "x": points[:, 0].copy(), "y": points[:, 1].copy()}
+    return path | _INERT | style
 
 
 def hexagons(centres: Centres, colour: str, *, width: ArrayLike = 1, outline: str = "white", **style: Any) -> Trace:
@@ -41,7 +36,8 @@ def shaded(
     values: NDArray[np.floating],
     scale: Sequence[Any],
     *,
-    width: float = 1,
+    width: ArrayLike = 1,
+    outline: str = "white",
     bar: dict[str, Any],
     span: tuple[float, float] | None = None,
 ) -> list[Trace]:
@@ -50,8 +46,10 @@ def shaded(
     least, most = span or ((float(values[known].min()), float(values[known].max())) if known.any() else (0, 1))
     shades = np.round(((values - least) / (most - least or 1)).clip(0, 1) * (_SHADES - 1))
     colours = sample_colorscale([[at, f"rgb{tuple(bytes.fromhex(colour[1:]))}"] for at, colour in scale], _SHADES)
+    widths = np.broadcast_to(width, len(centres))
     traces = [
-        hexagons(centres[shades == shade], colours[int(shade)], width=width) for shade in np.unique(shades[known])
+        hexagons(centres[shades == shade], colours[int(shade)], width=widths[shades == shade], outline=outline)
+        for shade in np.unique(shades[known])
     ]
     key: Trace = {
         "color": [least],
@@ -62,18 +60,13 @@ def shaded(
         "opacity": 0,
     }
     key["colorbar"] = {"thickness": 10, "outlinewidth": 0, "len": 0.8, "xpad": 2} | bar
-    return [
-        *traces,
-        {
-            "type": "scatter",
-            "mode": "markers",
-            "x": [None],
-            "y": [None],
-            "marker": key,
-            "hoverinfo": "skip",
-            "showlegend": False,
-        },
-    ]
+    return [*traces, {"type": "scatter", "mode": "markers", "x": [None], "y": [None], "marker": key} | _INERT]
+
+
+def dots(centres: Centres, colour: str, size_px: float) -> Trace:
+    marker = {"color": colour, "size": size_px}
+    style = {"mode": "markers", "marker": marker, "unselected": {"marker": {"opacity": 1}}}
+    return {"type": "scatter", "x": centres[:, 0].tolist(), "y": centres[:, 1].tolist()} | _INERT | style
 
 
 def borders(centres: Centres, edges: NDArray[np.intp], colour: str, width_px: float) -> Trace:
@@ -89,14 +82,14 @@ def targets(
     centres: Centres, hover: Sequence[str], numbers: Sequence[int], size_px: float, labels: Sequence[str] = ()
 ) -> Trace:
     """Unseen markers that take the pointer, as filled shapes cannot. A click gives the marker's number."""
-    unseen = {"marker": {"opacity": 0}, "textfont": {"color": "#1B1F24"}}
+    unseen = {"marker": {"opacity": 0}, "textfont": {"color": INK}}
     return {
         "type": "scatter",
         "mode": "markers+text" if labels else "markers",
         "x": centres[:, 0].tolist(),
         "y": centres[:, 1].tolist(),
         "text": list(labels),
-        "textfont": {"size": max(7, min(11, size_px / 3.2)), "color": "#1B1F24"},
+        "textfont": {"size": max(7, min(11, size_px / 3.0)), "color": INK},
         "hovertext": list(hover),
         "hoverinfo": "text",
         "customdata": list(numbers),

@@ -6,10 +6,9 @@ import numpy as np
 import plotly.graph_objects as go
 from numpy.typing import NDArray
 
-from blackspot.charts.hexagons import Trace, board, borders, hexagons, shaded, targets
+from blackspot.charts.hexagons import Trace, board, borders, dots, hexagons, shaded, targets
 from blackspot.charts.style import (
     BLUE,
-    BLUES,
     GREY,
     INK,
     KSI,
@@ -17,6 +16,7 @@ from blackspot.charts.style import (
     PALE,
     PALETTE,
     SEVERITY_COLOURS,
+    SKY,
     as_text,
     figure,
     rgba,
@@ -28,11 +28,14 @@ from blackspot.som.grid import edge_lengths, grid_of
 from blackspot.som.planes import Plane
 from blackspot.som.sweep import Swept
 
-HEIGHT = 430
-EMPTY = "#F3F5F7"
-RIDGES = [[0, "#FFF7D6"], [0.35, ORANGE], [0.7, KSI], [1, INK]]
-SEVERE = [[0, "#FFF4EC"], [0.6, KSI], [1, "#5C2400"]]
+HEIGHT = 385
+FEW_CRASHES = 20  # on a node, for its share to say much
+# No scale starts near white, so that a node with the least value is never taken for one with no crashes.
+RIDGES = [[0, "#FFF3C4"], [0.4, ORANGE], [0.7, KSI], [1, INK]]
+SEVERE = [[0, "#FBE3CF"], [0.6, KSI], [1, "#5C2400"]]
+AMOUNTS = [[0, "#CFE4F3"], [0.5, SKY], [1, "#00476F"]]
 _LARGEST_WITH_COUNTS = 20
+_MOST_BARS = 5
 
 
 def cluster_colour(cluster: int) -> str:
@@ -52,29 +55,47 @@ def _clickable(
     counts: bool = False,
     details: Sequence[str] = (),
 ) -> go.Figure:
-    """With the clusters' borders, a ring round the `chosen` nodes, and every node ready to be clicked."""
-    grid, of_node = fit.grid, clusters.of_node
-    inside = np.isin(np.arange(len(of_node)), chosen)
-    parted, ringed = (grid.edges[side[grid.edges[:, 0]] != side[grid.edges[:, 1]]] for side in (of_node, inside))
-    if counts or details:
-        traces.append(borders(grid.centres, parted, "white" if counts else GREY, 3 if counts else 1.5))
-    ring: Trace = {"line": {"color": INK, "width": 2.5}}
-    traces.append(
-        hexagons(grid.centres[chosen], "rgba(0,0,0,0)", **ring)
-        if len(chosen) == 1
-        else borders(grid.centres, ringed, INK, 2.5)
-    )
+    """With the clusters' letters and a ring round the `chosen` nodes. A click gives a node's number, or for a letter,
+    minus one minus its cluster's."""
+    grid = fit.grid
+    inside = np.isin(np.arange(len(fit.hits)), chosen)
+    if len(chosen) == 1:
+        traces.append(hexagons(grid.centres[chosen], "rgba(0,0,0,0)", line={"color": INK, "width": 3}))
+    else:
+        traces.append(_outlines(fit, inside, INK, 3))
+    names = [as_text(name) for name in clusters.names]
     hover = [
-        f"{hits:,} crashes{details[node] if details else ''}<br>{as_text(clusters.names[of_node[node]])}"
-        for node, hits in enumerate(fit.hits.tolist())
+        f"{hits:,} crash{'' if hits == 1 else 'es'}{details[node] if details else ''}<br>{names[cluster]}"
+        for node, (hits, cluster) in enumerate(zip(fit.hits.tolist(), clusters.of_node.tolist(), strict=True))
     ]
     labels = [_short(hits) for hits in fit.hits.tolist()] if counts and grid.size <= _LARGEST_WITH_COUNTS else []
     traces.append(targets(grid.centres, hover, range(len(hover)), HEIGHT / grid.size, labels))
+    letters = targets(_letter_places(fit, clusters), names, range(-1, -1 - len(names), -1), 17, [n[0] for n in names])
+    badge = {"marker": {"opacity": 1}, "textfont": {"color": "white"}}
+    letters |= {"selected": badge, "unselected": badge, "textfont": {"color": "white", "size": 12, "weight": 700}}
+    traces.append(letters | {"marker": {"size": 17, "color": INK, "opacity": 1}})
     return board(traces, grid.centres, HEIGHT)
 
 
+def _outlines(fit: Fit, groups: NDArray[np.generic], colour: str, width_px: float) -> Trace:
+    edges = fit.grid.edges
+    return borders(fit.grid.centres, edges[groups[edges[:, 0]] != groups[edges[:, 1]]], colour, width_px)
+
+
+def _letter_places(fit: Fit, clusters: Clusters) -> NDArray[np.float64]:
+    """Deep inside each cluster, on an empty node if one is near, and otherwise on a corner, clear of the counts."""
+    grid, places = fit.grid, []
+    for cluster in range(len(clusters.names)):
+        own = np.flatnonzero(clusters.of_node == cluster)
+        remoteness = np.sqrt(grid.squared_distances[np.ix_(own, own)]).mean(axis=1)
+        node = own[(remoteness + 0.5 * (fit.hits[own] > 0)).argmin()]
+        places.append(grid.centres[node] + [0, 0.5 * (fit.hits[node] > 0)])
+    return np.array(places)
+
+
 def _short(count: int) -> str:
-    return f"{round(count / 1000)}k" if count >= 10_000 else str(count or "")
+    """Four digits would run into the next node."""
+    return str(count or "") if count < 1000 else f"{count / 1000:.{int(count < 9950)}f}k"
 
 
 def hits_plot(fit: Fit, clusters: Clusters, chosen: NDArray[np.intp]) -> go.Figure:
@@ -84,72 +105,68 @@ def hits_plot(fit: Fit, clusters: Clusters, chosen: NDArray[np.intp]) -> go.Figu
         own, colour = clusters.of_node == cluster, cluster_colour(cluster)
         traces.append(hexagons(centres[own], _tint(colour, 0.15)))
         traces.append(hexagons(centres[own], _tint(colour, 0.55), width=widths[own], outline="rgba(0,0,0,0)"))
-    return _clickable(fit, clusters, chosen, traces, counts=True)
+    return _clickable(fit, clusters, chosen, [*traces, _outlines(fit, clusters.of_node, GREY, 1.2)], counts=True)
 
 
 def u_matrix_plot(fit: Fit, clusters: Clusters, chosen: NDArray[np.intp]) -> go.Figure:
-    """Between each pair of nodes lies a hexagon that is the darker the more they differ."""
+    """Between each pair of nodes lies a hexagon that is the darker the more they differ. A node, marked by a dot,
+    has the mean of those around it."""
     grid = fit.grid
-    between = grid.centres[grid.edges].mean(axis=1)
     lengths = edge_lengths(fit.weights, grid)
+    around = np.bincount(grid.edges.ravel(), lengths.repeat(2)) / np.bincount(grid.edges.ravel())
     traces = shaded(
-        between,
-        lengths,
+        np.vstack([grid.centres[grid.edges].mean(axis=1), grid.centres]),
+        np.concatenate([lengths, around]),
         RIDGES,
         width=0.5,
-        span=(0, float(lengths.max())),
-        bar={"title": {"text": "Distance", "side": "right"}},
+        outline="rgba(255,255,255,0.25)",
+        bar={"title": {"text": "Distance between nodes", "side": "right"}},
     )
-    return _clickable(fit, clusters, chosen, [*traces, hexagons(grid.centres, "#B8C7D3", width=0.5)])
+    return _clickable(fit, clusters, chosen, [*traces, dots(grid.centres, "white", 4)])
 
 
 def severe_plot(fit: Fit, clusters: Clusters, chosen: NDArray[np.intp], plane: Plane) -> go.Figure:
+    """Nodes with few crashes are drawn small, and do not set the scale."""
+    centres, solid = fit.grid.centres, fit.hits >= FEW_CRASHES
     details = [f", {share:.0%} {plane.title.lower()}" if np.isfinite(share) else "" for share in plane.values]
+    most = float(plane.values[solid].max(initial=0) or np.nanmax(plane.values))
     traces = shaded(
-        fit.grid.centres, plane.values, SEVERE, span=(0, float(np.nanmax(plane.values))), bar={"tickformat": ".0%"}
+        centres, plane.values, SEVERE, width=np.where(solid, 1, 0.5), span=(0, most), bar={"tickformat": ".1~%"}
     )
-    return _clickable(
-        fit, clusters, chosen, [hexagons(fit.grid.centres[fit.hits == 0], EMPTY), *traces], details=details
-    )
+    traces += [dots(centres[fit.hits == 0], GREY, 3), _outlines(fit, clusters.of_node, GREY, 1.2)]
+    return _clickable(fit, clusters, chosen, traces, details=details)
 
 
 def plane_plot(fit: Fit, plane: Plane) -> go.Figure:
-    centres = fit.grid.centres
-    traces = [hexagons(centres[np.isnan(plane.values)], EMPTY)]
+    centres, known = fit.grid.centres, np.isfinite(plane.values)
     if plane.labels:
-        present = np.unique(plane.values[np.isfinite(plane.values)]).astype(int)
-        severities = {FIELDS["severity"].word(value): colour for value, colour in SEVERITY_COLOURS.items()}
-        by_severity = {plane.labels[i] for i in present} <= severities.keys()
-        for position, label in enumerate(plane.labels[i] for i in present):
-            colour = (
-                severities[label]
-                if by_severity
-                else _tint(cluster_colour(position), 1 / (1 + position // len(PALETTE)))
-            )
-            traces.append(
-                hexagons(centres[plane.values == present[position]], colour, name=as_text(label[:24]), showlegend=True)
-            )
-        hover = [as_text(plane.labels[int(value)]) if np.isfinite(value) else "No crashes" for value in plane.values]
+        traces = _by_label(centres, plane)
+        words = [as_text(plane.labels[int(value)]) for value in np.nan_to_num(plane.values)]
     else:
-        traces += shaded(
-            centres,
-            plane.values,
-            BLUES,
-            span=(0, 1) if plane.is_share else None,
-            bar={"tickformat": ".0%"} if plane.is_share else {},
-        )
-        hover = [
-            format(value, ".0%" if plane.is_share else ",.1f") if np.isfinite(value) else "Not known"
-            for value in plane.values
-        ]
-    traces.append(targets(centres, hover, range(len(hover)), 12))
-    return board(
-        traces,
-        centres,
-        190,
-        legend={"font": {"size": 10}, "y": 0.5, "itemclick": False, "itemdoubleclick": False},
-        showlegend=True,
-    )
+        span, bar = ((0, 1), {"tickformat": ".0%"}) if plane.is_share else (None, {})
+        traces = shaded(centres, plane.values, AMOUNTS, span=span, bar=bar)
+        words = [format(value, ".0%" if plane.is_share else ",.1f") for value in plane.values]
+    hover = np.where(known, words, np.where(fit.hits, "Not recorded", "No crashes")).tolist()
+    traces += [dots(centres[~known], GREY, 2), targets(centres, hover, range(len(hover)), 12)]
+    legend = {"font": {"size": 10}, "y": 0.5, "itemclick": False, "itemdoubleclick": False}
+    return board(traces, centres, 180, legend=legend, showlegend=True)
+
+
+def _by_label(centres: NDArray[np.float64], plane: Plane) -> list[Trace]:
+    present = np.unique(plane.values[np.isfinite(plane.values)]).astype(int).tolist()
+    colours = {FIELDS["severity"].word(value): colour for value, colour in SEVERITY_COLOURS.items()}
+    if not {plane.labels[i] for i in present} <= colours.keys():
+        colours = {
+            plane.labels[i]: _tint(cluster_colour(n), 1 / (1 + n // len(PALETTE))) for n, i in enumerate(present)
+        }
+    return [
+        hexagons(centres[plane.values == i], colours[plane.labels[i]], name=_cut(plane.labels[i], 22), showlegend=True)
+        for i in present
+    ]
+
+
+def _cut(label: str, longest: int) -> str:
+    return as_text(label if len(label) <= longest else f"{label[: longest - 1]}…")
 
 
 def training_curve(curve: Sequence[tuple[float, float, float]], column: int) -> go.Figure:
@@ -176,9 +193,39 @@ def small_hits_plot(result: Swept, severities: Sequence[str], size: int) -> go.F
     """A node is one severity with one value. Widths follow the fourth root of the count, so that rare kinds show."""
     assert result.hits is not None and result.severity is not None
     centres, widths = grid_of(size).centres, (result.hits / result.hits.max()) ** 0.25
-    traces = [hexagons(centres, EMPTY)]
+    widths *= np.clip(0.45 * size / np.sqrt(np.count_nonzero(widths)), 1, 2)  # few kinds have room to be larger
+    traces = [hexagons(centres, "#F3F5F7")]
     for position, severity in enumerate(severities):
         own = (result.severity == position) & (result.hits > 0)
         colour = SEVERITY_COLOURS.get(severity, cluster_colour(position))
         traces.append(hexagons(centres[own], colour, width=widths[own], outline=GREY if colour == PALE else colour))
-    return board(traces, centres, 140)
+    return board(traces, centres, 130)
+
+
+def value_bars(result: Swept) -> go.Figure:
+    """The share of severe crashes for the values where it is highest, and for the one where it is lowest."""
+    values = [value for value in result.values if value.records >= FEW_CRASHES] or list(result.values)
+    values.sort(key=lambda value: -value.severe / value.records)
+    values = values[: _MOST_BARS - 1] + values[_MOST_BARS - 1 :][-1:]
+    shares = [value.severe / value.records for value in values]
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "x": shares,
+        "y": list(range(len(values))),
+        "text": [f"{share:.0%}" for share in shares],
+        "textposition": "outside",
+        "cliponaxis": False,
+        "hovertext": [f"{as_text(value.words)}: {value.severe:,} of {value.records:,}" for value in values],
+        "hoverinfo": "text",
+        "marker": {"color": KSI if result.related else GREY},
+    }
+    labels = {"tickvals": bars["y"], "ticktext": [_cut(value.words, 26) for value in values], "automargin": True}
+    return figure(
+        [bars],
+        130,
+        margin={"l": 0, "r": 34, "t": 0, "b": 0},
+        font={"size": 11},
+        xaxis={"visible": False, "fixedrange": True, "range": [0, max(shares, default=0) or 1]},
+        yaxis=labels | {"range": [_MOST_BARS - 0.5, -0.5], "fixedrange": True, "showgrid": False, "zeroline": False},
+    )

@@ -16,6 +16,7 @@ from blackspot.cli.options import (
     selected,
 )
 from blackspot.cli.output import note, print_json, print_table, say
+from blackspot.errors import ChoiceError
 
 if TYPE_CHECKING:
     from blackspot.som.sweep import Sweep
@@ -28,6 +29,7 @@ def run(
     location_weight: Annotated[float, Option(help="At 1, place counts as much as one variable.")] = 1,
     size: Annotated[int, Option(help="Nodes along each side.")] = 15,
     epochs: Annotated[int | None, Option(help="Default: until the map has settled.")] = None,
+    smoothing: Annotated[float, Option(help="The neighbourhood's last width, in node spacings.")] = 0.7,
     training: Annotated[Literal["batch", "online"], Option()] = "batch",
     clusters: Annotated[int | None, Option(help="How many. Default: chosen from the map.")] = None,
     save_as: Annotated[str | None, Option(metavar="FIELD", help="Keep the clusters as a field of the dataset.")] = None,
@@ -52,6 +54,8 @@ def run(
     from blackspot.workflows.saved_fields import save_field
 
     selection = selected(workspace, name, years, dates, where, grouping, level)
+    if sweep and save_as:
+        raise ChoiceError("A sweep makes no clusters to save. Leave out --sweep or --save-as.")
     if sweep:
         return _show_sweep(sweeping.sweep(selection, pairs=sweep == "pairs", size=size, seed=seed), as_json)
     settings = SomSettings.checked(
@@ -59,6 +63,7 @@ def run(
         location_weight=location_weight if location else 0,
         size=size,
         epochs=epochs,
+        smoothing=smoothing,
         training=training,
         seed=seed,
     )
@@ -91,16 +96,16 @@ def run(
 
 
 def _show_sweep(found: "Sweep", as_json: bool) -> None:
+    from blackspot.store.export import about
+
+    note(*found.notes)
     if as_json:
         keys = ("crashes", "strength", "q_value", "related")
-        print_json(
-            {
-                "sweep": [
-                    {"variables": [f.name for f in r.fields]} | {key: getattr(r, key) for key in keys}
-                    for r in found.results
-                ]
-            }
-        )
+        results = [
+            {"variables": [field.name for field in result.fields]} | {key: getattr(result, key) for key in keys}
+            for result in found.results
+        ]
+        print_json({"sweep": results, "selection": about(found.selection)})
     else:
-        rows = ([r.title, round(r.strength, 3), "yes" if r.related else "no"] for r in found.results)
+        rows = ([r.title, round(r.strength, 4), "yes" if r.related else "no"] for r in found.results)
         print_table(["Against severity", "Strength", "Beyond chance"], rows)

@@ -19,7 +19,7 @@ _DENSE_CELLS = 2**20
 def joint_counts(table: CodedTable, columns: Sequence[int]) -> NDArray[np.intp]:
     """Records for every combination of the columns' states, with an axis for each column."""
     shape = [len(table.states[column]) for column in columns]
-    cells = np.zeros(len(table), dtype=np.min_scalar_type(math.prod(shape)))
+    cells = np.zeros(len(table), dtype=np.min_scalar_type(max([math.prod(shape), *shape])))
     for column, size in zip(columns, shape, strict=True):
         cells *= size
         np.add(cells, table.codes[:, column], out=cells, casting="unsafe")
@@ -72,18 +72,48 @@ def coarsened(table: CodedTable, most: int) -> CodedTable:
 
 def association(counts: NDArray[np.intp]) -> tuple[float, float]:
     """Cramér's V with Bergsma's (2013) correction for chance, and the p-value of Pearson's test of independence."""
+    counts = _without_thin_cells(counts)
+    statistic, freedom = _pearson(counts)
+    if not freedom:
+        return 0.0, 1.0
+    total = int(counts.sum())
+    smaller = min(size - (size - 1) ** 2 / (total - 1) for size in counts.shape)
+    strength = math.sqrt(max(0, statistic / total - freedom / (total - 1)) / (smaller - 1))
+    return strength, _chance_of(statistic, freedom)
+
+
+def conditional_p_value(counts: NDArray[np.intp]) -> float:
+    """Pearson's test that the first two axes are independent within every level of the third."""
+    tests = [_pearson(_without_thin_cells(counts[:, :, level])) for level in range(counts.shape[2])]
+    return _chance_of(sum(statistic for statistic, _ in tests), sum(freedom for _, freedom in tests))
+
+
+def entropy(counts: NDArray[np.intp]) -> float:
+    """Of all the records together, in nats: their number times the entropy of one."""
+    filled = counts[counts > 0]
+    return float(-(filled * np.log(filled / filled.sum())).sum())
+
+
+def information(counts: NDArray[np.intp]) -> float:
+    """The mutual information of rows and columns, as for `entropy`, less the half a nat that chance gives for each
+    degree of freedom (Miller's correction). No cells are pooled, so any two tables of one outcome can be compared."""
+    rows, columns = counts.sum(axis=1), counts.sum(axis=0)
+    freedom = (np.count_nonzero(rows) - 1) * (np.count_nonzero(columns) - 1)
+    return max(0.0, entropy(rows) + entropy(columns) - entropy(counts) - float(freedom) / 2)
+
+
+def _pearson(counts: NDArray[np.intp]) -> tuple[float, int]:
+    """The statistic and its degrees of freedom, for a table with no empty row or column."""
+    if min(counts.shape) < 2:
+        return 0.0, 0
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0) / counts.sum())
+    return float(((counts - expected) ** 2 / expected).sum()), (counts.shape[0] - 1) * (counts.shape[1] - 1)
+
+
+def _chance_of(statistic: float, freedom: int) -> float:
     from scipy.special import chdtrc
 
-    counts = _without_thin_cells(counts)
-    rows, columns, total = *counts.shape, int(counts.sum())
-    if min(rows, columns) < 2 or total <= max(rows, columns):
-        return 0.0, 1.0
-    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / total
-    statistic, freedom = float(((counts - expected) ** 2 / expected).sum()), (rows - 1) * (columns - 1)
-    smaller = min(size - (size - 1) ** 2 / (total - 1) for size in (rows, columns))
-    return math.sqrt(max(0, statistic / total - freedom / (total - 1)) / (smaller - 1)), float(
-        chdtrc(freedom, statistic)
-    )
+    return float(chdtrc(freedom, statistic)) if freedom else 1.0
 
 
 def _without_thin_cells(counts: NDArray[np.intp]) -> NDArray[np.intp]:

@@ -9,10 +9,12 @@ from numpy.typing import NDArray
 
 from blackspot.errors import ChoiceError
 from blackspot.som.fit import Fit
+from blackspot.som.matching import nearest
 from blackspot.som.naming import describe
 
 MOST_CLUSTERS = len(ascii_uppercase)
-AUTOMATIC = range(3, 9)
+AUTOMATIC = range(6, 11)
+PLAIN_RISE = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,18 +27,12 @@ class Clusters:
 
 
 def find_clusters(fit: Fit, count: int | None = None) -> Clusters:
-    """With no `count`, it is the number from 3 to 8 with the best silhouette. Every cluster has crashes."""
+    """Every cluster has crashes, so there may be fewer than `count`. With none, see `_before_the_highest_ridge`."""
     if count is not None and not 1 <= count <= MOST_CLUSTERS:
         raise ChoiceError(f"A map cannot have {count} clusters. Choose from 1 to {MOST_CLUSTERS}.")
-    occupied = np.flatnonzero(fit.hits)
-    cuts = _merge_neighbours(fit)
-    tried = sorted({min(number, len(occupied)) for number in ([count] if count else AUTOMATIC)})
-    weights = fit.weights[occupied].astype(float)
-    lengths = (weights**2).sum(axis=1)
-    distances = np.sqrt((lengths[:, None] + lengths - 2 * weights @ weights.T).clip(min=0))
-    labels = max(
-        (cuts[number] for number in tried), key=lambda cut: _silhouette(distances, cut[occupied], fit.hits[occupied])
-    )
+    cuts, costs = _merge_neighbours(fit)
+    occupied = int(np.count_nonzero(fit.hits))
+    labels = cuts[min(count, occupied) if count else _before_the_highest_ridge(costs, occupied)]
     sizes = np.bincount(labels, fit.hits).astype(int)
     order = np.argsort(-sizes, kind="stable")
     of_node = np.argsort(order)[labels]
@@ -46,13 +42,39 @@ def find_clusters(fit: Fit, count: int | None = None) -> Clusters:
     return Clusters(of_node, tuple(names), tuple(sizes[order].tolist()))
 
 
-def _merge_neighbours(fit: Fit) -> dict[int, NDArray[np.intp]]:
+def _before_the_highest_ridge(costs: dict[int, float], occupied: int) -> int:
+    """The number of clusters at which one more merge would cost the most, against the costliest so far.
+
+    A silhouette would not do: on categories it rises with every further cluster.
+    """
+    if occupied <= AUTOMATIC[-1]:
+        return occupied
+
+    def rise(count: int) -> float:
+        so_far = max(cost for clusters, cost in costs.items() if count < clusters <= occupied)
+        return costs[count] / (so_far or 1e-12)
+
+    # Fewer clusters tell an analyst little, unless that is plainly all that there are.
+    plain = [count for count in range(2, AUTOMATIC[0]) if rise(count) >= PLAIN_RISE]
+    return max([*plain, *AUTOMATIC], key=rise)
+
+
+def _node_means(fit: Fit) -> NDArray[np.float64]:
+    """Where each node's records lie. Its weights are drawn towards its neighbours', which would blur the borders."""
+    points, counts = fit.sample
+    [nodes] = nearest(points, fit.weights)
+    sizes = np.bincount(nodes, counts, len(fit.weights))[:, None]
+    sums = np.column_stack([np.bincount(nodes, axis * counts, len(sizes)) for axis in points.T])
+    return np.where(sizes > 0, sums / np.maximum(sizes, 1), fit.weights)
+
+
+def _merge_neighbours(fit: Fit) -> tuple[dict[int, NDArray[np.intp]], dict[int, float]]:
     """Ward's method, merging only clusters that touch, so the borders that last longest are the highest ridges.
 
-    It gives each node's cluster for every number of clusters up to MOST_CLUSTERS. Empty nodes are joined to their
-    likest neighbours first, so that every cluster has crashes.
+    For every number of clusters up to MOST_CLUSTERS, it gives each node's cluster and the cost of the next merge.
+    Empty nodes are joined to their likest neighbours first, so that every cluster has crashes.
     """
-    means, sizes = list(fit.weights.astype(float)), [hits or 1e-6 for hits in fit.hits.tolist()]
+    means, sizes = list(_node_means(fit)), [hits or 1e-6 for hits in fit.hits.tolist()]
     has_hits = (fit.hits > 0).tolist()
     touching = {node: set(np.flatnonzero(row).tolist()) for node, row in enumerate(fit.grid.are_neighbours)}
 
@@ -62,14 +84,16 @@ def _merge_neighbours(fit: Fit) -> dict[int, NDArray[np.intp]]:
 
     queue = sorted(entry(a, b) for a, b in fit.grid.edges.tolist())
     labels, cuts = np.arange(len(means)), {}
+    costs: dict[int, float] = {}
     while True:
         if len(touching) <= MOST_CLUSTERS:
             cuts[len(touching)] = np.unique(labels, return_inverse=True)[1]
         if len(touching) == 1:
-            return cuts
-        while not {*(pair := heapq.heappop(queue)[2:])} <= touching.keys():
-            pass  # one of the two has been merged since
-        (a, b), merged = pair, len(means)
+            return cuts, costs
+        _, cost, a, b = heapq.heappop(queue)
+        while a not in touching or b not in touching:  # one of the two has been merged since
+            _, cost, a, b = heapq.heappop(queue)
+        costs[len(touching)], merged = cost, len(means)
         sizes.append(sizes[a] + sizes[b])
         means.append((sizes[a] * means[a] + sizes[b] * means[b]) / sizes[merged])
         has_hits.append(has_hits[a] or has_hits[b])
@@ -78,15 +102,3 @@ def _merge_neighbours(fit: Fit) -> dict[int, NDArray[np.intp]]:
         for other in touching[merged]:
             touching[other] = touching[other] - {a, b} | {merged}
             heapq.heappush(queue, entry(other, merged))
-
-
-def _silhouette(distances: NDArray[np.float64], labels: NDArray[np.intp], hits: NDArray[np.intp]) -> float:
-    """Rousseeuw's mean silhouette, with each record standing at its node."""
-    membership = np.eye(labels.max() + 1)[labels] * hits[:, None]
-    if membership.shape[1] == 1:
-        return 0
-    to_clusters, rows = distances @ membership / membership.sum(axis=0), np.arange(len(labels))
-    own = to_clusters[rows, labels].copy()
-    to_clusters[rows, labels] = np.inf
-    other = to_clusters.min(axis=1)
-    return float(np.average((other - own) / np.maximum(np.maximum(other, own), 1e-12), weights=hits))

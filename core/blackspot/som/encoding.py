@@ -87,8 +87,8 @@ def encoding_for(table: CodedTable, places: NDArray[np.float64] | None, location
     sample = located[:: 1 + len(located) // 50_000]
     longitude, latitude = np.quantile(sample, 0.5, axis=0, method="lower").tolist()
     in_metres = Ground(longitude=longitude, latitude=latitude, unit_m=1).points(sample)
-    # The root mean square distance between two crashes then equals the weight.
-    apart_m = math.sqrt(2 * float(in_metres.var(axis=0).sum())) or 1
+    # At a weight of 1, places then vary as much as a yes-or-no variable that is split evenly.
+    apart_m = 2 * math.sqrt(float(in_metres.var(axis=0).sum())) or 1
     return Encoding(
         scales=scales, ground=Ground(longitude=longitude, latitude=latitude, unit_m=apart_m / location_weight)
     )

@@ -67,10 +67,13 @@ class Fit:
 class Som:
     selection: Selection
     fit: Fit
+    left_out: int = 0
 
     @property
     def notes(self) -> list[str]:
         fit, found = self.fit, []
+        if self.left_out:
+            found.append(f"Left out, as the map is of location alone and they have none: {self.left_out:,}.")
         if fit.settings.location_weight and fit.places is None:
             found.append(f"None of these {self.selection.unit} has a location, so place was left out.")
         if fit.places is not None and (unlocated := int(np.isnan(fit.places[:, 0]).sum())):
@@ -95,7 +98,12 @@ def train_som(selection: Selection, settings: SomSettings, progress: Progress = 
     if not len(table):
         raise MissingDataError(f"No {selection.unit} match the filter, so there is nothing to map. Widen it.")
     places = coordinates(selection) if settings.location_weight and selection.version.has("longitude") else None
-    return Som(selection, fit_map(table, places, settings.changed(variables=tuple(variables)), progress))
+    selected = len(table)
+    if not variables and places is not None and 0 < (located := np.isfinite(places[:, 0])).sum() < selected:
+        table, places = table.take(located), places[located]
+        selection = selection.among(np.unique(table.crashes))
+    fit = fit_map(table, places, settings.changed(variables=tuple(variables)), progress)
+    return Som(selection, fit, selected - len(table))
 
 
 def fit_map(
@@ -108,11 +116,8 @@ def fit_map(
     if not encoding.scales and not encoding.ground:
         raise ChoiceError("A map needs at least one variable, or crashes with a location. Choose a variable.")
     places = places if encoding.ground else None
-    encoder, grid, random = (
-        Encoder(encoding, table, places),
-        grid_of(settings.size),
-        np.random.default_rng(settings.seed),
-    )
+    encoder, grid = Encoder(encoding, table, places), grid_of(settings.size)
+    random = np.random.default_rng(settings.seed)
     if places is None:
         # Records that are alike in every variable are trained on, and matched, once.
         kinds, examples, counts = combinations(table)

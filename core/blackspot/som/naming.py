@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +14,21 @@ from blackspot.som.encoding import Scale
 from blackspot.som.fit import Fit
 
 # A phrase is true of this share of the group, and of a share of the others that is smaller by LEAST_GAP.
-LEAST_SHARE, LEAST_GAP = 0.7, 0.15
+LEAST_SHARE, LEAST_GAP = 0.7, 0.1
+NEARLY_ALL = 0.9  # below this share, the phrase has "mostly" in front
 LEAST_MENTIONED = 0.15  # of the group, for a value to be named beside another
-MOST_PHRASES = 4
+TELLING_GAP = 0.25
+MOST_PHRASES = 3
 _COMPASS = ("east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east")
-# How far a phrase sets the group apart, and its words.
-Trait = tuple[float, str]
+
+
+class Trait(NamedTuple):
+    """`words` are true of `share` of the group, which is `gap` more than of the others. A `lack` says "no ..."."""
+
+    words: str
+    share: float
+    gap: float
+    lack: bool = False
 
 
 def describe(fit: Fit, groups: NDArray[np.intp]) -> list[str]:
@@ -39,11 +49,35 @@ def describe(fit: Fit, groups: NDArray[np.intp]) -> list[str]:
         located = np.isfinite(fit.places[:, 0])
         for group, trait in _of_the_place(fit.encoding.ground.points(fit.places[located]), groups[located], count):
             traits[group].append(trait)
-    strongest = (sorted(sorted(range(len(found)), key=lambda i: -found[i][0])[:MOST_PHRASES]) for found in traits)
+    chosen = [_telling(found) for found in traits]
+    wordings = [{trait.words for trait in kept} for kept in chosen]
+    for group, found in enumerate(traits):
+        if wordings.count(wordings[group]) > 1:  # more words may tell namesakes apart
+            chosen[group] = _strongest(found)[: MOST_PHRASES + 1]
     return [
-        ", ".join(found[i][1] for i in kept) or "nothing stands out"
-        for found, kept in zip(traits, strongest, strict=True)
+        _listed([trait for trait in found if trait in kept]) or "a mixture"
+        for found, kept in zip(traits, chosen, strict=True)
     ]
+
+
+def _strongest(traits: list[Trait]) -> list[Trait]:
+    """What a group lacks says less than what it has, and so comes last."""
+    return sorted(traits, key=lambda trait: (trait.lack, -trait.gap))
+
+
+def _telling(traits: list[Trait]) -> list[Trait]:
+    """What clearly sets the group apart. One that has nothing so clear is described by all that there is."""
+    clear = [trait for trait in _strongest(traits) if trait.gap >= TELLING_GAP and not trait.lack]
+    return (clear if clear and clear[0].gap >= 2 * TELLING_GAP else _strongest(traits))[:MOST_PHRASES]
+
+
+def _listed(traits: list[Trait]) -> str:
+    ordered = sorted(traits, key=lambda trait: (trait.lack, trait.share < NEARLY_ALL))
+    return ", ".join(trait.words if trait.share >= NEARLY_ALL else _mostly(trait.words) for trait in ordered)
+
+
+def _mostly(words: str) -> str:
+    return words.replace(": ", ": mostly ", 1) if ": " in words else f"mostly {words}"
 
 
 def _of_a_variable(field: Field, states: Sequence[str], scale: Scale, own: NDArray, others: NDArray) -> list[Trait]:
@@ -58,10 +92,14 @@ def _of_a_variable(field: Field, states: Sequence[str], scale: Scale, own: NDArr
     gaps = [(here[c].sum() - elsewhere[c].sum()) * (here[c].sum() >= LEAST_SHARE) for c in choices]
     if not choices:
         return []
-    values = [states[i] for i in choices[int(np.argmax(gaps))]]
-    # What a group lacks says less than what it has.
-    gap = max(gaps) / (2 if values == ["no"] else 1)
-    return [(gap, _words(field, values, scale))] if gap >= LEAST_GAP else []
+    best = choices[int(np.argmax(gaps))]
+    if max(gaps) < LEAST_GAP:
+        return []
+    values = [states[i] for i in best]
+    lack = values == [UNKNOWN] or (values == ["no"] and not phrase(field, "no"))
+    # Most crashes are slight, so the gap is small; but a group with no severe ones must not pass for an ordinary one.
+    gap = max(*gaps, TELLING_GAP if field.family == "severity" else 0)
+    return [Trait(_words(field, values, scale), float(here[best].sum()), float(gap), lack)]
 
 
 def _stretches(known: NDArray[np.intp], here: NDArray[np.float64], *, wraps: bool) -> list[NDArray[np.intp]]:
@@ -85,6 +123,9 @@ def _words(field: Field, values: list[str], scale: Scale) -> str:
     if len(values) == 1 and field.kind == "flag":
         negated = re.sub(r"^an? ", "no ", phrase(field, "yes"), count=1) if values == ["no"] else ""
         return phrase(field, values[0]) or (negated if negated.startswith("no ") else f"{label}: {values[0]}")
+    hours = [re.search(r"\((\d\d)-(\d\d)\)$", field.word(value)) for value in (values[0], values[-1])]
+    if len(values) > 1 and hours[0] and hours[1]:
+        return f"{hours[0][1]}:00-{hours[1][2]}:00"
     words = [re.sub(r" \(.*\)$", "", field.word(value)) for value in values]
     if field.name not in ("weekday", "month") and field.values:
         words = [word[0].lower() + word[1:] for word in words]
@@ -98,15 +139,21 @@ def _of_the_place(points: NDArray[np.float32], groups: NDArray[np.intp], count: 
     reach = np.hypot(points[:, 0], points[:, 1])
     bearing = np.arctan2(points[:, 1], points[:, 0])
     zones = {"near the centre": reach < np.median(reach), "far from the centre": reach > np.median(reach)}
-    zones |= {f"{way} of the centre": np.cos(bearing - i * math.tau / 8) > 0.5 for i, way in enumerate(_COMPASS)}
+    towards = {f"{way} of the centre": np.cos(bearing - i * math.tau / 8) for i, way in enumerate(_COMPASS)}
+    zones |= {words: cosines > 0.5 for words, cosines in towards.items()}
     sizes = np.bincount(groups, minlength=count)
     inside = np.array([np.bincount(groups[zone], minlength=count) for zone in zones.values()])
     here = inside / np.maximum(sizes, 1)
     gaps = (here - (inside.sum(axis=1, keepdims=True) - inside) / np.maximum(sizes.sum() - sizes, 1)) * (
         here >= LEAST_SHARE
     )
+    # Sectors overlap, so a group often lies in two. The one whose middle is nearer then wins.
+    gaps[-len(towards) :] += [0.01 * np.bincount(groups, c, count) / np.maximum(sizes, 1) for c in towards.values()]
+    names = list(zones)
     return [
-        (group, (gap.max(), list(zones)[gap.argmax()])) for group, gap in enumerate(gaps.T) if gap.max() >= LEAST_GAP
+        (group, Trait(names[zone], float(here[zone, group]), float(gaps[zone, group])))
+        for group, zone in enumerate(gaps.argmax(axis=0))
+        if gaps[zone, group] >= LEAST_GAP
     ]
 
 

@@ -7,15 +7,23 @@ so they are ranked here by a test of association.
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from blackspot.counting.coded import CodedTable
-from blackspot.counting.contingency import association, coarsened, known_counts
+from blackspot.counting.contingency import (
+    association,
+    coarsened,
+    conditional_p_value,
+    entropy,
+    information,
+    known_counts,
+)
 from blackspot.counting.significance import q_values
 from blackspot.errors import MissingDataError
-from blackspot.records.fields import Field
+from blackspot.records.fields import UNKNOWN, Field
 from blackspot.records.selection import Selection
 from blackspot.som.fit import fit_map
 from blackspot.som.settings import SomSettings
@@ -26,21 +34,36 @@ FALSE_DISCOVERY_RATE = 0.01
 MOST_STATES, MOST_STATES_IN_A_PAIR = 12, 5
 MOST_PAIRS_MAPPED = 24
 MOST_VARIABLES = 100
+# A column of labels, such as streets, is left out unless its commonest values cover this share of its records.
+LEAST_COVERED = 0.25
+# No circumstance of a crash says this much about its severity.
+TOO_STRONG = 0.25
 # Where crashes with no injury are recorded, having a casualty at all gives the severity away.
 _OF_CASUALTIES = ("casualty_", "injured_driver_")
 
 
+class Value(NamedTuple):
+    """A value, or pair of values: its records, and how many of them have the sweep's `outcome`."""
+
+    words: str
+    records: int
+    severe: int
+
+
 @dataclass(frozen=True, eq=False)
 class Swept:
-    """`strength` is Cramér's V less what chance would give, on the `crashes` whose values are all known.
+    """`strength` is the share of the uncertainty about severity that the values remove (Theil's U), less what chance
+    would. Only the `crashes` whose values are all known remove any, so a column that is seldom filled in ranks low.
 
-    `hits` and `severity` give each node's count and its position among the sweep's severities; they may be absent.
+    A pair is `related` only if each of the two adds to the other. `hits` and `severity` give each node's count and
+    its position among the sweep's severities; they may be absent.
     """
 
     fields: tuple[Field, ...]
     crashes: int
     strength: float
     q_value: float
+    values: tuple[Value, ...]
     hits: NDArray[np.intp] | None = None
     severity: NDArray[np.intp] | None = None
 
@@ -55,12 +78,14 @@ class Swept:
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
-    """`results` are the related ones, strongest first, and then the others."""
+    """`results` are the related ones, strongest first, and then the others. `outcome` names the worse severities."""
 
     selection: Selection
     settings: SomSettings
     severities: tuple[str, ...]
+    outcome: str
     results: tuple[Swept, ...]
+    notes: tuple[str, ...]
 
 
 def sweep(
@@ -72,53 +97,96 @@ def sweep(
     progress: Callable[[float], object] = lambda share: None,
 ) -> Sweep:
     settings = SomSettings.checked(variables=(), location_weight=0, size=size, seed=seed)
-    table = coarsened(coded_table(selection, _variables(selection)), MOST_STATES_IN_A_PAIR if pairs else MOST_STATES)
-    if len(known_counts(table, [0])) < 2:
-        raise MissingDataError(
-            "All the selected crashes have one severity, so nothing can be related to it. Widen the filter."
-        )
-    varied = [column for column in range(1, len(table.fields)) if len(known_counts(table, [column])) > 1]
+    table, notes = _table(selection)
+    table = coarsened(table, MOST_STATES_IN_A_PAIR if pairs else MOST_STATES)
     tried = [
         columns
-        for columns in itertools.combinations(varied, 2 if pairs else 1)
+        for columns in itertools.combinations(range(1, len(table.fields)), 2 if pairs else 1)
         if len({table.fields[column].family for column in columns}) == len(columns)
     ]
     if not tried:
         raise MissingDataError("There are too few other variables to set against severity.")
-    tests = []
+    tables, p_values = [], []
     for done, columns in enumerate(tried):
-        counts = known_counts(table, [0, *columns])
-        tests.append((int(counts.sum()), *association(counts.reshape(len(counts), -1))))
-        if done % 20 == 0:
-            progress(0.3 * done / len(tried))
-    q = q_values(np.array([p for *_, p in tests]), len(tests))
-    order = sorted(range(len(tried)), key=lambda i: (q[i] > FALSE_DISCOVERY_RATE, -tests[i][1], q[i]))
+        tables.append(known_counts(table, [0, *columns]))
+        p_values.append(_p_value(tables[-1]))
+        progress(0.5 * done / len(tried))
+    uncertainty = entropy(known_counts(table, [0]))
+    strengths = [information(counts.reshape(len(counts), -1)) / uncertainty for counts in tables]
+    q = q_values(np.array(p_values), len(tried))
+    order = sorted(range(len(tried)), key=lambda i: (q[i] > FALSE_DISCOVERY_RATE, -strengths[i], q[i]))
     mapped = min(len(order), MOST_PAIRS_MAPPED) if pairs else len(order)
-    results = []
+    worse, results = _worse(table.states[0]), []
     for rank, i in enumerate(order):
+        fields, values = tuple(table.fields[c] for c in tried[i]), _values(table, tried[i], tables[i], len(worse))
         picture = _small_map(table.columns([0, *tried[i]]), settings) if rank < mapped else (None, None)
-        results.append(Swept(tuple(table.fields[c] for c in tried[i]), *tests[i][:2], float(q[i]), *picture))
-        if rank < mapped:
-            progress(0.3 + 0.7 * (rank + 1) / mapped)
-    return Sweep(selection, settings, table.states[0], tuple(results))
+        results.append(Swept(fields, int(tables[i].sum()), strengths[i], float(q[i]), values, *picture))
+        progress(0.5 + 0.5 * min((rank + 1) / mapped, 1))
+    if not pairs and (suspect := [result.title for result in results if result.strength > TOO_STRONG]):
+        notes += (f"So strong that it may only restate severity: {', '.join(suspect)}.",)
+    outcome = " or ".join(table.fields[0].word(state).partition(",")[0] for state in worse).capitalize()
+    return Sweep(selection, settings, table.states[0], outcome, tuple(results), notes)
+
+
+def _table(selection: Selection) -> tuple[CodedTable, tuple[str, ...]]:
+    """Severity and the variables to set against it, with a note on any that are left out."""
+    names = _variables(selection)
+    table = coded_table(selection, ["severity", *names[:MOST_VARIABLES]])
+    counts = [known_counts(table, [column]) for column in range(len(table.fields))]
+    if len(counts[0]) < 2:
+        raise MissingDataError(
+            f"The selected {selection.unit} do not differ in severity, so nothing can be related to it. "
+            "Widen the filter."
+        )
+    scattered = [
+        column
+        for column, field in enumerate(table.fields)
+        if field.kind == "category"
+        and np.sort(counts[column])[-MOST_STATES:].sum() < LEAST_COVERED * counts[column].sum()
+    ]
+    left_out = {
+        "as their values are too many and too rare": [table.fields[column].label for column in scattered],
+        f"as a sweep takes {MOST_VARIABLES} variables": [selection.variable(n).label for n in names[MOST_VARIABLES:]],
+    }
+    kept = [column for column, found in enumerate(counts) if len(found) > 1 and column not in scattered]
+    return table.columns(kept), tuple(f"Left out, {why}: {', '.join(them)}." for why, them in left_out.items() if them)
 
 
 def _variables(selection: Selection) -> list[str]:
     severity = selection.variable("severity")
     with_unhurt = "damage_only" in values_of(replace(selection, grouping=None), "severity")
-    others = [
+    return [
         name
         for name, variable in selection.variables.items()
         if variable.countable
         and variable.field.family != severity.field.family
         and not variable.field.saved
-        and not (with_unhurt and variable.field.kind != "category" and name.startswith(_OF_CASUALTIES))
+        and not (with_unhurt and variable.level == "crash" and variable.column.startswith(_OF_CASUALTIES))
     ]
-    return ["severity", *others[:MOST_VARIABLES]]
+
+
+def _p_value(counts: NDArray[np.intp]) -> float:
+    """Of a pair, the larger of each one's given the other: else any pair with one strong variable would pass."""
+    if counts.ndim == 2:
+        return association(counts)[1]
+    return max(conditional_p_value(counts), conditional_p_value(counts.swapaxes(1, 2)))
+
+
+def _worse(severities: tuple[str, ...]) -> list[str]:
+    """Fatal and serious where those are told from the rest; otherwise all but the mildest."""
+    milder = [state for state in severities if state != UNKNOWN][:-1]
+    return milder[: milder.index("serious") + 1] if "serious" in milder else milder
+
+
+def _values(table: CodedTable, columns: tuple[int, ...], counts: NDArray[np.intp], worse: int) -> tuple[Value, ...]:
+    words = [[table.fields[c].word(state) for state in table.states[c] if state != UNKNOWN] for c in columns]
+    totals, severe = (part.sum(axis=0).ravel().tolist() for part in (counts, counts[:worse]))
+    found = map(Value, map(" · ".join, itertools.product(*words)), totals, severe)
+    return tuple(value for value in found if value.records)
 
 
 def _small_map(table: CodedTable, settings: SomSettings) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    fit = fit_map(table, None, settings)
-    severity = np.zeros(len(fit.hits), dtype=np.intp)
-    severity[fit.nodes] = table.codes[:, 0]
-    return fit.hits, severity
+    """On a grid too small for every kind to have a node, a node has the severity of most of its records."""
+    fit, kinds = fit_map(table, None, settings), len(table.states[0])
+    counts = np.bincount(fit.nodes.astype(np.intp) * kinds + table.codes[:, 0], minlength=len(fit.hits) * kinds)
+    return fit.hits, counts.reshape(-1, kinds).argmax(axis=1)

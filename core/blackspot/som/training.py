@@ -13,17 +13,18 @@ from blackspot.som.encoding import Points
 from blackspot.som.grid import Grid, holding
 from blackspot.som.matching import nearest
 from blackspot.som.settings import SomSettings
+from blackspot.som.spreading import one_node_each, shares
 
 Counts = NDArray[np.float32]
 Progress = Callable[[float], object]
 
-# The neighbourhood shrinks to this width, in node spacings, over this many epochs; then the map is left to settle.
-LAST_WIDTH = 0.35
-ORDERING_EPOCHS, MOST_SETTLING_EPOCHS = 16, 10
+# The neighbourhood shrinks to its last width over this many epochs; then the map is left to settle.
+ORDERING_EPOCHS, MOST_SETTLING_EPOCHS = 32, 10
 SETTLED_SHARE = 0.05  # of the records changing node in an epoch
 # While the neighbourhood is wide, each node averages over so much of the map that this many points a node are enough.
-POINTS_A_NODE_WHILE_WIDE = 6
-MOST_SNAPSHOTS = 40
+POINTS_A_NODE_WHILE_WIDE = 3
+POINTS_A_NODE_WHILE_SETTLING = 20
+MOST_SNAPSHOTS = 50
 ONLINE_UPDATES, MOST_ONLINE_UPDATES = 20_000, 20_000_000
 
 
@@ -43,13 +44,24 @@ class Trained:
 
 
 def train(points: Points, counts: Counts, grid: Grid, settings: SomSettings, progress: Progress) -> Trained:
-    """`points` are distinct and in random order, and `counts` says how many records each stands for."""
-    weights = _along_principal_axes(points, counts, grid, np.random.default_rng(settings.seed))
+    """`points` are in random order, and `counts` says how many records each stands for."""
+    points, counts = _merged_if_few(points, counts, len(grid.centres))
+    few = len(points) <= len(grid.centres)
+    pulls = np.full_like(counts, math.ceil(counts.mean())) if few else counts  # a rare kind needs as much room
+    weights = _along_principal_axes(points, pulls, grid, np.random.default_rng(settings.seed))
     steps = _online if settings.training == "online" else _batch
-    snapshots = {0.0: weights} | steps(points, counts, weights, grid, settings, progress)
-    if len(points) <= len(weights):
-        snapshots[max(snapshots)] = _one_node_each(points, counts, snapshots[max(snapshots)])
+    snapshots = {0.0: weights} | steps(points, pulls, weights, grid, settings, progress)
+    if few:
+        snapshots[max(snapshots)] = one_node_each(points, counts, snapshots[max(snapshots)], grid)
     return Trained(snapshots)
+
+
+def _merged_if_few(points: Points, counts: Counts, nodes: int) -> tuple[Points, Counts]:
+    """Records can differ and yet be one point, as with pooled rare values. Looking at the first few spares a sort."""
+    if len({point.tobytes() for point in points[: 2 * nodes]}) > nodes:
+        return points, counts
+    distinct, kinds = np.unique(points, axis=0, return_inverse=True)
+    return (distinct, np.bincount(kinds, counts).astype(np.float32)) if len(distinct) <= nodes else (points, counts)
 
 
 def _along_principal_axes(points: Points, counts: Counts, grid: Grid, random: np.random.Generator) -> Points:
@@ -70,26 +82,37 @@ def _batch(
     """Kohonen's batch map: each node moves to the mean of its own points and, less and less, its neighbours'."""
     total = settings.epochs or ORDERING_EPOCHS + MOST_SETTLING_EPOCHS
     ordering = math.ceil(0.8 * total) if settings.epochs else ORDERING_EPOCHS
-    widths = [*np.geomspace(LAST_WIDTH, grid.size / 4, ordering)[::-1].tolist(), *[LAST_WIDTH] * (total - ordering)]
+    last = settings.smoothing
+    widths = [*np.geomspace(last, max(last, grid.size / 4), ordering)[::-1].tolist(), *[last] * (total - ordering)]
     with_ones = np.hstack([points, np.ones((len(points), 1), dtype=np.float32)])
     snapshots, before = {}, np.empty(0, dtype=np.intp)
     for epoch, width in enumerate(widths, start=1):
-        enough = int(POINTS_A_NODE_WHILE_WIDE * len(weights) * max(1, width**-2))
-        used = len(points) if settings.epochs or width <= LAST_WIDTH else min(enough, len(points))
-        first = (epoch * used) % (len(points) - used + 1)
-        rows = slice(first, first + used)
-        [nodes] = nearest(points[rows], weights)
-        sums = csc_array((counts[rows], nodes, np.arange(used + 1)), shape=(len(weights), used)) @ with_ones[rows]
+        if len(points) <= len(weights):
+            sums, settled = shares(points, weights) @ with_ones, True
+        else:
+            rows = slice(None) if settings.epochs else _enough(len(points), len(weights), width, epoch, ordering)
+            [nodes], own = nearest(points[rows], weights), counts[rows]
+            sums = csc_array((own, nodes, np.arange(len(own) + 1)), shape=(len(weights), len(own))) @ with_ones[rows]
+            settled = epoch > ordering and own[nodes != before].sum() <= SETTLED_SHARE * own.sum()
+            before = nodes
         weights = _smoothed(sums, grid, width)
-        settled = len(before) == used == len(points) and counts[nodes != before].sum() <= SETTLED_SHARE * counts.sum()
         finished = epoch == total or (settled and not settings.epochs and epoch > ordering)
         if finished or epoch % math.ceil(total / MOST_SNAPSHOTS) == 0:
             snapshots[float(epoch)] = weights
             progress(epoch / total)
         if finished:
             break
-        before = nodes
     return snapshots
+
+
+def _enough(points: int, nodes: int, width: float, epoch: int, ordering: int) -> slice:
+    """Another few points in each epoch while the map takes shape, then many, and always the same, to settle on."""
+    sparseness = max(1, width**-2)
+    if epoch >= ordering:
+        return slice(int(POINTS_A_NODE_WHILE_SETTLING * nodes * sparseness))
+    used = min(int(POINTS_A_NODE_WHILE_WIDE * nodes * sparseness), points)
+    first = (epoch * used) % (points - used + 1)
+    return slice(first, first + used)
 
 
 def _smoothed(sums: Points, grid: Grid, width: float) -> Points:
@@ -113,7 +136,9 @@ def _online(
             f"Online training for {epochs:,} epochs would take {updates:,} steps, and the limit is "
             f"{MOST_ONLINE_UPDATES:,}. Choose up to {MOST_ONLINE_UPDATES // len(records):,} epochs, or batch training."
         )
-    som = holding(weights, grid.size, sigma=max(1, grid.size / 10), decay_function="linear_decay_to_zero")
+    # MiniSom's neighbourhood narrows to a third of its first width. Kinds that will each get a node need only order.
+    sigma = grid.size / 2 if len(points) <= len(weights) else min(3 * settings.smoothing, grid.size)
+    som = holding(weights, grid.size, sigma=sigma, decay_function="linear_decay_to_zero")
     random, snapshots = np.random.default_rng(settings.seed), {}
     order = (row for _ in range(epochs) for row in random.permutation(records).tolist())
     for step, row in enumerate(order):
@@ -122,15 +147,3 @@ def _online(
             snapshots[(step + 1) / len(records)] = som.get_weights().reshape(weights.shape).astype(np.float32)
             progress((step + 1) / updates)
     return snapshots
-
-
-def _one_node_each(points: Points, counts: Counts, weights: Points) -> Points:
-    """With a node to spare for every kind of record, each kind takes the nearest free one, the commonest first.
-
-    Training alone would leave a rare kind, such as fatal crashes on Sundays, hidden in the node of a common one.
-    """
-    weights, free = weights.copy(), np.ones(len(weights), dtype=bool)
-    for row in np.argsort(-counts, kind="stable"):
-        node = np.where(free, ((weights - points[row]) ** 2).sum(axis=1), np.inf).argmin()
-        weights[node], free[node] = points[row], False
-    return weights

@@ -31,10 +31,10 @@ def save_field(workspace: Workspace, version: Version, name: str, clustering: "S
         *(f.label for f in FIELDS.values()),
         *(n for names in version.manifest.columns.values() for n in names),
     }
-    if folded(name) in map(folded, taken) or not folded(name) or "=" in name:
-        raise ChoiceError(
-            f"A field cannot be called “{name}”: that is another field's name, or has = in it. Choose another."
-        )
+    if folded(name) in map(folded, taken):
+        raise ChoiceError(f"A field cannot be called “{name}”, as that is another field's name. Choose another.")
+    if not folded(name) or "=" in name or name.startswith("_"):
+        raise ChoiceError(f"A field cannot be called “{name}”. Use letters or digits, with no = and no _ in front.")
     if len(others) >= MOST_SAVED_FIELDS:
         raise ChoiceError(f"A dataset holds at most {MOST_SAVED_FIELDS} saved clusterings. Delete one first.")
     workspace.attach(version.dataset, _KIND, name, clustering.model_dump_json())

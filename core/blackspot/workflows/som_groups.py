@@ -1,14 +1,22 @@
 """The crashes on a map's nodes and in its clusters, and what else is unusual about them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from blackspot.counting.coded import CodedTable
+from blackspot.counting.significance import fisher_greater
 from blackspot.records.selection import Selection
 from blackspot.som.clusters import Clusters
 from blackspot.som.fit import Som
 from blackspot.spots.patterns import Pattern, default_variables, patterns_in
 from blackspot.store.arrays import are_severe, coded_table
+
+# Among thousands of crashes, a difference too small to act on passes the test against chance.
+LEAST_LIFT = 1.5
+SEVEREST_P = 0.01
 
 
 def _groups(som: Som, clusters: Clusters | None) -> NDArray[np.integer]:
@@ -31,7 +39,23 @@ def group_patterns(som: Som, clusters: Clusters | None) -> tuple[Pattern, ...]:
         return ()
     groups = _groups(som, clusters)
     rows = np.split(np.argsort(groups, kind="stable"), np.bincount(groups).cumsum()[:-1])
-    return patterns_in(coded_table(som.selection, names), rows)
+    table = coded_table(som.selection, names)
+    return _with_echoes_marked([p for p in patterns_in(table, rows) if p.lift >= LEAST_LIFT], table, groups)
+
+
+def _with_echoes_marked(patterns: list[Pattern], table: CodedTable, groups: NDArray[np.integer]) -> tuple[Pattern, ...]:
+    """Afresh, as a pattern must not be folded away for echoing one that was dropped."""
+    columns = {field.name: column for column, field in enumerate(table.fields)}
+    told, marked = np.zeros(len(table), dtype=bool), []
+    for pattern in patterns:
+        meeting = groups == pattern.spot - 1
+        for name, value in pattern.conditions.items():
+            meeting &= table.codes[:, columns[name]] == table.states[columns[name]].index(value)
+        echo = bool(2 * np.count_nonzero(told & meeting) > pattern.crashes)
+        if not echo:
+            told |= meeting
+        marked.append(replace(pattern, echo=echo))
+    return tuple(marked)
 
 
 def cluster_table(som: Som, clusters: Clusters) -> pd.DataFrame:
@@ -40,17 +64,35 @@ def cluster_table(som: Som, clusters: Clusters) -> pd.DataFrame:
     return frame.assign(ksi_share=frame["ksi"] / frame["crashes"])
 
 
+def severe_count(som: Som, clusters: Clusters | None, group: int) -> int:
+    return int(are_severe(som.selection)[_groups(som, clusters) == group].sum())
+
+
+def rests_on_severity(som: Som) -> bool:
+    """If so, a cluster of severe crashes is the map's own doing, and no finding."""
+    return any(field.family == "severity" for field in som.fit.table.fields)
+
+
 def cluster_finding(som: Som, table: pd.DataFrame, worst: str | None) -> str:
-    """`worst` is what fatal and serious crashes are called in this dataset."""
-    crashes, largest = int(table["crashes"].sum()), table.iloc[0]
+    """`worst` is what fatal and serious crashes are called in this dataset.
+
+    Some cluster always has the highest share of them, so one is named only if its share is beyond chance.
+    """
+    sizes, severe = table["crashes"].to_numpy(), table["ksi"].to_numpy()
+    crashes, largest = int(sizes.sum()), table.iloc[0]
     if len(table) == 1:
         return f"The selected crashes ({crashes:,}) make a single cluster."
     opening = f"The {crashes:,} crashes fall into {len(table)} clusters."
-    # With severity among the variables, a cluster of severe crashes is the map's own doing.
-    if not worst or not table["ksi"].any() or any(field.family == "severity" for field in som.fit.table.fields):
+    beyond_chance = fisher_greater(severe, sizes, severe.sum() - severe, crashes - sizes) * len(table) <= SEVEREST_P
+    if not worst or not beyond_chance.any() or rests_on_severity(som):
         return f"{opening} The largest, with {largest.crashes / crashes:.0%} of them, is “{largest.cluster}”."
-    severest = table.loc[table["ksi_share"].idxmax()]
+    severest = table.loc[table["ksi_share"][beyond_chance].idxmax()]
     return (
-        f"{opening} In “{severest.cluster}”, {severest.ksi_share:.0%} are {worst.lower()}, "
-        f"against {table['ksi'].sum() / crashes:.0%} of all."
+        f"{opening} In “{severest.cluster}”, {percent(severest.ksi_share)} are {worst.lower()}, "
+        f"against {percent(severe.sum() / crashes)} of all."
     )
+
+
+def percent(share: float) -> str:
+    """With a decimal where a whole number would be too coarse, as for fatal crashes."""
+    return f"{share:.1%}" if 0 < share < 0.03 or 0.99 < share < 1 else f"{share:.0%}"

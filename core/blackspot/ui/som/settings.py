@@ -6,8 +6,17 @@ import streamlit as st
 
 from blackspot.records.selection import Selection
 from blackspot.som.clusters import MOST_CLUSTERS
-from blackspot.som.settings import MOST_EPOCHS, MOST_VARIABLES, SIZES, SomSettings, usual_variables
+from blackspot.som.settings import (
+    MOST_EPOCHS,
+    MOST_VARIABLES,
+    SIZES,
+    SMOOTHINGS,
+    USUAL_SMOOTHING,
+    SomSettings,
+    usual_variables,
+)
 from blackspot.ui.choices import countable
+from blackspot.ui.text import plain
 
 
 def choose_settings(selection: Selection) -> tuple[SomSettings, int | None]:
@@ -17,19 +26,19 @@ def choose_settings(selection: Selection) -> tuple[SomSettings, int | None]:
         return {"key": f"som:{selection.version.dataset}:{name}", "persist_state": "session"}
 
     has_places = selection.version.has("longitude")
-    with st.container(horizontal=True, vertical_alignment="center"):
-        variables = st.multiselect(
-            "Variables",
-            countable(selection),
-            usual_variables(selection),
-            format_func=lambda name: selection.variables[name].label,
-            max_selections=MOST_VARIABLES,
-            placeholder="Choose what makes two crashes alike",
-            label_visibility="collapsed",
-            **kept("variables"),
-        )
-        with_place = st.toggle("Location", has_places, disabled=not has_places, **kept("location"))
-        with st.popover("Settings", icon=":material/tune:", type="tertiary"):
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        purpose = st.container()
+        with st.popover("Variables", icon=":material/checklist:"), st.container(width=460):
+            with_place = st.toggle("Location", has_places, disabled=not has_places, **kept("location")) and has_places
+            variables = st.multiselect(
+                "What makes two crashes alike",
+                countable(selection),
+                usual_variables(selection),
+                format_func=lambda name: selection.variables[name].label,
+                max_selections=MOST_VARIABLES,
+                **kept("variables"),
+            )
+        with st.popover("Settings", icon=":material/tune:"):
             left, right = st.columns(2)
             count = left.number_input("Clusters", 1, MOST_CLUSTERS, None, placeholder="Automatic", **kept("clusters"))
             weight = right.number_input(
@@ -45,15 +54,29 @@ def choose_settings(selection: Selection) -> tuple[SomSettings, int | None]:
             epochs = right.number_input(
                 "Epochs", 1, MOST_EPOCHS, None, 10, placeholder="Until settled", **kept("epochs")
             )
-            seed = left.number_input("Seed", 0, 2**32 - 1, 0, **kept("seed"))
-            training = right.radio(
+            smoothing = left.number_input(
+                "Smoothing",
+                *SMOOTHINGS,
+                USUAL_SMOOTHING,
+                0.1,
+                help="More keeps the map in better order; less fits the crashes more closely.",
+                **kept("smoothing"),
+            )
+            seed = right.number_input("Seed", 0, 2**32 - 1, 0, **kept("seed"))
+            training = st.radio(
                 "Training", ["batch", "online"], format_func=str.capitalize, horizontal=True, **kept("training")
             )
+    alike = [selection.variables[name].label for name in variables] + ["Location"] * with_place
+    purpose.caption(
+        "The map finds the typical kinds of crash, by laying like crashes side by side. "
+        + (f"Alike in: {plain(' · '.join(alike))}." if alike else "")
+    )
     settings = SomSettings.checked(
         variables=variables,
-        location_weight=weight if with_place and has_places else 0,
+        location_weight=weight if with_place else 0,
         size=size,
         epochs=epochs,
+        smoothing=smoothing,
         training=training,
         seed=seed,
     )

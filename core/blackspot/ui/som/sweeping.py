@@ -3,10 +3,10 @@
 import pandas as pd
 import streamlit as st
 
-from blackspot.charts.som import small_hits_plot
+from blackspot.charts.som import small_hits_plot, value_bars
 from blackspot.records.selection import Selection
 from blackspot.som.settings import SomSettings
-from blackspot.som.sweep import sweep
+from blackspot.som.sweep import Sweep, Swept, sweep
 from blackspot.store.export import about
 from blackspot.ui.cache import cached_with_progress
 from blackspot.ui.downloads import download_table
@@ -14,41 +14,74 @@ from blackspot.ui.figures import chart, severity_legend
 from blackspot.ui.patterns import caveat_list
 from blackspot.ui.text import plain
 
-ACROSS, AT_ONCE = 4, 12
+ACROSS, AT_ONCE = 2, 8
+LARGEST_SIZE = 15  # more nodes would take longer, and be too small to see
 
 
 def sweep_tab(selection: Selection, settings: SomSettings) -> None:
-    pairs = (
-        st.segmented_control("Set severity against", ["Each variable", "Pairs"], default="Each variable", required=True)
-        == "Pairs"
-    )
-    found = cached_with_progress("Sweeping", sweep, selection, pairs=pairs, size=settings.size, seed=settings.seed)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        pairs = (
+            st.segmented_control(
+                "Against severity",
+                ["Each variable", "Pairs"],
+                default="Each variable",
+                required=True,
+                label_visibility="collapsed",
+            )
+            == "Pairs"
+        )
+        finding = st.container()
+    size = min(settings.size, LARGEST_SIZE)
+    found = cached_with_progress("Sweeping", sweep, selection, pairs=pairs, size=size, seed=settings.seed)
     related = [result for result in found.results if result.related]
     verdict = (
-        f"{len(related)} of {len(found.results)} {'pairs' if pairs else 'variables'} go with severity beyond chance"
+        "pairs say more about severity than either does alone" if pairs else "variables go with severity beyond chance"
     )
-    st.markdown(f"**{verdict}" + (f", most strongly “{plain(related[0].title)}”.**" if related else ".**"))
-    caveat_list(selection, [field.name for result in related[:ACROSS] for field in result.fields])
+    strongest = f", most strongly “{plain(related[0].title)}”" if related else ""
+    finding.markdown(f"**{len(related)} of {len(found.results)} {verdict}{strongest}.**")
+    st.caption(
+        f"Bars give the share of crashes that are {plain(found.outcome.lower())}, for the values where it is highest "
+        "and lowest. In the small map, a hexagon is one severity with one value. A link need not be a cause."
+    )
 
+    for note in found.notes:
+        st.caption(f":material/info: {plain(note)}")
+    cards = st.container()
     mapped = [result for result in found.results if result.hits is not None]
-    page = st.pagination(-(-len(mapped) // AT_ONCE)) if len(mapped) > AT_ONCE else 1
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if not selection.variable("severity").grouped:
+            severity_legend(found.severities)
+        page = st.pagination(-(-len(mapped) // AT_ONCE)) if len(mapped) > AT_ONCE else 1
     shown = list(enumerate(mapped, start=1))[(page - 1) * AT_ONCE : page * AT_ONCE]
     for start in range(0, len(shown), ACROSS):
-        for column, (rank, result) in zip(st.columns(ACROSS), shown[start : start + ACROSS], strict=False):
+        for column, (rank, result) in zip(cards.columns(ACROSS), shown[start : start + ACROSS], strict=False):
             with column, st.container(border=True, gap="xsmall", height="stretch"):
-                chart(small_hits_plot(result, found.severities, settings.size), f"Hits plot {rank}")
-                verdict = f"Strength {result.strength:.2f}" if result.related else ":gray-badge[No link beyond chance]"
-                st.markdown(f"**{rank}\\. {plain(result.title)}**  \n{verdict}")
-    if not selection.variable("severity").grouped:
-        severity_legend(found.severities)
-    st.caption("Each hexagon is one severity with one value, and larger for more crashes. Strength runs from 0 to 1.")
+                _card(found, rank, result)
+    caveat_list(selection, [field.name for _, result in shown for field in result.fields])
+    _table(found, pairs)
+
+
+def _card(found: Sweep, rank: int, result: Swept) -> None:
+    if result.related:
+        verdict = f"Explains {result.strength:.1%}" if result.strength >= 0.001 else "Explains under 0.1%"
+    else:
+        verdict = "No link beyond chance" if len(result.fields) == 1 else "No more than one of them says"
+    st.markdown(f"**{rank}\\. {plain(result.title)}** :{'orange' if result.related else 'gray'}-badge[{verdict}]")
+    hits, bars = st.columns([1, 2], gap="xsmall")
+    with hits:
+        chart(small_hits_plot(result, found.severities, found.settings.size), f"Hits plot {rank}")
+    with bars:
+        chart(value_bars(result), f"Severity by value {rank}")
+
+
+def _table(found: Sweep, pairs: bool) -> None:
     frame = pd.DataFrame(
         [(r.title, r.strength, r.q_value, "Yes" if r.related else "No", r.crashes) for r in found.results],
-        columns=["Variable", "Strength", "q-value", "Beyond chance", "Crashes with it recorded"],
+        columns=["Variable", "Share of severity explained", "q-value", "Beyond chance", "Crashes with it recorded"],
     )
     formats = {
-        "Strength": st.column_config.NumberColumn(format="%.3f"),
+        "Share of severity explained": st.column_config.NumberColumn(format="percent"),
         "q-value": st.column_config.NumberColumn(format="%.2g"),
     }
     st.dataframe(frame, hide_index=True, column_config=formats, alt="All of the sweep")
-    download_table(frame, "sweep", about(selection, pairs=pairs))
+    download_table(frame, "sweep", about(found.selection, pairs=pairs))

@@ -1,0 +1,36 @@
+"""Saving the clusters as a field of the dataset, and deleting such fields."""
+
+import streamlit as st
+
+from blackspot.som.clusters import Clusters
+from blackspot.som.fit import Som
+from blackspot.som.saved import saved_clustering
+from blackspot.store.workspace import LONGEST_NAME, Workspace, free_name
+from blackspot.ui import address
+from blackspot.ui.frame import explained
+from blackspot.workflows.saved_fields import delete_field, save_field
+
+
+def saving(som: Som, clusters: Clusters) -> None:
+    version, workspace = som.selection.version, Workspace.open()
+    saved = [field.name for field in version.saved_fields]
+    with st.popover("Save as a field", icon=":material/label:", type="tertiary"), explained():
+        st.caption(
+            "The filter, maps, breakdowns and exports can then use the clusters. Crashes added later are labelled too."
+        )
+        name = st.text_input("Name of the field", free_name("Cluster", saved), max_chars=LONGEST_NAME).strip()
+        if st.button("Replace it" if name in saved else "Save", type="primary"):
+            save_field(workspace, version, name, saved_clustering(som, clusters))
+            st.toast("Saved. The field is under “Filter by something else”, on the left.")
+            _unfiltered_by(name)
+        for field in saved:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.text(f"Saved: {field}")
+                if st.button("Delete", key=f"delete field {field}", type="tertiary"):
+                    delete_field(workspace, version.dataset, field)
+                    _unfiltered_by(field)
+
+
+def _unfiltered_by(field: str) -> None:
+    address.put("where", [term for term in address.get_all("where") if not term.startswith(f"{field}=")])
+    st.rerun()
