@@ -21,7 +21,9 @@ def main() -> None:
             st.Page(pages / "som.py", title="Self-organizing map"),
             st.Page(pages / "rules.py", title="Rules"),
             st.Page(pages / "review.py", title="Expert review"),
+            st.Page(pages / "network.py", title="Bayesian network"),
         ],
+        "Act": [st.Page(pages / "patrol.py", title="Patrol plan")],
         "Data": [
             st.Page(pages / "import_files.py", title="Import", url_path="import"),
             st.Page(pages / "quality.py", title="Quality"),

@@ -4,7 +4,21 @@ import os
 
 import typer
 
-from blackspot.cli import datasets, download, export, importing, patterns, review, rules, serve, som, spots, summary
+from blackspot.cli import (
+    datasets,
+    download,
+    export,
+    importing,
+    network,
+    patrol,
+    patterns,
+    review,
+    rules,
+    serve,
+    som,
+    spots,
+    summary,
+)
 from blackspot.cli.options import WorkspaceFolder
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -18,6 +32,8 @@ app.command("patterns")(patterns.run)
 app.command("som")(som.run)
 app.command("rules")(rules.run)
 app.command("review")(review.run)
+app.command("network")(network.run)
+app.command("patrol")(patrol.run)
 app.command("versions")(datasets.versions)
 app.command("rollback")(datasets.rollback)
 app.command("rename")(datasets.rename)

@@ -16,14 +16,14 @@ LEAST_EXPECTED = 2
 _DENSE_CELLS = 2**20
 
 
-def joint_counts(table: CodedTable, columns: Sequence[int]) -> NDArray[np.intp]:
+def joint_counts(table: CodedTable, columns: Sequence[int], weights: NDArray[np.float64] | None = None) -> NDArray:
     """Records for every combination of the columns' states, with an axis for each column."""
     shape = [len(table.states[column]) for column in columns]
     cells = np.zeros(len(table), dtype=np.min_scalar_type(max([math.prod(shape), *shape])))
     for column, size in zip(columns, shape, strict=True):
         cells *= size
         np.add(cells, table.codes[:, column], out=cells, casting="unsafe")
-    return np.bincount(cells, minlength=math.prod(shape)).reshape(shape)
+    return np.bincount(cells, weights, math.prod(shape)).reshape(shape)
 
 
 def known_counts(table: CodedTable, columns: Sequence[int]) -> NDArray[np.intp]:

@@ -1,0 +1,49 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+from blackspot.cli.options import Dates, GroupingName, Json, Name, Where, WorkspaceFolder, Years, selected
+from blackspot.cli.output import print_json, print_table, say
+
+
+def run(
+    name: Name,
+    slots: Annotated[int, Option(help="How many site, day and shift combinations can be staffed.")] = 10,
+    sites: Annotated[Literal["areas", "spots"] | None, Option(help="Default: areas, where there are any.")] = None,
+    out: Annotated[Path | None, Option(help="Write the plan to this .html file, to print.")] = None,
+    years: Years = None,
+    dates: Dates = None,
+    where: Where = None,
+    grouping: GroupingName = None,
+    workspace: WorkspaceFolder = None,
+    as_json: Json = False,
+) -> None:
+    """Plan where and when to patrol."""
+    from dataclasses import asdict
+
+    from blackspot.report.patrol_sheet import patrol_sheet
+    from blackspot.store.export import about, replacing
+    from blackspot.store.workspace import Workspace
+    from blackspot.workflows.patrol import patrol_plan
+    from blackspot.workflows.shifts import with_shifts
+
+    selection = with_shifts(Workspace.open(workspace), selected(workspace, name, years, dates, where, grouping))
+    plan = patrol_plan(selection, slots=slots, sites=sites)
+    if out:
+        with replacing(out) as sink:
+            sink.write(patrol_sheet(plan).encode())
+    if as_json:
+        rows = [asdict(slot) | {"place": slot.place and slot.place.model_dump()} for slot in plan.slots]
+        print_json(
+            {
+                "slots": rows,
+                "crashes": plan.crashes,
+                "trial": plan.trial and asdict(plan.trial),
+                "selection": about(plan.selection),
+            }
+        )
+    else:
+        say(plan.finding)
+        print_table(list(plan.table().columns), plan.table().to_numpy().tolist())
+        say(plan.trial_words)

@@ -1,0 +1,88 @@
+"""An expert's knowledge as the arcs that must and must not be, between columns of a coded table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+from itertools import permutations
+
+from blackspot.errors import ChoiceError
+from blackspot.network.settings import NetworkSettings
+from blackspot.records.fields import Field
+from blackspot.records.spelling import not_on_offer
+
+Arcs = frozenset[tuple[int, int]]
+TIERS = ("The setting", "What happened", "The harm")
+_OF_THE_SETTING = {
+    "year",
+    "season",
+    "day",
+    "time",
+    "light",
+    "weather",
+    "surface",
+    "direction",
+    "road_works",
+    "traffic_flow",
+}
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    """`against_usual_tiers` is kept apart from `forbidden`: it binds hill climbing, but only turns a tree's arrows."""
+
+    required: Arcs
+    forbidden: Arcs
+    against_usual_tiers: Arcs
+    most_parents: int
+
+
+def usual_tier(field: Field) -> int | None:
+    """A crash changes neither its time, its place nor its weather, and the harm comes last. A source's own column,
+    whose meaning is not known, is in no tier."""
+    if field.family == "severity":
+        return 2
+    if field.family in _OF_THE_SETTING or field.role in ("place", "site"):
+        return 0
+    return None if field.label == field.name else 1
+
+
+def knowledge_of(fields: Sequence[Field], settings: NetworkSettings) -> Knowledge:
+    columns = {field.name: column for column, field in enumerate(fields)}
+
+    def column(name: str) -> int:
+        if name not in columns:
+            raise not_on_offer("variable of the network called", name, columns)
+        return columns[name]
+
+    def words(*path: int) -> str:
+        return " → ".join(fields[step].label for step in path)
+
+    required, forbidden = (
+        frozenset((column(a), column(b)) for a, b in arcs) for arcs in (settings.required, settings.forbidden)
+    )
+    if settings.tiers is None:
+        tiers = {i: tier for i, field in enumerate(fields) if (tier := usual_tier(field)) is not None}
+    else:
+        tiers = {column(name): tier for tier, names in enumerate(settings.tiers) for name in names}
+    backwards = frozenset((a, b) for a, b in permutations(tiers, 2) if tiers[a] > tiers[b])
+
+    parents: dict[int, set[int]] = {}
+    for parent, child in ((column(a), column(b)) for a, b in settings.required):
+        parents.setdefault(child, set()).add(parent)
+        try:
+            TopologicalSorter(parents).prepare()
+        except CycleError as error:
+            raise ChoiceError(
+                f"The arc {words(parent, child)} would make a cycle: {words(*error.args[1])}. Take one of these arcs out."
+            ) from None
+        if (parent, child) in forbidden or (settings.tiers is not None and (parent, child) in backwards):
+            raise ChoiceError(
+                f"The arc {words(parent, child)} is required, but is also forbidden or runs against the tiers. Choose one."
+            )
+        if len(parents[child]) > settings.most_parents:
+            raise ChoiceError(
+                f"{fields[child].label} has more required parents than the limit of {settings.most_parents}. Raise the limit."
+            )
+    if settings.tiers is None:
+        return Knowledge(required, forbidden, backwards - required, settings.most_parents)
+    return Knowledge(required, forbidden | backwards, frozenset(), settings.most_parents)

@@ -1,0 +1,189 @@
+"""Learning networks from a Selection, comparing them, and measuring how sure each arc is."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blackspot.counting.coded import CodedTable
+from blackspot.counting.contingency import coarsened, combinations
+from blackspot.errors import ChoiceError, MissingDataError
+from blackspot.network.knowledge import Arcs, Knowledge, knowledge_of
+from blackspot.network.scores import Scorer
+from blackspot.network.search import find_arcs
+from blackspot.network.settings import METHODS, SCORES, Arc, Method, NetworkSettings, Score
+from blackspot.records.fields import UNKNOWN
+from blackspot.records.selection import Selection
+from blackspot.store.arrays import coded_table
+
+Progress = Callable[[float], object]
+MOST_STATES, RANGES = 49, 6
+HELD_OUT_SHARE = 0.2
+RESAMPLES, FEWER_RESAMPLES, MANY_KINDS = 100, 20, 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The records that networks are learnt from. `merged` names the variables that had too many values."""
+
+    selection: Selection
+    settings: NetworkSettings
+    table: CodedTable
+    knowledge: Knowledge
+    merged: tuple[str, ...]
+
+    @cached_property
+    def kinds(self) -> tuple[NDArray[np.intp], CodedTable, NDArray[np.intp]]:
+        """Each record's kind, a table with one row a kind, and each kind's count."""
+        kinds, examples, counts = combinations(self.table)
+        return kinds, self.table.take(examples), counts
+
+    def scorer_with(self, times: NDArray[np.integer] | NDArray[np.bool_]) -> Scorer:
+        """Each crash, with all its records, counts `times[i]` times; crashes are numbered in order from 0."""
+        kinds, table, _ = self.kinds
+        weights = np.bincount(kinds, times[self.crash_of_record]).astype(float, copy=False)
+        return Scorer(table.take(weights > 0), self.settings.prior, weights[weights > 0])
+
+    @cached_property
+    def crash_of_record(self) -> NDArray[np.intp]:
+        return np.cumsum(np.diff(self.table.crashes, prepend=self.table.crashes[:1]) > 0)
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return scorer_of(self.table, self.settings.prior)
+
+    @property
+    def notes(self) -> list[str]:
+        found = []
+        for field, states in zip(self.table.fields, self.table.states, strict=True):
+            if len(states) == 1:
+                found.append(
+                    f"{field.label} is constant here (always “{field.word(states[0])}”), so it is linked to nothing."
+                )
+            elif field.name in self.merged:
+                found.append(f"{field.label} has too many values, so they were merged into {len(states)}.")
+        return found
+
+
+def scorer_of(table: CodedTable, prior: float) -> Scorer:
+    """Records that are alike are counted once, where a sample of them shows that many are."""
+    if len(combinations(table.take(np.arange(0, len(table), 1 + len(table) // 20_000)))[1]) > 0.7 * min(
+        len(table), 20_000
+    ):
+        return Scorer(table, prior)
+    _, examples, counts = combinations(table)
+    return Scorer(table.take(examples), prior, counts.astype(float))
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    sample: Sample
+    method: Method
+    arcs: Arcs
+
+    @property
+    def named_arcs(self) -> list[Arc]:
+        fields = self.sample.table.fields
+        return [(fields[parent].name, fields[child].name) for parent, child in sorted(self.arcs)]
+
+    @cached_property
+    def scores(self) -> dict[Score, float]:
+        return {score: self.sample.scorer.total(score, self.arcs) for score in SCORES}
+
+
+def sample_of(selection: Selection, settings: NetworkSettings) -> Sample:
+    def named(name: str) -> str:
+        return selection.variable(name).name
+
+    variables = [selection.variables[name] for name in dict.fromkeys(map(named, settings.variables))]
+    if uncountable := [variable.label for variable in variables if not variable.countable]:
+        raise ChoiceError(f"“{uncountable[0]}” cannot be a variable of a network. Leave it out.")
+    settings = settings.changed(
+        variables=[variable.name for variable in variables],
+        **{
+            key: [[*map(named, names)] for names in lists]
+            for key in ("required", "forbidden", "tiers")
+            if (lists := getattr(settings, key))
+        },
+    )
+    table = coded_table(selection, settings.variables)
+    if not len(table):
+        raise MissingDataError(f"No {selection.unit} match the filter, so there is nothing to learn from. Widen it.")
+    table, merged = _with_fewer_states(table)
+    return Sample(selection, settings, table, knowledge_of(table.fields, settings), merged)
+
+
+def _with_fewer_states(table: CodedTable) -> tuple[CodedTable, tuple[str, ...]]:
+    many = [column for column, states in enumerate(table.states) if len(set(states) - {UNKNOWN}) > MOST_STATES]
+    codes, fields, states = table.codes, list(table.fields), list(table.states)
+    for column in many:
+        fewer = coarsened(
+            table.columns([column]), RANGES if fields[column].kind in ("integer", "number") else MOST_STATES
+        )
+        codes[:, column], fields[column], states[column] = fewer.codes[:, 0], fewer.fields[0], fewer.states[0]
+    small = codes.astype(np.uint8, order="F", copy=False)
+    return replace(table, codes=small, fields=tuple(fields), states=tuple(states)), tuple(
+        fields[column].name for column in many
+    )
+
+
+def learn(sample: Sample, method: Method) -> Network:
+    return Network(sample, method, _arcs(sample, sample.scorer, method))
+
+
+def _arcs(sample: Sample, scorer: Scorer, method: Method) -> Arcs:
+    return find_arcs(scorer, method, sample.knowledge, restarts=sample.settings.restarts, seed=sample.settings.seed)
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """`held_out` is the mean log-likelihood of a fifth of the crashes, under the method's network for the others.
+
+    `refused` says why a method could not be used. With too few crashes to hold any out, `best` is the first.
+    """
+
+    networks: dict[Method, Network]
+    held_out: dict[Method, float]
+    refused: dict[Method, str]
+
+    @property
+    def best(self) -> Method:
+        return max(self.networks, key=lambda method: round(self.held_out.get(method, 0), 9))
+
+
+def compare(sample: Sample, progress: Progress = lambda share: None) -> Comparison:
+    crashes = int(sample.crash_of_record[-1]) + 1
+    is_held_out = np.random.default_rng(sample.settings.seed).permutation(crashes) < int(HELD_OUT_SHARE * crashes)
+    split = (sample.scorer_with(~is_held_out), sample.scorer_with(is_held_out)) if is_held_out.any() else None
+    networks, held_out = {}, {}
+    refused: dict[Method, str] = {}
+    for done, method in enumerate(METHODS):
+        progress(done / len(METHODS))
+        try:
+            networks[method] = learn(sample, method)
+        except ChoiceError as error:
+            if method != "chow-liu":
+                raise
+            refused[method] = str(error)
+            continue
+        if split:
+            held_out[method] = split[0].log_likelihood_of(split[1], _arcs(sample, split[0], method))
+    return Comparison(networks, held_out, refused)
+
+
+def arc_strengths(
+    network: Network, resamples: int | None = None, progress: Progress = lambda share: None
+) -> dict[tuple[int, int], float]:
+    """The share of networks, learnt from crashes drawn again with replacement, that link each arc's two variables."""
+    sample, random = network.sample, np.random.default_rng(network.sample.settings.seed)
+    resamples = resamples or (RESAMPLES if len(sample.kinds[1]) <= MANY_KINDS else FEWER_RESAMPLES)
+    crashes = int(sample.crash_of_record[-1]) + 1
+    linked: Counter[frozenset[int]] = Counter()
+    for done in range(resamples):
+        scorer = sample.scorer_with(np.bincount(random.integers(crashes, size=crashes), minlength=crashes))
+        linked.update(map(frozenset, find_arcs(scorer, network.method, sample.knowledge)))
+        progress((done + 1) / resamples)
+    return {arc: linked[frozenset(arc)] / resamples for arc in network.arcs}

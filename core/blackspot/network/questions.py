@@ -1,0 +1,233 @@
+"""Questions to a network, each answered beside the plain count from the records."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field as Attribute
+
+from blackspot.counting.coded import CodedTable
+from blackspot.counting.contingency import RARER, joint_counts
+from blackspot.counting.significance import wilson_interval
+from blackspot.errors import ChoiceError
+from blackspot.network.learning import Network
+from blackspot.network.model import Given, Inference
+from blackspot.records.documents import Document
+from blackspot.records.fields import UNKNOWN, Field
+from blackspot.records.spelling import folded, not_on_offer
+
+THIN, PLENTIFUL = 30, 100  # crashes that meet the evidence
+LEAST_DISAGREEMENT = 0.02
+# The Lima study's questions, in its order.
+CHAIN = (("area",), ("cause", "collision_type"), ("shift",), ("cause",))
+
+
+class Question(Document):
+    """Values given for one variable are alternatives."""
+
+    ask: tuple[str, ...] = Attribute(min_length=1)
+    given: dict[str, tuple[str, ...]] = Attribute(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Row:
+    """`baseline` is the probability with no evidence. `count` records have these values and meet the evidence."""
+
+    values: tuple[str, ...]
+    words: str
+    probability: float
+    baseline: float
+    count: int
+    interval: tuple[float, float]
+    disagrees: bool
+
+    @property
+    def is_known(self) -> bool:
+        return not {UNKNOWN, RARER} & set(self.values)
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """`rows` are the likeliest first. `records` meet the evidence, and are of `crashes` crashes."""
+
+    question: Question
+    fields: tuple[Field, ...]
+    given_words: str
+    unit: str
+    rows: tuple[Row, ...]
+    records: int
+    crashes: int
+
+    @property
+    def sentence(self) -> str:
+        among = f"Among recorded {self.unit}" + (f" with {self.given_words}" if self.given_words else "")
+        subject = " and ".join(field.label.lower() for field in self.fields)
+        if (top := next((row for row in self.rows if row.is_known), None)) is None:
+            return f"{among}, {subject} is never known."
+        against = f", against {top.baseline:.1%} of all" if self.given_words else ""
+        unknown = sum(row.probability for row in self.rows if UNKNOWN in row.values)
+        rest = f" It is not known for {unknown:.0%}." if unknown >= 0.005 else ""
+        return f"{among}, the likeliest {subject} is “{top.words}”, at {top.probability:.1%}{against}.{rest}"
+
+    @property
+    def warning(self) -> str:
+        if not self.records:
+            return "No record has this evidence, and it may be impossible. The answer is only the model's guess."
+        if self.crashes < THIN:
+            return f"The evidence is thin: crashes that meet it number only {self.crashes}."
+        if row := next((row for row in self.rows if row.disagrees), None):
+            return (
+                f"The model disagrees with the records, which are plentiful: “{row.words}” is {row.count / self.records:.1%} "
+                f"of {self.records:,}, where the model gives {row.probability:.1%}. Trust the count, or try another network."
+            )
+        return ""
+
+
+def column_of(table: CodedTable, name: str) -> int:
+    for column, field in sorted(enumerate(table.fields), key=lambda pair: pair[1].name != name):
+        if folded(name) in (folded(field.name), folded(field.label)):
+            return column
+    raise not_on_offer("variable of the network called", name, [field.name for field in table.fields])
+
+
+def codes_given(table: CodedTable, given: Mapping[str, Sequence[str]]) -> Given:
+    found: dict[int, set[int]] = {}
+    for name, values in given.items():
+        column = column_of(table, name)
+        field, states = table.fields[column], table.states[column]
+        for value in values:
+            alike = (
+                [states.index(value)]
+                if value in states
+                else [i for i, s in enumerate(states) if folded(value) in (folded(s), folded(field.word(s)))]
+            )
+            if not alike:
+                raise not_on_offer(f"value of {field.name} among these records called", value, states)
+            found.setdefault(column, set()).update(alike)
+    return {column: sorted(codes) for column, codes in found.items()}
+
+
+def _meeting(table: CodedTable, given: Given) -> NDArray[np.bool_]:
+    rows = np.ones(len(table), dtype=bool)
+    for column, codes in given.items():
+        rows &= np.isin(np.arange(len(table.states[column])), codes)[table.codes[:, column]]
+    return rows
+
+
+def _words(table: CodedTable, column: int, codes: Sequence[int]) -> str:
+    return " or ".join(table.fields[column].word(table.states[column][code]) for code in codes)
+
+
+def answer(network: Network, question: Question) -> Answer:
+    table = network.sample.table
+    columns, given = (
+        list(dict.fromkeys(column_of(table, name) for name in question.ask)),
+        codes_given(table, question.given),
+    )
+    if both := [column for column in columns if len(given.get(column, ())) == 1]:
+        raise ChoiceError(f"{table.fields[both[0]].label} is both asked about and given. Take it out of one.")
+    probabilities, baseline = Inference(network, given).joint(columns), Inference(network, {}).joint(columns)
+    meeting = table.columns(columns).take(_meeting(table, given))
+    counts, crashes = joint_counts(meeting, range(len(columns))), len(np.unique(meeting.crashes))
+    # Every row is a comparison, so the bar for "beyond chance" rises with their number.
+    z = NormalDist().inv_cdf(1 - 0.005 / counts.size)
+    rows = []
+    for cell in zip(
+        *np.unravel_index(np.argsort(-probabilities.round(12), axis=None, kind="stable"), counts.shape), strict=True
+    ):
+        probability, share = float(probabilities[cell]), counts[cell] / max(len(meeting), 1)
+        margin = z * np.sqrt(max(probability * (1 - probability), share * (1 - share)) / max(crashes, 1))
+        rows.append(
+            Row(
+                tuple(table.states[column][code] for column, code in zip(columns, cell, strict=True)),
+                " · ".join(_words(table, column, [code]) for column, code in zip(columns, cell, strict=True)),
+                probability,
+                float(baseline[cell]),
+                int(counts[cell]),
+                wilson_interval(float(share), crashes),
+                bool(crashes >= PLENTIFUL and abs(probability - share) > max(margin, LEAST_DISAGREEMENT)),
+            )
+        )
+    given_words = ", ".join(
+        f"{table.fields[column].label.lower()} “{_words(table, column, codes)}”" for column, codes in given.items()
+    )
+    return Answer(
+        question, meeting.fields, given_words, network.sample.selection.unit, tuple(rows), len(meeting), crashes
+    )
+
+
+def marginals(network: Network, question: Question) -> list[NDArray[np.float64]]:
+    """Every variable's probabilities under the question's evidence."""
+    inference = Inference(network, codes_given(network.sample.table, question.given))
+    return [inference.marginal(column) for column in range(len(inference.sizes))]
+
+
+@dataclass(frozen=True)
+class Influence:
+    """With the one further fact `words`, the outcome's probability goes from `before` to `after`."""
+
+    words: str
+    before: float
+    after: float
+    records: int
+
+
+def influences(network: Network, question: Question, name: str, value: str) -> list[Influence]:
+    """The single facts that move an outcome, most first. Unknown values, and those of few records, are left out."""
+    table = network.sample.table
+    [(target, [code, *_])] = codes_given(table, {name: [value]}).items()
+    given = {column: codes for column, codes in codes_given(table, question.given).items() if column != target}
+    inference, meeting, found = Inference(network, given), table.take(_meeting(table, given)), []
+    for column, field in enumerate(table.fields):
+        if column in given or field.family == table.fields[target].family:
+            continue
+        joint, records = inference.joint([column, target]), joint_counts(meeting, [column])
+        before, after = float(joint[:, code].sum()), joint[:, code] / joint.sum(axis=1)
+        found += [
+            Influence(f"{field.label}: {field.word(state)}", before, float(after[i]), int(records[i]))
+            for i, state in enumerate(table.states[column])
+            if records[i] >= THIN and state not in (UNKNOWN, RARER) and abs(after[i] - before) > 1e-6
+        ]
+    return sorted(found, key=lambda influence: -abs(influence.after - influence.before))
+
+
+def _chain(table: CodedTable) -> list[tuple[str, ...]]:
+    varied = {field.name for field, states in zip(table.fields, table.states, strict=True) if len(states) > 1}
+    return [present for step in CHAIN if (present := tuple(name for name in step if name in varied))]
+
+
+def first_question(table: CodedTable) -> Question:
+    """The start of the study's chain, for fatal or serious crashes where they can be told from others."""
+    names = [field.name for field in table.fields]
+    ask = next(iter(_chain(table)), (names[0],))
+    if "severity" not in names or ask == ("severity",):
+        return Question(ask=ask)
+    states = table.states[names.index("severity")]
+    worst = tuple(state for state in states if state.lower() in ("fatal", "serious"))
+    return Question(ask=ask, given={"severity": worst} if 0 < len(worst) < len(states) else {})
+
+
+def drilled(table: CodedTable, question: Question, values: Sequence[str]) -> Question:
+    """With an answer added to the evidence, the next question of the chain, or else about a variable still open.
+
+    When the chain comes back to a variable, the earlier answer that held it is let go.
+    """
+    given, chain = (
+        question.given | {name: (value,) for name, value in zip(question.ask, values, strict=True)},
+        _chain(table),
+    )
+    # One step may stand in the chain twice; it is the later one once the steps between are answered.
+    places = [i for i, step in enumerate(chain) if step == question.ask]
+    place = next(
+        (i for i in reversed(places) if i == places[0] or set(chain[i - 1]) <= question.given.keys()), len(chain)
+    )
+    if place + 1 < len(chain):
+        released = {name for step in chain[: place + 1] if set(step) & set(chain[place + 1]) for name in step}
+        released |= set(chain[place + 1])
+        return Question(ask=chain[place + 1], given={name: own for name, own in given.items() if name not in released})
+    still_open = [
+        f.name for f, states in zip(table.fields, table.states, strict=True) if f.name not in given and len(states) > 1
+    ]
+    return Question(ask=(still_open[0],), given=given) if still_open else question

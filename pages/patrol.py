@@ -1,0 +1,52 @@
+"""Patrol plan: where and when fatal and serious crashes are densest, as slots to staff."""
+
+from functools import partial
+
+import streamlit as st
+
+from blackspot.report.patrol_sheet import patrol_sheet
+from blackspot.store.export import about
+from blackspot.store.workspace import Workspace
+from blackspot.ui.cache import cached
+from blackspot.ui.downloads import download_table, file_name
+from blackspot.ui.frame import selected_crashes
+from blackspot.ui.patterns import caveat_list
+from blackspot.ui.text import plain
+from blackspot.workflows.patrol import BEAT_RADIUS_M, MOST_SLOTS, Sites, areas_by_shift, patrol_plan
+from blackspot.workflows.shifts import with_shifts
+
+SITES: dict[Sites, str] = {"areas": "Areas", "spots": f"Beats of {BEAT_RADIUS_M} m"}
+
+st.title("Patrol plan", anchor=False)
+selection, finding = with_shifts(Workspace.open(), selected_crashes()), st.container()
+has_areas = "area" in selection.variables
+controls = st.container(horizontal=True, vertical_alignment="bottom")
+slots = controls.number_input("Patrol slots", 1, MOST_SLOTS, 10, width=150)
+sites = (
+    controls.segmented_control("Sites", SITES, format_func=SITES.__getitem__)
+    if has_areas and selection.version.has("longitude")
+    else None
+)
+with st.spinner("Planning"):
+    plan = cached(patrol_plan, selection, slots=slots, sites=sites)
+finding.markdown(f"**{plain(plan.finding)}**")
+name = file_name(f"{selection.version.dataset} patrol plan", "html")
+controls.download_button(
+    "Page to print", partial(patrol_sheet, plan), name, key="patrol_sheet", on_click="ignore", icon=":material/print:"
+)
+controls.page_link("pages/groupings.py", label="Change the shifts", icon=":material/schedule:")
+
+st.dataframe(plan.table(), hide_index=True, height="content", alt="The patrol slots")
+st.markdown(plain(plan.trial_words))
+st.caption(
+    f"Slots are ranked by {plan.subject} for each hour of patrol, so a weekend slot can lead with fewer crashes."
+)
+caveat_list(plan.selection)
+download_table(plan.table(), "patrol plan", about(plan.selection, slots=slots, sites=plan.sites))
+
+if has_areas:
+    st.header("Areas by shift", anchor=False)
+    ranking = cached(areas_by_shift, selection)
+    share = {"Share": st.column_config.NumberColumn(f"Share of {plan.subject}", format="percent", step=0.001)}
+    st.dataframe(ranking, hide_index=True, column_config=share, height=300, alt="Areas and shifts by their crashes")
+    download_table(ranking, "areas by shift", about(plan.selection))
