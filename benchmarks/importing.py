@@ -7,6 +7,7 @@ import json
 import statistics
 import subprocess
 import sys
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,13 +15,14 @@ import duckdb
 
 from benchmarks.memory import peak_memory_mb
 from benchmarks.timing import print_table, seconds
-from blackspot.ingest.importer import import_files
+from blackspot.ingest.importer import Options, import_files
 from blackspot.store.workspace import Workspace
 from blackspot.workflows.demo.files import write_demo
 
 ROWS = 1_000_000
 RUNS = 3
-# Synthetic files with no profile, in two common shapes.
+GRID = "EPSG:32636"  # files in degrees are not affected by it
+# Synthetic files with no profile, in three common shapes.
 SHAPES = {
     "a row a crash, 30 columns, degrees": """
         SELECT c.*, coalesce(worst, 'damage_only') AS severity FROM crashes c JOIN (
@@ -33,6 +35,13 @@ SHAPES = {
                light AS "Lighting", weather AS "Weather", vehicle_count AS "Number of vehicles",
                casualty_class AS "Casualty class", severity AS "Casualty severity", sex AS "Sex", age AS "Age"
         FROM people JOIN crashes USING (crash_id) WHERE severity <> 'damage_only'""",
+    "a row a casualty, 12 columns, a projected grid, accents": """
+        SELECT crash_id AS "Accident number", strftime(date::DATE, '%d-%b-%y') AS "Date", time AS "Time",
+               round(313000 + (longitude::DOUBLE - 30.97) * 92000, 1) AS "Easting",
+               round(3786000 + (latitude::DOUBLE - 34.2) * 111000, 1) AS "Northing",
+               replace(road_name, 'e', 'é') AS "Road name", light AS "Lighting", weather AS "Weather",
+               casualty_class AS "Casualty class", severity AS "Casualty severity", sex AS "Sex", age AS "Age"
+        FROM people JOIN crashes USING (crash_id) WHERE severity <> 'damage_only'""",
 }
 
 
@@ -40,16 +49,15 @@ def run(data: Path | None) -> None:
     rows = []
     if data:
         for name in ("leeds", "gb_2015"):
-            took_s, memory_mb = _measured("ours", data / name)
-            rows.append([name, f"{took_s:.2f} s", "", "", f"{memory_mb:,.0f} MB"])
+            [(took_s, _, memory_mb)] = _measured(data / name, "ours")
+            rows.append([name, f"{took_s:.2f} s", "", "", "", f"{memory_mb:,.0f} MB"])
     with TemporaryDirectory() as folder:
         for shape, path in _files(Path(folder)).items():
-            (ours_s, memory_mb), (copy_s, _) = _measured("ours", path), _measured("copy", path)
+            (ours_s, ours_cpu_s, memory_mb), (copy_s, copy_cpu_s, _) = _measured(path, "ours", "copy")
             title = f"{ROWS:,} rows, {shape} ({path.stat().st_size // 10**6} MB)"
-            rows.append(
-                [title, f"{ours_s:.2f} s", f"{copy_s:.2f} s", f"{ours_s / copy_s:.1f}×", f"{memory_mb:,.0f} MB"]
-            )
-    print_table(["Files", "Import", "DuckDB's copy", "Ratio", "Peak memory"], rows)
+            ratios = [f"{ours_s / copy_s:.1f}×", f"{ours_cpu_s / copy_cpu_s:.1f}×"]
+            rows.append([title, f"{ours_s:.2f} s", f"{copy_s:.2f} s", *ratios, f"{memory_mb:,.0f} MB"])
+    print_table(["Files", "Import", "DuckDB's copy", "Ratio", "In CPU time", "Peak memory"], rows)
 
 
 def _files(folder: Path) -> dict[str, Path]:
@@ -64,20 +72,26 @@ def _files(folder: Path) -> dict[str, Path]:
     return paths
 
 
-def _measured(job: str, path: Path) -> tuple[float, float]:
-    command = [sys.executable, "-m", "benchmarks.importing", job, str(path)]
-    runs = [json.loads(subprocess.run(command, capture_output=True, check=True).stdout) for _ in range(RUNS)]
-    return statistics.median(took_s for took_s, _ in runs), max(memory_mb for _, memory_mb in runs)
+def _measured(path: Path, *jobs: str) -> list[tuple[float, float, float]]:
+    """Each job's wall-clock seconds, CPU seconds and megabytes. They take turns, so that other load weighs on all."""
+    runs: dict[str, list[list[float]]] = {job: [] for job in jobs}
+    for job in jobs * RUNS:
+        command = [sys.executable, "-m", "benchmarks.importing", job, str(path)]
+        runs[job].append(json.loads(subprocess.run(command, capture_output=True, check=True).stdout))
+    figures = (zip(*own, strict=True) for own in runs.values())
+    return [(statistics.median(wall), statistics.median(cpu), max(memory)) for wall, cpu, memory in figures]
 
 
 def _once(job: str, path: str) -> None:
+    start_s = time.process_time()
     with TemporaryDirectory() as folder:
         if job == "ours":
-            took_s = seconds(lambda: import_files(Workspace.open(folder), [path], "timed"))
+            options = Options(crs=GRID if Path(path).is_file() else None)
+            took_s = seconds(lambda: import_files(Workspace.open(folder), [path], "timed", options))
         else:
             duckdb.execute("SET enable_progress_bar = false")
             took_s = seconds(lambda: duckdb.read_csv(path, all_varchar=True).write_parquet(f"{folder}/copy.parquet"))
-    print(json.dumps([took_s, peak_memory_mb()]))
+    print(json.dumps([took_s, time.process_time() - start_s, peak_memory_mb()]))
 
 
 if __name__ == "__main__":

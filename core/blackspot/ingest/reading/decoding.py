@@ -42,7 +42,12 @@ def _detected(data: bytes) -> str | None:
 def _recoded(data: bytes, encoding: str) -> bytes:
     """In pieces: as one string, a large file would take up to four times its size again."""
     b"    ".decode(encoding, "ignore")  # refuses codecs that are not for text, which iterdecode would run
-    pieces = (data[at : at + _EVIDENCE_BYTES] for at in range(0, len(data), _EVIDENCE_BYTES))
     if data.isascii() and data[:_STEP_BYTES].decode(encoding, "replace").encode() == data[:_STEP_BYTES]:
         return data
-    return b"".join(text.encode() for text in codecs.iterdecode(pieces, encoding))
+    pieces = (data[at : at + _EVIDENCE_BYTES] for at in range(0, len(data), _EVIDENCE_BYTES))
+    texts = codecs.iterdecode(pieces, encoding)
+    if codecs.lookup(encoding).name != "utf-8":
+        return b"".join(text.encode() for text in texts)
+    for _ in texts:  # only to check it
+        pass
+    return data
