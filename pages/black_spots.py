@@ -9,6 +9,7 @@ import streamlit as st
 from blackspot.charts import maps
 from blackspot.errors import MissingDataError
 from blackspot.review.claims import Place, pattern_claim, spot_claim
+from blackspot.shipped import APP_FOLDER
 from blackspot.spots.find import MOST_SPOTS, RADIUS_LIMITS_M, find_spots
 from blackspot.spots.patterns import find_patterns
 from blackspot.spots.profile import spot_names, spot_profile
@@ -98,13 +99,21 @@ with right:
         download_table(ranking, "black spots", about(selection, **settings), label="Download the list")
         download_table(pattern_frame(patterns), "patterns", about(selection, **settings), label="Download all patterns")
 
-st.header(f"Spot {spot.rank}" + (f": {plain(names[spot.rank])}" if names[spot.rank] else ""), anchor=False)
+own, place = [pattern for pattern in patterns if pattern.spot == spot.rank], Place.of(spot, names[spot.rank])
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.header(f"Spot {spot.rank}" + (f": {plain(place.name)}" if place.name else ""), anchor=False)
+    link = address.shared() | {"spot": [str(spot.rank)], "radius": [str(radius_m)]}
+    link |= {"years": [period]} if period else {}
+    st.page_link(APP_FOLDER / "pages/rules.py", label="Rules in this spot", icon=":material/rule:", query_params=link)
+    claims = [spot_claim(selection, place), *(pattern_claim(selection, p, place) for p in own if not p.echo)]
+    label = f"Send this spot{' and its patterns' if own else ''} for review"
+    send_button(label, selection.version, claims, key="send_spot")
 left, right = st.columns([3, 2])
 with left:
     centre = f"{spot.latitude:.5f}, {spot.longitude:.5f}"
     of_them = f", {spot.ksi:,} of them {worst.lower()}," if worst else ""
     st.markdown(f"{spot.crashes:,} crashes{of_them} within {radius_m} m of {centre}.")
-    profile, own = cached(spot_profile, selection, spot), [p for p in patterns if p.spot == spot.rank]
+    profile = cached(spot_profile, selection, spot)
     if own:
         st.subheader("What is unusual here", anchor=False)
         pattern_list(own)
@@ -116,18 +125,6 @@ with left:
         download_table(profile_frame(profile), f"spot {spot.rank} profile", about(selection, **settings))
     if profile.features:
         st.caption(plain(" · ".join(f"{feature.label}: {feature.value}" for feature in profile.features)))
-    place = Place.of(spot, names[spot.rank])
-    with st.container(horizontal=True, vertical_alignment="center"):
-        claims = [spot_claim(selection, place), *(pattern_claim(selection, p, place) for p in own if not p.echo)]
-        send_button(
-            f"Send this spot{' and its patterns' if own else ''} for review", selection.version, claims, key="send_spot"
-        )
-        link = (
-            address.shared()
-            | {"spot": [str(spot.rank)], "radius": [str(radius_m)]}
-            | ({"years": [period]} if period else {})
-        )
-        st.page_link("pages/rules.py", label="Rules in this spot", icon=":material/rule:", query_params=link)
 with right:
     close_up(selection, spot)
 

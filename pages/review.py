@@ -13,10 +13,12 @@ from blackspot.ui.review.judging import queue_tab
 from blackspot.ui.review.register import agreement_tab, outside_tab, register_tab
 from blackspot.ui.text import plain
 
-with st.container(horizontal=True, vertical_alignment="bottom", horizontal_alignment="distribute"):
-    st.title("Expert review", anchor=False, width="content")
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.title("Expert review", anchor=False)
+    label = "Your name (unverified)"
+    st.caption(label, width="content")  # beside the box, to leave the height for the evidence
     reviewer = st.text_input(
-        "Your name (unverified)", max_chars=LONGEST_NAME, key="reviewer", persist_state="session", width=260
+        label, max_chars=LONGEST_NAME, key="reviewer", persist_state="session", label_visibility="collapsed", width=220
     )
 if problem := st.session_state.pop("verdict_problem", None):
     st.error(plain(problem))

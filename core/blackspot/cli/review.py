@@ -6,6 +6,7 @@ from typer import Option
 
 from blackspot.cli.options import Json, Name, WorkspaceFolder
 from blackspot.cli.output import note, print_json, print_table
+from blackspot.errors import ChoiceError
 
 
 def run(
@@ -26,6 +27,8 @@ def run(
     from blackspot.store.workspace import Workspace
     from blackspot.workflows.demo.dataset import open_dataset
 
+    if misnamed := [path for path in (out, form) if path and path.suffix.lower() != ".xlsx"]:
+        raise ChoiceError(f"{misnamed[0].name} would be a workbook. End its name in .xlsx.")
     opened = Workspace.open(workspace)
     version = open_dataset(opened, name)
     if reviewers_needed is not None:
@@ -40,9 +43,13 @@ def run(
                 sink.write(make(standings, version))
     if as_json:
         rows = [
-            {"claim": s.entry.claim.model_dump(mode="json"), "status": s.status, "now": s.now.model_dump(mode="json")}
-            | {"verdicts": [verdict.model_dump(mode="json") for verdict in s.entry.history]}
-            for s in standings
+            {
+                "claim": standing.entry.claim.model_dump(mode="json"),
+                "status": standing.status,
+                "now": standing.now.model_dump(mode="json"),
+                "verdicts": [verdict.model_dump(mode="json") for verdict in standing.entry.history],
+            }
+            for standing in standings
         ]
         print_json({"register": rows})
     else:

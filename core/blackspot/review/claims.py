@@ -6,12 +6,13 @@ It holds the definitions of its own groups, so it means the same on any version 
 import hashlib
 import json
 from collections.abc import Iterable
+from datetime import date, timedelta
 from typing import Literal, Self
 
-from blackspot.errors import MissingDataError
+from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.records.documents import Document
 from blackspot.records.fields import Level
-from blackspot.records.grouping import GroupedField, Grouping
+from blackspot.records.grouping import Group, GroupedField, Grouping
 from blackspot.records.selection import Condition, Filter, Selection
 from blackspot.records.version import Version
 from blackspot.rules.wording import briefly
@@ -19,13 +20,18 @@ from blackspot.spots.find import Spot
 from blackspot.spots.patterns import Pattern
 
 Kind = Literal["rule", "pattern", "spot"]
+_NO_END = date.max.year
 
 
 class Term(Document):
-    """The field `name` of `level`, perhaps `grouped`, has one of `values`."""
+    """The field `name` of `level`, perhaps `grouped`, has one of `values`.
+
+    `column` is where it is stored. For a saved clustering that is the model's hash, so another model is another field.
+    """
 
     level: Level
     name: str
+    column: str
     values: tuple[str, ...]
     grouped: GroupedField | None = None
 
@@ -33,28 +39,30 @@ class Term(Document):
     def of(cls, condition: Condition) -> Self:
         variable = condition.variable
         name = variable.name if variable.grouped or variable.field.saved else variable.column
-        return cls(level=variable.level, name=name, values=condition.values, grouped=variable.grouped)
+        return cls(
+            level=variable.level, name=name, column=variable.column, values=condition.values, grouped=variable.grouped
+        )
 
     def on(self, version: Version) -> Condition:
         grouping = Grouping(name="", fields={self.name: self.grouped}) if self.grouped else None
         own = Selection(version, grouping=grouping).at(self.level)
         variable = own.variable(self.name)
-        if variable.level != self.level:
-            raise MissingDataError(f"“{version.dataset}” no longer records {variable.label.lower()} for {own.unit}.")
+        if (variable.level, variable.column) != (self.level, self.column):
+            raise MissingDataError(f"“{version.dataset}” no longer has the same field “{self.name}” for {own.unit}.")
         return Condition(variable, self.values)
 
     def meaning(self) -> list[object]:
         """A group means its members, whatever it is called."""
-        if self.grouped is None:
-            return [self.level, self.name, sorted(value.lower() for value in self.values)]
-        groups = [group for group in self.grouped.groups if group.name in self.values]
-        members = [str(value).lower() for group in groups for value in group.values or [group.span]]
-        members += [value.lower() for value in self.values if value not in self.grouped.names]
-        if self.grouped.rest in self.values:
-            members.append(
-                f"not {sorted(str(v) for g in self.grouped.groups if g not in groups for v in g.values or [g.span])}"
-            )
-        return [self.level, self.grouped.source, sorted(members)]
+        groups = self.grouped.groups if self.grouped else ()
+        if self.grouped and self.grouped.rest in self.values:
+            return [self.level, self.column, "not", _members(g for g in groups if g.name not in self.values)]
+        names = {group.name for group in groups}
+        ungrouped = [value.lower() for value in self.values if value not in names]
+        return [self.level, self.column, sorted(ungrouped + _members(g for g in groups if g.name in self.values))]
+
+
+def _members(groups: Iterable[Group]) -> list[str]:
+    return sorted(str(member).lower() for group in groups for member in group.values or [group.span])
 
 
 class Place(Document):
@@ -69,13 +77,15 @@ class Place(Document):
 
     @property
     def words(self) -> str:
-        return f"within {self.radius_m:g} m of {self.latitude:.5f}, {self.longitude:.5f}" + (
-            f" ({self.name})" if self.name else ""
-        )
+        named = f" ({self.name})" if self.name else ""
+        return f"within {self.radius_m:g} m of {self.latitude:.5f}, {self.longitude:.5f}{named}"
 
 
 class Claim(Document):
-    """`within` is the filter that it was found under. It is judged on all years from `since`, as they come in."""
+    """`within`, `years` and `dates` are the filter that it was found under.
+
+    A span that reached the dataset's end is kept without an end, so that it takes in new records as they come.
+    """
 
     kind: Kind
     title: str
@@ -84,7 +94,8 @@ class Claim(Document):
     outcome: Term | None = None
     within: tuple[Term, ...] = ()
     place: Place | None = None
-    since: int | None = None
+    years: tuple[int, int] | None = None
+    dates: tuple[date, date] | None = None
 
     @property
     def meaning(self) -> str:
@@ -95,9 +106,15 @@ class Claim(Document):
 
     def selection(self, version: Version) -> Selection:
         """The records that it is about, before its place narrows them."""
-        years = (self.since, 9999) if self.since else None
         conditions = tuple(term.on(version) for term in self.within)
-        return Selection(version, filter=Filter(years=years, conditions=conditions)).at(self.level)
+        return Selection(version, filter=Filter(self.years, self.dates, conditions)).at(self.level)
+
+    def afterwards(self) -> Self | None:
+        """The same claim about the time after its span, if that has an end."""
+        last_year = self.years[1] if self.years else _NO_END
+        if self.dates and self.dates[1] < date(last_year, 12, 31):
+            return self.changed(years=None, dates=(self.dates[1] + timedelta(days=1), date.max))
+        return self.changed(years=(last_year + 1, _NO_END), dates=None) if last_year < _NO_END else None
 
 
 def rule_claim(
@@ -110,26 +127,31 @@ def rule_claim(
 
 def pattern_claim(selection: Selection, pattern: Pattern, place: Place) -> Claim:
     own = [Condition(selection.variable(name), (value,)) for name, value in pattern.conditions.items()]
-    return _claim(
-        "pattern", f"Unusually often here: {briefly(own)}", selection, place, conditions=tuple(map(Term.of, own))
-    )
+    title = f"Unusually often here: {briefly(own)}"
+    return _claim("pattern", title, selection, place, conditions=tuple(map(Term.of, own)))
 
 
 def spot_claim(selection: Selection, place: Place) -> Claim:
-    return _claim("spot", "This is a black spot", selection, place)
+    return _claim("spot", "Crashes concentrate here", selection, place)
 
 
 def _claim(kind: Kind, title: str, selection: Selection, place: Place | None, **parts: object) -> Claim:
-    chosen = selection.filter
-    starts = [*(chosen.years[:1] if chosen.years else ()), *([chosen.dates[0].year] if chosen.dates else ())]
-    within = [condition for condition in chosen.conditions if condition.variable.column != "year"]
-    limits = [f"among “{briefly(within)}”"] if within else []
+    chosen, known = selection.filter, selection.version.manifest
+    if chosen.among is not None and place is None:
+        raise ChoiceError("A finding among a list of crashes has no place or scope that experts could judge it in.")
+    years, dates = chosen.years, chosen.dates
+    if years and years[1] >= max(known.years, default=0):
+        years = (years[0], _NO_END)
+    if dates and dates[1] >= (known.last_date or date.min):
+        dates = (dates[0], date.max)
+    limits = [f"among “{briefly(chosen.conditions)}”"] if chosen.conditions else []
     return Claim.checked(
         kind=kind,
         title=", ".join([title, *limits, *([place.words] if place else [])]),
         level=selection.level,
-        within=tuple(map(Term.of, within)),
+        within=tuple(map(Term.of, chosen.conditions)),
         place=place,
-        since=max(starts, default=None),
+        years=years,
+        dates=dates,
         **parts,
     )

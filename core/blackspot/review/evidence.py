@@ -1,5 +1,8 @@
 """What a version of the dataset says about a claim."""
 
+from math import log, sqrt
+from statistics import NormalDist
+
 import numpy as np
 
 from blackspot.counting.significance import fisher_greater
@@ -11,23 +14,29 @@ from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.review.claims import Claim, Place
 from blackspot.rules.evidence import SUPPORTED_P, Counts, Evidence, evidence_of, rule_evidence
-from blackspot.rules.wording import said_of
+from blackspot.rules.wording import percent, said_of
 from blackspot.spots.find import Spot
 from blackspot.store.arrays import LOCATED, flags, points
 from blackspot.store.cells import box_around, inside
+from blackspot.store.counts import worst_crashes
+
+LEAST_CRASHES_IN_A_SPOT = 2
 
 
 class Seen(Document):
-    """The evidence as a reviewer saw it. For a black spot, its counts are of fatal or serious crashes among all."""
+    """The evidence as a reviewer saw it. For a black spot, its counts are of fatal or serious crashes among all.
+
+    `later` counts the records after those that the claim was found in. `words` is all of it, as it was shown.
+    """
 
     version: int
     evidence: Evidence
+    later: Counts | None = None
     supported: bool
+    words: str
 
-    @property
-    def finding(self) -> str:
-        faded = self.evidence.supported and not self.supported
-        return "The years that have come in since it was sent no longer show it." if faded else self.evidence.finding
+    def has_the_counts_of(self, other: "Seen") -> bool:
+        return (self.evidence.counts, self.later) == (other.evidence.counts, other.later)
 
 
 def spot_at(selection: Selection, place: Place) -> Spot:
@@ -39,63 +48,103 @@ def spot_at(selection: Selection, place: Place) -> Spot:
 
 
 def records_of(claim: Claim, version: Version) -> Selection:
-    """The records that bear the claim out."""
+    """The records that bear the claim out. A black spot is judged against its surroundings, so it has them all."""
     selection = claim.selection(version)
+    if claim.kind == "spot":
+        return selection
     selection = selection.among(spot_at(selection, claim.place).members) if claim.place else selection
     terms = (*claim.conditions, *([claim.outcome] if claim.outcome else []))
     return selection.meeting(*(term.on(version) for term in terms))
 
 
 def current_evidence(claim: Claim, version: Version, earlier: Evidence | None = None) -> Seen:
-    """`earlier` is what it was sent for review on. Years that have come in since then can count against it."""
+    """`earlier` is what it was sent for review on. Records after those it was found in can count against it."""
     try:
         evidence = _evidence(claim, version)
+        found_on, later = _before_and_after(claim, version, evidence, earlier)
     except (MissingDataError, ChoiceError) as error:
-        nothing = Evidence(
-            sentence=f"It cannot be checked. {error}",
-            counts=(0, 0, 0, 0),
-            by_year={},
-            interval=(0, 1),
-            p_value=1,
-            unknown=0,
-        )
-        return Seen(version=version.number, evidence=nothing, supported=False)
-    supported = (
-        evidence.counts[1] >= 2
-        if claim.kind == "spot"
-        else evidence.supported and not (earlier and _has_faded(evidence, earlier))
-    )
-    return Seen(version=version.number, evidence=evidence, supported=supported)
+        words = f"It cannot be checked. {error}"
+        nothing = Evidence(sentence=words, counts=(0, 0, 0, 0), by_year={}, interval=(0, 1), p_value=1, unknown=0)
+        return Seen(version=version.number, evidence=nothing, supported=False, words=words)
+    sentences = [_period(claim, version, evidence), evidence.sentence]
+    if claim.kind == "spot":
+        supported = evidence.counts[1] >= LEAST_CRASHES_IN_A_SPOT
+        sentences += [f"Since it was found: {later[1]:,}."] if later else []
+    else:
+        faded = later is not None and _has_faded(found_on, later)
+        supported = evidence.supported and not faded
+        sentences += [evidence.finding, *([_since(later, faded)] if later else [])]
+    words = " ".join(filter(None, sentences))
+    return Seen(version=version.number, evidence=evidence, later=later, supported=supported, words=words)
 
 
-def _has_faded(now: Evidence, earlier: Evidence) -> bool:
-    """Many old years can keep the total significant long after the new ones have stopped showing anything."""
-    new = [counts for year, counts in now.by_year.items() if year > max(earlier.by_year, default=9999)]
-    if not new:
+def _before_and_after(
+    claim: Claim, version: Version, now: Evidence, earlier: Evidence | None
+) -> tuple[Counts, Counts | None]:
+    """The counts that the claim was found on, and those of the time since, if it has any records."""
+    if afterwards := claim.afterwards():
+        later = _evidence(afterwards, version).counts
+        return now.counts, later if any(later) else None
+    if earlier is None or not earlier.by_year:
+        return now.counts, None
+    new = [counts for year, counts in now.by_year.items() if year > max(earlier.by_year)]
+    return earlier.counts, tuple(np.sum(new, axis=0).tolist()) if new else None
+
+
+def _has_faded(found_on: Counts, later: Counts) -> bool:
+    """Many old years can keep the total significant long after the new ones have stopped showing anything.
+
+    A few new records show nothing either way, so the odds ratio must also have fallen beyond chance (Woolf's test).
+    """
+    if not later[1] or not later[3] or fisher_greater(*later) <= SUPPORTED_P:
         return False
-    count, meeting, other, others = np.sum(new, axis=0).tolist()
-    fell = fisher_greater(*earlier.counts[:2], count, meeting) <= SUPPORTED_P
-    return bool(fell and fisher_greater(count, meeting, other, others) > SUPPORTED_P)
+    (before, its_variance), (after, variance) = _log_odds_ratio(found_on), _log_odds_ratio(later)
+    return NormalDist().cdf((after - before) / sqrt(its_variance + variance)) <= SUPPORTED_P
+
+
+def _log_odds_ratio(counts: Counts) -> tuple[float, float]:
+    """With its variance. Half a record in each cell keeps both finite."""
+    count, meeting, other, others = counts
+    a, b, c, d = (cell + 0.5 for cell in (count, meeting - count, other, others - other))
+    return log(a * d / (b * c)), 1 / a + 1 / b + 1 / c + 1 / d
+
+
+def _period(claim: Claim, version: Version, evidence: Evidence) -> str:
+    if claim.dates and (last_date := version.manifest.last_date):
+        return f"{claim.dates[0]} to {min(claim.dates[1], last_date)}:"
+    if not evidence.by_year:
+        return ""
+    first, last = min(evidence.by_year), max(evidence.by_year)
+    return f"{first}:" if first == last else f"{first}-{last}:"
+
+
+def _since(later: Counts, faded: bool) -> str:
+    count, meeting, other, others = later
+    if not meeting or not others:
+        return "The records since it was found have nothing to compare."
+    shares = f"{count:,} of {meeting:,} ({percent(count / meeting)}), against {percent(other / others)}"
+    return f"{'But the records since it was found no longer show it' if faded else 'Since it was found'}: {shares}."
 
 
 def _evidence(claim: Claim, version: Version) -> Evidence:
     selection, conditions = claim.selection(version), [term.on(version) for term in claim.conditions]
     members = spot_at(selection, claim.place).members if claim.place else None
     if claim.outcome:
-        return rule_evidence(
-            selection if members is None else selection.among(members), conditions, claim.outcome.on(version)
-        )
+        scope = selection if members is None else selection.among(members)
+        return rule_evidence(scope, conditions, claim.outcome.on(version))
+
+    def of_a_spot(counts: Counts) -> str:
+        severe, crashes, worst = *counts[:2], worst_crashes(selection)
+        of_them = f", {severe:,} of them {worst.lower()}" if worst else ""
+        return f"{crashes:,} crash{'' if crashes == 1 else 'es'}{of_them}."
+
+    def of_a_pattern(counts: Counts) -> str:
+        count, meeting, other, others = counts
+        elsewhere = f"; elsewhere, {frequency(other, others)}" if others else ""
+        return f"{count:,} of {meeting:,} crashes here {said_of('crash', conditions)}{elsewhere}."
+
     found = flags(selection, conditions, only=LOCATED)
     here = np.isin(found.crashes, members or ())
     if claim.kind == "spot":
-        severe = points(selection).ksi
-        return evidence_of(
-            found, here, severe, lambda c: f"Crashes here: {c[1]:,}, of which {c[0]:,} were fatal or serious."
-        )
-
-    def words(counts: Counts) -> str:
-        count, meeting, other, others = counts
-        said = said_of("crash", conditions)
-        return f"{count:,} of {meeting:,} crashes here {said}; elsewhere, {frequency(other, others)}."
-
-    return evidence_of(found, here, found.meeting[0], words)
+        return evidence_of(found, here, points(selection).ksi, of_a_spot)
+    return evidence_of(found, here, found.meeting[0], of_a_pattern)

@@ -1,5 +1,6 @@
 """The claims that were sent for review and the verdicts on them, in the workspace's catalogue."""
 
+import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -23,14 +24,17 @@ LONGEST_NAME, LONGEST_TEXT = 80, 2000
 
 
 class Verdict(Document):
-    """`verified` says whether the name comes from a sign-in, or was only typed."""
+    """`verified` says whether the name comes from a sign-in, or was only typed.
+
+    `workbook` is the hash of the file that it came in, if it was not given on the page.
+    """
 
     reviewer: str = Field(max_length=LONGEST_NAME)
     verified: bool = False
     decision: Decision
     comment: str = Field("", max_length=LONGEST_TEXT)
     wording: str = Field("", max_length=LONGEST_TEXT)
-    through: Literal["page", "workbook"] = "page"
+    workbook: str = ""
     seen: Seen
     at: str = ""
 
@@ -40,6 +44,16 @@ class Verdict(Document):
         if not folded(name):
             raise ValueError("a verdict needs the reviewer's name")
         return " ".join(name.split())
+
+    @property
+    def author(self) -> str:
+        """Names that differ only in case, accents, spacing or punctuation are one reviewer."""
+        return folded(self.reviewer)
+
+    def repeats(self, other: "Verdict") -> bool:
+        """The same reviewer says the same on the same evidence."""
+        first, second = ((v.author, v.verified, v.decision, v.comment, v.wording) for v in (self, other))
+        return first == second and self.seen.has_the_counts_of(other.seen)
 
 
 @dataclass(frozen=True)
@@ -67,10 +81,8 @@ def entries(workspace: Workspace, dataset: str) -> list[Entry]:
         for claim_id, verdict in connection.execute(statement, (dataset,)):
             history.setdefault(claim_id, []).append(Verdict.model_validate_json(verdict))
     return [
-        Entry(
-            key, Claim.model_validate_json(claim), Seen.model_validate_json(seen), sent_at, tuple(history.get(key, ()))
-        )
-        for key, claim, seen, sent_at in claims
+        Entry(key, Claim.model_validate_json(claim), Seen.model_validate_json(seen), at, tuple(history.get(key, ())))
+        for key, claim, seen, at in claims
     ]
 
 
@@ -90,38 +102,49 @@ def send(workspace: Workspace, version: Version, claims: Iterable[Claim]) -> int
     wanted = list(claims)
     if len(wanted) > MOST_AT_ONCE:
         raise ChoiceError(f"At most {MOST_AT_ONCE} can be sent for review at once. Choose those that matter most.")
-    with_evidence, added = [(claim, current_evidence(claim, version)) for claim in wanted], 0
+    with_evidence = [(claim, current_evidence(claim, version)) for claim in wanted]
     with workspace.transaction(write=True) as connection:
         if not connection.execute("SELECT 1 FROM versions WHERE dataset = ?", (version.dataset,)).fetchone():
             raise ChoiceError(f"“{version.dataset}” has been renamed or deleted. Choose the dataset again.")
-        for claim, seen in with_evidence:
-            alike = connection.execute(
-                "SELECT claim FROM claims WHERE dataset = ? AND meaning = ?", (version.dataset, claim.meaning)
-            )
-            if not any(is_the_same(claim, Claim.model_validate_json(text)) for (text,) in alike.fetchall()):
-                row = (
-                    uuid4().hex,
-                    version.dataset,
-                    claim.meaning,
-                    claim.model_dump_json(),
-                    seen.model_dump_json(),
-                    _now(),
-                )
-                connection.execute("INSERT INTO claims VALUES (?, ?, ?, ?, ?, ?)", row)
-                added += 1
-        if (
-            connection.execute("SELECT count(*) FROM claims WHERE dataset = ?", (version.dataset,)).fetchone()[0]
-            > MOST_IN_REVIEW
-        ):
+        added = sum(_add_if_new(connection, version.dataset, claim, seen) for claim, seen in with_evidence)
+        [held] = connection.execute("SELECT count(*) FROM claims WHERE dataset = ?", (version.dataset,)).fetchone()
+        if held > MOST_IN_REVIEW:
             raise ChoiceError(f"A dataset's register holds at most {MOST_IN_REVIEW:,} entries, so nothing was sent.")
     return added
 
 
-def record(workspace: Workspace, verdicts: Iterable[tuple[str, Verdict]]) -> None:
-    """Add verdicts, each to the entry with its id. When this returns they are all on the disk; if it fails, none is."""
+def _add_if_new(connection: sqlite3.Connection, dataset: str, claim: Claim, seen: Seen) -> bool:
+    alike = connection.execute("SELECT claim FROM claims WHERE dataset = ? AND meaning = ?", (dataset, claim.meaning))
+    if any(is_the_same(claim, Claim.model_validate_json(text)) for (text,) in alike.fetchall()):
+        return False
+    row = (uuid4().hex, dataset, claim.meaning, claim.model_dump_json(), seen.model_dump_json(), _now())
+    connection.execute("INSERT INTO claims VALUES (?, ?, ?, ?, ?, ?)", row)
+    return True
+
+
+def record(workspace: Workspace, verdicts: Iterable[tuple[str, Verdict]]) -> int:
+    """Add verdicts, each to the entry with its id, and return how many were new.
+
+    When this returns they are all on the disk; if it fails, none is.
+    """
+    added = 0
     with workspace.transaction(write=True) as connection:
         for key, verdict in verdicts:
-            stamped = verdict.model_copy(update={"at": _now()}).model_dump_json()
-            statement = "INSERT INTO verdicts (claim_id, verdict) SELECT id, ? FROM claims WHERE id = ?"
-            if not connection.execute(statement, (stamped, key)).rowcount:
+            if not connection.execute("SELECT 1 FROM claims WHERE id = ?", (key,)).fetchone():
                 raise ChoiceError("That entry is no longer in the register: its dataset has been deleted.")
+            rows = connection.execute("SELECT verdict FROM verdicts WHERE claim_id = ? ORDER BY number", (key,))
+            if _is_new(verdict, [Verdict.model_validate_json(text) for (text,) in rows]):
+                stamped = verdict.model_copy(update={"at": _now()}).model_dump_json()
+                connection.execute("INSERT INTO verdicts (claim_id, verdict) VALUES (?, ?)", (key, stamped))
+                added += 1
+    return added
+
+
+def _is_new(verdict: Verdict, history: list[Verdict]) -> bool:
+    """A double click is one verdict, and importing an old workbook again must not undo a later change of mind."""
+    own = [earlier for earlier in history if earlier.author == verdict.author]
+    if verdict.workbook:
+        own = [earlier for earlier in own if earlier.workbook]
+        if any(earlier.workbook == verdict.workbook for earlier in own):
+            return False
+    return not (own and verdict.repeats(own[-1]))

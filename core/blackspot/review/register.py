@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import combinations
 from typing import Literal
 
@@ -12,8 +12,9 @@ from pydantic import Field
 from blackspot.records.documents import Document
 from blackspot.records.spelling import folded
 from blackspot.records.version import Version
+from blackspot.review.claims import Claim
 from blackspot.review.evidence import Seen, current_evidence
-from blackspot.review.queue import Entry, Verdict, entries
+from blackspot.review.queue import Entry, Verdict, entries, is_the_same
 from blackspot.store.workspace import Workspace
 
 Status = Literal["waiting", "approved", "rejected", "disputed", "back in the queue"]
@@ -41,23 +42,22 @@ class Standing:
     version: Version
     reviewers_needed: int
 
-    @property
+    @cached_property
     def now(self) -> Seen:
         return _evidence(self.entry.claim, self.version, self.entry.sent_on.evidence)
 
     @property
     def latest(self) -> dict[str, Verdict]:
-        """Each reviewer's last word. Names that differ only in case, accents or spacing are one reviewer."""
-        return {folded(verdict.reviewer): verdict for verdict in self.entry.history}
+        """Each reviewer's last word."""
+        return {verdict.author: verdict for verdict in self.entry.history}
 
     @property
     def in_force(self) -> dict[str, Verdict]:
-        """An acceptance that was given on supporting evidence lapses when the data no longer gives it."""
-        return {
-            name: verdict
-            for name, verdict in self.latest.items()
-            if not (verdict.decision == "accept" and verdict.seen.supported and not self.now.supported)
-        }
+        return {name: verdict for name, verdict in self.latest.items() if not self.has_lapsed(verdict)}
+
+    def has_lapsed(self, verdict: Verdict) -> bool:
+        """An acceptance holds while the data supports the claim, or its counts are those that the reviewer saw."""
+        return verdict.decision == "accept" and not (self.now.supported or self.now.has_the_counts_of(verdict.seen))
 
     @property
     def status(self) -> Status:
@@ -72,7 +72,8 @@ class Standing:
         return self.latest.get(folded(reviewer))
 
     def awaits(self, reviewer: str) -> bool:
-        return folded(reviewer) not in self.in_force
+        verdict = self.verdict_of(reviewer)
+        return verdict is None or self.has_lapsed(verdict)
 
     def is_open_to(self, reviewer: str | None) -> bool:
         """A reviewer may see the verdicts only after giving their own. None is the register's keeper, who may."""
@@ -82,6 +83,11 @@ class Standing:
 def register(workspace: Workspace, version: Version) -> list[Standing]:
     needed = policy(workspace).reviewers_needed
     return [Standing(entry, version, needed) for entry in entries(workspace, version.dataset)]
+
+
+def standing_of(standings: Iterable[Standing], claim: Claim) -> Standing | None:
+    """The entry for a claim that has been found again, if it was ever sent."""
+    return next((standing for standing in standings if is_the_same(standing.entry.claim, claim)), None)
 
 
 def approved(workspace: Workspace, version: Version) -> list[Standing]:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from blackspot.records.fields import UNITS
+from blackspot.review.claims import Claim
 from blackspot.review.queue import Verdict
 from blackspot.review.register import Standing, agreements
 
@@ -15,58 +17,38 @@ def reviewer_of(verdict: Verdict) -> str:
     return verdict.reviewer if verdict.verified else f"{verdict.reviewer} (unverified)"
 
 
+def kind_of(claim: Claim) -> str:
+    """A rule about people can have the same title as one about crashes."""
+    return KINDS[claim.kind] + ("" if claim.level == "crash" else f" about {UNITS[claim.level]}")
+
+
 def register_table(standings: Sequence[Standing], viewer: str | None) -> pd.DataFrame:
     rows = []
     for number, standing in enumerate(standings, start=1):
         is_open, claim = standing.is_open_to(viewer), standing.entry.claim
         verdicts = list(standing.latest.values()) if is_open else []
-        rows.append(
-            (
-                number,
-                KINDS[claim.kind],
-                claim.title,
-                standing.status.capitalize() if is_open else NOT_YET,
-                "; ".join(f"{reviewer_of(verdict)}: {verdict.decision}" for verdict in verdicts),
-                " | ".join(verdict.wording for verdict in verdicts if verdict.wording and verdict.decision == "accept"),
-                standing.now.evidence.sentence,
-            )
-        )
-    return pd.DataFrame(
-        rows, columns=["No.", "Kind", "Claim", "Status", "Verdicts", "Wording for drivers", "Evidence now"]
-    )
+        status = standing.status.capitalize() if is_open else NOT_YET
+        given = [f"{reviewer_of(v)}: {v.decision}{' (lapsed)' if standing.has_lapsed(v) else ''}" for v in verdicts]
+        wordings = " | ".join(v.wording for v in verdicts if v.wording and v.decision == "accept")
+        rows.append((number, kind_of(claim), claim.title, status, "; ".join(given), wordings, standing.now.words))
+    columns = ["No.", "Kind", "Claim", "Status", "Verdicts", "Wording for drivers", "Evidence now"]
+    return pd.DataFrame(rows, columns=columns)
 
 
 def history_table(standings: Sequence[Standing], viewer: str | None) -> pd.DataFrame:
     rows = [
-        (
-            number,
-            standing.entry.claim.title,
-            v.at[:19].replace("T", " "),
-            reviewer_of(v),
-            v.decision,
-            v.comment,
-            v.wording,
-            v.through,
-            v.seen.version,
-            v.seen.evidence.sentence,
-        )
+        (number, standing.entry.claim.title, *_told(verdict))
         for number, standing in enumerate(standings, start=1)
         if standing.is_open_to(viewer)
-        for v in standing.entry.history
+        for verdict in standing.entry.history
     ]
-    columns = [
-        "No.",
-        "Claim",
-        "When (UTC)",
-        "Reviewer",
-        "Verdict",
-        "Comment",
-        "Wording for drivers",
-        "Through",
-        "Version seen",
-        "Evidence seen",
-    ]
-    return pd.DataFrame(rows, columns=columns)
+    said = ["When (UTC)", "Reviewer", "Verdict", "Comment", "Wording for drivers"]
+    return pd.DataFrame(rows, columns=["No.", "Claim", *said, "Through", "Version seen", "Evidence seen"])
+
+
+def _told(verdict: Verdict) -> tuple[object, ...]:
+    said = (verdict.at[:19].replace("T", " "), reviewer_of(verdict), verdict.decision, verdict.comment, verdict.wording)
+    return (*said, "workbook" if verdict.workbook else "page", verdict.seen.version, verdict.seen.words)
 
 
 def disagreement_table(standings: Sequence[Standing], viewer: str | None) -> pd.DataFrame:
@@ -82,6 +64,5 @@ def disagreement_table(standings: Sequence[Standing], viewer: str | None) -> pd.
 def agreement_table(standings: Sequence[Standing], viewer: str | None) -> pd.DataFrame:
     found = agreements(standing for standing in standings if standing.is_open_to(viewer))
     rows = [(" and ".join(pair.reviewers), pair.both_judged, pair.agreed, pair.kappa) for pair in found]
-    return pd.DataFrame(rows, columns=["Reviewers", "Both judged", "Agreed", "Cohen's kappa"]).astype(
-        {"Cohen's kappa": float}
-    )
+    frame = pd.DataFrame(rows, columns=["Reviewers", "Both judged", "Agreed", "Cohen's kappa"])
+    return frame.astype({"Cohen's kappa": float})

@@ -1,7 +1,8 @@
 """The register as a workbook, and the form that an outside expert fills in. Neither holds a crash record."""
 
+import hashlib
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import get_args
 
 import pandas as pd
@@ -13,23 +14,16 @@ from blackspot.records.selection import Selection
 from blackspot.records.spelling import folded
 from blackspot.records.version import Version
 from blackspot.review import tables
-from blackspot.review.queue import Decision, Entry, Verdict, entries, record
+from blackspot.review.evidence import current_evidence
+from blackspot.review.queue import Decision, Verdict, entries, record
 from blackspot.review.register import Standing
 from blackspot.store.export import about
 from blackspot.store.spreadsheets import add_sheet, new_workbook, rows_of_frame
 from blackspot.store.workspace import Workspace
 
 NAME, VERDICT, COMMENT, WORDING, KEY = "Your name", "Verdict", "Comment", "Wording for drivers", "Key (leave as it is)"
-_WIDE = {
-    "Claim": 50,
-    "Evidence": 55,
-    "Evidence now": 55,
-    "Evidence seen": 55,
-    "By year": 22,
-    "Verdicts": 35,
-    COMMENT: 35,
-    WORDING: 35,
-}
+_WIDE = {"Claim": 40, "By year": 20, "Verdicts": 35, COMMENT: 30, WORDING: 30, NAME: 18}
+_WIDE |= dict.fromkeys(("Evidence", "Evidence now", "Evidence seen"), 50)
 _HOW = "Give your name once. For each row, choose accept, reject or unsure. Rows left empty are skipped."
 
 
@@ -50,29 +44,29 @@ def expert_workbook(standings: Sequence[Standing], version: Version) -> bytes:
     """Every claim with today's evidence, and none of the other reviewers' verdicts."""
     if not standings:
         raise ChoiceError("Nothing has been sent for review yet, so the workbook would be empty.")
-    rows = [
-        {
-            "No.": number,
-            "Claim": standing.entry.claim.title,
-            "Evidence": " ".join(
-                [evidence.sentence, *([] if standing.entry.claim.kind == "spot" else [standing.now.finding])]
-            ),
-            "By year": "\n".join(
-                f"{year}: {counts[0]:,} of {counts[1]:,}" for year, counts in evidence.by_year.items()
-            ),
-            **dict.fromkeys((VERDICT, COMMENT, WORDING, NAME)),
-            KEY: f"{standing.entry.id} {version.number}",
-        }
-        for number, standing in enumerate(standings, start=1)
-        for evidence in [standing.now.evidence]
-    ]
+    rows = [_form_row(number, standing) for number, standing in enumerate(standings, start=1)]
     sink, frame = io.BytesIO(), pd.DataFrame(rows)
     with new_workbook(sink, {"how to fill it in": _HOW, **about(Selection(version))}) as workbook:
         sheet, column = add_sheet(workbook, "Review", rows_of_frame(frame), _WIDE), frame.columns.get_loc(VERDICT)
-        sheet.data_validation(
-            1, column, len(rows), column, {"validate": "list", "source": [*get_args(Decision)], "input_message": _HOW}
-        )
+        choices = {"validate": "list", "source": [*get_args(Decision)], "input_message": _HOW}
+        sheet.data_validation(1, column, len(rows), column, choices)
     return sink.getvalue()
+
+
+def _form_row(number: int, standing: Standing) -> dict[str, object]:
+    claim, now = standing.entry.claim, standing.now
+    years = (f"{year}: {counts[0]:,} of {counts[1]:,}" for year, counts in now.evidence.by_year.items())
+    if claim.kind == "spot":
+        years = (f"{year}: {counts[1]:,}" for year, counts in now.evidence.by_year.items())
+    return {
+        "No.": number,
+        "Kind": tables.kind_of(claim),
+        "Claim": claim.title,
+        "Evidence": now.words,
+        "By year": "\n".join(years),
+        **dict.fromkeys((VERDICT, COMMENT, WORDING, NAME)),
+        KEY: f"{standing.entry.id} {standing.version.number}",
+    }
 
 
 def import_verdicts(
@@ -82,44 +76,57 @@ def import_verdicts(
 
     The evidence that the expert saw is worked out again from the version that the workbook was made from.
     """
-    sheet = next((sheet for sheet in read_files([file]).sheets if {KEY, VERDICT} <= sheet.columns.keys()), None)
-    if sheet is None:
-        raise FileError(f"{file.name} is not a review workbook: no sheet has the columns “{VERDICT}” and “{KEY}”.")
-    rows = {int(line): sheet.cells(row) for row, line in enumerate(sheet.lines)}
-    names = {
-        folded(name): name for name in (reviewer, *(cells.get(NAME, "") for cells in rows.values())) if folded(name)
-    }
-    if len(names) != 1:
-        found = f"it names {' and '.join(names.values())}" if names else "it names nobody"
-        raise FileError(f"A workbook holds one reviewer's verdicts, but {found}. Put one name under “{NAME}”.")
-    known, verdicts = {entry.id: entry for entry in entries(workspace, dataset)}, []
-    for line, cells in rows.items():
+    rows, digest = _rows_of(file), hashlib.sha256(file.data).hexdigest()
+    filled = {line: cells for line, cells in rows.items() if cells[VERDICT] or cells[COMMENT] or cells[WORDING]}
+    if not filled:
+        raise FileError(f"{file.name} has no verdict. Choose accept, reject or unsure under “{VERDICT}”, and save it.")
+    name = _the_one_name([reviewer, *(cells[NAME] for cells in rows.values())])
+    known = {entry.id: entry for entry in entries(workspace, dataset)}
+    verdicts: dict[str, Verdict] = {}
+    for line, cells in filled.items():
         key, _, number = cells[KEY].partition(" ")
         decision, where = folded(cells[VERDICT]), f"{file.name}, row {line},"
-        if not (decision or cells.get(COMMENT) or cells.get(WORDING)):
-            continue
         if decision not in get_args(Decision):
-            raise FileError(f"{where} has the verdict “{cells[VERDICT]}”. Make it accept, reject or unsure.")
-        if (
-            key not in known
-            or not number.isdecimal()
-            or cells.get("Claim", "").split() != known[key].claim.title.split()
-        ):
-            raise FileError(f"{where} is not an entry of the register of “{dataset}”, or its claim or key was changed.")
-        verdict = Verdict.checked(
-            reviewer=next(iter(names.values())),
-            decision=decision,
-            comment=cells.get(COMMENT, ""),
-            wording=cells.get(WORDING, ""),
-            through="workbook",
-            seen=Standing(known[key], version_numbered(int(number)), 1).now,
+            found = f"the verdict “{cells[VERDICT]}”" if cells[VERDICT] else "a remark but no verdict"
+            raise FileError(f"{where} has {found}. Make it accept, reject or unsure.")
+        if key not in known or not number.isdecimal():
+            raise FileError(f"{where} is not in the register of “{dataset}”. Is it another dataset's workbook?")
+        if cells["Claim"].split() != known[key].claim.title.split():
+            raise FileError(f"{where} has a claim that is not its key's. Undo the change, and sort only whole rows.")
+        if key in verdicts:
+            raise FileError(f"{where} judges the same claim as an earlier row. Delete one of them.")
+        seen = current_evidence(known[key].claim, version_numbered(int(number)), known[key].sent_on.evidence)
+        try:
+            verdicts[key] = Verdict.checked(
+                reviewer=name,
+                decision=decision,
+                comment=cells[COMMENT],
+                wording=cells[WORDING],
+                workbook=digest,
+                seen=seen,
+            )
+        except ChoiceError as error:
+            raise FileError(f"{file.name}, row {line}: {error}") from error
+    return record(workspace, verdicts.items())
+
+
+def _rows_of(file: File) -> dict[int, dict[str, str]]:
+    """By line. Rows that the reader took for notes or totals are kept too, as one may hold a verdict."""
+    needed = ("Claim", VERDICT, COMMENT, WORDING, NAME, KEY)
+    sheets = [sheet for sheet in read_files([file]).sheets if sheet.columns.keys() >= set(needed)]
+    if len(sheets) != 1:
+        raise FileError(
+            f"{file.name} is not a review workbook, which has one sheet with the columns {', '.join(needed)}."
         )
-        if not _has(known[key], verdict):
-            verdicts.append((key, verdict))
-    record(workspace, verdicts)
-    return len(verdicts)
+    [sheet] = sheets
+    rows = {int(line): sheet.cells(row) for row, line in enumerate(sheet.lines)}
+    rows |= {row.line: row.cells for row in sheet.aside}
+    return {line: {title: rows[line].get(title, "").strip() for title in needed} for line in sorted(rows)}
 
 
-def _has(entry: Entry, verdict: Verdict) -> bool:
-    """Importing an old workbook again must not undo a later change of mind."""
-    return any(earlier.model_copy(update={"at": ""}) == verdict for earlier in entry.history)
+def _the_one_name(given: Iterable[str]) -> str:
+    names = list({folded(name): name for name in given if folded(name)}.values())
+    if len(names) != 1:
+        found = " and ".join(names) or "nobody"
+        raise FileError(f"A workbook holds one reviewer's verdicts, but it names {found}. Put one name under “{NAME}”.")
+    return names[0]

@@ -26,6 +26,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
                id TEXT PRIMARY KEY, dataset TEXT NOT NULL, meaning TEXT NOT NULL, claim TEXT NOT NULL,
                seen TEXT NOT NULL, sent_at TEXT NOT NULL)""",
         "CREATE TABLE verdicts (number INTEGER PRIMARY KEY, claim_id TEXT NOT NULL, verdict TEXT NOT NULL)",
+        "CREATE INDEX verdicts_of_a_claim ON verdicts (claim_id)",
         # The history is only ever added to. It goes when its dataset is deleted, and in no other way.
         "CREATE TRIGGER verdicts_stay BEFORE UPDATE ON verdicts BEGIN SELECT raise(ABORT, 'verdicts are final'); END",
         """CREATE TRIGGER verdicts_last BEFORE DELETE ON verdicts WHEN old.claim_id IN (SELECT id FROM claims)

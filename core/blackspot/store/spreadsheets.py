@@ -31,15 +31,16 @@ def new_workbook(sink: BinaryIO, about: Mapping[str, object]) -> Iterator[Any]:
 
 
 def add_sheet(workbook: Any, title: str, records: pa.RecordBatchReader, wide: Mapping[str, int] | None = None) -> Any:
-    """`wide` gives the widths of columns of prose, whose text wraps."""
+    """`wide` gives the widths of columns of prose, whose text wraps, and stays text when =1+1 is typed into them."""
     sheet, bold = workbook.add_worksheet(title), workbook.add_format({"bold": True})
     sheet.freeze_panes(1, 0)
-    styles = [
-        workbook.add_format({"text_wrap": name in wide, "valign": "top"}) if wide else None
-        for name in records.schema.names
-    ]
+    prose = workbook.add_format({"text_wrap": True, "valign": "top", "num_format": "@"})
+    beside_prose = workbook.add_format({"valign": "top"}) if wide else None
     for column, name in enumerate(records.schema.names):
-        sheet.set_column(column, column, (wide or {}).get(name, min(40, max(12, len(name) + 2))), styles[column])
+        if wide and name in wide:
+            sheet.set_column(column, column, wide[name], prose)
+        else:
+            sheet.set_column(column, column, min(40, max(12, len(name) + 2)), beside_prose)
         _write_text(sheet, 0, column, name, bold)
     rows = (row for batch in records for row in zip(*(c.to_pylist() for c in batch.columns), strict=True))
     for number, row in enumerate(rows, start=1):

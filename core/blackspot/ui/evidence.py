@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 import pandas as pd
+import plotly.graph_objects as go
 import streamlit as st
 
 from blackspot.charts import maps
@@ -26,29 +27,32 @@ _NAMES = {"rule": ("Conditions met", "The others", "Outcome"), "pattern": ("Here
 
 def show_evidence(claim: Claim, evidence: Evidence, records: Selection) -> None:
     """`records` are those that bear it out."""
-    table, course, place = st.columns([1, 1.1, 1.1])
-    with table:
-        if claim.kind != "spot":
+    if claim.kind == "spot":
+        course, place = st.columns(2)
+    else:
+        table, course, place = st.columns([1.15, 1, 1])
+        with table:
             _two_by_two(evidence, *_NAMES[claim.kind], records.unit)
-        caveat_list(records)
     with course:
         if len(evidence.by_year) > 1:
-            figure = (
-                counts_by_year(evidence) if claim.kind == "spot" else course_by_year(evidence, *_NAMES[claim.kind][:2])
-            )
-            chart(figure, "Its course by year")
+            chart(_by_year(claim, evidence), "Its course by year")
     if records.version.has("longitude"):
         with place, explained():
-            if claim.place:
-                close_up(records.at("crash"), cached(spot_at, records, claim.place), size_px=(320, 220))
-            else:
-                context = maps.faint_crashes(cached(cells, surroundings(records), most=4000))
-                draw_map(
-                    records,
-                    [context, maps.dots(cached(cells, records, most=4000), "crashes")],
-                    "Map of the rule's crashes",
-                    size_px=(320, 240),
-                )
+            _map(claim, records)
+    caveat_list(records)
+
+
+def _by_year(claim: Claim, evidence: Evidence) -> go.Figure:
+    return counts_by_year(evidence) if claim.kind == "spot" else course_by_year(evidence, *_NAMES[claim.kind][:2])
+
+
+def _map(claim: Claim, records: Selection) -> None:
+    if claim.place:
+        close_up(records.at("crash"), cached(spot_at, records, claim.place), size_px=(320, 220))
+        return
+    context = maps.faint_crashes(cached(cells, surroundings(records), most=4000))
+    own = maps.dots(cached(cells, records, most=4000), "crashes")
+    draw_map(records, [context, own], "Map of the rule's crashes", size_px=(320, 240))
 
 
 def _two_by_two(evidence: Evidence, group: str, others: str, outcome: str, unit: str) -> None:
@@ -63,12 +67,10 @@ def _two_by_two(evidence: Evidence, group: str, others: str, outcome: str, unit:
         alt="The 2×2 table",
     )
     low, high = map(percent, evidence.interval)
-    unknown = (
-        f" With a field not recorded, and so counted as not meeting it: {evidence.unknown:,}."
-        if evidence.unknown
-        else ""
+    unknown = f" With a field not recorded, and so counted as not meeting it: {evidence.unknown:,}."
+    st.caption(
+        f"The first share is likely between {low} and {high} (95% interval).{unknown if evidence.unknown else ''}"
     )
-    st.caption(f"The first share is likely between {low} and {high} (95% interval).{unknown}")
 
 
 def send_button(label: str, version: Version, claims: Iterable[Claim], *, key: str, disabled: bool = False) -> None:

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from blackspot.errors import BlackspotError
+from blackspot.errors import BlackspotError, ChoiceError
+from blackspot.records.spelling import folded
 from blackspot.review.evidence import Seen, records_of
 from blackspot.review.queue import LONGEST_TEXT, Decision, Verdict, record
 from blackspot.review.register import Standing
-from blackspot.review.tables import KINDS
+from blackspot.review.tables import kind_of
 from blackspot.store.workspace import Workspace
 from blackspot.ui.cache import cached
 from blackspot.ui.evidence import show_evidence
@@ -20,6 +21,12 @@ _BUTTONS: dict[Decision, tuple[str, str, str]] = {
     "reject": ("Reject", "Dispute", ":material/close:"),
     "unsure": ("Unsure", "Unsure", ":material/question_mark:"),
 }
+# The next entry's buttons can appear under the pointer between the two halves of a double click. They ignore clicks
+# at first. Only the browser can time that: the server cannot tell a late message from a late click.
+_ARMING = """<style>
+@keyframes arming { from, to { pointer-events: none; opacity: 0.5; } }
+[class*="st-key-verdict-"] button { animation: arming 0.6s; }
+</style>"""
 
 
 def queue_tab(standings: Sequence[Standing], reviewer: str) -> None:
@@ -28,46 +35,58 @@ def queue_tab(standings: Sequence[Standing], reviewer: str) -> None:
     if not waiting:
         st.success(f"You have judged all {done:,}. To change a verdict, click its row in the register.")
         return
-    st.progress(done / len(standings), f"You have judged {done:,} of {len(standings):,}")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(f"You have judged {done:,} of {len(standings):,}", width="content")
+        st.progress(done / len(standings))
     judge(waiting[0], reviewer)
 
 
 def judge(standing: Standing, reviewer: str) -> None:
     claim, now = standing.entry.claim, standing.now
-    st.subheader(f"{KINDS[claim.kind]}: {plain(claim.title)}", anchor=False)
-    if standing.awaits(reviewer) and standing.verdict_of(reviewer):
-        st.warning("You accepted this earlier, but the data has changed and no longer supports it.")
-    st.markdown(plain(f"{now.evidence.sentence} {'' if claim.kind == 'spot' else now.finding}"))
+    # The places stay the same from one entry to the next, and the buttons change along with the title, before the
+    # slower charts. Else a click on what looks like the new entry could reach the old one's buttons.
+    heading, figures, verdict = st.container(gap="xsmall"), st.container(), st.container()
+    with heading:
+        st.subheader(f"{kind_of(claim)}: {plain(claim.title)}", anchor=False)
+        st.markdown(plain(now.words))
+        if (earlier := standing.verdict_of(reviewer)) and standing.has_lapsed(earlier):
+            st.markdown(":orange-background[You accepted this earlier. The data has changed, and does not support it.]")
+        elif earlier:
+            st.markdown(f":blue-background[Your verdict is “{earlier.decision}”. A new one takes its place.]")
+    with verdict:
+        _verdict_form(standing, reviewer)
     if any(now.evidence.counts):
-        with explained():
+        with figures, explained():
             show_evidence(claim, now.evidence, cached(records_of, claim, standing.version))
 
-    key, earlier = (
-        f"verdict:{standing.entry.id}:{len(standing.entry.history) if not standing.awaits(reviewer) else ''}",
-        standing.verdict_of(reviewer),
-    )
-    with st.form(key, border=False, enter_to_submit=False):
-        left, right = st.columns(2)
-        left.text_input("Comment", earlier.comment if earlier else "", LONGEST_TEXT, f"{key}:comment")
-        right.text_input(
-            "Suggested wording for drivers", earlier.wording if earlier else "", LONGEST_TEXT, f"{key}:wording"
-        )
-        with st.container(horizontal=True):
-            for decision, (label, label_for_a_spot, icon) in _BUTTONS.items():
+
+def _verdict_form(standing: Standing, reviewer: str) -> None:
+    entry, earlier = standing.entry, standing.verdict_of(reviewer)
+    # Others' verdicts do not change the key, as that would empty what is being typed.
+    given = sum(verdict.author == folded(reviewer) for verdict in entry.history)
+    key = f"verdict:{entry.id}:{folded(reviewer)}:{given}"
+    comment, wording = (earlier.comment, earlier.wording) if earlier else ("", "")
+    st.html(_ARMING)
+    with st.form(key, border=False, enter_to_submit=False), st.container(horizontal=True, vertical_alignment="bottom"):
+        st.text_input("Comment", comment, LONGEST_TEXT, f"{key}:comment")
+        st.text_input("Suggested wording for drivers", wording, LONGEST_TEXT, f"{key}:wording")
+        for decision, (label, label_for_a_spot, icon) in _BUTTONS.items():
+            st.form_submit_button(
+                label_for_a_spot if entry.claim.kind == "spot" else label,
+                on_click=_give,
                 # Bound now, so that a verdict lands on what was shown even if the queue has moved.
-                arguments = (standing.entry.id, now, reviewer, decision, key)
-                st.form_submit_button(
-                    label_for_a_spot if claim.kind == "spot" else label,
-                    on_click=_give,
-                    args=arguments,
-                    icon=icon,
-                    key=f"{key}:{decision}",
-                )
+                args=(entry.id, standing.now, reviewer, decision, key),
+                icon=icon,
+                width=105,
+                key=f"{key}:{decision}",
+            )
 
 
 def _give(entry: str, seen: Seen, reviewer: str, decision: Decision, key: str) -> None:
     comment, wording = (st.session_state[f"{key}:{name}"].strip() for name in ("comment", "wording"))
     try:
+        if folded(st.session_state["reviewer"]) != folded(reviewer):
+            raise ChoiceError("The name changed at the same moment. Give it again.")
         verdict = Verdict.checked(reviewer=reviewer, decision=decision, comment=comment, wording=wording, seen=seen)
         record(Workspace.open(), [(entry, verdict)])
     except BlackspotError as error:

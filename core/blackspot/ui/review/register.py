@@ -1,6 +1,6 @@
 """The register, the reviewers' agreement, and the workbook for an outside expert."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import streamlit as st
@@ -15,37 +15,34 @@ from blackspot.ui.filters import bound
 from blackspot.ui.review.judging import judge
 from blackspot.workflows.demo.dataset import open_dataset
 
+_WIDTHS = {"No.": 45, "Claim": 370, "Status": 130, "Verdicts": 385}
+
 
 def register_tab(standings: Sequence[Standing], version: Version, reviewer: str) -> None:
-    st.caption("Others' verdicts on an entry are hidden until you have given your own. Click a row to see or judge it.")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        content = partial(workbooks.register_workbook, standings, version, reviewer)
+        _download("Download the register", content, f"{version.dataset} register")
+        with st.popover("Settings", icon=":material/tune:", type="tertiary"):
+            workspace = Workspace.open()
+            needed = bound("reviewers_needed", policy(workspace).reviewers_needed, partial(set_policy, workspace))
+            st.number_input("Acceptances needed for approval, in every dataset", 1, MOST_REVIEWERS_NEEDED, **needed)
+        st.caption("Click a row to see or judge it. Others' verdicts are hidden until you give your own.")
+    with st.spinner("Checking each entry against the data"):
+        table = tables.register_table(standings, reviewer)
     picked = st.dataframe(
-        tables.register_table(standings, reviewer),
+        table,
         hide_index=True,
-        height=min(300, 38 + 33 * len(standings)),
+        height=min(270, 38 + 33 * len(standings)),
         key=f"register:{version.dataset}",
-        column_config={"Claim": st.column_config.TextColumn(width=380)},
+        column_order=list(_WIDTHS),
+        column_config={name: st.column_config.Column(width=width) for name, width in _WIDTHS.items()},
         on_select="rerun",
         selection_mode="single-cell",
         alt="The register",
     ).selection.cells
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        workspace = Workspace.open()
-        needed = bound("reviewers_needed", policy(workspace).reviewers_needed, partial(set_policy, workspace))
-        st.number_input(
-            "Acceptances needed for approval", 1, MOST_REVIEWERS_NEEDED, width=230, help="For every dataset.", **needed
-        )
-        content = partial(workbooks.register_workbook, standings, version, reviewer)
-        st.download_button(
-            "Download the register",
-            content,
-            file_name(f"{version.dataset} register", "xlsx"),
-            key="register_xlsx",
-            on_click="ignore",
-            icon=":material/download:",
-        )
-    for row, _ in picked:
-        judge(standings[row], reviewer)
-        if len(history := tables.history_table([standings[row]], reviewer)):
+    for standing in (standings[row] for row, _ in picked if row < len(standings)):
+        judge(standing, reviewer)
+        if len(history := tables.history_table([standing], reviewer)):
             st.dataframe(history.drop(columns=["No.", "Claim"]), hide_index=True, alt="Its verdicts")
 
 
@@ -72,20 +69,21 @@ def agreement_tab(standings: Sequence[Standing], reviewer: str) -> None:
 
 
 def outside_tab(standings: Sequence[Standing], version: Version) -> None:
-    st.markdown("The workbook has each claim with its counts. It holds no crash record, and nobody's verdict.")
-    content = partial(workbooks.expert_workbook, standings, version)
-    st.download_button(
-        "Download the workbook",
-        content,
-        file_name(f"{version.dataset} review", "xlsx"),
-        key="expert_xlsx",
-        on_click="ignore",
-        icon=":material/download:",
+    st.markdown(
+        "Send the workbook to an expert, and import it here when they have filled it in. "
+        "It has each claim with its counts, but no crash record and nobody's verdict."
     )
+    content = partial(workbooks.expert_workbook, standings, version)
+    _download("Download the workbook", content, f"{version.dataset} review")
     upload = st.file_uploader("The filled-in workbook", max_upload_size=20)
     if upload and st.button("Import its verdicts", type="primary"):
         workspace, file = Workspace.open(), File(upload.name, upload.getvalue())
-        added = workbooks.import_verdicts(
-            workspace, version.dataset, file, partial(open_dataset, workspace, version.dataset)
-        )
-        st.success(f"New verdicts: {added:,}.")
+        numbered = partial(open_dataset, workspace, version.dataset)
+        added = workbooks.import_verdicts(workspace, version.dataset, file, numbered)
+        st.success(f"New verdicts: {added:,}." if added else "All of its verdicts were imported before.")
+
+
+def _download(label: str, content: Callable[[], bytes], stem: str) -> None:
+    st.download_button(
+        label, content, file_name(stem, "xlsx"), key=label, on_click="ignore", icon=":material/download:"
+    )
