@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from blackspot.report.patrol_sheet import patrol_sheet
+from blackspot.shipped import APP_FOLDER
 from blackspot.store.export import about
 from blackspot.store.workspace import Workspace
 from blackspot.ui.cache import cached
@@ -12,7 +13,8 @@ from blackspot.ui.downloads import download_table, file_name
 from blackspot.ui.frame import selected_crashes
 from blackspot.ui.patterns import caveat_list
 from blackspot.ui.text import plain
-from blackspot.workflows.patrol import BEAT_RADIUS_M, MOST_SLOTS, Sites, areas_by_shift, patrol_plan
+from blackspot.workflows.patrol.plan import MOST_SLOTS, areas_by_shift, patrol_plan, usual_sites
+from blackspot.workflows.patrol.slots import BEAT_RADIUS_M, Sites
 from blackspot.workflows.shifts import with_shifts
 
 SITES: dict[Sites, str] = {"areas": "Areas", "spots": f"Beats of {BEAT_RADIUS_M} m"}
@@ -23,7 +25,9 @@ has_areas = "area" in selection.variables
 controls = st.container(horizontal=True, vertical_alignment="bottom")
 slots = controls.number_input("Patrol slots", 1, MOST_SLOTS, 10, width=150)
 sites = (
-    controls.segmented_control("Sites", SITES, format_func=SITES.__getitem__)
+    controls.segmented_control(
+        "Sites", SITES, default=usual_sites(selection), required=True, format_func=SITES.__getitem__
+    )
     if has_areas and selection.version.has("longitude")
     else None
 )
@@ -34,7 +38,7 @@ name = file_name(f"{selection.version.dataset} patrol plan", "html")
 controls.download_button(
     "Page to print", partial(patrol_sheet, plan), name, key="patrol_sheet", on_click="ignore", icon=":material/print:"
 )
-controls.page_link("pages/groupings.py", label="Change the shifts", icon=":material/schedule:")
+controls.page_link(APP_FOLDER / "pages/groupings.py", label="Change the shifts", icon=":material/schedule:")
 
 st.dataframe(plan.table(), hide_index=True, height="content", alt="The patrol slots")
 st.markdown(plain(plan.trial_words))

@@ -66,3 +66,10 @@ def test_a_saved_grouping_hides_the_shipped_one_until_it_is_deleted(workspace):
     assert documents.named(workspace, Grouping, "shifts") == own
     workspace.delete_document("grouping", "shifts")
     assert documents.named(workspace, Grouping, "shifts") == shipped
+
+
+def test_a_value_that_is_left_unmerged_keeps_its_wording(dataset):
+    merged = from_merges("weather", "Weather", {"rain": "Wet", "snow": "Wet"})
+    version = dataset([{"weather": "wind"}, {"weather": "rain"}]).version
+    field = Selection(version, grouping=Grouping(name="own", fields={"weather": merged})).variable("weather").field
+    assert (field.word("wind"), "rain" in field.values) == ("High wind", False)

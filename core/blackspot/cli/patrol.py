@@ -25,7 +25,7 @@ def run(
     from blackspot.report.patrol_sheet import patrol_sheet
     from blackspot.store.export import about, replacing
     from blackspot.store.workspace import Workspace
-    from blackspot.workflows.patrol import patrol_plan
+    from blackspot.workflows.patrol.plan import patrol_plan
     from blackspot.workflows.shifts import with_shifts
 
     selection = with_shifts(Workspace.open(workspace), selected(workspace, name, years, dates, where, grouping))
@@ -34,7 +34,11 @@ def run(
         with replacing(out) as sink:
             sink.write(patrol_sheet(plan).encode())
     if as_json:
-        rows = [asdict(slot) | {"place": slot.place and slot.place.model_dump()} for slot in plan.slots]
+        rows = [
+            {"site": slot.site.name, "place": slot.site.place and slot.site.place.model_dump(), "look_for": clues}
+            | {name: getattr(slot, name) for name in ("days", "shift", "hours", "crashes")}
+            for slot, clues in zip(plan.slots, plan.look_for, strict=True)
+        ]
         print_json(
             {
                 "slots": rows,

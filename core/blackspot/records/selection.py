@@ -162,13 +162,16 @@ class Selection:
 
 def _grouped_field(name: str, grouped: GroupedField) -> Field:
     source, replaced = field_named(grouped.source), FIELDS.get(name)
+    merged = {str(value).lower() for group in grouped.groups for value in group.values} | set(grouped.names)
+    stay = not grouped.rest and all(group.values for group in grouped.groups)
+    unmerged = {value: word for value, word in source.values.items() if stay and value.lower() not in merged}
     return Field(
         name,
         grouped.label or (replaced or source).label,
         source.level,
         family=source.family,
         role=(replaced or source).role,
-        values={group: group for group in grouped.names},
+        values={group: group for group in grouped.names} | unmerged,
     )
 
 

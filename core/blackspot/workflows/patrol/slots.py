@@ -1,0 +1,94 @@
+"""Ranks every site, kind of day and shift by the crashes to expect in an hour of patrol."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blackspot.counting.coded import CodedTable
+from blackspot.records.fields import UNKNOWN
+from blackspot.records.selection import Selection
+from blackspot.review.claims import Place
+from blackspot.review.evidence import spot_at
+from blackspot.spots.find import find_spots
+from blackspot.spots.profile import spot_names
+from blackspot.store.arrays import coded_table
+from blackspot.workflows.patrol.hours import clock_times, hours_of
+
+Sites = Literal["areas", "spots"]
+BEAT_RADIUS_M, BEATS = 500, 40
+HOURS_A_WEEK = 168
+LEAST_CRASHES = 3  # fewer are no reason to send a patrol
+# By the value of `weekend`.
+_DAYS, _DAYS_A_WEEK = {"no": "Monday to Friday", "yes": "Saturday and Sunday"}, {"no": 5, "yes": 2}
+# A slot's count is drawn towards what its site and its time of week would give, as if that were this many crashes.
+_SHRINKAGE = 5
+
+
+@dataclass(frozen=True)
+class Site:
+    """An area by its name, or a beat around `place`."""
+
+    name: str
+    place: Place | None = None
+
+    def of(self, crashes: Selection) -> Selection:
+        return crashes.among(spot_at(crashes, self.place).members) if self.place else crashes.where("area", self.name)
+
+
+@dataclass(frozen=True)
+class Slot:
+    site: Site
+    weekend: str
+    shift: str
+    hours: str
+    hours_a_week: int
+    crashes: int
+
+    @property
+    def days(self) -> str:
+        return _DAYS[self.weekend]
+
+    def of(self, crashes: Selection) -> Selection:
+        return self.site.of(crashes.where("weekend", self.weekend).where("shift", self.shift))
+
+
+def best_slots(crashes: Selection, slots: int, sites: Sites) -> list[Slot]:
+    """Ranked for each hour of patrol, so that a weekend or a short shift competes fairly."""
+    table, grouped = coded_table(crashes, ["weekend", "shift"]), crashes.variable("shift").grouped
+    assert grouped is not None
+    site_of, found = _areas(crashes) if sites == "areas" else _beats(crashes, table)
+    days, shifts = ([state for state in states if state != UNKNOWN] for states in table.states)
+    hours = [hours_of(grouped, shift) for shift in shifts]
+    hours_a_week = np.outer([_DAYS_A_WEEK[day] for day in days], [len(own) for own in hours])
+
+    counts = np.zeros((len(found) + 1, len(days) + 1, len(shifts) + 1))  # the last of each is "none or unknown"
+    np.add.at(counts, (site_of, table.codes[:, 0], table.codes[:, 1]), 1)
+    everywhere, counts = counts[:, :-1, :-1].sum(axis=0), counts[:-1, :-1, :-1]
+    expected = counts.sum(axis=(1, 2), keepdims=True) * everywhere / max(everywhere.sum(), 1)
+    rate = expected * (counts + _SHRINKAGE) / (expected + _SHRINKAGE) / hours_a_week * (counts >= LEAST_CRASHES)
+
+    best = np.argsort(-rate, axis=None, kind="stable")[: min(slots, np.count_nonzero(rate))]
+    return [
+        Slot(found[site], days[d], shifts[s], clock_times(hours[s]), int(hours_a_week[d, s]), int(counts[site, d, s]))
+        for site, d, s in zip(*np.unravel_index(best, rate.shape), strict=True)
+    ]
+
+
+def _areas(crashes: Selection) -> tuple[NDArray[np.intp], list[Site]]:
+    """Each crash's site, or one past the last if it has none, and the sites."""
+    areas = coded_table(crashes, ["area"])
+    return areas.codes[:, 0].astype(np.intp), [Site(area) for area in areas.states[0] if area != UNKNOWN]
+
+
+def _beats(crashes: Selection, table: CodedTable) -> tuple[NDArray[np.intp], list[Site]]:
+    """As `_areas`. A beat takes in many roads, so its commonest road only helps to find it."""
+    found = find_spots(crashes, top=BEATS, radius_m=BEAT_RADIUS_M)
+    names, numbers, beats = spot_names(found), np.full(len(table), len(found.spots)), []
+    for spot in found.spots:
+        numbers[np.searchsorted(table.crashes, spot.members)] = spot.rank - 1
+        near = f" (near {names[spot.rank]})" if names[spot.rank] else ""
+        name = f"{BEAT_RADIUS_M} m around {spot.latitude:.4f}, {spot.longitude:.4f}{near}"
+        beats.append(Site(name, Place.of(spot, names[spot.rank])))
+    return numbers, beats

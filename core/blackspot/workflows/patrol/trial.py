@@ -1,0 +1,45 @@
+"""Tries a way of planning on years that the plan has not seen."""
+
+from dataclasses import dataclass
+
+from blackspot.records.fields import UNKNOWN
+from blackspot.records.selection import Selection
+from blackspot.store.counts import count_by, total
+from blackspot.workflows.patrol.slots import HOURS_A_WEEK, Sites, best_slots
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A plan made without `years` had `covered` of their `crashes` in its slots.
+
+    `at_any_hours` is what the same hours of patrol would cover at the same sites, if spread evenly over the week.
+    """
+
+    years: tuple[int, int]
+    covered: int
+    crashes: int
+    at_any_hours: float
+
+    def words(self, subject: str) -> str:
+        years = "-".join(dict.fromkeys(map(str, self.years)))
+        return (
+            f"A plan made the same way without {years} would have covered {self.covered:,} of the {self.crashes:,} "
+            f"{subject} of that time ({self.covered / self.crashes:.1%}), against {self.at_any_hours:,.0f} for as many "
+            "hours at the same sites at random times. To cover a crash is not to prevent it."
+        )
+
+
+def trial_of(crashes: Selection, slots: int, sites: Sites) -> Trial | None:
+    """The latest third of the years is held back, from the choice of sites too."""
+    counted = count_by(crashes, "year").index if "year" in crashes.variables else ()
+    years = sorted(int(year) for year in counted if year != UNKNOWN)
+    if len(years) < 2:
+        return None
+    first = years[-max(1, len(years) // 3)]
+    later, planned = crashes.during(first, years[-1]), best_slots(crashes.during(years[0], first - 1), slots, sites)
+    if not planned:
+        return None
+    timed = later.where("weekend", "yes", "no").where("hour", *map(str, range(24)))
+    at_site = {site: total(site.of(timed)) for site in {slot.site for slot in planned}}
+    by_chance = sum(at_site[slot.site] * slot.hours_a_week / HOURS_A_WEEK for slot in planned)
+    return Trial((first, years[-1]), sum(total(slot.of(later)) for slot in planned), total(later), by_chance)

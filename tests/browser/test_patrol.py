@@ -1,0 +1,13 @@
+import re
+
+from blackspot.report.patrol_sheet import patrol_sheet
+from blackspot.workflows.patrol.plan import MOST_SLOTS, patrol_plan
+from blackspot.workflows.shifts import with_shifts
+
+
+def test_the_longest_plan_prints_on_one_page(browser, shared_workspace, demo):
+    plan = patrol_plan(with_shifts(shared_workspace, demo), slots=MOST_SLOTS, sites="spots")
+    page = browser.new_page()
+    page.set_content(patrol_sheet(plan))
+    assert page.locator("tbody tr").count() == MOST_SLOTS
+    assert len(re.findall(rb"/Type /Page\b", page.pdf(prefer_css_page_size=True))) == 1

@@ -1,0 +1,95 @@
+import random
+from collections import Counter
+from dataclasses import replace
+from datetime import date, timedelta
+
+import pytest
+
+from blackspot.errors import ChoiceError, MissingDataError
+from blackspot.records.grouping import Group, GroupedField, Grouping
+from blackspot.report.patrol_sheet import patrol_sheet
+from blackspot.workflows.patrol.hours import clock_times, hours_of
+from blackspot.workflows.patrol.plan import areas_by_shift, patrol_plan
+from blackspot.workflows.shifts import with_shifts
+from tests.workflows.town import SATURDAYS, WEDNESDAYS, crashes, town
+
+TWO_SHIFTS = GroupedField(source="hour", groups=(Group(name="Day", min=6, below=22),), rest="Night")
+
+
+@pytest.fixture
+def shifted(workspace, dataset):
+    return lambda rows: with_shifts(workspace, dataset(rows))
+
+
+def test_slots_are_ranked_for_each_hour_and_count_only_serious_crashes(shifted):
+    """Docks has 12 crashes in 12 hours a week; Centre has more, 18, but in 30."""
+    plan = patrol_plan(shifted(town()), slots=2)
+    assert plan.table().to_numpy().tolist() == [
+        [1, "Docks", "Saturday and Sunday", "18:00-24:00 (Night)", 12, "Speeding (12)"],
+        [2, "Centre", "Monday to Friday", "06:00-12:00 (Morning)", 18, "a pedestrian (18)"],
+    ]
+    assert plan.finding.endswith("The 2 slots hold 30 of 33 fatal or serious crashes (90.9%).")
+
+
+def test_the_trial_by_hand(shifted):
+    """2021 has 4 crashes in Docks and 6 in Centre, whose slots are 12 and 30 of the week's 168 hours."""
+    trial = patrol_plan(shifted(town()), slots=2).trial
+    assert (trial.years, trial.covered, trial.crashes) == ((2021, 2021), 10, 11)
+    assert trial.at_any_hours == pytest.approx(4 * 12 / 168 + 6 * 30 / 168)
+
+
+@pytest.mark.parametrize("sites", ["areas", "spots"])
+def test_the_trial_does_not_see_the_later_years(shifted, sites):
+    late = crashes(40, WEDNESDAYS[2], "14:00", area="Ring road", latitude=53.7, longitude=-1.3)
+    plan = patrol_plan(shifted(town() + late), slots=1, sites=sites)
+    assert (plan.slots[0].crashes, plan.trial.covered, plan.trial.crashes) == (40, 4, 51)
+
+
+def test_a_force_s_own_shifts_and_merged_areas(dataset):
+    north = GroupedField(source="area", groups=(Group(name="North", values=("Docks", "Hills")),))
+    hurt = GroupedField(source="severity", groups=(Group(name="Hurt", values=("serious", "slight")),))
+    grouping = Grouping(name="own", fields={"shift": TWO_SHIFTS, "area": north, "severity": hurt})
+    first = patrol_plan(replace(dataset(town()), grouping=grouping), sites="areas").slots[0]
+    assert (first.site.name, first.hours, first.hours_a_week, first.crashes) == ("North", "22:00-06:00", 16, 12)
+
+
+def test_clock_times():
+    split = GroupedField(source="hour", groups=(Group(name="Peak", values=(7, 8, 16, 17)),))
+    assert clock_times(hours_of(split, "Peak")) == "07:00-09:00 and 16:00-18:00"
+    assert clock_times(hours_of(split, "3")) == "03:00-04:00"
+    assert clock_times(list(range(24))) == "00:00-24:00"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_count_is_that_of_the_rows(shifted, seed):
+    draw, shifts = random.Random(seed), ["Early morning", "Morning", "Afternoon", "Night"]
+    drawn = [
+        (draw.choice(["A", "B", "C", ""]), date(2020, 1, 1) + timedelta(draw.randrange(700)), draw.randrange(24))
+        for _ in range(400)
+    ]
+    selection = shifted([row for area, day, hour in drawn for row in crashes(1, day, f"{hour:02}:10", area=area)])
+    by_slot = Counter((area, day.weekday() > 4, shifts[hour // 6]) for area, day, hour in drawn)
+    slots = patrol_plan(selection, slots=20).slots
+    assert len(slots) == 20
+    assert [slot.crashes for slot in slots] == [by_slot[s.site.name, s.weekend == "yes", s.shift] for s in slots]
+    ranking = areas_by_shift(selection)
+    by_shift = Counter((area, shifts[hour // 6]) for area, _, hour in drawn if area)
+    assert {(row.Area, row.Shift): row.Crashes for row in ranking.itertuples()} == by_shift
+    assert ranking["Crashes"].is_monotonic_decreasing
+
+
+def test_what_cannot_be_planned_is_said(shifted):
+    with pytest.raises(ChoiceError, match="from 1 to 20"):
+        patrol_plan(shifted(town()), slots=21)
+    with pytest.raises(MissingDataError, match="hour of each crash"):
+        patrol_plan(shifted([{"date": "2020-01-01", "area": "A"}]))
+    with pytest.raises(MissingDataError, match="areas or locations"):
+        patrol_plan(shifted(crashes(5, SATURDAYS[0], "10:00")))
+    with pytest.raises(MissingDataError, match="No site has 3"):
+        patrol_plan(shifted(crashes(2, SATURDAYS[0], "10:00", area="A")))
+
+
+def test_an_area_s_name_stays_text_on_the_sheet(shifted):
+    sheet = patrol_sheet(patrol_plan(shifted(crashes(3, SATURDAYS[0], "10:00", area="<i>Quay</i>"))))
+    assert sheet.count("&lt;i&gt;Quay&lt;/i&gt;") == 2
+    assert "<i>" not in sheet
