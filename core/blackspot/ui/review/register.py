@@ -43,6 +43,7 @@ def register_tab(standings: Sequence[Standing], version: Version, reviewer: str)
     for standing in (standings[row] for row, _ in picked if row < len(standings)):
         judge(standing, reviewer)
         if len(history := tables.history_table([standing], reviewer)):
+            st.subheader("History", anchor=False)
             st.dataframe(history.drop(columns=["No.", "Claim"]), hide_index=True, alt="Its verdicts")
 
 
