@@ -10,7 +10,7 @@ from blackspot.ui.cache import cached
 from blackspot.ui.evidence import send_button, show_evidence
 from blackspot.ui.frame import explained, selected_crashes
 from blackspot.ui.records import crash_table
-from blackspot.ui.rules.explorer import explore
+from blackspot.ui.rules.explorer import bring_into_view, explore
 from blackspot.ui.rules.settings import choose_search, offered, usual_outcome
 from blackspot.ui.text import plain
 
@@ -28,7 +28,6 @@ if mined.open:
             st.info(plain(account(found)))
         else:
             finding.markdown(f"**{plain(found.rules[0].sentence)}**")
-            st.caption(plain(account(found)))
             if rule := explore(found, place):
                 stated = (rule.conditions, rule.outcome, later_words(found, rule))
 
@@ -37,26 +36,24 @@ if own.open:
         choices = offered(selection)
         left, right = st.columns([3, 2])
         conditions = left.multiselect("If", choices, placeholder="Type a condition, such as cyclist or dark")
-        outcome = right.selectbox(
-            "Then", choices, list(choices).index(usual) if (usual := usual_outcome(choices)) else None
-        )
+        usual = usual_outcome(selection)
+        outcome = right.selectbox("Then", choices, list(choices).index(usual) if usual else None)
         if conditions and outcome:
             stated = (tuple(choices[words] for words in conditions), choices[outcome], "")
 
 if stated:
     with explained():
         meeting, result, later = stated
-        claim, evidence = (
-            rule_claim(selection, meeting, result, place),
-            cached(rule_evidence, selection, meeting, result),
-        )
-        st.subheader(plain(claim.title), anchor=False)
-        st.markdown(plain(f"{evidence.sentence} {evidence.finding if own.open else later}"))
-        records = selection.meeting(*meeting, result)
-        show_evidence(claim, evidence, records)
+        evidence = cached(rule_evidence, selection, meeting, result)
+        claim, records = rule_claim(selection, meeting, result, place), selection.meeting(*meeting, result)
+        with st.container(key="rule_evidence"):
+            st.subheader(plain(claim.title), anchor=False)
+            st.markdown(plain(f"{evidence.sentence} {evidence.finding if own.open else later}"))
+            show_evidence(claim, evidence, records)
         if own.open:
             send_button("Send it for review", selection.version, [claim], key="send_hypothesis")
         with st.expander("Its crashes", key="rule_crashes", on_change="rerun") as listing:
             if listing.open:
                 crash_table(records.at("crash"), "crashes of the rule", rule=claim.title)
 st.caption("These are shares among recorded crashes, not risks per journey, and a rule is not a cause.")
+bring_into_view("rule_evidence")

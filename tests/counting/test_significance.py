@@ -2,9 +2,9 @@ from itertools import product
 
 import numpy as np
 import pytest
-from scipy.stats import false_discovery_control, fisher_exact, hypergeom
+from scipy.stats import binomtest, false_discovery_control, fisher_exact, hypergeom
 
-from blackspot.counting.significance import fisher_greater, q_values
+from blackspot.counting.significance import excess, fisher_greater, q_values, wilson_interval
 
 
 def test_the_lady_tasting_tea():
@@ -24,6 +24,28 @@ def test_large_tables_and_far_tails_agree_with_scipy():
     here, other = rng.binomial(first, share * rng.uniform(0.8, 1.5, 400)), rng.binomial(second, share)
     expected = hypergeom.sf(here - 1, first + second, here + other, first)
     assert fisher_greater(here, first, other, second) == pytest.approx(expected, rel=1e-6, abs=1e-300)
+
+
+@pytest.mark.parametrize(("least_p", "error"), [(1e-3, 0.1), (1e-10, 0.2)])
+def test_the_quick_test_is_as_close_to_fishers_as_it_claims(least_p, error):
+    rng = np.random.default_rng(0)
+    first, second = (10 ** rng.uniform(2, 4, (2, 1500))).astype(int)
+    share = 10 ** rng.uniform(-2, -0.4, 1500)
+    here, other = rng.binomial(first, share * rng.uniform(0.8, 1.8, 1500)), rng.binomial(second, share)
+    exact = hypergeom.sf(here - 1, first + second, here + other, first)
+    quick, covered = excess(here, first, other, second)[0], exact > least_p
+    assert quick[covered] == pytest.approx(exact[covered], rel=error, abs=0)
+
+
+def test_tables_with_an_empty_row_or_column_show_no_excess():
+    tables = np.array([[0, 0, 0, 0], [0, 0, 3, 9], [3, 9, 0, 0], [0, 500, 0, 500], [500, 500, 500, 500]])
+    assert excess(*tables.T)[0].tolist() == [1] * 5
+
+
+@pytest.mark.parametrize(("count", "records"), [(0, 1), (0, 10), (7, 25), (25, 25), (724, 1908)])
+def test_wilsons_interval_agrees_with_scipy(count, records):
+    expected = binomtest(count, records).proportion_ci(method="wilson")
+    assert wilson_interval(count / records, records) == pytest.approx(tuple(expected), abs=1e-7)
 
 
 def test_tests_that_are_not_listed_still_count():

@@ -12,7 +12,7 @@ from blackspot.rules.mining import Rule
 from blackspot.rules.wording import briefly
 
 _LIFTS = [[0, "#FEE391"], [0.35, ORANGE], [0.7, KSI], [1, INK]]
-MOST_ROWS, MOST_COLUMNS = 16, 14
+MOST_ROWS, MOST_COLUMNS = 12, 14
 
 
 def _dots(
@@ -51,7 +51,7 @@ def rule_scatter(rules: Sequence[Rule]) -> go.Figure:
     }
     return figure(
         [trace],
-        340,
+        300,
         xaxis=across,
         yaxis={"title": {"text": "Confidence"}, "tickformat": ".0%", "rangemode": "tozero"},
         hovermode="closest",
@@ -75,7 +75,7 @@ def rule_matrix(rules: Sequence[Rule]) -> go.Figure:
                 rows[row] = columns[column] = None
                 cells.setdefault((row, column), number)
     most = max(rules[number].count for number in cells.values())
-    sizes = [7 + 15 * (rules[number].count / most) ** 0.5 for number in cells.values()]
+    sizes = [7 + 10 * (rules[number].count / most) ** 0.5 for number in cells.values()]
     x, y = [[*columns].index(column) for _, column in cells], [[*rows].index(row) for row, _ in cells]
 
     def axis(labels: Sequence[str], width: int) -> dict[str, Any]:
@@ -91,7 +91,7 @@ def rule_matrix(rules: Sequence[Rule]) -> go.Figure:
     across = axis([*columns], 30) | {"side": "top", "tickangle": -30, "range": [-0.6, len(columns) + 0.4]}
     return figure(
         [_dots(rules, list(cells.values()), x, y, sizes)],
-        150 + 24 * len(rows),
+        130 + 19 * len(rows),
         xaxis=across,
         yaxis=axis([*rows], 40) | {"range": [len(rows) - 0.4, -0.6]},
         hovermode="closest",

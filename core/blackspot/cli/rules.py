@@ -69,7 +69,7 @@ def run(
     if hypothesis:
         if not then:
             raise ChoiceError("--if needs an outcome too. Add one, as in --then ksi=yes.")
-        *conditions, outcome = conditions_from(selection, [*hypothesis, then])
+        *conditions, outcome = conditions_from(_with_named_ranges(selection, [*hypothesis, then]), [*hypothesis, then])
         evidence = rule_evidence(selection, conditions, outcome)
         _send(workspace, selection, [rule_claim(selection, conditions, outcome, place)] if send else [])
         return print_json(evidence.model_dump()) if as_json else say(evidence.sentence, evidence.finding)
@@ -84,17 +84,10 @@ def run(
         seed=seed,
     )
     found = find_rules(selection, settings, at_one_site=place is not None)
-    note(
-        *caveats(
-            found.selection,
-            {c.variable.name for rule in found.rules[:_IN_TEXT] for c in (*rule.conditions, rule.outcome)},
-        )
-    )
-    _send(
-        workspace,
-        selection,
-        [rule_claim(selection, rule.conditions, rule.outcome, place) for rule in found.rules if send],
-    )
+    used = {c.variable.name for rule in found.rules[:_IN_TEXT] for c in (*rule.conditions, rule.outcome)}
+    note(*caveats(found.selection, used))
+    if send:
+        _send(workspace, selection, [rule_claim(selection, r.conditions, r.outcome, place) for r in found.rules])
     if not as_json:
         return say(*(rule.sentence for rule in found.rules), account(found))
     note(account(found))
@@ -104,10 +97,21 @@ def run(
             "records": found.records,
             "found": found.found,
             "hidden": found.hidden,
+            "variables": found.variables,
             "latest_years": found.latest_years,
-            "selection": about(selection, **settings.model_dump(mode="json"), place=place and place.words),
+            "selection": about(selection, **found.settings.model_dump(mode="json"), place=place and place.words),
         }
     )
+
+
+def _with_named_ranges(selection: "Selection", terms: list[str]) -> "Selection":
+    """So that a condition copied from a mined rule, such as "speed=80 and over", can be tested."""
+    from blackspot.rules.variables import checked, with_ranges
+    from blackspot.store.selecting import split_condition
+
+    stated = [split_condition(term, selection) for term in terms]
+    ranges = tuple(name for name, value in stated if "under" in value or "over" in value)
+    return with_ranges(selection, checked(selection, ranges))
 
 
 def _send(folder: WorkspaceFolder, selection: "Selection", claims: list["Claim"]) -> None:

@@ -5,6 +5,7 @@ An itemset is a row of positions in a list of items. Supports are whole numbers 
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import pairwise
 from math import inf
 from typing import NamedTuple
@@ -18,7 +19,11 @@ from blackspot.records.fields import UNKNOWN
 Bitsets = NDArray[np.uint64]  # a row an item, a bit a record
 
 
+# The work that a search may do for each itemset that it is allowed: a sixth of a step, or this many words of bits.
 _ITEMSETS_A_STEP, _WORDS_AN_ITEMSET = 6, 20_000
+_WORDS_IN_16_BITS = 1023
+_SORT_ABOVE_WORDS = 1000
+_WORDS_A_STEP = 2**16  # enough to hide the cost of a call to NumPy, and few enough to stay in the cache
 
 
 class TooManyItemsetsError(Exception):
@@ -76,9 +81,9 @@ def supports(bits: Bitsets, itemsets: NDArray[np.intp]) -> NDArray[np.int64]:
     """The records that meet each itemset. It is quickest when rows that differ only in their last item are together."""
     counts = np.zeros(len(itemsets), dtype=np.int64)
     for run in _runs(itemsets):
-        meeting = bits[itemsets[run, -1]]
-        if itemsets.shape[1] > 1:
-            meeting &= np.bitwise_and.reduce(bits[itemsets[run.start, :-1]])
+        meeting = bits.take(itemsets[run, -1], axis=0)
+        if shared := itemsets[run.start, :-1].tolist():
+            meeting &= reduce(np.bitwise_and, (bits[item] for item in shared))
         counts[run] = _ones(meeting)
     return counts
 
@@ -88,40 +93,62 @@ def frequent_itemsets(
 ) -> tuple[Itemsets, ...]:
     """All itemsets that at least `least_count` records meet: one `Itemsets` for each length from 1 to `longest`.
 
-    The search is depth first (Zaki's Eclat), so beside its results it holds only `longest` copies of `bits`.
+    The search is depth first (Zaki's Eclat), so beside its results it holds about `longest` copies of `bits`.
     It gives up as soon as it has found more than `most`, or has done the work that so many usually take.
     """
-    spent = 0.0
-    found: list[list[tuple[tuple[int, ...], NDArray[np.intp], NDArray[np.int64]]]] = [[] for _ in range(longest)]
+    if bits.shape[1] <= _SORT_ABOVE_WORDS:
+        return _search(bits, families, least_count, longest, most)
+    # With the rarest items first, far fewer infrequent itemsets are counted, which repays sorting the results back.
+    order, levels = np.argsort(_ones(bits), kind="stable"), []
+    for level in _search(bits[order], families[order], least_count, longest, most):
+        members = np.sort(order[level.members], axis=1)
+        rows = np.lexsort(members.T[::-1])
+        levels.append(Itemsets(members[rows], level.counts[rows]))
+    return tuple(levels)
 
-    def grow(prefix: tuple[int, ...], last: NDArray[np.intp], meeting: Bitsets) -> None:
+
+def _search(
+    bits: Bitsets, families: NDArray[np.intp], least_count: int, longest: int, most: float
+) -> tuple[Itemsets, ...]:
+    spent, found = 0.0, [[Itemsets(np.empty((0, n + 1), np.intp), np.empty(0, np.int64))] for n in range(longest)]
+    # However few the records, a step is kept small, since each of its itemsets may be joined with every item.
+    pairs_a_step = max(1, _WORDS_A_STEP // max(bits.shape[1], 64))
+
+    def grow(members: NDArray[np.intp], meeting: Bitsets, parents: NDArray[np.intp]) -> None:
+        """Keeps the frequent ones of these itemsets, and joins each with the later ones of the same parent."""
         nonlocal spent
         counts = _ones(meeting)
-        kept = np.flatnonzero(counts >= least_count)
+        (kept,) = (counts >= least_count).nonzero()
         spent += max(len(kept), _ITEMSETS_A_STEP, meeting.size / _WORDS_AN_ITEMSET)
         if spent > most:
             raise TooManyItemsetsError
-        found[len(prefix)].append((prefix, last[kept], counts[kept]))
-        if len(prefix) + 1 == longest:
+        found[members.shape[1] - 1].append(Itemsets(members.take(kept, axis=0), counts[kept]))
+        if members.shape[1] == longest:
             return
-        family = families[last[kept]]
-        for i, row in enumerate(kept[:-1]):
-            later = kept[i + 1 :][family[i + 1 :] != family[i]]
-            if len(later):
-                longer = meeting[later]
-                longer &= meeting[row]
-                grow((*prefix, int(last[row])), last[later], longer)
+        left, right = kept[_siblings(parents[kept], families[members[kept, -1]])]
+        joined = np.column_stack([members.take(left, axis=0), members[right, -1]])
+        starts = list(range(0, len(left), pairs_a_step))
+        if joined.shape[1] < longest:  # these will be joined in their turn, so siblings must stay in one step
+            starts = np.unique(np.searchsorted(left, left[starts])).tolist()
+        for start, end in pairwise([*starts, len(left)]):
+            longer = meeting.take(right[start:end], axis=0)
+            longer &= meeting[left[start]] if left[start] == left[end - 1] else meeting.take(left[start:end], axis=0)
+            grow(joined[start:end], longer, left[start:end])
 
-    grow((), np.arange(len(bits)), bits)
-    levels = []
-    for length, runs in enumerate(found, start=1):
-        if not runs:
-            levels.append(Itemsets(np.empty((0, length), dtype=np.intp), np.empty(0, dtype=np.int64)))
-            continue
-        prefixes, lasts, counts = zip(*runs, strict=True)
-        starts = np.repeat(np.array(prefixes, dtype=np.intp), [len(last) for last in lasts], axis=0)
-        levels.append(Itemsets(np.column_stack([starts, np.concatenate(lasts)]), np.concatenate(counts)))
-    return tuple(levels)
+    grow(np.arange(len(bits))[:, None], bits, np.zeros(len(bits), dtype=np.intp))
+    return tuple(
+        Itemsets(np.concatenate([part.members for part in parts]), np.concatenate([part.counts for part in parts]))
+        for parts in found
+    )
+
+
+def _siblings(parents: NDArray[np.intp], families: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Two rows: each pair of positions, in order, with the same parent and different families. `parents` ascend."""
+    positions = np.arange(len(parents))
+    later = np.searchsorted(parents, parents, side="right") - positions - 1
+    left = np.repeat(positions, later)
+    right = np.arange(len(left)) + (positions + 1 + later - np.cumsum(later))[left]
+    return np.array([left, right])[:, families[left] != families[right]]
 
 
 def possible_itemsets(families: NDArray[np.intp], length: int) -> int:
@@ -133,7 +160,12 @@ def possible_itemsets(families: NDArray[np.intp], length: int) -> int:
 
 
 def _ones(bits: Bitsets) -> NDArray[np.int64]:
-    return np.bitwise_count(bits).sum(axis=1, dtype=np.uint32).astype(np.int64)
+    """Sums in 16 bits take half the time of wider ones, so long rows are summed in blocks."""
+    ones = np.bitwise_count(bits)
+    if ones.shape[1] <= _WORDS_IN_16_BITS:
+        return np.add.reduce(ones, axis=1, dtype=np.uint16).astype(np.int64)
+    blocks = np.add.reduceat(ones, np.arange(0, ones.shape[1], _WORDS_IN_16_BITS), axis=1, dtype=np.uint16)
+    return np.add.reduce(blocks, axis=1, dtype=np.int64)
 
 
 def _runs(itemsets: NDArray[np.intp]) -> Iterator[slice]:

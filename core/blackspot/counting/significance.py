@@ -27,7 +27,8 @@ def excess(here: NDArray, here_total: NDArray, other: NDArray, other_total: NDAr
     """The one-sided p-value that the first share exceeds the second, and a z-score to rank by where p underflows.
 
     It is Fisher's test while any cell is expected to hold fewer than 50. Past that, where Fisher's sum is long, it is
-    the signed root of the likelihood ratio with a continuity correction, which agrees to within a few per cent.
+    the signed root of the likelihood ratio with a continuity correction, which is within 10% of Fisher's p down to
+    p = 0.001, and within 20% down to 1e-10.
     """
     from scipy.special import ndtr, xlogy
 

@@ -11,7 +11,7 @@ from blackspot.errors import ChoiceError
 from blackspot.records.documents import Document
 from blackspot.records.fields import UNKNOWN
 from blackspot.records.selection import Condition, Selection
-from blackspot.rules.screening import one_a_crash
+from blackspot.rules.counter import one_a_crash
 from blackspot.rules.settings import LEAST_COUNT
 from blackspot.rules.wording import sentence
 from blackspot.store.arrays import Flags, flags

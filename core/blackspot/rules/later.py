@@ -1,55 +1,74 @@
 """Whether rules hold in the latest years, when they are mined without them."""
 
-from collections.abc import Iterator
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from blackspot.counting.significance import excess
-from blackspot.rules.candidates import Counter
+from blackspot.rules.candidates import Candidates, TooManyRulesError, candidates
+from blackspot.rules.counter import Counter
 from blackspot.rules.measures import Key
-from blackspot.rules.screening import KEPT, Screened, one_a_crash, search
+from blackspot.rules.screening import ADDS_NOTHING, CHANCE, search
 from blackspot.rules.settings import RuleSettings
 
-Later = Literal["held", "same direction", "did not hold", "not found earlier", "not tested"]
+Later = Literal["held", "same direction", "did not hold", "too few to tell", "not found earlier", "not tested"]
 HELD_P = 0.05
+# A true rule that is expected to be borne out three times is borne out no time in one trial of twenty.
+_LEAST_EXPECTED = 3
 
 
 def in_later_years(
     counter: Counter, years: NDArray[np.int16], outcome: int | None, settings: RuleSettings, keys: list[Key]
 ) -> tuple[tuple[int, int] | None, list[Later]]:
-    """The search is run again without the latest third of the years, and the rules that it finds are tried on them."""
+    """The search is run again without the latest third of the years, and the rules that it finds are tried on them.
+
+    Only records in which a rule's fields are known take part: a field that is no longer filled in refutes nothing.
+    """
+    untested: list[Later] = ["not tested"] * len(keys)
     known = np.unique(years[years > 0]).tolist()
     if len(known) < 2 or not keys:
-        return None, ["not tested"] * len(keys)
+        return None, untested
     first = known[-max(1, len(known) // 3)]
-    earlier, latest = (
-        Counter(counter.table.take(rows), counter.items) for rows in ((years > 0) & (years < first), years >= first)
-    )
-    found = {key for level in search(earlier, outcome, settings) for key in _keys(level, keys, settings.plain)}
-    sample = Counter(latest.table.take(one_a_crash(latest.table.crashes, settings.seed)), counter.items)
-    counts = np.array([[table.two_by_two(*key) for key in keys] for table in (latest, sample)]).transpose(0, 2, 1)
-    (count, meeting, other, others), p = counts[0], np.maximum(excess(*counts[0])[0], excess(*counts[1])[0])
+    earlier, latest = counter.among((years > 0) & (years < first)), counter.among(years >= first)
+    try:
+        found = _found(earlier, outcome, settings, keys)
+    except TooManyRulesError:  # a share of fewer records is a lower count, which more itemsets may reach
+        return (first, known[-1]), untested
+
+    def tables(records: Counter) -> NDArray[np.int64]:
+        return np.array([records.two_by_two(*key, known_only=True) for key in keys])
+
+    before, after, sampled = tables(earlier), tables(latest), tables(latest.independent(settings.seed))
+    p_values = np.maximum(excess(*after.T)[0], excess(*sampled.T)[0])
     verdicts: list[Later] = [
-        "not found earlier"
-        if key not in found
-        else "not tested"
-        if not meeting[i]
-        else "held"
-        if p[i] <= HELD_P
-        else "same direction"
-        if count[i] * others[i] > other[i] * meeting[i]
-        else "did not hold"
+        _verdict(before[i].tolist(), after[i].tolist(), p_values[i]) if key in found else "not found earlier"
         for i, key in enumerate(keys)
     ]
     return (first, known[-1]), verdicts
 
 
-def _keys(level: Screened, wanted: list[Key], plain: bool) -> Iterator[Key]:
-    rules = level.rules if plain else level.rules.take(level.verdict == KEPT)
-    rules = rules.take(
-        np.isin(rules.conditions, [i for key in wanted for i in key[0]]).all(axis=1)
-        & np.isin(rules.outcome, [key[1] for key in wanted])
-    )
-    return zip(map(tuple, rules.conditions.tolist()), rules.outcome.tolist(), strict=True)
+def _verdict(before: list[int], after: list[int], p_value: float) -> Later:
+    count, meeting, other, others = after
+    if p_value <= HELD_P:
+        return "held"
+    if count * others > other * meeting:
+        return "same direction"
+    expected = meeting * before[0] / before[1]
+    return "did not hold" if others and expected >= _LEAST_EXPECTED else "too few to tell"
+
+
+def _found(earlier: Counter, outcome: int | None, settings: RuleSettings, wanted: list[Key]) -> set[Key]:
+    """A rule counts as found even if the earlier years would have shown its twin in other words."""
+    levels: list[Candidates]
+    if settings.plain:
+        levels = [rules for rules, _ in candidates(earlier, outcome, settings)]
+    else:
+        screened = search(earlier, outcome, settings)
+        levels = [level.rules.take(~np.isin(level.verdict, (CHANCE, ADDS_NOTHING))) for level in screened]
+    conditions, outcomes = [item for key in wanted for item in key[0]], [key[1] for key in wanted]
+    found: set[Key] = set()
+    for rules in levels:
+        likely = rules.take(np.isin(rules.conditions, conditions).all(axis=1) & np.isin(rules.outcome, outcomes))
+        found.update(zip(map(tuple, likely.conditions.tolist()), likely.outcome.tolist(), strict=True))
+    return found

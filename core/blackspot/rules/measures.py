@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from blackspot.rules.candidates import Counter
+from blackspot.rules.counter import Counter
 
 MEASURES = ["support", "confidence", "lift", "leverage", "conviction"]
 # Positions among the items: the conditions, and the outcome.

@@ -1,10 +1,8 @@
 """The rules of a Selection."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
 
 from blackspot.counting.coded import CodedTable
 from blackspot.counting.itemsets import Item, items_of
@@ -13,9 +11,12 @@ from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.records.fields import UNKNOWN
 from blackspot.records.selection import Condition, Selection
 from blackspot.rules import wording
-from blackspot.rules.candidates import Counter
+from blackspot.rules.candidates import TooManyRulesError
+from blackspot.rules.counter import Counter
 from blackspot.rules.later import Later, in_later_years
-from blackspot.rules.measures import Key, measures
+from blackspot.rules.measures import measures
+from blackspot.rules.obvious import CRASH_SEVERITY
+from blackspot.rules.ranking import Ranked, best
 from blackspot.rules.screening import ADDS_NOTHING, CHANCE, KEPT, OBVIOUS, REPEAT, Screened, search
 from blackspot.rules.settings import RuleSettings
 from blackspot.rules.variables import MOST_VALUES, checked, usual_variables, with_ranges
@@ -23,8 +24,6 @@ from blackspot.store.arrays import coded_table, years_of
 from blackspot.store.selecting import stored_values
 
 HIDDEN = {CHANCE: "chance", ADDS_NOTHING: "adds_nothing", OBVIOUS: "obvious", REPEAT: "repeat"}
-_SEVERE = {("ksi", "yes"), ("severity", "fatal"), ("severity", "serious")}
-_TURNS_OF_A_SEVERE_OUTCOME = 10
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,10 @@ class Rule:
 
 @dataclass(frozen=True, eq=False)
 class RuleList:
-    """The best `settings.top` of `found` rules. `latest_years` were held back to try them on."""
+    """The best `settings.top` of `found` rules. `latest_years` were held back to try them on.
+
+    `shortened` says that the usual length gave too many rules to test, and that `settings` has the one used.
+    """
 
     selection: Selection
     settings: RuleSettings
@@ -64,58 +66,83 @@ class RuleList:
     found: int
     hidden: dict[str, int]
     latest_years: tuple[int, int] | None
+    variables: tuple[str, ...]
+    shortened: bool
 
 
 def find_rules(selection: Selection, settings: RuleSettings | None = None, *, at_one_site: bool = False) -> RuleList:
-    settings = settings or RuleSettings.checked()
-    names = (
-        usual_variables(selection, at_one_site=at_one_site)
-        if settings.variables is None
-        else checked(selection, settings.variables)
-    )
-    selection = with_ranges(selection, names + (checked(selection, settings.then[:1]) if settings.then else []))
-    then = _outcome(selection, settings.then) if settings.then else None
-    table = coded_table(selection, list(dict.fromkeys([*names, *([then[0]] if then else [])])))
-    if not len(table):
-        raise MissingDataError(f"No {selection.unit} match the filter, so there are no rules. Widen it.")
-    items, outcome = _items(table, then, selection.unit)
-    counter = Counter(table, items)
-    levels = search(counter, outcome, settings)
-    keys, q_values, verdicts = _best(counter, levels, settings)
+    asked = settings or RuleSettings.checked()
+    if asked.variables is None:
+        names = usual_variables(selection, at_one_site=at_one_site)
+    else:
+        names = checked(selection, asked.variables)
+    if asked.then:
+        names = list(dict.fromkeys([*names, *checked(selection, asked.then[:1])]))
+    selection = with_ranges(selection, names)
+    counter, outcome = _counter(selection, names, _outcome(selection, asked.then) if asked.then else None)
+    levels, settings = _search(counter, outcome, asked)
+    ranked = best(counter, levels, settings)
+    keys = [rule.key for rule in ranked]
     latest_years, later = in_later_years(counter, years_of(selection), outcome, settings, keys)
-    conditions = [Condition(selection.variables[table.fields[c].name], (table.states[c][s],)) for c, s in items]
-    rules = []
-    for key, measured, q_value, verdict, held in zip(
-        keys, measures(counter, keys), q_values, verdicts, later, strict=True
-    ):
-        count, meeting, other, others = counter.two_by_two(*key)
-        own, result = tuple(conditions[i] for i in key[0]), conditions[key[1]]
-        rules.append(
-            Rule(
-                own,
-                result,
-                count,
-                meeting,
-                count + other,
-                counter.lacking([*key[0], key[1]]),
-                **measured,
-                interval=wilson_interval(count / meeting, counter.crashes_meeting(key[0])),
-                q_value=q_value,
-                later=held,
-                hidden=HIDDEN.get(verdict, ""),
-                sentence=wording.sentence(selection.level, own, result, (count, meeting, other, others)),
-            )
-        )
-    tally = sum((np.bincount(level.verdict, minlength=5) for level in levels), start=np.zeros(5, dtype=int))
-    hidden = {reason: int(tally[verdict]) for verdict, reason in HIDDEN.items()}
+    rules = (_rule(selection, counter, *parts) for parts in zip(ranked, measures(counter, keys), later, strict=True))
+    tally = np.bincount(np.concatenate([level.verdict for level in levels]), minlength=len(HIDDEN) + 1)
     return RuleList(
         selection,
         settings,
-        len(table),
-        tuple(rules),
-        int(tally.sum() if settings.plain else tally[KEPT]),
-        hidden,
-        latest_years,
+        records=counter.records,
+        rules=tuple(rules),
+        found=int(tally.sum() if settings.plain else tally[KEPT]),
+        hidden={reason: int(tally[verdict]) for verdict, reason in HIDDEN.items()},
+        latest_years=latest_years,
+        variables=tuple(names),
+        shortened=settings != asked,
+    )
+
+
+def _counter(selection: Selection, names: list[str], then: tuple[str, str] | None) -> tuple[Counter, int | None]:
+    """With the outcome's position among its items."""
+    beside = [CRASH_SEVERITY] if CRASH_SEVERITY in selection.variables and CRASH_SEVERITY not in names else []
+    table = coded_table(selection, [*names, *beside])
+    if not len(table):
+        raise MissingDataError(f"No {selection.unit} match the filter, so there are no rules. Widen it.")
+    items, outcome = _items(table.columns(range(len(names))), then, selection.unit)
+    return Counter(table, items), outcome
+
+
+def _search(counter: Counter, outcome: int | None, settings: RuleSettings) -> tuple[list[Screened], RuleSettings]:
+    """Thresholds that the user chose may be refused. The defaults give way instead, to shorter rules."""
+    may_shorten = settings.length is None and settings.support is None
+    while True:
+        try:
+            return search(counter, outcome, settings), settings
+        except TooManyRulesError:
+            if not may_shorten or settings.longest == 2:
+                raise
+            settings = settings.changed(length=settings.longest - 1)
+
+
+def _rule(selection: Selection, counter: Counter, ranked: Ranked, measured: dict[str, float], later: Later) -> Rule:
+    def condition(position: int) -> Condition:
+        column, state = counter.items[position]
+        variable = selection.variables[counter.table.fields[column].name]
+        return Condition(variable, (counter.table.states[column][state],))
+
+    items, outcome_item = ranked.key
+    conditions, outcome = tuple(map(condition, items)), condition(outcome_item)
+    count, meeting, other, _ = counts = counter.two_by_two(items, outcome_item)
+    return Rule(
+        conditions,
+        outcome,
+        count=count,
+        with_conditions=meeting,
+        with_outcome=count + other,
+        unknown=counter.lacking([*items, outcome_item]),
+        interval=wilson_interval(count / meeting, counter.crashes_meeting(items)),
+        q_value=ranked.q_value,
+        later=later,
+        hidden=HIDDEN.get(ranked.verdict, ""),
+        sentence=wording.sentence(selection.level, conditions, outcome, counts),
+        **measured,
     )
 
 
@@ -129,9 +156,8 @@ def _outcome(selection: Selection, then: tuple[str, str]) -> tuple[str, str]:
 
 def _items(table: CodedTable, then: tuple[str, str] | None, unit: str) -> tuple[list[Item], int | None]:
     """A value that every record has, as under a filter on it, cannot be part of a rule."""
-    items = {
-        item for item in items_of(table, yes_only=True, most_values=MOST_VALUES) if len(table.states[item.column]) > 1
-    }
+    offered = items_of(table, yes_only=True, most_values=MOST_VALUES)
+    items = {item for item in offered if len(table.states[item.column]) > 1}
     wanted = None
     if then:
         column = [field.name for field in table.fields].index(then[0])
@@ -148,32 +174,3 @@ def _items(table: CodedTable, then: tuple[str, str] | None, unit: str) -> tuple[
             f"A rule needs two variables that vary among the selected {unit}. Choose more, or widen the filter."
         )
     return sorted(items), sorted(items).index(wanted) if wanted else None
-
-
-def _best(
-    counter: Counter, levels: Sequence[Screened], settings: RuleSettings
-) -> tuple[list[Key], list[float], list[int]]:
-    """The strongest evidence first, or in plain output the highest confidence.
-
-    Outcomes take turns, severe ones most often, or rules about common outcomes would crowd out those about rare ones.
-    """
-    parts = []
-    for position, level in enumerate(levels):
-        rules = level.rules
-        rows = np.arange(len(rules)) if settings.plain else np.flatnonzero(level.verdict == KEPT)
-        score = rules.count / rules.with_conditions + 1e-12 * rules.count if settings.plain else level.strength
-        parts.append(
-            pd.DataFrame({"level": position, "row": rows, "score": -score[rows], "outcome": rules.outcome[rows]})
-        )
-    ranked = pd.concat(parts, ignore_index=True).sort_values("score", kind="stable")
-    if not settings.plain:
-        severe = np.array(
-            [(counter.table.fields[c].name, counter.table.states[c][s]) in _SEVERE for c, s in counter.items]
-        )
-        turns = (ranked.groupby("outcome").cumcount() + 1) / np.where(severe, _TURNS_OF_A_SEVERE_OUTCOME, 1)[
-            ranked["outcome"]
-        ]
-        ranked = ranked.iloc[np.argsort(turns.to_numpy(), kind="stable")]
-    best = [(levels[position], row) for position, row in ranked[["level", "row"]].to_numpy()[: settings.top].tolist()]
-    keys = [(tuple(level.rules.conditions[row].tolist()), int(level.rules.outcome[row])) for level, row in best]
-    return keys, [float(level.q_value[row]) for level, row in best], [int(level.verdict[row]) for level, row in best]

@@ -6,9 +6,9 @@ Fields of one family, such as the hour and the time of day, never meet in a rule
 import numpy as np
 from numpy.typing import NDArray
 
-from blackspot.counting.contingency import known_counts
 from blackspot.records.fields import FIELDS, Field
-from blackspot.rules.candidates import Candidates, Counter
+from blackspot.rules.candidates import Candidates
+from blackspot.rules.counter import Counter
 
 # Fields of one of these sets follow from each other: nights are dark, rain wets roads, and an injured driver is both
 # a driver and a casualty, with an age and a sex.
@@ -23,6 +23,8 @@ _WHO = ("involves_", "vehicle_", "road_user", "casualty_", "collision_type", "dr
 IMPLIES = 0.9
 # What a source's own column is about is not known, so it must all but determine the other field, or the reverse.
 DETERMINES = 0.95
+# A column that restates this field gives away the severity of the people in the crash too.
+CRASH_SEVERITY = "crash_severity"
 
 
 def _topic(field: Field) -> str | None:
@@ -33,24 +35,28 @@ def restates(counter: Counter, rules: Candidates) -> NDArray[np.bool_]:
     size = len(counter.items)
     pairs, back = np.unique(rules.conditions * size + rules.outcome[:, None], return_inverse=True)
     conditions, outcomes = np.divmod(pairs, size)
-    implied = counter.count(conditions, outcomes) >= IMPLIES * np.minimum(
-        counter.singles[conditions], counter.singles[outcomes]
-    )
-    fields, determined = counter.table.fields, {}
-    found = np.zeros(len(pairs), dtype=bool)
-    for i, (condition, outcome) in enumerate(zip(conditions.tolist(), outcomes.tolist(), strict=True)):
-        a, b = sorted((counter.items[condition].column, counter.items[outcome].column))
-        if _is_own(fields[a]) or _is_own(fields[b]):
-            if (a, b) not in determined:
-                counts = known_counts(counter.table, [a, b])
-                determined[a, b] = _determines(counts) or _determines(counts.T)
-            found[i] = determined[a, b]
-        else:
-            bound = any({fields[a].family, fields[b].family} <= families for families in _BOUND_TOGETHER)
-            found[i] = bound or (
-                implied[i] and _topic(fields[a]) is not None and _topic(fields[a]) == _topic(fields[b])
-            )
-    return np.asarray(found[back].reshape(rules.conditions.shape).any(axis=1))
+    rarer = np.minimum(counter.singles[conditions], counter.singles[outcomes])
+    implied = counter.count(conditions, outcomes) >= IMPLIES * rarer
+    columns = [item.column for item in counter.items]
+    found = [
+        _restated(counter, columns[condition], columns[outcome], is_implied)
+        for condition, outcome, is_implied in zip(conditions.tolist(), outcomes.tolist(), implied.tolist(), strict=True)
+    ]
+    return np.asarray(np.array(found, dtype=bool)[back].reshape(rules.conditions.shape).any(axis=1))
+
+
+def _restated(counter: Counter, one: int, other: int, implied: bool) -> bool:
+    """Of two columns. `implied` says that one of the rule's two values all but implies the other."""
+    fields = counter.table.fields
+    a, b = fields[one], fields[other]
+    if not _is_own(a) and not _is_own(b):
+        bound = any({a.family, b.family} <= families for families in _BOUND_TOGETHER)
+        return bound or (implied and _topic(a) is not None and _topic(a) == _topic(b))
+    pairs = [(one, other)]
+    if FIELDS["severity"].family in (a.family, b.family):
+        own = one if _is_own(a) else other
+        pairs += [(own, column) for column, field in enumerate(fields) if field.name == CRASH_SEVERITY]
+    return any(counter.predictability(*pair) >= DETERMINES for pair in pairs)
 
 
 def repeats(counter: Counter, rules: Candidates) -> NDArray[np.bool_]:
@@ -65,9 +71,8 @@ def repeats(counter: Counter, rules: Candidates) -> NDArray[np.bool_]:
     stands_for = np.arange(len(fields))
     for position, item in enumerate(used):
         earlier = np.array(used[:position], dtype=np.intp)
-        earlier = earlier[
-            np.abs(counter.singles[earlier] - counter.singles[item]) <= (1 - IMPLIES) * counter.singles[item]
-        ]
+        gap = np.abs(counter.singles[earlier] - counter.singles[item])
+        earlier = earlier[gap <= (1 - IMPLIES) * counter.singles[item]]
         both = counter.count(earlier, np.full(len(earlier), item))
         # Overlap counts only beyond what two common items would have anyway.
         differing = counter.singles[earlier] + counter.singles[item] - 2 * both
@@ -83,9 +88,3 @@ def repeats(counter: Counter, rules: Candidates) -> NDArray[np.bool_]:
 
 def _is_own(field: Field) -> bool:
     return field.family == field.name and field.name not in FIELDS
-
-
-def _determines(counts: NDArray[np.intp]) -> bool:
-    """Whether knowing the row removes nearly all the errors of guessing the commonest column (Goodman and Kruskal)."""
-    guessed = counts.sum(axis=0).max()
-    return bool(counts.max(axis=1).sum() - guessed >= DETERMINES * (counts.sum() - guessed) > 0)

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -11,12 +12,15 @@ from blackspot.records.fields import FIELDS, UNKNOWN
 from blackspot.records.grouping import GroupedField, Grouping
 from blackspot.records.regrouping import from_bins
 from blackspot.records.selection import Condition, Selection, Variable
+from blackspot.records.spelling import words
 from blackspot.store.counts import count_by, distinct_counts, tells_of_injury, values_of
 
 MOST_VALUES, MOST_ON_OFFER = 49, 300
 _CUT_AT = (0.25, 0.5, 0.75, 0.9)
 _NOT_BY_DEFAULT = ("year", "month", "casualty_count", "road_width", "road_capacity", "injury_based")
 _OF_PEOPLE = ("casualty_", "driver_", "injured_driver_", "involves_", "crash_")
+# A source's own columns that, by their names, tell the harm done once more, or only number its rows.
+_HARM_OR_NUMBERING = re.compile(r"\b(severity|injured|injuries|killed|fatalities|deaths)\b|\b(reference|ref|id)$")
 
 
 def usual_variables(selection: Selection, *, at_one_site: bool = False) -> list[str]:
@@ -35,15 +39,16 @@ def usual_variables(selection: Selection, *, at_one_site: bool = False) -> list[
         and (variable.grouped or variable.name not in _NOT_BY_DEFAULT)
         and variable.field.role not in (("place", "site") if at_one_site else ("place",))
         and not _restates_the_record(selection, variable)
+        and (variable.column in FIELDS or not _HARM_OR_NUMBERING.search(" ".join(words(variable.name))))
     ]
     own = [variable.name for variable in offered if variable.name not in FIELDS and not variable.grouped]
     sizes = distinct_counts(selection, own)
     chosen: dict[str, Variable] = {}
     for variable in sorted(offered, key=_preference):
         if sizes.get(variable.name, 0) <= MOST_VALUES:
-            chosen.setdefault(
-                variable.name if variable.name in ("severity", "ksi") else variable.field.family, variable
-            )
+            # Both ways of telling the severity are outcomes that people look for.
+            family = variable.name if variable.name in ("severity", "ksi") else variable.field.family
+            chosen.setdefault(family, variable)
     return [variable.name for variable in offered if variable in chosen.values()]
 
 
@@ -65,11 +70,8 @@ def checked(selection: Selection, names: tuple[str, ...]) -> list[str]:
 
 def with_ranges(selection: Selection, names: list[str]) -> Selection:
     """The Selection with a grouping that cuts each many-valued number at round values near its quantiles."""
-    numeric = [
-        v
-        for name in names
-        if (v := selection.variables[name]).field.kind in ("integer", "number") and v.name == v.column
-    ]
+    variables = (selection.variables[name] for name in names)
+    numeric = [v for v in variables if v.field.kind in ("integer", "number") and v.name == v.column]
     ranges = {v.name: found for v in numeric if (found := _ranges(selection.unfiltered(), v))}
     if not ranges:
         return selection

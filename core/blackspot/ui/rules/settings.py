@@ -11,7 +11,7 @@ from blackspot.rules.settings import LONGEST, RuleSettings
 from blackspot.rules.variables import conditions_on_offer
 from blackspot.spots.find import MOST_SPOTS, RADIUS_LIMITS_M, find_spots
 from blackspot.spots.profile import spot_names
-from blackspot.store.counts import values_of
+from blackspot.store.counts import total, values_of
 from blackspot.ui import address
 from blackspot.ui.cache import cached
 from blackspot.ui.choices import choose_level, countable, number_from_address
@@ -19,6 +19,7 @@ from blackspot.ui.filters import bound
 from blackspot.workflows.rule_scope import in_spot
 
 _USUAL_OUTCOMES = (("ksi", "yes"), ("severity", "fatal"))
+_ENOUGH_TO_OPEN_ON = 30  # with fewer records of an outcome, the page would open on no rules
 _ANY, _WHOLE, _SPOT = "Any outcome", "The whole selection", "A black spot"
 
 
@@ -30,9 +31,12 @@ def offered(selection: Selection) -> dict[str, Condition]:
     }
 
 
-def usual_outcome(choices: dict[str, Condition]) -> str | None:
-    by_value = {(c.variable.name, c.values[0]): words for words, c in choices.items()}
-    return next((by_value[usual] for usual in _USUAL_OUTCOMES if usual in by_value), None)
+def usual_outcome(selection: Selection) -> str | None:
+    by_value = {(c.variable.name, c.values[0]): words for words, c in offered(selection).items()}
+    usual = next((usual for usual in _USUAL_OUTCOMES if usual in by_value), None)
+    if usual is None or cached(total, selection.unfiltered().where(*usual)) < _ENOUGH_TO_OPEN_ON:
+        return None
+    return by_value[usual]
 
 
 def choose_search(crashes: Selection) -> tuple[Selection, Place | None, RuleSettings]:
@@ -44,16 +48,14 @@ def choose_search(crashes: Selection) -> tuple[Selection, Place | None, RuleSett
         selection = choose_level(crashes, "Rules about")
     choices = offered(selection)
     options = [_ANY, *choices]
-    outcome = choices.get(
-        outcome_column.selectbox("Leading to", options, options.index(usual_outcome(choices) or _ANY), **kept("then"))
-    )
+    # A black spot has too few severe crashes for rules about them.
+    first = (not address.get("spot") and usual_outcome(selection)) or _ANY
+    outcome = choices.get(outcome_column.selectbox("Leading to", options, options.index(first), **kept("then")))
     with place_column:
         selection, place = _choose_place(selection)
     with settings_column, st.popover("Settings", icon=":material/tune:", type="tertiary"):
         left, right = st.columns(2)
-        advice = (
-            "The least share of all records that a rule must be true of. Left empty, it follows the outcome's size."
-        )
+        advice = "The least share of all records that a rule is true of. Left empty, it follows the outcome's size."
         support = left.number_input(
             "Support (%)", 0.001, 100.0, None, 0.5, "%g", placeholder="Automatic", help=advice, **kept("support")
         )
@@ -94,13 +96,9 @@ def _choose_place(selection: Selection) -> tuple[Selection, Place | None]:
         if value != UNKNOWN
     }
     options = [_WHOLE, *([_SPOT] if selection.version.has("longitude") else []), *parts]
-    shown = (
-        _SPOT
-        if address.get("spot") and _SPOT in options
-        else address.get("in")
-        if address.get("in") in parts
-        else _WHOLE
-    )
+    shown = address.get("in") if address.get("in") in parts else _WHOLE
+    if address.get("spot") and _SPOT in options:
+        shown = _SPOT
 
     def chosen(option: str) -> None:
         address.put("spot", "1" if option == _SPOT else None)
@@ -111,10 +109,8 @@ def _choose_place(selection: Selection) -> tuple[Selection, Place | None]:
         return selection.meeting(Condition(crashes.variables[parts[shown][0]], (parts[shown][1],))), None
     if shown == _WHOLE:
         return selection, None
-    radius_m, rank = (
-        number_from_address("The radius", "radius", 50, *map(int, RADIUS_LIMITS_M)),
-        number_from_address("The spot", "spot", 1, 1, MOST_SPOTS),
-    )
+    radius_m = number_from_address("The radius", "radius", 50, *map(int, RADIUS_LIMITS_M))
+    rank = number_from_address("The spot", "spot", 1, 1, MOST_SPOTS)
     found = cached(find_spots, crashes, top=max(rank, 100), radius_m=radius_m)
     names = cached(spot_names, found)
     titles = {spot.rank: f"{spot.rank}. {names[spot.rank]} ({spot.crashes} crashes)" for spot in found.spots}

@@ -1,0 +1,98 @@
+"""Counts of any itemsets in one coded table."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blackspot.counting.coded import CodedTable
+from blackspot.counting.contingency import known_counts
+from blackspot.counting.itemsets import Bitsets, Item, bitsets, supports
+
+Numbers = NDArray[np.int64]
+Positions = NDArray[np.intp]
+
+
+def one_a_crash(crashes: NDArray[np.int32], seed: int) -> Positions:
+    """A random row of each crash, from ascending crash numbers."""
+    starts = np.flatnonzero(np.diff(crashes, prepend=-1))
+    return starts + np.random.default_rng(seed).integers(np.diff(starts, append=len(crashes)))
+
+
+class Counter:
+    """An itemset is a row of positions in `items`. The positions past those stand for "this field is recorded"."""
+
+    def __init__(self, table: CodedTable, items: Sequence[Item]) -> None:
+        self.table, self.items, self.records = table, items, len(table)
+        _, firsts, field_of = np.unique([item.column for item in items], return_index=True, return_inverse=True)
+        recorded = bitsets(table, [items[first] for first in firsts], recorded=True)
+        # Fields with the same gaps, or with none, share one position, so that their itemsets are counted once.
+        gaps = [row.tobytes() for row in recorded]
+        self._known = len(items) + np.array([gaps.index(own) for own in gaps], dtype=np.intp)[field_of]
+        self.bits: Bitsets = np.vstack([bitsets(table, items), recorded])
+        self.singles = supports(self.bits, np.arange(len(self.bits))[:, None])
+        self._is_of_crashes = bool(np.diff(table.crashes).all())
+        self._predictable: dict[frozenset[int], float] = {}
+
+    def among(self, rows: Positions | NDArray[np.bool_]) -> Self:
+        return type(self)(self.table.take(rows), self.items)
+
+    def independent(self, seed: int) -> Self:
+        """Of one record a crash. It is this very counter if no crash has more."""
+        return self if self._is_of_crashes else self.among(one_a_crash(self.table.crashes, seed))
+
+    def known(self, items: Positions) -> Positions:
+        """For each item, the position that says that its field is recorded."""
+        return self._known[items]
+
+    def count(self, *columns: Positions) -> Numbers:
+        """The records that meet each row of the columns set side by side. Equal itemsets are counted once."""
+        itemsets = np.sort(np.column_stack(columns), axis=1)
+        if itemsets.shape[1] == 1:
+            return self.singles[itemsets[:, 0]]
+        keys = np.zeros(len(itemsets), dtype=np.int64)
+        for position, column in enumerate(itemsets.T):
+            if len(self.bits) ** (position + 1) >= 2**62:
+                keys = np.unique(keys, return_inverse=True)[1]
+            keys = keys * len(self.bits) + column
+        _, first, back = np.unique(keys, return_index=True, return_inverse=True)
+        return supports(self.bits, itemsets[first])[back]
+
+    def two_by_two(
+        self, conditions: Sequence[int], outcome: int, *, known_only: bool = False
+    ) -> tuple[int, int, int, int]:
+        """The outcomes and the records that meet the conditions, then the same for the others."""
+        known = self._known[[*conditions, outcome]].tolist() if known_only else []
+        count, meeting = self._total([*conditions, outcome]), self._total([*conditions, *known])
+        records = self._total(known) if known_only else self.records
+        return count, meeting, self._total([outcome, *known]) - count, records - meeting
+
+    def lacking(self, items: Sequence[int]) -> int:
+        """The records in which any of the items' fields is not known."""
+        return self.records - self._total(self._known[list(items)].tolist())
+
+    def crashes_meeting(self, items: Sequence[int]) -> int:
+        if self._is_of_crashes:
+            return self._total(items)
+        meets = np.unpackbits(self._meeting(items).view(np.uint8), count=self.records).view(bool)
+        return int(np.count_nonzero(np.diff(self.table.crashes[np.flatnonzero(meets)], prepend=-1)))
+
+    def predictability(self, column: int, other: int) -> float:
+        """How well either of two columns gives away the other, from 0 to 1."""
+        if (pair := frozenset((column, other))) not in self._predictable:
+            counts = known_counts(self.table, [column, other])
+            self._predictable[pair] = max(_errors_saved(counts), _errors_saved(counts.T))
+        return self._predictable[pair]
+
+    def _meeting(self, items: Sequence[int]) -> Bitsets:
+        return np.bitwise_and.reduce(self.bits[list(items)])
+
+    def _total(self, items: Sequence[int]) -> int:
+        return int(np.bitwise_count(self._meeting(items)).sum())
+
+
+def _errors_saved(counts: NDArray[np.intp]) -> float:
+    """Goodman and Kruskal's lambda: the share of the errors of guessing the commonest column that the row saves."""
+    guessed = counts.sum(axis=0).max(initial=0)
+    return float((counts.max(axis=1, initial=0).sum() - guessed) / max(counts.sum() - guessed, 1))
