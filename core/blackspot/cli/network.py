@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
@@ -19,6 +19,10 @@ from blackspot.cli.options import (
 from blackspot.cli.output import note, print_json, print_table, say
 from blackspot.errors import ChoiceError
 
+if TYPE_CHECKING:
+    from blackspot.network.questions import Answer
+
+MOST_ROWS_SHOWN = 20
 Arcs = Annotated[list[str] | None, Option(metavar="PARENT,CHILD", help="An arc; repeat it for more.")]
 
 
@@ -36,7 +40,7 @@ def run(
     require: Arcs = None,
     forbid: Arcs = None,
     tier: Annotated[
-        list[str] | None, Option(help="A tier's fields; repeat it, the earliest first. none for no tiers.")
+        list[str] | None, Option(help="A tier's fields; repeat it, the earliest first. Or usual, or none.")
     ] = None,
     max_parents: Annotated[int, Option()] = 4,
     prior: Annotated[float, Option(help="The equivalent sample size, of the estimates and of BDeu.")] = 1,
@@ -56,7 +60,7 @@ def run(
     from blackspot.network.learning import arc_strengths, learn, sample_of
     from blackspot.network.model import as_xmlbif
     from blackspot.network.questions import Question, answer
-    from blackspot.network.settings import NetworkSettings, usual_variables
+    from blackspot.network.settings import SCORE_NAMES, NetworkSettings, usual_variables
     from blackspot.store.export import about, replacing
     from blackspot.store.selecting import split_condition
     from blackspot.store.workspace import Workspace
@@ -64,15 +68,20 @@ def run(
 
     if given and not query:
         raise ChoiceError("--given needs a question too. Add one, as in --query severity.")
+    if odd := [arc for arc in (*(require or ()), *(forbid or ())) if len(names_in(arc) or ()) != 2]:
+        raise ChoiceError(f"“{odd[0]}” is not an arc. Write PARENT,CHILD, as in weather,surface.")
     selection = with_shifts(Workspace.open(workspace), selected(workspace, name, years, dates, where, grouping, level))
     evidence: dict[str, tuple[str, ...]] = {}
     for field, value in (split_condition(term, selection) for term in given or ()):
         evidence[field] = (*evidence.get(field, ()), value)
+    # Held to tiers, a tree is no longer Chow and Liu's own, which is what one who names it expects.
+    classic = search == "chow-liu" and not tier
+    tier = tier or ["none" if classic else "usual"]
     settings = NetworkSettings.checked(
         variables=names_in(variables) or [*usual_variables(selection), *(names_in(query) or ()), *evidence],
         required=[names_in(arc) for arc in require or ()],
         forbidden=[names_in(arc) for arc in forbid or ()],
-        tiers=[names_in(names) for names in tier if names != "none"] if tier else None,
+        tiers=None if tier == ["usual"] else [names_in(names) for names in tier if names != "none"],
         most_parents=max_parents,
         prior=prior,
         restarts=restarts,
@@ -82,19 +91,12 @@ def run(
     found = answer(network, Question.checked(ask=names_in(query), given=evidence)) if query else None
     strengths = arc_strengths(network, bootstrap) if bootstrap else {}
     note(*network.sample.notes, *([found.warning] if found and found.warning else []))
+    if classic and (network.arcs - network.sample.knowledge.required) & network.sample.knowledge.against_usual_tiers:
+        note("Some of this tree's arrows run against the usual tiers. Add --tier usual to hold it to them.")
     if out:
         with replacing(out) as sink:
             sink.write(as_xmlbif(network))
     if as_json:
-        rows = (
-            [
-                {"values": {field.name: value for field, value in zip(found.fields, row.values, strict=True)}}
-                | {key: getattr(row, key) for key in ("probability", "baseline", "count", "interval")}
-                for row in found.rows
-            ]
-            if found
-            else []
-        )
         return print_json(
             {
                 "variables": network.sample.settings.variables,
@@ -102,7 +104,8 @@ def run(
                 "strengths": [strengths[arc] for arc in sorted(strengths)],
                 "score": network.scores[score],
                 "scores": network.scores,
-                "answer": rows,
+                "answer": _as_json(found) if found else [],
+                "sentence": found and found.sentence,
                 "records": found.records if found else len(network.sample.table),
                 "warning": found and found.warning,
                 "selection": about(selection, method=network.method, **network.sample.settings.model_dump(mode="json")),
@@ -110,10 +113,24 @@ def run(
         )
     for arc, (parent, child) in zip(sorted(network.arcs), network.named_arcs, strict=True):
         say(f"{parent} -> {child}" + (f" ({strengths[arc]:.0%})" if strengths else ""))
-    say(f"{score.upper()} {network.scores[score]:,.1f}", *([found.sentence] if found else []))
-    shown = (
-        [[row.words, f"{row.probability:.1%}", f"{row.baseline:.1%}", row.count] for row in found.rows[:20]]
-        if found
-        else []
+    say(f"{SCORE_NAMES[score]} {network.scores[score]:,.1f}")
+    return _show(found) if found else None
+
+
+def _as_json(found: "Answer") -> list[dict[str, object]]:
+    return [
+        {"values": {field.name: value for field, value in zip(found.fields, row.values, strict=True)}}
+        | {key: getattr(row, key) for key in ("probability", "baseline", "count", "interval")}
+        for row in found.rows
+    ]
+
+
+def _show(found: "Answer") -> None:
+    say(found.sentence)
+    rows = found.rows[:MOST_ROWS_SHOWN]
+    print_table(
+        ["Answer", "Model", "With no evidence", "Records"],
+        [[row.words, f"{row.probability:.1%}", f"{row.baseline:.1%}", row.count] for row in rows],
     )
-    return print_table(["Answer", "Model", "With no evidence", "Records"], shown) if shown else None
+    if len(found.rows) > len(rows):
+        say(f"These are the likeliest {len(rows)} of {len(found.rows):,} answers. --json gives them all.")

@@ -28,7 +28,7 @@ _OF_THE_SETTING = {
 
 @dataclass(frozen=True)
 class Knowledge:
-    """`against_usual_tiers` is kept apart from `forbidden`: it binds hill climbing, but only turns a tree's arrows."""
+    """`forbidden` includes the tiers in force. `against_usual_tiers` only turns the arrows that a tree leaves free."""
 
     required: Arcs
     forbidden: Arcs
@@ -60,11 +60,14 @@ def knowledge_of(fields: Sequence[Field], settings: NetworkSettings) -> Knowledg
     required, forbidden = (
         frozenset((column(a), column(b)) for a, b in arcs) for arcs in (settings.required, settings.forbidden)
     )
-    if settings.tiers is None:
-        tiers = {i: tier for i, field in enumerate(fields) if (tier := usual_tier(field)) is not None}
-    else:
-        tiers = {column(name): tier for tier, names in enumerate(settings.tiers) for name in names}
-    backwards = frozenset((a, b) for a, b in permutations(tiers, 2) if tiers[a] > tiers[b])
+    unusual = _backwards({i: tier for i, field in enumerate(fields) if (tier := usual_tier(field)) is not None})
+    tiers: dict[int, int] = {}
+    for tier, names in enumerate(settings.tiers or ()):
+        for member in map(column, names):
+            if tiers.setdefault(member, tier) != tier:
+                raise ChoiceError(f"{fields[member].label} is in two tiers. Keep it in one.")
+    # An expert's required arc overrules the usual tiers, but not their own.
+    forbidden |= unusual - required if settings.tiers is None else _backwards(tiers)
 
     parents: dict[int, set[int]] = {}
     for parent, child in ((column(a), column(b)) for a, b in settings.required):
@@ -73,16 +76,21 @@ def knowledge_of(fields: Sequence[Field], settings: NetworkSettings) -> Knowledg
             TopologicalSorter(parents).prepare()
         except CycleError as error:
             raise ChoiceError(
-                f"The arc {words(parent, child)} would make a cycle: {words(*error.args[1])}. Take one of these arcs out."
+                f"The arc {words(parent, child)} would make a cycle: {words(*error.args[1])}. "
+                "Take one of these arcs out."
             ) from None
-        if (parent, child) in forbidden or (settings.tiers is not None and (parent, child) in backwards):
+        if (parent, child) in forbidden:
             raise ChoiceError(
-                f"The arc {words(parent, child)} is required, but is also forbidden or runs against the tiers. Choose one."
+                f"The arc {words(parent, child)} is required, but is also forbidden or runs against the tiers. "
+                "Choose one."
             )
         if len(parents[child]) > settings.most_parents:
             raise ChoiceError(
-                f"{fields[child].label} has more required parents than the limit of {settings.most_parents}. Raise the limit."
+                f"{fields[child].label} has more required parents than the limit of {settings.most_parents}. "
+                "Raise the limit."
             )
-    if settings.tiers is None:
-        return Knowledge(required, forbidden, backwards - required, settings.most_parents)
-    return Knowledge(required, forbidden | backwards, frozenset(), settings.most_parents)
+    return Knowledge(required, forbidden, unusual, settings.most_parents)
+
+
+def _backwards(tiers: dict[int, int]) -> Arcs:
+    return frozenset((a, b) for a, b in permutations(tiers, 2) if tiers[a] > tiers[b])

@@ -22,6 +22,7 @@ from blackspot.store.arrays import coded_table
 Progress = Callable[[float], object]
 MOST_STATES, RANGES = 49, 6
 HELD_OUT_SHARE = 0.2
+_SAMPLED, _MOSTLY = 20_000, 0.7
 RESAMPLES, FEWER_RESAMPLES, MANY_KINDS = 100, 20, 50_000
 
 
@@ -69,10 +70,9 @@ class Sample:
 
 
 def scorer_of(table: CodedTable, prior: float) -> Scorer:
-    """Records that are alike are counted once, where a sample of them shows that many are."""
-    if len(combinations(table.take(np.arange(0, len(table), 1 + len(table) // 20_000)))[1]) > 0.7 * min(
-        len(table), 20_000
-    ):
+    """Records that are alike are counted once, where there are many records and a sample shows that many are alike."""
+    some = table.take(np.arange(0, len(table), 1 + len(table) // _SAMPLED))
+    if len(table) < _SAMPLED or len(combinations(some)[1]) > _MOSTLY * len(some):
         return Scorer(table, prior)
     _, examples, counts = combinations(table)
     return Scorer(table.take(examples), prior, counts.astype(float))

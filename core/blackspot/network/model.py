@@ -1,9 +1,9 @@
-"""A network with its probabilities, in pgmpy. Its nodes are v0, v1, … and its states their codes, whatever the labels."""
+"""A network with its probabilities, in pgmpy. Nodes and states are numbers, whatever the labels."""
 
 import itertools
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from xml.etree import ElementTree
 
@@ -30,6 +30,7 @@ def node(column: int) -> str:
 
 @lru_cache(maxsize=8)
 def model_of(network: Network) -> DiscreteBayesianNetwork:
+    """Its nodes are v00, v01, …, since pgmpy's estimator and writer need text."""
     sample, model = network.sample, DiscreteBayesianNetwork()
     _, kinds, counts = sample.kinds
     states = {node(column): list(range(len(labels))) for column, labels in enumerate(kinds.states)}
@@ -43,25 +44,36 @@ def model_of(network: Network) -> DiscreteBayesianNetwork:
     return model
 
 
+def _table_of(network: Network, column: int) -> tuple[NDArray[np.float64], list[int]]:
+    """A row for each value and a column for each combination of the parents; and the parents, in that order."""
+    cpd = model_of(network).get_cpds(node(column))
+    return cpd.get_values(), [int(parent[1:]) for parent in cpd.variables[1:]]
+
+
 class Inference:
-    """Exact answers under one body of evidence, by variable elimination."""
+    """Exact answers under one body of evidence, by variable elimination.
+
+    Nodes are column numbers: with text, the order of the sums and so the last digits would follow PYTHONHASHSEED.
+    """
 
     def __init__(self, network: Network, given: Given) -> None:
-        self.network, self.sizes = network, [len(states) for states in network.sample.table.states]
-        model = model_of(network)
-        self._given = {column: codes for column, codes in given.items() if len(set(codes)) < self.sizes[column]}
-        self._evidence = {node(column): codes[0] for column, codes in self._given.items() if len(codes) == 1}
-        if several := {column: codes for column, codes in self._given.items() if len(codes) > 1}:
-            model = model.copy()
-        for column, codes in several.items():
-            # "One of these values" is a child that is certain to be 0 for them, and is seen to be 0.
-            allowed, witness = np.isin(np.arange(self.sizes[column]), codes), f"{node(column)} allowed"
-            model.add_edge(node(column), witness)
-            model.add_cpds(
-                TabularCPD(witness, 2, np.array([allowed, ~allowed], dtype=float), [node(column)], [self.sizes[column]])
-            )
-            self._evidence[witness] = 0
-        self._engine = VariableElimination(model)
+        self.sizes = [len(states) for states in network.sample.table.states]
+        self._model, self._evidence = DiscreteBayesianNetwork(), dict[int, int]()
+        tables = {column: _table_of(network, column) for column in range(len(self.sizes))}
+        for column, codes in sorted(given.items()):
+            if (allowed := np.isin(np.arange(self.sizes[column]), codes)).all():
+                continue
+            if len(codes) == 1:
+                self._evidence[column] = codes[0]
+            else:
+                # "One of these values" is a child that is certain to be 0 for them, and is seen to be 0.
+                self._evidence[len(tables)] = 0
+                tables[len(tables)] = np.array([allowed, ~allowed], dtype=float), [column]
+        self._model.add_nodes_from(tables)
+        self._model.add_edges_from((parent, child) for child, (_, parents) in tables.items() for parent in parents)
+        for child, (values, parents) in tables.items():
+            self._model.add_cpds(TabularCPD(child, len(values), values, parents, [self.sizes[i] for i in parents]))
+        self._engine = VariableElimination(self._model)
 
     def joint(self, columns: Sequence[int]) -> NDArray[np.float64]:
         """An axis for each column. None of them may be fixed by the evidence."""
@@ -70,25 +82,29 @@ class Inference:
             or self._largest_step(columns) > MOST_CELLS_IN_A_STEP
         ):
             raise ChoiceError(
-                "That question has too many combinations to work out. Ask about fewer variables, or ones with fewer values."
+                "That question has too many combinations to work out. "
+                "Ask about fewer variables, or ones with fewer values."
             )
-        names = [node(column) for column in columns]
-        factor = self._engine.query(names, self._evidence, show_progress=False)
-        return factor.values.transpose([factor.variables.index(name) for name in names])
+        factor = self._engine.query(list(columns), self._evidence, show_progress=False)
+        return factor.values.transpose([factor.variables.index(column) for column in columns])
 
     def marginal(self, column: int) -> NDArray[np.float64]:
-        if node(column) in self._evidence:
-            return np.eye(self.sizes[column])[self._evidence[node(column)]]
+        if column in self._evidence:
+            return np.eye(self.sizes[column])[self._evidence[column]]
         return self.joint([column])
+
+    def bears_on(self, columns: Sequence[int]) -> bool:
+        """Two sets of variables with no ancestor in common are independent."""
+        return bool(self._with_ancestors(columns) & self._with_ancestors(self._evidence))
+
+    def _with_ancestors(self, nodes: Collection[int]) -> set[int]:
+        return set(nodes).union(*(nx.ancestors(self._model, one) for one in nodes))
 
     def _largest_step(self, columns: Sequence[int]) -> int:
         """The largest table that eliminating the cheapest variable first would make."""
-        graph = nx.DiGraph(sorted(self.network.arcs))
-        graph.add_nodes_from(range(len(self.sizes)))
-        needed = {*columns, *self._given}
-        needed = needed.union(*(nx.ancestors(graph, column) for column in needed))
-        free = {column for column in needed if node(column) not in self._evidence}
-        scopes, largest = [{child, *graph.predecessors(child)} & free for child in needed], 0
+        needed = self._with_ancestors([*columns, *self._evidence])
+        free = needed - self._evidence.keys()
+        scopes, largest = [{child, *self._model.predecessors(child)} & free for child in needed], 0
         while free - {*columns}:
             merged = {column: set().union(*(s for s in scopes if column in s)) for column in free - {*columns}}
             cells, column = min((math.prod(self.sizes[i] for i in scope), column) for column, scope in merged.items())
@@ -101,13 +117,12 @@ def conditional_table(network: Network, name: str) -> pd.DataFrame:
     """A row for each combination of the variable's parents, with the records behind it, and a column for each value."""
     table = network.sample.table
     column = [field.name for field in table.fields].index(name)
-    cpd = model_of(network).get_cpds(node(column))
-    parents = [int(parent[1:]) for parent in cpd.variables[1:]]
+    values, parents = _table_of(network, column)
 
     def words(column: int) -> list[str]:
         return [table.fields[column].word(state) for state in table.states[column]]
 
-    frame = pd.DataFrame(cpd.get_values().T, columns=words(column))
+    frame = pd.DataFrame(values.T, columns=words(column))
     frame.insert(0, "(records)", network.sample.scorer.counts(column, parents).sum(axis=1).astype(int))
     labels = [" · ".join(combination) for combination in itertools.product(*map(words, parents))]
     return frame.set_axis(

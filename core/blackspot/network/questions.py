@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from statistics import NormalDist
 
 import numpy as np
@@ -19,7 +20,7 @@ from blackspot.records.fields import UNKNOWN, Field
 from blackspot.records.spelling import folded, not_on_offer
 
 THIN, PLENTIFUL = 30, 100  # crashes that meet the evidence
-LEAST_DISAGREEMENT = 0.02
+LEAST_DISAGREEMENT, WORTH_SAYING = 0.02, 0.005
 # The Lima study's questions, in its order.
 CHAIN = (("area",), ("cause", "collision_type"), ("shift",), ("cause",))
 
@@ -50,7 +51,10 @@ class Row:
 
 @dataclass(frozen=True, eq=False)
 class Answer:
-    """`rows` are the likeliest first. `records` meet the evidence, and are of `crashes` crashes."""
+    """`rows` are the likeliest first. `records` meet the evidence, and are of `crashes` crashes.
+
+    `informed` is false if the network has no path by which the evidence could move the answer.
+    """
 
     question: Question
     fields: tuple[Field, ...]
@@ -59,6 +63,7 @@ class Answer:
     rows: tuple[Row, ...]
     records: int
     crashes: int
+    informed: bool = True
 
     @property
     def sentence(self) -> str:
@@ -66,10 +71,17 @@ class Answer:
         subject = " and ".join(field.label.lower() for field in self.fields)
         if (top := next((row for row in self.rows if row.is_known), None)) is None:
             return f"{among}, {subject} is never known."
-        against = f", against {top.baseline:.1%} of all" if self.given_words else ""
+        against = f", against {top.baseline:.1%} of all" if self.given_words and self.informed else ""
+        parts = [f"{among}, the likeliest {subject} is “{top.words}”, at {top.probability:.1%}{against}."]
+        if self.given_words and not self.informed:
+            parts.append(f"That is the same as with no evidence: this network does not link the evidence to {subject}.")
         unknown = sum(row.probability for row in self.rows if UNKNOWN in row.values)
-        rest = f" It is not known for {unknown:.0%}." if unknown >= 0.005 else ""
-        return f"{among}, the likeliest {subject} is “{top.words}”, at {top.probability:.1%}{against}.{rest}"
+        pooled = sum(row.probability for row in self.rows if not row.is_known) - unknown
+        if unknown >= WORTH_SAYING:
+            parts.append(f"It is not known for {unknown:.0%}.")
+        if pooled >= WORTH_SAYING:
+            parts.append(f"Rarer values, which were pooled and are not ranked, make up {pooled:.0%}.")
+        return " ".join(parts)
 
     @property
     def warning(self) -> str:
@@ -79,8 +91,9 @@ class Answer:
             return f"The evidence is thin: crashes that meet it number only {self.crashes}."
         if row := next((row for row in self.rows if row.disagrees), None):
             return (
-                f"The model disagrees with the records, which are plentiful: “{row.words}” is {row.count / self.records:.1%} "
-                f"of {self.records:,}, where the model gives {row.probability:.1%}. Trust the count, or try another network."
+                f"The model disagrees with the records, which are plentiful: “{row.words}” is "
+                f"{row.count / self.records:.1%} of {self.records:,}, where the model gives {row.probability:.1%}. "
+                "Trust the count, or try another network."
             )
         return ""
 
@@ -103,6 +116,11 @@ def codes_given(table: CodedTable, given: Mapping[str, Sequence[str]]) -> Given:
                 if value in states
                 else [i for i, s in enumerate(states) if folded(value) in (folded(s), folded(field.word(s)))]
             )
+            if not alike and RARER in states:
+                raise ChoiceError(
+                    f"“{value}” is not among the commonest values of {field.name}; any others were pooled as "
+                    f"“{RARER}”. Check its spelling, or filter the records so that fewer values are left."
+                )
             if not alike:
                 raise not_on_offer(f"value of {field.name} among these records called", value, states)
             found.setdefault(column, set()).update(alike)
@@ -122,40 +140,49 @@ def _words(table: CodedTable, column: int, codes: Sequence[int]) -> str:
 
 def answer(network: Network, question: Question) -> Answer:
     table = network.sample.table
-    columns, given = (
-        list(dict.fromkeys(column_of(table, name) for name in question.ask)),
-        codes_given(table, question.given),
-    )
+    columns = list(dict.fromkeys(column_of(table, name) for name in question.ask))
+    given = codes_given(table, question.given)
     if both := [column for column in columns if len(given.get(column, ())) == 1]:
         raise ChoiceError(f"{table.fields[both[0]].label} is both asked about and given. Take it out of one.")
-    probabilities, baseline = Inference(network, given).joint(columns), Inference(network, {}).joint(columns)
+    inference, baseline = Inference(network, given), Inference(network, {}).joint(columns)
+    informed = inference.bears_on(columns)
     meeting = table.columns(columns).take(_meeting(table, given))
-    counts, crashes = joint_counts(meeting, range(len(columns))), len(np.unique(meeting.crashes))
-    # Every row is a comparison, so the bar for "beyond chance" rises with their number.
-    z = NormalDist().inv_cdf(1 - 0.005 / counts.size)
-    rows = []
-    for cell in zip(
-        *np.unravel_index(np.argsort(-probabilities.round(12), axis=None, kind="stable"), counts.shape), strict=True
-    ):
-        probability, share = float(probabilities[cell]), counts[cell] / max(len(meeting), 1)
-        margin = z * np.sqrt(max(probability * (1 - probability), share * (1 - share)) / max(crashes, 1))
-        rows.append(
-            Row(
-                tuple(table.states[column][code] for column, code in zip(columns, cell, strict=True)),
-                " · ".join(_words(table, column, [code]) for column, code in zip(columns, cell, strict=True)),
-                probability,
-                float(baseline[cell]),
-                int(counts[cell]),
-                wilson_interval(float(share), crashes),
-                bool(crashes >= PLENTIFUL and abs(probability - share) > max(margin, LEAST_DISAGREEMENT)),
-            )
-        )
+    crashes = _crashes_in(meeting)
+    rows = _rows(meeting, crashes, inference.joint(columns) if informed else baseline, baseline)
     given_words = ", ".join(
         f"{table.fields[column].label.lower()} “{_words(table, column, codes)}”" for column, codes in given.items()
     )
-    return Answer(
-        question, meeting.fields, given_words, network.sample.selection.unit, tuple(rows), len(meeting), crashes
-    )
+    unit = network.sample.selection.unit
+    return Answer(question, meeting.fields, given_words, unit, rows, len(meeting), crashes, informed)
+
+
+def _crashes_in(table: CodedTable) -> int:
+    return int(np.count_nonzero(np.diff(table.crashes))) + bool(len(table))
+
+
+def _rows(
+    meeting: CodedTable, crashes: int, probabilities: NDArray[np.float64], baseline: NDArray[np.float64]
+) -> tuple[Row, ...]:
+    """The people of one crash are alike, so intervals and margins count crashes and not records."""
+    counts = joint_counts(meeting, range(len(meeting.fields)))
+    shares = counts / max(len(meeting), 1)
+    # Every row is a comparison, so the bar for "beyond chance" rises with their number.
+    z = NormalDist().inv_cdf(1 - 0.005 / counts.size)
+    variances = np.maximum(probabilities * (1 - probabilities), shares * (1 - shares)).clip(0) / max(crashes, 1)
+    margins = np.maximum(z * np.sqrt(variances), LEAST_DISAGREEMENT)
+    disagree = (abs(probabilities - shares) > margins) & (crashes >= PLENTIFUL)
+    words = [[*map(field.word, states)] for field, states in zip(meeting.fields, meeting.states, strict=True)]
+    intervals = {share: wilson_interval(share, crashes) for share in np.unique(shares).tolist()}
+    rows = [
+        Row(values, " · ".join(labels), probability, before, count, intervals[share], disagrees)
+        for values, labels, probability, before, count, share, disagrees in zip(
+            product(*meeting.states),
+            product(*words),
+            *(cells.ravel().tolist() for cells in (probabilities, baseline, counts, shares, disagree)),
+            strict=True,
+        )
+    ]
+    return tuple(rows[i] for i in np.argsort(-probabilities.round(12), axis=None, kind="stable"))
 
 
 def marginals(network: Network, question: Question) -> list[NDArray[np.float64]]:

@@ -1,6 +1,6 @@
 """BIC, K2 and BDeu on a coded table, as bnlearn defines them. Higher is better.
 
-pgmpy's own take twenty times as long, and its K2 is wrong when a combination of parents is never observed.
+pgmpy's own are far slower, and its K2 is wrong when a combination of parents is never observed.
 """
 
 import math
@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import gammaln, xlogy
+from scipy.special import gammaln
 
 from blackspot.counting.coded import CodedTable
 from blackspot.counting.contingency import joint_counts
@@ -31,43 +31,52 @@ class Scorer:
         self.sizes = [len(states) for states in table.states]
         self.records = len(table) if weights is None else float(weights.sum())
         self._counts: dict[tuple[int, ...], NDArray] = {}
-        self._scores: dict[tuple[Score, int, tuple[int, ...]], float] = {}
+        self._sums: dict[tuple[tuple[int, ...], float | None], float] = {}
+
+    def _joint(self, columns: tuple[int, ...]) -> NDArray:
+        if (counts := self._counts.get(columns)) is None:
+            counts = joint_counts(self.table, columns, self.weights) if columns else np.array([self.records])
+            if counts.size <= _LARGEST_KEPT:
+                self._counts[columns] = counts
+        return counts
+
+    def _sum(self, columns: tuple[int, ...], imagined: float | None = None) -> float:
+        """Over the observed combinations of the columns, the sum of n log n; or, with `imagined` records a in each,
+        of log Γ(n + a) - log Γ(a). Every score is such a sum for a family, less one for its parents."""
+        if (found := self._sums.get((columns, imagined))) is None:
+            counts = self._joint(columns)
+            counts = counts[counts > 0]
+            if imagined is None:
+                found = float(counts @ np.log(counts))
+            else:
+                found = float(gammaln(counts + imagined).sum()) - len(counts) * math.lgamma(imagined)
+            self._sums[columns, imagined] = found
+        return found
 
     def counts(self, child: int, parents: Sequence[int]) -> NDArray:
-        """A row for each combination of the parents. A family is counted once, whichever of it is the child."""
+        """A row for each combination of the parents, taken in the order of their columns."""
         family = tuple(sorted((*parents, child)))
-        if (counts := self._counts.get(family)) is None:
-            counts = joint_counts(self.table, family, self.weights)
-            if counts.size <= _LARGEST_KEPT:
-                self._counts[family] = counts
-        return np.moveaxis(counts, family.index(child), -1).reshape(-1, self.sizes[child])
+        return np.moveaxis(self._joint(family), family.index(child), -1).reshape(-1, self.sizes[child])
 
     def local(self, score: Score, child: int, parents: Iterable[int]) -> float:
-        key = (score, child, tuple(sorted(parents)))
-        if key not in self._scores:
-            too_large = math.prod(self.sizes[column] for column in (child, *key[2])) > MOST_CELLS
-            self._scores[key] = -math.inf if too_large else self._local(score, self.counts(child, key[2]))
-        return self._scores[key]
-
-    def _local(self, score: Score, counts: NDArray) -> float:
-        (combinations, states), totals = counts.shape, counts.sum(axis=1)
+        parents = tuple(sorted(parents))
+        family, states = tuple(sorted((*parents, child))), self.sizes[child]
+        combinations = math.prod([self.sizes[column] for column in parents])
+        if combinations * states > MOST_CELLS:
+            return -math.inf
         if score == "bic":
-            fit = xlogy(counts, counts).sum() - xlogy(totals, totals).sum()
-            return float(fit - math.log(self.records) / 2 * combinations * (states - 1))
-        each = 1 if score == "k2" else self.prior / counts.size
-        # What is never observed adds nothing.
-        counts, totals = counts[counts > 0], totals[totals > 0]
-        of_cells = gammaln(counts + each).sum() - len(counts) * math.lgamma(each)
-        return float(of_cells + len(totals) * math.lgamma(each * states) - gammaln(totals + each * states).sum())
+            return self._sum(family) - self._sum(parents) - math.log(self.records) / 2 * combinations * (states - 1)
+        if score == "k2":
+            return self._sum(family, 1) - self._sum(parents, states)
+        return self._sum(family, self.prior / (combinations * states)) - self._sum(parents, self.prior / combinations)
 
     def total(self, score: Score, arcs: Iterable[tuple[int, int]]) -> float:
         arcs = list(arcs)
         return sum(self.local(score, child, parents_in(arcs, child)) for child in range(len(self.sizes)))
 
     def mutual_information(self, a: int, b: int) -> float:
-        counts = self.counts(b, [a])
-        joint, first, second = (xlogy(n, n).sum() for n in (counts, counts.sum(axis=1), counts.sum(axis=0)))
-        return float(joint - first - second) / self.records + math.log(self.records)
+        shared = self._sum((min(a, b), max(a, b))) - (self._sum((a,)) + self._sum((b,)))
+        return shared / self.records + math.log(self.records)
 
     def log_likelihood_of(self, others: "Scorer", arcs: Iterable[tuple[int, int]]) -> float:
         """The mean log-likelihood of other records, under the network with this table's Bayesian estimates."""

@@ -1,13 +1,15 @@
 """Finding a network's arcs. Nodes are column numbers: with text names, pgmpy's result depends on PYTHONHASHSEED."""
 
 import math
+from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import permutations
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 from pgmpy.base import DAG
-from pgmpy.causal_discovery import ExpertKnowledge, HillClimbSearch
+from pgmpy.causal_discovery import HillClimbSearch
 from pgmpy.structure_score import BaseStructureScore
 
 from blackspot.errors import ChoiceError
@@ -16,20 +18,55 @@ from blackspot.network.scores import MOST_CELLS, Scorer, parents_in
 from blackspot.network.settings import Method, Score
 
 _SHARE_DROPPED_AT_A_RESTART = 0.3
-_NO_INFORMATION = 1e-9
+_NO_INFORMATION, _DIGITS = 1e-9, 5
+_Move = tuple[tuple[str, tuple[int, int]], float]
 
 
 class _CachedScore(BaseStructureScore):
-    """Our scores, as pgmpy's search expects them."""
+    """Our scores, as pgmpy's search expects them, and what each change of a variable's parents would gain."""
 
-    def __init__(self, scorer: Scorer, score: Score) -> None:
-        self.scorer, self.name = scorer, score
-        self._found: dict[tuple[int, tuple[int, ...]], float] = {}
+    def __init__(self, scorer: Scorer, score: Score, knowledge: Knowledge) -> None:
+        self.scorer, self.name, self.knowledge = scorer, score, knowledge
+        self._gains: dict[tuple[int, frozenset[int]], dict[int, float]] = {}
 
-    def local_score(self, variable: int, parents: tuple[int, ...]) -> float:
-        if (found := self._found.get((variable, parents))) is None:
-            found = self._found[variable, parents] = self.scorer.local(self.name, variable, parents)
-        return found
+    def local_score(self, variable: int, parents: Iterable[int]) -> float:
+        return self.scorer.local(self.name, variable, parents)
+
+    def gains(self, child: int, parents: frozenset[int]) -> dict[int, float]:
+        """For each variable that may join the parents or leave them, the rise in the score if it does."""
+        if (child, parents) not in self._gains:
+            free = [parent for parent in sorted(parents) if (parent, child) not in self.knowledge.required]
+            if len(parents) < self.knowledge.most_parents:
+                others = sorted(set(range(len(self.scorer.sizes))) - parents - {child})
+                free += [other for other in others if (other, child) not in self.knowledge.forbidden]
+            now = self.local_score(child, parents)
+            self._gains[child, parents] = {other: self.local_score(child, parents ^ {other}) - now for other in free}
+        return self._gains[child, parents]
+
+
+class _Search(HillClimbSearch):
+    """pgmpy's climb, with a quicker list of moves: its own scores each one, and looks for a cycle, at every step."""
+
+    def _legal_operations_dag(self, model: DAG, scoring_method: _CachedScore, **_: object) -> Iterator[_Move]:
+        """Only moves that gain. Gains are rounded, so that rounding error cannot choose between two that are equal."""
+        parents = {child: frozenset(own) for child, own in model.pred.items()}
+        gains = {child: scoring_method.gains(child, own) for child, own in parents.items()}
+
+        @cache
+        def ancestors(child: int) -> frozenset[int]:
+            return parents[child].union(*map(ancestors, parents[child]))
+
+        for child, own in parents.items():
+            for other, gain in gains[child].items():
+                if other not in own:
+                    if gain > 0 and child not in ancestors(other):
+                        yield ("+", (other, child)), round(gain, _DIGITS)
+                    continue
+                if gain > 0:
+                    yield ("-", (other, child)), round(gain, _DIGITS)
+                gain += gains[other].get(child, -math.inf)
+                if gain > 0 and not any(other in ancestors(parent) for parent in own):
+                    yield ("flip", (other, child)), round(gain, _DIGITS)
 
 
 def find_arcs(scorer: Scorer, method: Method, knowledge: Knowledge, *, restarts: int = 0, seed: int = 0) -> Arcs:
@@ -41,33 +78,23 @@ def find_arcs(scorer: Scorer, method: Method, knowledge: Knowledge, *, restarts:
             raise ChoiceError(f"In a tree, {field.label} can have only one parent, but {len(parents)} are required.")
     if method == "chow-liu":
         return _tree(scorer, knowledge)
-    score, random = _CachedScore(scorer, method), np.random.default_rng(seed)
-    best = _climb(score, knowledge, frozenset())
+    score, random = _CachedScore(scorer, method, knowledge), np.random.default_rng(seed)
+    best = _climb(score, knowledge.required)
     for _ in range(restarts):
         start = frozenset(arc for arc in sorted(best) if random.random() > _SHARE_DROPPED_AT_A_RESTART)
         # A few arcs are turned round as well, or the climb would only put the same ones back.
         start = _turned(start, knowledge, scorer, random)
-        if scorer.total(method, found := _climb(score, knowledge, start)) > scorer.total(method, best) + 1e-6:
+        if scorer.total(method, found := _climb(score, start)) > scorer.total(method, best) + 1e-6:
             best = found
     return best
 
 
-def _climb(score: _CachedScore, knowledge: Knowledge, start: Arcs) -> Arcs:
+def _climb(score: _CachedScore, start: Arcs) -> Arcs:
     nodes = range(len(score.scorer.sizes))
     graph = DAG()
     graph.add_nodes_from(nodes)
     graph.add_edges_from(sorted(start))
-    expert = ExpertKnowledge(
-        forbidden_edges=knowledge.forbidden | knowledge.against_usual_tiers, required_edges=knowledge.required
-    )
-    search = HillClimbSearch(
-        score,
-        graph,
-        max_indegree=knowledge.most_parents,
-        expert_knowledge=expert,
-        return_type="dag",
-        show_progress=False,
-    )
+    search = _Search(score, graph, return_type="dag", show_progress=False)
     # The search takes only the columns' names from its data; the score has the records.
     return frozenset(search.fit(pd.DataFrame(np.zeros((2, len(nodes))))).causal_graph_.edges)
 
@@ -75,7 +102,7 @@ def _climb(score: _CachedScore, knowledge: Knowledge, start: Arcs) -> Arcs:
 def _turned(arcs: Arcs, knowledge: Knowledge, scorer: Scorer, random: np.random.Generator) -> Arcs:
     graph = nx.DiGraph(sorted(arcs | knowledge.required))
     for parent, child in sorted(arcs - knowledge.required):
-        allowed = (child, parent) not in knowledge.forbidden | knowledge.against_usual_tiers
+        allowed = (child, parent) not in knowledge.forbidden
         cells = math.prod(scorer.sizes[column] for column in (parent, child, *graph.predecessors(parent)))
         if (
             random.random() < _SHARE_DROPPED_AT_A_RESTART
@@ -90,12 +117,12 @@ def _turned(arcs: Arcs, knowledge: Knowledge, scorer: Scorer, random: np.random.
 
 def _tree(scorer: Scorer, knowledge: Knowledge) -> Arcs:
     """Chow and Liu's tree of greatest mutual information. As a branching, it can also honour one-way constraints."""
-    graph = nx.DiGraph()
-    for a, b in permutations(range(len(scorer.sizes)), 2):
-        weight = scorer.mutual_information(*sorted((a, b))) + 1000 * ((a, b) in knowledge.required)
-        if weight > _NO_INFORMATION and (a, b) not in knowledge.forbidden:
-            # Whole numbers, so that rounding cannot decide between two directions that are equally good.
-            graph.add_edge(
-                a, b, weight=100 * round(weight / _NO_INFORMATION) - ((a, b) in knowledge.against_usual_tiers)
-            )
+    graph, pairs = nx.DiGraph(), list(permutations(range(len(scorer.sizes)), 2))
+    for place, (a, b) in enumerate(pairs):
+        information = scorer.mutual_information(a, b) + 1000 * ((a, b) in knowledge.required)
+        if information > _NO_INFORMATION and (a, b) not in knowledge.forbidden:
+            # Whole numbers, so that rounding cannot decide between two directions that are equally good. The usual
+            # tiers decide, and then a bit of each arc's own, so that no two trees tie.
+            weight = 100 * round(information / _NO_INFORMATION) - ((a, b) in knowledge.against_usual_tiers)
+            graph.add_edge(a, b, weight=(weight << len(pairs)) - (1 << place))
     return frozenset(nx.maximum_branching(graph).edges) if graph else frozenset()

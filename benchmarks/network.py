@@ -1,0 +1,149 @@
+"""Hill climbing against pgmpy's stock search and R's bnlearn; then questions and the bootstrap.
+
+All three climb under BIC on the same coded records, with no tiers, and are timed by processor time on one thread. Our
+time includes our restarts. Neither peer restarts by default.
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from pgmpy.causal_discovery import HillClimbSearch
+
+from benchmarks.memory import peak_memory_mb
+from benchmarks.peers import ONE_THREAD, has_r_package, run_r
+from benchmarks.timing import Timing, empty_workspace, print_table, timed
+from blackspot.network.knowledge import Arcs
+from blackspot.network.learning import Network, Sample, arc_strengths, compare, learn, sample_of
+from blackspot.network.questions import Question, answer, marginals
+from blackspot.network.settings import NetworkSettings
+from blackspot.records.selection import Selection
+from blackspot.store.workspace import Workspace
+
+CRASHES, RUNS = 1_000_000, 5
+OF_LEEDS = (
+    "month weekday time_band road_class surface light weather vehicle_band vehicle_type casualty_class sex severity"
+)
+OF_THE_DEMO = (
+    "month weekday time_band area road_class direction junction traffic_control speed_limit road_works light weather "
+    "surface collision_type cause vehicle_band visitor involves_pedestrian involves_cyclist severity"
+)
+
+
+class Run(NamedTuple):
+    cpu_s: float
+    bic: float
+
+
+def run(data: Path | None) -> None:
+    # Imported here, so that the measured processes do not hold the readers and the generator.
+    from blackspot.ingest.importer import import_files
+    from blackspot.workflows.demo.files import write_demo
+
+    with empty_workspace() as workspace:
+        if data:
+            import_files(workspace, [data / "leeds"], "leeds")
+            _apart("leeds", workspace)
+        with TemporaryDirectory() as folder:
+            import_files(workspace, write_demo(Path(folder), crashes=CRASHES).tables, "large")
+        _apart("large", workspace)
+
+
+def _apart(job: str, workspace: Workspace) -> None:
+    command = [sys.executable, "-m", "benchmarks.network", job, str(workspace.root)]
+    subprocess.run(command, env=os.environ | ONE_THREAD, check=True)
+
+
+def _leeds(workspace: Workspace) -> None:
+    sample = _sample(Selection(workspace.version("leeds"), "person").during(2011, 2015), OF_LEEDS)
+    jobs = _jobs(sample) | {"100 bootstrap networks": timed(partial(arc_strengths, learn(sample, "bic"), 100))}
+    _report("Leeds", sample, jobs, _ours(sample), {"pgmpy": _pgmpy(sample)})
+
+
+def _large(workspace: Workspace) -> None:
+    sample = _sample(Selection(workspace.version("large")), OF_THE_DEMO)
+    jobs, ours = _jobs(sample), _ours(sample)
+    _report("The demo", sample, jobs | {"Peak memory, reading included": f"{peak_memory_mb():,.0f} MB"}, ours, {})
+
+
+def _sample(selection: Selection, names: str) -> Sample:
+    return sample_of(selection, NetworkSettings.checked(variables=names.split(), tiers=()))
+
+
+def _jobs(sample: Sample) -> dict[str, Timing]:
+    network = learn(sample, "bic")
+    question = Question(ask=("road_class", "time_band"), given={"severity": ("fatal", "serious")})
+
+    def ask(network: Network) -> None:
+        answer(network, question)
+        marginals(network, question)
+
+    return {
+        "All four methods, with held-out scores": timed(lambda: compare(replace(sample)), runs=3),
+        "The first question, with estimating the tables": timed(lambda: ask(replace(network)), runs=3),
+        "A later question, with every variable's bars": timed(partial(ask, network)),
+    }
+
+
+def _report(title: str, sample: Sample, jobs: dict, ours: Run, peers: dict[str, Run]) -> None:
+    if has_r_package("bnlearn"):
+        peers = peers | {"bnlearn": _bnlearn(sample)}
+    print(f"{title}: {len(sample.table):,} records of {len(sample.table.fields)} variables\n")
+    rows = [
+        [name, f"{run.cpu_s:.3f} s", f"{run.bic:,.1f}", f"{run.cpu_s / ours.cpu_s:.1f}×"]
+        for name, run in ({"Blackspot": ours} | peers).items()
+    ]
+    print_table(["Search", "Time", "BIC", "Ratio"], rows)
+    print()
+    print_table(["Job, by the wall clock", "Median (range)"], jobs.items())
+    print()
+
+
+def _measured(sample: Sample, search: Callable[[], Arcs]) -> Run:
+    runs_s = []
+    for _ in range(RUNS):
+        start = time.process_time()
+        arcs = search()
+        runs_s.append(time.process_time() - start)
+    return Run(statistics.median(runs_s), sample.scorer.total("bic", arcs))
+
+
+def _ours(sample: Sample) -> Run:
+    return _measured(sample, lambda: learn(replace(sample), "bic").arcs)  # a copy has nothing cached
+
+
+def _frame(sample: Sample) -> pd.DataFrame:
+    return pd.DataFrame(sample.table.codes, columns=sample.settings.variables)
+
+
+def _pgmpy(sample: Sample) -> Run:
+    records, column = _frame(sample).astype("category"), sample.settings.variables.index
+
+    def search() -> Arcs:
+        stock = HillClimbSearch(
+            "bic-d", max_indegree=sample.settings.most_parents, return_type="dag", show_progress=False
+        )
+        return frozenset((column(parent), column(child)) for parent, child in stock.fit(records).causal_graph_.edges)
+
+    return _measured(sample, search)
+
+
+def _bnlearn(sample: Sample) -> Run:
+    with TemporaryDirectory() as folder:
+        _frame(sample).to_csv(path := Path(folder) / "codes.csv", index=False)
+        lines = run_r(Path(__file__).with_suffix(".R"), path, sample.settings.most_parents, RUNS).splitlines()
+    return Run(*np.median(np.loadtxt(lines, ndmin=2), axis=0))
+
+
+if __name__ == "__main__":
+    {"leeds": _leeds, "large": _large}[sys.argv[1]](Workspace.open(sys.argv[2]))

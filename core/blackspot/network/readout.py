@@ -1,0 +1,29 @@
+"""An answer set beside the plain count, in words and as a table."""
+
+import pandas as pd
+
+from blackspot.network.questions import Answer
+
+SHARES = ("Model", "With no evidence", "Share of records", "95% interval from", "95% interval to")
+
+
+def answer_table(found: Answer) -> pd.DataFrame:
+    """Where no record meets the evidence, there is no share of records and no interval."""
+    rows = [
+        (row.words, row.probability, row.baseline, row.count)
+        + ((row.count / found.records, *row.interval) if found.records else (None, None, None))
+        for row in found.rows
+    ]
+    frame = pd.DataFrame(rows, columns=["Answer", *SHARES[:2], "Records", *SHARES[2:]])
+    return frame.astype(dict.fromkeys(SHARES, float))
+
+
+def count_sentence(found: Answer) -> str:
+    """The plain count of the answer that `Answer.sentence` names."""
+    top = next((row for row in found.rows if row.is_known), None)
+    if top is None or not found.records:
+        return ""
+    return (
+        f"In the records, “{top.words}” is {top.count:,} of {found.records:,} {found.unit}: "
+        f"{top.count / found.records:.1%}, with a 95% interval of {top.interval[0]:.1%} to {top.interval[1]:.1%}."
+    )
