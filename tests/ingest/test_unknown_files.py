@@ -407,3 +407,21 @@ def test_an_export_comes_back_as_it_was(load, workspace, tmp_path, levels, suffi
         assert column(again, name) == column(first, name)
     for level, name in (("person", "severity"), ("person", "age"), ("vehicle", "driver_age")):
         assert level not in levels or column(again, name, level) == column(first, name, level)
+
+
+def test_degrees_west_with_no_sign_give_way_to_the_columns_that_have_it(load):
+    version = load(
+        california="""CASE_ID,COLLISION_DATE,NUMBER_KILLED,NUMBER_INJURED,COUNT_SEVERE_INJ,LATITUDE,LONGITUDE,POINT_X,POINT_Y
+        801,20210313,1,0,0,34.051,118.301,-118.301,34.051
+        802,20210314,0,1,1,34.052,118.302,-118.302,34.052
+        803,20210315,0,1,0,34.053,118.303,,"""
+    )
+    assert column(version, "longitude") == [-118.301, -118.302, None]
+    assert column(version, "severity") == THREE_DEGREES
+
+
+@pytest.mark.parametrize(("days_later", "hours"), [(0, [13, 14, 15, 16, 17]), (1, None)])
+def test_a_second_date_gives_the_time_only_if_it_is_the_same_day(load, days_later, hours):
+    rows = [f"E{n},2021/03/1{n} 00:00:00+00,3/1{n + days_later}/2021 {n - 2}:05:00 PM,Fatal" for n in range(3, 8)]
+    version = load(seattle="\n".join(["REPORTNO,INCDATE,INCDTTM,SEVERITY", *rows]))
+    assert (column(version, "hour") if version.has("hour") else None) == hours

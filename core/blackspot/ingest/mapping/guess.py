@@ -12,6 +12,7 @@ from blackspot.ingest.mapping.keys import choose_key
 from blackspot.ingest.mapping.personal import looks_personal
 from blackspot.ingest.mapping.profile import MAPPABLE
 from blackspot.ingest.mapping.tallies import guess_tallies
+from blackspot.ingest.mapping.twins import adds_the_sign, adds_the_time
 from blackspot.ingest.reading.features import GEOMETRY
 from blackspot.ingest.reading.sheet import Sheet
 from blackspot.ingest.severity import COUNTS
@@ -73,6 +74,7 @@ def guess_columns(sheet: Sheet) -> dict[str, list[Guess]]:
     if len(kinds) > 1 and kinds[0].basis == BY_VALUES:  # a column for each of a crash's vehicles
         chosen.pop("vehicle_type", None)
     _drop_the_unsupported(chosen, sample)
+    _prefer_twins(chosen, candidates, sample)
     headers = {field: found[0].header for field, found in chosen.items()}
     named = [guess.header for guess in candidates if guess.field == "crash_id" and guess.header not in served]
     if key := choose_key(sheet, headers, named):
@@ -108,10 +110,20 @@ def _drop_the_unsupported(chosen: dict[str, list[Guess]], sample: dict[str, Text
             chosen["date"] = [replace(chosen.pop("time")[0], field="date")]
     if "day" in chosen and ("date" in chosen or "year" not in chosen or _may_be_weekdays(chosen, sample)):
         del chosen["day"]
+    # A date under an unknown header, beside the crash's own year and month, is of something else.
     if "date" in chosen and chosen["date"][0].basis >= BY_VALUES and "year" in chosen and "month" in chosen:
-        del chosen[
-            "date"
-        ]  # a date under an unknown header, beside the crash's own year and month, is of something else
+        del chosen["date"]
+
+
+def _prefer_twins(chosen: dict[str, list[Guess]], candidates: list[Guess], sample: dict[str, Text]) -> None:
+    values = {field: sample.get(found[0].header) for field, found in chosen.items()}
+    if (date := values.get("date")) is not None and not chosen.keys() & {"time", "hour"}:
+        stamps = (g for g in candidates if g.field == "date" and g.basis != AS_A_STAND_IN)
+        if twin := next((g for g in stamps if adds_the_time(sample[g.header], date)), None):
+            chosen["time"] = [replace(twin, field="time")]
+    x, longitude = values.get("easting"), values.get("longitude")
+    if x is not None and longitude is not None and adds_the_sign(x, longitude):
+        del chosen["longitude"], chosen["latitude"]
 
 
 def _may_be_weekdays(chosen: dict[str, list[Guess]], sample: dict[str, Text]) -> bool:

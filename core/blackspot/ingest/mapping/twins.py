@@ -1,0 +1,38 @@
+"""Pairs of columns that say the same thing, of which one says it better."""
+
+import numpy as np
+
+from blackspot.ingest.columns import Text
+from blackspot.ingest.values import dates, times
+from blackspot.ingest.values.numbers import read_numbers
+
+_AGREEING = 0.95
+_ROWS_COMPARED = 300
+
+
+def adds_the_time(stamps: Text, date: Text) -> bool:
+    """Whether `stamps` has the days of `date` with the times of day that it lacks."""
+    (days, clock), (own_days, own_clock) = times.split_off_time(stamps), times.split_off_time(date)
+    if not _varies(clock) or _varies(own_clock):
+        return False
+    pairs = zip(days[:_ROWS_COMPARED].to_pylist(), own_days[:_ROWS_COMPARED].to_pylist(), strict=True)
+    same = [not set(dates.both_readings(a)).isdisjoint(_whole(b)) for a, b in pairs if a and b]
+    return bool(same) and bool(np.mean(same) >= _AGREEING)
+
+
+def adds_the_sign(x: Text, longitude: Text) -> bool:
+    """Whether `longitude` is degrees west written with no minus, as in California's files, and `x` has the minus."""
+    signed, unsigned = read_numbers(x), read_numbers(longitude)
+    both = (signed < 0) & (unsigned > 0)
+    return bool(
+        both.any() and np.mean(np.abs(signed + unsigned)[both] < 0.5) >= _AGREEING and np.nanmedian(signed) < -1
+    )
+
+
+def _varies(clock: Text | None) -> bool:
+    """A date saved as a timestamp has up to three: midnight, and midnight shifted in summer and winter."""
+    return clock is not None and len(clock.dictionary) > 3
+
+
+def _whole(text: str) -> list[dates.Parts]:
+    return [parts for parts in dates.both_readings(text) if all(parts)]
