@@ -46,7 +46,7 @@ def test_a_link_to_a_spot_or_an_area_mines_only_there(open_page, demo):
         app = open_page("rules", dataset="demo", **query)
         labelled(app.toggle, "Plain Apriori output, with nothing hidden").set_value(True).run()
         first = app.dataframe[0].value.iloc[0]
-        assert first["count"] / first["support"] == pytest.approx(records)
+        assert 100 * first["count"] / first["support"] == pytest.approx(records)
 
 
 @pytest.mark.usefixtures("shared", "demo")

@@ -10,14 +10,14 @@ from blackspot.records.fields import FIELDS, Field
 from blackspot.rules.candidates import Candidates
 from blackspot.rules.counter import Counter
 
-# Fields of one of these sets follow from each other: nights are dark, rain wets roads, and an injured driver is both
-# a driver and a casualty, with an age and a sex.
+# Fields of one of these sets follow from each other: nights are dark and quiet, rain wets roads, and an injured
+# driver is both a driver and a casualty, with an age and a sex.
 _PEOPLE = {
     name
     for name, field in FIELDS.items()
     if field.kind == "flag" and name.startswith(("casualty_", "driver_", "injured_"))
 }
-_BOUND_TOGETHER = ({"time", "light"}, {"weather", "surface"}, _PEOPLE)
+_BOUND_TOGETHER = ({"time", "light"}, {"time", "traffic_flow"}, {"weather", "surface"}, _PEOPLE)
 # Fields about who was involved, or about the road, restate each other only where one all but implies the other.
 _WHO = ("involves_", "vehicle_", "road_user", "casualty_", "collision_type", "driver_", "injured_driver_", "age", "sex")
 IMPLIES = 0.9

@@ -24,10 +24,10 @@ _CLICKED = "rule_clicked"
 _NUMBER, _TEXT = st.column_config.NumberColumn, st.column_config.TextColumn
 COLUMNS = {
     "if": _TEXT("If", width=290),
-    "then": _TEXT("Then", width=170),
+    "then": _TEXT("Then", width=220),
     "count": _NUMBER("Count", format="localized", help="Records with both the conditions and the outcome."),
     "confidence": _NUMBER(
-        "Confidence", format="percent", step=0.001, help="Of those with the conditions, the share with the outcome."
+        "Confidence", format="%.1f%%", help="Of those with the conditions, the share with the outcome."
     ),
     "interval": _TEXT("95% interval"),
     "lift": _NUMBER("Lift", format="%.2f", help="How many times as common the outcome is as among all records."),
@@ -35,7 +35,7 @@ COLUMNS = {
     "q_value": _NUMBER(
         "q-value", format="%.2g", help="The share of false discoveries to expect among rules this strong."
     ),
-    "support": _NUMBER("Support", format="percent", step=0.0001),
+    "support": _NUMBER("Support", format="%.2f%%"),
     "leverage": _NUMBER("Leverage", format="%.4f"),
     "conviction": _NUMBER("Conviction", format="%.2f"),
     "hidden": _TEXT("Usually hidden among those that"),
@@ -122,7 +122,8 @@ def _table(found: RuleList, frame: pd.DataFrame, key: str, choose: Callable[[int
     """The rows that are ticked."""
     needless = {"then": found.settings.then, "hidden": not found.settings.plain, "later": not found.latest_years}
     table = st.dataframe(
-        frame,
+        # Streamlit's own percentages cut digits off, so that 16 of 18 would read 88.8%.
+        frame.assign(confidence=100 * frame["confidence"], support=100 * frame["support"]),
         hide_index=True,
         column_order=[name for name in COLUMNS if not needless.get(name)],
         column_config=COLUMNS,
