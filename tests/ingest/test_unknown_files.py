@@ -425,3 +425,19 @@ def test_a_second_date_gives_the_time_only_if_it_is_the_same_day(load, days_late
     rows = [f"E{n},2021/03/1{n} 00:00:00+00,3/1{n + days_later}/2021 {n - 2}:05:00 PM,Fatal" for n in range(3, 8)]
     version = load(seattle="\n".join(["REPORTNO,INCDATE,INCDTTM,SEVERITY", *rows]))
     assert (column(version, "hour") if version.has("hour") else None) == hours
+
+
+def test_of_two_counts_of_the_dead_the_fuller_is_used(load):
+    version = load(
+        brazil="""idacidente;data;feridos;mortes;morte_post;fatais
+        601;2021-03-13;0;1;0;1
+        602;2021-03-14;0;0;1;1
+        603;2021-03-15;1;0;0;0"""
+    )
+    assert column(version, "severity") == ["fatal", "fatal", "injury"]
+
+
+def test_a_date_s_own_time_beats_that_of_another_event(load):
+    rows = [f"A-{n},2021-03-1{n} 1{n}:05:00,2021-03-1{n} 0{n}:53:00,Fatal" for n in range(3, 8)]
+    version = load(feed="\n".join(["ID,Start_Time,Weather_Timestamp,Severity", *rows]))
+    assert column(version, "hour") == [13, 14, 15, 16, 17]

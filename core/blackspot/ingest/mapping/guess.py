@@ -12,7 +12,7 @@ from blackspot.ingest.mapping.keys import choose_key
 from blackspot.ingest.mapping.personal import looks_personal
 from blackspot.ingest.mapping.profile import MAPPABLE
 from blackspot.ingest.mapping.tallies import guess_tallies
-from blackspot.ingest.mapping.twins import adds_the_sign, adds_the_time
+from blackspot.ingest.mapping.twins import adds_the_sign, adds_the_time, tells_the_time
 from blackspot.ingest.reading.features import GEOMETRY
 from blackspot.ingest.reading.sheet import Sheet
 from blackspot.ingest.severity import COUNTS
@@ -117,7 +117,10 @@ def _drop_the_unsupported(chosen: dict[str, list[Guess]], sample: dict[str, Text
 
 def _prefer_twins(chosen: dict[str, list[Guess]], candidates: list[Guess], sample: dict[str, Text]) -> None:
     values = {field: sample.get(found[0].header) for field, found in chosen.items()}
-    if (date := values.get("date")) is not None and not chosen.keys() & {"time", "hour"}:
+    date = values.get("date")
+    if date is not None and "time" in chosen and chosen["time"][0].basis >= BY_PART_OF_HEADER and tells_the_time(date):
+        del chosen["time"]  # of the weather report, say
+    elif date is not None and not chosen.keys() & {"time", "hour"}:
         stamps = (g for g in candidates if g.field == "date" and g.basis != AS_A_STAND_IN)
         if twin := next((g for g in stamps if adds_the_time(sample[g.header], date)), None):
             chosen["time"] = [replace(twin, field="time")]

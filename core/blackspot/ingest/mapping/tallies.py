@@ -10,6 +10,7 @@ import numpy as np
 from blackspot.ingest import columns
 from blackspot.ingest.columns import Text
 from blackspot.ingest.mapping.profile import MAPPABLE
+from blackspot.ingest.mapping.twins import counts_more
 from blackspot.ingest.reading.sheet import Sheet
 from blackspot.ingest.severity import COUNTS, FLAGS
 from blackspot.ingest.values.categories import Meanings, meanings_of, without_missing
@@ -97,6 +98,9 @@ def _to_add_up(sheet: Sheet, field: str, tallies: dict[str, Tally]) -> list[str]
         return parts if len(groups) > 1 and groups - set(_INVOLVED) else []
     whole.sort(key=lambda header: (sheet.columns[header].null_count == len(sheet), tallies[header].period))
     chosen = whole[:1]
+    for header in whole[1:] if field == "killed" else ():
+        if tallies[header] == tallies[whole[0]] and counts_more(sheet.columns[header], sheet.columns[chosen[0]]):
+            chosen = [header]
     early = [header for header in whole[1:] if tallies[header].period > tallies[whole[0]].period == _THIRTY_DAYS]
     # Italy's count at 30 days leaves out those who died on the first day, while Spain's includes them.
     if field == "killed" and early:

@@ -12,9 +12,9 @@ _ROWS_COMPARED = 300
 
 def adds_the_time(stamps: Text, date: Text) -> bool:
     """Whether `stamps` has the days of `date` with the times of day that it lacks."""
-    (days, clock), (own_days, own_clock) = times.split_off_time(stamps), times.split_off_time(date)
-    if not _varies(clock) or _varies(own_clock):
+    if not tells_the_time(stamps) or tells_the_time(date):
         return False
+    days, own_days = times.split_off_time(stamps)[0], times.split_off_time(date)[0]
     pairs = zip(days[:_ROWS_COMPARED].to_pylist(), own_days[:_ROWS_COMPARED].to_pylist(), strict=True)
     same = [not set(dates.both_readings(a)).isdisjoint(_whole(b)) for a, b in pairs if a and b]
     return bool(same) and bool(np.mean(same) >= _AGREEING)
@@ -29,8 +29,15 @@ def adds_the_sign(x: Text, longitude: Text) -> bool:
     )
 
 
-def _varies(clock: Text | None) -> bool:
-    """A date saved as a timestamp has up to three: midnight, and midnight shifted in summer and winter."""
+def counts_more(fuller: Text, count: Text) -> bool:
+    """Whether `fuller` is `count` and a few more, as all the dead are those who died at the scene and a few more."""
+    extra = np.nan_to_num(read_numbers(fuller)) - np.nan_to_num(read_numbers(count))
+    return bool(extra.min() >= 0 and 0 < np.mean(extra > 0) < 0.5)
+
+
+def tells_the_time(stamps: Text) -> bool:
+    """A bare date saved as a timestamp has up to three times: midnight, and midnight shifted in summer and winter."""
+    clock = times.split_off_time(stamps)[1]
     return clock is not None and len(clock.dictionary) > 3
 
 
