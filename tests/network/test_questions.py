@@ -98,6 +98,12 @@ def test_impossible_thin_and_contradicted_evidence_are_flagged():
     assert "disagrees with the records" in answer(unlinked, question_of([2], {0: [1]})).warning
 
 
+@pytest.mark.parametrize(("deaths", "flagged"), [(100, True), (30, False)])
+def test_a_rare_outcome_that_the_model_misses_is_flagged(deaths, flagged):
+    codes = [[0, 0]] * (5000 - deaths) + [[0, 1]] * deaths + [[1, 0]] * 49_750 + [[1, 1]] * 250
+    assert ("disagrees" in answer(network_of(codes), question_of([1], {0: [0]})).warning) == flagged
+
+
 def test_the_interval_is_wilsons_on_crashes_not_people():
     network = network_of([[0]] * 60 + [[1]] * 20, crashes=np.arange(80) // 2)
     row = answer(network, question_of([0], {})).rows[0]

@@ -20,7 +20,9 @@ from blackspot.records.fields import UNKNOWN, Field
 from blackspot.records.spelling import folded, not_on_offer
 
 THIN, PLENTIFUL = 30, 100  # crashes that meet the evidence
-LEAST_DISAGREEMENT, WORTH_SAYING = 0.02, 0.005
+# A gap matters from two points; or, for rare outcomes such as death, from a third of the larger figure.
+LEAST_GAP, LEAST_RELATIVE_GAP = 0.02, 1 / 3
+WORTH_SAYING = 0.005
 # The Lima study's questions, in its order.
 CHAIN = (("area",), ("cause", "collision_type"), ("shift",), ("cause",))
 
@@ -169,7 +171,8 @@ def _rows(
     # Every row is a comparison, so the bar for "beyond chance" rises with their number.
     z = NormalDist().inv_cdf(1 - 0.005 / counts.size)
     variances = np.maximum(probabilities * (1 - probabilities), shares * (1 - shares)).clip(0) / max(crashes, 1)
-    margins = np.maximum(z * np.sqrt(variances), LEAST_DISAGREEMENT)
+    mattering = np.minimum(LEAST_GAP, LEAST_RELATIVE_GAP * np.maximum(probabilities, shares))
+    margins = np.maximum(z * np.sqrt(variances), mattering)
     disagree = (abs(probabilities - shares) > margins) & (crashes >= PLENTIFUL)
     words = [[*map(field.word, states)] for field, states in zip(meeting.fields, meeting.states, strict=True)]
     intervals = {share: wilson_interval(share, crashes) for share in np.unique(shares).tolist()}
