@@ -5,12 +5,6 @@ from blackspot.store.counts import total
 from tests.rules.made import cells
 
 
-@pytest.fixture(autouse=True)
-def _no_links(monkeypatch):
-    """AppTest's entry script lies outside the app, so a link to another page cannot be resolved."""
-    monkeypatch.setattr("streamlit.page_link", lambda *_, **__: None)
-
-
 def labelled(widgets, label):
     return next(widget for widget in widgets if widget.label == label)
 

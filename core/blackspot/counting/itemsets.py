@@ -3,7 +3,7 @@
 An itemset is a row of positions in a list of items. Supports are whole numbers of records, never shares.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import pairwise
@@ -67,14 +67,14 @@ def families_of(table: CodedTable, items: Sequence[Item]) -> NDArray[np.intp]:
 
 def bitsets(table: CodedTable, items: Sequence[Item], *, recorded: bool = False) -> Bitsets:
     """The records that have each item, or with `recorded`, that have any known value in its column."""
-    packed = np.zeros((len(items), -(-len(table) // 64) * 8), dtype=np.uint8)
-    for row, (column, state) in zip(packed, items, strict=True):
+
+    def mask(column: int, state: int) -> NDArray[np.bool_]:
         codes, states = table.codes[:, column], table.states[column]
         if states[state] == UNKNOWN:
             raise ValueError(f"An unknown {table.fields[column].name} cannot be an item.")
-        bits = np.packbits(codes < len(states) - (states[-1] == UNKNOWN) if recorded else codes == state)
-        row[: len(bits)] = bits
-    return packed.view(np.uint64)
+        return codes < len(states) - (states[-1] == UNKNOWN) if recorded else codes == state
+
+    return _packed((mask(*item) for item in items), len(items), len(table))
 
 
 def supports(bits: Bitsets, itemsets: NDArray[np.intp]) -> NDArray[np.int64]:
@@ -111,8 +111,7 @@ def _search(
     bits: Bitsets, families: NDArray[np.intp], least_count: int, longest: int, most: float
 ) -> tuple[Itemsets, ...]:
     spent, found = 0.0, [[Itemsets(np.empty((0, n + 1), np.intp), np.empty(0, np.int64))] for n in range(longest)]
-    # However few the records, a step is kept small, since each of its itemsets may be joined with every item.
-    pairs_a_step = max(1, _WORDS_A_STEP // max(bits.shape[1], 64))
+    narrowed = _narrowing(bits) if bits.shape[1] > _SORT_ABOVE_WORDS and longest > 2 else None
 
     def grow(members: NDArray[np.intp], meeting: Bitsets, parents: NDArray[np.intp]) -> None:
         """Keeps the frequent ones of these itemsets, and joins each with the later ones of the same parent."""
@@ -127,12 +126,17 @@ def _search(
             return
         left, right = kept[_siblings(parents[kept], families[members[kept, -1]])]
         joined = np.column_stack([members.take(left, axis=0), members[right, -1]])
-        starts = list(range(0, len(left), pairs_a_step))
+        # However few the records, a step is kept small, since each of its itemsets may be joined with every item.
+        starts = list(range(0, len(left), max(1, _WORDS_A_STEP // max(meeting.shape[1], 64))))
         if joined.shape[1] < longest:  # these will be joined in their turn, so siblings must stay in one step
             starts = np.unique(np.searchsorted(left, left[starts])).tolist()
         for start, end in pairwise([*starts, len(left)]):
-            longer = meeting.take(right[start:end], axis=0)
-            longer &= meeting[left[start]] if left[start] == left[end - 1] else meeting.take(left[start:end], axis=0)
+            one_parent = left[start] == left[end - 1]
+            if narrowed and one_parent and members.shape[1] == 1:
+                longer = narrowed(left[start], right[start:end])
+            else:
+                longer = meeting.take(right[start:end], axis=0)
+                longer &= meeting[left[start]] if one_parent else meeting.take(left[start:end], axis=0)
             grow(joined[start:end], longer, left[start:end])
 
     grow(np.arange(len(bits))[:, None], bits, np.zeros(len(bits), dtype=np.intp))
@@ -140,6 +144,28 @@ def _search(
         Itemsets(np.concatenate([part.members for part in parts]), np.concatenate([part.counts for part in parts]))
         for parts in found
     )
+
+
+def _narrowing(bits: Bitsets) -> Callable[[int, NDArray[np.intp]], Bitsets]:
+    """Gives other items' bitsets over only the records that have one item, so that all work below it is that short."""
+    # A byte holds eight items of one record, so one pass picks out the records for all eight.
+    planes = np.zeros((-(-len(bits) // 8), bits.shape[1] * 64), dtype=np.uint8)
+    for item, row in enumerate(bits):
+        planes[item // 8] |= np.unpackbits(row.view(np.uint8)) * np.uint8(1 << item % 8)
+
+    def narrowed(first: int, others: NDArray[np.intp]) -> Bitsets:
+        records = np.flatnonzero(np.unpackbits(bits[first].view(np.uint8)).view(bool))
+        picked = {plane: planes[plane].take(records) for plane in set((others // 8).tolist())}
+        return _packed((picked[item // 8] & 1 << item % 8 for item in others.tolist()), len(others), len(records))
+
+    return narrowed
+
+
+def _packed(masks: Iterable[NDArray[np.bool_ | np.uint8]], items: int, records: int) -> Bitsets:
+    packed = np.zeros((items, -(-records // 64) * 8), dtype=np.uint8)
+    for row, mask in zip(packed, masks, strict=True):
+        row[: -(-records // 8)] = np.packbits(mask)
+    return packed.view(np.uint64)
 
 
 def _siblings(parents: NDArray[np.intp], families: NDArray[np.intp]) -> NDArray[np.intp]:

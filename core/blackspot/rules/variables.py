@@ -19,8 +19,10 @@ MOST_VALUES, MOST_ON_OFFER = 49, 300
 _CUT_AT = (0.25, 0.5, 0.75, 0.9)
 _NOT_BY_DEFAULT = ("year", "month", "casualty_count", "road_width", "road_capacity", "injury_based")
 _OF_PEOPLE = ("casualty_", "driver_", "injured_driver_", "involves_", "crash_")
-# A source's own columns that, by their names, tell the harm done once more, or only number its rows.
-_HARM_OR_NUMBERING = re.compile(r"\b(severity|injured|injuries|killed|fatalities|deaths)\b|\b(reference|ref|id)$")
+# A source's own columns that, by their names, tell the harm done or the response to it, or only number its rows.
+_HARM_OR_NUMBERING = re.compile(
+    r"\b(severity|injured|injuries|killed|fatalities|deaths|attend|attended|ambulance|towed)\b|\b(reference|ref|id)$"
+)
 
 
 def usual_variables(selection: Selection, *, at_one_site: bool = False) -> list[str]:

@@ -9,6 +9,7 @@ from streamlit.navigation.page import StreamlitPage
 from blackspot.errors import BlackspotError, MissingDataError
 from blackspot.records.selection import Selection
 from blackspot.records.version import Version
+from blackspot.shipped import APP_FOLDER
 from blackspot.store.counts import total
 from blackspot.store.workspace import DEMO, Workspace
 from blackspot.ui import address
@@ -81,7 +82,9 @@ def _sidebar(workspace: Workspace, page: str) -> bool:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.badge("Synthetic data: the town and its crashes are invented", color="orange", icon=":material/science:")
             if names == [DEMO]:
-                st.page_link("pages/import_files.py", label="Import your own records", icon=":material/upload:")
+                st.page_link(
+                    APP_FOLDER / "pages/import_files.py", label="Import your own records", icon=":material/upload:"
+                )
     return True
 
 
