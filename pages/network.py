@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from blackspot.shipped import APP_FOLDER
 from blackspot.store.workspace import Workspace
 from blackspot.ui.cache import cached, cached_with_progress
 from blackspot.ui.filters import bound
@@ -11,49 +12,65 @@ from blackspot.ui.text import plain
 from blackspot.workflows.shifts import with_shifts
 
 st.title("Bayesian network", anchor=False)
-with st.spinner("Loading"):  # pgmpy takes seconds to import, the first time
+finding = st.container()
+with finding, st.spinner("Loading"):  # pgmpy takes seconds to import, the first time
     from blackspot.network.learning import compare, sample_of
+    from blackspot.network.questions import answer
     from blackspot.network.settings import METHODS
-    from blackspot.ui.network.asking import build_question, influences_tab, show_answer
-    from blackspot.ui.network.settings import choose_settings, saving
+    from blackspot.ui.network.answering import answer_tab, influences_tab
+    from blackspot.ui.network.asking import build_question, trail_buttons
+    from blackspot.ui.network.saving import saving
+    from blackspot.ui.network.settings import choose_settings
     from blackspot.ui.network.state import work_on
-    from blackspot.ui.network.structure import comparison_tab, graph_tab, tables_tab
+    from blackspot.ui.network.structure import comparison_tab, graph_tab, is_best, tables_tab
 
-crashes, finding = with_shifts(Workspace.open(), selected_crashes()), st.container()
+crashes = with_shifts(Workspace.open(), selected_crashes())
 work, controls = work_on(crashes.version.dataset), st.container(horizontal=True, vertical_alignment="center")
 with controls:
     selection, settings = choose_settings(crashes, work)
-sample = cached(sample_of, selection, settings)
-found = cached_with_progress("Learning the networks", compare, sample)
-network = found.networks[work.method if work.method in found.networks else found.best]
+learnt = None
+with finding, explained():  # above the controls, whose open panel would hide a message below them
+    sample = cached(sample_of, selection, settings)
+    learnt = cached_with_progress("Learning the networks", compare, sample)
+if learnt is None:
+    st.stop()
+network = learnt.networks[work.method if work.method in learnt.networks else learnt.best]
 question = build_question(sample.table, work)
 with controls:
-    saving(selection, settings, network.method, work)
-    titles = {
-        method: METHODS[method] + (" (best)" if method == found.best and found.held_out else "")
-        for method in found.networks
-    }
+    saving(network, question, work)
+    titles = {method: METHODS[method] + " (best)" * is_best(learnt, method) for method in learnt.networks}
     chosen = bound("network_method", network.method, lambda method: setattr(work, "method", method))
     st.selectbox("Network", titles, format_func=titles.__getitem__, label_visibility="collapsed", width=240, **chosen)
-if sample.notes:
-    st.caption(plain(" ".join(sample.notes)))
+with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+    trail_buttons(sample.table, work)
+    if sample.notes:
+        st.caption(f":material/info: {plain(' '.join(sample.notes))}", width="content")
+
+found = None
+with finding, explained():
+    if work.is_asking:
+        found = cached(answer, network, question)
+    st.markdown(f"**{plain(found.sentence)}**" if found else "Choose something to ask about.")
 
 titles_of_tabs = ["Answer", "Graph", "What moves an outcome", "Conditional tables", "Compare networks"]
 answered, graph, moving, tables, compared = st.tabs(titles_of_tabs, key="network_tab", on_change="rerun")
-if answered.open:
-    with answered, explained():
-        finding.markdown(f"**{plain(show_answer(network, question, work).sentence)}**")
+if found and found.warning and not answered.open:
+    finding.caption(f":orange[:material/warning:] {plain(found.warning)}")
+if answered.open and found:
+    with answered:
+        answer_tab(network, found, work)
         caveat_list(selection, [*question.ask, *question.given])
-        st.page_link("pages/patrol.py", label="Turn where and when into a patrol plan", icon=":material/local_police:")
+        patrol = APP_FOLDER / "pages/patrol.py"
+        st.page_link(patrol, label="Turn where and when into a patrol plan", icon=":material/local_police:")
 if graph.open:
     with graph, explained():
-        graph_tab(network, question)
+        graph_tab(network, question, work)
 if moving.open:
     with moving, explained():
         influences_tab(network, question)
 if tables.open:
-    with tables:
+    with tables, explained():
         tables_tab(network)
 if compared.open:
     with compared:
-        comparison_tab(found)
+        comparison_tab(learnt)

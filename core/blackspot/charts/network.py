@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Mapping, Sequence
+from itertools import islice
 
 import numpy as np
 import plotly.graph_objects as go
@@ -11,8 +12,8 @@ from blackspot.charts.style import BLUE, GREY, INK, KSI, ORANGE, PALE, SKY, as_t
 from blackspot.network.learning import Network
 from blackspot.network.questions import Answer, Influence, Question, Row
 
-MOST_BARS, MOST_STATES_DRAWN = 10, 4
-_BAR_POINTS = 44
+MOST_BARS, MOST_STATES_DRAWN = 10, 7
+_FEW_STATES, _BAR_POINTS = 4, 44
 
 
 def _label(text: str, most: int) -> str:
@@ -21,17 +22,20 @@ def _label(text: str, most: int) -> str:
     return html.escape(shown).replace("\\", "∖") or " "
 
 
-def _graph(nodes: Sequence[str], arcs: Sequence[str], direction: str) -> str:
-    style = f'graph [rankdir={direction}, nodesep=0.15, ranksep=0.3, bgcolor=transparent]; node [fontname="Arial", fontsize=10]'
-    return "\n".join(
-        [f'digraph {{ {style}; edge [color="{GREY}", fontname="Arial", fontsize=9, arrowsize=0.6]', *nodes, *arcs, "}"]
-    )
+def _graph(nodes: Sequence[str], arcs: Sequence[str]) -> str:
+    """It runs down the page: a wide graph would be shrunk to fit, until its words could not be read."""
+    styles = [
+        "graph [nodesep=0.15, ranksep=0.25, bgcolor=transparent]",
+        'node [fontname="Arial", fontsize=10]',
+        f'edge [color="{GREY}", fontname="Arial", fontsize=9, arrowsize=0.6]',
+    ]
+    return "\n".join(["digraph {", *styles, *nodes, *arcs, "}"])
 
 
 def plain_graph(network: Network) -> str:
     box = f'shape=box, style="rounded,filled", fillcolor="#F3F5F7", color="{PALE}", height=0.25, margin="0.06,0.03"'
     nodes = [f"{i} [label=<{_label(field.label, 24)}>, {box}]" for i, field in enumerate(network.sample.table.fields)]
-    return _graph(nodes, [f"{parent} -> {child}" for parent, child in sorted(network.arcs)], "TB")
+    return _graph(nodes, [f"{parent} -> {child}" for parent, child in sorted(network.arcs)])
 
 
 def graph_with_bars(
@@ -40,35 +44,45 @@ def graph_with_bars(
     marginals: Sequence[NDArray[np.float64]],
     strengths: Mapping[tuple[int, int], float],
 ) -> str:
-    """Each variable shows its likeliest values. Evidence is orange, and an arc found in under half the resamples dashed."""
+    """A variable shows its likeliest values, and none that the evidence rules out. Evidence is orange."""
     table, nodes = network.sample.table, []
     for column, (field, states, shares) in enumerate(zip(table.fields, table.states, marginals, strict=True)):
         colour = ORANGE if field.name in question.given else BLUE
-        likeliest = sorted(np.argsort(-shares, kind="stable")[:MOST_STATES_DRAWN].tolist())
+        possible = [code for code in np.argsort(-shares, kind="stable").tolist() if shares[code] > 0]
+        likeliest = sorted(possible if len(possible) <= MOST_STATES_DRAWN else possible[:_FEW_STATES])
         rows = [_bar(field.word(states[code]), shares[code], colour) for code in likeliest]
-        if rest := len(states) - len(likeliest):
+        if rest := len(possible) - len(likeliest):
             rows.append(_bar(f"{rest} more", max(0, 1 - shares[likeliest].sum()), PALE))
         title = f'<tr><td colspan="3" align="left"><b>{_label(field.label, 28)}</b></td></tr>'
         outline = f'color="{colour if field.name in (*question.given, *question.ask) else PALE}"'
         box = f'<table border="0" cellspacing="0" cellpadding="1">{title}{"".join(rows)}</table>'
         nodes.append(f'{column} [label=<{box}>, shape=box, style=rounded, margin="0.05,0.03", {outline}]')
-    arcs = [
-        f"{parent} -> {child}"
-        + (
-            ""
-            if (sure := strengths.get((parent, child))) is None
-            else f' [label=" {sure:.0%}", penwidth={0.5 + 1.5 * sure:.1f}, style={"solid" if sure >= 0.5 else "dashed"}]'
-        )
-        for parent, child in sorted(network.arcs)
-    ]
-    return _graph(nodes, arcs, "LR")
+    return _graph(nodes, [_arc(*arc, strengths.get(arc)) for arc in sorted(network.arcs)])
+
+
+def _arc(parent: int, child: int, strength: float | None) -> str:
+    if strength is None:
+        return f"{parent} -> {child}"
+    line = "solid" if strength >= 0.5 else "dashed"
+    return f'{parent} -> {child} [label=" {strength:.0%}", penwidth={0.5 + 1.5 * strength:.1f}, style={line}]'
+
+
+def _percent(share: float) -> str:
+    """What is only unlikely must not read as impossible."""
+    if 1e-12 < share < 0.005:
+        return "&lt;1%"
+    return "&gt;99%" if 0.995 <= share < 1 - 1e-12 else f"{share:.0%}"
 
 
 def _bar(words: str, share: float, colour: str) -> str:
     width = round(_BAR_POINTS * share)
-    cell = f'<td bgcolor="{colour}" width="{width}" height="8" fixedsize="true"></td>'
-    bar = f'<table border="0" cellspacing="0" cellpadding="0" width="{width}" height="8" fixedsize="true" align="left"><tr>{cell}</tr></table>'
-    return f'<tr><td align="left">{_label(words, 18)}</td><td align="left" width="{_BAR_POINTS}">{bar if width else ""}</td><td align="right">{share:.0%}</td></tr>'
+    size = f'width="{width}" height="8" fixedsize="true"'
+    cell = f'<tr><td bgcolor="{colour}" {size}></td></tr>'
+    bar = f'<table border="0" cellspacing="0" cellpadding="0" {size} align="left">{cell}</table>' if width else ""
+    return (
+        f'<tr><td align="left">{_label(words, 24)}</td><td align="left" width="{_BAR_POINTS}">{bar}</td>'
+        f'<td align="right">{_percent(share)}</td></tr>'
+    )
 
 
 def _down(labels: Sequence[str]) -> dict[str, object]:
@@ -83,23 +97,28 @@ def _down(labels: Sequence[str]) -> dict[str, object]:
     }
 
 
+def rows_drawn(found: Answer) -> list[Row]:
+    """Unknown and pooled values would often dwarf the rest. The answer's sentence gives their share."""
+    return list(islice((row for row in found.rows if row.is_known), MOST_BARS))
+
+
 def answer_bars(found: Answer) -> go.Figure:
-    """A click on a bar gives its row's number."""
-    rows: Sequence[Row] = found.rows[:MOST_BARS]
+    """In every trace, a point's number is its place in `rows_drawn`."""
+    rows = rows_drawn(found)
     y = list(range(len(rows)))
     hover = [
         f"{as_text(row.words)}<br>Model {row.probability:.1%}<br>Records {row.count:,} of {found.records:,}"
         for row in rows
     ]
-    same = {"y": y, "customdata": y, "hovertext": hover, "hoverinfo": "text", "unselected": {"marker": {"opacity": 1}}}
+    same = {"y": y, "hovertext": hover, "hoverinfo": "text", "unselected": {"marker": {"opacity": 1}}}
     traces = [
         same
         | {
             "type": "bar",
             "orientation": "h",
-            "name": "The model",
+            "name": "Model",
             "x": [row.probability for row in rows],
-            "marker": {"color": [SKY if row.is_known else PALE for row in rows]},
+            "marker": {"color": SKY},
         }
     ]
     if found.given_words:
@@ -109,7 +128,7 @@ def answer_bars(found: Answer) -> go.Figure:
             | {
                 "type": "scatter",
                 "mode": "markers",
-                "name": "With no evidence",
+                "name": "No evidence",
                 "x": [row.baseline for row in rows],
                 "marker": marker,
             }
@@ -126,7 +145,7 @@ def answer_bars(found: Answer) -> go.Figure:
             | {
                 "type": "scatter",
                 "mode": "markers",
-                "name": "The records, with 95% interval",
+                "name": "Records, with 95% interval",
                 "x": shares,
                 "marker": {"color": INK, "size": 6},
                 "error_x": errors,
@@ -135,7 +154,7 @@ def answer_bars(found: Answer) -> go.Figure:
     return figure(
         traces,
         80 + 26 * len(rows),
-        xaxis={"tickformat": ".0%", "rangemode": "tozero"},
+        xaxis={"tickformat": ".2~%", "rangemode": "tozero"},
         yaxis=_down([row.words for row in rows]),
         hovermode="closest",
         showlegend=True,
@@ -152,9 +171,12 @@ def influence_bars(found: Sequence[Influence]) -> go.Figure:
         "base": [i.before for i in shown],
         "x": [i.after - i.before for i in shown],
         "marker": {"color": [KSI if i.after > i.before else BLUE for i in shown]},
+        "text": [f"{i.after:.1%}" for i in shown],
+        "textposition": "outside",
+        "cliponaxis": False,
         "hoverinfo": "text",
         "hovertext": [
             f"{as_text(i.words)}<br>{i.before:.1%} becomes {i.after:.1%} ({i.records:,} records)" for i in shown
         ],
     }
-    return figure([trace], 60 + 26 * len(shown), xaxis={"tickformat": ".1%"}, yaxis=_down([i.words for i in shown]))
+    return figure([trace], 60 + 26 * len(shown), xaxis={"tickformat": ".2~%"}, yaxis=_down([i.words for i in shown]))

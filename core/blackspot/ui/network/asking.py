@@ -1,43 +1,25 @@
-"""The query builder, its answer, and the drill down."""
+"""The query builder, and the trail of earlier questions."""
 
-import pandas as pd
 import streamlit as st
 
-from blackspot.charts.network import answer_bars, influence_bars
 from blackspot.counting.coded import CodedTable
-from blackspot.network.learning import Network
-from blackspot.network.questions import Answer, Question, answer, drilled, influences
-from blackspot.records.fields import UNKNOWN
-from blackspot.store.export import about
-from blackspot.ui.cache import cached
-from blackspot.ui.downloads import download_table
-from blackspot.ui.figures import PLOT_CONFIG, chart
+from blackspot.network.questions import Question
 from blackspot.ui.filters import bound
 from blackspot.ui.network.state import Work
+from blackspot.ui.network.words import facts_of, labels_of
 from blackspot.ui.text import plain
 
 MOST_STEPS_SHOWN = 5
 
 
-def _facts(table: CodedTable) -> dict[str, tuple[str, str]]:
-    return {
-        f"{field.label}: {field.word(state)}": (field.name, state)
-        for field, states in zip(table.fields, table.states, strict=True)
-        for state in states
-    }
-
-
 def build_question(table: CodedTable, work: Work) -> Question:
-    question, facts = work.question(table), _facts(table)
-    labels = {field.name: field.label for field in table.fields}
+    question, facts, labels = work.question(table), facts_of(table), labels_of(table.fields)
 
     def asked(names: list[str]) -> None:
+        work.is_asking = bool(names)
         if names:
-            work.ask(
-                Question(
-                    ask=tuple(names), given={name: own for name, own in question.given.items() if name not in names}
-                )
-            )
+            others = {name: values for name, values in question.given.items() if name not in names}
+            work.ask(Question(ask=tuple(names), given=others))
 
     def given(chosen: list[str]) -> None:
         values: dict[str, tuple[str, ...]] = {}
@@ -46,93 +28,31 @@ def build_question(table: CodedTable, work: Work) -> Question:
         work.ask(question.changed(given=values))
 
     left, right = st.columns([2, 3])
-    left.multiselect(
-        "Ask about",
-        labels,
-        format_func=labels.__getitem__,
-        wrap=True,
-        **bound("network_ask", list(question.ask), asked),
-    )
-    shown = [words for words, (name, value) in facts.items() if value in question.given.get(name, ())]
-    right.multiselect("Given", facts, placeholder="Nothing", wrap=True, **bound("network_given", shown, given))
-    if len(work.trail) > 1:
-        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            st.caption("Back to:", width="content")
-            for step, earlier in list(enumerate(work.trail[:-1]))[-MOST_STEPS_SHOWN:]:
-                words = f"{step + 1}. {' and '.join(labels[name] for name in earlier.ask)}"
-                st.button(
-                    plain(words),
-                    key=f"network_back_{step}",
-                    on_click=work.back_to,
-                    args=(step,),
-                    type="tertiary",
-                    icon=":material/undo:",
-                )
+    ask = bound("network_ask", list(question.ask) if work.is_asking else [], asked)
+    left.multiselect("Ask about", labels, format_func=labels.__getitem__, wrap=True, select_all=False, **ask)
+    evidence = bound("network_given", _evidence(question, facts), given)
+    hint = "Two values of one variable mean either of them. Values of different variables must all hold."
+    right.multiselect("Given", facts, placeholder="Nothing", help=hint, wrap=True, select_all=False, **evidence)
     return question
 
 
-def show_answer(network: Network, question: Question, work: Work) -> Answer:
-    found, key = cached(answer, network, question), f"network_answer:{hash(question)}:{len(work.trail)}"
-
-    def clicked() -> None:
-        for point in st.session_state[key].selection.points[:1]:
-            if (row := found.rows[point["customdata"]]).is_known:
-                work.ask(drilled(network.sample.table, question, row.values))
-
-    if found.warning:
-        st.warning(plain(found.warning))
-    st.plotly_chart(
-        answer_bars(found), config=PLOT_CONFIG, key=key, on_select=clicked, selection_mode="points", alt="The answer"
-    )
-    st.caption(
-        "Click a bar to take it as given and go on. These are shares among recorded crashes, not risks per journey."
-    )
-    frame = pd.DataFrame(
-        [
-            (
-                r.words,
-                r.probability,
-                r.baseline,
-                r.count,
-                r.count / found.records if found.records else None,
-                *r.interval,
-            )
-            for r in found.rows
-        ],
-        columns=["Answer", "Model", "With no evidence", "Records", "Share of records", "From", "To"],
-    )
-    with st.expander(
-        f"All {len(frame):,} answers, beside the {found.records:,} records that meet the evidence", type="compact"
-    ):
-        shares = {
-            name: st.column_config.NumberColumn(format="percent", step=0.001)
-            for name in frame.columns
-            if name not in ("Answer", "Records")
-        }
-        st.dataframe(frame, hide_index=True, column_config=shares, placeholder="", alt="The answer as a table")
-        details = about(
-            network.sample.selection,
-            method=network.method,
-            **network.sample.settings.model_dump(mode="json"),
-            **question.model_dump(mode="json"),
-        )
-        download_table(frame, "network answer", details)
-    return found
+def _evidence(question: Question, facts: dict[str, tuple[str, str]]) -> list[str]:
+    words = {fact: shown for shown, fact in facts.items()}
+    return [words[name, value] for name, values in question.given.items() for value in values]
 
 
-def influences_tab(network: Network, question: Question) -> None:
-    table = network.sample.table
-    varied = {field.name for field, states in zip(table.fields, table.states, strict=True) if len(states) > 1}
-    facts = {words: fact for words, fact in _facts(table).items() if fact[0] in varied and fact[1] != UNKNOWN}
-    start = next((i for i, (name, _) in enumerate(facts.values()) if name == "severity"), 0)
-    if not (outcome := st.selectbox("Outcome", facts, start, width=420)):
-        st.info("No variable varies among these records.")
-    elif found := cached(influences, network, question, *facts[outcome]):
-        first = found[0]
-        st.markdown(plain(f"“{first.words}” moves “{outcome}” most, from {first.before:.1%} to {first.after:.1%}."))
-        chart(influence_bars(found), "The facts that move the outcome most")
-        st.caption("The question's evidence on other variables still holds. To move an outcome is not to cause it.")
-    else:
-        st.info(
-            "In this network no single fact with enough records moves that outcome. Try another network, or less evidence."
+def trail_buttons(table: CodedTable, work: Work) -> None:
+    """The first question, and the latest few."""
+    facts, labels, steps = facts_of(table), labels_of(table.fields), list(enumerate(work.trail[:-1]))
+    if steps:
+        st.caption("Back to:", width="content")
+    for step, earlier in steps[:1] + steps[1:][1 - MOST_STEPS_SHOWN :]:
+        st.button(
+            plain(f"{step + 1}. {' and '.join(labels[name] for name in earlier.ask)}"),
+            key=f"network_back_{step}",
+            help=plain(f"Given {'; '.join(_evidence(earlier, facts)) or 'nothing'}"),
+            on_click=work.back_to,
+            args=(step,),
+            type="tertiary",
+            icon=":material/undo:",
         )

@@ -1,4 +1,4 @@
-"""Choosing the network's variables and an expert's knowledge, and saving them."""
+"""Choosing the network's variables and an expert's knowledge."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,15 +8,12 @@ from typing import Any
 import streamlit as st
 
 from blackspot.network.knowledge import TIERS, usual_tier
-from blackspot.network.saved import SavedNetwork, delete_network, save_network, saved_networks
-from blackspot.network.settings import MOST_PARENTS, MOST_VARIABLES, Method, NetworkSettings, usual_variables
+from blackspot.network.settings import MOST_PARENTS, MOST_VARIABLES, NetworkSettings, usual_variables
 from blackspot.records.selection import Selection
-from blackspot.store.workspace import LONGEST_NAME, Workspace
-from blackspot.ui import address
 from blackspot.ui.choices import countable
 from blackspot.ui.filters import bound
-from blackspot.ui.frame import explained
 from blackspot.ui.network.state import Work
+from blackspot.ui.network.words import labels_of
 
 
 def choose_settings(crashes: Selection, work: Work) -> tuple[Selection, NetworkSettings]:
@@ -26,7 +23,7 @@ def choose_settings(crashes: Selection, work: Work) -> tuple[Selection, NetworkS
     settings = _restricted(
         settings, [name for name in settings.variables if name in selection.variables] or [*usual_variables(selection)]
     )
-    labels = {name: selection.variables[name].label for name in countable(selection)}
+    labels = labels_of(selection.variables[name].field for name in countable(selection))
 
     def setting(
         name: str, shown: object = None, stored: Callable[[Any], object] = lambda value: value
@@ -49,7 +46,13 @@ def choose_settings(crashes: Selection, work: Work) -> tuple[Selection, NetworkS
             )
         chosen = bound("network_variables", list(settings.variables), with_variables)
         st.multiselect(
-            "Variables", labels, format_func=labels.__getitem__, max_selections=MOST_VARIABLES, wrap=True, **chosen
+            "Variables",
+            labels,
+            format_func=labels.__getitem__,
+            max_selections=MOST_VARIABLES,
+            wrap=True,
+            select_all=False,
+            **chosen,
         )
         with st.container(horizontal=True):
             st.number_input("Most parents", 1, MOST_PARENTS, **setting("most_parents"))
@@ -71,6 +74,8 @@ def choose_settings(crashes: Selection, work: Work) -> tuple[Selection, NetworkS
             st.multiselect(
                 f"{name.capitalize()} arcs",
                 arcs,
+                placeholder="None",
+                select_all=False,
                 wrap=True,
                 **setting(name, shown, lambda chosen: [arcs[words] for words in chosen]),
             )
@@ -85,6 +90,13 @@ def choose_settings(crashes: Selection, work: Work) -> tuple[Selection, NetworkS
             st.multiselect(
                 f"{tier + 1}\\. {title}", settings.variables, format_func=labels.__getitem__, wrap=True, **moved
             )
+        usual_knowledge = settings.changed(required=(), forbidden=(), tiers=None)
+        st.button(
+            "Back to the usual knowledge",
+            disabled=settings == usual_knowledge,
+            on_click=setattr,
+            args=(work, "settings", usual_knowledge),
+        )
     return selection, settings
 
 
@@ -101,33 +113,3 @@ def _restricted(settings: NetworkSettings, variables: list[str]) -> NetworkSetti
     }
     tiers = settings.tiers and [[name for name in tier if name in variables] for tier in settings.tiers]
     return settings.changed(variables=variables, tiers=tiers, **arcs)
-
-
-def saving(selection: Selection, settings: NetworkSettings, method: Method, work: Work) -> None:
-    workspace, dataset = Workspace.open(), selection.version.dataset
-
-    def reopen(saved: SavedNetwork) -> None:
-        for key in (*address.FILTER_KEYS, "grouping"):
-            address.put(key, saved.view.get(key))
-        work.level, work.settings, work.method, work.trail = saved.level, saved.settings, saved.method, [saved.question]
-
-    with st.popover("Save or open", icon=":material/bookmark:", type="tertiary"), explained():
-        name = st.text_input(
-            "Name", max_chars=LONGEST_NAME, placeholder="For this network, filter and question"
-        ).strip()
-        if st.button("Replace it" if name in saved_networks(workspace, dataset) else "Save", type="primary"):
-            saved = SavedNetwork.checked(
-                view=address.shared(), level=selection.level, settings=settings, method=method, question=work.trail[-1]
-            )
-            save_network(workspace, dataset, name, saved)
-        for name, saved in saved_networks(workspace, dataset).items():
-            with st.container(horizontal=True, vertical_alignment="center"):
-                st.text(name, width="stretch")
-                st.button("Open", key=f"open network {name}", on_click=reopen, args=(saved,))
-                st.button(
-                    "Delete",
-                    key=f"delete network {name}",
-                    type="tertiary",
-                    on_click=delete_network,
-                    args=(workspace, dataset, name),
-                )

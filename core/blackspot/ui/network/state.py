@@ -5,40 +5,48 @@ from dataclasses import dataclass, field
 import streamlit as st
 
 from blackspot.counting.coded import CodedTable
-from blackspot.errors import BlackspotError
-from blackspot.network.questions import Question, codes_given, column_of, first_question
+from blackspot.network.learning import Network
+from blackspot.network.questions import Question, first_question
 from blackspot.network.settings import Method, NetworkSettings
 from blackspot.records.fields import Level
 
 
 @dataclass
 class Work:
-    """None stands for the default. `trail` is the questions so far, the current one last."""
+    """None stands for the default. `trail` is the questions so far, the current one last.
+
+    `is_asking` is false between emptying the list of variables asked about and choosing another.
+    """
 
     level: Level = "crash"
     settings: NetworkSettings | None = None
     method: Method | None = None
     trail: list[Question] = field(default_factory=list)
+    is_asking: bool = True
+    resampled: Network | None = None
 
     def question(self, table: CodedTable) -> Question:
-        """The trail starts again if the filter or the variables have left its last question without meaning."""
-        try:
-            for question in self.trail:
-                codes_given(table, question.given)
-                for name in question.ask:
-                    column_of(table, name)
-        except BlackspotError:
+        """The trail loses the questions that a change of filter or variables has left without meaning."""
+        states = {own.name: set(values) for own, values in zip(table.fields, table.states, strict=True)}
+
+        def has_meaning(question: Question) -> bool:
+            return states.keys() >= set(question.ask) and all(
+                states.get(name, set()) >= set(values) for name, values in question.given.items()
+            )
+
+        if self.trail and not has_meaning(self.trail[-1]):
             self.trail = []
-            st.toast("The question was started again, since these records lack one of its values.")
-        self.trail = self.trail or [first_question(table)]
+            st.toast("The question was started again, since this network lacks one of its variables or values.")
+        self.trail = [*filter(has_meaning, self.trail)] or [first_question(table)]
         return self.trail[-1]
 
     def ask(self, question: Question) -> None:
-        if question != self.trail[-1]:
+        if [question] != self.trail[-1:]:
             self.trail.append(question)
 
     def back_to(self, step: int) -> None:
         del self.trail[step + 1 :]
+        self.is_asking = True
 
 
 def work_on(dataset: str) -> Work:

@@ -1,0 +1,58 @@
+"""Saving a network with its filter and question, opening it again, and exporting it."""
+
+import streamlit as st
+
+from blackspot.network.learning import Network
+from blackspot.network.model import as_xmlbif
+from blackspot.network.questions import Question
+from blackspot.network.saved import SavedNetwork, delete_network, save_network, saved_networks
+from blackspot.store.workspace import LONGEST_NAME, Workspace
+from blackspot.ui import address
+from blackspot.ui.downloads import file_name
+from blackspot.ui.frame import explained
+from blackspot.ui.network.state import Work
+
+
+def saving(network: Network, question: Question, work: Work) -> None:
+    workspace, sample = Workspace.open(), network.sample
+    dataset = sample.selection.version.dataset
+
+    def reopen(saved: SavedNetwork) -> None:
+        for key in (*address.FILTER_KEYS, "grouping"):
+            address.put(key, saved.view.get(key))
+        work.level, work.settings, work.method = saved.level, saved.settings, saved.method
+        work.trail, work.is_asking = [saved.question], True
+
+    with st.popover("Save, open or export", icon=":material/bookmark:", type="tertiary"):
+        hint = "For this network, filter and question"
+        name = st.text_input("Name", max_chars=LONGEST_NAME, placeholder=hint).strip()
+        if st.button("Replace it" if name in saved_networks(workspace, dataset) else "Save", type="primary"):
+            with explained():
+                saved = SavedNetwork.checked(
+                    view=address.shared(),
+                    level=sample.selection.level,
+                    settings=sample.settings,
+                    method=network.method,
+                    question=question,
+                )
+                save_network(workspace, dataset, name, saved)
+                st.toast("Saved. It is learnt again from the day's data whenever it is opened.")
+        for name, saved in saved_networks(workspace, dataset).items():
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.text(name, width="stretch")
+                st.button("Open", key=f"open network {name}", on_click=reopen, args=(saved,))
+                st.button(
+                    "Delete",
+                    key=f"delete network {name}",
+                    type="tertiary",
+                    on_click=delete_network,
+                    args=(workspace, dataset, name),
+                )
+        st.download_button(
+            "Export the network as XMLBIF",
+            lambda: as_xmlbif(network),
+            file_name(f"{dataset} network", "xml"),
+            key="xmlbif",
+            on_click="ignore",
+            icon=":material/download:",
+        )
