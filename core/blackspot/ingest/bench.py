@@ -92,7 +92,9 @@ def with_references(bench: Bench) -> Bench:
         return bench
     content = ", ".join(f"{literal(name)} || {as_text(name)}" for name in bench.source_columns("crash"))
     digests = f"SELECT _crash, left(md5(concat_ws('|', {content})), 10) AS _digest FROM {crashes}"
-    occurrence = "row_number() OVER (PARTITION BY _digest ORDER BY _crash)"
+    # Twins say how many they are, so that the removal of one lapses once the source itself has dropped one.
+    occurrence = """row_number() OVER (PARTITION BY _digest ORDER BY _crash)
+                    || coalesce('of' || nullif(count(*) OVER (PARTITION BY _digest), 1), '')"""
     bench.connection.execute(f"""
         CREATE OR REPLACE TABLE made_references AS
         SELECT _crash, '{NO_REFERENCE}' || _digest || '-' || {occurrence} AS _made

@@ -218,3 +218,17 @@ def test_a_ragged_row_is_restored_once_its_cells_are_in_their_columns(workspace)
 def test_a_ragged_row_keeps_no_cells_if_a_name_may_have_slipped(workspace):
     text = "id,date,surname,road\n1,2020-01-13,Ash,A\n2,2020-01-14,Birch,Cedar,A\n3,2020-01-15,Elm,A\n"
     assert rows_set_aside(samples.load(workspace, skip_ragged=True, crashes=text))["cells"].tolist() == [{}]
+
+
+@pytest.mark.parametrize("removed", [0, 1])
+def test_a_removed_duplicate_is_not_removed_again_once_the_source_drops_it(workspace, removed):
+    def imported(copies):
+        text = "date,time,severity\n2020-01-15,07:00,Slight\n" + "2020-01-25,08:00,Fatal\n" * copies
+        return import_files(workspace, [File("month.csv", text.encode())], "d")
+
+    version = imported(2)
+    twins = [reference for reference, severity in values(version, "crash_id", "severity") if severity == "fatal"]
+    [twin] = revise.correctable(workspace, version, [twins[removed]])
+    assert totals(Selection(revise.remove_crash(workspace, version, twin, "Entered twice"))).crashes == 2
+    assert totals(Selection(imported(2))).crashes == 2
+    assert totals(Selection(imported(1))).severity == {"fatal": 1, "slight": 1}
