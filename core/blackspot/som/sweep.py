@@ -6,7 +6,7 @@ so they are ranked here by a test of association.
 
 import itertools
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +28,7 @@ from blackspot.records.selection import Selection
 from blackspot.som.fit import fit_map
 from blackspot.som.settings import SomSettings
 from blackspot.store.arrays import coded_table
-from blackspot.store.counts import values_of
+from blackspot.store.counts import tells_of_injury
 
 FALSE_DISCOVERY_RATE = 0.01
 MOST_STATES, MOST_STATES_IN_A_PAIR = 12, 5
@@ -38,8 +38,6 @@ MOST_VARIABLES = 100
 LEAST_COVERED = 0.25
 # No circumstance of a crash says this much about its severity.
 TOO_STRONG = 0.25
-# Where crashes with no injury are recorded, having a casualty at all gives the severity away.
-_OF_CASUALTIES = ("casualty_", "injured_driver_")
 
 
 class Value(NamedTuple):
@@ -154,14 +152,14 @@ def _table(selection: Selection) -> tuple[CodedTable, tuple[str, ...]]:
 
 def _variables(selection: Selection) -> list[str]:
     severity = selection.variable("severity")
-    with_unhurt = "damage_only" in values_of(replace(selection, grouping=None), "severity")
+    give_away = tells_of_injury(selection)
     return [
         name
         for name, variable in selection.variables.items()
         if variable.countable
         and variable.field.family != severity.field.family
         and not variable.field.saved
-        and not (with_unhurt and variable.level == "crash" and variable.column.startswith(_OF_CASUALTIES))
+        and name not in give_away
     ]
 
 
