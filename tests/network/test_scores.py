@@ -49,6 +49,15 @@ def test_counting_alike_records_once_changes_no_score(score):
     assert sample.scorer.total(score, arcs) == pytest.approx(Scorer(sample.table, 1).total(score, arcs), rel=1e-12)
 
 
+def test_families_counted_in_one_pass_equal_those_counted_alone():
+    table = sample_from(np.tile(RECORDS, (100, 1))).table
+    together = Scorer(table, 1)
+    together.count_each_with([3, 1], [0, 2, 4])
+    together.table = None  # so that nothing can be counted again
+    for other in (0, 2, 4):
+        assert np.array_equal(together.counts(3, [1, other]), Scorer(table, 1).counts(3, [1, other]))
+
+
 def test_the_likelihood_of_other_records_is_their_mean_log_probability():
     network, others = random_network(1, prior=3), np.arange(80) % 3 == 0
     sample = network.sample

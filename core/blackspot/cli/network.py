@@ -44,7 +44,7 @@ def run(
     ] = None,
     max_parents: Annotated[int, Option()] = 4,
     prior: Annotated[float, Option(help="The equivalent sample size, of the estimates and of BDeu.")] = 1,
-    restarts: Annotated[int, Option()] = 2,
+    restarts: Annotated[int, Option(help="Further climbs, each from a disturbance of the best so far.")] = 4,
     bootstrap: Annotated[int, Option(min=0, max=1000, help="Resamples, for the strength of each arc.")] = 0,
     out: Annotated[Path | None, Option(help="Write the network to this XMLBIF file.")] = None,
     seed: Seed = 0,

@@ -4,7 +4,7 @@ pgmpy's own are far slower, and its K2 is wrong when a combination of parents is
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from blackspot.network.settings import Score
 
 # No variable gets a conditional table larger than this.
 MOST_CELLS = 200_000
-_LARGEST_KEPT = 5000
+_LARGEST_KEPT, _LARGEST_SHARED, _RECORDS_FOR_A_CELL = 5000, 2**16 - 1, 10
 
 
 def parents_in(arcs: Iterable[tuple[int, int]], child: int) -> tuple[int, ...]:
@@ -39,6 +39,25 @@ class Scorer:
             if counts.size <= _LARGEST_KEPT:
                 self._counts[columns] = counts
         return counts
+
+    def count_each_with(self, columns: Collection[int], others: Iterable[int]) -> None:
+        """Counts `columns` with each of `others`, for later. Several share one pass over the records, as a larger
+        table whose margins are then taken."""
+        cells = math.prod(self.sizes[column] for column in columns)
+        room = min(len(self.table) // _RECORDS_FOR_A_CELL, _LARGEST_SHARED) // cells
+        groups: list[list[int]] = []
+        for other in others:
+            if cells * self.sizes[other] > _LARGEST_KEPT or tuple(sorted((*columns, other))) in self._counts:
+                continue
+            if not groups or math.prod(self.sizes[column] for column in (*groups[-1], other)) > room:
+                groups.append([])
+            groups[-1].append(other)
+        for group in (group for group in groups if len(group) > 1):
+            counts = joint_counts(self.table, [*group, *columns], self.weights)
+            for other in group:
+                order, own = np.argsort([other, *columns]), counts.sum(axis=tuple(range(1, counts.ndim - len(columns))))
+                self._counts[tuple(sorted((other, *columns)))] = np.ascontiguousarray(own.transpose(order))
+                counts = counts.sum(axis=0)
 
     def _sum(self, columns: tuple[int, ...], imagined: float | None = None) -> float:
         """Over the observed combinations of the columns, the sum of n log n; or, with `imagined` records a in each,

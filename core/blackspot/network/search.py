@@ -39,6 +39,7 @@ class _CachedScore(BaseStructureScore):
             if len(parents) < self.knowledge.most_parents:
                 others = sorted(set(range(len(self.scorer.sizes))) - parents - {child})
                 free += [other for other in others if (other, child) not in self.knowledge.forbidden]
+            self.scorer.count_each_with([child, *parents], (other for other in free if other not in parents))
             now = self.local_score(child, parents)
             self._gains[child, parents] = {other: self.local_score(child, parents ^ {other}) - now for other in free}
         return self._gains[child, parents]
@@ -46,6 +47,10 @@ class _CachedScore(BaseStructureScore):
 
 class _Search(HillClimbSearch):
     """pgmpy's climb, with a quicker list of moves: its own scores each one, and looks for a cycle, at every step."""
+
+    def _check_fit_data(self, columns: pd.DataFrame) -> pd.DataFrame:
+        """There are no records to check: the score has them."""
+        return columns
 
     def _legal_operations_dag(self, model: DAG, scoring_method: _CachedScore, **_: object) -> Iterator[_Move]:
         """Only moves that gain. Gains are rounded, so that rounding error cannot choose between two that are equal."""
@@ -95,8 +100,7 @@ def _climb(score: _CachedScore, start: Arcs) -> Arcs:
     graph.add_nodes_from(nodes)
     graph.add_edges_from(sorted(start))
     search = _Search(score, graph, return_type="dag", show_progress=False)
-    # The search takes only the columns' names from its data; the score has the records.
-    return frozenset(search.fit(pd.DataFrame(np.zeros((2, len(nodes))))).causal_graph_.edges)
+    return frozenset(search.fit(pd.DataFrame(np.empty((0, len(nodes))))).causal_graph_.edges)
 
 
 def _turned(arcs: Arcs, knowledge: Knowledge, scorer: Scorer, random: np.random.Generator) -> Arcs:

@@ -48,7 +48,7 @@ class NetworkSettings(Document):
     tiers: tuple[tuple[str, ...], ...] | None = None
     most_parents: int = Field(4, ge=1, le=MOST_PARENTS)
     prior: float = Field(1, ge=0.001, le=10_000)
-    restarts: int = Field(2, ge=0, le=100)
+    restarts: int = Field(4, ge=0, le=100)
     seed: int = Field(0, ge=0)
 
 
