@@ -229,6 +229,6 @@ def test_a_removed_duplicate_is_not_removed_again_once_the_source_drops_it(works
     version = imported(2)
     twins = [reference for reference, severity in values(version, "crash_id", "severity") if severity == "fatal"]
     [twin] = revise.correctable(workspace, version, [twins[removed]])
-    assert totals(Selection(revise.remove_crash(workspace, version, twin, "Entered twice"))).crashes == 2
+    assert totals(Selection(revise.remove_crash(workspace, version, twin.record, "Entered twice"))).crashes == 2
     assert totals(Selection(imported(2))).crashes == 2
     assert totals(Selection(imported(1))).severity == {"fatal": 1, "slight": 1}
