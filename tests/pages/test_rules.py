@@ -71,3 +71,10 @@ def test_a_hypothesis_is_tested(open_page, dataset):
     app.session_state["rules_tab"] = "Test your own"
     app.run()
     assert "could be chance (p = 0.33)" in text_of(app)
+
+
+def test_records_of_fatal_crashes_alone_open_on_any_outcome(open_page, dataset):
+    dataset([row | {"severity": "fatal"} for row in cells(60, 40, 20, 80)], name="deaths")
+    app = open_page("rules", dataset="deaths")
+    assert labelled(app.selectbox, "Leading to").value == "Any outcome"
+    assert not app.info and app.subheader

@@ -34,9 +34,10 @@ def offered(selection: Selection) -> dict[str, Condition]:
 def usual_outcome(selection: Selection) -> str | None:
     by_value = {(c.variable.name, c.values[0]): words for words, c in offered(selection).items()}
     usual = next((usual for usual in _USUAL_OUTCOMES if usual in by_value), None)
-    if usual is None or cached(total, selection.unfiltered().where(*usual)) < _ENOUGH_TO_OPEN_ON:
+    if usual is None:
         return None
-    return by_value[usual]
+    whole = selection.unfiltered()
+    return by_value[usual] if _ENOUGH_TO_OPEN_ON <= cached(total, whole.where(*usual)) < cached(total, whole) else None
 
 
 def choose_search(crashes: Selection) -> tuple[Selection, Place | None, RuleSettings]:
