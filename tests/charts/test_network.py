@@ -34,6 +34,13 @@ def test_the_graph_hides_what_is_ruled_out_but_not_what_is_unlikely(network):
     assert '0 -> 1 [label=" 40%", penwidth=1.1, style=dashed]' in graph
 
 
+def test_a_required_arc_claims_no_strength(dataset):
+    settings = NetworkSettings(variables=("area", "cause"), required=(("area", "cause"),))
+    network = learn(sample_of(dataset(districts()), settings), "bic")
+    graph = graph_with_bars(network, GIVEN_SOUTH, [np.full(2, 0.5)] * 2, {(0, 1): 1.0})
+    assert '0 -> 1 [label=" required"]' in graph
+
+
 def test_an_unknown_value_has_no_bar_but_keeps_its_share(dataset):
     crashes = dataset([{"area": ""}] * 6 + [{"area": "North"}] * 3 + [{"area": "South"}])
     found = answer(learn(sample_of(crashes, NetworkSettings(variables=("area",))), "bic"), Question(ask=("area",)))

@@ -57,10 +57,13 @@ def graph_with_bars(
         outline = f'color="{colour if field.name in (*question.given, *question.ask) else PALE}"'
         box = f'<table border="0" cellspacing="0" cellpadding="1">{title}{"".join(rows)}</table>'
         nodes.append(f'{column} [label=<{box}>, shape=box, style=rounded, margin="0.05,0.03", {outline}]')
-    return _graph(nodes, [_arc(*arc, strengths.get(arc)) for arc in sorted(network.arcs)])
+    required = network.sample.knowledge.required
+    return _graph(nodes, [_arc(*arc, strengths.get(arc), arc in required) for arc in sorted(network.arcs)])
 
 
-def _arc(parent: int, child: int, strength: float | None) -> str:
+def _arc(parent: int, child: int, strength: float | None, is_required: bool) -> str:
+    if is_required:  # every resample has it, which says nothing about the records
+        return f'{parent} -> {child} [label=" required"]'
     if strength is None:
         return f"{parent} -> {child}"
     line = "solid" if strength >= 0.5 else "dashed"
