@@ -51,6 +51,6 @@ download_table(plan.table(), "patrol plan", about(plan.selection, slots=slots, s
 if has_areas:
     st.header("Areas by shift", anchor=False)
     ranking = cached(areas_by_shift, selection)
-    share = {"Share": st.column_config.NumberColumn(f"Share of {plan.subject}", format="percent", step=0.001)}
+    share = {"Share": st.column_config.NumberColumn(f"Share of {plan.subject}", format="percent")}
     st.dataframe(ranking, hide_index=True, column_config=share, height=300, alt="Areas and shifts by their crashes")
     download_table(ranking, "areas by shift", about(plan.selection))

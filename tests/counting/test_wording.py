@@ -17,7 +17,8 @@ from tests.counting.tables import table_of
             "involved a visitor, a bus and a cyclist",
         ),
         ({"cause": "{0} *"}, "involved the recorded cause “{0} *”"),
-        ({"weather": "rain"}, "were recorded as “Weather: Rain”"),
+        ({"weather": "rain"}, "happened in rain"),
+        ({"weather": "other"}, "were recorded as “Weather: Other”"),
         ({"Patrol": "7", "dark": "yes"}, "happened after dark and were recorded as “Patrol: 7”"),
     ],
 )

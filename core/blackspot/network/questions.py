@@ -70,13 +70,17 @@ class Answer:
     @property
     def sentence(self) -> str:
         among = f"Among recorded {self.unit}" + (f" with {self.given_words}" if self.given_words else "")
-        subject = " and ".join(field.label.lower() for field in self.fields)
+        subject = " and ".join(
+            f"answer to “{field.label}”" if field.kind == "flag" else field.label.lower() for field in self.fields
+        )
         if (top := next((row for row in self.rows if row.is_known), None)) is None:
-            return f"{among}, {subject} is never known."
+            return f"{among}, the {subject} is never known."
         against = f", against {top.baseline:.1%} of all" if self.given_words and self.informed else ""
-        parts = [f"{among}, the likeliest {subject} is “{top.words}”, at {top.probability:.1%}{against}."]
+        parts = [f"{among}, the model's likeliest {subject} is “{top.words}”, at {top.probability:.1%}{against}."]
+        if top.disagrees:
+            parts.append(f"The records say {top.count / self.records:.1%}.")
         if self.given_words and not self.informed:
-            parts.append(f"That is the same as with no evidence: this network does not link the evidence to {subject}.")
+            parts.append("That is the same as with no evidence: this network does not link the two.")
         unknown = sum(row.probability for row in self.rows if UNKNOWN in row.values)
         pooled = sum(row.probability for row in self.rows if not row.is_known) - unknown
         if unknown >= WORTH_SAYING:

@@ -33,7 +33,7 @@ def missing_tab(version: Version) -> None:
     gappy = shares[shares[gaps.ALL_YEARS] > 0]
     st.caption(f"{len(shares) - len(gappy)} of {len(shares)} fields are complete, and are not listed.")
     if len(gappy):
-        percent = {year: st.column_config.NumberColumn(format="percent", step=0.001) for year in gappy.columns}
+        percent = {year: st.column_config.NumberColumn(format="percent") for year in gappy.columns}
         listing(version, gappy, "missing values", column_config=percent)
     if len(unreadable := cached(gaps.unreadable_values, version)):
         st.subheader("Values that could not be read", anchor=False)
