@@ -38,7 +38,7 @@ def app(dataset, open_page):
 
 
 def test_it_opens_on_the_first_question_and_says_what_is_constant(app):
-    assert "the likeliest area is “North”, at 66.6%" in words(app)  # (400 + ½) / (600 + 1)
+    assert "the model's likeliest area is “North”, at 66.6%" in words(app)  # (400 + ½) / (600 + 1)
     # Wilson's interval, by hand.
     assert "“North” is 400 of 600 crashes: 66.7%, with a 95% interval of 62.8% to 70.3%" in words(app)
     assert "Severity is constant here (always “Fatal”)" in words(app)
