@@ -1,0 +1,1 @@
+"""Classifiers, compared on the same folds with nothing leaked from the records that they are tested on."""

@@ -1,0 +1,1 @@
+"""Clusters of records by their categories: k-modes and hierarchical."""
