@@ -1,0 +1,76 @@
+"""Rows of category codes, as both estimators take them. A negative code is no value, and matches nothing."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Codes = NDArray[np.signedinteger]
+
+
+def as_columns(X: ArrayLike, variables: int | None = None) -> Codes:
+    """Records × variables to variables × records, in the smallest signed type, with every negative code as -1."""
+    rows = np.asarray(X)
+    if rows.ndim != 2 or not rows.shape[1] or rows.dtype.kind not in "iub":
+        raise ValueError(f"Expected a matrix of integer codes, not {rows.dtype} of shape {rows.shape}.")
+    if variables is not None and rows.shape[1] != variables:
+        raise ValueError(f"The clusters were fitted on {variables} variables, not {rows.shape[1]}.")
+    if rows.dtype.kind == "i":
+        rows = np.maximum(rows, -1)
+    return np.ascontiguousarray(rows.T, dtype=np.min_scalar_type(-int(rows.max(initial=0)) - 2))
+
+
+def row_keys(columns: Codes) -> NDArray[np.int64]:
+    """One number a record, equal for equal records and ordered as they are."""
+    keys, span = np.zeros(columns.shape[1], np.int64), 1
+    for column in columns:
+        width = int(column.max(initial=0)) + 2
+        if span * width >= 2**63:
+            keys, span = np.unique(keys, return_inverse=True)[1], len(keys)
+        keys *= width
+        keys += column + 1
+        span *= width
+    return keys
+
+
+@dataclass(frozen=True, eq=False)
+class DistinctRows:
+    """`columns` is variables × distinct rows. `weights` counts each row's records; `of_record` is each record's row."""
+
+    columns: Codes
+    weights: NDArray[np.float64]
+    of_record: NDArray[np.intp]
+
+    @classmethod
+    def of(cls, columns: Codes) -> Self:
+        if not columns.shape[1]:
+            raise ValueError("There are no rows to cluster.")
+        _, of_record, counts = np.unique(row_keys(columns), return_inverse=True, return_counts=True)
+        examples = np.empty(len(counts), np.intp)
+        examples[of_record] = np.arange(len(of_record))
+        return cls(columns.take(examples, axis=1), counts.astype(np.float64), of_record)
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def sample(self, most: int, random: np.random.Generator) -> "DistinctRows":
+        """Itself if it has at most `most` distinct rows. Else records drawn at random until they hold that many."""
+        if len(self) <= most:
+            return self
+        drawn = random.permutation(self.of_record)
+        first_drawn = np.full(len(self), len(drawn))
+        np.minimum.at(first_drawn, drawn, np.arange(len(drawn)))
+        return DistinctRows.of(self.columns.take(drawn[: np.partition(first_drawn, most)[most]], axis=1))
+
+
+def value_counts(columns: Codes, weights: NDArray, labels: NDArray, clusters: int, width: int) -> NDArray[np.float64]:
+    """Variables × clusters × codes below `width`: the weight of the rows that have each."""
+    starts = labels.astype(np.intp) * (width + 1) + 1
+    counts = [np.bincount(starts + column, weights, clusters * (width + 1)) for column in columns]
+    return np.reshape(counts, (len(columns), clusters, width + 1))[:, :, 1:]
+
+
+def check_count(n_clusters: int) -> None:
+    if n_clusters < 1:
+        raise ValueError(f"n_clusters must be at least 1, not {n_clusters}.")
