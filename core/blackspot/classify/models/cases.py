@@ -49,7 +49,7 @@ class Cases:
         kept, class_count = weights > 0, classes.max() + 1
         rows, positions = distinct(codes[kept], sizes)
         votes = np.bincount(positions * class_count + classes[kept], weights[kept], len(rows) * class_count)
-        return cls(sizes, rows, np.bincount(positions).astype(float), votes.reshape(-1, class_count))
+        return cls(sizes, rows, np.bincount(positions).astype(float), votes.astype(float).reshape(-1, class_count))
 
     @property
     def missing_slots(self) -> NDArray[np.intp]:

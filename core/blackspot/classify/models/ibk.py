@@ -25,6 +25,10 @@ class IBkClassifier(CodesClassifier):
     `k` counts records whatever they weigh, and sample weights scale their votes.
     """
 
+    cases_: Cases
+    indicators_: Singles
+    k_: int
+
     def __init__(
         self,
         *,

@@ -1,6 +1,6 @@
 """Tree-augmented naive Bayes (Friedman, Geiger and Goldszmidt 1997)."""
 
-from itertools import combinations
+from math import prod
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ class TanClassifier(CodesClassifier):
     """Each variable depends on the class and on at most one other variable, `parents_[j]`.
 
     `smoothing` records are added to each cell of each table; a sample weight counts as so many records. A pair of
-    variables is counted where both are known. In a new record, a missing or unseen value is summed out exactly.
+    variables is scored where both are known. In a new record, a missing or unseen value is summed out exactly.
     """
 
     def __init__(self, *, smoothing: float = 0.5) -> None:
@@ -25,29 +25,38 @@ class TanClassifier(CodesClassifier):
     def _learn(self, codes: Codes, classes: NDArray[np.intp], weights: Floats) -> None:
         if not 0 < self.smoothing < np.inf:
             raise ValueError(f"smoothing must be above 0, not {self.smoothing!r}.")
-        variables, class_count = codes.shape[1], len(self.classes_)
-
-        def counts(*columns: int) -> Floats:
-            """By class, then by each column's category, where all are known."""
-            keys, shape = classes, [class_count]
-            for column in columns:
-                shape.append(self.sizes_[column] + 1)
-                keys = keys * shape[-1] + shifted[:, column]
-            table = np.bincount(keys, weights, np.prod(shape)).reshape(shape)
-            return table[:, *[slice(1, None)] * len(columns)]
-
-        shifted = codes.astype(np.int32) + 1
-        gains = np.zeros((variables, variables))
-        for first, second in combinations(range(variables), 2):
-            gains[first, second] = gains[second, first] = _information(counts(first, second))
+        variables, class_count, slots = codes.shape[1], len(self.classes_), self.sizes_ + 1
+        pairs: dict[tuple[int, int], Floats] = {}
+        singles, gains = [], np.zeros((variables, variables))
+        for first in range(variables):
+            # Slot 0 of each variable takes the missing values, and is cut off after counting.
+            keys = classes * slots[first] + codes[:, first] + 1
+            singles.append(_counts(keys, weights, class_count, slots[first])[:, 1:])
+            width = slots[:first].max(initial=1)
+            keys = keys * width + 1
+            for second in range(first):
+                table = _counts(keys + codes[:, second], weights, class_count, slots[first], width)
+                table = table[:, 1:, 1 : slots[second]].copy()
+                pairs[first, second], pairs[second, first] = table, table.swapaxes(1, 2)
+                gains[first, second] = gains[second, first] = _information(table)
         self.order_, self.parents_ = _heaviest_tree(gains / weights.sum())
-        self.seen_ = [counts(column).any(axis=0) for column in range(variables)]
-        self.prior_ = self._smoothed(counts(), np.ones(class_count, dtype=bool))
+        self.seen_ = [single.sum(axis=0) > 0 for single in singles]
+        self.prior_ = self._smoothed(_counts(classes, weights, class_count), np.ones(class_count, dtype=bool))
         # By class, parent's category and own category. The root's parent has one category.
-        self.tables_ = [
-            self._smoothed(counts(column)[:, None] if parent == NO_PARENT else counts(parent, column), seen)
-            for column, (parent, seen) in enumerate(zip(self.parents_, self.seen_, strict=True))
-        ]
+        self.tables_ = []
+        for column, parent in enumerate(self.parents_):
+            counts = singles[column][:, None]
+            if parent != NO_PARENT:
+                counts = self._completed(pairs[column, parent], singles[column], self.seen_[parent]).swapaxes(1, 2)
+            self.tables_.append(self._smoothed(counts, self.seen_[column]))
+
+    def _completed(self, pair: Floats, single: Floats, parent_seen: NDArray[np.bool_]) -> Floats:
+        """Counts by (class, category, parent's category), with records that lack the parent shared out like the rest.
+
+        Dropping them would silence a variable whose parent is seldom known, or never known in one class.
+        """
+        orphans = (single - pair.sum(axis=2)).clip(0)
+        return pair + orphans[:, :, None] * self._smoothed(pair, parent_seen)
 
     def _smoothed(self, counts: Floats, seen: NDArray[np.bool_]) -> Floats:
         """Shares along the last axis. A variable that was never known gets equal shares, which cancel."""
@@ -73,6 +82,10 @@ class TanClassifier(CodesClassifier):
                 product = below[parent] * message
                 below[parent] = product / product.max(axis=(0, 1))
         return message[:, 0].T
+
+
+def _counts(keys: NDArray[np.intp], weights: Floats, *shape: int) -> Floats:
+    return np.bincount(keys, weights, prod(shape)).astype(float, copy=False).reshape(shape)
 
 
 def _information(counts: Floats) -> float:
