@@ -22,6 +22,7 @@ def main() -> None:
             st.Page(pages / "rules.py", title="Rules"),
             st.Page(pages / "review.py", title="Expert review"),
             st.Page(pages / "network.py", title="Bayesian network"),
+            st.Page(pages / "compare.py", title="Classifiers"),
         ],
         "Act": [st.Page(pages / "patrol.py", title="Patrol plan")],
         "Data": [

@@ -5,6 +5,7 @@ import os
 import typer
 
 from blackspot.cli import (
+    compare,
     datasets,
     download,
     export,
@@ -14,6 +15,7 @@ from blackspot.cli import (
     patterns,
     review,
     rules,
+    score,
     serve,
     som,
     spots,
@@ -34,6 +36,8 @@ app.command("rules")(rules.run)
 app.command("review")(review.run)
 app.command("network")(network.run)
 app.command("patrol")(patrol.run)
+app.command("compare")(compare.run)
+app.command("score")(score.run)
 app.command("versions")(datasets.versions)
 app.command("rollback")(datasets.rollback)
 app.command("rename")(datasets.rename)

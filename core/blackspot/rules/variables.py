@@ -41,7 +41,7 @@ def usual_variables(selection: Selection, *, at_one_site: bool = False) -> list[
         and (variable.grouped or variable.name not in _NOT_BY_DEFAULT)
         and variable.field.role not in (("place", "site") if at_one_site else ("place",))
         and not _restates_the_record(selection, variable)
-        and (variable.column in FIELDS or not _HARM_OR_NUMBERING.search(" ".join(words(variable.name))))
+        and not is_named_for_harm(variable)
     ]
     own = [variable.name for variable in offered if variable.name not in FIELDS and not variable.grouped]
     sizes = distinct_counts(selection, own)
@@ -52,6 +52,10 @@ def usual_variables(selection: Selection, *, at_one_site: bool = False) -> list[
             family = variable.name if variable.name in ("severity", "ksi") else variable.field.family
             chosen.setdefault(family, variable)
     return [variable.name for variable in offered if variable in chosen.values()]
+
+
+def is_named_for_harm(variable: Variable) -> bool:
+    return variable.column not in FIELDS and bool(_HARM_OR_NUMBERING.search(" ".join(words(variable.name))))
 
 
 def _restates_the_record(selection: Selection, variable: Variable) -> bool:

@@ -1,0 +1,44 @@
+"""A classifier's curves, and the importance of its variables."""
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from blackspot.charts.style import BLUE, GREY, as_text, figure
+
+if TYPE_CHECKING:
+    from blackspot.classify.diagnostics import Line
+
+_MOST_BARS = 15
+
+
+def curve(line: "Line", x_title: str, y_title: str, *, chance: float | None = None, dots: bool = False) -> go.Figure:
+    """The dashed line is level at `chance`, or else the diagonal. With `dots`, the axes end where the points do."""
+    x, y = line
+    top = 1.05 * float(max(x.max(), y.max())) if dots else 1
+    ends = [0, top] if chance is None else [chance, chance]
+    guide = {"x": [0, top], "y": ends, "mode": "lines", "line": {"color": GREY, "dash": "dash"}, "hoverinfo": "skip"}
+    own = {
+        "x": x.tolist(),
+        "y": y.tolist(),
+        "mode": "lines+markers" if dots else "lines",
+        "line": {"color": BLUE},
+        "hovertemplate": f"{x_title} %{{x:.1%}}<br>{y_title} %{{y:.1%}}<extra></extra>",
+    }
+    x_axis, y_axis = ({"title": {"text": t}, "range": [0, 1.02 * top], "tickformat": "~%"} for t in (x_title, y_title))
+    return figure([{"type": "scatter"} | t for t in (guide, own)], 280, showlegend=False, xaxis=x_axis, yaxis=y_axis)
+
+
+def importance_bars(falls: pd.Series) -> go.Figure:
+    shown = falls.head(_MOST_BARS)
+    bars = {
+        "type": "bar",
+        "orientation": "h",
+        "x": shown.tolist(),
+        "y": [as_text(label) for label in shown.index],
+        "marker": {"color": BLUE},
+        "hovertemplate": "%{y}: %{x:.3f}<extra></extra>",
+    }
+    x_axis = {"title": {"text": "Fall in ROC area when the variable is shuffled"}}
+    return figure([bars], 90 + 24 * len(shown), xaxis=x_axis, yaxis={"type": "category", "autorange": "reversed"})

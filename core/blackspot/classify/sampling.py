@@ -1,0 +1,32 @@
+"""Rebalancing the classes of a training set, and cutting it down to what a method can take."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blackspot.classify.settings import Sampling
+
+
+def training_rows(
+    labels: NDArray[np.intp], sampling: Sampling, most: int, seed: int
+) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+    """At most about `most` rows, and their weights, whose mean is 1. Only oversampling repeats a row."""
+    present, counts = np.unique(labels, return_counts=True)
+    if sampling == "none":
+        wanted = np.ceil(counts * min(1, most / len(labels))).astype(np.intp)
+    elif sampling == "weights":
+        wanted = np.minimum(counts, _highest_level(counts, most))
+    else:
+        wanted = np.full(len(counts), min(counts.min() if sampling == "under" else counts.max(), most // len(counts)))
+    random = np.random.default_rng(seed)
+    drawn = [
+        np.resize(random.permutation(np.flatnonzero(labels == c)), n) for c, n in zip(present, wanted, strict=True)
+    ]
+    rows = np.sort(np.concatenate(drawn))
+    weights = 1 / wanted[np.searchsorted(present, labels[rows])] if sampling == "weights" else np.ones(len(rows))
+    return rows, weights / weights.mean()
+
+
+def _highest_level(counts: NDArray[np.intp], most: int) -> int:
+    """The most rows that a class can have, if the rare ones are kept whole."""
+    ascending = np.sort(counts)
+    return int(((most - np.cumsum(ascending) + ascending) // np.arange(len(counts), 0, -1)).max())

@@ -1,0 +1,131 @@
+"""Kept models, and scoring new records. A kept model is a recipe: it is trained again from its own version."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from blackspot.classify.evaluation import Result
+from blackspot.classify.settings import CompareSettings
+from blackspot.classify.task import Task, make_task
+from blackspot.classify.training import Predictor, train
+from blackspot.counting.contingency import RARER
+from blackspot.errors import ChoiceError, MissingDataError
+from blackspot.records.documents import Document
+from blackspot.records.fields import UNKNOWN, Level
+from blackspot.records.grouping import Grouping
+from blackspot.records.selection import Selection
+from blackspot.records.spelling import not_on_offer
+from blackspot.records.version import Version
+from blackspot.store.arrays import coded_table
+from blackspot.store.workspace import Workspace, check_name
+
+_KIND = "model"
+
+
+class KeptModel(Document):
+    version: int
+    level: Level
+    years: tuple[int, int] | None
+    dates: tuple[date, date] | None
+    conditions: tuple[tuple[str, tuple[str, ...]], ...]
+    grouping: Grouping | None
+    settings: CompareSettings
+    model: str
+    clustered: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    task: Task
+    predictor: Predictor
+
+    @cached_property
+    def commonest(self) -> list[int]:
+        """Each variable's commonest state."""
+        return [int(np.bincount(column).argmax()) for column in self.task.table.codes.T]
+
+    def what_if(self, values: Mapping[str, str]) -> dict[str, float]:
+        """Each class's probability for one record. A variable that is not given is unknown."""
+        fields = self.task.table.fields
+        codes = [[self._codes(j, [values.get(field.name, UNKNOWN)])[0] for j, field in enumerate(fields)]]
+        found = self.predictor.probabilities(np.array(codes, dtype=np.int16))[0]
+        return dict(zip(self.task.classes, found.tolist(), strict=True))
+
+    def score(self, version: Version) -> tuple[pd.DataFrame, list[str]]:
+        """A row for each record of any dataset, and notes on what the model did not know."""
+        trained = self.task.selection
+        selection = Selection(version, grouping=trained.grouping).at(trained.level)
+        fields = self.task.table.fields
+        shared = [j for j, field in enumerate(fields) if field.name in selection.variables]
+        if len(shared) < len(fields) / 2:
+            raise MissingDataError(
+                f"“{version.dataset}” has only {len(shared)} of the model's {len(fields)} variables."
+            )
+        table = coded_table(selection, [*(fields[j].name for j in shared), "crash_id"])
+        lacking = np.array([self._codes(j, [UNKNOWN])[0] for j in range(len(fields))], dtype=np.int16)
+        codes = np.tile(lacking, (len(table), 1))
+        notes = [f"{field.label} is not recorded there." for j, field in enumerate(fields) if j not in shared]
+        for position, j in enumerate(shared):
+            codes[:, j] = self._codes(j, table.states[position])[table.codes[:, position]]
+            if unseen := int((codes[:, j] < 0).sum()):
+                notes.append(
+                    f"{fields[j].label} is new to the model in {unseen:,} of the records, and is taken as missing."
+                )
+        found = self.predictor.probabilities(codes)
+        references = np.array(table.states[-1], dtype=object)[table.codes[:, -1]]
+        predicted = np.array(self.task.classes, dtype=object)[self.predictor.decide(found)]
+        columns = {f"probability of {name}": found[:, i] for i, name in enumerate(self.task.classes)}
+        return pd.DataFrame({"crash_id": references, "predicted": predicted} | columns), notes
+
+    def _codes(self, column: int, values: Sequence[str]) -> NDArray[np.int16]:
+        known = {state: code for code, state in enumerate(self.task.table.states[column])}
+        return np.array([known.get(v, -1 if v == UNKNOWN else known.get(RARER, -1)) for v in values], dtype=np.int16)
+
+
+def keep_model(workspace: Workspace, name: str, result: Result) -> None:
+    check_name(name)
+    task, selection = result.task, result.task.selection
+    chosen = selection.filter
+    if chosen.among or any(f.saved for f in (*task.table.fields, *(c.variable.field for c in chosen.conditions))):
+        raise ChoiceError("A model that rests on a saved clustering or a list of crashes cannot be kept. Leave it out.")
+    kept = KeptModel(
+        version=selection.version.number,
+        level=selection.level,
+        years=chosen.years,
+        dates=chosen.dates,
+        conditions=tuple((c.variable.name, c.values) for c in chosen.conditions),
+        grouping=task.asked_grouping,
+        settings=task.settings.changed(variables=[field.name for field in task.table.fields]),
+        model=result.model,
+        clustered=result.clustered,
+    )
+    workspace.attach(selection.version.dataset, _KIND, name, kept.model_dump_json())
+
+
+def kept_models(workspace: Workspace, dataset: str) -> dict[str, KeptModel]:
+    return {name: KeptModel.model_validate_json(text) for name, text in workspace.attachments(dataset, _KIND).items()}
+
+
+def delete_model(workspace: Workspace, dataset: str, name: str) -> None:
+    workspace.detach(dataset, _KIND, name)
+
+
+def open_model(workspace: Workspace, dataset: str, name: str) -> Scorer:
+    if name not in (kept := kept_models(workspace, dataset)):
+        raise not_on_offer("kept model", name, kept)
+    return scorer_of(workspace.version(dataset, kept[name].version), kept[name])
+
+
+def scorer_of(version: Version, kept: KeptModel) -> Scorer:
+    """Trained on all its records, whatever the folds were."""
+    selection = Selection(version, kept.level, grouping=kept.grouping)
+    selection = replace(selection, filter=replace(selection.filter, years=kept.years, dates=kept.dates))
+    for name, values in kept.conditions:
+        selection = selection.where(name, *values)
+    task = make_task(selection, kept.settings)
+    return Scorer(task, train(task, kept.model, clustered=kept.clustered))

@@ -1,0 +1,81 @@
+"""Choosing the target, the models and the test."""
+
+from typing import Any
+
+import streamlit as st
+
+from blackspot.classify.settings import MODEL_TITLES, USUAL_MODELS, CompareSettings
+from blackspot.records.selection import Selection
+from blackspot.store.counts import count_by
+from blackspot.ui.cache import cached
+from blackspot.ui.choices import choose_level, countable
+
+_SAMPLINGS = {
+    "auto": "Weights, if a class is rare",
+    "none": "None",
+    "weights": "Class weights",
+    "under": "Undersampling",
+    "over": "Oversampling",
+}
+_CLUSTERINGS = {"none": "None", "kmodes": "k-modes", "hierarchical": "Agglomerative", "divisive": "Divisive"}
+_USES = {"feature": "An added variable", "separate": "One model a cluster"}
+_FIRST_TARGETS = ("ksi", "fatal", "severity", "casualty_class")
+
+
+def choose_comparison(crashes: Selection) -> tuple[Selection, CompareSettings, list[str]]:
+    def kept(name: str) -> dict[str, Any]:
+        return {"key": f"compare:{crashes.version.dataset}:{selection.level}:{name}", "persist_state": "session"}
+
+    def pick(label: str, words: dict[str, str], name: str) -> str | None:
+        return st.selectbox(label, words, format_func=words.__getitem__, **kept(name))
+
+    target_column, level_column, cluster_column, more_column = st.columns([5, 4, 3, 2], vertical_alignment="bottom")
+    with level_column:
+        selection = choose_level(crashes, "For")
+    with target_column:
+        target = pick("Predict", _targets(selection), "target")
+    with cluster_column:
+        clustering = pick("Clusters first", _CLUSTERINGS, "clustering")
+    with more_column, st.popover("Settings", icon=":material/tune:", type="tertiary"):
+        names = [name for name in MODEL_TITLES if name != "baseline"]
+        models = st.multiselect(
+            "Models", names, USUAL_MODELS[1:], format_func=MODEL_TITLES.__getitem__, **kept("models")
+        )
+        variables = st.multiselect(
+            "Variables",
+            countable(selection),
+            format_func=lambda name: selection.variables[name].label,
+            placeholder="The usual ones",
+            **kept("variables"),
+        )
+        left, right = st.columns(2)
+        with left:
+            later_years = st.toggle("Train on earlier years, test on later", **kept("later"))
+            folds = st.number_input("Folds", 2, 20, 5, disabled=later_years, **kept("folds"))
+            sampling = pick("Rebalancing", _SAMPLINGS, "sampling")
+        with right:
+            clusters = st.number_input("Number of clusters", 2, 30, 9, **kept("clusters"))
+            use = pick("Clusters are used as", _USES, "use")
+    settings = CompareSettings.checked(
+        target=target or "",
+        variables=variables or None,
+        folds=folds,
+        later_years=later_years,
+        sampling=sampling,
+        clustering=clustering,
+        clusters=clusters,
+        cluster_use=use,
+    )
+    return selection, settings, models
+
+
+def _targets(selection: Selection) -> dict[str, str]:
+    """The usual ones first. Severity is left out where the source has only one degree of it."""
+    labels = {name: selection.variables[name].label for name in countable(selection)}
+    for name in labels.keys() & {"ksi", "severity"}:
+        found = cached(count_by, selection.unfiltered(), name).drop("unknown", errors="ignore")
+        if len(found) < 2:
+            del labels[name]
+        elif name == "severity" and "fatal" in found:
+            labels["fatal"] = "Fatal or not"
+    return {name: labels[name] for name in _FIRST_TARGETS if name in labels} | labels

@@ -1,0 +1,59 @@
+"""Classifiers: how well an outcome can be predicted, by which model, and from what."""
+
+import streamlit as st
+
+from blackspot.store.export import about
+from blackspot.ui.cache import cached
+from blackspot.ui.downloads import download_table
+from blackspot.ui.frame import explained, selected_crashes
+from blackspot.ui.text import plain
+
+st.title("Classifiers", anchor=False)
+crashes, headline = selected_crashes(), st.empty()
+with headline, st.spinner("Loading"):  # scikit-learn takes a second to import, the first time
+    from blackspot.ui.clusters import clusters_tab
+
+    from blackspot.classify.evaluation import entries, leaderboard, method_words, ranked
+    from blackspot.classify.task import make_task
+    from blackspot.ui.compare.details import classes_tab, curves_tab, importance_tab, tree_tab
+    from blackspot.ui.compare.running import run_models
+    from blackspot.ui.compare.scoring import scoring_tab
+    from blackspot.ui.compare.settings import choose_comparison
+
+OF_ONE_MODEL = {"Classes": classes_tab, "Curves": curves_tab, "Importance": importance_tab, "Scoring": scoring_tab}
+
+selection, settings, models = choose_comparison(crashes)
+task = cached(make_task, selection, settings)
+for label, why in task.suspect.items():
+    st.warning(plain(f"{label} gives the target away, so the scores flatter: {why}."))
+compared, trees, clusters = st.tabs(["Comparison", "Trees and rules", "Clusters"], key="compare_tab", on_change="rerun")
+
+if compared.open:
+    with compared, explained():
+        results = ranked(run_models(task, entries(task, models), headline))
+        st.caption(plain(" ".join([method_words(task), *task.notes])))
+        row = st.container(horizontal=True, vertical_alignment="center")
+        with (
+            row,
+            st.popover(f"Variables: {len(task.table.fields)} used, {len(task.left_out)} left out", type="tertiary"),
+        ):
+            st.markdown(plain(", ".join(field.label for field in task.table.fields)))
+            st.markdown("\n".join(f"- {plain(f'{label} is left out: {why}.')}" for label, why in task.left_out.items()))
+        if results:
+            with row:
+                download_table(
+                    leaderboard(results), "leaderboard", about(selection, **settings.model_dump(mode="json"))
+                )
+            by_title = {result.title: result for result in results}
+            result = by_title[st.selectbox("In detail", by_title, width=360)]
+            tabs = st.tabs(list(OF_ONE_MODEL), key="compare_detail", on_change="rerun")
+            for tab, draw in zip(tabs, OF_ONE_MODEL.values(), strict=True):
+                if tab.open:
+                    with tab, explained():
+                        draw(result)
+if trees.open:
+    with trees, explained():
+        tree_tab(task)
+if clusters.open:
+    with clusters, explained():
+        clusters_tab(selection, tuple(field.name for field in task.table.fields))

@@ -1,0 +1,36 @@
+import pytest
+
+from blackspot.classify.evaluation import evaluate
+from blackspot.classify.scoring import keep_model, open_model
+from blackspot.classify.settings import CompareSettings
+from blackspot.classify.task import make_task
+from blackspot.errors import MissingDataError
+
+
+def roads(serious_on_ice):
+    cells = [("ice", "serious", serious_on_ice), ("ice", "slight", 400 - serious_on_ice)]
+    cells += [("dry", "serious", 40), ("dry", "slight", 760)]
+    return [{"road": road, "severity": severity, "town": "A"} for road, severity, n in cells for _ in range(n)]
+
+
+@pytest.fixture
+def scorer(workspace, dataset):
+    elsewhere = [{"road": "ice", "severity": "slight", "town": "B"}] * 500
+    selection = dataset(roads(200) + elsewhere, name="town").where("town", "A")
+    keep_model(workspace, "ice", evaluate(make_task(selection, CompareSettings.checked(variables=["road"])), "tan"))
+    dataset(roads(4), name="town")
+    return open_model(workspace, "town", "ice")
+
+
+def test_a_kept_model_keeps_its_filter_and_does_not_move_with_new_records(scorer):
+    found = [scorer.what_if(values)["Yes"] for values in ({"road": "ice"}, {"road": "dry"}, {"road": "mud"}, {})]
+    assert found == pytest.approx([0.5, 0.05, 0.2, 0.2], abs=0.005)
+
+
+def test_new_records_are_matched_by_value_and_unseen_ones_are_counted(scorer, dataset):
+    scores, notes = scorer.score(dataset([{"road": road} for road in ("ice", "ash", "ice", "dry")]).version)
+    by_crash = scores.set_index("crash_id")["probability of Yes"]
+    assert by_crash[["c0", "c1", "c2", "c3"]].tolist() == pytest.approx([0.5, 0.2, 0.5, 0.05], abs=0.005)
+    assert notes == ["road is new to the model in 1 of the records, and is taken as missing."]
+    with pytest.raises(MissingDataError, match="only 0 of the model's 1"):
+        scorer.score(dataset([{"lane": "1"}]).version)
