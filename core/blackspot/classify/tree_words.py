@@ -54,7 +54,7 @@ def rules_in_words(model: Model, fields: Sequence[Field], states: States, class_
     """
     if getattr(model, "rules", False):
         rule_set = cast("RuleSet", model.members_[0])
-        rules, counts, estimates = rule_set.rules, rule_set.counts, rule_set.estimates()
+        rules, counts, estimates = list(rule_set.rules), rule_set.counts, rule_set.estimates()
     else:
         tree = model.tree_
         leaves = tree.leaves[np.argsort(-tree.counts[tree.leaves].sum(axis=1), kind="stable")]

@@ -100,4 +100,4 @@ def _tables(records: Records, visits: Visits, nodes: Ints, node_count: int, widt
     cells = (records.classes[rows] * len(nodes) + places[at]) * width + 1
     weights, size = parts * records.weights[rows], records.class_count * len(nodes) * width
     tables = [np.bincount(cells + column.take(rows), weights, size).reshape(-1, width) for column in records.codes.T]
-    return np.roll(np.stack(tables, axis=1), -1, axis=2).reshape(records.class_count, -1, width)
+    return np.roll(np.stack(tables, axis=1, dtype=float), -1, axis=2).reshape(records.class_count, -1, width)

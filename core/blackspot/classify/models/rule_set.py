@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from blackspot.classify.models.base import Codes, Floats
+from blackspot.classify.models.base import MISSING, Codes, Floats
 from blackspot.classify.models.pruning import worst_error_rate
 from blackspot.classify.models.tree import Conditions, Ints, Records, Tree, smoothed
 
@@ -44,11 +44,19 @@ class RuleSet:
         return deciding
 
 
+class _Candidate(NamedTuple):
+    fallback: bool
+    worst_error_rate: float
+    answer: int
+    rule: Conditions
+
+
 def rule_set(tree: Tree, records: Records, *, confidence: float, min_leaf: float) -> RuleSet:
     """Each leaf's rule is shortened; the surest go first; one that is of no use after those before it is dropped."""
     failing, left = _failing(records.codes), np.ones(len(records.codes), dtype=bool)
+    candidates = [found for leaf in tree.leaves for found in _shortened(tree, leaf, records, failing, confidence)]
     rules, counts = [], []
-    for _, answer, rule in sorted(_shortened(tree, records, failing, confidence), key=lambda found: found[0]):
+    for *_, answer, rule in sorted(candidates, key=lambda found: found[:2]):
         rows = np.flatnonzero(left & (_failures(rule, failing, len(left)) == 0))
         decided = np.bincount(records.classes[rows], records.weights[rows], records.class_count)
         if rule and decided.sum() >= min_leaf and decided.argmax() == answer:
@@ -59,27 +67,29 @@ def rule_set(tree: Tree, records: Records, *, confidence: float, min_leaf: float
     return RuleSet((*rules, {}), np.array(counts, dtype=float))
 
 
-def _shortened(
-    tree: Tree, records: Records, failing: Failing, confidence: float
-) -> Iterator[tuple[float, int, Conditions]]:
-    """Each leaf's worst error rate, class and rule, after dropping conditions while that rate does not rise."""
-    for leaf in tree.leaves:
-        rule, answer = tree.conditions(leaf), int(tree.counts[leaf].argmax())
-        failures = _failures(rule, failing, len(records.codes))
-        while True:
-            # Dropping a condition lets in only the records that fail it and no other.
-            near = np.flatnonzero(failures <= 1)
-            fits = failures[near] == 0
-            covers = np.array([*(fits | failing(*condition)[near] for condition in rule.items()), fits])
-            weights = records.weights[near]
-            right, total = (covers @ np.column_stack([weights * (records.classes[near] == answer), weights])).T
-            rates = worst_error_rate(right, total, confidence)
-            best = int(rates.argmin())
-            if best == len(rule):
-                yield float(rates[best]), answer, rule
-                break
-            column = list(rule)[best]
-            failures -= failing(column, rule.pop(column))
+def _shortened(tree: Tree, leaf: int, records: Records, failing: Failing, confidence: float) -> Iterator[_Candidate]:
+    """A leaf's rule, after dropping conditions while its worst error rate falls.
+
+    A missing value fails a condition, so where a column has gaps the rule also comes without it, as a fallback.
+    """
+    rule, answer = tree.conditions(leaf), int(tree.counts[leaf].argmax())
+    failures = _failures(rule, failing, len(records.codes))
+    while True:
+        # Dropping a condition lets in only the records that fail it and no other.
+        near = np.flatnonzero(failures <= 1)
+        fits = failures[near] == 0
+        covers = np.array([*(fits | failing(*condition)[near] for condition in rule.items()), fits])
+        weights = records.weights[near]
+        right, total = (covers @ np.column_stack([weights * (records.classes[near] == answer), weights])).T
+        rates = worst_error_rate(right, total, confidence)
+        if rates.argmin() == len(rule):
+            break
+        column = list(rule)[rates.argmin()]
+        failures -= failing(column, rule.pop(column))
+    yield _Candidate(False, rates[-1], answer, rule)
+    for column, rate in zip(rule, rates[:-1], strict=True):
+        if not failing(column, (MISSING,)).all():
+            yield _Candidate(True, rate, answer, {other: rule[other] for other in rule if other != column})
 
 
 def _failing(codes: Codes) -> Failing:

@@ -59,7 +59,7 @@ class Visits(NamedTuple):
         source = np.repeat(np.arange(len(copies)), copies)
         nodes = starts[source] + np.arange(len(source)) - (copies.cumsum() - copies)[source]
         spread = Visits(strays.rows[source], nodes, strays.parts[source] * np.where(divided[source], shares[nodes], 1))
-        return Visits(*map(np.concatenate, zip(moved.take(~lost), spread, strict=True)))
+        return Visits._make(map(np.concatenate, zip(moved.take(~lost), spread, strict=True)))
 
 
 @dataclass(frozen=True, eq=False)
