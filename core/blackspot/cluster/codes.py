@@ -64,11 +64,13 @@ class DistinctRows:
         return DistinctRows.of(self.columns.take(drawn[: np.partition(first_drawn, most)[most]], axis=1))
 
 
-def value_counts(columns: Codes, weights: NDArray, labels: NDArray, clusters: int, width: int) -> NDArray[np.float64]:
+def value_counts(
+    columns: NDArray, weights: NDArray | None, labels: NDArray, clusters: int, width: int
+) -> NDArray[np.float64]:
     """Variables × clusters × codes below `width`: the weight of the rows that have each."""
     starts = labels.astype(np.intp) * (width + 1) + 1
     counts = [np.bincount(starts + column, weights, clusters * (width + 1)) for column in columns]
-    return np.reshape(counts, (len(columns), clusters, width + 1))[:, :, 1:]
+    return np.array(counts, np.float64).reshape(len(columns), clusters, width + 1)[:, :, 1:]
 
 
 def check_count(n_clusters: int) -> None:

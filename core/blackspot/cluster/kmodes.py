@@ -10,7 +10,7 @@ from blackspot.cluster.centres import matches, nearest_modes
 from blackspot.cluster.codes import Codes, DistinctRows, as_columns, check_count, value_counts
 
 SEARCHED_ROWS = 20_000
-_CANDIDATES = 48
+_CANDIDATES = 32
 
 
 class KModes(ClusterMixin, BaseEstimator):
@@ -52,9 +52,11 @@ def _search(rows: DistinctRows, count: int, random: np.random.Generator) -> tupl
     if len(rows) <= count:
         return _settle(rows, rows.columns.T)
     modes, cost = _settle(rows, _seeds(rows, count, random))
-    while (swapped := _swap(rows, modes, random)) is not None:
-        modes, cost = _settle(rows, swapped)
-    return modes, cost
+    while True:
+        swapped, new_cost = _settle(rows, _swap(rows, modes, random))
+        if new_cost >= cost:
+            return modes, cost
+        modes, cost = swapped, new_cost
 
 
 def _draw(rows: DistinctRows, agreed: NDArray, count: int, random: np.random.Generator) -> Codes:
@@ -91,21 +93,19 @@ def _settle(rows: DistinctRows, modes: Codes) -> tuple[Codes, float]:
         counts += value_counts(both, np.r_[weights, -weights], np.r_[labels[moved], before[moved]], *shape)
 
 
-def _swap(rows: DistinctRows, modes: Codes, random: np.random.Generator) -> Codes | None:
-    """The modes with one replaced by a drawn row, if any such swap lowers the cost: PAM's way out of a poor optimum."""
-    agreed, everyone = matches(rows.columns, modes), np.arange(len(rows))
-    labels = agreed.argmax(axis=0)
-    best = agreed[labels, everyone]
-    agreed[labels, everyone] = 0
+def _swap(rows: DistinctRows, modes: Codes, random: np.random.Generator) -> Codes:
+    """The modes after the best swap of one for a drawn row, which is PAM's way out of a poor optimum."""
+    agreed = matches(rows.columns, modes)
+    best, second = np.zeros((2, len(rows)), agreed.dtype)
+    for with_mode in agreed:
+        best, second = np.maximum(best, with_mode), np.maximum(second, np.minimum(best, with_mode))
     candidates = _draw(rows, best, _CANDIDATES, random)
     offered = matches(rows.columns, candidates)
-    with_all, without_own = np.maximum(offered, best), np.maximum(offered, agreed.max(axis=0))
-    members = np.zeros((len(rows), len(modes)))
-    members[everyone, labels] = rows.weights
-    gains = ((with_all - best) @ rows.weights)[:, None] - (with_all - without_own) @ members
-    candidate, mode = np.unravel_index(gains.argmax(), gains.shape)
-    if gains[candidate, mode] <= 0:
-        return None
+    # Single precision will do, as it only ranks the swaps. A row with two nearest modes loses nothing with either.
+    weights, with_all = rows.weights.astype(np.float32), np.maximum(offered, best)
+    gains = (with_all - best).astype(np.float32) @ weights
+    losses = (with_all - np.maximum(offered, second)).astype(np.float32) @ ((agreed == best) * weights).T
+    candidate, mode = np.unravel_index((gains[:, None] - losses).argmax(), losses.shape)
     swapped = modes.copy()
     swapped[mode] = candidates[candidate]
     return swapped

@@ -45,6 +45,11 @@ def frequency(count: int, total: int) -> str:
     return "over 99%" if percent == 100 and count < total else f"{percent}%"
 
 
+def percent(share: float) -> str:
+    """With a decimal where a whole number would be too coarse, as for fatal crashes."""
+    return f"{share:.1%}" if 0 < share < 0.03 or 0.99 < share < 1 else f"{share:.0%}"
+
+
 def sentence(table: CodedTable, contrast: Contrast) -> str:
     """Such as "9 of 14 crashes here involved a cyclist after dark; elsewhere, 1 in 30"."""
     c = contrast

@@ -2,17 +2,16 @@
 
 import heapq
 from dataclasses import dataclass
-from string import ascii_uppercase
 
 import numpy as np
 from numpy.typing import NDArray
 
+from blackspot.counting.naming import MOST_CLUSTERS, lettered
 from blackspot.errors import ChoiceError
 from blackspot.som.fit import Fit
 from blackspot.som.matching import nearest
 from blackspot.som.naming import describe
 
-MOST_CLUSTERS = len(ascii_uppercase)
 AUTOMATIC = range(6, 11)
 PLAIN_RISE = 8
 
@@ -36,10 +35,7 @@ def find_clusters(fit: Fit, count: int | None = None) -> Clusters:
     sizes = np.bincount(labels, fit.hits).astype(int)
     order = np.argsort(-sizes, kind="stable")
     of_node = np.argsort(order)[labels]
-    names = (
-        f"{letter}: {words}" for letter, words in zip(ascii_uppercase, describe(fit, of_node[fit.nodes]), strict=False)
-    )
-    return Clusters(of_node, tuple(names), tuple(sizes[order].tolist()))
+    return Clusters(of_node, lettered(describe(fit, of_node[fit.nodes])), tuple(sizes[order].tolist()))
 
 
 def _before_the_highest_ridge(costs: dict[int, float], occupied: int) -> int:

@@ -5,19 +5,18 @@ Two values of one variable are at most about 1 apart, whatever its kind, so that
 
 import math
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from blackspot.counting.coded import CodedTable
+from blackspot.counting.naming import Shape, cycle_of, shape_of
 from blackspot.geo.distance import METRES_A_DEGREE
 from blackspot.records.documents import Document
 from blackspot.records.fields import UNKNOWN, Field
 
 Points = NDArray[np.float32]
 MOST_VALUES = 30  # rarer values of a variable share one direction
-_CYCLES = ("day", "time", "season")  # families whose last value is followed by their first
 _SIDE = 1 / math.sqrt(2)
 
 
@@ -25,7 +24,7 @@ class Scale(Document):
     """How one variable is laid out: each of `values` on its own axis, all on a circle, or numbers on a line."""
 
     name: str
-    shape: Literal["axes", "circle", "line"]
+    shape: Shape
     values: tuple[str, ...] = ()
     middle: float = 0
     spread: float = 1
@@ -97,10 +96,10 @@ def encoding_for(table: CodedTable, places: NDArray[np.float64] | None, location
 def _scale(field: Field, states: Sequence[str], counts: NDArray[np.intp]) -> Scale:
     known = [i for i, state in enumerate(states) if state != UNKNOWN]
     has_unknown = len(known) < len(states)
-    cycle = tuple(field.values) or (tuple(map(str, range(24))) if field.name == "hour" else ())
-    if field.family in _CYCLES and len(cycle) > 3 and {states[i] for i in known} <= set(cycle):
-        return Scale(name=field.name, shape="circle", values=cycle, has_rest=has_unknown)
-    if field.kind in ("integer", "number") and known:
+    shape = shape_of(field, states)
+    if shape == "circle":
+        return Scale(name=field.name, shape="circle", values=cycle_of(field), has_rest=has_unknown)
+    if shape == "line":
         numbers, weights = np.array([float(states[i]) for i in known]), counts[known]
         middle = float(np.average(numbers, weights=weights))
         deviation = math.sqrt(np.average((numbers - middle) ** 2, weights=weights))

@@ -1,27 +1,26 @@
 """Saved clusterings as fields of a dataset. Each version is labelled the first time that it is opened."""
 
 import hashlib
+import json
 from dataclasses import replace
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 
+from blackspot.cluster.saved import SavedClusters
 from blackspot.errors import ChoiceError, MissingDataError
+from blackspot.records.clustering import Clustering
 from blackspot.records.fields import FIELDS
 from blackspot.records.spelling import folded, not_on_offer
 from blackspot.records.version import SavedField, Version
 from blackspot.store.workspace import Workspace, check_name, flush
 
-if TYPE_CHECKING:
-    from blackspot.som.saved import SavedClustering
-
 _KIND = "clustering"
 MOST_SAVED_FIELDS = 10
 
 
-def save_field(workspace: Workspace, version: Version, name: str, clustering: "SavedClustering") -> None:
+def save_field(workspace: Workspace, version: Version, name: str, clustering: Clustering) -> None:
     """It replaces a saved field of the same name."""
     check_name(name)
     others = workspace.attachments(version.dataset, _KIND).keys() - {name}
@@ -58,13 +57,15 @@ def with_saved_fields(workspace: Workspace, version: Version) -> Version:
 
 
 @lru_cache(maxsize=4 * MOST_SAVED_FIELDS)
-def _parsed(text: str) -> "SavedClustering":
+def _parsed(text: str) -> Clustering:
+    if "method" in json.loads(text):  # a map has none
+        return SavedClusters.model_validate_json(text)
     from blackspot.som.saved import SavedClustering  # only datasets that have one pay for importing the map
 
     return SavedClustering.model_validate_json(text)
 
 
-def _write_labels(workspace: Workspace, version: Version, field: SavedField, clustering: "SavedClustering") -> None:
+def _write_labels(workspace: Workspace, version: Version, field: SavedField, clustering: Clustering) -> None:
     import pyarrow.parquet as pq
 
     try:

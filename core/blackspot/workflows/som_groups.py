@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from blackspot.counting.coded import CodedTable
 from blackspot.counting.significance import fisher_greater
+from blackspot.counting.wording import percent
 from blackspot.records.selection import Selection
 from blackspot.som.clusters import Clusters
 from blackspot.som.fit import Som
@@ -91,8 +92,3 @@ def cluster_finding(som: Som, table: pd.DataFrame, worst: str | None) -> str:
         f"{opening} In “{severest.cluster}”, {percent(severest.ksi_share)} are {worst.lower()}, "
         f"against {percent(severe.sum() / crashes)} of all."
     )
-
-
-def percent(share: float) -> str:
-    """With a decimal where a whole number would be too coarse, as for fatal crashes."""
-    return f"{share:.1%}" if 0 < share < 0.03 or 0.99 < share < 1 else f"{share:.0%}"

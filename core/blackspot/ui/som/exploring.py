@@ -9,11 +9,13 @@ import streamlit as st
 
 from blackspot.charts import maps
 from blackspot.charts import som as charts
+from blackspot.counting.wording import percent
 from blackspot.records.selection import Selection
 from blackspot.som.clusters import Clusters
 from blackspot.som.fit import Som
 from blackspot.som.naming import node_words
 from blackspot.som.planes import severe_share
+from blackspot.som.saved import saved_clustering
 from blackspot.store.cells import cells, surroundings
 from blackspot.store.counts import worst_crashes
 from blackspot.store.export import about
@@ -23,13 +25,12 @@ from blackspot.ui.figures import PLOT_CONFIG, draw_map
 from blackspot.ui.frame import explained
 from blackspot.ui.patterns import caveat_list, pattern_list
 from blackspot.ui.records import crash_table
-from blackspot.ui.som.saving import saving
+from blackspot.ui.saved_fields import save_as_field
 from blackspot.ui.text import crashes, plain
 from blackspot.workflows.som_groups import (
     cluster_table,
     crashes_of,
     group_patterns,
-    percent,
     rests_on_severity,
     severe_count,
 )
@@ -139,7 +140,7 @@ def _cluster_list(som: Som, clusters: Clusters, choose: Callable[[Chosen], None]
     with st.container(horizontal=True):
         made = about(som.selection, **som.fit.settings.model_dump(mode="json"), clusters=len(table))
         download_table(table, "clusters", made)
-        saving(som, clusters)
+        save_as_field(som.selection.version, partial(saved_clustering, som, clusters))
 
 
 def _heat_map(som: Som, own: Selection) -> None:

@@ -4,8 +4,8 @@ from typing import Any
 
 import streamlit as st
 
+from blackspot.counting.naming import MOST_CLUSTERS
 from blackspot.records.selection import Selection
-from blackspot.som.clusters import MOST_CLUSTERS
 from blackspot.som.settings import (
     MOST_EPOCHS,
     MOST_VARIABLES,

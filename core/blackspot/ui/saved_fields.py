@@ -1,18 +1,19 @@
-"""Saving the clusters as a field of the dataset, and deleting such fields."""
+"""Saving clusters as a field of the dataset, and deleting such fields."""
+
+from collections.abc import Callable
 
 import streamlit as st
 
-from blackspot.som.clusters import Clusters
-from blackspot.som.fit import Som
-from blackspot.som.saved import saved_clustering
+from blackspot.records.clustering import Clustering
+from blackspot.records.version import Version
 from blackspot.store.workspace import LONGEST_NAME, Workspace, free_name
 from blackspot.ui import address
 from blackspot.ui.frame import explained
 from blackspot.workflows.saved_fields import delete_field, save_field
 
 
-def saving(som: Som, clusters: Clusters) -> None:
-    version, workspace = som.selection.version, Workspace.open()
+def save_as_field(version: Version, clustering: Callable[[], Clustering]) -> None:
+    workspace = Workspace.open()
     saved = [field.name for field in version.saved_fields]
     with st.popover("Save as a field", icon=":material/label:", type="tertiary"), explained():
         st.caption(
@@ -20,7 +21,7 @@ def saving(som: Som, clusters: Clusters) -> None:
         )
         name = st.text_input("Name of the field", free_name("Cluster", saved), max_chars=LONGEST_NAME).strip()
         if st.button("Replace it" if name in saved else "Save", type="primary"):
-            save_field(workspace, version, name, saved_clustering(som, clusters))
+            save_field(workspace, version, name, clustering())
             st.toast("Saved. The field is under “Filter by something else”, on the left.")
             _unfiltered_by(name)
         for field in saved:

@@ -1,0 +1,51 @@
+"""What every saved clustering holds, whatever its method: the crashes that it applies to, and its clusters' names."""
+
+from abc import abstractmethod
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blackspot.errors import ChoiceError
+from blackspot.records.documents import Document
+from blackspot.records.fields import Field
+from blackspot.records.grouping import Grouping
+from blackspot.records.selection import Condition, Filter, Selection
+from blackspot.records.version import Version
+
+
+class Clustering(Document):
+    """It labels crashes of any year that meet the `conditions` that it was trained under. `made_from` is a record."""
+
+    made_from: dict[str, object]
+    grouping: Grouping | None
+    conditions: tuple[tuple[str, tuple[str, ...]], ...]
+    names: tuple[str, ...]
+
+    @abstractmethod
+    def label(self, version: Version) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
+        """The numbers of the crashes that it applies to, and the cluster of each."""
+
+    def crashes_in(self, version: Version) -> Selection:
+        whole = Selection(version, grouping=self.grouping)
+        conditions = tuple(Condition(whole.filter_variable(name), values) for name, values in self.conditions)
+        return replace(whole, filter=Filter(conditions=conditions))
+
+
+def scope_of(selection: Selection, fields: Iterable[Field]) -> dict[str, Any]:
+    """A Clustering's values, but for its names, when it was made from these fields of the Selection."""
+    conditions = selection.filter.conditions
+    if selection.level != "crash":
+        raise ChoiceError("Only clusters of crashes can be saved as a field. Use the crash level.")
+    if any(field.saved for field in (*fields, *(c.variable.field for c in conditions))):
+        raise ChoiceError(
+            "A clustering that rests on another saved one cannot be saved. "
+            "Take that one out of the filter and variables."
+        )
+    return {
+        "made_from": selection.recipe(),
+        "grouping": selection.grouping,
+        "conditions": tuple((c.variable.name, c.values) for c in conditions if c.variable.column != "year"),
+    }
