@@ -12,6 +12,7 @@ from blackspot.classify.task import make_task
 from blackspot.errors import ChoiceError
 from tests.classify.made import icy_roads
 
+KSI = "Killed or seriously injured"
 MODELS = [name for name in MODEL_TITLES if name != "baseline"]
 
 
@@ -34,7 +35,7 @@ def test_copies_of_a_crash_do_not_narrow_an_interval():
 
 def test_measures_equal_scikit_learn_s(dataset):
     result = evaluate(task_of(dataset(icy_roads()), later_years=True), "tan")
-    label = result.task.classes.index("Yes")
+    label = result.task.classes.index(KSI)
     is_it, called, row = result.labels == label, result.predicted == label, diagnostics.per_class(result).iloc[label]
     peers = {"Precision": metrics.precision_score, "Recall": metrics.recall_score, "F": metrics.f1_score}
     for name, peer in (peers | {"MCC": metrics.matthews_corrcoef}).items():
@@ -51,7 +52,7 @@ def test_by_default_every_model_finds_the_rare_class(dataset):
     for name in MODELS:
         result = evaluate(task, name)
         assert 0.74 < result.roc_area.value < 0.87, name
-        assert diagnostics.per_class(result).set_index("Class")["Recall"]["Yes"] > 0.55, name
+        assert diagnostics.per_class(result).set_index("Class")["Recall"][KSI] > 0.55, name
     assert diagnostics.importance(result).index[0] == "road"
     baseline = evaluate(task, "baseline")
     assert (baseline.roc_area.value, baseline.accuracy.value) == pytest.approx((0.5, task.prevalence.max()))
@@ -60,7 +61,7 @@ def test_by_default_every_model_finds_the_rare_class(dataset):
 @pytest.mark.parametrize("sampling", ["none", "weights", "under", "over"])
 def test_probabilities_are_those_planted_whatever_the_sampling(dataset, sampling):
     task = task_of(dataset(icy_roads(6000)), variables=["road"], sampling=sampling)
-    serious = evaluate(task, "tan").probabilities[:, task.classes.index("Yes")]
+    serious = evaluate(task, "tan").probabilities[:, task.classes.index(KSI)]
     on_ice = task.codes[:, 0] == task.table.states[0].index("ice")
     assert serious[on_ice].mean() == pytest.approx(0.4, abs=0.07)
     assert serious[~on_ice].mean() == pytest.approx(0.02, abs=0.006)
@@ -84,7 +85,7 @@ def test_with_shuffled_labels_every_pipeline_scores_at_chance(demo, sampling, cl
 def test_the_verdict_tells_a_real_lead_from_noise(dataset):
     crashes = dataset(icy_roads(3000))
     knowing, blind = (task_of(crashes, variables=[name]) for name in ("road", "wall"))
-    assert verdict([evaluate(knowing, "tan"), evaluate(blind, "chaid")]).endswith("over CHAID is beyond noise.")
+    assert verdict([evaluate(knowing, "tan"), evaluate(blind, "chaid")]).endswith("over CHAID (0.500) is beyond noise.")
     assert verdict([evaluate(knowing, "tan"), evaluate(knowing, "chaid")]).endswith("within noise.")
 
 

@@ -37,7 +37,9 @@ def test_a_stopped_comparison_runs_nothing_more_until_asked(app):
 
 def test_a_kept_model_answers_a_what_if(app):
     def answer():
-        return float(next(m.value for m in app.markdown if "all records" in m.value).split("Yes ")[1][:2].strip("\\."))
+        return float(
+            next(m.value for m in app.markdown if "all records" in m.value).split("injured ")[1][:2].strip("\\.")
+        )
 
     labelled(on_tab(app, "compare_detail", "Scoring").button, "Keep it").click()
     on_dry = on_tab(app, "compare_detail", "Scoring") and answer()

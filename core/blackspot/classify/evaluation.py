@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.stats import norm
 
 from blackspot.classify.catalogue import most_rows
-from blackspot.classify.metrics import Z_95, Estimate, accuracy, mean_of, roc_areas
+from blackspot.classify.metrics import Estimate, accuracy, mean_of, roc_areas
 from blackspot.classify.settings import MODEL_TITLES
 from blackspot.classify.task import Task
 from blackspot.classify.training import train
@@ -106,10 +106,8 @@ def verdict(results: Sequence[Result]) -> str:
     if len(models) == 1:
         return f"{leads}, which is beyond chance."
     lead = best.roc_area - models[1].roc_area
-    is_clear = lead.value > max(Z_95, norm.isf(0.025 / (len(models) - 1))) * lead.error
-    return (
-        f"{leads}. Its lead of {lead.value:.3f} over {models[1].title} is {'beyond' if is_clear else 'within'} noise."
-    )
+    side = "beyond" if lead.value > norm.isf(0.025 / (len(models) - 1)) * lead.error else "within"
+    return f"{leads}. Its lead over {models[1].title} ({models[1].roc_area.value:.3f}) is {side} noise."
 
 
 def leaderboard(results: Iterable[Result]) -> pd.DataFrame:

@@ -154,6 +154,8 @@ def _labels(target: CodedTable, value: str | None, unit: str) -> tuple[NDArray[n
     if value is not None:
         codes = codes != (states.index(value) if value in states else len(states))
         words = [described.word(value), "Other"]
+    elif described.kind == "flag" and not set(states) - {"yes", "no", UNKNOWN}:
+        words = [described.label if state == "yes" else "Other" for state in states]
     present, labels = np.unique(codes, return_inverse=True)
     if len(present) < 2:
         raise MissingDataError(

@@ -8,16 +8,18 @@ from typing import TYPE_CHECKING, TypeAlias, cast
 import numpy as np
 import pandas as pd
 
+from blackspot.counting.wording import phrase
 from blackspot.records.fields import Field
 
 if TYPE_CHECKING:  # scikit-learn takes a second to import, and a page should not wait for it
+    from blackspot.classify.counted_tree import CountedTree
     from blackspot.classify.models.base import Floats
     from blackspot.classify.models.c50 import C50Classifier
     from blackspot.classify.models.chaid import ChaidClassifier
     from blackspot.classify.models.rule_set import RuleSet
     from blackspot.classify.models.tree import Conditions
 
-Model: TypeAlias = "C50Classifier | ChaidClassifier"
+Model: TypeAlias = "C50Classifier | ChaidClassifier | CountedTree"
 States = Sequence[Sequence[str]]
 _LINE_LETTERS, _MOST_LINES = 24, 4
 
@@ -53,7 +55,7 @@ def rules_in_words(model: Model, fields: Sequence[Field], states: States, class_
     A tree gives a rule a leaf, the heaviest first. A rule set keeps its order, since the first rule that fits decides.
     """
     if getattr(model, "rules", False):
-        rule_set = cast("RuleSet", model.members_[0])
+        rule_set = cast("RuleSet", cast("C50Classifier", model).members_[0])
         rules, counts, estimates = list(rule_set.rules), rule_set.counts, rule_set.estimates()
     else:
         tree = model.tree_
@@ -71,10 +73,16 @@ def _answers(model: Model, estimates: "Floats", class_words: Sequence[str]) -> t
 
 
 def _sentence(model: Model, rule: "Conditions", fields: Sequence[Field], states: States) -> str:
-    return "; and ".join(
-        f"{fields[column].label} is {_values(model, column, codes, fields[column], states[column])}"
-        for column, codes in rule.items()
-    )
+    return "; ".join(_clause(model, column, codes, fields[column], states[column]) for column, codes in rule.items())
+
+
+def _clause(model: Model, column: int, codes: Sequence[int], field: Field, states: Sequence[str]) -> str:
+    """A flag reads as "a cyclist", "no cyclist" or "not after dark"."""
+    values, words = _values(model, column, codes, field, states), phrase(field, "yes")
+    if not words or values not in ("Yes", "No"):
+        return f"{field.label} is {values}"
+    article, _, rest = words.partition(" ")
+    return words if values == "Yes" else f"no {rest}" if article in ("a", "an") else f"not {words}"
 
 
 def _values(model: Model, column: int, codes: Sequence[int], field: Field, states: Sequence[str]) -> str:

@@ -11,6 +11,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 Codes = NDArray[np.int16]
 Floats = NDArray[np.float64]
 MISSING = -1
+_HIGHEST_CODE = 32_000
+
+
+def _as_codes(values: NDArray[Any]) -> Codes:
+    return values.clip(MISSING, _HIGHEST_CODE + 1).astype(np.int16, order="F")
 
 
 class CodesClassifier(ClassifierMixin, BaseEstimator):
@@ -23,24 +28,26 @@ class CodesClassifier(ClassifierMixin, BaseEstimator):
         values, labels = validate_data(self, X, y)
         check_classification_targets(labels)
         self.classes_, classes = np.unique(labels, return_inverse=True)
-        codes = values.astype(np.int16, order="F").clip(MISSING)
+        if values.max() > _HIGHEST_CODE:
+            raise ValueError(f"A category's code cannot be over {_HIGHEST_CODE}.")
+        codes = _as_codes(values)
         self.sizes_ = codes.max(axis=0).clip(0).astype(np.intp) + 1
         weights = np.ones(len(codes)) if sample_weight is None else np.asarray(sample_weight, dtype=float)
-        if weights.shape != classes.shape or not weights.any():
-            raise ValueError("sample_weight needs one weight a row, and they cannot all be zero.")
+        if weights.shape != classes.shape or not (weights >= 0).all() or not 0 < weights.sum() < np.inf:
+            raise ValueError("sample_weight needs one finite weight a row, none negative and not all zero.")
         self._learn(codes, classes, weights)
         return self
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        return self._probabilities(self._codes(X))
+        return self._probabilities(self.codes_of(X))
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 
-    def _codes(self, values: ArrayLike) -> Codes:
+    def codes_of(self, values: ArrayLike) -> Codes:
         check_is_fitted(self)
-        codes = validate_data(self, values, reset=False).astype(np.int16, order="F").clip(MISSING)
+        codes = _as_codes(validate_data(self, values, reset=False))
         codes[codes >= self.sizes_] = MISSING
         return codes
 

@@ -4,9 +4,9 @@ import streamlit as st
 
 from blackspot.charts.classifiers import curve, importance_bars
 from blackspot.classify import diagnostics
+from blackspot.classify.counted_tree import counted_tree
 from blackspot.classify.evaluation import Result
 from blackspot.classify.task import Task
-from blackspot.classify.training import train
 from blackspot.classify.tree_words import rules_in_words, tree_as_dot
 from blackspot.store.export import about
 from blackspot.ui.cache import cached, cached_with_progress
@@ -54,13 +54,16 @@ def importance_tab(result: Result) -> None:
 def tree_tab(task: Task) -> None:
     left, right = st.columns(2)
     name = left.segmented_control("Tree", _TREES, default="c50", required=True, format_func=_TREES.__getitem__)
-    depth = right.slider("Levels drawn", 1, 5, 2)
+    depth = right.slider("Levels drawn", 1, 5, 3)
     with st.spinner("Growing the tree on all the records"):
-        model = cached(train, task, name).parts[0].model
-    described = (model, task.table.fields, task.table.states, [task.classes[label] for label in model.classes_])
+        described = (cached(counted_tree, task, name), task.table.fields, task.table.states, task.classes)
     st.graphviz_chart(tree_as_dot(*described, depth=depth))
-    if task.sampling != "none":
-        st.caption("The classes were rebalanced to equal size, so these numbers are weights and not counts of records.")
-    rules = rules_in_words(*described)
-    st.dataframe(rules, hide_index=True, alt="The tree's rules")
+    named = "commonest class" if task.sampling == "none" else "class that is most above its usual share there"
+    st.caption(f"Each box and rule names the {named}, and its share of the records that the tree was grown on.")
+    rules = rules_in_words(*described).round({"Records": 0, "Confidence": 4})
+    formats = {
+        "If": st.column_config.TextColumn(width=560),
+        "Confidence": st.column_config.NumberColumn(format="percent"),
+    }
+    st.dataframe(rules, hide_index=True, column_config=formats, row_height=56, alt="The tree's rules")
     download_table(rules, "tree rules", about(task.selection, model=_TREES[name], target=task.title))

@@ -48,4 +48,4 @@ def _what_if(scorer: Scorer, name: str) -> None:
         )
     found = zip(scorer.what_if(values).items(), task.prevalence, strict=True)
     shares = "; ".join(f"{word} {share:.1%} (all records: {usual:.1%})" for (word, share), usual in found)
-    answer.markdown(f"**{plain(f'{task.title}. {shares}.')}**")
+    answer.markdown(f"**{plain(shares)}**")
