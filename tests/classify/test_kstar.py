@@ -59,7 +59,7 @@ def test_a_record_far_from_all_does_not_underflow():
 
 def test_rows_too_wide_for_one_key_stay_distinct():
     codes = np.vstack([np.eye(70), np.eye(70)]).astype(np.int16) - 1
-    rows, positions = distinct(codes, np.ones(70, dtype=np.intp))
+    rows, positions = distinct(codes)
     assert len(rows) == 70
     assert (rows[positions] == codes).all()
 

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from blackspot.cluster.codes import Codes, row_keys
+from blackspot.cluster.codes import Codes
+from blackspot.counting.kinds import kinds_of
 
 _CHUNK = 32_768
 
@@ -48,7 +49,8 @@ def place_in_tree(columns: Codes, leaves: Codes, of_leaf: NDArray, means: NDArra
     """A row that is one of the `leaves` (variables × rows) has that leaf's cluster; any other, the nearest mean's."""
     labels = nearest_means(columns, means)
     if len(of_leaf):
-        leaf_keys, keys = np.split(row_keys(np.hstack([leaves, columns])), [len(of_leaf)])
+        both = np.hstack([leaves, columns])
+        leaf_keys, keys = np.split(kinds_of(both, both.shape[1]).of_row, [len(of_leaf)])
         order = np.argsort(leaf_keys)
         leaf = order[np.minimum(np.searchsorted(leaf_keys[order], keys), len(order) - 1)]
         labels = np.where(leaf_keys[leaf] == keys, of_leaf[leaf], labels)

@@ -6,6 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from blackspot.counting.kinds import kinds_of
+
 Codes = NDArray[np.signedinteger]
 
 
@@ -21,19 +23,6 @@ def as_columns(X: ArrayLike, variables: int | None = None) -> Codes:
     return np.ascontiguousarray(rows.T, dtype=np.min_scalar_type(-int(rows.max(initial=0)) - 2))
 
 
-def row_keys(columns: Codes) -> NDArray[np.int64]:
-    """One number a record, equal for equal records and ordered as they are."""
-    keys, span = np.zeros(columns.shape[1], np.int64), 1
-    for column in columns:
-        width = int(column.max(initial=0)) + 2
-        if span * width >= 2**63:
-            keys, span = np.unique(keys, return_inverse=True)[1], len(keys)
-        keys *= width
-        keys += column + 1
-        span *= width
-    return keys
-
-
 @dataclass(frozen=True, eq=False)
 class DistinctRows:
     """`columns` is variables × distinct rows. `weights` counts each row's records; `of_record` is each record's row."""
@@ -46,9 +35,7 @@ class DistinctRows:
     def of(cls, columns: Codes) -> Self:
         if not columns.shape[1]:
             raise ValueError("There are no rows to cluster.")
-        _, of_record, counts = np.unique(row_keys(columns), return_inverse=True, return_counts=True)
-        examples = np.empty(len(counts), np.intp)
-        examples[of_record] = np.arange(len(of_record))
+        of_record, examples, counts = kinds_of(columns, columns.shape[1])
         return cls(columns.take(examples, axis=1), counts.astype(np.float64), of_record)
 
     def __len__(self) -> int:

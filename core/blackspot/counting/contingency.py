@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blackspot.counting.coded import CodedTable
+from blackspot.counting.kinds import kinds_of
 from blackspot.records.fields import UNKNOWN
 
 RARER = "Rarer values"
 # Pearson's statistic follows its distribution only while no cell is expected to be nearly empty.
 LEAST_EXPECTED = 2
-_DENSE_CELLS = 2**20
 
 
 def joint_counts(table: CodedTable, columns: Sequence[int], weights: NDArray[np.float64] | None = None) -> NDArray:
@@ -33,20 +33,7 @@ def known_counts(table: CodedTable, columns: Sequence[int]) -> NDArray[np.intp]:
 
 def combinations(table: CodedTable) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]]:
     """Each record's kind, and each kind's example and count. Records alike in every column are one kind."""
-    kinds, size = np.zeros(len(table), dtype=np.int64), 1
-    for column, states in enumerate(table.states):
-        if size * len(states) >= 2**62:
-            found, kinds = np.unique(kinds, return_inverse=True)
-            size = len(found)
-        kinds, size = kinds * len(states) + table.codes[:, column], size * len(states)
-    if size <= _DENSE_CELLS:
-        kinds = (np.cumsum(np.bincount(kinds) > 0) - 1)[kinds]
-    else:
-        kinds = np.unique(kinds, return_inverse=True)[1]
-    counts = np.bincount(kinds)
-    examples = np.empty(len(counts), dtype=np.intp)
-    examples[kinds] = np.arange(len(kinds))
-    return kinds, examples, counts
+    return kinds_of(table.codes.T, len(table))
 
 
 def coarsened(table: CodedTable, most: int) -> CodedTable:

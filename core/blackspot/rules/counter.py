@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from blackspot.counting.coded import CodedTable
 from blackspot.counting.contingency import known_counts
 from blackspot.counting.itemsets import Bitsets, Item, bitsets, supports
+from blackspot.counting.kinds import kinds_of
 
 Numbers = NDArray[np.int64]
 Positions = NDArray[np.intp]
@@ -51,12 +52,7 @@ class Counter:
         itemsets = np.sort(np.column_stack(columns), axis=1)
         if itemsets.shape[1] == 1:
             return self.singles[itemsets[:, 0]]
-        keys = np.zeros(len(itemsets), dtype=np.int64)
-        for position, column in enumerate(itemsets.T):
-            if len(self.bits) ** (position + 1) >= 2**62:
-                keys = np.unique(keys, return_inverse=True)[1]
-            keys = keys * len(self.bits) + column
-        _, first, back = np.unique(keys, return_index=True, return_inverse=True)
+        back, first, _ = kinds_of(itemsets.T, len(itemsets))
         return supports(self.bits, itemsets[first])[back]
 
     def two_by_two(

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blackspot.classify.models.base import Codes, Floats
+from blackspot.counting.kinds import kinds_of
 
 Singles = NDArray[np.float32]
 # Numbers held at once for a block of records. At 2 MB in single precision, a block stays in the processor's cache.
@@ -21,16 +22,9 @@ def blocks(rows: int, cells_a_row: int) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, rows, step))
 
 
-def distinct(codes: Codes, sizes: NDArray[np.intp]) -> tuple[Codes, NDArray[np.intp]]:
+def distinct(codes: Codes) -> tuple[Codes, NDArray[np.intp]]:
     """The different rows, and each record's position among them."""
-    keys, span = np.zeros(len(codes), dtype=np.int64), 1
-    for column, size in zip(codes.T, sizes.tolist(), strict=True):
-        if span * (size + 1) >= 1 << 62:
-            keys, span = np.unique(keys, return_inverse=True)[1], len(codes)
-        keys, span = keys * (size + 1) + column + 1, span * (size + 1)
-    found, positions = np.unique(keys, return_inverse=True)
-    examples = np.empty(len(found), dtype=np.intp)
-    examples[positions] = np.arange(len(codes))
+    positions, examples, _ = kinds_of(codes.T, len(codes))
     return codes[examples], positions
 
 
@@ -47,7 +41,7 @@ class Cases:
     def of(cls, codes: Codes, sizes: NDArray[np.intp], classes: NDArray[np.intp], weights: Floats) -> Self:
         """A record of no weight is left out, so that it cannot take a neighbour's place."""
         kept, class_count = weights > 0, classes.max() + 1
-        rows, positions = distinct(codes[kept], sizes)
+        rows, positions = distinct(codes[kept])
         votes = np.bincount(positions * class_count + classes[kept], weights[kept], len(rows) * class_count)
         return cls(sizes, rows, np.bincount(positions).astype(float), votes.astype(float).reshape(-1, class_count))
 

@@ -56,7 +56,7 @@ class IBkClassifier(CodesClassifier):
             self.k_ = int(self.accuracy_by_k_.argmax()) + 1
 
     def _probabilities(self, codes: Codes) -> Floats:
-        rows, positions = distinct(codes, self.sizes_)
+        rows, positions = distinct(codes)
         totals = np.empty((len(rows), len(self.classes_)))
         for block in blocks(len(rows), len(self.cases_.rows)):
             totals[block] = self._polled(*self._rings(rows[block], self.k_), np.array([self.k_]))[:, 0]

@@ -38,7 +38,7 @@ class KStarClassifier(CodesClassifier):
                 self.log_chances_[missing_slot + 1 + code] = np.where(column < 0, unknown, other * (column != code))
 
     def _probabilities(self, codes: Codes) -> Floats:
-        rows, positions = distinct(codes, self.sizes_)
+        rows, positions = distinct(codes)
         votes = self.cases_.votes.astype(np.float32)
         totals = np.empty((len(rows), len(self.classes_)))
         for block in blocks(len(rows), len(votes)):

@@ -64,7 +64,7 @@ class TanClassifier(CodesClassifier):
         return padded / padded.sum(axis=-1, keepdims=True)
 
     def _probabilities(self, codes: Codes) -> Floats:
-        rows, positions = distinct(codes, self.sizes_)
+        rows, positions = distinct(codes)
         joint = np.empty((len(rows), len(self.classes_)))
         for block in blocks(len(rows), len(self.classes_) * int(self.sizes_.sum())):
             joint[block] = self._likelihoods(rows[block]) * self.prior_
