@@ -1,15 +1,13 @@
 """The two classification studies, reproduced. The arm that leaks the target into its clusters exists only here."""
 
-import time
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.memory import peak_memory_mb
 from benchmarks.timing import empty_workspace, print_table
 from blackspot.classify.diagnostics import per_class
-from blackspot.classify.evaluation import entries, evaluate
+from blackspot.classify.evaluation import evaluate
 from blackspot.classify.settings import MODEL_TITLES, USUAL_MODELS, CompareSettings
 from blackspot.classify.task import Task, make_task
 from blackspot.cluster.kmodes import KModes
@@ -25,19 +23,9 @@ def run(data: Path | None) -> None:
     with empty_workspace() as workspace:
         if data and (data / "leeds").is_dir():
             leeds, study = import_files(workspace, [data / "leeds"], "leeds"), named(workspace, Grouping, "leeds-study")
-            _usual_comparison(Selection(leeds))
             _casualty_class(select(leeds, level="person", years="2011-2015", grouping=study))
         if data and (data / "gb_2015").is_dir():
             _fatal_crashes(Selection(import_files(workspace, [data / "gb_2015"], "gb_2015")))
-
-
-def _usual_comparison(selection: Selection) -> None:
-    start, times = time.perf_counter(), []
-    task = make_task(selection, CompareSettings.checked())
-    for entry in entries(task, USUAL_MODELS):
-        evaluate(task, *entry)
-        times.append(time.perf_counter() - start)
-    print(f"The default comparison: first model after the baseline {times[1]:.1f} s, all {times[-1]:.1f} s\n")
 
 
 def _casualty_class(people: Selection) -> None:
@@ -80,4 +68,3 @@ def _fatal_crashes(crashes: Selection) -> None:
             rows.setdefault(name, [MODEL_TITLES[name]]).append(f"{result.roc_area.value:.3f} ({recall:.0%})")
     print(f"\nFatal crashes among {len(task.labels):,}, {len(task.table.fields)} variables: ROC area (recall)\n")
     print_table(["Model", *samplings], rows.values())
-    print(f"\nPeak memory, imports included: {peak_memory_mb():,.0f} MB")
