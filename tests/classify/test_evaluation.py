@@ -100,3 +100,17 @@ def test_the_baseline_always_runs_and_each_model_has_both_arms(dataset):
     assert entries(task, ["TAN"]) == [("baseline", False), ("tan", False), ("tan", True)]
     with pytest.raises(ChoiceError, match="svm"):
         entries(task, ["svm"])
+
+
+def test_one_rare_record_a_fold_does_not_make_the_area_certain():
+    """One positive beats both its negatives, and the other neither: each is 0.5 from the mean."""
+    labels, scores = np.tile([1, 0, 0], 2), np.array([0.9, 0.5, 0.5, 0.1, 0.5, 0.5])
+    area = roc_areas(labels, np.column_stack([1 - scores, scores]), np.repeat([0, 1], 3), np.arange(6))[1]
+    assert (area.value, area.error) == pytest.approx((0.5, np.sqrt(2 * (0.5 / 2) ** 2)))
+
+
+def test_a_class_of_two_is_warned_of_and_tan_keeps_its_smoothing(dataset):
+    crashes = dataset([{"severity": "serious" if i < 2 else "slight", "hat": i % 3} for i in range(100)])
+    usual, unweighted = (evaluate(task_of(crashes, sampling=sampling), "tan") for sampling in ("auto", "none"))
+    assert f"“{KSI}” has only 2 of the tested crashes" in verdict([usual])
+    assert usual.probabilities == pytest.approx(unweighted.probabilities)

@@ -48,3 +48,12 @@ def test_a_tree_shows_real_counts_whatever_the_rebalancing(dataset, name, sampli
     task = make_task(dataset(rows), CompareSettings.checked(variables=["involves_cyclist"], sampling=sampling))
     rules = rules_in_words(counted_tree(task, name), task.table.fields, task.table.states, task.classes)
     assert rules.to_numpy().tolist() == [["no cyclist", "Other", 800, 0.95], ["a cyclist", task.title, 400, 0.4]]
+
+
+def test_the_people_of_one_crash_can_be_told_apart_in_the_scores(workspace, dataset):
+    pair = (("male", "serious"), ("female", "slight"))
+    rows = [{"crash_id": i, "sex": sex, "person_severity": severity} for i in range(40) for sex, severity in pair]
+    people = dataset(rows, rows_are="person", name="pairs").at("person")
+    keep_model(workspace, "sex", evaluate(make_task(people, CompareSettings.checked(variables=["sex"])), "tan"))
+    scores, _ = open_model(workspace, "pairs", "sex").score(people.version)
+    assert set(scores["sex"][scores["predicted"] == "Other"]) == {"female"}

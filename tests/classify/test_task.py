@@ -94,3 +94,42 @@ def test_what_cannot_be_compared_is_said(dataset):
         task_of(crashes.during(2018, 2018), later_years=True)
     with pytest.raises(MissingDataError, match="at least 30"):
         task_of(crashes.where("street", "1", "2"), target="shop")
+
+
+def test_what_only_some_roles_have_does_not_predict_casualty_class(dataset):
+    rows = [
+        {
+            "crash_id": i,
+            "casualty_class": role,
+            "licence": "full" if role == "driver" else "",
+            "Bus passenger": "standing" if i == 6 else "no",
+            "collision_type": "pedestrian" if i % 10 > 6 else "rear",
+            "Pedestrian crossing": i // 10 % 2,
+        }
+        for i, role in enumerate((["driver"] * 6 + ["passenger"] * 2 + ["pedestrian"] * 2) * 30)
+    ]
+    task = task_of(dataset(rows, rows_are="person").at("person"), target="casualty_class")
+    assert names(task) == {"Pedestrian crossing"}
+    assert {"licence", "Bus passenger"} <= task.left_out.keys()
+
+
+def test_severity_does_not_predict_a_source_s_own_severity(dataset):
+    rows = [row | {"Police severity": "abc"[i % 3], "Form ref": i % 2} for i, row in enumerate(icy_roads(300))]
+    task = task_of(dataset(rows), target="Police severity")
+    assert names(task) & {"road", "severity", "ksi"} == {"road"}
+    assert "Form ref" not in task.left_out
+
+
+def test_a_near_copy_of_a_count_of_the_injured_is_left_out(dataset):
+    rows = [
+        {
+            "severity": "serious" if i < 20 else "slight",
+            "seriously_injured": int(i < 20),
+            "HG24": int(i < 23),
+            "lanes": 1,
+        }
+        for i in range(100)
+    ]
+    task = task_of(dataset(rows))
+    assert names(task) & {"HG24", "lanes"} == {"lanes"}
+    assert "repeats" in task.left_out["HG24"]

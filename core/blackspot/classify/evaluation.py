@@ -19,6 +19,7 @@ from blackspot.records.spelling import not_on_offer
 
 Progress = Callable[[float], object]
 Entry = tuple[str, bool]  # a model, and whether it is given the clusters
+_FEW = 20  # with fewer records of a class, the normal approximation behind the intervals is poor
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +96,21 @@ def ranked(results: Iterable[Result]) -> list[Result]:
 
 
 def verdict(results: Sequence[Result]) -> str:
-    """Which model wins, and whether by more than noise. The winner was picked from several, so the bar is raised."""
+    """Which model wins, and whether by more than noise, with a warning if a class is too small to tell."""
+    said = _winner(results)
+    if results:
+        task, sizes = results[0].task, np.bincount(results[0].labels)
+        rarest = min(results[0].roc_area_of_class, key=sizes.__getitem__)
+        if sizes[rarest] < _FEW:
+            said += (
+                f" “{task.classes[rarest]}” has only {sizes[rarest]} of the tested {task.selection.unit}, "
+                "too few to trust the ROC areas or their intervals."
+            )
+    return said
+
+
+def _winner(results: Sequence[Result]) -> str:
+    """The winner was picked from several, so the bar is raised."""
     models = ranked(result for result in results if result.model != "baseline")
     if not models:
         return "Only the baseline has run."
@@ -138,4 +153,5 @@ def method_words(task: Task) -> str:
         f" Classes were {rebalanced} in training, so the models give up accuracy to find the rare ones; "
         "their probabilities are corrected back."
     )
-    return f"{tested}, and {len(task.table.fields)} variables.{balance if rebalanced else ''}"
+    count = len(task.table.fields)
+    return f"{tested}, and {count} variable{'s' * (count != 1)}.{balance if rebalanced else ''}"

@@ -41,21 +41,24 @@ def roc_areas(
     """Each class that can be tested against the rest, with DeLong's variance.
 
     Records are compared within their fold: pooled, the small differences between the folds' models bias the area.
+    A class's records vary about their mean over all folds: about its own fold's, a lone record would not vary at all.
     """
     found = {}
     folds = [np.flatnonzero(fold == number) for number in np.unique(fold)]
     for label in range(probabilities.shape[1]):
         area, positives, influence = 0.0, 0, np.zeros(len(labels))
+        compared = np.zeros(len(labels), dtype=bool)
         for rows in folds:
             is_it, scores = labels[rows] == label, probabilities[rows, label]
             if 0 < (hits := int(is_it.sum())) < len(rows):
                 ranks, others = rankdata(scores), len(rows) - hits
                 beaten = (ranks[is_it] - rankdata(scores[is_it])) / others
                 beating = 1 - (ranks[~is_it] - rankdata(scores[~is_it])) / hits
-                influence[rows[is_it]] = beaten - beaten.mean()
+                influence[rows[is_it]], compared[rows[is_it]] = beaten, True
                 influence[rows[~is_it]] = (beating - beaten.mean()) * hits / others
                 area, positives = area + beaten.sum(), positives + hits
         if positives:
+            influence[compared] -= area / positives
             found[label] = Estimate(float(area / positives), _by_crash(influence / positives, crashes))
     return found
 

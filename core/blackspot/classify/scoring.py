@@ -80,7 +80,12 @@ class Scorer:
         references = np.array(table.states[-1], dtype=object)[table.codes[:, -1]]
         predicted = np.array(self.task.classes, dtype=object)[self.predictor.decide(found)]
         columns = {f"probability of {name}": found[:, i] for i, name in enumerate(self.task.classes)}
-        return pd.DataFrame({"crash_id": references, "predicted": predicted} | columns), notes
+        own = {  # a crash's reference does not say which of its people or vehicles a row is
+            fields[j].name: np.array(table.states[position], dtype=object)[table.codes[:, position]]
+            for position, j in enumerate(shared)
+            if selection.variables[fields[j].name].level != "crash"
+        }
+        return pd.DataFrame({"crash_id": references} | own | {"predicted": predicted} | columns), notes
 
     def _codes(self, column: int, values: Sequence[str]) -> NDArray[np.int16]:
         known = {state: code for code, state in enumerate(self.task.table.states[column])}

@@ -81,6 +81,7 @@ def make_task(selection: Selection, settings: CompareSettings) -> Task:
     target, value = target_of(selection, settings.target)
     reasons = leakage.by_meaning(selection, target)
     names = _variables(selection, settings, target, reasons)
+    reasons = leakage.by_likeness(selection, target, names) | reasons
     asked_grouping, selection = selection.grouping, with_ranges(selection, names)
     table = coded_table(selection, [*names, target.name])
     years = years_of(selection) if settings.later_years else None

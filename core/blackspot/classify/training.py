@@ -111,7 +111,9 @@ def _fit(task: Task, name: str, codes: Codes, labels: NDArray[np.intp]) -> Fitte
     counts = np.bincount(labels, minlength=len(task.classes))
     if np.count_nonzero(counts) < 2 or len(labels) < _LEAST_FOR_A_MODEL:
         name = "baseline"
-    sampling = "none" if name == "baseline" else task.sampling
+    # TAN counts each class apart, so weights add nothing, and they drown the smoothing that a rare class needs.
+    as_it_is = name == "baseline" or (name == "tan" and task.settings.sampling == "auto")
+    sampling = "none" if as_it_is else task.sampling
     rows, weights = training_rows(labels, sampling, most_rows(name), task.settings.seed)
     model = new_model(name, task, codes.shape[1])
     with warnings.catch_warnings(), _one_thread():
