@@ -57,3 +57,12 @@ def test_the_people_of_one_crash_can_be_told_apart_in_the_scores(workspace, data
     keep_model(workspace, "sex", evaluate(make_task(people, CompareSettings.checked(variables=["sex"])), "tan"))
     scores, _ = open_model(workspace, "pairs", "sex").score(people.version)
     assert set(scores["sex"][scores["predicted"] == "Other"]) == {"female"}
+
+
+def test_a_rebalanced_model_says_why_it_names_the_less_likely_class(workspace, dataset):
+    crashes = dataset(roads(160), name="town")
+    settings = CompareSettings.checked(variables=["road"], sampling="weights")
+    keep_model(workspace, "ice", evaluate(make_task(crashes, settings), "tan"))
+    scores, notes = open_model(workspace, "town", "ice").score(crashes.version)
+    assert (scores["predicted"] != "Other").sum() == 400
+    assert "usual share" in notes[0]

@@ -45,3 +45,16 @@ def test_a_kept_model_answers_a_what_if(app):
     on_dry = on_tab(app, "compare_detail", "Scoring") and answer()
     labelled(app.selectbox, "road").set_value("ice")
     assert on_tab(app, "compare_detail", "Scoring") and answer() > on_dry + 5
+
+
+def test_the_model_just_kept_is_the_one_that_scores(app):
+    for name in ("m", "a", "z"):
+        labelled(on_tab(app, "compare_detail", "Scoring").text_input, "Name for this model").set_value(name)
+        labelled(app.button, "Keep it").click()
+        assert labelled(on_tab(app, "compare_detail", "Scoring").selectbox, "Kept model").value == name
+
+
+def test_with_no_severity_the_first_target_is_not_the_year(open_page, dataset):
+    rows = [{"year": 2020 + i % 2, "collision_type": "ab"[i % 3 > 0], "hat": i % 5} for i in range(20)]
+    dataset(rows, name="bare")
+    assert labelled(open_page("compare", dataset="bare").selectbox, "Predict").value == "collision_type"

@@ -76,6 +76,8 @@ class Scorer:
                 notes.append(
                     f"{fields[j].label} is new to the model in {unseen:,} of the records, and is taken as missing."
                 )
+        if np.ptp(self.predictor.cost):
+            notes.append("The predicted class is the one most above its usual share, which may not be the likeliest.")
         found = self.predictor.probabilities(codes)
         references = np.array(table.states[-1], dtype=object)[table.codes[:, -1]]
         predicted = np.array(self.task.classes, dtype=object)[self.predictor.decide(found)]

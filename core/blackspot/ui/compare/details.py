@@ -65,5 +65,5 @@ def tree_tab(task: Task) -> None:
         "If": st.column_config.TextColumn(width=560),
         "Confidence": st.column_config.NumberColumn(format="percent"),
     }
-    st.dataframe(rules, hide_index=True, column_config=formats, row_height=56, alt="The tree's rules")
+    st.dataframe(rules, hide_index=True, column_config=formats, row_height=76, alt="The tree's rules")
     download_table(rules, "tree rules", about(task.selection, model=_TREES[name], target=task.title))

@@ -20,10 +20,11 @@ def scoring_tab(result: Result) -> None:
     name = row.text_input("Name for this model", f"{result.title}: {result.task.title}"[:LONGEST_NAME], LONGEST_NAME)
     if row.button("Keep it"):
         keep_model(workspace, name.strip(), result)
+        st.session_state[f"kept_model:{dataset}"] = name.strip()
     if not (kept := kept_models(workspace, dataset)):
         st.caption("Keep a model to try it on a case of your own, or to score another dataset.")
         return
-    chosen = row.selectbox("Kept model", kept)
+    chosen = row.selectbox("Kept model", kept, key=f"kept_model:{dataset}")
     row.button("Delete it", type="tertiary", on_click=delete_model, args=(workspace, dataset, chosen))
     with st.spinner("Training it on all its records"):
         scorer = cached(scorer_of, workspace.version(dataset, kept[chosen].version), kept[chosen])

@@ -19,7 +19,7 @@ _SAMPLINGS = {
 }
 _CLUSTERINGS = {"none": "None", "kmodes": "k-modes", "hierarchical": "Agglomerative", "divisive": "Divisive"}
 _USES = {"feature": "An added variable", "separate": "One model a cluster"}
-_FIRST_TARGETS = ("ksi", "fatal", "severity", "casualty_class")
+_FIRST_TARGETS = ("ksi", "fatal", "severity", "casualty_class", "collision_type", "cause", "dark", "weekend")
 
 
 def choose_comparison(crashes: Selection) -> tuple[Selection, CompareSettings, list[str]]:
