@@ -114,3 +114,8 @@ def test_a_class_of_two_is_warned_of_and_tan_keeps_its_smoothing(dataset):
     usual, unweighted = (evaluate(task_of(crashes, sampling=sampling), "tan") for sampling in ("auto", "none"))
     assert f"“{KSI}” has only 2 of the tested crashes" in verdict([usual])
     assert usual.probabilities == pytest.approx(unweighted.probabilities)
+
+
+def test_clusters_that_were_grown_on_a_sample_are_owned_up_to(demo):
+    task = task_of(demo.during(2023, 2025), clustering="hierarchical", folds=2)
+    assert [evaluate(task, "tan", arm).note for arm in (False, True)] == ["", "clusters from samples"]

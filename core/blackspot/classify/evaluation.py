@@ -75,6 +75,7 @@ def evaluate(task: Task, model: str, clustered: bool = False, progress: Progress
     notes = [
         f"a sample of {len(task.labels):,} of {task.sampled_from:,} records" if task.sampled_from else "",
         f"trained on samples of {most_rows(model):,}" if was_sampled else "",
+        "clusters from samples" if getattr(predictor.clusters, "sampled_", None) else "",
     ]
     return Result(
         task,

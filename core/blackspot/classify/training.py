@@ -14,10 +14,12 @@ from threadpoolctl import ThreadpoolController
 from blackspot.classify.catalogue import most_rows, new_model
 from blackspot.classify.sampling import training_rows
 from blackspot.classify.task import Task
+from blackspot.cluster.find import Method, estimator
 
 Codes = NDArray[np.int16]
 Floats = NDArray[np.float64]
 _THREADS = ThreadpoolController()  # after scikit-learn has loaded OpenMP
+_METHODS: dict[str, Method] = {"kmodes": "kmodes", "hierarchical": "agglomerative", "divisive": "divisive"}
 _LEAST_FOR_A_MODEL = 30  # a smaller cluster gets its classes' shares
 
 
@@ -95,15 +97,8 @@ def _beside(codes: Codes, cluster: NDArray[np.intp]) -> Codes:
 @lru_cache(maxsize=21)  # every fold of one task, which all its models share
 def _clusters(task: Task, without_fold: int | None) -> tuple[Any, NDArray[np.intp]]:
     """Training records are placed as new ones will be, which is not always in the cluster that they helped to form."""
-    from blackspot.cluster.hierarchy import Hierarchical
-    from blackspot.cluster.kmodes import KModes
-
     settings, codes = task.settings, task.codes[_rows(task, without_fold)]
-    clusters = (
-        KModes(settings.clusters, random_state=settings.seed)
-        if settings.clustering == "kmodes"
-        else Hierarchical(settings.clusters, divisive=settings.clustering == "divisive", random_state=settings.seed)
-    )
+    clusters = estimator(_METHODS[settings.clustering], settings.clusters, settings.seed)
     return clusters.fit(codes), clusters.predict(codes)
 
 
