@@ -11,10 +11,9 @@ from blackspot.ui.text import plain
 st.title("Classifiers", anchor=False)
 crashes, headline = selected_crashes(), st.empty()
 with headline, st.spinner("Loading"):  # scikit-learn takes a second to import, the first time
-    from blackspot.ui.clusters import clusters_tab
-
     from blackspot.classify.evaluation import entries, leaderboard, method_words, ranked
     from blackspot.classify.task import make_task
+    from blackspot.ui.clusters import clusters_tab
     from blackspot.ui.compare.details import classes_tab, curves_tab, importance_tab, tree_tab
     from blackspot.ui.compare.running import run_models
     from blackspot.ui.compare.scoring import scoring_tab
