@@ -10,6 +10,7 @@ from blackspot.classify.models.base import Codes, CodesClassifier, Floats
 from blackspot.classify.models.cases import blocks, distinct
 
 NO_PARENT = -1
+_MOST_COMBINATIONS = 256
 
 
 class TanClassifier(CodesClassifier):
@@ -25,20 +26,12 @@ class TanClassifier(CodesClassifier):
     def _learn(self, codes: Codes, classes: NDArray[np.intp], weights: Floats) -> None:
         if not 0 < self.smoothing < np.inf:
             raise ValueError(f"smoothing must be above 0, not {self.smoothing!r}.")
-        variables, class_count, slots = codes.shape[1], len(self.classes_), self.sizes_ + 1
-        pairs: dict[tuple[int, int], Floats] = {}
-        singles, gains = [], np.zeros((variables, variables))
-        for first in range(variables):
-            # Slot 0 of each variable takes the missing values, and is cut off after counting.
-            keys = classes * slots[first] + codes[:, first] + 1
-            singles.append(_counts(keys, weights, class_count, slots[first])[:, 1:])
-            width = slots[:first].max(initial=1)
-            keys = keys * width + 1
-            for second in range(first):
-                table = _counts(keys + codes[:, second], weights, class_count, slots[first], width)
-                table = table[:, 1:, 1 : slots[second]].copy()
-                pairs[first, second], pairs[second, first] = table, table.swapaxes(1, 2)
-                gains[first, second] = gains[second, first] = _information(table)
+        variables, class_count = codes.shape[1], len(self.classes_)
+        singles, pairs = _tables(codes, self.sizes_, classes, class_count, weights)
+        gains = np.zeros((variables, variables))
+        for (first, second), table in list(pairs.items()):
+            pairs[second, first] = table.swapaxes(1, 2)
+            gains[first, second] = gains[second, first] = _information(table)
         self.order_, self.parents_ = _heaviest_tree(gains / weights.sum())
         self.seen_ = [single.sum(axis=0) > 0 for single in singles]
         self.prior_ = self._smoothed(_counts(classes, weights, class_count), np.ones(class_count, dtype=bool))
@@ -82,6 +75,33 @@ class TanClassifier(CodesClassifier):
                 product = below[parent] * message
                 below[parent] = product / product.max(axis=(0, 1))
         return message[:, 0].T
+
+
+def _tables(
+    codes: Codes, sizes: NDArray[np.intp], classes: NDArray[np.intp], class_count: int, weights: Floats
+) -> tuple[list[Floats], dict[tuple[int, int], Floats]]:
+    """Counts by class, of each variable and of each with every earlier one, where they are known.
+
+    Runs of variables with few combinations are counted as one, so a pass over the records serves several pairs.
+    """
+    slots = (sizes + 1).tolist()  # slot 0 takes the missing values, and is cut off after counting
+    singles, pairs = [], {}
+    runs: list[tuple[list[int], NDArray[np.intp]]] = []
+    for first, width in enumerate(slots):
+        taken = codes[:, first].astype(np.intp) + 1
+        keys = classes * width + taken
+        singles.append(_counts(keys, weights, class_count, width)[:, 1:])
+        for members, joined in runs:
+            shape = [slots[member] for member in members]
+            joint = _counts(keys * prod(shape) + joined, weights, class_count, width, *shape)[:, 1:]
+            for axis, second in enumerate(members, start=2):
+                others = tuple(other for other in range(2, joint.ndim) if other != axis)
+                pairs[first, second] = joint.sum(axis=others)[:, :, 1:].copy()
+        if runs and prod(slots[runs[-1][0][0] : first + 1]) <= _MOST_COMBINATIONS:
+            runs[-1] = ([*runs[-1][0], first], runs[-1][1] * width + taken)
+        else:
+            runs.append(([first], taken))
+    return singles, pairs
 
 
 def _counts(keys: NDArray[np.intp], weights: Floats, *shape: int) -> Floats:
