@@ -441,3 +441,8 @@ def test_a_date_s_own_time_beats_that_of_another_event(load):
     rows = [f"A-{n},2021-03-1{n} 1{n}:05:00,2021-03-1{n} 0{n}:53:00,Fatal" for n in range(3, 8)]
     version = load(feed="\n".join(["ID,Start_Time,Weather_Timestamp,Severity", *rows]))
     assert column(version, "hour") == [13, 14, 15, 16, 17]
+
+
+def test_a_speed_limit_is_read_without_its_unit(load):
+    rows = [f"T{n},2021-03-1{n},{n}0 {unit}" for n, unit in ((4, "km/h"), (5, "km/hr"), (6, "km/u"))]
+    assert column(load(zones="\n".join(["ACCIDENT_NO,ACCIDENT_DATE,SPEED_ZONE", *rows])), "speed_limit") == [40, 50, 60]

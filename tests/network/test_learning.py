@@ -1,3 +1,4 @@
+import tomllib
 from itertools import combinations, permutations
 
 import networkx as nx
@@ -10,6 +11,7 @@ from blackspot.network.learning import arc_strengths, compare, learn, sample_of
 from blackspot.network.questions import Question, answer
 from blackspot.network.saved import SavedNetwork, delete_network, save_network, saved_networks
 from blackspot.network.settings import METHODS, SCORES, NetworkSettings
+from blackspot.shipped import DATA_FOLDER
 from tests.network.made import dependent_codes, sample_from
 
 
@@ -160,3 +162,18 @@ def test_a_saved_network_gives_the_same_answer_until_it_is_deleted(dataset, work
     assert answer(learn(sample_of(crashes, loaded.settings), loaded.method), loaded.question).rows[0].probability == 0.5
     delete_network(workspace, "n", "Mine / first")
     assert saved_networks(workspace, "n") == {}
+
+
+def test_bic_finds_most_of_the_demos_whole_graph_and_invents_nothing(demo):
+    recipe = tomllib.loads((DATA_FOLDER / "demo.toml").read_text(encoding="utf-8"))["parents"]
+    seen_as = {"hour": "time_band", "weekday": "weekend", "light": "dark", "vehicle_count": "vehicle_band"}
+    seen_as |= {"party": "involves_pedestrian"}
+    planted = links(
+        (seen_as.get(parent, parent), seen_as.get(child, child))
+        for child, parents in recipe.items()
+        for parent in parents
+        if child not in ("lead_age", "visitor", "factor_code")
+    )
+    found = links(learn(of(demo, *sorted(set().union(*planted))), "bic").named_arcs)
+    assert found <= planted
+    assert len(found) >= 2 / 3 * len(planted)

@@ -27,7 +27,7 @@ _CASUALTY_COUNTS = (*severity.COUNTS, "casualty_count")
 _NOT_COUNTED = (99, 999)
 _MOST_CASUALTIES = 1000
 _CLOCK_TEXTS = pa.array([f"{hour:02}:{minute:02}" for hour in range(24) for minute in range(60)])
-_UNIT = r"(?i)\s*(?:km/?h|kph|mph|m|y|yrs?|years?|años|anys|anos|ans|jahre|anni|jaar)\.?$"
+_UNIT = r"(?i)\s*(?:km/?(?:hr?|u)|kph|mph|m|y|yrs?|years?|años|anys|anos|ans|jahre|anni|jaar)\.?$"
 
 
 @dataclass
