@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from blackspot.counting.years import first_held_back
 from blackspot.errors import MissingDataError
 
 NEVER_TESTED = -1
@@ -22,7 +23,6 @@ def grouped_folds(crashes: NDArray[np.intp], labels: NDArray[np.intp], folds: in
 
 def later_years(years: NDArray[np.int16]) -> NDArray[np.intp]:
     """One fold, of the latest third of the years. Every year must be known."""
-    known = np.unique(years)
-    if len(known) < 2:
+    if (first := first_held_back(np.unique(years).tolist())) is None:
         raise MissingDataError("A test on later years needs at least two years. Select more, or use folds.")
-    return np.where(years >= known[-max(1, len(known) // 3)], 0, NEVER_TESTED)
+    return np.where(years >= first, 0, NEVER_TESTED)

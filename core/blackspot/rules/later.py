@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blackspot.counting.significance import excess
+from blackspot.counting.years import first_held_back
 from blackspot.rules.candidates import Candidates, TooManyRulesError, candidates
 from blackspot.rules.counter import Counter
 from blackspot.rules.measures import Key
@@ -27,9 +28,8 @@ def in_later_years(
     """
     untested: list[Later] = ["not tested"] * len(keys)
     known = np.unique(years[years > 0]).tolist()
-    if len(known) < 2 or not keys:
+    if (first := first_held_back(known)) is None or not keys:
         return None, untested
-    first = known[-max(1, len(known) // 3)]
     earlier, latest = counter.among((years > 0) & (years < first)), counter.among(years >= first)
     try:
         found = _found(earlier, outcome, settings, keys)

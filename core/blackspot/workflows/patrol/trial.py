@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from blackspot.counting.years import first_held_back
 from blackspot.records.fields import UNKNOWN
 from blackspot.records.selection import Selection
 from blackspot.store.counts import count_by, total
@@ -33,9 +34,8 @@ def trial_of(crashes: Selection, slots: int, sites: Sites) -> Trial | None:
     """The latest third of the years is held back, from the choice of sites too."""
     counted = count_by(crashes, "year").index if "year" in crashes.variables else ()
     years = sorted(int(year) for year in counted if year != UNKNOWN)
-    if len(years) < 2:
+    if (first := first_held_back(years)) is None:
         return None
-    first = years[-max(1, len(years) // 3)]
     later, planned = crashes.during(first, years[-1]), best_slots(crashes.during(years[0], first - 1), slots, sites)
     if not planned:
         return None
