@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import ThreadpoolController
 
 from blackspot.classify.catalogue import most_rows, new_model
-from blackspot.classify.sampling import training_rows
+from blackspot.classify.sampling import is_cut_down, training_rows
 from blackspot.classify.task import Task
 from blackspot.cluster.find import Method, estimator
 
@@ -116,5 +116,5 @@ def _fit(task: Task, name: str, codes: Codes, labels: NDArray[np.intp]) -> Fitte
         argument = "model__sample_weight" if hasattr(model, "steps") else "sample_weight"
         model.fit(codes[rows], labels[rows], **({argument: weights} if sampling == "weights" else {}))
     shown = np.bincount(labels[rows], weights, minlength=len(counts))
-    was_sampled = len(rows) < len(training_rows(labels, sampling, len(labels) * len(counts), 0)[0])
+    was_sampled = is_cut_down(counts, sampling, most_rows(name))
     return Fitted(model, np.divide(counts, shown, out=np.zeros(len(counts)), where=shown > 0), was_sampled)
