@@ -1,6 +1,7 @@
 import csv
 import io
 import itertools
+import sys
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,12 @@ settings.load_profile("seeded")
 def _own_workspace_and_no_tiles(tmp_path, monkeypatch):
     monkeypatch.setenv("BLACKSPOT_WORKSPACE", str(tmp_path / "workspace"))
     monkeypatch.setenv("BLACKSPOT_TILES", "off")
+
+
+@pytest.fixture(autouse=True)
+def _own_main_module(monkeypatch):
+    """AppTest leaves its script behind as `__main__`, and a process that a later test spawns would run that."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
 
 @pytest.fixture
