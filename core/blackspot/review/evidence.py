@@ -16,7 +16,7 @@ from blackspot.review.claims import Claim, Place
 from blackspot.rules.evidence import SUPPORTED_P, Counts, Evidence, evidence_of, rule_evidence
 from blackspot.rules.wording import percent, said_of
 from blackspot.spots.find import Spot
-from blackspot.store.arrays import LOCATED, flags, points
+from blackspot.store.arrays import LOCATED, flags, points, precise_points
 from blackspot.store.cells import box_around, inside
 from blackspot.store.counts import worst_crashes
 
@@ -41,7 +41,7 @@ class Seen(Document):
 
 def spot_at(selection: Selection, place: Place) -> Spot:
     """The selected crashes in a place's disc."""
-    nearby = points(inside(selection, box_around(place.longitude, place.latitude, 1.1 * place.radius_m)))
+    nearby = precise_points(inside(selection, box_around(place.longitude, place.latitude, 1.1 * place.radius_m)))
     rows = Places(nearby.longitude, nearby.latitude).within(place.longitude, place.latitude, place.radius_m)
     members = tuple(nearby.crashes[rows].tolist())
     return Spot(0, place.longitude, place.latitude, place.radius_m, len(rows), int(nearby.ksi[rows].sum()), 0, members)

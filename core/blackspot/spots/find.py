@@ -11,8 +11,9 @@ from blackspot.records.selection import Selection
 from blackspot.records.spelling import not_on_offer
 from blackspot.spots.coverage import coverage_discs
 from blackspot.spots.disc import Disc
+from blackspot.spots.extents import Extent
 from blackspot.spots.som_nodes import som_discs
-from blackspot.store.arrays import points
+from blackspot.store.arrays import precise_points
 from blackspot.store.counts import total
 
 MOST_SPOTS = 2000
@@ -40,6 +41,10 @@ class Spot:
     ksi: int
     score: float
     members: tuple[int, ...] = field(repr=False)
+    outline: str = field(default="", repr=False)  # WKT in degrees, of a spot that is not a disc
+    name: str = ""
+    length_m: float = 0.0  # of a stretch of road
+    extent: Extent | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
@@ -78,7 +83,7 @@ def find_spots(
     """Up to `top` black spots. They count crashes, whatever the Selection's level."""
     _check(top, radius_m, method)
     selection, radius_m = selection.at("crash"), float(radius_m)
-    located = points(selection)
+    located = precise_points(selection)
     discs = METHODS[method](selection, Places(located.longitude, located.latitude), radius_m, seed)
     spots = tuple(
         Spot(

@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from blackspot.counting.coded import CodedTable
@@ -42,10 +44,69 @@ def require_places(selection: Selection) -> None:
 
 
 def points(selection: Selection) -> Points:
+    return _points(selection, LOCATED)
+
+
+def precise_points(selection: Selection) -> Points:
+    """Without the crashes that are known only to a map square, whose midpoint is not where they happened."""
+    return _points(selection, LOCATED, _precise(selection))
+
+
+def _points(selection: Selection, *conditions: str) -> Points:
     require_places(selection)
-    wanted = ["longitude", "latitude", _YEAR, _SEVERE]
-    columns, order = _columns(selection.at("crash"), wanted, LOCATED)
+    columns, order = _columns(selection.at("crash"), ["longitude", "latitude", _YEAR, _SEVERE], *conditions)
     return Points(*(column.to_numpy()[order] for column in columns))
+
+
+def _precise(selection: Selection) -> str:
+    return "crash.location_precision_m IS NULL" if selection.version.has("location_precision_m") else "true"
+
+
+class Placing(NamedTuple):
+    """Of all `crashes`, `ksi` are fatal or serious, and of the `located`, `coarse` are known only to a map square."""
+
+    crashes: int
+    ksi: int
+    located: int
+    coarse: int
+
+
+def placing(selection: Selection) -> Placing:
+    crashes = selection.at("crash")
+    tests = ("true", _SEVERE, LOCATED, f"{LOCATED} AND NOT ({_precise(crashes)})")
+    counts = ", ".join(f"count(*) FILTER ({test}) AS c{i}" for i, test in enumerate(tests))
+    return Placing(*(column[0].as_py() for column in query(crashes, f"SELECT {counts} {sql.records(crashes)}").columns))
+
+
+@dataclass(frozen=True, eq=False)
+class Marks:
+    """Crashes placed by a name: crash `crashes[i]` is at `along[i]` on the road, link or square `names[on[i]]`."""
+
+    crashes: NDArray[np.int32]
+    names: tuple[str, ...]
+    on: NDArray[np.int32]
+    along: NDArray[np.float64]
+    ksi: NDArray[np.bool_]
+
+
+def marks(selection: Selection, name: str, along: str | None = None, *, precise: bool = False) -> Marks:
+    """The crashes that have a value in the stored column `name`, and in `along` if that is given."""
+    crashes = selection.at("crash")
+    text, number = (
+        f"crash.{sql.quoted(column)}" if crashes.version.has(column) else "NULL" for column in (name, along or "")
+    )
+    text, number = f"{text}::VARCHAR", f"try_cast({number} AS DOUBLE)" if along else "0::DOUBLE"
+    known = [f"{text} <> '{UNKNOWN}'", f"isfinite({number})", *([_precise(crashes)] if precise else [])]
+    (numbers, texts, *others), order = _columns(crashes, [text, number, _SEVERE], *known)
+    names = texts.unique().sort()
+    on = pc.index_in(texts, names).to_numpy()[order]
+    return Marks(numbers.to_numpy()[order], tuple(names.to_pylist()), on, *(c.to_numpy()[order] for c in others))
+
+
+def severe_crashes(selection: Selection) -> NDArray[np.int32]:
+    """The numbers of the fatal and serious crashes."""
+    (crashes,), order = _columns(selection.at("crash"), [], _SEVERE)
+    return crashes.to_numpy()[order]
 
 
 def coordinates(selection: Selection) -> NDArray[np.float64]:

@@ -1,0 +1,147 @@
+"""What a black spot takes in, said so that the crashes of any years or filter can be counted in it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blackspot.geo.distance import Places, distance_m, earth_centred
+from blackspot.records.selection import Selection
+from blackspot.store.arrays import Marks, Points, marks, precise_points
+
+Crashes = NDArray[np.int32]
+
+
+class Whereabouts:
+    """Where a Selection's crashes are, in each way that a spot may ask. Each is read when it is first needed."""
+
+    def __init__(self, selection: Selection) -> None:
+        self.selection = selection.at("crash")
+
+    @cached_property
+    def points(self) -> Points:
+        return precise_points(self.selection)
+
+    @cached_property
+    def places(self) -> Places:
+        return Places(self.points.longitude, self.points.latitude)
+
+    @cached_property
+    def squares(self) -> "ByName":
+        return ByName(marks(self.selection, "map_square"))
+
+    @cached_property
+    def links(self) -> "ByName":
+        return ByName(marks(self.selection, "link", "link_position_m", precise=True))
+
+    @cached_property
+    def posts(self) -> "ByName":
+        return ByName(marks(self.selection, "road_name", "kilometre_post"), metres_a_unit=1000)
+
+
+class ByName:
+    """Marks, indexed by their name. Distances are whole centimetres, so that no sum moves a crash over an end."""
+
+    def __init__(self, found: Marks, metres_a_unit: int = 1) -> None:
+        self.marks = found
+        self.along_cm = np.rint(np.clip(found.along * metres_a_unit, -1e8, 1e8) * 100).astype(np.int64)
+        self._order = np.argsort(found.on, kind="stable")
+        self._starts = found.on[self._order].searchsorted(np.arange(len(found.names) + 1))
+        self._numbers = {name: number for number, name in enumerate(found.names)}
+
+    def on(self, name: str, from_cm: float = -np.inf, before_cm: float = np.inf) -> Crashes:
+        if (number := self._numbers.get(name)) is None:
+            return self.marks.crashes[:0]
+        rows = self._order[self._starts[number] : self._starts[number + 1]]
+        return self.marks.crashes[rows[(from_cm <= self.along_cm[rows]) & (self.along_cm[rows] < before_cm)]]
+
+
+@dataclass(frozen=True)
+class Circle:
+    longitude: float
+    latitude: float
+    radius_m: float
+
+    def holds(self, where: Whereabouts) -> Crashes:
+        return where.points.crashes[where.places.within(self.longitude, self.latitude, self.radius_m)]
+
+
+@dataclass(frozen=True)
+class Outline:
+    """A polygon, as WKT in degrees, with its edge."""
+
+    wkt: str
+
+    def holds(self, where: Whereabouts) -> Crashes:
+        import shapely
+
+        shape = shapely.from_wkt(self.wkt)
+        rows = _around(where, shapely.get_coordinates(shape), 1)
+        inside = shapely.intersects_xy(shape, where.points.longitude[rows], where.points.latitude[rows])
+        return where.points.crashes[rows[inside]]
+
+
+@dataclass(frozen=True)
+class Reach:
+    """Everywhere within `reach_m` of any of `cores`, which are longitudes and latitudes."""
+
+    cores: tuple[tuple[float, float], ...]
+    reach_m: float
+
+    def holds(self, where: Whereabouts) -> Crashes:
+        from scipy.spatial import cKDTree
+
+        cores = np.array(self.cores)
+        rows = _around(where, cores, self.reach_m + 1)
+        apart_m, _ = cKDTree(earth_centred(*cores.T)).query(
+            where.places.in_space[rows], distance_upper_bound=self.reach_m
+        )
+        return where.points.crashes[rows[np.isfinite(apart_m)]]
+
+
+@dataclass(frozen=True)
+class MapSquare:
+    square: str
+
+    def holds(self, where: Whereabouts) -> Crashes:
+        return where.squares.on(self.square)
+
+
+@dataclass(frozen=True)
+class LinkParts:
+    """Each part is a link, the first centimetre along it that is inside, and the first that is not."""
+
+    parts: tuple[tuple[str, int, int], ...]
+
+    def holds(self, where: Whereabouts) -> Crashes:
+        return np.unique(np.concatenate([where.links.on(*part) for part in self.parts]))
+
+
+@dataclass(frozen=True)
+class BetweenPosts:
+    road: str
+    from_cm: int
+    before_cm: int
+
+    def holds(self, where: Whereabouts) -> Crashes:
+        return where.posts.on(self.road, self.from_cm, self.before_cm)
+
+
+Extent = Circle | Outline | Reach | MapSquare | LinkParts | BetweenPosts
+
+
+def held_once(where: Whereabouts, extents: Iterable[Extent]) -> Iterator[Crashes]:
+    """The crashes of each extent, ascending. One that is in several belongs to the first."""
+    taken: set[int] = set()
+    for extent in extents:
+        own = [crash for crash in extent.holds(where).tolist() if crash not in taken]
+        taken.update(own)
+        yield np.array(own, dtype=np.int32)
+
+
+def _around(where: Whereabouts, corners: NDArray[np.float64], margin_m: float) -> NDArray[np.intp]:
+    """The rows of the points in a circle that takes in all the corners and a margin."""
+    longitude, latitude = corners[0]
+    return where.places.within(longitude, latitude, 1.01 * distance_m(longitude, latitude, *corners.T).max() + margin_m)
