@@ -1,0 +1,1 @@
+"""Sites that users keep, and what is known about each."""

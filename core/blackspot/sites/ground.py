@@ -1,0 +1,118 @@
+"""The ground that sites cover: its size, its frame, and how near two pieces of it are."""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from blackspot.geo.distance import distance_m
+from blackspot.sites.site import Part, Site
+from blackspot.spots.extents import BetweenPosts
+from blackspot.store.cells import Bounds
+
+_STEP = 1e-4  # degrees
+
+
+class Plane:
+    """Metres east and north of a point. Over the few kilometres of a site, widths are right to 0.1%."""
+
+    def __init__(self, longitude: float, latitude: float) -> None:
+        self._origin = np.array([longitude, latitude])
+        self._scale = distance_m(longitude, latitude, [longitude + _STEP, longitude], [latitude, latitude + _STEP])
+        self._scale /= _STEP
+
+    def metres(self, shape: shapely.Geometry) -> shapely.Geometry:
+        return shapely.transform(shape, lambda places: (places - self._origin) * self._scale)
+
+    def degrees(self, shape: shapely.Geometry) -> shapely.Geometry:
+        def moved(places: NDArray[np.float64]) -> NDArray[np.float64]:
+            return (places / self._scale + self._origin).round(7)
+
+        return shapely.transform(shape, moved)
+
+
+@lru_cache(maxsize=4096)
+def outline(parts: tuple[Part, ...]) -> shapely.Geometry:
+    """In degrees, for drawing and comparing, with a polygon for each disc. It is empty if there are no coordinates."""
+    shapes = [
+        shapely.from_wkt(part.outline)
+        if part.outline
+        else Plane(part.longitude, part.latitude).degrees(shapely.Point(0, 0).buffer(part.radius_m))
+        for part in parts
+        if part.longitude is not None and part.latitude is not None
+    ]
+    return shapely.union_all(shapes)
+
+
+def centre(parts: tuple[Part, ...]) -> tuple[float, float] | None:
+    if len(parts) == 1 and parts[0].longitude is not None and parts[0].latitude is not None:
+        return parts[0].longitude, parts[0].latitude
+    middle = outline(parts).centroid
+    return None if middle.is_empty else (round(middle.x, 6), round(middle.y, 6))
+
+
+@lru_cache(maxsize=4096)
+def area_m2(parts: tuple[Part, ...]) -> float:
+    """Equal discs have exactly equal areas, wherever they are."""
+    if (middle := centre(parts)) is None:
+        return sum(part.length_m for part in parts)  # as if a metre wide
+    if len(parts) == 1 and not parts[0].outline:
+        return math.pi * parts[0].radius_m ** 2
+    return Plane(*middle).metres(outline(parts)).area
+
+
+def frame(parts: tuple[Part, ...], margin_m: float) -> Bounds | None:
+    if (middle := centre(parts)) is None:
+        return None
+    plane = Plane(*middle)
+    return plane.degrees(plane.metres(outline(parts)).envelope.buffer(margin_m)).bounds
+
+
+def gap_m(first: tuple[Part, ...], second: tuple[Part, ...]) -> float:
+    """Between their nearest edges."""
+    if (middle := centre(first)) is None or centre(second) is None:
+        return min((_apart_on_a_road_m(a, b) for a in first for b in second), default=math.inf)
+    plane = Plane(*middle)
+    return plane.metres(outline(first)).distance(plane.metres(outline(second)))
+
+
+def _apart_on_a_road_m(first: Part, second: Part) -> float:
+    """Negative where the stretches overlap."""
+    a, b = first.extent, second.extent
+    if isinstance(a, BetweenPosts) and isinstance(b, BetweenPosts) and a.road == b.road:
+        return (max(a.from_cm, b.from_cm) - min(a.before_cm, b.before_cm)) / 100
+    return math.inf
+
+
+def site_at(part: Part, sites: Sequence[Site]) -> Site | None:
+    """The site that has this part, or else one that shares over half of the larger of the two.
+
+    A spot's centre moves a few metres as crashes come in, and it is still the place that was kept.
+    """
+    own = outline((part,))
+
+    def is_near(kept: Part) -> bool:
+        if own.is_empty:
+            return -2 * _apart_on_a_road_m(part, kept) > max(part.length_m, kept.length_m)
+        other = outline((kept,))
+        return own.intersects(other) and 2 * own.intersection(other).area > max(own.area, other.area)
+
+    exact = [site for site in sites if part in site.parts]
+    return next(iter(exact or (s for s in sites if any(map(is_near, s.parts)))), None)
+
+
+def described(parts: tuple[Part, ...]) -> str:
+    """What completes "12 crashes ...", such as "within 50 m of 53.80000, -1.54000"."""
+    middle, length_m = centre(parts), sum(part.length_m for part in parts)
+    where = f"{middle[1]:.5f}, {middle[0]:.5f}" if middle else ""
+    around = where and f" around {where}"
+    if len(parts) > 1:
+        return f"in {len(parts)} merged parts{around}"
+    if length_m:
+        return f"along {length_m:,.0f} m of road{around}"
+    if parts[0].outline:
+        return f"in {area_m2(parts) / 1e4:,.2f} hectares{around}"
+    return f"within {parts[0].radius_m:g} m of {where}"

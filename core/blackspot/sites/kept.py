@@ -1,0 +1,147 @@
+"""A dataset's kept sites. Each change reads and writes under the catalogue's lock, so no user undoes another's."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date
+
+from blackspot.errors import ChoiceError, WorkspaceError
+from blackspot.records.spelling import not_on_offer
+from blackspot.sites.ground import gap_m
+from blackspot.sites.site import STATUSES, Part, Site, Status
+from blackspot.store.workspace import Workspace, check_name
+
+MOST_SITES = 1000
+NEIGHBOURS_M = 250
+_KIND = "site"
+_WORDS = {"name": "name", "parts": "outline", "status": "status", "scheme_date": "scheme date"}
+
+
+def kept_sites(workspace: Workspace, dataset: str) -> tuple[Site, ...]:
+    """In the order that they were kept."""
+    return tuple(_in_order(list(workspace.attachments(dataset, _KIND).values())))
+
+
+def site_named(sites: Sequence[Site], name: str) -> Site:
+    for site in sites:
+        if _key(site.name) == _key(name):
+            return site
+    raise not_on_offer("site", name, [site.name for site in sites])
+
+
+def keep_site(
+    workspace: Workspace,
+    dataset: str,
+    name: str,
+    parts: Sequence[Part],
+    *,
+    status: Status = STATUSES[0],
+    scheme_date: date | None = None,
+) -> Site:
+    with _editing(workspace, dataset) as sites:
+        if len(sites) >= MOST_SITES:
+            raise ChoiceError(f"A dataset keeps at most {MOST_SITES:,} sites. Remove one first.")
+        if twin := next((site for site in sites if set(parts) <= set(site.parts)), None):
+            raise ChoiceError(f"That place is kept already, as “{twin.name}”. Change that site instead.")
+        number = 1 + max((site.number for site in sites), default=0)
+        site = Site.checked(name=name.strip(), parts=parts, status=status, scheme_date=scheme_date, number=number)
+        sites.append(site)
+    return site
+
+
+def change_site(workspace: Workspace, dataset: str, seen: Site, **changes: object) -> Site:
+    """Save what differs from `seen`, the site as this user saw it. Others' changes to its other details stay."""
+    wanted = seen.changed(**changes)
+    wanted = wanted.changed(name=wanted.name.strip())
+    own = {key: getattr(wanted, key) for key in changes if getattr(wanted, key) != getattr(seen, key)}
+    with _editing(workspace, dataset) as sites:
+        now = _as_it_is(sites, seen)
+        for key, value in own.items():
+            if getattr(now, key) not in (getattr(seen, key), value):
+                raise WorkspaceError(
+                    f"Someone else changed the {_WORDS[key]} of “{now.name}” meanwhile, so nothing was saved. "
+                    "Look at it, and try again."
+                )
+        site = sites[sites.index(now)] = now.changed(**own)
+    return site
+
+
+def merge_sites(
+    workspace: Workspace, dataset: str, into: Site, others: Sequence[Site], spots: Sequence[Part] = ()
+) -> Site:
+    """`into` takes the ground of other sites and of spots. Where it has no scheme date or status, it takes theirs."""
+    with _editing(workspace, dataset) as sites:
+        first, *rest = dict.fromkeys(_as_it_is(sites, site) for site in (into, *others))
+        if not rest and not spots:
+            raise ChoiceError(f"Name another site to merge into “{first.name}”.")
+        dates = sorted({site.scheme_date for site in (first, *rest) if site.scheme_date})
+        if len(dates) > 1:
+            raise ChoiceError(
+                f"These sites have different scheme dates ({', '.join(map(str, dates))}), and a site has one. "
+                "Give them the same date first."
+            )
+        site = first.changed(
+            parts=_joined(first, [*(site.parts for site in rest), *((part,) for part in spots)]),
+            status=next((site.status for site in (first, *rest) if site.status != STATUSES[0]), first.status),
+            scheme_date=next(iter(dates), None),
+        )
+        sites[:] = [site if other == first else other for other in sites if other not in rest]
+    return site
+
+
+def remove_site(workspace: Workspace, dataset: str, seen: Site) -> None:
+    with _editing(workspace, dataset) as sites:
+        if (now := _as_it_is(sites, seen)) != seen:
+            raise WorkspaceError(
+                f"Someone else changed “{now.name}” meanwhile, so it stays. Look at it, and try again."
+            )
+        sites.remove(now)
+
+
+def _joined(first: Site, waiting: list[tuple[Part, ...]]) -> tuple[Part, ...]:
+    """Each must be the neighbour of one that has joined, so that a chain along a road can be merged."""
+    parts = first.parts
+    while waiting:
+        nearest = min(waiting, key=lambda other: gap_m(parts, other))
+        if gap_m(parts, nearest) > NEIGHBOURS_M:
+            raise ChoiceError(
+                f"Only neighbours can be merged, and one of these is over {NEIGHBOURS_M} m from “{first.name}” and "
+                "the rest. For a length of road, add a corridor."
+            )
+        waiting.remove(nearest)
+        parts = tuple(dict.fromkeys(parts + nearest))
+    return parts
+
+
+def _as_it_is(sites: Sequence[Site], seen: Site) -> Site:
+    """It may have been renamed or redrawn. If both, its number may just as well have passed to a new site."""
+    for site in sites:
+        if site.number == seen.number and (site.name == seen.name or site.parts == seen.parts):
+            return site
+    raise WorkspaceError(f"Someone else removed or merged “{seen.name}” meanwhile, so nothing was saved.")
+
+
+def _key(name: str) -> str:
+    return " ".join(name.casefold().split())
+
+
+def _in_order(texts: Sequence[str]) -> list[Site]:
+    return sorted(map(Site.model_validate_json, texts), key=lambda site: site.number)
+
+
+@contextmanager
+def _editing(workspace: Workspace, dataset: str) -> Iterator[list[Site]]:
+    """The sites as a list, which is saved as it is left."""
+    with workspace.transaction(write=True) as connection:
+        rows = connection.execute("SELECT content FROM attachments WHERE dataset = ? AND kind = ?", (dataset, _KIND))
+        before = _in_order([content for (content,) in rows])
+        after = list(before)
+        yield after
+        for site in set(before) - set(after):
+            statement = "DELETE FROM attachments WHERE dataset = ? AND kind = ? AND name = ?"
+            connection.execute(statement, (dataset, _KIND, site.name))
+        for site in set(after) - set(before):
+            check_name(site.name)
+            if sum(_key(other.name) == _key(site.name) for other in after) > 1:
+                raise ChoiceError(f"There is a site called “{site.name}” already. Choose another name.")
+            row = (dataset, _KIND, site.name, site.model_dump_json())
+            connection.execute("INSERT INTO attachments VALUES (?, ?, ?, ?)", row)

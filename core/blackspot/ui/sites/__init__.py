@@ -1,0 +1,1 @@
+"""The Site page, and the controls that keep sites."""

@@ -1,0 +1,74 @@
+"""Keeping a black spot as a site, and the way from a spot to the Site page."""
+
+import streamlit as st
+
+from blackspot.shipped import APP_FOLDER
+from blackspot.sites.ground import site_at
+from blackspot.sites.kept import keep_site, kept_sites
+from blackspot.sites.site import SCHEME_DATES, STATUSES, Part, Site
+from blackspot.spots.find import Spot, SpotList
+from blackspot.store.workspace import LONGEST_NAME, Workspace, free_name
+from blackspot.ui import address
+from blackspot.ui.frame import explained
+from blackspot.ui.text import plain
+
+
+def site_actions(spot_list: SpotList, spot: Spot, name: str) -> None:
+    """For a horizontal container: the link to the Site page, and `keep_control`."""
+    part = Part.of(spot)
+    kept = site_at(part, kept_sites(Workspace.open(), spot_list.selection.version.dataset))
+    # A kept site that differs from the spot has other crashes, and the link is to open on those in the list.
+    place = {"site": [kept.name]} if kept and kept.parts == (part,) else {"spot": [str(spot.rank)]}
+    link = _list_address(spot_list) | place
+    st.page_link(
+        APP_FOLDER / "pages/site.py", label="Open the site page", icon=":material/pin_drop:", query_params=link
+    )
+    keep_control(spot_list, spot, name)
+
+
+def keep_control(spot_list: SpotList, spot: Spot, name: str, *, then_open: bool = False) -> None:
+    """A form that keeps the spot, or else the name and status that it is kept under."""
+    workspace, dataset, part = Workspace.open(), spot_list.selection.version.dataset, Part.of(spot)
+    sites = kept_sites(workspace, dataset)
+    if kept := site_at(part, sites):
+        how = "Kept as" if kept.parts == (part,) else "Part of" if part in kept.parts else "Mostly within"
+        st.badge(f"{how} “{plain(kept.name)}”: {kept.status}", icon=":material/bookmark:")
+        return
+    key = f"keep:{dataset}:{hash(part)}"
+    with st.popover("Keep as a site", icon=":material/bookmark_add:"), st.form(key, border=False):
+        suggested = free_name(name or f"Site {len(sites) + 1}", [site.name for site in sites])
+        details = detail_fields(key, Site(name=suggested, parts=(part,)))
+        if st.form_submit_button("Keep", type="primary"):
+            with explained():
+                site = keep_site(workspace, dataset, parts=[part], **details)
+                if then_open:
+                    open_site(site.name)
+                st.rerun()
+
+
+def detail_fields(key: str, site: Site) -> dict:
+    """The name, status and scheme date, starting from those of `site`."""
+    return {
+        "name": st.text_input("Name", site.name, max_chars=LONGEST_NAME, key=f"{key}:name"),
+        "status": st.selectbox(
+            "Status", STATUSES, STATUSES.index(site.status), format_func=str.capitalize, key=f"{key}:status"
+        ),
+        "scheme_date": st.date_input(
+            "Day the scheme opened, if any", site.scheme_date, *SCHEME_DATES, format="YYYY-MM-DD", key=f"{key}:date"
+        ),
+    }
+
+
+def open_site(name: str | None) -> None:
+    address.put("site", name)
+    address.put("spot", None)
+
+
+def _list_address(spot_list: SpotList) -> dict[str, list[str]]:
+    """All that makes the same list on the other page."""
+    chosen = spot_list.selection.filter
+    link = address.shared() | {"top": [str(spot_list.top)], "radius": [f"{spot_list.radius_m:g}"]}
+    link["method"] = [spot_list.method]
+    if where := [f"{c.variable.name}={value}" for c in chosen.conditions for value in c.values]:
+        link["where"] = where
+    return link
