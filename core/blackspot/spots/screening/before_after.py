@@ -1,0 +1,161 @@
+"""Whether a scheme worked: before and after, with a comparison group (Hauer 1997)."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+
+import numpy as np
+import pandas as pd
+
+from blackspot.errors import ChoiceError, MissingDataError
+from blackspot.geo.distance import distance_m
+from blackspot.records.selection import Selection
+from blackspot.spots.find import RADIUS_LIMITS_M, Spot
+from blackspot.spots.members import crashes_in
+from blackspot.spots.screening.luck import lasting_share
+from blackspot.store.arrays import flags, points
+from blackspot.trends.coverage import covered_months
+
+MOST_YEARS = 10
+LEAST_MONTHS = 6
+# The comparison group is the ground around the site that held this many crashes before: a city, in a national file.
+NEIGHBOURS = 8000
+# Var ω: the site's trend may differ from the group's by about 3%, even with no scheme.
+TREND_VARIANCE = 0.001
+Period = tuple[date, date]
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """θ, crashes after over those `expected_without` the scheme (π), with its sd and 95% interval."""
+
+    expected_without: float
+    ratio: float
+    sd: float
+    low: float
+    high: float
+
+
+def hauer_ratio(
+    before: int, after: int, group_before: float, group_after: int, *, lasting: float = 1, var_omega: float = 0
+) -> Ratio:
+    """From K, L, M and N. The `lasting` share of K is projected, and is as uncertain, relatively, as K itself.
+
+    The interval is exact for a Poisson L and a gamma π, since θ ± 2 sd has no width at all when L is 0.
+    """
+    from scipy.special import fdtri
+
+    without = lasting * before * (group_after / group_before) / (1 + 1 / group_before)
+    doubt = 1 / before + 1 / group_before + 1 / group_after + var_omega
+    ratio = after / without / (1 + doubt)
+    sd = ratio * math.sqrt(1 / after + doubt) / (1 + doubt) if after else 0.0
+    low = after / without * fdtri(2 * after, 2 / doubt, 0.025) if after else 0.0
+    return Ratio(without, ratio, sd, float(low), float((after + 1) / without * fdtri(2 * after + 2, 2 / doubt, 0.975)))
+
+
+@dataclass(frozen=True)
+class SchemeEffect(Ratio):
+    """`expected_before` is `before` without its luck. `naive_ratio` compares crashes a month, and no more."""
+
+    before: int
+    after: int
+    comparison_before: int
+    comparison_after: int
+    expected_before: float
+    naive_ratio: float
+    before_period: Period
+    after_period: Period
+
+    @property
+    def sentence(self) -> str:
+        counts = f"Crashes since the scheme: {self.after:,}, against {self.expected_without:,.1f} expected without it."
+        span = f"95% interval: {_change(self.low)} to {_change(self.high)}"
+        if self.low <= 1 <= self.high:
+            return f"{counts} Chance could explain the difference ({span})."
+        return f"{counts} That is {_change(self.ratio)} ({span})."
+
+
+def _change(ratio: float) -> str:
+    return f"{abs(ratio - 1):.0%} {'fewer' if ratio < 1 else 'more'}"
+
+
+def evaluate_scheme(
+    selection: Selection, spots: Sequence[Spot], opened: date, *, years: int = 3, others: Sequence[Spot] = ()
+) -> SchemeEffect:
+    """Up to `years` on each side of the day that it `opened`, whatever the Selection's own years and dates.
+
+    `spots` are the parts of the site. `others` are other sites with schemes, which are no part of the comparison.
+    """
+    if not 1 <= years <= MOST_YEARS:
+        raise ChoiceError(f"A scheme cannot be judged on {years} years. Choose from 1 to {MOST_YEARS}.")
+    whole = replace(selection.at("crash"), filter=replace(selection.filter, years=None, dates=None))
+    if not whole.version.manifest.years:
+        raise MissingDataError(f"“{whole.version.dataset}” has no dates, so before cannot be told from after.")
+    earlier, later = (_side(whole, opened, step) for step in (-years, years))
+    before, after = _around(spots[0], earlier.crashes, later.crashes)
+    (own, others_before, rest), (own_after, _, rest_after) = (_counts(side, spots, others) for side in (before, after))
+    if not own:
+        raise MissingDataError("The site had no crashes before the scheme, so there is nothing to compare with.")
+    if not rest or not rest_after:
+        raise MissingDataError("No other crashes were recorded before, or after, to compare with. Widen the filter.")
+
+    radius_m = float(np.clip(round(math.hypot(*(spot.radius_m for spot in spots))), *RADIUS_LIMITS_M))
+    lasting = lasting_share(before, radius_m, own)
+    # The bad luck that gathered at the treated sites is missing from the rest, which would seem to worsen later.
+    luck = sum(count * (1 - lasting_share(before, radius_m, count)) for count in (own, *others_before) if count)
+    ratio = hauer_ratio(own, own_after, rest + luck, rest_after, lasting=lasting, var_omega=TREND_VARIANCE)
+    return SchemeEffect(
+        **vars(ratio),
+        before=own,
+        after=own_after,
+        comparison_before=rest,
+        comparison_after=rest_after,
+        expected_before=lasting * own,
+        naive_ratio=(own_after / later.months) / (own / earlier.months),
+        before_period=earlier.period,
+        after_period=later.period,
+    )
+
+
+@dataclass(frozen=True)
+class _Side:
+    crashes: Selection
+    period: Period
+    months: float
+
+
+def _side(whole: Selection, opened: date, years: int) -> _Side:
+    """The time before the scheme if `years` is negative, else after. Without days, its own year is left out."""
+    manifest, word = whole.version.manifest, "before" if years < 0 else "after"
+    day = min(max(opened, date(manifest.years[0], 1, 1)), date(manifest.years[-1] + 1, 1, 1))
+    if manifest.first_date and manifest.last_date:
+        start, stop = sorted([day, (pd.Timestamp(day) + pd.DateOffset(years=years)).date()])
+        period = (max(start, manifest.first_date), min(stop - timedelta(days=1), manifest.last_date))
+        whole = replace(whole, filter=replace(whole.filter, dates=period))
+    else:
+        first = day.year + (years if years < 0 else day > date(day.year, 1, 1))
+        span = (max(first, manifest.years[0]), min(first + abs(years) - 1, manifest.years[-1]))
+        whole, period = whole.during(*span), (date(span[0], 1, 1), date(span[1], 12, 31))
+    months = float(covered_months(whole).sum()) if period[0] <= period[1] else 0
+    if months < LEAST_MONTHS:
+        raise MissingDataError(
+            f"A scheme is judged on at least {LEAST_MONTHS} months of records on each side of its date. “"
+            f"{whole.version.dataset}” covers {manifest.years[0]}-{manifest.years[-1]}, with too few {word} {opened}."
+        )
+    return _Side(whole, period, months)
+
+
+def _around(spot: Spot, before: Selection, after: Selection) -> tuple[Selection, Selection]:
+    if math.isnan(spot.longitude) or len(early := points(before)) <= NEIGHBOURS:
+        return before, after
+    late = points(after)
+    far, later_far = (distance_m(spot.longitude, spot.latitude, p.longitude, p.latitude) for p in (early, late))
+    reach_m = max(np.partition(far, NEIGHBOURS)[NEIGHBOURS], 10 * spot.radius_m, spot.length_m)
+    return before.among(early.crashes[far <= reach_m]), after.among(late.crashes[later_far <= reach_m])
+
+
+def _counts(crashes: Selection, spots: Sequence[Spot], others: Sequence[Spot]) -> tuple[int, list[int], int]:
+    """At the site, at each of the others, and elsewhere."""
+    held = [len(members) for members in crashes_in(crashes, [*spots, *others])]
+    return sum(held[: len(spots)]), held[len(spots) :], len(flags(crashes).crashes) - sum(held)
