@@ -44,6 +44,14 @@ def distance_m(longitude: ArrayLike, latitude: ArrayLike, to_longitude: ArrayLik
     return 2 * _MEAN_RADIUS_M * np.arcsin(np.minimum(line / (2 * _MEAN_RADIUS_M), 1))
 
 
+def metres_a_degree(latitude: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The length of a degree eastwards and northwards, for working on the flat over short distances."""
+    north = np.radians(latitude)
+    bulge = 1 - (1 - _SQUASH) * np.sin(north) ** 2
+    to_axis = np.radians(EQUATORIAL_RADIUS_M) / np.sqrt(bulge)
+    return to_axis * np.cos(north), to_axis * _SQUASH / bulge
+
+
 class Places:
     """Many places, indexed for finding those near a point. `in_space` has their earth-centred positions."""
 

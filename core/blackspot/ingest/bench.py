@@ -68,6 +68,7 @@ def from_arrow(connection: Connection, tables: Mapping[str, pa.Table]) -> Bench:
 
 def from_version(connection: Connection, version: Version) -> Bench:
     """Undo a version's cleaning: removed crashes come back, edited values revert, and derived fields go."""
+    version = version.as_imported()
     bench = Bench(connection, {name: parquet(version.table(name)) for name in LEDGER_TABLES})
     for level in version.manifest.columns:
         bench.tables[level] = parquet(version.table(level))

@@ -188,7 +188,8 @@ def as_decided_before(profile: Profile, version: Version) -> Profile:
 
 
 def column_levels(version: Version) -> dict[str, Level]:
-    return {column: level for level, names in reversed(version.manifest.columns.items()) for column in names}
+    columns = version.as_imported().manifest.columns
+    return {column: level for level, names in reversed(columns.items()) for column in names}
 
 
 def profile_of(version: Version) -> Profile:

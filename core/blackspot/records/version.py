@@ -1,11 +1,12 @@
 """A dataset version: immutable files, and what is known about them without a query."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
 
 from blackspot.records.documents import Document
 from blackspot.records.fields import Level
+from blackspot.records.layers import Kind, Layer
 
 
 class Source(Document):
@@ -75,6 +76,15 @@ class SavedField:
 
 
 @dataclass(frozen=True)
+class Overlay:
+    """The map layers of a version. `digest` stands for their content and settings, and names the tables they make."""
+
+    digest: str
+    layers: tuple[Layer, ...] = field(compare=False)
+    imported: Manifest = field(compare=False, repr=False)
+
+
+@dataclass(frozen=True)
 class Version:
     """Equal versions hold equal records: no file in `folder` ever changes, and its name is never reused."""
 
@@ -85,6 +95,7 @@ class Version:
     made_at: str = field(default="", compare=False)
     note: str = field(default="", compare=False)
     saved_fields: tuple[SavedField, ...] = ()
+    overlay: Overlay | None = None
 
     def has(self, column: str, level: Level = "crash") -> bool:
         """Whether at least one record has a value in this column."""
@@ -92,4 +103,13 @@ class Version:
 
     def table(self, name: str) -> Path:
         """The records of a level, or one of the side tables that docs/architecture.md lists."""
+        if self.overlay and name in ("crash", "link_flows"):
+            name = f"_{name}_{self.overlay.digest}"
         return self.folder / f"{name}.parquet"
+
+    def layer(self, kind: Kind) -> Layer | None:
+        return next((layer for layer in self.overlay.layers if layer.kind == kind), None) if self.overlay else None
+
+    def as_imported(self) -> "Version":
+        """The records without what map layers add, which is what corrections and appends work on."""
+        return replace(self, manifest=self.overlay.imported, saved_fields=(), overlay=None) if self.overlay else self

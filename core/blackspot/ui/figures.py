@@ -1,6 +1,5 @@
 """Putting charts and maps on a page."""
 
-import json
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -20,7 +19,6 @@ from blackspot.spots.find import Spot
 from blackspot.store.cells import Bounds, bounds, box_around, inside, surroundings
 from blackspot.store.counts import total
 from blackspot.store.listing import first_records
-from blackspot.store.workspace import Workspace
 from blackspot.ui.cache import cached
 
 PLOT_CONFIG = {"displayModeBar": False}
@@ -32,13 +30,13 @@ def chart(figure: go.Figure, alt: str, *, key: str | None = None) -> None:
     st.plotly_chart(figure, config=PLOT_CONFIG, alt=alt, key=key or alt)
 
 
-def backdrop(selection: Selection) -> maps.Backdrop:
+def backdrop(selection: Selection, close_up: Bounds | None = None) -> maps.Backdrop:
     """A fictional town is drawn with no base map."""
     box = cached(bounds, surroundings(selection))
     if box is None:
         raise MissingDataError("None of the selected crashes has a location. Choose another area on the left.")
     tiles = maps.NO_TILES if selection.version.manifest.synthetic else tile_setting()
-    return maps.Backdrop(box, tiles, cached(_layers, selection.version))
+    return maps.Backdrop(close_up or box, tiles, cached(_layers, selection.version, close_up or box))
 
 
 def tile_setting() -> str:
@@ -50,8 +48,12 @@ def tile_setting() -> str:
     return tiles
 
 
-def _layers(version: Version) -> dict[str, Any]:
-    return {name: json.loads(text) for name, text in Workspace.open().attachments(version.dataset, "layer").items()}
+def _layers(version: Version, box: Bounds) -> dict[str, Any]:
+    if version.overlay is None:
+        return {}
+    from blackspot.layers.backdrop import outlines  # datasets without layers do not pay for Shapely
+
+    return outlines(version, box)
 
 
 def draw_map(
@@ -64,8 +66,7 @@ def draw_map(
     on_click: Callable[[dict[str, list[dict[str, Any]]]], None] | None = None,
 ) -> None:
     """The map keeps the user's zoom until its frame changes. `on_click` gets the clicked objects by layer."""
-    ground = backdrop(selection)
-    ground = replace(ground, bounds=close_up) if close_up else ground
+    ground = backdrop(selection, close_up)
     key = f"map:{alt}:{ground.bounds}"
     selecting: dict[str, Any] = (
         {"on_select": lambda: on_click(st.session_state[key].selection.objects)} if on_click else {}

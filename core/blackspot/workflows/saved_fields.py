@@ -49,7 +49,8 @@ def with_saved_fields(workspace: Workspace, version: Version) -> Version:
     fields = []
     for name, text in workspace.attachments(version.dataset, _KIND).items():
         clustering = _parsed(text)
-        field = SavedField(name, clustering.names, hashlib.sha256(text.encode()).hexdigest()[:16])
+        inputs = text + (version.overlay.digest if version.overlay else "")  # a layer may give one of its variables
+        field = SavedField(name, clustering.names, hashlib.sha256(inputs.encode()).hexdigest()[:16])
         if not version.table(field.column).exists():
             _write_labels(workspace, version, field, clustering)
         fields.append(field)

@@ -52,7 +52,11 @@ def _point(geometry: dict[str, Any]) -> tuple[str | None, str | None]:
 
 
 def read_shapefile(name: str, parts: Mapping[str, bytes]) -> list[Sheet]:
-    """`parts` is by suffix."""
+    return read_layers(name, shapefile_bundle(name, parts))
+
+
+def shapefile_bundle(name: str, parts: Mapping[str, bytes]) -> bytes:
+    """A zip that GDAL can read, from `parts` by suffix."""
     if lacking := [suffix for suffix in (".shx", ".dbf") if suffix not in parts]:
         raise FileError(
             f"The shapefile {name} lacks its {' and '.join(lacking)}. Give all its parts, or a zip of them."
@@ -67,7 +71,7 @@ def read_shapefile(name: str, parts: Mapping[str, bytes]) -> list[Sheet]:
     with zipfile.ZipFile(bundle, "w") as archive:
         for suffix, data in parts.items():
             archive.writestr(f"layer{suffix}", data)
-    return read_layers(name, bundle.getvalue())
+    return bundle.getvalue()
 
 
 def is_kml(data: bytes) -> bool:
@@ -75,7 +79,14 @@ def is_kml(data: bytes) -> bool:
 
 
 def read_layers(name: str, data: bytes) -> list[Sheet]:
-    """Every layer of a GeoPackage or zipped shapefile, and every folder of a KML file."""
+    return [with_geometry(*layer) for layer in layer_tables(name, data)]
+
+
+def layer_tables(name: str, data: bytes) -> list[tuple[str, pa.Table, str, str | None]]:
+    """Every layer of a GeoPackage or zipped shapefile, and every folder of a KML file.
+
+    Each is its title, its table, the name of its geometry's column, and its coordinate system.
+    """
     import pyogrio  # takes a quarter of a second, which other formats need not pay
 
     pyogrio.set_gdal_config_options({"LIBKML_LAUNDER_FIELD_NAMES": "NO"})  # or every accented letter becomes __
@@ -88,12 +99,12 @@ def read_layers(name: str, data: bytes) -> list[Sheet]:
         # Folders only sort the placemarks, often by severity, so they are one table with the folder as a column.
         tables = [t.append_column("folder", pa.repeat(n, len(t))) for n, (_, t) in zip(layers, found, strict=True)]
         layers, found = layers[:1], [(found[0][0], pa.concat_tables(tables, promote_options="permissive"))]
-    sheets = []
+    titled = []
     for layer, (about, table) in zip(layers, found, strict=True):
         table = table.drop_columns([column for column in table.column_names if column in _KML_STYLING])
         title = name if len(layers) == 1 else f"{name} [{layer}]"
-        sheets.append(with_geometry(title, table, about["geometry_name"] or "wkb_geometry", about["crs"]))
-    return sheets
+        titled.append((title, table, about["geometry_name"] or "wkb_geometry", about["crs"]))
+    return titled
 
 
 def read_geoparquet(name: str, table: pa.Table) -> Sheet:

@@ -1,32 +1,40 @@
-"""Opening a dataset by name, with its saved fields. The demo town is built the first time that it is asked for."""
+"""Opening a dataset by name, with its layers and saved fields. The demo town is built when first asked for."""
 
 from blackspot.errors import WorkspaceError
+from blackspot.layers.overlay import with_layers
 from blackspot.records.version import Version
 from blackspot.shipped import DATA_FOLDER
 from blackspot.store.workspace import DEMO, Workspace
 from blackspot.workflows.saved_fields import with_saved_fields
 
+# Marks a demo that is still to get its layers. Older workspaces kept outlines of its roads and areas here.
+_WANTS_LAYERS = "layer"
+
 
 def open_dataset(workspace: Workspace, name: str, number: int | None = None) -> Version:
-    if name == DEMO and workspace.latest(DEMO) is None:
+    if (name == DEMO and workspace.latest(DEMO) is None) or workspace.attachments(name, _WANTS_LAYERS):
         try:
-            _build_demo(workspace)
+            _build_demo(workspace, name)
         except WorkspaceError:
-            if workspace.latest(DEMO) is None:  # else another process built it first
+            if workspace.latest(name) is None:  # else another process built it first
                 raise
-    return with_saved_fields(workspace, workspace.version(name, number))
+    return with_saved_fields(workspace, with_layers(workspace, workspace.version(name, number)))
 
 
-def _build_demo(workspace: Workspace) -> None:
+def _build_demo(workspace: Workspace, name: str) -> None:
     # Imported here, so that opening any other dataset does not pay for the readers and the generator.
     from blackspot.ingest.importer import Options, import_files
     from blackspot.ingest.mapping.profile import Profile
+    from blackspot.layers.adding import add_layers
     from blackspot.workflows.demo.files import write_demo
 
     # It is kept apart from the shipped profiles, so that it can never mark a real file as synthetic.
     profile = Profile.from_toml((DATA_FOLDER / "demo-profile.toml").read_bytes(), "The demo's profile")
     with workspace.scratch() as folder, workspace.writing():
         files = write_demo(folder)
-        for name, path in (("roads", files.roads), ("areas", files.areas)):
-            workspace.attach(DEMO, "layer", name, path.read_text(encoding="utf-8"))
-        import_files(workspace, files.tables, DEMO, Options(profile=profile))
+        if workspace.latest(name) is None:
+            workspace.attach(name, _WANTS_LAYERS, "roads", "")
+            import_files(workspace, files.tables, name, Options(profile=profile))
+        add_layers(workspace, name, (files.roads, files.areas, files.flows))
+    for outline in workspace.attachments(name, _WANTS_LAYERS):
+        workspace.detach(name, _WANTS_LAYERS, outline)

@@ -1,0 +1,1 @@
+"""Map squares, road links, traffic flows and areas: reading them, and joining them to crashes."""

@@ -1,0 +1,186 @@
+"""Adding files to a dataset as layers: what kind each is, and whether it belongs with these crashes."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import shapely
+from numpy.typing import NDArray
+
+from blackspot.errors import ChoiceError, DecisionNeededError, FileError, MissingDataError
+from blackspot.geo.distance import distance_m
+from blackspot.ingest import columns
+from blackspot.ingest.columns import Text
+from blackspot.ingest.importer import profile_of
+from blackspot.ingest.reading.archives import File, from_disk
+from blackspot.layers.codes import NONE, positions, square_positions
+from blackspot.layers.flow_tables import flow_table, has_flows
+from blackspot.layers.overlay import with_layers
+from blackspot.layers.reading import Features, read_features
+from blackspot.layers.shapes import area_table, road_table, square_header, square_table
+from blackspot.layers.source import Options, Source, no_text, texts
+from blackspot.records.layers import KINDS, TITLES, Kind, Layer, Settings
+from blackspot.records.spelling import not_on_offer
+from blackspot.records.version import Version
+from blackspot.store import layers, overlays
+from blackspot.store.workspace import Workspace
+
+FURTHEST_KM = 20
+_PLACES_TRIED = 5000
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A layer that has been read and checked, and is not yet saved."""
+
+    layer: Layer
+    data: bytes
+
+
+def add_layers(
+    workspace: Workspace, dataset: str, files: Iterable[str | Path | File], options: Options | None = None
+) -> Version:
+    """Each replaces the dataset's layer of its kind. If one is refused, none is added."""
+    given = list(files)
+    read = from_disk(Path(f) for f in given if not isinstance(f, File)) + [f for f in given if isinstance(f, File)]
+    return save(workspace, dataset, prepare(workspace, dataset, read_features(read), options or Options()))
+
+
+def save(workspace: Workspace, dataset: str, prepared: Sequence[Prepared]) -> Version:
+    version = workspace.version(dataset)
+    overlays.save_layers(workspace, dataset, [(each.layer, each.data) for each in prepared])
+    return with_layers(workspace, version)
+
+
+def remove_layer(workspace: Workspace, dataset: str, kind: str) -> None:
+    workspace.version(dataset)
+    present = {str(layer.kind): layer.kind for layer in overlays.layers_of(workspace, dataset)[0]}
+    if kind not in present:
+        raise not_on_offer("layer", kind, present)
+    overlays.delete_layer(workspace, dataset, present[kind])
+
+
+def prepare(workspace: Workspace, dataset: str, found: Sequence[Features], options: Options) -> list[Prepared]:
+    version, settings = with_layers(workspace, workspace.version(dataset)), overlays.layers_of(workspace, dataset)[1]
+    crashes = overlays.crash_columns(version.as_imported(), ("longitude", "latitude", "map_code", "link"))
+    codes, crs = _text(crashes, "map_code"), profile_of(version).crs
+    chosen: dict[Kind, Features] = {}
+    for features in found:
+        kind = options.kind or _kind(Source(features, options, crs), codes, settings)
+        if kind in chosen:
+            raise ChoiceError(
+                f"{chosen[kind].name} and {features.name} are both {TITLES[kind].lower()}, and a dataset has one layer "
+                "of each kind. Give one of them, or merge them first."
+            )
+        chosen[kind] = features
+    if "flows" in chosen and chosen["flows"].dimension == 1 and not version.layer("roads"):
+        chosen.setdefault("roads", chosen["flows"])  # a simulator's network comes with its flows
+
+    places, links = _places(version, crashes), roads.ids if (roads := layers.roads(version)) else None
+    prepared = []
+    for kind in (kind for kind in KINDS if kind in chosen):
+        source = Source(chosen[kind], options, crs)
+        table = _table(kind, source, codes, settings)
+        if kind == "flows":
+            shapes = _check_flows(source, table, links, crashes)
+        else:
+            shapes = shapely.from_wkb(table["shape"].to_numpy())
+        _check_near(source.name, shapes, places)
+        if kind == "squares" and not len(places):
+            places = shapely.centroid(shapes)
+        links = table["id"].to_numpy() if kind == "roads" else links
+        data, digest = overlays.packed(table)
+        count = len(table.group_by(["link", "longitude", "latitude"]).aggregate([]) if kind == "flows" else table)
+        about = {"source": source.name, "columns": source.used, "notes": tuple(dict.fromkeys(source.notes))}
+        prepared.append(Prepared(Layer.checked(kind=kind, digest=digest, features=count, **about), data))
+    return prepared
+
+
+def _kind(source: Source, codes: Text, settings: Settings) -> Kind:
+    dimension = source.features.dimension
+    if dimension != 2 and has_flows(source):
+        return "flows"
+    if dimension == 1:
+        return "roads"
+    has_corners = source.has_points() or bool(source.headers("x1"))
+    if (dimension == 2 or has_corners) and (header := square_header(source, codes, settings.link_digits)):
+        names = set(texts(source.features.columns[header]))
+        placed = (square_positions(codes, names, settings.link_digits) != NONE).sum()
+        if dimension != 2 or (_are_squares(source) and placed):
+            return "squares"
+        if placed >= columns.filled(codes).sum() / 2:
+            question = f"The polygons of {source.name} are named by the crashes' map codes, but are not squares."
+            raise DecisionNeededError(question, "kind", {kind: TITLES[kind] for kind in KINDS[::3]})
+    if dimension == 2:
+        return "squares" if _are_squares(source) and len(codes.dictionary) else "areas"
+    if has_corners and source.headers("square"):
+        return "squares"
+    raise FileError(
+        f"{source.name} is no layer that Blackspot knows: it has no lines (roads), no polygons (areas), no corners "
+        "named by map codes (squares) and no column of flows. If it has flows, name their column with "
+        "--column flow=HEADER, or daily=HEADER for vehicles a day."
+    )
+
+
+def _are_squares(source: Source) -> bool:
+    """Whether its polygons are rectangles of one size."""
+    shapes = source.features.shapes[shapely.area(source.features.shapes) > 0]
+    sizes = shapely.area(shapes)
+    filling = sizes / shapely.area(shapely.oriented_envelope(shapes))
+    return len(shapes) > 1 and bool(np.mean((filling > 0.98) & (np.abs(sizes / np.median(sizes) - 1) < 0.1)) > 0.8)
+
+
+def _table(kind: Kind, source: Source, codes: Text, settings: Settings) -> pa.Table:
+    if kind != "squares":
+        return {"roads": road_table, "areas": area_table, "flows": flow_table}[kind](source)
+    if not len(codes.dictionary):
+        raise MissingDataError(
+            f"{source.name} was read as map squares, but no crash has a map code. Import the records with their "
+            "column of codes mapped to “Map code”."
+        )
+    return square_table(source, codes, settings.link_digits)
+
+
+def _check_flows(source: Source, table: pa.Table, links: NDArray[np.object_] | None, crashes: pa.Table) -> NDArray:
+    """The positions of the flows, if they have any and need them."""
+    own = columns.text_column(table["link"])
+    codes = [code for name in ("link", "map_code") for code in _text(crashes, name).dictionary.to_pylist()]
+    places = np.column_stack([table[axis].to_numpy() for axis in ("longitude", "latitude")])
+    places = shapely.points(np.unique(places[np.isfinite(places[:, 0])], axis=0))
+    if (positions(own, set(codes) if links is None else links) != NONE).any() or (len(places) and links is not None):
+        return places
+    if links is None:
+        raise MissingDataError(f"The flows of {source.name} need road links to go on. Add the roads too, or first.")
+    raise FileError(
+        f"No link of {source.name} (such as {', '.join(columns.commonest(own, 2))}) is among the road links (such as "
+        f"{', '.join(links[:2])}). Name the column of their shared codes with --column link=HEADER."
+    )
+
+
+def _places(version: Version, crashes: pa.Table) -> NDArray[np.object_]:
+    """Some of the crashes' positions, or else the middles of their squares."""
+    if "longitude" not in crashes.column_names:
+        return shapely.centroid(squares.shapes) if (squares := layers.squares(version)) else np.empty(0, object)
+    located = crashes.select(["longitude", "latitude"]).drop_null()
+    return shapely.points(*(axis.to_numpy()[:: 1 + len(located) // _PLACES_TRIED] for axis in located.columns))
+
+
+def _check_near(name: str, shapes: NDArray[np.object_], places: NDArray[np.object_]) -> None:
+    if not len(shapes) or not len(places):
+        return
+    boxes = shapely.envelope(shapes)
+    tree = shapely.STRtree(boxes)
+    if tree.query(places[:100]).size:
+        return
+    ends = shapely.get_coordinates(shapely.shortest_line(places, boxes[tree.nearest(places)]))
+    if (km := distance_m(*ends[::2].T, *ends[1::2].T).min() / 1000) > FURTHEST_KM:
+        raise FileError(
+            f"{name} lies about {km:,.0f} km from the nearest crash, so it was not added. Check that it is for this "
+            "dataset, that longitude comes before latitude, and its coordinate system, which --crs overrules."
+        )
+
+
+def _text(crashes: pa.Table, name: str) -> Text:
+    return columns.text_column(crashes[name]) if name in crashes.column_names else no_text(len(crashes))

@@ -1,0 +1,217 @@
+"""Working out the fields that layers give each crash. What the source recorded is kept, or moved to recorded_…"""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+import shapely
+from numpy.typing import NDArray
+
+from blackspot.geo.distance import distance_m
+from blackspot.ingest import columns
+from blackspot.ingest.columns import Text
+from blackspot.ingest.importer import cleaning_of
+from blackspot.layers.codes import NONE, named, positions, square_positions
+from blackspot.layers.findings import Finding, Findings
+from blackspot.layers.flows import on_links
+from blackspot.layers.matching import GOOD, MATCHES, match_links
+from blackspot.layers.source import no_text
+from blackspot.records.layers import Kind, Settings
+from blackspot.records.spelling import folded
+from blackspot.records.version import Version
+from blackspot.store import layers, overlays
+from blackspot.store.layers import ALL_DAY, Roads, Shapes
+from blackspot.store.workspace import Workspace
+
+_READ = (
+    *("longitude", "latitude", "location_precision_m", "map_code", "link", "road_name", "road_class", "area"),
+    *("year", "hour", "traffic_flow"),
+)
+# The source's own areas or flows measure what the layer does if this share of them agree with it.
+_AGREEING = 0.8
+_FLOWS_AGREE_WITHIN = 2
+
+
+def join(workspace: Workspace, version: Version, settings: Settings) -> Findings:
+    """Write the tables that the version's overlay names."""
+    crashes = _Crashes(version.as_imported())
+    if squares := layers.squares(version):
+        _place(crashes, squares, settings)
+    roads = layers.roads(version)
+    if roads:
+        _match(crashes, roads, settings)
+    if layer := version.layer("flows"):
+        flows = _give_flows(crashes, layers.read_table(version.table(layer.table)), roads, settings)
+        with overlays.appearing(workspace, version.table("link_flows")) as draft:
+            pq.write_table(flows, draft)
+    if areas := layers.areas(version):
+        _give_areas(crashes, areas, squares)
+    overlays.write_crashes(workspace, version, {"_crash": crashes.table["_crash"], **crashes.added})
+    filled = tuple(name for name, column in crashes.added.items() if column.null_count < len(column))
+    return Findings(columns=filled, of=crashes.findings)
+
+
+class _Crashes:
+    """The records as imported, and what the layers have added so far. Positions are NaN unless they are exact."""
+
+    def __init__(self, version: Version) -> None:
+        self.version, self.table = version, overlays.crash_columns(version, _READ)
+        self.count = len(self.table)
+        self.added: dict[str, pa.Array] = {}
+        self.findings: dict[Kind, Finding] = {}
+        coarse = self.numbers("location_precision_m") > 0
+        self.longitude, self.latitude = (np.where(coarse, np.nan, self.numbers(n)) for n in ("longitude", "latitude"))
+        self.square, self.good_link = np.full(self.count, NONE), np.full(self.count, NONE)
+
+    def numbers(self, name: str) -> NDArray[np.float64]:
+        return self.table[name].cast(pa.float64()).to_numpy() if self.version.has(name) else np.full(self.count, np.nan)
+
+    def text(self, name: str) -> Text:
+        return columns.text_column(self.table[name]) if self.version.has(name) else no_text(self.count)
+
+    def coded(self, ids: NDArray[np.object_]) -> NDArray[np.intp]:
+        """The link that each crash's link code or map code names."""
+        link = positions(self.text("link"), ids)
+        return np.where(link == NONE, positions(self.text("map_code"), ids), link)
+
+    def put(self, name: str, values: pa.Array | NDArray[np.float64]) -> None:
+        self.added[name] = pa.array(values, from_pandas=True) if isinstance(values, np.ndarray) else values
+
+    def replace(self, name: str, values: pa.Array | NDArray[np.float64]) -> list[str]:
+        """If that changes any recorded value, they are all kept beside it, and a sentence says so."""
+        self.put(name, values)
+        if not self.version.has(name):
+            return []
+        recorded = self.table[name].combine_chunks()
+        changed = pc.sum(pc.and_(recorded.is_valid(), pc.not_equal(recorded, self.added[name]).fill_null(True))).as_py()
+        if not changed:
+            return []
+        self.put(f"recorded_{name}", recorded)
+        return [f"The source's own value differs for {changed:,} crashes, and is kept as the field recorded_{name}."]
+
+    def tell(self, kind: Kind, sentences: list[str], **counts: int | np.integer) -> None:
+        self.findings[kind] = Finding(sentences=tuple(sentences), counts={k: int(n) for k, n in counts.items()})
+
+    def share(self, count: int | np.integer) -> str:
+        return f"{count:,} of {self.count:,} crashes ({100 * count // max(self.count, 1)}%)"
+
+
+def _place(crashes: _Crashes, squares: Shapes, settings: Settings) -> None:
+    codes = crashes.text("map_code")
+    square = crashes.square = square_positions(codes, squares.names, settings.link_digits)
+    west, south, east, north = shapely.bounds(squares.shapes).T
+    half_diagonal = (distance_m(west, south, east, north) / 2).round()
+    placed = (square != NONE) & np.isnan(crashes.numbers("longitude"))
+    for name, values in (
+        ("longitude", ((west + east) / 2).round(7)),
+        ("latitude", ((south + north) / 2).round(7)),
+        ("location_precision_m", half_diagonal),
+    ):
+        crashes.put(name, np.where(placed, values[square], crashes.numbers(name)))
+    crashes.put("map_square", named(squares.names, square))
+    outside = (columns.filled(codes) & (square == NONE)).sum()
+    sentences = [f"{crashes.share((square != NONE).sum())} have a code on the map."]
+    if placed.any():
+        within = half_diagonal[square[placed]].max()
+        sentences.append(f"{placed.sum():,} were placed at the middle of their square, to within {within:,.0f} m.")
+    sentences += [f"Codes outside the map: {outside:,}."] if outside else []
+    crashes.tell("squares", sentences, in_a_square=(square != NONE).sum(), placed=placed.sum(), outside=outside)
+
+
+def _match(crashes: _Crashes, roads: Roads, settings: Settings) -> None:
+    names = crashes.text("road_name")
+    matches = match_links(
+        roads,
+        crashes.longitude,
+        crashes.latitude,
+        names=names,
+        classes=crashes.text("road_class"),
+        tolerance_m=settings.tolerance_m,
+        coded=crashes.coded(roads.ids),
+    )
+    crashes.good_link = np.where(matches.quality == GOOD, matches.link, NONE)
+    good, ambiguous, unmatched = np.bincount(matches.quality, minlength=3)
+    sentences = [
+        f"{crashes.share(good)} match a link well, {ambiguous:,} ambiguously, and {unmatched:,} match none by code or "
+        f"within {settings.tolerance_m:g} m.",
+        *crashes.replace("link", named(roads.ids, matches.link)),
+    ]
+    crashes.put("link_match", named(np.array(MATCHES), matches.quality))
+    crashes.put("link_position_m", np.minimum(matches.position_m.round(1), roads.length_m[matches.link]))
+    naming = ~columns.filled(names) & (crashes.good_link != NONE) & (roads.names != "")[crashes.good_link]
+    if naming.any():
+        crashes.put("road_name", pc.if_else(naming, named(roads.names, crashes.good_link), names.cast(pa.string())))
+        sentences.append(f"{naming.sum():,} with no road name took that of their link.")
+    crashes.tell("roads", sentences, good=good, ambiguous=ambiguous, unmatched=unmatched, named=naming.sum())
+
+
+def _give_flows(crashes: _Crashes, table: pa.Table, roads: Roads | None, settings: Settings) -> pa.Table:
+    ids = roads.ids if roads else pc.unique(table["link"]).to_numpy(zero_copy_only=False)
+    link = crashes.good_link if roads else crashes.coded(ids)
+    rows, cleaning = on_links(table, list(ids), roads, settings.tolerance_m), cleaning_of(crashes.version)
+    over = (rows["flow"] > rows["capacity"] * cleaning.max_flow_over_capacity) & (rows["capacity"] > 0)
+    over &= "flow" not in cleaning.off
+    flows = pa.Table.from_pandas(rows.assign(flow=rows["flow"].mask(over))[["link", "year", "hour", "flow"]])
+
+    year, hour = np.nan_to_num(crashes.numbers("year")).astype(int), crashes.numbers("hour")
+    daily = bool((rows["hour"] == ALL_DAY).all())
+    known = (link != NONE) & (np.isfinite(hour) | daily)
+    flow = np.full(crashes.count, np.nan)
+    for each in np.unique(year[known]):
+        own = known & (year == each)
+        flow[own] = layers.hourly_flows(flows, len(ids), each)[link[own], np.nan_to_num(hour[own]).astype(int)].round(1)
+
+    recorded = crashes.numbers("traffic_flow")
+    both = (recorded > 0) & (flow > 0)
+    agreeing = np.abs(np.log(recorded[both] / flow[both])) <= np.log(_FLOWS_AGREE_WITHIN)
+    if agreeing.sum() >= _AGREEING * both.sum():
+        flow = np.where(np.isnan(recorded), flow, recorded)
+    with_flow, links = np.isfinite(flow).sum(), rows["link"].nunique()
+    sentences = [f"{crashes.share(with_flow)} have a flow, as have {links:,} of {len(ids):,} links."]
+    sentences += ["Its flows are by the day, so a crash gets the average hour's."] if daily and links else []
+    sentences += [f"Hourly flows over their link's capacity, set aside: {over.sum():,}."] if over.any() else []
+    unused = len(table) - rows["row"].nunique()
+    sentences += [f"{unused:,} of its {len(table):,} flows are on no link, and were not used."] if unused else []
+    sentences += crashes.replace("traffic_flow", flow)
+    band = np.where(np.isnan(flow), NONE, np.digitize(flow, (settings.low_below, settings.high_from)))
+    crashes.put("flow_band", named(np.array(["low", "average", "high"]), band))
+    crashes.tell("flows", sentences, with_flow=with_flow, links=links, over_capacity=over.sum(), unused=unused)
+    return flows
+
+
+def _give_areas(crashes: _Crashes, areas: Shapes, squares: Shapes | None) -> None:
+    area = _containing(areas.shapes, crashes.longitude, crashes.latitude)
+    coarse = np.isnan(crashes.longitude) & (crashes.square != NONE)
+    if squares and coarse.any():
+        area[coarse] = _covering(areas.shapes, squares.shapes)[crashes.square[coarse]]
+    recorded = positions(own := crashes.text("area"), areas.names, folded)
+    both = columns.filled(own) & (area != NONE)
+    if (recorded == area)[both].sum() >= _AGREEING * both.sum():
+        area = np.where(recorded == NONE, area, recorded)
+    inside, straddling = (area != NONE).sum(), (coarse & (area == NONE)).sum()
+    sentences = [f"{crashes.share(inside)} are in one of the areas."]
+    sentences += [f"{straddling:,} have none because their square is not within one area."] if straddling else []
+    sentences += crashes.replace("area", named(areas.names, area))
+    crashes.tell("areas", sentences, in_an_area=inside, straddling=straddling)
+
+
+def _containing(shapes: NDArray[np.object_], x: NDArray[np.float64], y: NDArray[np.float64]) -> NDArray[np.intp]:
+    """Where areas overlap, or on a border, the smallest has the point."""
+    found, order = np.full(len(x), NONE), np.argsort(x)
+    eastwards, northing = x[order], y[order]
+    for position in np.argsort(-shapely.area(shapes), kind="stable"):
+        west, south, east, north = shapes[position].bounds
+        band = slice(eastwards.searchsorted(west), eastwards.searchsorted(east, "right"))
+        rows = order[band][(northing[band] >= south) & (northing[band] <= north)]
+        found[rows[shapely.intersects_xy(shapes[position], x[rows], y[rows])]] = position
+    return found
+
+
+def _covering(shapes: NDArray[np.object_], squares: NDArray[np.object_]) -> NDArray[np.intp]:
+    """The area of each square that lies in just one, but for slivers from rounding."""
+    square, shape = shapely.STRtree(shapes).query(squares, predicate="intersects")
+    share = shapely.area(shapely.intersection(squares[square], shapes[shape])) / shapely.area(squares[square])
+    alone = np.bincount(square[share > 0.001], minlength=len(squares)) == 1
+    found, whole = np.full(len(squares), NONE), (share > 0.999) & alone[square]
+    found[square[whole]] = shape[whole]
+    return found

@@ -1,0 +1,46 @@
+"""A version with its dataset's layers. They are joined to its crashes the first time that it is opened with them."""
+
+import hashlib
+from dataclasses import replace
+from pathlib import Path
+
+from blackspot.layers.findings import Findings
+from blackspot.records.fields import FIELDS
+from blackspot.records.version import Overlay, Version
+from blackspot.store import overlays
+from blackspot.store.workspace import Workspace
+
+# Raise it when the rules for joining change, so that tables made under the old ones are made again.
+_RULES = 1
+
+
+def with_layers(workspace: Workspace, version: Version) -> Version:
+    version = version.as_imported()
+    layers, settings = overlays.layers_of(workspace, version.dataset)
+    if not layers:
+        return version
+    inputs = f"{_RULES} {[(layer.kind, layer.digest) for layer in layers]} {settings.model_dump_json()}"
+    imported = version.manifest
+    version = replace(version, overlay=Overlay(hashlib.sha256(inputs.encode()).hexdigest()[:16], layers, imported))
+    if not _findings_file(version).exists():
+        from blackspot.layers.joining import join  # opening a version that has its tables need not pay for this
+
+        for layer in layers:
+            overlays.copy_layer(workspace, version, layer)
+        found = join(workspace, version, settings)
+        with overlays.appearing(workspace, _findings_file(version)) as draft:
+            draft.write_text(found.model_dump_json(), encoding="utf-8")
+    names = dict.fromkeys([*imported.columns["crash"], *findings(version).columns])
+    columns = (*(name for name in FIELDS if name in names), *(name for name in names if name not in FIELDS))
+    return replace(version, manifest=imported.model_copy(update={"columns": imported.columns | {"crash": columns}}))
+
+
+def findings(version: Version) -> Findings:
+    if version.overlay is None:
+        return Findings(columns=(), of={})
+    return Findings.model_validate_json(_findings_file(version).read_bytes())
+
+
+def _findings_file(version: Version) -> Path:
+    """It is written last, so the tables are there if it is."""
+    return version.table("crash").with_suffix(".json")

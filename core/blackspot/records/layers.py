@@ -1,0 +1,42 @@
+"""What is known about a dataset's map layer without reading it."""
+
+from typing import Literal, Self, get_args
+
+from pydantic import Field, model_validator
+
+from blackspot.records.documents import Document
+
+Kind = Literal["squares", "roads", "flows", "areas"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+TITLES: dict[Kind, str] = {"squares": "Map squares", "roads": "Road links", "flows": "Traffic flows", "areas": "Areas"}
+
+
+class Settings(Document):
+    """How layers are joined to crashes. The cut points of the flow bands are in vehicles an hour."""
+
+    tolerance_m: float = Field(default=20, ge=1, le=200)
+    low_below: float = Field(default=250, gt=0, allow_inf_nan=False)
+    high_from: float = Field(default=700, gt=0, allow_inf_nan=False)
+    link_digits: int = Field(default=2, ge=0, le=6)  # at the end of a map code, after its square
+
+    @model_validator(mode="after")
+    def _cuts_are_in_order(self) -> Self:
+        if self.low_below >= self.high_from:
+            raise ValueError("high flow must start above the end of low flow")
+        return self
+
+
+class Layer(Document):
+    """`digest` is the hash of its table. `columns` says which of the file's columns was read as what."""
+
+    kind: Kind
+    source: str
+    digest: str
+    features: int
+    columns: dict[str, str]
+    notes: tuple[str, ...] = ()
+
+    @property
+    def table(self) -> str:
+        """The name of its side table in a version."""
+        return f"_layer_{self.digest}"
