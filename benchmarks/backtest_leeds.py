@@ -1,66 +1,37 @@
-"""Do black spots and their patterns hold in later years?
+"""Do black spots and their patterns hold in later years, and how long does each method take?"""
 
-Later crashes are counted with pyproj's geodesics, apart from the code that chose the spots.
-"""
-
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from timeit import repeat
 
 import numpy as np
-from numpy.typing import NDArray
-from pyproj import Geod, Transformer
 
-from benchmarks.timing import empty_workspace
+from benchmarks.timing import empty_workspace, print_table, timed
+from blackspot.geo.distance import earth_centred
 from blackspot.ingest.importer import import_files
 from blackspot.records.selection import Selection
-from blackspot.spots.find import SpotList, find_spots
+from blackspot.spots.backtest import backtest
+from blackspot.spots.dbscan import LEAST_CORE_CRASHES, REACH_IN_RADII, clusters, neighbours_of
+from blackspot.spots.find import SpotList, find_spots, methods_for
+from blackspot.spots.members import crashes_in
 from blackspot.spots.patterns import Pattern, find_patterns
-from blackspot.store.arrays import Points, points
+from blackspot.store.arrays import points
 
 FIRST_YEARS = (2009, 2011, 2013, 2014)  # of three years' training; the next three are the test
 TOP, RADIUS_M = 100, 50
 SHUFFLES = 20
 
-Centres = list[tuple[float, float]]
-
-
-def coverage_centres(training: Selection) -> Centres:
-    return [(spot.longitude, spot.latitude) for spot in find_spots(training, top=TOP, radius_m=RADIUS_M).spots]
-
-
-def dbscan_centres(training: Selection, eps_m: float) -> Centres:
-    """The centres of the largest clusters."""
-    from sklearn.cluster import DBSCAN
-
-    crashes = points(training)
-    metres = Transformer.from_crs(4326, 32630, always_xy=True).transform(crashes.longitude, crashes.latitude)
-    labels = DBSCAN(eps=eps_m, min_samples=3).fit_predict(np.column_stack(metres))
-    largest = np.argsort(-np.bincount(labels[labels >= 0]), kind="stable")[:TOP]
-    return [(crashes.longitude[labels == n].mean(), crashes.latitude[labels == n].mean()) for n in largest]
-
-
-def inside(crashes: Points, longitude: float, latitude: float) -> NDArray[np.int32]:
-    near = np.flatnonzero(np.abs(crashes.latitude - latitude) < RADIUS_M / 100_000)
-    centre = np.full(len(near), longitude), np.full(len(near), latitude)
-    metres = Geod(ellps="WGS84").inv(*centre, crashes.longitude[near], crashes.latitude[near])[2]
-    return crashes.crashes[near[metres <= RADIUS_M]]
-
-
-def later_crashes(centres: Centres, later: Selection) -> int:
-    crashes = points(later)
-    return len({crash for centre in centres for crash in inside(crashes, *centre)})
-
 
 def seen_again(spots: SpotList, patterns: Sequence[Pattern], later: Selection) -> int:
     """How many patterns are again commoner at their spot than overall. A spot with no later crash counts as a miss."""
-    crashes, again = points(later), 0
+    crashes, members, again = points(later), crashes_in(later, spots.spots), 0
     for pattern in patterns:
-        spot, meeting = spots.spots[pattern.spot - 1], later
+        here, meeting = members[pattern.spot - 1], later
         for name, value in pattern.conditions.items():
             meeting = meeting.where(name, value)
-        here, everywhere = inside(crashes, spot.longitude, spot.latitude), points(meeting).crashes
+        everywhere = points(meeting).crashes
         again += int(np.isin(here, everywhere).sum()) * len(crashes) > len(here) * len(everywhere)
     return again
 
@@ -74,15 +45,21 @@ def shuffled(spots: SpotList, seed: int) -> SpotList:
 
 
 def print_back_tests(leeds: Selection) -> None:
-    periods = [(leeds.during(year, year + 2), leeds.during(year + 3, year + 5)) for year in FIRST_YEARS]
-    caught = {"Coverage": [later_crashes(coverage_centres(training), later) for training, later in periods]}
-    for eps_m in (20, 35, 50):
-        caught[f"DBSCAN, eps {eps_m} m"] = [later_crashes(dbscan_centres(t, eps_m), later) for t, later in periods]
-    caught["Hindsight"] = [later_crashes(coverage_centres(later), later) for _, later in periods]
-    caught["All later crashes"] = [len(points(later)) for _, later in periods]
-    print(f"{'Training from':<20}" + "".join(f"{heading:>8}" for heading in (*FIRST_YEARS, "Sum")))
-    for method, counts in caught.items():
-        print(f"{method:<20}" + "".join(f"{count:>8,}" for count in (*counts, sum(counts))))
+    results = [backtest(leeds, train=(year, year + 2), test=(year + 3, year + 5)) for year in FIRST_YEARS]
+    caught: dict[str, list[tuple[int, int]]] = {}
+    for result in results:
+        for method in result.methods:
+            caught.setdefault(method.label, []).append((method.later_crashes, method.later_ksi))
+    hindsight = [find_spots(leeds.during(*result.test)) for result in results]
+    caught["Hindsight"] = [(found.crashes_in_spots, found.ksi_in_spots) for found in hindsight]
+    caught["All later crashes"] = [(result.later_crashes, result.later_ksi) for result in results]
+    print_table(
+        ["Training from", *map(str, FIRST_YEARS), "Sum", "Fatal or serious"],
+        (
+            [name, *(f"{count:,}" for count in (*(crashes for crashes, _ in own), *np.sum(own, axis=0)))]
+            for name, own in caught.items()
+        ),
+    )
 
 
 def print_patterns(leeds: Selection) -> None:
@@ -95,18 +72,43 @@ def print_patterns(leeds: Selection) -> None:
     print(f"With locations shuffled {SHUFFLES} times: {sum(by_chance)} in all, at most {max(by_chance)} at a time")
 
 
-def print_times(leeds: Selection) -> None:
-    spots = find_spots(leeds)
-    print(f"Spots, all years: {min(repeat(lambda: find_spots(leeds), number=1)):.3f} s")
-    print(f"Their patterns: {min(repeat(lambda: find_patterns(spots), number=1)):.3f} s")
+def print_times(*datasets: Selection) -> None:
+    jobs = [_jobs(selection) for selection in datasets]
+    rows = ([name, *(_timing(own[name]) if name in own else "" for own in jobs)] for name in jobs[0])
+    print_table(["Top 100, all years", *(selection.version.dataset for selection in datasets)], rows)
+
+
+def _jobs(selection: Selection) -> dict[str, Callable[[], object]]:
+    from sklearn.cluster import DBSCAN
+
+    crashes, reach_m = points(selection), RADIUS_M * REACH_IN_RADII
+    places, counts = np.unique(earth_centred(crashes.longitude, crashes.latitude), axis=0, return_counts=True)
+    return {
+        **{label: partial(find_spots, selection, method=name) for name, label in methods_for(selection).items()},
+        "Patterns of coverage's spots": partial(find_patterns, find_spots(selection)),
+        "DBSCAN's clustering alone": lambda: clusters(
+            places[neighbours_of(places, counts, reach_m) >= LEAST_CORE_CRASHES], reach_m
+        ),
+        "The same in scikit-learn": partial(
+            DBSCAN(reach_m, min_samples=LEAST_CORE_CRASHES).fit, places, sample_weight=counts
+        ),
+    }
+
+
+def _timing(job: Callable[[], object], runs: int = 3) -> str:
+    job()
+    start = time.process_time()
+    timing = timed(job, runs=runs)
+    return f"{timing.median_s:.2f} s (CPU {(time.process_time() - start) / runs:.2f})"
 
 
 def run(data: Path | None) -> None:
     if data is None:
-        print("Skipped: it needs the folder that holds leeds/.")
+        print("Skipped: it needs the folder that holds leeds/ and gb_2015/.")
         return
     with empty_workspace() as workspace:
-        leeds = Selection(import_files(workspace, [data / "leeds"], "leeds"))
-        for section in (print_back_tests, print_patterns, print_times):
+        leeds, britain = (Selection(import_files(workspace, [data / name], name)) for name in ("leeds", "gb_2015"))
+        for section in (print_back_tests, print_patterns):
             section(leeds)
             print()
+        print_times(leeds, britain)

@@ -34,9 +34,27 @@ def test_a_profile_counts_only_selected_crashes(dataset):
 
 def test_names_come_from_the_commonest_known_road_and_area(dataset):
     selection = dataset(ROWS)
-    assert spot_names(find_spots(selection)) == {1: "Dock Road, Harbour", 2: "Hills", 3: ""}
+    names = spot_names(find_spots(selection))
+    assert (names[1], names[2], names[3][:-2]) == ("Dock Road, Harbour", "Hills", "Near 35.1700, 33.38")
     assert spot_names(find_spots(selection.where("cause", "Glare"))) == {}
 
 
-def test_records_without_roads_or_areas_give_empty_names(dataset):
-    assert spot_names(find_spots(dataset(crashes_at(0, 2)))) == {1: ""}
+def test_records_without_roads_or_areas_are_named_by_class_and_place(dataset):
+    rows = [*crashes_at(0, 3, road_class="A"), *crashes_at(1000, 2, road_class="Motorway")]
+    assert spot_names(find_spots(dataset(rows))) == {1: "A road at 35.1700, 33.3600", 2: "Motorway at 35.1700, 33.3710"}
+
+
+def test_a_junction_has_two_roads_and_namesakes_say_where_they_are(dataset):
+    rows = [
+        *crashes_at(0, 5, road_name="A58", area="Harehills"),
+        *crashes_at(0, 3, road_name="Roundhay Road"),
+        *crashes_at(500, 4, road_name="A58", area="Harehills"),
+        *crashes_at(800, 3, road_name="A58", area="Harehills"),
+        *crashes_at(-1500, 2, road_name="A58", area="Harehills"),
+    ]
+    assert [spot.name for spot in find_spots(dataset(rows)).spots] == [
+        "A58 / Roundhay Road, Harehills",
+        "A58, Harehills",
+        "A58, Harehills (300 m east)",
+        "A58, Harehills (2.0 km west)",
+    ]

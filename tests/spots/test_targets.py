@@ -3,18 +3,26 @@
 import numpy as np
 import pytest
 
-from benchmarks.backtest_leeds import FIRST_YEARS, coverage_centres, later_crashes, seen_again, shuffled
+from benchmarks.backtest_leeds import FIRST_YEARS, seen_again, shuffled
+from blackspot.spots.backtest import backtest
 from blackspot.spots.find import find_spots
 from blackspot.spots.patterns import find_patterns
+from blackspot.store.arrays import points
 from blackspot.workflows.demo.town import planted_spots
 from tests.spots.ground import metres_from
 
 
 def test_leeds_spots_catch_later_crashes(leeds):
-    caught = [
-        later_crashes(coverage_centres(leeds.during(year, year + 2)), leeds.during(year + 3, year + 5))
-        for year in FIRST_YEARS
-    ]
+    caught = []
+    for year in FIRST_YEARS:
+        train, test = (year, year + 2), (year + 3, year + 5)
+        later, inside = points(leeds.during(*test)), set()
+        for spot in find_spots(leeds.during(*train)).spots:
+            near = np.flatnonzero(np.abs(later.latitude - spot.latitude) < 0.0005)
+            inside.update(near[metres_from(spot, later.longitude[near], later.latitude[near]) <= 50])
+        [result] = backtest(leeds, train=train, test=test, methods=("coverage",)).methods
+        assert (result.later_crashes, result.later_ksi) == (len(inside), later.ksi[list(inside)].sum())
+        caught.append(len(inside))
     assert sum(caught) >= 2300
 
 

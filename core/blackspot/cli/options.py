@@ -22,7 +22,10 @@ GroupingName = Annotated[str | None, Option("--grouping", help="A grouping's nam
 LevelName = Annotated[str, Option("--level", help="crash, vehicle or person.")]
 Top = Annotated[int, Option(help="How many black spots.")]
 Radius = Annotated[float, Option(help="A black spot's radius in metres.")]
-Method = Annotated[str, Option(help="coverage, or som as in the Nicosia study.")]
+Method = Annotated[
+    str | None,
+    Option(help="coverage, dbscan, cells, links, squares, posts or som. Default: coverage, where the records allow."),
+]
 Seed = Annotated[int, Option(help="For methods that involve chance.")]
 
 

@@ -35,7 +35,11 @@ def run(
             sink.write(patrol_sheet(plan).encode())
     if as_json:
         rows = [
-            {"site": slot.site.name, "place": slot.site.place and slot.site.place.model_dump(), "look_for": clues}
+            {
+                "site": slot.site.name,
+                "place": slot.site.place and slot.site.place.model_dump(exclude_defaults=True),
+                "look_for": clues,
+            }
             | {name: getattr(slot, name) for name in ("days", "shift", "hours", "crashes")}
             for slot, clues in zip(plan.slots, plan.look_for, strict=True)
         ]

@@ -25,7 +25,7 @@ def run(
     name: Name,
     top: Top = 100,
     radius: Radius = 50,
-    method: Method = "coverage",
+    method: Method = None,
     seed: Seed = 0,
     variables: Annotated[str | None, Option(help="Fields to test, separated by commas.")] = None,
     years: Years = None,
@@ -48,15 +48,13 @@ def run(
     note(*caveats(found.selection, {name for pattern in patterns for name in pattern.conditions}))
     spots = {spot.rank: spot for spot in found.spots}
     if as_json:
-        rows = [
-            asdict(p) | {"longitude": spots[p.spot].longitude, "latitude": spots[p.spot].latitude} for p in patterns
-        ]
-        print_json(
-            {"patterns": rows, "selection": about(found.selection, top=top, radius_m=radius, method=method, seed=seed)}
-        )
+        rows = [asdict(pattern) | spots[pattern.spot].centre for pattern in patterns]
+        details = about(found.selection, top=top, radius_m=radius, method=found.method, seed=seed)
+        print_json({"patterns": rows, "selection": details})
     elif not patterns:
         say(f"Nothing stands out beyond chance at these {len(spots)} black spots.")
     else:
         for rank in dict.fromkeys(pattern.spot for pattern in patterns):
-            say(f"Spot {rank} ({spots[rank].latitude}, {spots[rank].longitude})")
+            centre = f" ({spots[rank].latitude}, {spots[rank].longitude})" if spots[rank].is_located else ""
+            say(f"Spot {rank}{centre}: {spots[rank].name}")
             say(*(f"  {pattern.sentence}" for pattern in patterns if pattern.spot == rank))

@@ -5,6 +5,7 @@ It holds the definitions of its own groups, so it means the same on any version 
 
 import hashlib
 import json
+import math
 from collections.abc import Iterable
 from datetime import date, timedelta
 from typing import Literal, Self
@@ -16,6 +17,7 @@ from blackspot.records.grouping import Group, GroupedField, Grouping
 from blackspot.records.selection import Condition, Filter, Selection
 from blackspot.records.version import Version
 from blackspot.rules.wording import briefly
+from blackspot.spots.extents import Extent, Outline
 from blackspot.spots.find import Spot
 from blackspot.spots.patterns import Pattern
 
@@ -66,19 +68,33 @@ def _members(groups: Iterable[Group]) -> list[str]:
 
 
 class Place(Document):
-    longitude: float
-    latitude: float
+    """A disc, or else the `extent` of another kind of spot. A stretch between kilometre posts has no centre."""
+
+    longitude: float | None
+    latitude: float | None
     radius_m: float
     name: str = ""
+    extent: Extent | None = None
+    outline: str = ""
 
     @classmethod
     def of(cls, spot: Spot, name: str) -> Self:
-        return cls(longitude=spot.longitude, latitude=spot.latitude, radius_m=spot.radius_m, name=name)
+        extent = None if spot.is_disc else spot.extent or Outline(spot.outline)
+        return cls.checked(**spot.centre, radius_m=spot.radius_m, name=name, extent=extent, outline=spot.outline)
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return (
+            (math.nan, math.nan) if self.longitude is None or self.latitude is None else (self.longitude, self.latitude)
+        )
 
     @property
     def words(self) -> str:
+        centre = "{1:.5f}, {0:.5f}".format(*self.centre)
+        if self.extent:
+            return f"in the spot “{self.name or centre}”"
         named = f" ({self.name})" if self.name else ""
-        return f"within {self.radius_m:g} m of {self.latitude:.5f}, {self.longitude:.5f}{named}"
+        return f"within {self.radius_m:g} m of {centre}{named}"
 
 
 class Claim(Document):

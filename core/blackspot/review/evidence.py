@@ -1,5 +1,6 @@
 """What a version of the dataset says about a claim."""
 
+from dataclasses import replace
 from math import log, sqrt
 from statistics import NormalDist
 
@@ -8,15 +9,17 @@ import numpy as np
 from blackspot.counting.significance import fisher_greater
 from blackspot.counting.wording import frequency
 from blackspot.errors import ChoiceError, MissingDataError
-from blackspot.geo.distance import Places
 from blackspot.records.documents import Document
 from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.review.claims import Claim, Place
 from blackspot.rules.evidence import SUPPORTED_P, Counts, Evidence, evidence_of, rule_evidence
 from blackspot.rules.wording import percent, said_of
+from blackspot.spots.extents import LinkParts
 from blackspot.spots.find import Spot
-from blackspot.store.arrays import LOCATED, flags, points, precise_points
+from blackspot.spots.members import crashes_in
+from blackspot.spots.routes import required_routes
+from blackspot.store.arrays import LOCATED, flags, severe_crashes
 from blackspot.store.cells import box_around, inside
 from blackspot.store.counts import worst_crashes
 
@@ -40,11 +43,23 @@ class Seen(Document):
 
 
 def spot_at(selection: Selection, place: Place) -> Spot:
-    """The selected crashes in a place's disc."""
-    nearby = precise_points(inside(selection, box_around(place.longitude, place.latitude, 1.1 * place.radius_m)))
-    rows = Places(nearby.longitude, nearby.latitude).within(place.longitude, place.latitude, place.radius_m)
-    members = tuple(nearby.crashes[rows].tolist())
-    return Spot(0, place.longitude, place.latitude, place.radius_m, len(rows), int(nearby.ksi[rows].sum()), 0, members)
+    """The selected crashes in a place."""
+    spot = Spot(0, *place.centre, place.radius_m, 0, 0, 0, (), place.outline, place.name, extent=place.extent)
+    if spot.is_disc:
+        selection = inside(selection, box_around(*place.centre, 1.1 * place.radius_m))
+    elif isinstance(place.extent, LinkParts):
+        _check_links(selection.version, place, place.extent)
+    [members] = crashes_in(selection, [spot])
+    ksi = len(severe_crashes(selection.among(members)))
+    return replace(spot, crashes=len(members), ksi=ksi, members=tuple(members.tolist()))
+
+
+def _check_links(version: Version, place: Place, extent: LinkParts) -> None:
+    """Another layer of roads may give the same codes to other links."""
+    routes = required_routes(version)
+    near = {routes.ids[link] for link in routes.links_near(*place.centre, place.radius_m)}
+    if not near.issuperset(link for link, _, _ in extent.parts):
+        raise MissingDataError("Its stretch of road is no longer in the layer of roads. Find the black spots again.")
 
 
 def records_of(claim: Claim, version: Version) -> Selection:
@@ -143,8 +158,8 @@ def _evidence(claim: Claim, version: Version) -> Evidence:
         elsewhere = f"; elsewhere, {frequency(other, others)}" if others else ""
         return f"{count:,} of {meeting:,} crashes here {said_of('crash', conditions)}{elsewhere}."
 
-    found = flags(selection, conditions, only=LOCATED)
+    found = flags(selection, conditions, only="true" if claim.place and claim.place.longitude is None else LOCATED)
     here = np.isin(found.crashes, members or ())
     if claim.kind == "spot":
-        return evidence_of(found, here, points(selection).ksi, of_a_spot)
+        return evidence_of(found, here, np.isin(found.crashes, severe_crashes(selection)), of_a_spot)
     return evidence_of(found, here, found.meeting[0], of_a_pattern)

@@ -16,6 +16,7 @@ from blackspot.records.spelling import folded
 from blackspot.records.version import Version
 from blackspot.review.claims import Claim
 from blackspot.review.evidence import Seen, current_evidence
+from blackspot.spots.extents import Reach
 from blackspot.store.workspace import Workspace
 
 Decision = Literal["accept", "reject", "unsure"]
@@ -87,13 +88,19 @@ def entries(workspace: Workspace, dataset: str) -> list[Entry]:
 
 
 def is_the_same(a: Claim, b: Claim) -> bool:
-    """A spot's centre moves a few metres as crashes come in. It is one place while the two discs mostly overlap."""
+    """A spot's centre moves a few metres as crashes come in. It is one place while the two discs mostly overlap.
+
+    So is a cluster. Cells, squares and stretches of road must be the very same.
+    """
     if a.meaning != b.meaning:
         return False
     if a.place is None or b.place is None:
         return True
+    one, other = a.place.extent, b.place.extent
+    if type(one) is not type(other) or not isinstance(one, Reach | None):
+        return one == other
     smaller, larger = sorted((a.place.radius_m, b.place.radius_m))
-    apart_m = distance_m(a.place.longitude, a.place.latitude, b.place.longitude, b.place.latitude)
+    apart_m = distance_m(*a.place.centre, *b.place.centre)
     return bool(apart_m <= smaller / 2 and larger <= 1.5 * smaller)
 
 

@@ -85,10 +85,14 @@ class Outline:
 
 @dataclass(frozen=True)
 class Reach:
-    """Everywhere within `reach_m` of any of `cores`, which are longitudes and latitudes."""
+    """Everywhere within `reach_m` of any of `cores`, which are longitudes and latitudes.
+
+    Each core had `core_crashes` or more within its reach when it was found.
+    """
 
     cores: tuple[tuple[float, float], ...]
     reach_m: float
+    core_crashes: int = 1
 
     def holds(self, where: Whereabouts) -> Crashes:
         from scipy.spatial import cKDTree

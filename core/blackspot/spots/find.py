@@ -1,36 +1,31 @@
 """The ranked list of black spots."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+import math
+from dataclasses import dataclass, field
 from itertools import islice
 from numbers import Integral
 
+import numpy as np
+
 from blackspot.errors import ChoiceError
-from blackspot.geo.distance import Places
 from blackspot.records.selection import Selection
-from blackspot.records.spelling import not_on_offer
-from blackspot.spots.coverage import coverage_discs
-from blackspot.spots.disc import Disc
-from blackspot.spots.extents import Extent
-from blackspot.spots.som_nodes import som_discs
-from blackspot.store.arrays import precise_points
-from blackspot.store.counts import total
+from blackspot.spots.extents import Circle, Extent, Whereabouts, held_once
+from blackspot.spots.methods import METHODS, checked_method
+from blackspot.spots.methods import methods_for as methods_for
+from blackspot.spots.names import names_for
+from blackspot.store.arrays import placing, severe_crashes
 
 MOST_SPOTS = 2000
 RADIUS_LIMITS_M = (10.0, 1000.0)
 
-# From the Selection, its crashes' places, a radius and a seed, a method gives discs that share no crash, best first.
-METHODS: dict[str, Callable[[Selection, Places, float, int], Iterable[Disc]]] = {
-    "coverage": lambda _selection, places, radius_m, _seed: coverage_discs(places, radius_m),
-    "som": som_discs,
-}
-
 
 @dataclass(frozen=True)
 class Spot:
-    """A disc and the selected crashes in it. `members` are their numbers, ascending, for `Selection.among`.
+    """A place and the selected crashes in it. `members` are their numbers, ascending, for `Selection.among`.
 
-    `score` is the smoothed count that it is ranked on, so a spot can come before one with more `crashes`.
+    `score` is what it is ranked on. For coverage that is a smoothed count, so it can come before a spot with more
+    `crashes`. A spot that is not a disc has an `extent`, which decides what is inside (see `members.crashes_in`), and
+    its `radius_m` only says how far it reaches from its centre. A stretch between posts has NaN for its centre.
     """
 
     rank: int
@@ -45,11 +40,28 @@ class Spot:
     name: str = ""
     length_m: float = 0.0  # of a stretch of road
     extent: Extent | None = field(default=None, repr=False)
+    area_m2: float = 0.0  # of the outline
+
+    @property
+    def is_disc(self) -> bool:
+        return self.extent is None and not self.outline
+
+    @property
+    def is_located(self) -> bool:
+        return math.isfinite(self.longitude)
+
+    @property
+    def centre(self) -> dict[str, float | None]:
+        """For JSON and downloads, which have no NaN."""
+        return {axis: getattr(self, axis) if self.is_located else None for axis in ("longitude", "latitude")}
 
 
 @dataclass(frozen=True)
 class SpotList:
-    """Spots, best first. `crashes` and `ksi` are totals of the Selection, whether located or not."""
+    """Spots, best first. `crashes` and `ksi` are totals of the Selection, whether located or not.
+
+    The method could use `placed` of them. Of the `located` ones, `coarse` are known only to a map square.
+    """
 
     selection: Selection
     top: int
@@ -59,6 +71,8 @@ class SpotList:
     crashes: int
     located: int
     ksi: int
+    placed: int = 0
+    coarse: int = 0
 
     @property
     def crashes_in_spots(self) -> int:
@@ -78,40 +92,34 @@ class SpotList:
 
 
 def find_spots(
-    selection: Selection, *, top: int = 100, radius_m: float = 50.0, method: str = "coverage", seed: int = 0
+    selection: Selection, *, top: int = 100, radius_m: float = 50.0, method: str | None = None, seed: int = 0
 ) -> SpotList:
-    """Up to `top` black spots. They count crashes, whatever the Selection's level."""
-    _check(top, radius_m, method)
+    """Up to `top` black spots that share no crash. They count crashes, whatever the Selection's level.
+
+    With no `method`, it is `methods.usual_method`.
+    """
+    _check(top, radius_m)
     selection, radius_m = selection.at("crash"), float(radius_m)
-    located = precise_points(selection)
-    discs = METHODS[method](selection, Places(located.longitude, located.latitude), radius_m, seed)
+    method, where = checked_method(selection, method), Whereabouts(selection)
+    shapes = list(islice(METHODS[method].find(where, radius_m, seed), top))
+    members = list(held_once(where, (shape.extent for shape in shapes)))
+    names, severe = names_for(selection, shapes, members), set(severe_crashes(selection).tolist())
     spots = tuple(
         Spot(
             rank=rank,
-            longitude=disc.longitude,
-            latitude=disc.latitude,
-            radius_m=radius_m,
-            crashes=len(disc.inside),
-            ksi=int(located.ksi[disc.inside].sum()),
-            score=disc.score,
-            members=tuple(located.crashes[disc.inside].tolist()),
+            crashes=len(own),
+            ksi=len(severe.intersection(own)),
+            members=tuple(own),
+            **shape._replace(name=name)._asdict() | ({"extent": None} if isinstance(shape.extent, Circle) else {}),
         )
-        for rank, disc in enumerate(islice(discs, top), start=1)
+        for rank, (shape, own, name) in enumerate(zip(shapes, map(np.ndarray.tolist, members), names, strict=True), 1)
     )
-    crashes = total(selection)
-    ksi = int(located.ksi.sum()) if crashes == len(located) else _ksi(selection)
-    return SpotList(selection, int(top), radius_m, method, spots, crashes, len(located), ksi)
+    crashes, ksi, located, coarse = placing(selection)
+    placed = len(getattr(where, method).marks.crashes) if method in ("squares", "links", "posts") else located - coarse
+    return SpotList(selection, int(top), radius_m, method, spots, crashes, located, ksi, placed, coarse)
 
 
-def _ksi(selection: Selection) -> int:
-    # A grouping may have renamed the severities. Conditions already in the filter keep their own groups.
-    stored = replace(selection, grouping=None)
-    return total(stored.where("severity", "fatal", "serious")) if "severity" in stored.variables else 0
-
-
-def _check(top: int, radius_m: float, method: str) -> None:
-    if method not in METHODS:
-        raise not_on_offer("method", method, METHODS)
+def _check(top: int, radius_m: float) -> None:
     if not isinstance(top, Integral) or not 1 <= top <= MOST_SPOTS:
         raise ChoiceError(f"A list cannot have {top} black spots. Choose a whole number from 1 to {MOST_SPOTS:,}.")
     least, most = RADIUS_LIMITS_M

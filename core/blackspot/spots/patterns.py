@@ -1,4 +1,7 @@
-"""What is unusual in each black spot, against the other located crashes of the same Selection."""
+"""What is unusual in each black spot, against the other located crashes of the same Selection.
+
+A stretch between kilometre posts has no coordinates, and is held against all other crashes.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -49,7 +52,7 @@ def find_patterns(spot_list: SpotList, *, variables: Sequence[str] | None = None
     names = default_variables(selection) if variables is None else _checked(selection, variables)
     if not spots or not names:
         return ()
-    table = coded_table(selection, names, located_only=True)
+    table = coded_table(selection, names, located_only=spots[0].is_located)
     return patterns_in(table, [rows_of(table, spot) for spot in spots])
 
 

@@ -1,6 +1,6 @@
 """Plain descriptions of black spots, with no test against chance: their crashes, fixed features and names."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,7 +47,7 @@ class SpotProfile:
 def spot_profile(selection: Selection, spot: Spot) -> SpotProfile:
     """Every condition that a selected crash at the spot meets, in the order of the fields, and the site's features."""
     selection = selection.at("crash")
-    table = coded_table(selection, default_variables(selection), located_only=True)
+    table = coded_table(selection, default_variables(selection), located_only=spot.is_located)
     here = rows_of(table, spot)
     inside = [_counts(table, column, here) for column in range(len(table.fields))]
     outside = [_counts(table, column, slice(None)) - counts for column, counts in enumerate(inside)]
@@ -71,16 +71,7 @@ def spot_profile(selection: Selection, spot: Spot) -> SpotProfile:
 
 
 def spot_names(spot_list: SpotList) -> dict[int, str]:
-    """For each rank, the commonest road and area of the spot's crashes, such as "A58, Harehills", or else ""."""
-    selection = replace(spot_list.selection, grouping=None)
-    names = [name for name in ("road_name", "area") if name in selection.variables]
-    table = coded_table(selection.among([crash for spot in spot_list.spots for crash in spot.members]), names)
-    found = {}
-    for spot in spot_list.spots:
-        rows = rows_of(table, spot)
-        parts = [_commonest(table, column, rows) for column in range(len(names))]
-        found[spot.rank] = ", ".join(dict.fromkeys(part.value for part in parts if part))
-    return found
+    return {spot.rank: spot.name for spot in spot_list.spots}
 
 
 def _features(at_spot: Selection) -> tuple[SiteFeature, ...]:

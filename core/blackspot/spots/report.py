@@ -3,9 +3,18 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from blackspot.spots.find import SpotList
+from blackspot.spots.extents import Reach
+from blackspot.spots.find import Spot, SpotList
 from blackspot.spots.patterns import Pattern
 from blackspot.store.counts import worst_crashes
+
+_NONE = {
+    "dbscan": "No three crashes are close enough to make a cluster",
+    "cells": "No two crashes lie in one cell",
+    "squares": "No two crashes lie in one map square",
+    "links": "No two crashes lie on one stretch of road",
+    "posts": "No two crashes lie on one stretch of road",
+}
 
 
 def spot_rows(
@@ -20,9 +29,10 @@ def spot_rows(
             "ksi": spot.ksi,
             "score": round(spot.score, 2),
             **({} if patterns is None else {"patterns": found[spot.rank]}),
-            "longitude": spot.longitude,
-            "latitude": spot.latitude,
+            **spot.centre,
             "radius_m": spot.radius_m,
+            **({"length_m": spot.length_m} if spot.length_m else {}),
+            **({"outline": spot.outline} if spot.outline else {}),
         }
         for spot in spot_list.spots
     ]
@@ -31,7 +41,9 @@ def spot_rows(
 def coverage_sentence(spot_list: SpotList) -> str:
     """Spots are never the whole problem, so every list says how much of it they hold."""
     if not spot_list.spots:
-        return f"No two crashes lie in one disc of {spot_list.radius_m:g} m. Choose more years, or a larger radius."
+        none = _NONE.get(spot_list.method, "No two crashes lie in one disc of {radius_m:g} m")
+        wider = "" if spot_list.method == "squares" else ", or a larger radius"
+        return f"{none.format(radius_m=spot_list.radius_m)}. Choose more years{wider}.{_left_out(spot_list)}"
     count = len(spot_list.spots)
     subject = "This black spot holds" if count == 1 else f"These {count:,} black spots hold"
     text = (
@@ -41,5 +53,19 @@ def coverage_sentence(spot_list: SpotList) -> str:
         worst = (worst_crashes(spot_list.selection) or "").lower()
         text += f", and {spot_list.ksi_in_spots:,} of {spot_list.ksi:,} {worst} ones"
         text += f" ({spot_list.share_of_ksi:.1%})"
-    unlocated = spot_list.crashes - spot_list.located
-    return text + (f". Crashes with no location: {unlocated:,}." if unlocated else ".")
+    if isinstance(reach := spot_list.spots[0].extent, Reach):
+        text += f". A cluster grows from each crash that has {reach.core_crashes - 1} others within {reach.reach_m:g} m"
+    return f"{text}.{_left_out(spot_list)}"
+
+
+def _left_out(spot_list: SpotList) -> str:
+    crashes, located, coarse, placed = spot_list.crashes, spot_list.located, spot_list.coarse, spot_list.placed
+    reasons = {
+        "posts": {"Crashes with no road or kilometre post": crashes - placed},
+        "squares": {"Crashes with no map square": crashes - placed},
+    }.get(spot_list.method) or {
+        "Crashes with no location": crashes - located,
+        "Left out because they are known only to a map square": coarse,
+        "Matched to no road": located - coarse - placed,
+    }
+    return "".join(f" {reason}: {count:,}." for reason, count in reasons.items() if count > 0)

@@ -7,17 +7,20 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from blackspot.geo.distance import Places, distance_m
-from blackspot.records.selection import Selection
+from blackspot.geo.distance import distance_m
 from blackspot.spots.disc import Disc, disc_at
+from blackspot.spots.extents import Whereabouts
 
 
-def som_discs(selection: Selection, places: Places, radius_m: float, seed: int) -> Iterator[Disc]:
+def som_discs(where: Whereabouts, radius_m: float, seed: int) -> Iterator[Disc]:
     from blackspot.som.fit import train_som
     from blackspot.som.settings import SomSettings
 
+    selection, places = where.selection, where.places
     if not len(places):
         return
+    if selection.version.has("location_precision_m"):
+        selection = selection.among(where.points.crashes)
     variables = ("severity",) if "severity" in selection.variables else ()
     fit = train_som(selection, SomSettings.checked(variables=variables, seed=seed)).fit
     assert fit.encoding.ground and fit.places is not None

@@ -47,6 +47,9 @@ def _by_year(claim: Claim, evidence: Evidence) -> go.Figure:
 
 
 def _map(claim: Claim, records: Selection) -> None:
+    if claim.place and claim.place.longitude is None:
+        st.caption("A stretch between kilometre posts has no coordinates, so there is no map.")
+        return
     if claim.place:
         close_up(records.at("crash"), cached(spot_at, records, claim.place), size_px=(320, 220))
         return

@@ -12,7 +12,6 @@ from blackspot.records.selection import Selection
 from blackspot.review.claims import Place
 from blackspot.review.evidence import spot_at
 from blackspot.spots.find import find_spots
-from blackspot.spots.profile import spot_names
 from blackspot.store.arrays import coded_table
 from blackspot.workflows.patrol.hours import clock_times, hours_of
 
@@ -83,12 +82,16 @@ def _areas(crashes: Selection) -> tuple[NDArray[np.intp], list[Site]]:
 
 
 def _beats(crashes: Selection, table: CodedTable) -> tuple[NDArray[np.intp], list[Site]]:
-    """As `_areas`. A beat takes in many roads, so its commonest road only helps to find it."""
+    """As `_areas`. A beat takes in many roads, so its commonest road only helps to find it.
+
+    Where crashes are known only to a map square or a kilometre post, the beats are squares or stretches of road.
+    """
     found = find_spots(crashes, top=BEATS, radius_m=BEAT_RADIUS_M)
-    names, numbers, beats = spot_names(found), np.full(len(table), len(found.spots)), []
+    numbers, beats = np.full(len(table), len(found.spots)), []
     for spot in found.spots:
         numbers[np.searchsorted(table.crashes, spot.members)] = spot.rank - 1
-        near = f" (near {names[spot.rank]})" if names[spot.rank] else ""
-        name = f"{BEAT_RADIUS_M} m around {spot.latitude:.4f}, {spot.longitude:.4f}{near}"
-        beats.append(Site(name, Place.of(spot, names[spot.rank])))
+        name, centre = spot.name, f"{spot.latitude:.4f}, {spot.longitude:.4f}"
+        if spot.is_disc:
+            name = f"{BEAT_RADIUS_M} m around {centre}" + ("" if centre in name else f" (near {name})")
+        beats.append(Site(name, Place.of(spot, spot.name)))
     return numbers, beats

@@ -1,0 +1,56 @@
+"""Curves of crashes caught against coverage: the back-test's, and the high-injury network's."""
+
+from typing import Any
+
+import plotly.graph_objects as go
+
+from blackspot.charts.style import BLUE, GREEN, GREY, INK, KSI, ORANGE, PALE, PURPLE, SKY, figure
+from blackspot.spots.backtest import Backtest, span_words
+from blackspot.spots.injury_network import Curve, InjuryNetwork
+from blackspot.spots.methods import METHODS
+
+_COLOURS = dict(zip(METHODS, (BLUE, ORANGE, GREEN, PURPLE, SKY, INK, GREY), strict=True))
+
+
+def backtest_curves(result: Backtest, severe: bool) -> go.Figure:
+    traces = [
+        {
+            "type": "scatter",
+            "mode": "lines",
+            "name": caught.label,
+            "y": list(caught.ksi_curve if severe else caught.curve),
+            "line": {"color": _COLOURS[caught.method], "width": 2.5},
+            "hovertemplate": "%{y:,.0f}",
+        }
+        for caught in result.methods
+    ]
+    return figure(
+        traces,
+        340,
+        hovermode="x unified",
+        showlegend=True,
+        xaxis={"title": {"text": f"Coverage, in discs of {result.radius_m:g} m"}, "tickformat": ",d"},
+        yaxis={"title": {"text": f"Caught in {span_words(result.test)}"}, "rangemode": "tozero"},
+    )
+
+
+def network_curves(network: InjuryNetwork) -> go.Figure:
+    def trace(curve: Curve, name: str, **line: object) -> dict[str, Any]:
+        x, y = map(list, zip(*curve, strict=True))
+        hover = "%{x:.1%} of road length: %{y:.0%}<extra></extra>"
+        return {"type": "scatter", "mode": "lines", "x": x, "y": y, "name": name, "line": line, "hovertemplate": hover}
+
+    traces = [trace(network.curve, "Same years", color=KSI, width=2.5)]
+    marks = [(network.share_of_length, network.held / network.matched, KSI)]
+    if later := network.later:
+        traces.append(trace(later.curve, f"Later years ({span_words(later.test)})", color=BLUE, width=2.5))
+        marks.append((later.share_of_length, later.held / later.matched, BLUE))
+    traces.append(trace(((0, 0), (1, 1)), "If spread evenly", color=PALE, dash="dash"))
+    x, y, colours = map(list, zip(*marks, strict=True))
+    dots = {"type": "scatter", "mode": "markers", "x": x, "y": y, "marker": {"color": colours, "size": 10}}
+    return figure(
+        [*traces, dots | {"showlegend": False, "hoverinfo": "skip"}],
+        360,
+        xaxis={"title": {"text": "Share of road length, worst first"}, "tickformat": ".0%", "range": [0, 1]},
+        yaxis={"title": {"text": f"Share of {network.subject}"}, "tickformat": ".0%", "range": [0, 1.02]},
+    )

@@ -1,0 +1,192 @@
+"""The back-test: how many later crashes each method's black spots would have caught, at equal coverage."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from blackspot.counting.years import first_held_back
+from blackspot.errors import ChoiceError, MissingDataError
+from blackspot.records.fields import UNKNOWN
+from blackspot.records.selection import Selection
+from blackspot.spots.find import Spot, SpotList, find_spots
+from blackspot.spots.members import crashes_in
+from blackspot.spots.methods import METHODS, checked_method, methods_for
+from blackspot.store.arrays import placing, severe_crashes
+from blackspot.store.counts import count_by, worst_crashes
+
+Span = tuple[int, int]
+_BEYOND_CHANCE = 1.96  # standard deviations
+
+
+@dataclass(frozen=True)
+class Caught:
+    """One method's result. The curves hold the later crashes caught with a coverage of 0, 1, 2 … `top` discs.
+
+    It used `spots` spots, which count as `discs` discs: fewer than `top` only if it ran out of spots.
+    """
+
+    method: str
+    spots: int
+    discs: float
+    curve: tuple[float, ...]
+    ksi_curve: tuple[float, ...]
+    members: frozenset[int] = field(repr=False)
+
+    @property
+    def label(self) -> str:
+        return METHODS[self.method].label
+
+    @property
+    def later_crashes(self) -> int:
+        return round(self.curve[-1])
+
+    @property
+    def later_ksi(self) -> int:
+        return round(self.ksi_curve[-1])
+
+    def is_level_with(self, other: "Caught") -> bool:
+        """McNemar's test: only the crashes that one caught and the other missed can tell them apart."""
+        return abs(self.curve[-1] - other.curve[-1]) <= _BEYOND_CHANCE * math.sqrt(len(self.members ^ other.members))
+
+
+@dataclass(frozen=True)
+class Backtest:
+    """`methods` are best first. The counts are of all crashes of the test years, whether located or not."""
+
+    selection: Selection
+    train: Span
+    test: Span
+    top: int
+    radius_m: float
+    methods: tuple[Caught, ...]
+    later_crashes: int
+    later_ksi: int
+    later_coarse: int
+
+    @property
+    def finding(self) -> str:
+        best, *others = self.methods
+        if not best.later_crashes:
+            return f"No spot chosen on {span_words(self.train)} had a crash in {span_words(self.test)}."
+        text = (
+            f"{best.label}: spots chosen on {span_words(self.train)} caught {best.later_crashes:,} of the "
+            f"{self.later_crashes:,} crashes of {span_words(self.test)} ({best.later_crashes / self.later_crashes:.1%})"
+        )
+        if self.later_ksi and (worst := worst_crashes(self.selection)):
+            text += f", and {best.later_ksi:,} of the {self.later_ksi:,} {worst.lower()} ones"
+        if level := [other.label for other in others if other.is_level_with(best)]:
+            return f"{text}. Within chance of that: {', '.join(level)}."
+        return f"{text}. Every other method caught fewer, by more than chance." if others else f"{text}."
+
+    @property
+    def terms(self) -> str:
+        """What is equal among the methods."""
+        text = (
+            f"Each method may spend {self.top:,} disc{'s' * (self.top > 1)} of {self.radius_m:g} m radius. A spot "
+            f"costs one disc, or more if it covers more ground than a disc or over {2 * self.radius_m:g} m of road. "
+            "A last spot that fits only in part counts in proportion."
+        )
+        coarse = f" Only map squares can catch the {self.later_coarse:,} later crashes known only to a square."
+        return text + (coarse if self.later_coarse and len(self.methods) > 1 else "")
+
+    def rows(self) -> list[dict[str, object]]:
+        return [
+            {
+                "method": caught.method,
+                "label": caught.label,
+                "later_crashes": caught.later_crashes,
+                "share_of_crashes": caught.later_crashes / self.later_crashes,
+                "later_ksi": caught.later_ksi,
+                "share_of_ksi": caught.later_ksi / self.later_ksi if self.later_ksi else None,
+                "spots": caught.spots,
+                "discs": round(caught.discs, 1),
+            }
+            for caught in self.methods
+        ]
+
+
+def backtest(
+    selection: Selection,
+    *,
+    train: Span | None = None,
+    test: Span | None = None,
+    top: int = 100,
+    radius_m: float = 50.0,
+    methods: tuple[str, ...] | None = None,
+    seed: int = 0,
+    progress: Callable[[float], None] = lambda _share: None,
+) -> Backtest:
+    """By default every method that the dataset allows is tried, and the latest third of the years is held back."""
+    selection = selection.at("crash")
+    wanted: tuple[str | None, ...] = methods or tuple(methods_for(selection)) or (None,)
+    names = list(dict.fromkeys(checked_method(selection, name) for name in wanted))
+    train, test = chosen_years(selection, train, test)
+    earlier, later = selection.during(*train), selection.during(*test)
+    results = []
+    for done, name in enumerate(names):
+        progress(done / len(names))
+        results.append(_caught(find_spots(earlier, top=top, radius_m=radius_m, method=name, seed=seed), later))
+    results.sort(key=lambda caught: -caught.later_crashes)
+    totals = placing(later)
+    return Backtest(selection, train, test, top, radius_m, tuple(results), totals.crashes, totals.ksi, totals.coarse)
+
+
+def years_with_crashes(selection: Selection) -> list[int]:
+    crashes = replace(selection, grouping=None).at("crash")
+    counted = count_by(crashes, "year") if "year" in crashes.variables else {}
+    return sorted(int(year) for year, count in counted.items() if count and year != UNKNOWN)
+
+
+def chosen_years(selection: Selection, train: Span | None = None, test: Span | None = None) -> tuple[Span, Span]:
+    """Cut to the years that have selected crashes. A span that is not given is all the years on its side."""
+    if train and test and test[0] <= train[1]:
+        fault = "overlap, so a list would be judged on its own crashes" if train[0] <= test[1] else "are in reverse"
+        raise ChoiceError(
+            f"The training years {span_words(train)} and the test years {span_words(test)} {fault}. "
+            "Start the test after the training ends."
+        )
+    years = years_with_crashes(selection)
+    if (held_back := first_held_back(years)) is None:
+        has = f"all selected crashes are of {years[0]}" if years else "no selected crash has a year"
+        raise MissingDataError(f"A back-test needs crashes of two years or more, and {has}. Select or import more.")
+    test = test or (train[1] + 1 if train else held_back, years[-1])
+    return _cut(train or (years[0], test[0] - 1), years, "training"), _cut(test, years, "test")
+
+
+def span_words(span: Span) -> str:
+    return "-".join(dict.fromkeys(map(str, span)))
+
+
+def _cut(span: Span, years: list[int], use: str) -> Span:
+    if not (within := [year for year in years if span[0] <= year <= span[1]]):
+        raise ChoiceError(
+            f"That leaves no crashes in the {use} years. The selected crashes are of "
+            f"{span_words((years[0], years[-1]))}: train on the earlier of those years, and test on the later."
+        )
+    return within[0], within[-1]
+
+
+def _caught(found: SpotList, later: Selection) -> Caught:
+    spent = np.cumsum([0, *(_cost(spot, found.radius_m) for spot in found.spots)])
+    used = int(np.count_nonzero(spent[:-1] < found.top))
+    members, severe = crashes_in(later, found.spots[:used]), severe_crashes(later)
+
+    def curve(counts: list[int]) -> tuple[float, ...]:
+        return tuple(np.interp(np.arange(found.top + 1), spent[: used + 1], np.cumsum([0, *counts])).round(2).tolist())
+
+    return Caught(
+        found.method,
+        used,
+        float(min(spent[used], found.top)),
+        curve([len(own) for own in members]),
+        curve([int(np.isin(own, severe).sum()) for own in members]),
+        frozenset(crash for own in members for crash in own.tolist()),
+    )
+
+
+def _cost(spot: Spot, radius_m: float) -> float:
+    """In discs. However small a spot is, someone has to visit it."""
+    size = spot.length_m / (2 * radius_m) if spot.length_m else spot.area_m2 / (math.pi * radius_m**2)
+    return max(round(size, 2), 1)

@@ -1,0 +1,26 @@
+"""Black spots as stretches of road, from the crashes that were matched to a link."""
+
+from collections.abc import Iterator
+
+from blackspot.spots.extents import Whereabouts
+from blackspot.spots.routes import required_routes
+from blackspot.spots.shapes import Flat, Shape, outlined
+from blackspot.spots.windows import best_windows
+
+_DRAWN_HALF_WIDTH_M = 15
+
+
+def link_shapes(where: Whereabouts, radius_m: float) -> Iterator[Shape]:
+    """The window is as long as a disc is wide. Its outline is for maps: a crash is inside by its link and position."""
+    import shapely
+
+    routes = required_routes(where.selection.version)
+    _, route_of, along = routes.positions(where.links)
+    for route, start, stop, crashes in best_windows(route_of, along, round(200 * radius_m), routes.length_cm):
+        line = routes.line(route, start, stop)
+        flat = Flat(*line.coords[0])
+        line = shapely.transform(line, flat.metres)
+        band = shapely.transform(line.buffer(_DRAWN_HALF_WIDTH_M, quad_segs=2, cap_style="square"), flat.degrees)
+        middle = flat.degrees(shapely.get_coordinates(line.interpolate(0.5, normalized=True))[0])
+        shape = outlined(routes.extent(route, start, stop), crashes, band, tuple(middle))
+        yield shape._replace(length_m=(stop - start) / 100, name=routes.name(route))

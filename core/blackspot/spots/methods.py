@@ -1,0 +1,123 @@
+"""The ways of finding black spots, and which of them a dataset allows."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from blackspot.errors import MissingDataError
+from blackspot.records.selection import Selection
+from blackspot.records.spelling import not_on_offer
+from blackspot.records.version import Version
+from blackspot.spots.cells import cell_shapes, square_shapes
+from blackspot.spots.coverage import coverage_discs
+from blackspot.spots.dbscan import dbscan_shapes
+from blackspot.spots.disc import Disc
+from blackspot.spots.extents import Circle, Whereabouts
+from blackspot.spots.links import link_shapes
+from blackspot.spots.posts import post_shapes
+from blackspot.spots.shapes import Shape
+from blackspot.spots.som_nodes import som_discs
+from blackspot.store import layers
+from blackspot.store.arrays import placing, require_places
+
+
+class Method(NamedTuple):
+    """From the crashes, a radius and a seed, `find` gives spots, best first."""
+
+    label: str
+    explanation: str
+    find: Callable[[Whereabouts, float, int], Iterable[Shape]]
+
+
+def _circles(discs: Iterable[Disc], radius_m: float) -> Iterator[Shape]:
+    for longitude, latitude, score, _ in discs:
+        yield Shape(Circle(longitude, latitude, radius_m), score, longitude, latitude, radius_m)
+
+
+METHODS = {
+    "coverage": Method(
+        "Coverage",
+        "Discs are placed to cover as much as they can of a smoothed density of crashes. They never overlap.",
+        lambda where, radius_m, _: _circles(coverage_discs(where.places, radius_m), radius_m),
+    ),
+    "dbscan": Method(
+        "DBSCAN clusters",
+        "Crowded crashes, linked by steps of up to half the radius, make one spot of any shape, up to ten radii long.",
+        lambda where, radius_m, _: dbscan_shapes(where, radius_m),
+    ),
+    "cells": Method(
+        "Grid cells",
+        "The fullest cells of a fixed grid. Each has the area of a disc, and its edge may cut a junction in two.",
+        lambda where, radius_m, _: cell_shapes(where, radius_m),
+    ),
+    "links": Method(
+        "Stretches of road",
+        "A window, twice the radius long, slides along each road and stops where it holds most crashes.",
+        lambda where, radius_m, _: link_shapes(where, radius_m),
+    ),
+    "squares": Method(
+        "Map squares",
+        "The squares of the paper map with most crashes. The radius plays no part.",
+        lambda where, _radius_m, _: square_shapes(where),
+    ),
+    "posts": Method(
+        "Kilometre posts",
+        "A window slides along each road's posts. It is twice the radius long, or the step between posts if more.",
+        lambda where, radius_m, _: post_shapes(where, radius_m),
+    ),
+    "som": Method(
+        "Self-organizing map",
+        "Discs around the map's nodes with most hits, as in the Nicosia study. They catch few later crashes.",
+        lambda where, radius_m, seed: _circles(som_discs(where, radius_m, seed), radius_m),
+    ),
+}
+
+
+def methods_for(selection: Selection) -> dict[str, str]:
+    """The name and label of each method that the dataset allows, whatever the filter."""
+    return {name: method.label for name, method in METHODS.items() if not _lack(selection.version, name)}
+
+
+def usual_method(selection: Selection) -> str:
+    """Coverage, unless most of the dataset's located crashes are known only to a square, or none is located.
+
+    The filter plays no part, so that one dataset's lists can be compared.
+    """
+    version, allowed = selection.version, methods_for(selection)
+    located, coarse = _located_and_coarse(version)
+    if 2 * coarse > located and "squares" in allowed:
+        return "squares"
+    return "posts" if not located and "posts" in allowed else "coverage"
+
+
+def checked_method(selection: Selection, name: str | None) -> str:
+    name = usual_method(selection) if name is None else name
+    if name not in METHODS:
+        raise not_on_offer("method", name, METHODS)
+    if lack := _lack(selection.version, name):
+        if not (allowed := methods_for(selection)):
+            require_places(selection)
+        others = f" Choose another method: {', '.join(allowed)}." if allowed else ""
+        raise MissingDataError(f"The method “{name}” needs {lack}, and “{selection.version.dataset}” has none.{others}")
+    return name
+
+
+def _lack(version: Version, name: str) -> str:
+    """What the method needs and the dataset does not have."""
+    if name == "posts":
+        has, need = version.has("road_name") and version.has("kilometre_post"), "roads with kilometre posts"
+    elif name == "squares":
+        has = version.has("map_square") and layers.squares(version) is not None
+        need = "map codes and a layer of their squares"
+    elif name == "links":
+        has = version.has("link_position_m") and layers.roads(version) is not None
+        need = "crashes placed along a layer of road links"
+    else:
+        located, coarse = _located_and_coarse(version)
+        has, need = located > coarse, "crashes with coordinates of their own"
+    return "" if has else need
+
+
+@lru_cache(maxsize=32)
+def _located_and_coarse(version: Version) -> tuple[int, int]:
+    return placing(Selection(version))[2:]

@@ -1,0 +1,97 @@
+"""Names for black spots that a reader can find on a map, such as "A58 / Roundhay Road, Harehills"."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+
+from blackspot.records.fields import UNKNOWN
+from blackspot.records.selection import Selection
+from blackspot.records.spelling import words
+from blackspot.spots.extents import BetweenPosts, Crashes, MapSquare
+from blackspot.spots.routes import Routes, routes_of
+from blackspot.spots.shapes import Flat, Shape
+from blackspot.store.arrays import coded_table
+
+_FIELDS = ("road_name", "area", "road_class")
+_SECOND_ROAD_SHARE = 0.2
+_JUNCTION_M = 30
+_COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
+
+Key = frozenset[str]
+
+
+def names_for(selection: Selection, shapes: Sequence[Shape], members: Sequence[Crashes]) -> list[str]:
+    """None is empty and no two are alike. A name depends only on the spots before it, not on the list's length."""
+    if not shapes:
+        return []
+    stored, routes = replace(selection, grouping=None), routes_of(selection.version)
+    table = coded_table(stored.among(np.concatenate(members)), [name for name in _FIELDS if name in stored.variables])
+    names: list[str] = []
+    named: dict[Key, Shape] = {}
+    for shape, crashes in zip(shapes, members, strict=True):
+        seen: dict[str, Counter[str]] = {name: Counter() for name in _FIELDS}
+        codes = table.codes[table.crashes.searchsorted(crashes)].T.tolist()
+        for field, states, own in zip(table.fields, table.states, codes, strict=True):
+            seen[field.name].update(field.word(states[code]) for code in sorted(own) if states[code] != UNKNOWN)
+        names.append(_distinct(_name(shape, seen, routes), shape, named))
+        named[_key(names[-1])] = shape
+    return names
+
+
+def _name(shape: Shape, seen: dict[str, Counter[str]], routes: Routes | None) -> str:
+    has_its_own = isinstance(shape.extent, MapSquare | BetweenPosts)
+    place = shape.name if has_its_own else " / ".join(_roads(shape, seen["road_name"], routes))
+    if name := ", ".join(dict.fromkeys(filter(None, (place, _commonest(seen["area"]))))):
+        return name
+    kind, centre = _commonest(seen["road_class"]), f"{shape.latitude:.4f}, {shape.longitude:.4f}"
+    if not kind or kind.isdigit():
+        return f"Near {centre}"
+    return f"{kind}{'' if ' ' in kind or kind.lower().endswith(('road', 'way', 'street')) else ' road'} at {centre}"
+
+
+def _roads(shape: Shape, recorded: Counter[str], routes: Routes | None) -> list[str]:
+    """Two at most: a stretch's own, those that its crashes name, and then those that pass its centre."""
+    common = [
+        name
+        for position, (name, crashes) in enumerate(recorded.most_common(2))
+        if not position or crashes >= max(2, _SECOND_ROAD_SHARE * recorded.total())
+    ]
+    near = routes.names_near(shape.longitude, shape.latitude, min(shape.radius_m, _JUNCTION_M)) if routes else []
+    if routes and not (shape.name or common or near):
+        near = routes.names_near(shape.longitude, shape.latitude, shape.radius_m)[:1]
+    if not (shape.name or common):
+        near = sorted(near[:2])  # at a junction, which is nearer is chance
+    found: dict[str, str] = {}
+    for name in filter(None, (shape.name, *common, *near)):
+        key = f" {' '.join(words(name))} "
+        if not any(key in other or other in key for other in found):
+            found[key] = name
+    return list(found.values())[:2]
+
+
+def _commonest(seen: Counter[str]) -> str:
+    return max(seen, key=seen.__getitem__, default="")
+
+
+def _distinct(name: str, shape: Shape, named: dict[Key, Shape]) -> str:
+    """A later spot of the same name says where it lies from the first."""
+    if _key(name) not in named:
+        return name
+    if math.isfinite(shape.longitude):
+        first = named[_key(name)]
+        east, north = Flat(first.longitude, first.latitude).metres(np.array([shape.longitude, shape.latitude]))
+        metres = round(math.hypot(east, north), -1)
+        distance = f"{metres:.0f} m" if metres < 1000 else f"{metres / 1000:.1f} km"
+        name += f" ({distance} {_COMPASS[round(math.atan2(east, north) / math.tau * 8) % 8]})"
+    numbered = (name if number == 1 else f"{name} ({number})" for number in count(1))
+    return next(text for text in numbered if _key(text) not in named)
+
+
+def _key(name: str) -> Key:
+    """A junction is the same whichever of its roads comes first."""
+    return frozenset(re.split(r" / |, | (?=\()", name))
