@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from blackspot.spots.extents import Reach
-from blackspot.spots.find import Spot, SpotList
+from blackspot.spots.find import SpotList
 from blackspot.spots.patterns import Pattern
 from blackspot.store.counts import worst_crashes
 
