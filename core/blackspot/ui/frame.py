@@ -24,7 +24,7 @@ ICON = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32">
 <circle cx="16" cy="16" r="15" fill="#E69F00"/><circle cx="16" cy="16" r="8" fill="#1B1F24"/></svg>"""
 WITHOUT_DATASET = ("import",)
 WITHOUT_FILTER = ("quality", "groupings", "review")
-LATEST_YEARS = {"black_spots": 5}
+LATEST_YEARS = {"black_spots": 5, "site": 5}
 
 
 def show(page: StreamlitPage) -> None:
