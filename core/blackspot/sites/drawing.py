@@ -7,10 +7,12 @@ import numpy as np
 import shapely
 
 from blackspot.errors import ChoiceError
+from blackspot.ingest.reading.decoding import as_utf8
 from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.sites.ground import Plane, frame
 from blackspot.sites.site import Part
+from blackspot.spots.extents import Circle, Outline
 from blackspot.spots.find import RADIUS_LIMITS_M
 from blackspot.store.cells import Bounds, box_around, inside
 from blackspot.store.counts import total
@@ -28,7 +30,8 @@ def disc(version: Version, text: str, radius_m: float) -> Part:
     points = shapely.get_coordinates(_shape(text))
     if len(points) != 1:
         raise ChoiceError(f"A circle has one centre, and this is {len(points):,} points. {_HOW}")
-    return _near_crashes(version, Part(longitude=points[0, 0], latitude=points[0, 1], radius_m=radius_m))
+    circle = Circle(float(points[0, 0]), float(points[0, 1]), float(radius_m))
+    return _near_crashes(version, Part(**vars(circle), extent=circle))
 
 
 def polygon(version: Version, text: str) -> Part:
@@ -59,6 +62,11 @@ def corridor(version: Version, text: str, width_m: float) -> Part:
     return _near_crashes(version, _outlined(shapely.make_valid(ground, method="structure"), road.length))
 
 
+def text_of(name: str, data: bytes) -> str:
+    """A shape's file, in whatever encoding it was saved. Past the limit, only enough is read to be refused."""
+    return as_utf8(name, data[: 4 * MOST_CHARACTERS + 4], None)[0].decode()
+
+
 def _check_size(what: str, metres: float, limits: tuple[float, float]) -> None:
     if not limits[0] <= metres <= limits[1]:
         raise ChoiceError(
@@ -79,7 +87,12 @@ def _outlined(shape: shapely.Geometry, length_m: float = 0) -> Part:
             "Look for a mistyped point, or divide it."
         )
     return Part(
-        longitude=longitude, latitude=latitude, radius_m=round(reach_m), outline=shape.wkt, length_m=round(length_m)
+        longitude=longitude,
+        latitude=latitude,
+        radius_m=round(reach_m),
+        extent=Outline(shape.wkt),
+        outline=shape.wkt,
+        length_m=round(length_m),
     )
 
 
@@ -91,11 +104,11 @@ def _near_crashes(version: Version, part: Part) -> Part:
 
     if has_crashes(frame((part,), _NEAR_CRASHES_M)):
         return part
-    spot = part.spot
-    swapped = abs(spot.longitude) < 89 and has_crashes(box_around(spot.latitude, spot.longitude, _NEAR_CRASHES_M))
+    longitude, latitude = part.centre
+    swapped = abs(longitude) < 89 and has_crashes(box_around(latitude, longitude, _NEAR_CRASHES_M))
     raise ChoiceError(
-        f"No crash of “{version.dataset}” is within {_NEAR_CRASHES_M // 1000} km of latitude {spot.latitude:.4f}, "
-        f"longitude {spot.longitude:.4f}. "
+        f"No crash of “{version.dataset}” is within {_NEAR_CRASHES_M // 1000} km of latitude {latitude:.4f}, "
+        f"longitude {longitude:.4f}. "
         + ("The two seem to be swapped: " if swapped else "Check the coordinates: ")
         + "typed points have the latitude first, and GeoJSON and WKT the longitude."
     )

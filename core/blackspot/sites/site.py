@@ -1,15 +1,17 @@
 """A site: a named piece of ground, which means the same on every version of its dataset."""
 
 import math
-from dataclasses import replace
 from datetime import date
 from typing import Literal, Self, get_args
 
 from blackspot.errors import ChoiceError
 from blackspot.records.documents import Document
 from blackspot.records.spelling import folded, not_on_offer
-from blackspot.spots.extents import Circle, Extent
+from blackspot.records.version import Version
+from blackspot.spots.extents import Circle, Extent, LinkParts, MapSquare, Outline
 from blackspot.spots.find import Spot
+from blackspot.spots.routes import required_routes
+from blackspot.store import layers
 
 Status = Literal["to investigate", "scheme planned", "treated", "no action"]
 STATUSES: tuple[Status, ...] = get_args(Status)
@@ -22,28 +24,37 @@ class Part(Document):
     longitude: float | None
     latitude: float | None
     radius_m: float
+    extent: Extent
     outline: str = ""
     length_m: float = 0.0
-    extent: Extent | None = None
 
     @classmethod
     def of(cls, spot: Spot) -> Self:
-        placed = not math.isnan(spot.longitude)
-        return cls(
-            longitude=spot.longitude if placed else None,
-            latitude=spot.latitude if placed else None,
-            radius_m=spot.radius_m,
-            outline=spot.outline,
-            length_m=spot.length_m,
-            extent=None if isinstance(spot.extent, Circle) else spot.extent,
-        )
+        extent = Circle(spot.longitude, spot.latitude, spot.radius_m) if spot.is_disc else spot.extent
+        own = {"radius_m": spot.radius_m, "outline": spot.outline, "length_m": spot.length_m}
+        return cls.checked(**spot.centre, **own, extent=extent or Outline(spot.outline))
+
+    def extent_on(self, version: Version) -> Extent:
+        """The outline stands in for links or a square whose layer has gone, or gives their codes to other places."""
+        if isinstance(self.extent, MapSquare) and not version.has("map_square"):
+            return Outline(self.outline)
+        if isinstance(self.extent, LinkParts):
+            near = set()
+            if layers.roads(version) and version.has("link_position_m"):
+                routes = required_routes(version)
+                near = {routes.ids[link] for link in routes.links_near(*self.centre, self.radius_m)}
+            if not near.issuperset(link for link, _, _ in self.extent.parts):
+                return Outline(self.outline)
+        return self.extent
 
     @property
-    def spot(self) -> Spot:
+    def centre(self) -> tuple[float, float]:
+        return (math.nan,) * 2 if self.longitude is None or self.latitude is None else (self.longitude, self.latitude)
+
+    def spot(self, version: Version) -> Spot:
         """For the functions that ask only where a spot is."""
-        longitude, latitude = (math.nan if degrees is None else degrees for degrees in (self.longitude, self.latitude))
-        nowhere = Spot(0, longitude, latitude, self.radius_m, 0, 0, 0.0, ())
-        return replace(nowhere, outline=self.outline, length_m=self.length_m, extent=self.extent)
+        extent = None if isinstance(self.extent, Circle) else self.extent_on(version)
+        return Spot(0, *self.centre, self.radius_m, 0, 0, 0.0, (), self.outline, length_m=self.length_m, extent=extent)
 
 
 class Site(Document):
@@ -55,9 +66,8 @@ class Site(Document):
     scheme_date: date | None = None
     number: int = 0
 
-    @property
-    def spots(self) -> tuple[Spot, ...]:
-        return tuple(part.spot for part in self.parts)
+    def spots(self, version: Version) -> tuple[Spot, ...]:
+        return tuple(part.spot(version) for part in self.parts)
 
 
 def status_from(text: str) -> Status:

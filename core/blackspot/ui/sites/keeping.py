@@ -1,5 +1,7 @@
 """Keeping a black spot as a site, and the way from a spot to the Site page."""
 
+from typing import Any
+
 import streamlit as st
 
 from blackspot.shipped import APP_FOLDER
@@ -10,6 +12,7 @@ from blackspot.spots.find import Spot, SpotList
 from blackspot.store.workspace import LONGEST_NAME, Workspace, free_name
 from blackspot.ui import address
 from blackspot.ui.frame import explained
+from blackspot.ui.spots.listing import link_to_list
 from blackspot.ui.text import plain
 
 
@@ -19,7 +22,7 @@ def site_actions(spot_list: SpotList, spot: Spot, name: str) -> None:
     kept = site_at(part, kept_sites(Workspace.open(), spot_list.selection.version.dataset))
     # A kept site that differs from the spot has other crashes, and the link is to open on those in the list.
     place = {"site": [kept.name]} if kept and kept.parts == (part,) else {"spot": [str(spot.rank)]}
-    link = _list_address(spot_list) | place
+    link = link_to_list(spot_list.selection) | place
     st.page_link(
         APP_FOLDER / "pages/site.py", label="Open the site page", icon=":material/pin_drop:", query_params=link
     )
@@ -37,38 +40,30 @@ def keep_control(spot_list: SpotList, spot: Spot, name: str, *, then_open: bool 
     key = f"keep:{dataset}:{hash(part)}"
     with st.popover("Keep as a site", icon=":material/bookmark_add:"), st.form(key, border=False):
         suggested = free_name(name or f"Site {len(sites) + 1}", [site.name for site in sites])
-        details = detail_fields(key, Site(name=suggested, parts=(part,)))
+        detail_fields(key, Site(name=suggested, parts=(part,)))
         if st.form_submit_button("Keep", type="primary"):
             with explained():
-                site = keep_site(workspace, dataset, parts=[part], **details)
+                site = keep_site(workspace, dataset, parts=[part], **details_in(key))
                 if then_open:
                     open_site(site.name)
                 st.rerun()
 
 
-def detail_fields(key: str, site: Site) -> dict:
+def detail_fields(key: str, site: Site) -> None:
     """The name, status and scheme date, starting from those of `site`."""
-    return {
-        "name": st.text_input("Name", site.name, max_chars=LONGEST_NAME, key=f"{key}:name"),
-        "status": st.selectbox(
-            "Status", STATUSES, STATUSES.index(site.status), format_func=str.capitalize, key=f"{key}:status"
-        ),
-        "scheme_date": st.date_input(
-            "Day the scheme opened, if any", site.scheme_date, *SCHEME_DATES, format="YYYY-MM-DD", key=f"{key}:date"
-        ),
-    }
+    st.text_input("Name", site.name, max_chars=LONGEST_NAME, key=f"{key}:name")
+    st.selectbox("Status", STATUSES, STATUSES.index(site.status), format_func=str.capitalize, key=f"{key}:status")
+    label = "Day the scheme opened, if any"
+    st.date_input(label, site.scheme_date, *SCHEME_DATES, format="YYYY-MM-DD", key=f"{key}:scheme_date")
+    if site.scheme_date:  # a date box that starts with a date cannot be emptied
+        st.checkbox("It has no scheme", key=f"{key}:no_scheme")
+
+
+def details_in(key: str) -> dict[str, Any]:
+    details = {name: st.session_state[f"{key}:{name}"] for name in ("name", "status", "scheme_date")}
+    return details | ({"scheme_date": None} if st.session_state.get(f"{key}:no_scheme") else {})
 
 
 def open_site(name: str | None) -> None:
     address.put("site", name)
     address.put("spot", None)
-
-
-def _list_address(spot_list: SpotList) -> dict[str, list[str]]:
-    """All that makes the same list on the other page."""
-    chosen = spot_list.selection.filter
-    link = address.shared() | {"top": [str(spot_list.top)], "radius": [f"{spot_list.radius_m:g}"]}
-    link["method"] = [spot_list.method]
-    if where := [f"{c.variable.name}={value}" for c in chosen.conditions for value in c.values]:
-        link["where"] = where
-    return link

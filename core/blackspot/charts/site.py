@@ -1,0 +1,146 @@
+"""Figures of one site: its ground, its years, its stick diagram and its scheme."""
+
+from collections.abc import Container
+from typing import Any
+
+import plotly.graph_objects as go
+import pydeck
+import shapely
+
+from blackspot.charts.style import BLUE, GREY, INK, KSI, ORANGE, PALE, SEVERITY_COLOURS, SKY, as_text, figure, rgba
+from blackspot.records.fields import FIELDS
+from blackspot.sites.ground import outline
+from blackspot.sites.history import History
+from blackspot.sites.site import Part
+from blackspot.sites.sticks import StickDiagram
+from blackspot.spots.screening.before_after import SchemeEffect
+
+_ROW_PX = 20
+
+
+def ground_layer(parts: tuple[Part, ...], *, own: bool = True) -> pydeck.Layer:
+    """The site's own ground, or that of other sites nearby."""
+    colour = BLUE if own else GREY
+    return pydeck.Layer(
+        "PolygonLayer",
+        [
+            {"rings": [shapely.get_coordinates(ring).round(6).tolist() for ring in shapely.get_rings(piece)]}
+            for piece in shapely.get_parts(shapely.simplify(outline(parts), 2e-6))
+        ],
+        id="site" if own else "other sites",
+        get_polygon="rings",
+        get_fill_color=rgba(colour, 0.08),
+        get_line_color=rgba(colour),
+        line_width_min_pixels=2,
+        line_width_max_pixels=2,
+    )
+
+
+def history_chart(history: History, worst: str | None, selected: Container[int], scheme_at: float | None) -> go.Figure:
+    """Years that are not `selected` are paler. `scheme_at` is a year with its fraction."""
+    years = history.years
+    x, opacity = [year.year for year in years], [1 if year.year in selected else 0.4 for year in years]
+    kinds = [(worst, KSI, [year.ksi for year in years])] if worst else []
+    kinds += [("Other crashes" if worst else "Crashes", SKY, [year.crashes - year.ksi for year in years])]
+    traces: list[dict[str, Any]] = [
+        {"type": "bar", "name": name, "x": x, "y": counts, "marker": {"color": colour, "opacity": opacity}}
+        for name, colour, counts in kinds
+    ]
+    traces.append(
+        {
+            "type": "scatter",
+            "mode": "lines+markers",
+            "name": as_text(f"Trend of {history.around}"),
+            "x": x,
+            "y": [year.on_trend for year in years],
+            "customdata": [year.area_crashes for year in years],
+            "hovertemplate": "%{customdata:,} crashes, scaled to %{y:.1f}",
+            "line": {"color": INK, "width": 1.5},
+            "marker": {"size": 4},
+        }
+    )
+    every = -(-len(years) // 12) or 1
+    ticks = years[::every]
+    line = {"type": "line", "y0": 0, "y1": 1, "yref": "paper", "line": {"color": BLUE, "dash": "dash", "width": 1.5}}
+    is_shown = scheme_at is not None and bool(x) and x[0] <= scheme_at <= x[-1] + 1
+    return figure(
+        traces,
+        250,
+        barmode="stack",
+        hovermode="x unified",
+        xaxis={"tickvals": x[::every], "ticktext": [f"{y.year}{'' if y.complete else '<br>(part)'}" for y in ticks]},
+        yaxis={"rangemode": "tozero", **({"dtick": 1} if all(year.crashes < 6 for year in years) else {})},
+        shapes=[line | {"x0": scheme_at - 0.5, "x1": scheme_at - 0.5, "name": "Scheme", "showlegend": True}]
+        if scheme_at and is_shown
+        else [],
+    )
+
+
+def stick_chart(diagram: StickDiagram) -> go.Figure:
+    """Year, day, hour and severity head each stick. A row that is in a pattern is orange."""
+    sticks, severity = diagram.sticks, FIELDS["severity"]
+    head = {
+        "Year": ["" if stick.year is None else f"{stick.year % 100:02}" for stick in sticks],
+        "Day": [(stick.weekday or "")[:2].capitalize() for stick in sticks],
+        "Hour": ["" if stick.hour is None else f"{stick.hour:02}" for stick in sticks],
+    }
+    head = {label: texts for label, texts in head.items() if any(texts)}
+    colours = ["#FFFFFF", "#EEF1F4", BLUE, ORANGE, *SEVERITY_COLOURS.values()]
+    cells = [[0] * len(sticks) for _ in head] + [[colours.index(SEVERITY_COLOURS[s.severity], 4) for s in sticks]]
+    texts = [*head.values(), [""] * len(sticks)]
+    for position, row in enumerate(diagram.rows):
+        marks = [stick.marks[position] for stick in sticks]
+        cells.append([2 + row.in_a_pattern if mark else 1 for mark in marks])
+        texts.append(["?" if mark is None else "" for mark in marks])
+    tips = [as_text(" · ".join(filter(None, (s.reference, s.when, severity.word(s.severity))))) for s in sticks]
+    labels = [*head, "Severity", *(f"{as_text(_short(row.label))} <b>{row.crashes:,}</b>" for row in diagram.rows)]
+    trace = {
+        "type": "heatmap",
+        "z": cells,
+        "text": texts,
+        "texttemplate": "%{text}",
+        "textfont": {"size": 10 if len(sticks) <= 45 else 9, "color": INK},
+        "customdata": [tips] * len(cells),
+        "hovertemplate": "%{customdata}<extra></extra>",
+        "colorscale": [[(i + edge) / len(colours), colour] for i, colour in enumerate(colours) for edge in (0, 1)],
+        "zmin": -0.5,
+        "zmax": len(colours) - 0.5,
+        "showscale": False,
+        "xgap": 2,
+        "ygap": 2,
+    }
+    down = {"tickvals": list(range(len(labels))), "ticktext": labels, "autorange": "reversed", "automargin": True}
+    return figure(
+        [trace],
+        16 + _ROW_PX * len(labels),
+        margin={"l": 8, "r": 8, "t": 8, "b": 8},
+        xaxis={"visible": False, "range": [-0.5, max(len(sticks), 28) - 0.5]},
+        yaxis=down | {"showgrid": False, "zeroline": False, "tickfont": {"color": INK}},
+    )
+
+
+def _short(label: str) -> str:
+    return label if len(label) <= 42 else f"{label[:41]}…"
+
+
+def scheme_chart(effect: SchemeEffect) -> go.Figure:
+    """From the count before to the one that was to be expected after, beside what happened."""
+    bars = {
+        "Before": (effect.before, BLUE),
+        "Before, without its bad luck": (effect.expected_before, PALE),
+        "Expected after, with no scheme": (effect.expected_without, GREY),
+        "After": (effect.after, BLUE),
+    }
+    trace = {
+        "type": "bar",
+        "orientation": "h",
+        "y": list(bars),
+        "x": [count for count, _ in bars.values()],
+        "text": [f"{round(count, 1):,g}" for count, _ in bars.values()],
+        "textposition": "outside",
+        "cliponaxis": False,
+        "hoverinfo": "skip",
+        "marker": {"color": [colour for _, colour in bars.values()]},
+    }
+    margin = {"l": 8, "r": 40, "t": 8, "b": 8}
+    return figure([trace], 170, margin=margin, xaxis={"visible": False}, yaxis={"autorange": "reversed"})

@@ -1,0 +1,146 @@
+"""Prompts for a site visit, from a table that links kinds of crash to things to look at and to consider."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blackspot.errors import ChoiceError
+from blackspot.records.documents import Document
+from blackspot.records.fields import FIELDS, UNKNOWN, field_named
+from blackspot.records.selection import Selection
+from blackspot.records.spelling import folded, not_on_offer
+from blackspot.shipped import DATA_FOLDER
+from blackspot.sites.survey import Rows, Survey
+from blackspot.spots.patterns import Pattern
+from blackspot.store.documents import parsed
+from blackspot.store.workspace import Workspace
+
+LEAST_CRASHES, LEAST_RATIO = 3, 1.25
+MOST_ROWS = 500
+_KEY = ("setting", "countermeasures")
+
+
+class Countermeasure(Document):
+    """`when` is like "dark=yes", or "collision_type=Angle, Side; cause=Failed to give way", where any one will do."""
+
+    problem: str
+    when: str
+    look_at: str = ""
+    consider: str = ""
+
+    def conditions(self) -> list[tuple[str, list[str]]]:
+        terms = [term.partition("=") for term in self.when.split(";") if term.strip()]
+        if not terms or not all(name.strip() and folded(values) for name, _, values in terms):
+            raise ChoiceError(
+                f"“{self.when}”, in the row “{self.problem}”, is not a condition. Write FIELD=VALUE, as in dark=yes, "
+                "with commas between values and semicolons between fields."
+            )
+        return [(name.strip(), [values, *values.split(",")]) for name, _, values in terms]  # a value may have a comma
+
+
+class Countermeasures(Document):
+    rows: tuple[Countermeasure, ...] = ()
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """`crashes` of the `recorded` ones at the site are of this kind, against `share_at_peers` at comparable sites."""
+
+    measure: Countermeasure
+    crashes: int
+    recorded: int
+    share_at_peers: float | None
+    in_a_pattern: bool
+
+    @property
+    def reason(self) -> str:
+        peers = "" if self.share_at_peers is None else f", against {self.share_at_peers:.0%} at comparable sites"
+        basis = "Part of a pattern that is beyond chance." if self.in_a_pattern else "This may be chance."
+        return f"{self.crashes:,} of {self.recorded:,} crashes ({self.crashes / self.recorded:.0%}){peers}. {basis}"
+
+
+def countermeasures(workspace: Workspace) -> tuple[Countermeasure, ...]:
+    return _rows(workspace.documents(_KEY[0]).get(_KEY[1]))
+
+
+def save_countermeasures(
+    workspace: Workspace, selection: Selection, seen: Sequence[Countermeasure], edited: Sequence[Countermeasure]
+) -> None:
+    """Make the changes from `seen` to `edited` in the table as it now is. A row that two users changed stays twice."""
+    for measure in set(edited) - set(seen):
+        _check(measure, selection)
+    with workspace.transaction(write=True) as connection:
+        saved = connection.execute("SELECT content FROM documents WHERE kind = ? AND name = ?", _KEY).fetchone()
+        now = _rows(saved and saved[0])
+        own = [measure for measure in edited if measure in now or measure not in seen]
+        rows = tuple(dict.fromkeys([*own, *(measure for measure in now if measure not in seen)]))
+        if len(rows) > MOST_ROWS:
+            raise ChoiceError(f"The table of countermeasures has at most {MOST_ROWS} rows. Remove some.")
+        connection.execute("REPLACE INTO documents VALUES (?, ?, ?)", (*_KEY, Countermeasures(rows=rows).to_toml()))
+
+
+def restore_countermeasures(workspace: Workspace) -> None:
+    workspace.delete_document(*_KEY)
+
+
+def prompts(
+    survey: Survey, here: Rows, peers: Rows, patterns: Sequence[Pattern], measures: Iterable[Countermeasure]
+) -> tuple[Prompt, ...]:
+    """The rows that are part of a pattern, and then those that are merely commoner than at comparable sites."""
+    telling = {condition for pattern in patterns for condition in pattern.conditions.items()}
+    found = []
+    for measure in measures:
+        wanted = _stored_values(survey, measure)
+        (crashes, recorded), (theirs, their_recorded) = (_count(survey, wanted, rows) for rows in (here, peers))
+        share = theirs / their_recorded if their_recorded else None
+        in_a_pattern = any((name, value) in telling for name, values in wanted for value in values)
+        if crashes >= LEAST_CRASHES and (in_a_pattern or crashes >= LEAST_RATIO * (share or 0) * recorded):
+            found.append(Prompt(measure, crashes, recorded, share, in_a_pattern))
+    return tuple(sorted(found, key=lambda p: (not p.in_a_pattern, (p.share_at_peers or 0) * p.recorded - p.crashes)))
+
+
+def _rows(saved: str | None) -> tuple[Countermeasure, ...]:
+    text = (DATA_FOLDER / "countermeasures.toml").read_bytes() if saved is None else saved.encode()
+    return parsed(Countermeasures, text, "The table of countermeasures").rows
+
+
+def _check(measure: Countermeasure, selection: Selection) -> None:
+    """The table serves every dataset, so a known field need not be in this one."""
+    if not measure.problem or not (measure.look_at or measure.consider):
+        raise ChoiceError("Each row needs a problem, and something to look at or to consider. Fill it in or delete it.")
+    own = Selection(selection.version).variables
+    known = [name for name in dict.fromkeys([*own, *FIELDS]) if name in own or FIELDS[name].level == "crash"]
+    for name, values in measure.conditions():
+        if name not in known:
+            raise not_on_offer("field of crashes", name, known)
+        vocabulary = field_named(name).values
+        allowed = {folded(word) for pair in vocabulary.items() for word in pair}
+        if (
+            allowed
+            and folded(values[0]) not in allowed
+            and (odd := [v for v in values[1:] if folded(v) not in allowed])
+        ):
+            raise not_on_offer(f"value of {name}", odd[0].strip(), vocabulary)
+
+
+def _stored_values(survey: Survey, measure: Countermeasure) -> list[tuple[str, list[str]]]:
+    found = []
+    for name, typed in measure.conditions():
+        if name in survey.columns:
+            field, states = survey.table.fields[survey.columns[name]], survey.table.states[survey.columns[name]]
+            keys = set(map(folded, typed))
+            if values := [s for s in states if s != UNKNOWN and keys & {folded(s), folded(field.word(s))}]:
+                found.append((name, values))
+    return found
+
+
+def _count(survey: Survey, wanted: Sequence[tuple[str, list[str]]], rows: Rows) -> tuple[int, int]:
+    """The crashes that meet any condition, and those for which any of its fields was recorded."""
+    meeting: NDArray[np.bool_] = np.zeros(len(rows), bool)
+    recorded = meeting.copy()
+    for name, values in wanted:
+        meeting |= survey.having(name, values, rows)
+        recorded |= ~survey.having(name, [UNKNOWN], rows)
+    return int(meeting.sum()), int(recorded.sum())

@@ -1,0 +1,124 @@
+"""A site's crashes by year, against the trend of the area around it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blackspot.counting.coded import CodedTable
+from blackspot.records.fields import UNKNOWN
+from blackspot.records.selection import Selection
+from blackspot.sites.counts import Ground, counted
+from blackspot.spots.extents import Whereabouts
+from blackspot.spots.find import Spot
+from blackspot.store.arrays import are_severe, coded_table, years_of
+from blackspot.trends.coverage import covered_months
+
+# With fewer crashes a year than this, an area's own trend is mostly chance, and the whole dataset's is used.
+LEAST_A_YEAR = 30
+RECENT_YEARS = 3
+_WHOLE_YEAR = 0.98
+
+
+@dataclass(frozen=True)
+class Year:
+    """`area_crashes` leaves out the site's own. `on_trend` is the site's total, shared among the years as those are."""
+
+    year: int
+    crashes: int
+    ksi: int
+    area_crashes: int
+    on_trend: float | None
+    complete: bool
+
+
+@dataclass(frozen=True)
+class History:
+    """All the years that have records, whichever are selected. `area` is "" where it is the whole dataset."""
+
+    years: tuple[Year, ...]
+    area: str
+
+    @property
+    def around(self) -> str:
+        return f"the rest of {self.area}" if self.area else "all other crashes"
+
+    @property
+    def sentence(self) -> str:
+        """The last whole years against those before; "" if there are too few."""
+        whole = [year for year in self.years if year.complete]
+        recent = min(RECENT_YEARS, len(whole) // 2)
+        early, late = whole[: len(whole) - recent], whole[len(whole) - recent :]
+        if not recent or not any(year.area_crashes for year in early):
+            return ""
+        before, now = (np.mean([(year.crashes, year.area_crashes) for year in part], axis=0) for part in (early, late))
+        change = round(100 * (now[1] / before[1] - 1))
+        moved = f"{'rose' if change > 0 else 'fell'} by {abs(change)}%" if change else "did not change"
+        others = f"Crashes in {self.around}" if self.area else "All other crashes"
+        return f"{now[0]:,.1f} a year in {_span(late)}, against {before[0]:,.1f} in {_span(early)}. {others} {moved}."
+
+
+def _span(years: list[Year]) -> str:
+    return "-".join(dict.fromkeys(str(year.year) for year in (years[0], years[-1])))
+
+
+@dataclass(frozen=True, eq=False)
+class Chronicle:
+    """The crashes of every year, read once for all sites."""
+
+    whole: Selection
+    grounds: tuple[Ground, ...]
+
+    @cached_property
+    def kept(self) -> tuple[Spot, ...]:
+        return counted(self.whole, self.grounds)
+
+    @cached_property
+    def _where(self) -> Whereabouts:
+        return Whereabouts(self.whole)
+
+    @cached_property
+    def _crashes(self) -> tuple[CodedTable, NDArray[np.int16], NDArray[np.bool_]]:
+        areas = coded_table(self.whole, ["area"] if self.whole.version.has("area") else [])
+        return areas, years_of(self.whole), are_severe(self.whole)
+
+    @cached_property
+    def _covered(self) -> dict[int, float]:
+        months = covered_months(self.whole)
+        shares = months.groupby(months.index.year).mean()
+        return {int(year): share for year, share in shares.items() if year in self.whole.version.manifest.years}
+
+    def inside(self, ground: Ground) -> NDArray[np.int32]:
+        """Every crash on this ground, whichever site it counts at."""
+        return np.unique(np.concatenate([part.extent_on(self.whole.version).holds(self._where) for part in ground]))
+
+    def history(self, members: NDArray[np.int32]) -> History | None:
+        if not self.whole.version.manifest.years:
+            return None
+        areas, years, severe = self._crashes
+        own = np.isin(areas.crashes, members)
+        area, around = "", ~own
+        if areas.fields and own.any():
+            code = np.bincount(areas.codes[own, 0]).argmax()
+            near = around & (areas.codes[:, 0] == code)
+            if areas.states[0][code] != UNKNOWN and near.sum() >= LEAST_A_YEAR * sum(self._covered.values()):
+                area, around = areas.states[0][code], near
+        shown = [year for year, share in self._covered.items() if share or (years[own] == year).any()]
+        here, worst, rest = (
+            np.bincount(years[rows], minlength=max(shown, default=0) + 1)[shown].tolist()
+            for rows in (own, own & severe, around)
+        )
+        scale = sum(here) / sum(rest) if any(rest) else None
+        rows = (
+            Year(year, crashes, ksi, others, scale and scale * others, bool(self._covered[year] >= _WHOLE_YEAR))
+            for year, crashes, ksi, others in zip(shown, here, worst, rest, strict=True)
+        )
+        return History(tuple(rows), area)
+
+
+def chronicle(selection: Selection, grounds: tuple[Ground, ...]) -> Chronicle:
+    return _chronicle(replace(selection, filter=replace(selection.filter, years=None, dates=None)), grounds)
+
+
+_chronicle = lru_cache(maxsize=2)(Chronicle)

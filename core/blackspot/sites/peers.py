@@ -1,0 +1,49 @@
+"""Comparable sites: the other black spots of the list, on the same kind of road if there are enough."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from blackspot.records.fields import FIELDS
+from blackspot.sites.survey import Rows, Survey
+
+# Each narrows them in turn, unless too few would be left.
+ALIKE_IN = ("junction", "road_class", "speed_limit")
+LEAST_SITES, LEAST_CRASHES = 5, 100
+
+
+@dataclass(frozen=True)
+class Peers:
+    """`alike` has the label and value of each feature that is the commonest, both at the site and at each of them."""
+
+    sites: int
+    crashes: int
+    alike: tuple[tuple[str, str], ...]
+
+    @property
+    def sentence(self) -> str:
+        if not self.sites:
+            return "The list has no other black spot to compare it with."
+        others = f"{self.sites:,} other black spot{'s' * (self.sites > 1)} of the list ({self.crashes:,} crashes)"
+        if not self.alike:
+            return (
+                f"Comparable sites are the {others}. Too few are known to share its kind of junction or road to "
+                "narrow them further."
+            )
+        shared = ", ".join(f"{label.lower()} “{value}”" for label, value in self.alike)
+        return f"Comparable sites are the {others} that mostly have, like this one: {shared}."
+
+
+def find_peers(survey: Survey, here: Rows) -> tuple[Peers, Rows]:
+    """With the rows of their crashes. No spot that shares a crash with the site is among them."""
+    own = set(here.tolist())
+    peers, alike = [rows for rows in survey.spot_rows if own.isdisjoint(rows.tolist())], []
+    for name in ALIKE_IN:
+        if (value := survey.commonest(name, here)) is None:
+            continue
+        closer = [rows for rows in peers if survey.commonest(name, rows) == value]
+        if len(closer) >= LEAST_SITES and sum(map(len, closer)) >= LEAST_CRASHES:
+            peers = closer
+            alike.append((FIELDS[name].label, FIELDS[name].word(value)))
+    theirs = np.concatenate([here[:0], *peers])
+    return Peers(len(peers), len(theirs), tuple(alike)), theirs

@@ -1,0 +1,172 @@
+"""Everything that is known about a site, as one result for the Site page and for print."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import numpy as np
+import pyarrow as pa
+
+from blackspot.errors import MissingDataError
+from blackspot.records.selection import Selection
+from blackspot.review import register as review
+from blackspot.review.claims import Place, pattern_claim
+from blackspot.sites import ground
+from blackspot.sites.countermeasures import Prompt, countermeasures, prompts
+from blackspot.sites.history import History, chronicle
+from blackspot.sites.kept import kept_sites, site_named
+from blackspot.sites.peers import Peers, find_peers
+from blackspot.sites.schemes import evaluate_site
+from blackspot.sites.site import Part, Site
+from blackspot.sites.sticks import StickDiagram, stick_diagram
+from blackspot.sites.survey import Survey, survey
+from blackspot.spots.find import Spot, SpotList
+from blackspot.spots.patterns import Pattern, rows_of
+from blackspot.spots.profile import SpotProfile, spot_profile
+from blackspot.spots.screening.before_after import SchemeEffect
+from blackspot.store.counts import worst_crashes
+from blackspot.store.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class SitePattern:
+    """`status` is None if it was never sent for review. Verdicts are not here, as reviewers judge blind."""
+
+    pattern: Pattern
+    status: review.Status | None
+
+
+@dataclass(frozen=True)
+class SiteSheet:
+    """`site` is as it is kept, or else is made up for a spot, and `spot` has its selected crashes.
+
+    `rank` is that of the spot in the list with exactly these crashes. `counted_elsewhere` has the name of each site at
+    which some crashes on this ground count, and how many. `records` has the reference, date, severity and place of each
+    of its crashes. The shares elsewhere in `profile` are those at `peers`. With no `effect`, `why_no_effect` says why.
+    """
+
+    selection: Selection
+    site: Site
+    is_kept: bool
+    spot: Spot
+    rank: int | None
+    counted_elsewhere: tuple[tuple[str, int], ...]
+    records: pa.Table = field(compare=False, repr=False)
+    history: History | None
+    sticks: StickDiagram
+    peers: Peers
+    profile: SpotProfile
+    patterns: tuple[SitePattern, ...]
+    pattern_note: str
+    prompts: tuple[Prompt, ...]
+    effect: SchemeEffect | None
+    why_no_effect: str
+
+    @property
+    def sentence(self) -> str:
+        chosen, known = self.selection.filter, self.selection.version.manifest.years
+        years = [min(max(year, known[0]), known[-1]) for year in chosen.years or (*known[:1], *known[-1:])]
+        period = " to ".join(map(str, chosen.dates)) if chosen.dates else "-".join(dict.fromkeys(map(str, years)))
+        count, worst = self.spot.crashes, worst_crashes(self.selection)
+        text = f"{period and f'{period}: '}{count:,} crash{'es' * (count != 1)} {ground.described(self.site.parts)}"
+        return f"{text}, {self.spot.ksi:,} of them {worst.lower()}." if worst and count else f"{text}."
+
+    @property
+    def overlap_sentence(self) -> str:
+        others = ", ".join(f"{count:,} at “{name}”" for name, count in self.counted_elsewhere)
+        return others and f"A crash counts once, so more on this ground are counted at other sites: {others}."
+
+
+def site_sheet(workspace: Workspace, spot_list: SpotList, subject: str | Spot) -> SiteSheet:
+    """For the kept site of that name, or for a spot of the list."""
+    return site_sheets(workspace, spot_list, [subject])[0]
+
+
+def site_sheets(workspace: Workspace, spot_list: SpotList, subjects: Iterable[str | Spot]) -> list[SiteSheet]:
+    """Each is the same as when it is asked for alone. The list gives the Selection, and the sites to compare with.
+
+    A spot always has the crashes that it has in the list. A kept site with the same ground and crashes stands for it.
+    """
+    version = spot_list.selection.version
+    sites, measures = kept_sites(workspace, version.dataset), countermeasures(workspace)
+    standings = review.register(workspace, version)
+    surveyed = survey(spot_list, tuple(site.parts for site in sites))
+    past = chronicle(surveyed.stored, surveyed.grounds)
+    sheets = []
+    for subject in subjects:
+        site, spot = _found(surveyed, sites, subject)
+        is_kept, listed = site in sites, surveyed.listed_as(spot)
+        on_the_ground = past.inside(site.parts)
+        ever = np.array(past.kept[sites.index(site)].members, np.int32) if is_kept else on_the_ground
+        lost = set(np.setdiff1d(on_the_ground, ever).tolist())
+        elsewhere = (
+            (other.name, len(lost.intersection(own.members))) for other, own in zip(sites, surveyed.kept, strict=True)
+        )
+        here, patterns = rows_of(surveyed.table, spot), surveyed.patterns_of(spot)
+        peers, theirs = find_peers(surveyed, here)
+        compared = spot_list.selection.among(surveyed.table.crashes[np.concatenate([here, theirs])])
+        effect, why_no_effect = _effect(spot_list.selection, site, sites)
+        sheets.append(
+            SiteSheet(
+                selection=spot_list.selection,
+                site=site,
+                is_kept=is_kept,
+                spot=spot,
+                rank=listed.rank if listed else None,
+                counted_elsewhere=tuple((name, count) for name, count in elsewhere if count),
+                records=surveyed.records.take(here),
+                history=past.history(ever),
+                sticks=stick_diagram(surveyed, here, patterns),
+                peers=peers,
+                profile=_profile(compared, spot),
+                patterns=tuple(SitePattern(p, _status(spot_list.selection, site, p, standings)) for p in patterns),
+                pattern_note=_pattern_note(spot_list, spot, listed),
+                prompts=prompts(surveyed, here, theirs, patterns, measures),
+                effect=effect,
+                why_no_effect=why_no_effect,
+            )
+        )
+    return sheets
+
+
+_profile = lru_cache(maxsize=64)(spot_profile)
+
+
+def _found(surveyed: Survey, sites: Sequence[Site], subject: str | Spot) -> tuple[Site, Spot]:
+    if isinstance(subject, str):
+        site = site_named(sites, subject)
+        return site, surveyed.kept[sites.index(site)]
+    parts = (Part.of(subject),)
+    for site, own in zip(sites, surveyed.kept, strict=True):
+        if site.parts == parts and own.members == subject.members:
+            return site, own
+    return Site(name=subject.name or f"Spot {subject.rank}", parts=parts), subject
+
+
+@lru_cache(maxsize=64)
+def _effect(selection: Selection, site: Site, sites: tuple[Site, ...]) -> tuple[SchemeEffect | None, str]:
+    try:
+        return evaluate_site(selection, site, sites), ""
+    except MissingDataError as error:
+        return None, str(error)
+
+
+def _status(
+    selection: Selection, site: Site, pattern: Pattern, standings: Sequence[review.Standing]
+) -> review.Status | None:
+    """A merged site shows the status that the pattern has at any of its parts."""
+    claims = (pattern_claim(selection, pattern, Place.of(spot, "")) for spot in site.spots(selection.version))
+    found = (review.standing_of(standings, claim) for claim in claims) if standings else ()
+    return next((standing.status for standing in found if standing), None)
+
+
+def _pattern_note(spot_list: SpotList, spot: Spot, listed: Spot | None) -> str:
+    if listed:
+        return f"As for spot {listed.rank} of {len(spot_list.spots):,} on the Black spots page."
+    own = set(spot.members)
+    ranks = [str(other.rank) for other in spot_list.spots if not own.isdisjoint(other.members)]
+    tested = "It is not in the list of black spots, and was tested as strictly as if it were."
+    if not ranks:
+        return tested
+    named = f"Spot {ranks[0]} shares" if len(ranks) == 1 else f"{len(ranks):,} spots share"
+    return f"{tested} {named} crashes with it, but not the same set, so the Black spots page may show other patterns."

@@ -1,0 +1,102 @@
+"""What the sheets of all sites have in common, read and tested once."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from blackspot.counting.coded import CodedTable
+from blackspot.records.fields import UNKNOWN
+from blackspot.records.selection import Selection
+from blackspot.sites.counts import Ground, counted
+from blackspot.spots.find import Spot, SpotList
+from blackspot.spots.patterns import Pattern, find_patterns, rows_of
+from blackspot.store.arrays import coded_table
+from blackspot.store.listing import first_records
+
+Rows = NDArray[np.intp]
+RECORD_FIELDS = ("crash_id", "date", "time", "year", "month", "weekday", "hour", "severity", "longitude", "latitude")
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """A list of black spots, and the `grounds` of all kept sites. Each part is worked out when first asked for."""
+
+    spot_list: SpotList
+    grounds: tuple[Ground, ...]
+
+    @cached_property
+    def stored(self) -> Selection:
+        """The list's Selection with its values as they are stored, whatever the grouping."""
+        return replace(self.spot_list.selection, grouping=None)
+
+    @cached_property
+    def kept(self) -> tuple[Spot, ...]:
+        return counted(self.stored, self.grounds)
+
+    @cached_property
+    def _in_any(self) -> Selection:
+        return self.stored.among(sorted({crash for s in (*self.spot_list.spots, *self.kept) for crash in s.members}))
+
+    @cached_property
+    def table(self) -> CodedTable:
+        """The crashes of all spots and sites."""
+        return coded_table(self._in_any, [name for name, v in self.stored.variables.items() if v.countable])
+
+    @cached_property
+    def records(self) -> pa.Table:
+        """In the order of `table`."""
+        return first_records(self._in_any, len(self.table), RECORD_FIELDS)
+
+    @cached_property
+    def columns(self) -> dict[str, int]:
+        return {field.name: column for column, field in enumerate(self.table.fields)}
+
+    @cached_property
+    def spot_rows(self) -> tuple[Rows, ...]:
+        return tuple(rows_of(self.table, spot) for spot in self.spot_list.spots)
+
+    def commonest(self, name: str, rows: Rows) -> str | None:
+        if name not in self.columns:
+            return None
+        states = self.table.states[self.columns[name]]
+        counts = np.bincount(self.table.codes[rows, self.columns[name]])[: len(states) - (UNKNOWN in states[-1:])]
+        return states[counts.argmax()] if counts.any() else None
+
+    def having(self, name: str, values: Iterable[str], rows: Rows) -> NDArray[np.bool_]:
+        wanted, column = set(values), self.columns[name]
+        return np.array([state in wanted for state in self.table.states[column]], bool)[self.table.codes[rows, column]]
+
+    def listed_as(self, spot: Spot) -> Spot | None:
+        """The spot of the list that has exactly these crashes."""
+        return next((listed for listed in self.spot_list.spots if listed.members == spot.members), None)
+
+    def patterns_of(self, spot: Spot) -> tuple[Pattern, ...]:
+        """Those of the Black spots page, unless it is a kept site that is not in the list."""
+        tested = self._listed_patterns if self.listed_as(spot) else self._kept_patterns
+        return tested.get(spot.members, ())
+
+    @cached_property
+    def _listed_patterns(self) -> dict[tuple[int, ...], tuple[Pattern, ...]]:
+        return _by_members(self.spot_list)
+
+    @cached_property
+    def _kept_patterns(self) -> dict[tuple[int, ...], tuple[Pattern, ...]]:
+        """Sites are kept for their crashes, so they face as strict a test: they join the list, in place of the spots
+        that they overlap."""
+        sites = [spot for spot in self.kept if spot.members and not self.listed_as(spot)]
+        taken = {crash for spot in sites for crash in spot.members}
+        spots = [*(spot for spot in self.spot_list.spots if taken.isdisjoint(spot.members)), *sites]
+        ranked = tuple(replace(spot, rank=rank) for rank, spot in enumerate(spots, start=1))
+        return _by_members(replace(self.spot_list, spots=ranked))
+
+
+def _by_members(spot_list: SpotList) -> dict[tuple[int, ...], tuple[Pattern, ...]]:
+    found = find_patterns(spot_list)
+    return {spot.members: tuple(p for p in found if p.spot == spot.rank) for spot in spot_list.spots}
+
+
+survey = lru_cache(maxsize=8)(Survey)

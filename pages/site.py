@@ -1,0 +1,83 @@
+"""Site: all that is known about one kept site, or any black spot."""
+
+import streamlit as st
+
+from blackspot.sites.kept import kept_sites
+from blackspot.sites.sheet import site_sheet
+from blackspot.store.workspace import Workspace
+from blackspot.ui import address
+from blackspot.ui.filters import bound
+from blackspot.ui.frame import explained, selected_crashes
+from blackspot.ui.records import crash_table
+from blackspot.ui.sites import views
+from blackspot.ui.sites.choosing import choose_site, chosen_site
+from blackspot.ui.sites.editing import add_control, edit_controls, report_faults
+from blackspot.ui.sites.keeping import keep_control
+from blackspot.ui.sites.scheme import scheme_view
+from blackspot.ui.sites.visit import visit_view
+from blackspot.ui.spots.listing import listed_spots
+from blackspot.ui.text import plain
+
+TABS = {
+    "patterns": "What is unusual",
+    "sticks": "Stick diagram",
+    "peers": "Comparable sites",
+    "visit": "Site visit",
+    "scheme": "Before and after",
+    "crashes": "Its crashes",
+    "kept": "All kept sites",
+}
+
+top = st.container(horizontal=True, vertical_alignment="center")
+with top:
+    st.title("Site", anchor=False, width="content")
+workspace, spot_list = Workspace.open(), listed_spots(selected_crashes()).spot_list
+selection = spot_list.selection
+sites = kept_sites(workspace, selection.version.dataset)
+with top:
+    choose_site(spot_list, sites)
+    if selection.version.has("longitude"):
+        add_control(selection.version, sites)
+
+heading, faults = st.container(horizontal=True, vertical_alignment="center"), st.container()
+try:
+    with st.spinner("Reading the site's crashes"):
+        sheet = site_sheet(workspace, spot_list, chosen_site(spot_list, sites))
+    site = sheet.site
+    with heading:
+        st.header(plain(site.name), anchor=False, width="content")
+        if sheet.is_kept:
+            st.badge(site.status.capitalize() + (f", scheme of {site.scheme_date}" if site.scheme_date else ""))
+            edit_controls(spot_list, site, sites)
+        else:
+            keep_control(spot_list, sheet.spot, site.name, then_open=True)
+finally:
+    with faults:
+        report_faults()
+
+st.markdown(f"**{plain(sheet.sentence)}** {plain(sheet.overlap_sentence)}")
+if site.parts[0].longitude is None:
+    views.years_view(sheet)
+else:
+    left, right = st.columns([2, 3])
+    with left:
+        views.site_map(sheet, sites)
+    with right:
+        views.years_view(sheet)
+
+view = wanted if (wanted := address.get("view") or st.session_state.get("site_tab")) in TABS else "patterns"
+st.session_state["site_tab"] = view  # outlasts a change of filter
+names = {title: name for name, title in TABS.items()}
+tabs = st.tabs(list(names), **bound("site_view", TABS[view], lambda title: address.put("view", names[title])))
+with tabs[list(TABS).index(view)], explained():
+    if view == "kept":
+        views.kept_view(selection, sites)
+    elif view == "scheme":
+        scheme_view(sheet, sites)
+    elif not sheet.spot.crashes:
+        st.info("No selected crash counts at this site. Choose more years, or remove a condition on the left.")
+    elif view == "crashes":
+        crash_table(selection.among(sheet.spot.members), "site crashes", site=site.name)
+    else:
+        shown = {"patterns": views.patterns_view, "sticks": views.sticks_view, "peers": views.peers_view}
+        shown.get(view, visit_view)(sheet)
