@@ -14,13 +14,23 @@ from blackspot.ui import address
 from blackspot.ui.frame import explained
 from blackspot.ui.importing.download import published_records
 from blackspot.ui.importing.job import forget_job, job_for
+from blackspot.ui.importing.layers import layers_section
 from blackspot.ui.importing.mapping import coordinate_system, mapping_editor, source_settings
 from blackspot.ui.importing.profiles import choose_profile, download_profile, name_to_save_as, offer_datasets
 from blackspot.ui.importing.result import ask, show_preview
 from blackspot.ui.text import for_the_page, plain
 
 workspace = Workspace.open()
-st.title("Import", anchor=False)
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    st.title("Import", anchor=False, width="content")
+    ways = ["Crash records", "Map layers"]
+    what = st.segmented_control(
+        "Import", ways, default=ways[0], required=True, label_visibility="collapsed", key="what"
+    )
+if what == ways[1]:
+    layers_section(workspace)
+    st.stop()
+
 left, right = st.columns([3, 2])
 uploads = left.file_uploader(
     "Drop all the files together: CSV, Excel, OpenDocument, Parquet, map files or archives",

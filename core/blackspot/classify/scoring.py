@@ -15,6 +15,7 @@ from blackspot.classify.task import Task, make_task
 from blackspot.classify.training import Predictor, train
 from blackspot.counting.contingency import RARER
 from blackspot.errors import ChoiceError, MissingDataError
+from blackspot.layers.overlay import with_layers
 from blackspot.records.documents import Document
 from blackspot.records.fields import UNKNOWN, Level
 from blackspot.records.grouping import Grouping
@@ -125,7 +126,7 @@ def delete_model(workspace: Workspace, dataset: str, name: str) -> None:
 def open_model(workspace: Workspace, dataset: str, name: str) -> Scorer:
     if name not in (kept := kept_models(workspace, dataset)):
         raise not_on_offer("kept model", name, kept)
-    return scorer_of(workspace.version(dataset, kept[name].version), kept[name])
+    return scorer_of(with_layers(workspace, workspace.version(dataset, kept[name].version)), kept[name])
 
 
 def scorer_of(version: Version, kept: KeptModel) -> Scorer:

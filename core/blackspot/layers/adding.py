@@ -17,7 +17,7 @@ from blackspot.ingest.importer import profile_of
 from blackspot.ingest.reading.archives import File, from_disk
 from blackspot.layers.codes import NONE, positions, square_positions
 from blackspot.layers.flow_tables import flow_table, has_flows
-from blackspot.layers.overlay import with_layers
+from blackspot.layers.overlay import overlaid, with_layers
 from blackspot.layers.reading import Features, read_features
 from blackspot.layers.shapes import area_table, road_table, square_header, square_table
 from blackspot.layers.source import Options, Source, no_text, texts
@@ -40,30 +40,43 @@ class Prepared:
 
 
 def add_layers(
-    workspace: Workspace, dataset: str, files: Iterable[str | Path | File], options: Options | None = None
+    workspace: Workspace,
+    dataset: str,
+    files: Iterable[str | Path | File],
+    options: Options | None = None,
+    settings: Settings | None = None,
 ) -> Version:
-    """Each replaces the dataset's layer of its kind. If one is refused, none is added."""
-    given = list(files)
+    """Each replaces the dataset's layer of its kind. If one is refused, nothing changes."""
+    given, settings = list(files), settings or overlays.layers_of(workspace, dataset)[1]
     read = from_disk(Path(f) for f in given if not isinstance(f, File)) + [f for f in given if isinstance(f, File)]
-    return save(workspace, dataset, prepare(workspace, dataset, read_features(read), options or Options()))
+    prepared = prepare(workspace, dataset, read_features(read), options or Options(), settings)
+    return save(workspace, dataset, prepared, settings)
 
 
-def save(workspace: Workspace, dataset: str, prepared: Sequence[Prepared]) -> Version:
-    version = workspace.version(dataset)
-    overlays.save_layers(workspace, dataset, [(each.layer, each.data) for each in prepared])
-    return with_layers(workspace, version)
+def save(workspace: Workspace, dataset: str, prepared: Sequence[Prepared], settings: Settings) -> Version:
+    """They are joined before they are saved, so a layer that cannot be joined never keeps its dataset from opening."""
+    version, kinds = workspace.version(dataset), {each.layer.kind: each.layer for each in prepared}
+    kinds = {layer.kind: layer for layer in overlays.layers_of(workspace, dataset)[0]} | kinds
+    for each in prepared:
+        with overlays.appearing(workspace, version.table(each.layer.table)) as draft:
+            draft.write_bytes(each.data)
+    version = overlaid(workspace, version, tuple(kinds[kind] for kind in KINDS if kind in kinds), settings)
+    overlays.save_layers(workspace, dataset, [(each.layer, each.data) for each in prepared], settings)
+    return version
 
 
-def remove_layer(workspace: Workspace, dataset: str, kind: str) -> None:
-    workspace.version(dataset)
+def remove_layers(workspace: Workspace, dataset: str, kinds: Sequence[str]) -> None:
     present = {str(layer.kind): layer.kind for layer in overlays.layers_of(workspace, dataset)[0]}
-    if kind not in present:
-        raise not_on_offer("layer", kind, present)
-    overlays.delete_layer(workspace, dataset, present[kind])
+    if absent := [kind for kind in kinds if kind not in present]:
+        raise not_on_offer("layer", absent[0], present)
+    for kind in kinds:
+        overlays.delete_layer(workspace, dataset, present[kind])
 
 
-def prepare(workspace: Workspace, dataset: str, found: Sequence[Features], options: Options) -> list[Prepared]:
-    version, settings = with_layers(workspace, workspace.version(dataset)), overlays.layers_of(workspace, dataset)[1]
+def prepare(
+    workspace: Workspace, dataset: str, found: Sequence[Features], options: Options, settings: Settings
+) -> list[Prepared]:
+    version = with_layers(workspace, workspace.version(dataset))
     crashes = overlays.crash_columns(version.as_imported(), ("longitude", "latitude", "map_code", "link"))
     codes, crs = _text(crashes, "map_code"), profile_of(version).crs
     chosen: dict[Kind, Features] = {}
@@ -120,7 +133,7 @@ def _kind(source: Source, codes: Text, settings: Settings) -> Kind:
     raise FileError(
         f"{source.name} is no layer that Blackspot knows: it has no lines (roads), no polygons (areas), no corners "
         "named by map codes (squares) and no column of flows. If it has flows, name their column with "
-        "--column flow=HEADER, or daily=HEADER for vehicles a day."
+        "--column flow=HEADER, or for vehicles a day with --column daily=HEADER."
     )
 
 
@@ -178,7 +191,7 @@ def _check_near(name: str, shapes: NDArray[np.object_], places: NDArray[np.objec
     if (km := distance_m(*ends[::2].T, *ends[1::2].T).min() / 1000) > FURTHEST_KM:
         raise FileError(
             f"{name} lies about {km:,.0f} km from the nearest crash, so it was not added. Check that it is for this "
-            "dataset, that longitude comes before latitude, and its coordinate system, which --crs overrules."
+            "dataset and that longitude comes before latitude, or name its true coordinate system with --crs."
         )
 
 

@@ -41,7 +41,7 @@ def flow_table(source: Source) -> pa.Table:
         raise FileError(
             f"{source.name} gives more than one flow for the same place and time, as in row {twice['row'].iloc[0] + 1} "
             "of its data. Keep one scenario, kind of day and class of vehicle, or name a column that tells the rows "
-            "apart with --column direction=HEADER (they are then added), year=HEADER or time=HEADER."
+            "apart with --column direction=HEADER, and they will be added together."
         )
     hours = _by_hour(source, rows).groupby([*_SITE, "year", "hour"], dropna=False, sort=False)
     about = hours[["road", "class", "reach_m"]].first().join(hours[["flow", "capacity"]].sum(min_count=1))
@@ -97,7 +97,7 @@ def _readings(source: Source) -> pd.DataFrame:
     if flow:
         raise FileError(
             f"{source.name} does not say what time “{flow[0]}” is for. If it is vehicles a day, say so with "
-            f"--column daily={flow[0]}; or name the column of times with --column time=HEADER."
+            "--column daily=HEADER; or name the column of times with --column time=HEADER."
         )
     raise source.needs("flow", "the flows")
 
@@ -140,7 +140,7 @@ def _periods(source: Source) -> tuple[np.ndarray, np.ndarray]:
         numbers = read_numbers(column)
         if np.nanmax(numbers, initial=0) > 2400:  # simulators count seconds from midnight
             return np.where(numbers <= _DAY * 60, numbers / 60, np.nan), np.full(len(column), np.nan)
-        periods = np.array([_period(text) for text in column.dictionary.to_pylist()]).reshape(-1, 2)
+        periods = np.array([_period(text) for text in column.dictionary.to_pylist()], float).reshape(-1, 2)
         start, end = (columns.spread(column, part, np.nan) for part in periods.T)
         clock = read_times(column)
         told = clock.hour.astype(float) * 60 + np.maximum(clock.minute, 0)

@@ -36,7 +36,8 @@ def _stood_for(sites: pd.DataFrame, roads: Roads, tolerance_m: float) -> pd.Data
     """A point stands for the link that it is on, and for links of that name and class within its counted stretch."""
     names, classes = (columns.text_column(sites[name].tolist()) for name in ("road", "class"))
     places = sites["longitude"].to_numpy(), sites["latitude"].to_numpy()
-    matches = match_links(roads, *places, names=names, classes=classes, tolerance_m=tolerance_m)
+    # A count point is surveyed on its carriageway. One that is further off is on a road that the layer lacks.
+    matches = match_links(roads, *places, names=names, classes=classes, tolerance_m=tolerance_m / 2)
     own = sites.assign(link=matches.link, away_m=1.0)[matches.quality == GOOD]
     x, y = shapely.get_coordinates(shapely.line_interpolate_point(roads.lines, 0.5, normalized=True)).T
     links = pd.DataFrame({"key": [road_key(name) for name in roads.names], "kind": roads.classes, "x": x, "y": y})

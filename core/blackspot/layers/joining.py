@@ -93,7 +93,8 @@ class _Crashes:
         self.findings[kind] = Finding(sentences=tuple(sentences), counts={k: int(n) for k, n in counts.items()})
 
     def share(self, count: int | np.integer) -> str:
-        return f"{count:,} of {self.count:,} crashes ({100 * count // max(self.count, 1)}%)"
+        percent = 1000 * count // max(self.count, 1) / 10  # rounded down, so that 100% means all
+        return f"{count:,} of {self.count:,} crashes ({percent:g}%)"
 
 
 def _place(crashes: _Crashes, squares: Shapes, settings: Settings) -> None:

@@ -10,6 +10,7 @@ from blackspot.geo.snapping import LineIndex, Near, least_of_runs
 from blackspot.ingest import columns
 from blackspot.ingest.columns import Text
 from blackspot.layers.codes import NONE
+from blackspot.records.motorways import is_motorway
 from blackspot.records.spelling import folded, words
 from blackspot.store.layers import Roads
 
@@ -19,9 +20,6 @@ GOOD, AMBIGUOUS, UNMATCHED = range(3)
 MARGIN_M = 5
 _IN_LINE = np.cos(np.radians(25))
 _POINTS_AT_ONCE = 100_000
-_MOTORWAY = re.compile(
-    r"motorway|freeway|interstate|autobahn|autopista|autoroute|auto ?e?strada|snelweg|avtocesta|αυτοκινητοδρομ|^a m$"
-)
 _MOTORWAY_NUMBER = re.compile(r"m\d{1,3}|a\d{1,4}m")
 _ORDINARY = re.compile(
     r"^[abcu]( road)?$|primary|secondary|tertiary|residential|unclassified|street|minor|local|service|calle|avenida"
@@ -116,5 +114,4 @@ def road_key(name: str) -> str:
 
 
 def _level(road_class: str) -> int:
-    text = " ".join(words(road_class))
-    return 1 if _MOTORWAY.search(text) else -1 if _ORDINARY.search(text) else 0
+    return 1 if is_motorway(road_class) else -1 if _ORDINARY.search(" ".join(words(road_class))) else 0

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from blackspot.layers.findings import Findings
 from blackspot.records.fields import FIELDS
+from blackspot.records.layers import Layer, Settings
 from blackspot.records.version import Overlay, Version
 from blackspot.store import overlays
 from blackspot.store.workspace import Workspace
@@ -15,8 +16,10 @@ _RULES = 1
 
 
 def with_layers(workspace: Workspace, version: Version) -> Version:
-    version = version.as_imported()
-    layers, settings = overlays.layers_of(workspace, version.dataset)
+    return overlaid(workspace, version.as_imported(), *overlays.layers_of(workspace, version.dataset))
+
+
+def overlaid(workspace: Workspace, version: Version, layers: tuple[Layer, ...], settings: Settings) -> Version:
     if not layers:
         return version
     inputs = f"{_RULES} {[(layer.kind, layer.digest) for layer in layers]} {settings.model_dump_json()}"

@@ -27,7 +27,7 @@ FlowsAre = Literal["hourly", "totals"]
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """What overrules recognition. `columns` maps a meaning in data/layer-columns.toml to a header, or to "" for none."""
+    """What overrules recognition. `columns` maps a meaning in data/layer-columns.toml to a header, or to ""."""
 
     kind: Kind | None = None
     crs: str | None = None

@@ -77,7 +77,7 @@ def remarks(version: Version) -> list[str]:
     if lapsed := len(version.manifest.lapsed_corrections):
         found.append(f"Corrections that no longer apply: {lapsed:,}. The Quality page lists them.")
     for column, consequence in (
-        ("longitude", "No crash has a location, so there will be no maps or black spots."),
+        ("longitude", _without_places(version)),
         ("year", "No crash has a date, so there will be no trends."),
         (
             "severity",
@@ -109,3 +109,11 @@ def values_set_aside(version: Version) -> pd.DataFrame:
            FROM {edits} JOIN (SELECT _crash, crash_id, date, time FROM {crash}) USING (_crash)
            WHERE now IS NULL AND reason <> 'Corrected' GROUP BY ALL ORDER BY reason, happened, record""",
     )
+
+
+def _without_places(version: Version) -> str:
+    if version.has("map_code"):
+        return "No crash has a location. To place them by their map codes, add the map's squares as a layer."
+    if version.has("road_name") and version.has("kilometre_post"):
+        return "No crash has a location, so there will be no maps. Black spots are ranked by kilometre post."
+    return "No crash has a location, so there will be no maps or black spots."

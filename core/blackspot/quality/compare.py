@@ -26,6 +26,7 @@ class Comparison:
 
 def compare(earlier: Version, later: Version) -> Comparison:
     """Crashes are matched by reference, and where one reference has several crashes, in the order of their dates."""
+    earlier, later = earlier.as_imported(), later.as_imported()
     columns = {
         level: list(dict.fromkeys(n for v in (earlier, later) for n in v.manifest.columns.get(level, ())))
         for level in (*earlier.manifest.columns, *later.manifest.columns)

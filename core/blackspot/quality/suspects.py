@@ -20,6 +20,7 @@ YOUNGEST_DRIVER = 12
 
 def likely_duplicates(version: Version) -> pd.DataFrame:
     """Pairs of crashes at the same time and place, or with no place and alike in all but their reference."""
+    version = version.as_imported()  # crashes at the middle of one map square are not at one place
     whole = Selection(version)
     others = ", ".join(sql.quoted(name) for name in version.manifest.columns["crash"] if name != "crash_id") or "1"
     east = "(longitude - lag(longitude) OVER nearby) * cos(radians(latitude))"

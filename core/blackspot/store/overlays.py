@@ -27,9 +27,9 @@ def packed(table: pa.Table) -> tuple[bytes, str]:
     return sink.getvalue(), hashlib.sha256(sink.getvalue()).hexdigest()[:16]
 
 
-def save_layers(workspace: Workspace, dataset: str, layers: Sequence[tuple[Layer, bytes]]) -> None:
+def save_layers(workspace: Workspace, dataset: str, layers: Sequence[tuple[Layer, bytes]], settings: Settings) -> None:
     """All or none. Each replaces the dataset's layer of its kind."""
-    rows: list[tuple[str, str, str, str | bytes]] = []
+    rows: list[tuple[str, str, str, str | bytes]] = [(dataset, _ABOUT, _SETTINGS, settings.model_dump_json())]
     for layer, data in layers:
         rows += [(dataset, _ABOUT, layer.kind, layer.model_dump_json()), (dataset, _TABLE, layer.kind, data)]
     with workspace.transaction(write=True) as connection:

@@ -28,4 +28,5 @@ def for_the_page(message: object) -> str:
         ("with --skip-ragged", "under “Reading options”"),
     ):
         text = text.replace(option, control)
+    text = re.sub(r"with --column (\w+)=[^\s,;]*[^\s,;.]", r"as “\1” under “Reading options”", text)
     return plain(text)

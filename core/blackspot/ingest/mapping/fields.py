@@ -1,5 +1,6 @@
 """Reading one sheet into typed fields, as a profile's table directs."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -54,6 +55,13 @@ def read_fields(sheet: Sheet, table: Table, profile: Profile) -> tuple[dict[str,
     return {name: column for name, column in found.items() if column.null_count < len(column)}, reader.findings
 
 
+def _in_kilometres(post: str) -> str:
+    """“km 12+300” is 12.3, and “PK 12,3” is 12,3."""
+    post = re.sub(r"(?i)^(?:km|p\.?\s?k|pr|k)\.?\s*|\s*km\.?$", "", post)
+    parts = re.fullmatch(r"(\d{1,5})\s*\+\s*(\d{1,4})", post)
+    return f"{int(parts[1]) + int(parts[2]) / 1000:.3f}" if parts else post
+
+
 class FieldReader:
     def __init__(self, sheet: Sheet, table: Table, profile: Profile) -> None:
         self.sheet, self.profile = sheet, profile
@@ -105,6 +113,8 @@ class FieldReader:
         return None if column is None else self._numbers_in(column, name, lowest, highest)
 
     def _numbers_in(self, column: Text, name: str, lowest: float, highest: float) -> NDArray[np.float64]:
+        if name == "kilometre_post":
+            column = columns.recoded(column, [_in_kilometres(text) for text in column.dictionary.to_pylist()])
         numbers = read_numbers(column, large=name in _LARGE or name == "year")
         if np.isnan(numbers).sum() > column.null_count:
             bare = columns.recoded(column, pc.replace_substring_regex(column.dictionary, _UNIT, ""))

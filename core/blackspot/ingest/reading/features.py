@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import warnings
 import zipfile
 from collections.abc import Mapping
 from dataclasses import replace
@@ -91,8 +92,10 @@ def layer_tables(name: str, data: bytes) -> list[tuple[str, pa.Table, str, str |
 
     pyogrio.set_gdal_config_options({"LIBKML_LAUNDER_FIELD_NAMES": "NO"})  # or every accented letter becomes __
     try:
-        layers = [layer for layer, _ in pyogrio.list_layers(data)]
-        found = [pyogrio.read_arrow(data, layer=layer, datetime_as_string=True) for layer in layers]
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*non conformant file extension")  # bytes in memory have none
+            layers = [layer for layer, _ in pyogrio.list_layers(data)]
+            found = [pyogrio.read_arrow(data, layer=layer, datetime_as_string=True) for layer in layers]
     except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, pa.ArrowException, OSError) as error:
         raise FileError(f"{name} is a damaged or incomplete map file. Export or download it again.") from error
     if is_kml(data) and len(layers) > 1:

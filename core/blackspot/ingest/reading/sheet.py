@@ -21,6 +21,8 @@ SPARE_CELL = "Spare cell"
 RaggedRow = tuple[int, str, list[str]]  # its line, why it is set aside, and its cells
 _DATE_OR_TIME = re.compile(r"\d[-/:]\d|\d\.\d+\.\d|\d[-/ ][^\W\d_]{3,9}[-/ ]\d")
 
+_TIME_OF_DAY = re.compile(r"(?:[^\W\d]+ ?)?\d\d?(?::\d\d)+(?: ?[-–] ?[\d:]+)?|\d\d?[-–]\d\d?|[^\W\d]+ ?\d[\d_-]{2,8}")
+
 
 class NotATableError(FileError):
     """The file holds no table. That is no fault in a read-me beside the records.
@@ -82,7 +84,17 @@ def find_header(rows: Sequence[Sequence[str]]) -> int | None:
         known = sum(1 for cell in set(cells) if len(cell) < 100 and fields_for_header(cell))
         if best is None or known >= best[1] + 2 or (known >= best[1] and sizes[best[0]] < 0.6 * size):
             best = (position, known)
-    return best and best[0]
+    if best is None:
+        return next((position for position in range(len(sizes)) if _names_times_of_day(rows[position])), None)
+    return best[0]
+
+
+def _names_times_of_day(row: Sequence[str]) -> bool:
+    """Whether a row is like “link, 07:00, 08:00” or “link, 0, 1 … 23”, which head a table of traffic flows."""
+    others = [cell.strip() for cell in row if cell.strip() and not _is_a_name(cell.strip())]
+    if len(set(others)) < max(2, len(others)) or not _is_a_name(row[0].strip()):
+        return False
+    return all(map(_TIME_OF_DAY.fullmatch, others)) or (len(others) == 24 and all(map(str.isdigit, others)))
 
 
 def _is_a_name(cell: str) -> bool:

@@ -4,6 +4,7 @@ import streamlit as st
 
 from blackspot.classify.evaluation import Result
 from blackspot.classify.scoring import Scorer, delete_model, keep_model, kept_models, scorer_of
+from blackspot.layers.overlay import with_layers
 from blackspot.records.fields import UNKNOWN
 from blackspot.store.export import about
 from blackspot.store.workspace import LONGEST_NAME, Workspace
@@ -27,11 +28,13 @@ def scoring_tab(result: Result) -> None:
     chosen = row.selectbox("Kept model", kept, key=f"kept_model:{dataset}")
     row.button("Delete it", type="tertiary", on_click=delete_model, args=(workspace, dataset, chosen))
     with st.spinner("Training it on all its records"):
-        scorer = cached(scorer_of, workspace.version(dataset, kept[chosen].version), kept[chosen])
+        scorer = cached(
+            scorer_of, with_layers(workspace, workspace.version(dataset, kept[chosen].version)), kept[chosen]
+        )
     if st.segmented_control("Score", ["What if", "A dataset"], default="What if", required=True) == "What if":
         _what_if(scorer, chosen)
     elif other := st.selectbox("Dataset", workspace.datasets(), None, placeholder="Import a new file first"):
-        scores, notes = cached(scorer.score, workspace.version(other))
+        scores, notes = cached(scorer.score, with_layers(workspace, workspace.version(other)))
         st.caption(plain(" ".join([f"{len(scores):,} records; the download has them all.", *notes])))
         st.dataframe(scores.head(_ROWS_SHOWN), hide_index=True, alt="The first scores")
         download_table(scores, "scores", about(scorer.task.selection, model=chosen, scored=other))

@@ -19,6 +19,7 @@ from blackspot.workflows.demo.draws import Column
 from blackspot.workflows.demo.people import draw_people
 from blackspot.workflows.demo.recipe import Recipe, load_recipe
 from blackspot.workflows.demo.streets import districts
+from blackspot.workflows.demo.study import write_simulation, write_squares
 from blackspot.workflows.demo.town import Town, build_town, to_degrees
 
 _CRASH_COLUMNS = (
@@ -27,6 +28,7 @@ _CRASH_COLUMNS = (
     *("speed", "traffic_flow", "road_capacity", "light", "weather", "surface", "collision_type", "cause"),
     *("factor_code", "vehicle_count"),
 )
+_FROM_LAYERS = ["longitude", "latitude", "area", "road_name", "traffic_flow", "road_capacity"]
 _TOWN_PITCH_M = np.array([9000, 6000])
 
 
@@ -36,17 +38,24 @@ class DemoFiles:
     roads: Path
     areas: Path
     flows: Path
+    squares: Path | None = None
 
 
-def write_demo(folder: Path, *, crashes: int | None = None, seed: int | None = None) -> DemoFiles:
+def write_demo(
+    folder: Path, *, crashes: int | None = None, seed: int | None = None, codes_only: bool = False
+) -> DemoFiles:
     """Write synthetic records and map layers into `folder`. The seed changes the crashes, never the town.
 
     Beyond the recipe's `crashes_per_town` the town repeats on a grid, and only one copy is in memory at a time.
+    With `codes_only` the files are like those of the Nicosia study: crashes have a map code and no other place, the
+    map's squares are KML, and the flows are a simulator's shapefile.
     """
     recipe = load_recipe()
     total, seed = recipe.crashes if crashes is None else crashes, recipe.seed if seed is None else seed
     if total < 1 or seed < 0:
         raise ChoiceError(f"The demo needs at least one crash and a seed of 0 or more, not {total} and {seed}.")
+    if codes_only and total > recipe.crashes_per_town:
+        raise ChoiceError(f"The paper map covers one town, which has at most {recipe.crashes_per_town:,} crashes.")
     folder.mkdir(parents=True, exist_ok=True)
     tables = tuple(folder / f"{name}.csv" for name in ("crashes", "vehicles", "people"))
     files = DemoFiles(tables, folder / "roads.geojson", folder / "areas.geojson", folder / "flows.csv")
@@ -56,17 +65,22 @@ def write_demo(folder: Path, *, crashes: int | None = None, seed: int | None = N
     towns = [_renumbered(build_town(recipe), copy) for copy in range(copies)]
 
     with ExitStack() as stack:
-        sinks = [stack.enter_context(path.open("wb")) for path in (*files.tables, files.flows)]
+        sinks = [stack.enter_context(path.open("wb")) for path in (*tables, *([] if codes_only else [files.flows]))]
         for copy, (town, origin) in enumerate(zip(towns, origins, strict=True)):
             numbers = np.arange(total * copy // copies, total * (copy + 1) // copies) + 1
             records = _records(recipe, town, origin, numbers, np.random.default_rng([seed, copy]))
-            for table, sink in zip((*records, _flows(town)), sinks, strict=True):
+            records = (records[0].drop_columns(_FROM_LAYERS), *records[1:]) if codes_only else (*records, _flows(town))
+            for table, sink in zip(records, sinks, strict=True):
                 pyarrow.csv.write_csv(table, sink, pyarrow.csv.WriteOptions(include_header=copy == 0))
 
     areas = districts(recipe)
     outlines, names = shapely.orient_polygons(list(areas.values())), [{"name": name} for name in areas]
     _write_layer(files.areas, recipe, ((outlines, origin, names) for origin in origins))
     _write_layer(files.roads, recipe, ((t.lines, o, _links(t)) for t, o in zip(towns, origins, strict=True)))
+    if codes_only:
+        write_squares(squares := folder / "squares.kml", recipe, towns[0])
+        write_simulation(flows := folder / "flows.shp", recipe, towns[0])
+        return replace(files, squares=squares, flows=flows)
     return files
 
 

@@ -90,12 +90,17 @@ def build_town(recipe: Recipe) -> Town:
     )
 
 
+def square_names(squares: np.ndarray) -> list[str]:
+    """From each square's column and row, counted from anywhere."""
+    counted = (squares - squares.min(axis=0)).astype(int).tolist()
+    return [f"{chr(ord('A') + column)}{row + 1:02}" for column, row in counted]
+
+
 def _map_codes(middles: np.ndarray, square_m: float) -> list[str]:
     """Like M1201: column M, row 12, and the first of the links whose middle is in that square."""
     seen: Counter[str] = Counter()
     codes = []
-    for column, row in (middles // square_m - middles.min(axis=0) // square_m).astype(int).tolist():
-        square = f"{chr(ord('A') + column)}{row + 1:02}"
+    for square in square_names(middles // square_m):
         seen[square] += 1
         codes.append(f"{square}{seen[square]:02}")
     return codes

@@ -1,0 +1,21 @@
+"""Telling a motorway by its road class, in any of the languages of data/motorways.toml."""
+
+import tomllib
+from functools import cache
+
+from blackspot.records.spelling import words
+from blackspot.shipped import DATA_FOLDER
+
+
+def is_motorway(road_class: str) -> bool:
+    spaced = _spaced(road_class)
+    return any(sign in spaced for sign in _signs())
+
+
+@cache
+def _signs() -> list[str]:
+    return [_spaced(word) for word in tomllib.loads((DATA_FOLDER / "motorways.toml").read_text("utf-8"))["words"]]
+
+
+def _spaced(text: str) -> str:
+    return f" {' '.join(words(text))} "
