@@ -1,43 +1,64 @@
-"""Heat map: where the selected crashes are."""
+"""Heat map: where the selected crashes are, alone or beside a second selection."""
 
 import streamlit as st
 
-from blackspot.charts import maps
-from blackspot.errors import MissingDataError
-from blackspot.store.cells import cells, surroundings
-from blackspot.store.counts import totals, worst_crashes
+from blackspot.store.arrays import require_places
 from blackspot.store.export import about
-from blackspot.ui.cache import cached
 from blackspot.ui.downloads import download_table
-from blackspot.ui.figures import draw_map
 from blackspot.ui.frame import selected_crashes
+from blackspot.ui.heat import choosing, settings, showing
 from blackspot.ui.patterns import caveat_list
-from blackspot.ui.text import crashes
+from blackspot.ui.text import plain
+from blackspot.workflows.heat.choices import title
 
 st.title("Heat map", anchor=False)
 selection = selected_crashes()
-squares, figures = cached(cells, selection), cached(totals, selection)
-if not squares.crashes:
-    raise MissingDataError("None of the selected crashes has a location. Widen the filter on the left.")
+require_places(selection)
+comparing = choosing.comparing()
 
-finding, worst = st.empty(), worst_crashes(selection)
+headline = st.empty()
 with st.container(horizontal=True, vertical_alignment="center"):
-    style = st.segmented_control("Style", ["Heat", "Dots"], default="Heat", required=True, label_visibility="collapsed")
-    only_worst = worst and st.toggle(f"{worst} only")
-    download_table(squares.table.to_pandas(), "map squares", about(selection, square_m=squares.size_m))
+    style = settings.choose_style(selection)
+    choosing.now_button(selection)
+    settings.hour_toggle(selection)
+    choosing.compare_toggle(selection)
+    if not comparing:
+        choosing.choose_first(selection)
+    look = settings.choose_look(selection, style, comparing=comparing)
+hour = settings.choose_hour(selection)
 
-weight, selected = ("ksi", figures.ksi) if only_worst else ("crashes", figures.crashes)
-mapped = sum(squares.table[weight].to_pylist())
-finding.markdown(
-    f"**On the map: {crashes(mapped)}{f' ({worst.lower()})' if worst and only_worst else ''}."
-    + (f" Not shown, for want of a location: {selected - mapped:,}.**" if selected > mapped else "**")
-)
-context = maps.faint_crashes(cached(cells, surroundings(selection), most=12_000))
-layer = maps.heat(squares, weight) if style == "Heat" else maps.dots(squares, weight)
-draw_map(selection, [context, layer], "Map of the selected crashes", size_px=(1000, 480))
+columns, selections = st.columns(2 if comparing else 1), [selection]
+if comparing:
+    left, right = (column.container(horizontal=True, vertical_alignment="center") for column in columns)
+    names = left.empty(), right.empty()
+    with left:
+        choosing.choose_first(selection)
+    with right:
+        selections.append(choosing.choose_second(selection))
+    for name, own, other in zip(names, selections, selections[::-1], strict=True):
+        name.markdown(f"**{plain(title(own, other))}**")
 
-scale = "".join(f':color[■]{{foreground="{colour}"}}' for colour in maps.HEAT_COLOURS)
-key = f"Fewer {scale} more, among the crashes in view." if style == "Heat" else "A larger dot is more crashes."
-finer = " A narrower filter gives a finer map." if squares.size_m > 100 else ""
-st.caption(f"{key} Crashes are gathered in squares of {squares.size_m:,} m; grey marks all crashes on record.{finer}")
-caveat_list(selection)
+found = showing.recent_heat_maps(tuple(selections), look, hour)
+headline.markdown(showing.headline(selection, found, look, hour))
+height = 460 - 90 * comparing - 60 * (hour is not None) - 40 * selection.version.manifest.synthetic
+sides = ["left", "right"] if comparing else ["selected"]
+for column, side, own, panel in zip(columns, sides, selections, found.panels, strict=True):
+    with column:
+        showing.draw_panel(own, panel, f"Map of the {side} crashes", (1000 // len(sides), height))
+    if comparing:
+        column.caption(showing.details(found, panel, look))
+
+showing.legend(found, look, hour)
+showing.notes(found, look, hour)
+caveat_list(selection, [condition.variable.name for condition in selections[-1].filter.conditions])
+with st.container(horizontal=True):
+    for side, own, panel in zip(sides, selections, found.panels, strict=True):
+        made = about(
+            own,
+            style=style,
+            size_m=look.size_m,
+            weights=str(look.weights),
+            hour=None if hour is None else f"{hour:02}:00",
+        )
+        label = f"Download the {side} map" if comparing else "Download the map"
+        download_table(panel.table, f"{side} map", made, label=label)

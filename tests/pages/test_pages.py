@@ -101,12 +101,15 @@ def test_the_cross_table(open_page, small):
 
 
 def test_the_heat_map_says_how_many_crashes_it_draws(open_page, small):
-    app = open_page("heat_map")
-    assert words(app.markdown) == "On the map: 139 crashes. Not shown, for want of a location: 1."
-    assert sum(row["n"] for row in layers(app)["heat"]["data"]) == 139
-    app.toggle[0].set_value(True).run()
+    app = open_page("heat_map", map_style="points")
+    assert words(app.markdown) == (
+        "On the map: 139 crashes. Highest around Mill Lane: 12 crashes per point. "
+        "Not shown, for want of a location: 1."
+    )
+    assert sum(int(row["tip"].split()[0]) for row in layers(app)["points"]["data"]) == 139
+    labelled(app.radio, "Count").set_value("severe").run()
     assert words(app.markdown) == "On the map: 4 crashes (fatal or serious)."
-    assert sum(row["n"] for row in layers(app)["heat"]["data"]) == 4
+    assert [row["tip"] for row in layers(app)["points"]["data"]] == ["1 crash", "3 crashes"]
 
 
 def test_black_spots_and_what_is_unusual_there(open_page, small):

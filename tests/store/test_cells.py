@@ -1,7 +1,9 @@
 import pytest
 from pyproj import Geod
 
-from blackspot.store.cells import bounds, box_around, cells, inside, surroundings
+from blackspot.records.weights import SeverityWeights
+from blackspot.store.binning import weight_of
+from blackspot.store.cells import bounds, box_around, cells, cells_of_size, inside, surroundings
 from blackspot.store.counts import total
 
 
@@ -23,7 +25,9 @@ def street(dataset):
 @pytest.mark.parametrize(("most", "size_m"), [(1000, 10), (16, 1000)])
 def test_squares_grow_to_fit_and_lose_no_crash(street, most, size_m):
     found = cells(street, most)
-    assert (found.size_m, found.crashes, sum(found.table["ksi"].to_pylist())) == (size_m, 100, 10)
+    assert (found.size_m, found.crashes) == (size_m, 100)
+    severe = cells_of_size(street, size_m, 53.85, weight_of(SeverityWeights(1, 1, 0)))
+    assert sum(severe.table["weight"].to_pylist()) == 10
     assert len(found.table) <= most
 
 

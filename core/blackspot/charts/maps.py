@@ -11,15 +11,15 @@ import pyarrow as pa
 import pydeck
 from pydeck.bindings.json_tools import default_serialize
 
-from blackspot.charts.style import BLUE, GREY, INK, KSI, ORANGE, SEVERITY_COLOURS, rgba
+from blackspot.charts.style import BLUE, GREY, INK, ORANGE, SEVERITY_COLOURS, rgba
 from blackspot.records.fields import FIELDS
 from blackspot.spots.find import Spot
 from blackspot.store.cells import Bounds, Cells
+from blackspot.store.coarse import Square
 
-# Light to dark, so that it reads in print and without colour.
-HEAT_COLOURS = ("#FEE391", "#FEC44F", "#FB8C29", "#D55E00", "#993404", "#4A1403")
 NO_TILES = "off"
 PUBLIC_TILES = "public"
+SQUARES = "map squares"
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,13 @@ class _CompactDeck(pydeck.Deck):
         return json.dumps(self, default=default_serialize, separators=(",", ":"))
 
 
-def deck(backdrop: Backdrop, layers: Sequence[pydeck.Layer], size_px: tuple[int, int]) -> pydeck.Deck:
+def deck(
+    backdrop: Backdrop, layers: Sequence[pydeck.Layer | list[pydeck.Layer]], size_px: tuple[int, int]
+) -> pydeck.Deck:
+    drawn = [layer for part in layers for layer in (part if isinstance(part, list) else [part])]
     outlines = [_outline(name, shapes) for name, shapes in backdrop.layers.items()]
     return _CompactDeck(
-        [*([_paper()] if backdrop.tiles == NO_TILES else []), *outlines, *layers],
+        [*([_paper()] if backdrop.tiles == NO_TILES else []), *outlines, *drawn],
         initial_view_state=_view(backdrop.bounds, size_px),
         tooltip={"text": "{tip}"},
         **_base_map(backdrop.tiles),
@@ -107,38 +110,52 @@ def faint_crashes(cells: Cells) -> pydeck.Layer:
     )
 
 
-def heat(cells: Cells, weight: str) -> pydeck.Layer:
-    return pydeck.Layer(
-        "HeatmapLayer",
-        _rows(cells, weight),
-        id="heat",
-        get_position="[x, y]",
-        get_weight="n",
-        radius_pixels=22,
-        threshold=0.06,
-        color_range=[rgba(colour) for colour in HEAT_COLOURS],
-        opacity=0.85,
+def map_squares(squares: Sequence[Square]) -> list[pydeck.Layer]:
+    """Crashes known only to a map square, as that square: the more it holds, the deeper its blue."""
+    if not squares:
+        return []
+    most = max(10, *(square.weight for square in squares))
+    data = [
+        {
+            "p": [[round(x, 5), round(y, 5)] for x, y in square.shape.minimum_rotated_rectangle.exterior.coords[:4]],
+            "a": round(20 + 150 * square.weight / most),
+            "tip": f"Map square {square.name}\nCrashes somewhere in it: {square.crashes:,}",
+        }
+        for square in squares
+    ]
+    layer = pydeck.Layer(
+        "PolygonLayer",
+        data,
+        id=SQUARES,
+        get_polygon="p",
+        get_fill_color="[{}, {}, {}, a]".format(*rgba(BLUE)),
+        get_line_color=rgba(BLUE, 0.5),
+        line_width_min_pixels=1,
+        line_width_max_pixels=1,
+        pickable=True,
     )
+    return [layer]
 
 
-def dots(cells: Cells, weight: str) -> pydeck.Layer:
-    """A dot's area grows with the crashes in its square, up to the square's own size."""
+def dots(cells: Cells, weight: str) -> list[pydeck.Layer]:
+    """A dot's area grows with the `weight` column of its cell. Map squares lie beneath the dots."""
     rows = _rows(cells, weight)
     most = max((row["n"] for row in rows), default=1)
     data = [
         {"x": r["x"], "y": r["y"], "r": round(1.3 + 9 * math.sqrt(r["n"] / max(most, 40)), 1), "tip": r["n"]}
         for r in rows
     ]
-    return pydeck.Layer(
+    layer = pydeck.Layer(
         "ScatterplotLayer",
         data,
         id="dots",
         get_position="[x, y]",
         get_radius="r",
         radius_units="'pixels'",
-        get_fill_color=rgba(KSI if weight == "ksi" else BLUE, 0.45),
+        get_fill_color=rgba(BLUE, 0.45),
         pickable=True,
     )
+    return [*map_squares(cells.squares), layer]
 
 
 def spot_markers(spots: Sequence[Spot], chosen: Spot, names: Mapping[int, str]) -> list[pydeck.Layer]:

@@ -16,7 +16,7 @@ from blackspot.records.fields import FIELDS
 from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.spots.find import Spot
-from blackspot.store.cells import Bounds, bounds, box_around, inside, surroundings
+from blackspot.store.cells import Bounds, bounds, box_around, inside, precise, squares_meeting, surroundings
 from blackspot.store.counts import total
 from blackspot.store.listing import first_records
 from blackspot.ui.cache import cached
@@ -71,19 +71,24 @@ def draw_map(
     selecting: dict[str, Any] = (
         {"on_select": lambda: on_click(st.session_state[key].selection.objects)} if on_click else {}
     )
-    st.pydeck_chart(maps.deck(ground, layers, size_px), height=size_px[1], key=key, alt=alt, **selecting)
+    deck = maps.deck(ground, layers, size_px)
+    st.pydeck_chart(deck, height=size_px[1], key=key, alt=alt, **selecting)
+    if any(layer.id == maps.SQUARES for layer in deck.layers):
+        st.caption("Blue squares hold crashes known only to a map square: the deeper the blue, the more.")
 
 
 def close_up(selection: Selection, spot: Spot, *, size_px: tuple[int, int] = (400, 300)) -> None:
     """A spot's disc, and each selected crash in and around it."""
     ungrouped = replace(selection, grouping=None)  # colours belong to the stored severities
-    nearby = cached(inside, ungrouped, box_around(spot.longitude, spot.latitude, 5 * spot.radius_m))
+    around = box_around(spot.longitude, spot.latitude, 5 * spot.radius_m)
+    nearby = cached(inside, precise(ungrouped), around)
     if cached(total, nearby) > _MOST_DOTS:
-        nearby = ungrouped.among(spot.members)
+        nearby = precise(ungrouped).among(spot.members)
         st.caption("There are too many crashes around this spot to draw, so only its own are shown.")
     records = cached(first_records, nearby, cached(total, nearby), _DOT_FIELDS)
     frame = box_around(spot.longitude, spot.latitude, 2.2 * spot.radius_m)
-    layers = [maps.disc(spot), maps.crashes_by_severity(records)]
+    squares = maps.map_squares(cached(squares_meeting, ungrouped, around))
+    layers = [*squares, maps.disc(spot), maps.crashes_by_severity(records)]
     draw_map(selection, layers, "Close-up of the spot", size_px=size_px, close_up=frame)
     present = set(records["severity"].to_pylist())
     severity_legend([severity for severity in SEVERITY_COLOURS if severity in present])

@@ -18,6 +18,7 @@ from blackspot.ui.cache import cached
 from blackspot.ui.text import plain
 
 ALWAYS_SHOWN = ("severity", "area", "road_user", "weekday", "time_band")
+Conditions = dict[str, tuple[str, ...]]
 
 
 def selection_from_address(workspace: Workspace, version: Version, latest_years: int | None) -> Selection:
@@ -38,21 +39,29 @@ def bound(key: str, value: object, changed: Callable[[Any], None]) -> dict[str, 
     return {"key": key, "on_change": lambda: changed(st.session_state[key])}
 
 
-def filter_widgets(workspace: Workspace, selection: Selection) -> None:
+def conditions_of(selection: Selection) -> Conditions:
+    return {condition.variable.name: condition.values for condition in selection.filter.conditions}
+
+
+def choose_years(selection: Selection, widget_key: str, address_key: str) -> None:
     known = selection.version.manifest.years
     if len(known) > 1:
         first, last = selection.filter.years or (known[0], known[-1])
         span = bound(
-            "filter_years",
+            widget_key,
             (max(first, known[0]), min(last, known[-1])),
-            lambda span: address.put("years", "{}-{}".format(*span)),
+            lambda span: address.put(address_key, "{}-{}".format(*span)),
         )
         st.slider("Years", known[0], known[-1], **span)
-    chosen = {condition.variable.name: condition.values for condition in selection.filter.conditions}
+
+
+def filter_widgets(workspace: Workspace, selection: Selection) -> None:
+    choose_years(selection, "filter_years", "years")
+    chosen = conditions_of(selection)
     offered = {name: variable for name, variable in selection.filterable.items() if variable.countable}
     for name in ALWAYS_SHOWN:
         if name in offered:
-            _values(selection, name, chosen)
+            choose_values(selection, name, chosen, put_conditions, "filter")
 
     others = [name for name in offered if name not in (*ALWAYS_SHOWN, "year")]
     added = [
@@ -61,7 +70,7 @@ def filter_widgets(workspace: Workspace, selection: Selection) -> None:
         if name not in ALWAYS_SHOWN and name in selection.filterable
     ]
     for name in added:
-        _values(selection, name, chosen)
+        choose_values(selection, name, chosen, put_conditions, "filter")
     add = bound("filter_add", None, lambda name: st.session_state.update(filter_added=[*added, name]))
     st.selectbox(
         "Filter by something else",
@@ -96,20 +105,20 @@ def _regroup(name: str | None, selection: Selection, groupings: dict[str, Groupi
     """Conditions on a field whose groups change would name values that no longer exist."""
     regrouped = {*(groupings[name].fields if name else ()), *(selection.grouping.fields if selection.grouping else ())}
     kept = {c.variable.name: c.values for c in selection.filter.conditions if c.variable.name not in regrouped}
-    _put_conditions(kept)
+    put_conditions(kept)
     address.put("grouping", name)
 
 
-def _put_conditions(conditions: dict[str, tuple[str, ...]]) -> None:
-    address.put("where", [f"{name}={value}" for name, values in conditions.items() for value in values])
+def put_conditions(conditions: Conditions, key: str = "where") -> None:
+    address.put(key, [f"{name}={value}" for name, values in conditions.items() for value in values])
 
 
-def _values(selection: Selection, name: str, chosen: dict[str, tuple[str, ...]]) -> None:
+def choose_values(
+    selection: Selection, name: str, chosen: Conditions, put: Callable[[Conditions], None], group: str
+) -> None:
     field = selection.filterable[name].field
     options = list(dict.fromkeys([*cached(values_of, selection.unfiltered(), name), *chosen.get(name, ())]))
-    binding = bound(
-        f"filter:{name}", list(chosen.get(name, ())), lambda values: _put_conditions(chosen | {name: values})
-    )
+    binding = bound(f"{group}:{name}", list(chosen.get(name, ())), lambda values: put(chosen | {name: values}))
     st.multiselect(plain(field.label), options, format_func=field.word, placeholder="All", **binding)
 
 

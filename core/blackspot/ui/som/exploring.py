@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 import streamlit as st
 
-from blackspot.charts import maps
 from blackspot.charts import som as charts
 from blackspot.counting.wording import percent
 from blackspot.records.selection import Selection
@@ -16,13 +15,13 @@ from blackspot.som.fit import Som
 from blackspot.som.naming import node_words
 from blackspot.som.planes import severe_share
 from blackspot.som.saved import saved_clustering
-from blackspot.store.cells import cells, surroundings
 from blackspot.store.counts import worst_crashes
 from blackspot.store.export import about
 from blackspot.ui.cache import cached
 from blackspot.ui.downloads import download_table
-from blackspot.ui.figures import PLOT_CONFIG, draw_map
+from blackspot.ui.figures import PLOT_CONFIG
 from blackspot.ui.frame import explained
+from blackspot.ui.heat.showing import small_heat_map
 from blackspot.ui.patterns import caveat_list, pattern_list
 from blackspot.ui.records import crash_table
 from blackspot.ui.saved_fields import save_as_field
@@ -146,9 +145,7 @@ def _cluster_list(som: Som, clusters: Clusters, choose: Callable[[Chosen], None]
 def _heat_map(som: Som, own: Selection) -> None:
     if own.version.has("longitude"):
         with explained():
-            context = maps.faint_crashes(cached(cells, surroundings(som.selection), most=12_000))
-            layers = [context, maps.heat(cached(cells, own), "crashes")]
-            draw_map(som.selection, layers, "Heat map of these crashes", size_px=(440, 250))
+            small_heat_map(som.selection, own, "Heat map of these crashes", (440, 250))
 
 
 def _patterns(som: Som, clusters: Clusters | None, number: int) -> None:

@@ -1,0 +1,144 @@
+"""The colour scale of heat maps, and their layers. Colours are worked out here and never by the browser, which would
+stretch each map's scale to what is in its own view."""
+
+import io
+import math
+from base64 import b64encode
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pydeck
+import shapely
+from numpy.typing import ArrayLike, NDArray
+from PIL import Image
+
+from blackspot.charts.style import INK, rgba
+from blackspot.geo.boxes import Bounds
+
+# Light to dark, so that it reads in print and without colour.
+HEAT_COLOURS = ("#FFF3B0", "#FEC44F", "#FB8C29", "#D55E00", "#993404", "#4A1403")
+_STOPS = np.array([rgba(colour)[:3] for colour in HEAT_COLOURS])
+_ROUND = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 10)
+_LEVELS = 48
+_OPAQUE_FROM = 0.14  # of the scale; below it, smooth heat fades away
+
+
+def figure_text(value: float) -> str:
+    """Three significant digits, or all of a whole number's, and never an exponent."""
+    return f"{value:,.0f}" if value >= 100 else np.format_float_positional(value, 3, fractional=False, trim="-")
+
+
+@dataclass(frozen=True)
+class Scale:
+    """From 0 to `top`. A `power` under 1 spreads out low values; colours start at the share `palest` of the ramp."""
+
+    top: float
+    power: float = 0.5
+    palest: float = 0
+
+    @classmethod
+    def reaching(cls, highest: float, power: float = 0.5, palest: float = 0) -> Self:
+        """Its top is `highest`, rounded up to two significant digits."""
+        if highest <= 0:
+            return cls(1, power, palest)
+        unit = 10 ** (math.floor(math.log10(highest)) - 1)
+        return cls(float(f"{math.ceil(highest / unit - 1e-6) * unit:.2g}"), power, palest)
+
+    def position(self, values: ArrayLike) -> NDArray:
+        return np.clip(np.asarray(values) / self.top, 0, 1) ** self.power
+
+    def colours(self, values: ArrayLike) -> NDArray[np.uint8]:
+        return _ramp(self.palest + (1 - self.palest) * self.position(values))
+
+    def legend(self, *, whole: bool = False) -> dict[float, str]:
+        """Round values along the scale, each with its colour. `whole` keeps them to whole numbers."""
+        steps = [self.top * (step / 6) ** (1 / self.power) for step in range(1, 6)]
+        rounded = set(map(_round_number, steps))
+        ticks = {max(round(value), 1) for value in rounded} if whole else rounded
+        values = sorted({*(value for value in ticks if value < self.top), self.top})
+        return {value: "#" + bytes(colour).hex() for value, colour in zip(values, self.colours(values), strict=True)}
+
+
+def _round_number(value: float) -> float:
+    unit = 10 ** math.floor(math.log10(value))
+    return float(f"{min(_ROUND, key=lambda number: abs(number - value / unit)) * unit:.2g}")
+
+
+def _ramp(positions: NDArray) -> NDArray[np.uint8]:
+    along = np.linspace(0, 1, len(_STOPS))
+    return np.stack([np.interp(positions, along, channel) for channel in _STOPS.T], axis=-1).round().astype(np.uint8)
+
+
+def heat_png(values: NDArray, scale: Scale) -> bytes:
+    """An image of values whose first row is the southernmost. Where there is next to nothing it is transparent."""
+    levels = np.linspace(0, 1, _LEVELS)
+    image = Image.fromarray((scale.position(values[::-1]) * (_LEVELS - 1) + 0.5).astype(np.uint8))
+    image.putpalette(_ramp(levels).tobytes())
+    opacity = (np.minimum(levels / _OPAQUE_FROM, 1) * 225).astype(np.uint8)
+    sink = io.BytesIO()
+    image.save(sink, "PNG", transparency=opacity.tobytes(), compress_level=3)
+    return sink.getvalue()
+
+
+def image_layer(png: bytes, bounds: Bounds) -> pydeck.Layer:
+    address = f"'data:image/png;base64,{b64encode(png).decode()}'"
+    return pydeck.Layer("BitmapLayer", id="heat", image=address, bounds=list(bounds))
+
+
+def rings(shapes: Sequence[shapely.Geometry], most_corners: int) -> list[list[list]]:
+    """For each shape, its polygons as lists of rings, simplified until all have about `most_corners` corners."""
+    drawn, tolerance = np.asarray(shapes, dtype=object), 1e-5
+    while shapely.get_num_coordinates(drawn).sum() > most_corners and tolerance < 0.2:
+        drawn, tolerance = shapely.simplify(drawn, tolerance), tolerance * 3
+    return [
+        [
+            [shapely.get_coordinates(ring).round(5).tolist() for ring in shapely.get_rings(polygon)]
+            for polygon in shapely.get_parts(shape)
+        ]
+        for shape in drawn
+    ]
+
+
+def polygon_layer(
+    name: str, polygons: Sequence[Sequence[list]], colours: NDArray[np.uint8], tips: Sequence[str], *, edge: float
+) -> pydeck.Layer:
+    """Each place has one or more polygons. `edge` is the opacity of their outlines."""
+    data = [
+        {"p": polygon, "c": colour, "tip": tip}
+        for parts, colour, tip in zip(polygons, colours.tolist(), tips, strict=True)
+        for polygon in parts
+    ]
+    return pydeck.Layer(
+        "PolygonLayer",
+        data,
+        id=name,
+        get_polygon="p",
+        get_fill_color="c",
+        opacity=0.7,  # deck.gl draws this as 85%
+        stroked=edge > 0,
+        get_line_color=rgba(INK, edge),
+        line_width_min_pixels=1,
+        line_width_max_pixels=1,
+        pickable=True,
+    )
+
+
+def point_layer(places: NDArray, values: NDArray, scale: Scale, tips: Sequence[str]) -> pydeck.Layer:
+    """Larger values are larger, darker and on top."""
+    radii = (0.9 + 4 * scale.position(values)).round(1)
+    columns = (places.tolist(), radii.tolist(), scale.colours(values).tolist(), tips)
+    return pydeck.Layer(
+        "ScatterplotLayer",
+        [
+            {"p": place, "r": radius, "c": colour, "tip": tip}
+            for place, radius, colour, tip in zip(*columns, strict=True)
+        ],
+        id="points",
+        get_position="p",
+        get_radius="r",
+        radius_units="'pixels'",
+        get_fill_color="c",
+        pickable=True,
+    )

@@ -1,0 +1,1 @@
+"""Heat maps of one or two selections, on one scale."""

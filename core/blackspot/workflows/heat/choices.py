@@ -1,0 +1,77 @@
+"""Which crashes a heat map shows: the fields worth offering, the second selection, and the present moment."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime
+
+from blackspot.ingest.derive import TIME_BANDS
+from blackspot.records.fields import FIELDS
+from blackspot.records.selection import Condition, Selection, in_display_order
+from blackspot.records.spelling import not_on_offer
+from blackspot.store.binning import state_for
+from blackspot.store.selecting import select
+
+_FIELDS = ("weekday", "time_band", "driver_age_band", "driver_sex", "weather", "visitor", "road_user", "severity")
+_TRAITS = {"driver_age_band": "age", "driver_sex": "sex"}
+
+
+def offered_fields(selection: Selection) -> list[str]:
+    names = (*_FIELDS, *(field.name for field in selection.version.saved_fields))
+    return [name for name in names if name in selection.filterable]
+
+
+def driver_flags(selection: Selection) -> dict[str, dict[str, str]]:
+    """Where drivers have no fields of their own: for a label such as “Injured driver's age”, each flag's words.
+
+    People's own ages and sexes are never offered in their place, as most casualties were not driving.
+    """
+    found = {}
+    for name, trait in _TRAITS.items():
+        for prefix, who in (("driver", "Driver"), ("injured_driver", "Injured driver")):
+            flags = {f"{prefix}_{value}": word for value, word in FIELDS[name].values.items()}
+            if name not in selection.filterable and flags.keys() <= selection.filterable.keys():
+                found[f"{who}'s {trait}"] = flags
+    return found
+
+
+def own_fields(selection: Selection) -> set[str]:
+    """The fields in which two maps side by side may differ."""
+    return {*offered_fields(selection), *(flag for flags in driver_flags(selection).values() for flag in flags)}
+
+
+def second_selection(first: Selection, where: Iterable[str], years: str | None = None) -> Selection:
+    """It has its own conditions on `own_fields`, perhaps its own years, and the rest of the first one's filter."""
+    own, names = select(first.version, years=years, where=where, grouping=first.grouping).filter, own_fields(first)
+    if strange := [condition.variable.name for condition in own.conditions if condition.variable.name not in names]:
+        raise not_on_offer("field of the second map", strange[0], sorted(names))
+    shared = tuple(condition for condition in first.filter.conditions if condition.variable.name not in names)
+    period = own if years else first.filter
+    return replace(first, filter=replace(period, conditions=(*shared, *own.conditions)))
+
+
+def title(selection: Selection, other: Selection) -> str:
+    """The part of one of two selections that need not be the other's, in the reader's words."""
+    names = own_fields(selection)
+    parts = [_words(condition) for condition in selection.filter.conditions if condition.variable.name in names]
+    years, dates = selection.filter.years, selection.filter.dates
+    if (years, dates) != (other.filter.years, other.filter.dates):
+        parts += ["-".join(map(str, dict.fromkeys(years)))] if years else [] if dates else ["All years"]
+        parts += ["{} to {}".format(*dates)] if dates else []
+    return "; ".join(parts) or "All selected crashes"
+
+
+def _words(condition: Condition) -> str:
+    field = condition.variable.field
+    if field.kind == "flag" and condition.values == ("yes",):
+        return field.label
+    return f"{field.label}: {', '.join(map(field.word, in_display_order(field, condition.values)))}"
+
+
+def conditions_at(selection: Selection, moment: datetime) -> dict[str, tuple[str, ...]]:
+    """The day and the time of day that a moment falls in, as the Selection's grouping names them."""
+    weekday = list(FIELDS["weekday"].values)[moment.weekday()]
+    band = next(band for end, band in TIME_BANDS.items() if moment.hour < end)
+    weekend = "yes" if moment.weekday() >= 5 else "no"
+    stored: dict[str, str | int] = {"weekday": weekday, "weekend": weekend, "hour": moment.hour, "time_band": band}
+    variables = [selection.filterable[name] for name in ("weekday", "time_band") if name in selection.filterable]
+    return {v.name: (state_for(selection, v, stored[v.column]),) for v in variables if v.column in stored}

@@ -1,0 +1,140 @@
+"""One or two selections, mapped in one style on one scale."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+import pydeck
+
+from blackspot.charts.heat import Scale, figure_text
+from blackspot.errors import MissingDataError
+from blackspot.records.fields import FIELDS, UNKNOWN
+from blackspot.records.selection import Condition, Selection, Variable
+from blackspot.records.spelling import not_on_offer
+from blackspot.records.version import Version
+from blackspot.records.weights import SeverityWeights
+from blackspot.store import layers
+from blackspot.store.arrays import require_places
+from blackspot.store.binning import Tally, tally
+from blackspot.store.cells import cell_size, surroundings
+from blackspot.store.counts import count_by
+from blackspot.workflows.heat import sizes
+from blackspot.workflows.heat.styles import Dotted, Hexagonal, Shaded, Smooth, Style
+
+STYLES = {"heat": "Heat", "hexagons": "Hexagons", "points": "Points", "areas": "Areas"}
+COUNT, SEVERE_ONLY = SeverityWeights(1, 1, 1), SeverityWeights(1, 1, 0)
+MOST_POINTS = 10_000
+_HOUR = Variable(FIELDS["hour"], "crash", "hour")  # as stored, whatever a grouping makes of it
+
+
+@dataclass(frozen=True)
+class Look:
+    """`size_m` is the smoothing or the hexagons' width, if not the usual. `shares` are per cent of a map's total."""
+
+    style: str = "heat"
+    weights: SeverityWeights = COUNT
+    shares: bool = False
+    size_m: int | None = None
+
+    @property
+    def counted(self) -> str:
+        return "crashes" if self.weights in (COUNT, SEVERE_ONLY) else "weighted crashes"
+
+    def words(self, value: float) -> str:
+        if self.shares:
+            return f"{figure_text(value)}%"
+        return f"{figure_text(value)} {self.counted.removesuffix('es') if value == 1 else self.counted}"
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """`highest` is in the units shown, and `peak` says where it is. `table` has the sums, before any smoothing."""
+
+    tally: Tally
+    highest: float
+    peak: str | None
+    table: pd.DataFrame
+    layers: list[pydeck.Layer]
+
+
+@dataclass(frozen=True, eq=False)
+class HeatMaps:
+    panels: tuple[Panel, ...]
+    style: Style
+    scale: Scale
+    unit: str
+    legend: dict[float, str]
+
+
+def styles_for(version: Version) -> list[str]:
+    return [name for name in STYLES if name != "areas" or (version.has("area") and layers.areas(version))]
+
+
+def sizes_for(selection: Selection, style: str) -> sizes.Sizes | None:
+    choose = {"heat": sizes.smoothings, "hexagons": sizes.hexagon_widths}.get(style)
+    return choose(surroundings(selection)) if choose else None
+
+
+def heat_maps(selections: tuple[Selection, ...], look: Look, hour: int | None = None) -> HeatMaps:
+    """The selections must be of one place. With an `hour`, the scale and the shares are those of all 24 hours."""
+    require_places(selections[0])
+    days = tuple(_weighing(selection.at("crash"), look.weights) for selection in selections)
+    style = _style(days, look.style, look.size_m)
+    shown = days if hour is None else [day.meeting(Condition(_HOUR, (str(hour),))) for day in days]
+    tallies = [tally(crashes, look.weights, style.drawn) for crashes in shown]
+    measured = [style.measure(crashes, look.weights) for crashes in shown]
+    if hour is None:
+        wholes = [(found.weight, float(m.values.max(initial=0))) for found, m in zip(tallies, measured, strict=True)]
+    else:
+        wholes = [_through_the_day(day, style, look.weights) for day in days]
+    factors = [100 / total if look.shares and total else 1 for total, _ in wholes]
+    highest = max(factor * top for factor, (_, top) in zip(factors, wholes, strict=True))
+    scale = Scale.reaching(highest, style.power, style.palest)
+    panels = []
+    for found, own, factor in zip(tallies, measured, factors, strict=True):
+        values = own.values * factor
+        table = own.table.rename(columns={"weight": look.counted.replace(" ", "_")})
+        panels.append(Panel(found, float(values.max(initial=0)), own.peak, table, own.draw(values, scale, look.words)))
+    whole = not look.shares and all(np.array_equal(own.values, own.values.round()) for own in measured)
+    unit = f"{'Per cent of the ' if look.shares else ''}{look.counted} {style.per}"
+    legend = scale.legend(whole=whole and look.style != "heat")
+    return HeatMaps(tuple(panels), style, scale, unit[0].upper() + unit[1:], legend)
+
+
+def _weighing(crashes: Selection, weights: SeverityWeights) -> Selection:
+    """Crashes that weigh nothing are not on the map at all."""
+    counted = tuple(value for value in FIELDS["severity"].values if weights.of(value))
+    if len(counted) == len(FIELDS["severity"].values):
+        return crashes
+    return crashes.meeting(Condition(Variable(FIELDS["severity"], "crash", "severity"), counted))
+
+
+@lru_cache(maxsize=32)
+def _style(selections: tuple[Selection, ...], name: str, size_m: int | None) -> Style:
+    first, place = selections[0], surroundings(selections[0])
+    if name not in STYLES:
+        raise not_on_offer("style", name, STYLES)
+    if choices := sizes_for(first, name):
+        size_m = choices.nearest(size_m)
+        return Smooth(sizes.frame(place), size_m) if name == "heat" else Hexagonal(sizes.hexagons(place, size_m))
+    if name == "points":
+        return Dotted(*max(cell_size(selection, MOST_POINTS) for selection in selections))
+    if name not in styles_for(first.version):
+        raise MissingDataError(f"“{first.version.dataset}” has no layer of areas. Add one on the Import page.")
+    return _shaded(first.version)
+
+
+_shaded = lru_cache(maxsize=4)(Shaded)  # it keeps its simplified outlines
+
+
+@lru_cache(maxsize=64)
+def _through_the_day(crashes: Selection, style: Style, weights: SeverityWeights) -> tuple[float, float]:
+    """The weight of all hours together, and the highest value in any one."""
+    timed = crashes.meeting(Condition(_HOUR, tuple(map(str, range(24)))))
+    return tally(timed, weights, style.drawn).weight, float(style.highest_in_an_hour(crashes, weights))
+
+
+def busiest_hour(selection: Selection) -> int:
+    counts = count_by(replace(selection.at("crash"), grouping=None), "hour").drop(UNKNOWN, errors="ignore")
+    return int(counts.idxmax()) if len(counts) else 0

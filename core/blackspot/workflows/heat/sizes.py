@@ -1,0 +1,72 @@
+"""How finely a place can be mapped. Sizes depend on the place alone, so they stay put when the filter changes."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+from blackspot.errors import MissingDataError
+from blackspot.geo.boxes import Bounds, box_around
+from blackspot.geo.distance import METRES_A_DEGREE
+from blackspot.geo.grids import Hexagons
+from blackspot.records.selection import Selection
+from blackspot.records.weights import SeverityWeights
+from blackspot.store.binning import on_grid
+from blackspot.store.cells import bounds
+from blackspot.store.coarse import squares_of
+from blackspot.workflows.heat.styles import Smooth
+
+SIZES_M = (25, 50, 100, 150, 250, 500, 1000, 2000, 3000, 5000, 10_000, 20_000, 50_000, 100_000, 250_000, 500_000)
+MOST_PIXELS, USUAL_PIXELS, MOST_HEXAGONS = 1_600_000, 400_000, 5000
+_OFFERED = 5
+
+
+@dataclass(frozen=True)
+class Sizes:
+    offered: tuple[int, ...]
+    usual: int
+
+    def nearest(self, size_m: int | None) -> int:
+        return min(self.offered, key=lambda size: abs(size - (size_m or self.usual)))
+
+
+@lru_cache(maxsize=32)
+def frame(place: Selection) -> Bounds:
+    """The box around all crashes and map squares, short of strays so far out that they would coarsen the whole map."""
+    most, every = bounds(place), bounds(place, trim=0)
+    if not most or not every:
+        raise MissingDataError("None of the selected crashes has a location. Choose another area on the left.")
+    reach_m = max(_sides_m(most)[0] / 2, _sides_m(most)[1] / 2, 1000)
+    limit = (*box_around(*most[:2], reach_m)[:2], *box_around(*most[2:], reach_m)[2:])
+    west, south, east, north = zip(every, *(square.shape.bounds for square in squares_of(place)), strict=True)
+    return max(min(west), limit[0]), max(min(south), limit[1]), min(max(east), limit[2]), min(max(north), limit[3])
+
+
+def _sides_m(box: Bounds) -> tuple[float, float]:
+    west, south, east, north = box
+    return (east - west) * METRES_A_DEGREE * math.cos(math.radians(_middle(box))), (north - south) * METRES_A_DEGREE
+
+
+def _middle(box: Bounds) -> float:
+    return (box[1] + box[3]) / 2
+
+
+def smoothings(place: Selection) -> Sizes:
+    pixels = {size: math.prod(Smooth(frame(place), size).pixels().shape) for size in SIZES_M}
+    offered = [size for size in SIZES_M if pixels[size] <= MOST_PIXELS][:_OFFERED]
+    # Under 100 m, a town's map is all specks until it is enlarged.
+    return Sizes(tuple(offered), next(size for size in offered if pixels[size] <= USUAL_PIXELS and size >= 100))
+
+
+def hexagons(place: Selection, width_m: int) -> Hexagons:
+    return Hexagons(width_m, round(_middle(frame(place)), 1))
+
+
+@lru_cache(maxsize=32)
+def hexagon_widths(place: Selection) -> Sizes:
+    """Those at which all of the place's crashes occupy at most MOST_HEXAGONS, and so any selection of them does."""
+    longest_m = max(_sides_m(frame(place)))
+    widths = [width for width in SIZES_M if width >= min(longest_m / 250, SIZES_M[-1])]
+    while len(widths) > 1 and len(on_grid(place, hexagons(place, widths[0]), SeverityWeights())) > MOST_HEXAGONS:
+        del widths[0]
+    offered = widths[:_OFFERED]
+    return Sizes(tuple(offered), next((width for width in offered if width >= longest_m / 75), offered[-1]))

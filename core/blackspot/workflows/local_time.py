@@ -1,0 +1,27 @@
+"""The clock of the place that a dataset covers, whatever the zone of the computer."""
+
+from datetime import UTC, datetime
+from functools import lru_cache
+from zoneinfo import ZoneInfo
+
+import tzfpy
+
+from blackspot.records.selection import Selection
+from blackspot.records.version import Version
+from blackspot.store.arrays import require_places
+from blackspot.store.cells import middle_crash
+from blackspot.workflows.demo.recipe import load_recipe
+
+
+@lru_cache(maxsize=32)
+def time_zone(version: Version) -> str:
+    """The IANA name of the zone at the middle of the crashes. The demo lies in open sea, so its recipe names one."""
+    if version.manifest.synthetic:
+        return load_recipe().time_zone
+    require_places(Selection(version))
+    return tzfpy.get_tz(*middle_crash(Selection(version)))
+
+
+def local_time(version: Version, instant: datetime | None = None) -> datetime:
+    """What the clocks there show at an instant, by default the present one."""
+    return (instant or datetime.now(UTC)).astimezone(ZoneInfo(time_zone(version)))
