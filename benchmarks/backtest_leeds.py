@@ -11,13 +11,15 @@ import numpy as np
 from benchmarks.timing import empty_workspace, print_table, timed
 from blackspot.geo.distance import earth_centred
 from blackspot.ingest.importer import import_files
+from blackspot.layers.adding import add_layers
 from blackspot.records.selection import Selection
-from blackspot.spots.backtest import backtest
+from blackspot.spots.backtest import Backtest, backtest
 from blackspot.spots.dbscan import LEAST_CORE_CRASHES, REACH_IN_RADII, clusters, neighbours_of
-from blackspot.spots.find import SpotList, find_spots, methods_for
+from blackspot.spots.find import Spot, SpotList, find_spots, methods_for
+from blackspot.spots.injury_network import injury_network
 from blackspot.spots.members import crashes_in
 from blackspot.spots.patterns import Pattern, find_patterns
-from blackspot.store.arrays import points
+from blackspot.store.arrays import points, severe_crashes
 
 FIRST_YEARS = (2009, 2011, 2013, 2014)  # of three years' training; the next three are the test
 TOP, RADIUS_M = 100, 50
@@ -44,12 +46,26 @@ def shuffled(spots: SpotList, seed: int) -> SpotList:
     return replace(spots, spots=tuple(moved))
 
 
+def around_clusters(leeds: Selection, result: Backtest, eps_m: float) -> tuple[int, int]:
+    """What full discs on the centres of scikit-learn's largest clusters catch: all, and fatal or serious."""
+    from sklearn.cluster import DBSCAN
+
+    crashes, later = points(leeds.during(*result.train)), leeds.during(*result.test)
+    labels = DBSCAN(eps=eps_m, min_samples=3).fit_predict(earth_centred(crashes.longitude, crashes.latitude))
+    largest = [labels == number for number in np.argsort(-np.bincount(labels[labels >= 0]), kind="stable")[:TOP]]
+    centres = [(crashes.longitude[own].mean(), crashes.latitude[own].mean()) for own in largest]
+    caught = np.concatenate(crashes_in(later, [Spot(0, *centre, RADIUS_M, 0, 0, 0, ()) for centre in centres]))
+    return len(caught), len(severe_crashes(later.among(caught)))
+
+
 def print_back_tests(leeds: Selection) -> None:
     results = [backtest(leeds, train=(year, year + 2), test=(year + 3, year + 5)) for year in FIRST_YEARS]
     caught: dict[str, list[tuple[int, int]]] = {}
     for result in results:
         for method in result.methods:
             caught.setdefault(method.label, []).append((method.later_crashes, method.later_ksi))
+    tried = ([around_clusters(leeds, result, eps_m) for result in results] for eps_m in (20, 35, 50))
+    caught["Discs on scikit-learn's clusters"] = max(tried, key=lambda own: sum(crashes for crashes, _ in own))
     hindsight = [find_spots(leeds.during(*result.test)) for result in results]
     caught["Hindsight"] = [(found.crashes_in_spots, found.ksi_in_spots) for found in hindsight]
     caught["All later crashes"] = [(result.later_crashes, result.later_ksi) for result in results]
@@ -104,11 +120,14 @@ def _timing(job: Callable[[], object], runs: int = 3) -> str:
 
 def run(data: Path | None) -> None:
     if data is None:
-        print("Skipped: it needs the folder that holds leeds/ and gb_2015/.")
+        print("Skipped: it needs the folder that holds leeds/, leeds_context/ and gb_2015/.")
         return
     with empty_workspace() as workspace:
         leeds, britain = (Selection(import_files(workspace, [data / name], name)) for name in ("leeds", "gb_2015"))
         for section in (print_back_tests, print_patterns):
             section(leeds)
             print()
-        print_times(leeds, britain)
+        roads = add_layers(workspace, "leeds", [data / "leeds_context" / "inner_roads.geojson"])
+        network = injury_network(Selection(roads))
+        print(network.finding, network.later_words, network.unmatched_words, "", sep="\n")
+        print_times(Selection(roads), britain)

@@ -21,8 +21,8 @@ def test_a_back_test_by_hand(dataset):
     assert (result.train, result.test, result.later_crashes, result.later_ksi) == ((2020, 2020), (2021, 2021), 21, 2)
     assert [(caught.curve, caught.ksi_curve) for caught in result.methods] == [((0, 1, 4), (0, 0, 1))] * 3
     assert result.finding == (
-        "Coverage: spots chosen on 2020 caught 4 of the 21 crashes of 2021 (19.0%), and 1 of the 2 fatal or serious "
-        "ones. Within chance of that: DBSCAN clusters, Grid cells."
+        "Coverage did best: spots chosen on 2020 caught 4 of the 21 crashes of 2021 (19.0%), and 1 of the 2 fatal or "
+        "serious ones. Within chance of that: DBSCAN clusters, Grid cells."
     )
 
 

@@ -26,10 +26,10 @@ def backtest_curves(result: Backtest, severe: bool) -> go.Figure:
     ]
     return figure(
         traces,
-        340,
+        400,
         hovermode="x unified",
         showlegend=True,
-        xaxis={"title": {"text": f"Coverage, in discs of {result.radius_m:g} m"}, "tickformat": ",d"},
+        xaxis={"title": {"text": f"Size of the list, in discs of {result.radius_m:g} m"}, "tickformat": ",d"},
         yaxis={"title": {"text": f"Caught in {span_words(result.test)}"}, "rangemode": "tozero"},
     )
 

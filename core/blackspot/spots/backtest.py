@@ -10,6 +10,7 @@ from blackspot.counting.years import first_held_back
 from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.records.fields import UNKNOWN
 from blackspot.records.selection import Selection
+from blackspot.spots.extents import Whereabouts
 from blackspot.spots.find import Spot, SpotList, find_spots
 from blackspot.spots.members import crashes_in
 from blackspot.spots.methods import METHODS, checked_method, methods_for
@@ -64,6 +65,7 @@ class Backtest:
     later_crashes: int
     later_ksi: int
     later_coarse: int
+    later_on_roads: int
 
     @property
     def finding(self) -> str:
@@ -71,7 +73,8 @@ class Backtest:
         if not best.later_crashes:
             return f"No spot chosen on {span_words(self.train)} had a crash in {span_words(self.test)}."
         text = (
-            f"{best.label}: spots chosen on {span_words(self.train)} caught {best.later_crashes:,} of the "
+            f"{best.label}{' did best' if others else ''}: spots chosen on {span_words(self.train)} "
+            f"caught {best.later_crashes:,} of the "
             f"{self.later_crashes:,} crashes of {span_words(self.test)} ({best.later_crashes / self.later_crashes:.1%})"
         )
         if self.later_ksi and (worst := worst_crashes(self.selection)):
@@ -88,8 +91,12 @@ class Backtest:
             f"costs one disc, or more if it covers more ground than a disc or over {2 * self.radius_m:g} m of road. "
             "A last spot that fits only in part counts in proportion."
         )
-        coarse = f" Only map squares can catch the {self.later_coarse:,} later crashes known only to a square."
-        return text + (coarse if self.later_coarse and len(self.methods) > 1 else "")
+        tried = {caught.method for caught in self.methods}
+        if self.later_coarse and tried != {"squares"}:
+            text += f" Only map squares can catch the {self.later_coarse:,} later crashes known only to a square."
+        if "links" in tried and self.later_on_roads < self.later_crashes:
+            text += f" Stretches of road can catch only the {self.later_on_roads:,} later crashes placed on a link."
+        return text
 
     def rows(self) -> list[dict[str, object]]:
         return [
@@ -129,8 +136,8 @@ def backtest(
         progress(done / len(names))
         results.append(_caught(find_spots(earlier, top=top, radius_m=radius_m, method=name, seed=seed), later))
     results.sort(key=lambda caught: -caught.later_crashes)
-    totals = placing(later)
-    return Backtest(selection, train, test, top, radius_m, tuple(results), totals.crashes, totals.ksi, totals.coarse)
+    (crashes, ksi, _, coarse), on_roads = placing(later), len(Whereabouts(later).links.marks.crashes)
+    return Backtest(selection, train, test, top, radius_m, tuple(results), crashes, ksi, coarse, on_roads)
 
 
 def years_with_crashes(selection: Selection) -> list[int]:

@@ -1,11 +1,9 @@
 """The ranked list of black spots."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from numbers import Integral
-
-import numpy as np
 
 from blackspot.errors import ChoiceError
 from blackspot.records.selection import Selection
@@ -13,6 +11,7 @@ from blackspot.spots.extents import Circle, Extent, Whereabouts, held_once
 from blackspot.spots.methods import METHODS, checked_method
 from blackspot.spots.methods import methods_for as methods_for
 from blackspot.spots.names import names_for
+from blackspot.spots.shapes import Shape
 from blackspot.store.arrays import placing, severe_crashes
 
 MOST_SPOTS = 2000
@@ -105,18 +104,17 @@ def find_spots(
     members = list(held_once(where, (shape.extent for shape in shapes)))
     names, severe = names_for(selection, shapes, members), set(severe_crashes(selection).tolist())
     spots = tuple(
-        Spot(
-            rank=rank,
-            crashes=len(own),
-            ksi=len(severe.intersection(own)),
-            members=tuple(own),
-            **shape._replace(name=name)._asdict() | ({"extent": None} if isinstance(shape.extent, Circle) else {}),
-        )
-        for rank, (shape, own, name) in enumerate(zip(shapes, map(np.ndarray.tolist, members), names, strict=True), 1)
+        _spot(rank, shape._replace(name=name), tuple(own.tolist()), severe)
+        for rank, (shape, own, name) in enumerate(zip(shapes, members, names, strict=True), start=1)
     )
     crashes, ksi, located, coarse = placing(selection)
     placed = len(getattr(where, method).marks.crashes) if method in ("squares", "links", "posts") else located - coarse
     return SpotList(selection, int(top), radius_m, method, spots, crashes, located, ksi, placed, coarse)
+
+
+def _spot(rank: int, shape: Shape, members: tuple[int, ...], severe: set[int]) -> Spot:
+    spot = Spot(rank, crashes=len(members), ksi=len(severe.intersection(members)), members=members, **shape._asdict())
+    return replace(spot, extent=None) if isinstance(shape.extent, Circle) else spot
 
 
 def _check(top: int, radius_m: float) -> None:

@@ -13,7 +13,7 @@ from blackspot.records.weights import SeverityWeights
 from blackspot.spots.backtest import Span, span_words, years_with_crashes
 from blackspot.spots.extents import ByName
 from blackspot.spots.routes import Routes, required_routes
-from blackspot.store.arrays import marks, placing, points
+from blackspot.store.arrays import marks, placing, points, severe_crashes
 from blackspot.store.cells import surroundings
 from blackspot.store.counts import worst_crashes
 
@@ -170,8 +170,8 @@ class _Sections:
         along[found.crashes.searchsorted(placed.crashes)] = placed.along
         rows, route, along_cm = self._routes.positions(ByName(replace(found, along=along)))
         section, stored = self._at(route, along_cm), replace(selection, grouping=None)
-        fatal = marks(stored.where("severity", "fatal"), "link").crashes if "severity" in stored.variables else []
-        kinds = (slice(None), found.ksi[rows], np.isin(found.crashes[rows], fatal))
+        fatal = stored.where("severity", "fatal") if "severity" in stored.variables else stored.among([])
+        kinds = (slice(None), found.ksi[rows], np.isin(found.crashes[rows], severe_crashes(fatal)))
         return _Counts(*(np.bincount(section[kind], minlength=len(self.length_m)) for kind in kinds))
 
     def among(self, selection: Selection) -> NDArray[np.bool_]:

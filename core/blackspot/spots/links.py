@@ -20,7 +20,8 @@ def link_shapes(where: Whereabouts, radius_m: float) -> Iterator[Shape]:
         line = routes.line(route, start, stop)
         flat = Flat(*line.coords[0])
         line = shapely.transform(line, flat.metres)
-        band = shapely.transform(line.buffer(_DRAWN_HALF_WIDTH_M, quad_segs=2, cap_style="square"), flat.degrees)
+        ends = "flat" if line.length > 1 else "square"
+        band = shapely.transform(line.buffer(_DRAWN_HALF_WIDTH_M, quad_segs=2, cap_style=ends), flat.degrees)
         middle = flat.degrees(shapely.get_coordinates(line.interpolate(0.5, normalized=True))[0])
         shape = outlined(routes.extent(route, start, stop), crashes, band, tuple(middle))
         yield shape._replace(length_m=(stop - start) / 100, name=routes.name(route))
