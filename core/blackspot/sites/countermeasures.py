@@ -111,7 +111,8 @@ def _check(measure: Countermeasure, selection: Selection) -> None:
     if not measure.problem or not (measure.look_at or measure.consider):
         raise ChoiceError("Each row needs a problem, and something to look at or to consider. Fill it in or delete it.")
     own = Selection(selection.version).variables
-    known = [name for name in dict.fromkeys([*own, *FIELDS]) if name in own or FIELDS[name].level == "crash"]
+    known = [name for name, variable in own.items() if variable.countable]
+    known += [n for n, field in FIELDS.items() if n not in own and (field.level == "crash" or field.role == "pattern")]
     for name, values in measure.conditions():
         if name not in known:
             raise not_on_offer("field of crashes", name, known)
@@ -131,8 +132,7 @@ def _stored_values(survey: Survey, measure: Countermeasure) -> list[tuple[str, l
         if name in survey.columns:
             field, states = survey.table.fields[survey.columns[name]], survey.table.states[survey.columns[name]]
             keys = set(map(folded, typed))
-            if values := [s for s in states if s != UNKNOWN and keys & {folded(s), folded(field.word(s))}]:
-                found.append((name, values))
+            found.append((name, [s for s in states if s != UNKNOWN and keys & {folded(s), folded(field.word(s))}]))
     return found
 
 

@@ -1,0 +1,86 @@
+from datetime import date
+
+import pytest
+
+from blackspot.sites.counts import site_rows
+from blackspot.sites.kept import change_site, kept_sites
+from tests.sites.cases import crashes, typed
+
+VIEWS = ("patterns", "sticks", "peers", "visit", "scheme", "crashes", "kept")
+
+
+@pytest.fixture
+def town(dataset):
+    rows = [*crashes(7, 0, light="dark_lit"), *crashes(4, 150, date="2021-02-01"), *crashes(2, 900, severity="fatal")]
+    return dataset(rows, name="town")
+
+
+def finding(app):
+    assert not app.exception
+    return next(text.value for text in app.markdown if text.value.startswith("**")).replace("\\", "")
+
+
+def press(app, label):
+    next(button for button in app.button if button.label == label).click().run()
+
+
+def field(widgets, label):
+    return [widget for widget in widgets if widget.label.startswith(label)][-1]
+
+
+def test_a_spot_is_kept_merged_changed_and_removed(open_page, workspace, town):
+    assert "7 crashes" in finding(open_page("site"))
+    app = open_page("site", spot="2")
+    assert "4 crashes" in finding(app)
+    field(app.text_input, "Name").set_value("*Mill* Lane")
+    press(app, "Keep")
+    assert (app.header[0].value, "4 crashes" in finding(app)) == (r"\*Mill\* Lane", True)
+    field(app.multiselect, "Neighbours").set_value(["Spot 1 (7 crashes)"])
+    press(app, "Merge into this site")
+    [site] = kept_sites(workspace, "town")
+    assert "11 crashes in 2 merged parts" in finding(app)
+    assert len(open_page("site", view="crashes").dataframe[0].value) == site_rows(town, [site])[0]["crashes"] == 11
+    assert open_page("site", view="kept").dataframe[0].value["crashes"].tolist() == [11]
+
+    change_site(workspace, "town", site, scheme_date=date(2020, 1, 1))  # by someone else
+    field(app.selectbox, "Status").set_value("treated")
+    press(app, "Save")
+    assert [(s.status, s.scheme_date) for s in kept_sites(workspace, "town")] == [("treated", date(2020, 1, 1))]
+    press(app, "Remove the site")
+    assert (kept_sites(workspace, "town"), "7 crashes" in finding(app)) == ((), True)
+
+
+def test_a_site_is_added_and_stays_through_a_change_of_filter(open_page, town):
+    app = open_page("site")
+    press(app, "Add")
+    assert "No point was given" in app.error[0].value
+    for east_m in (900, 500):
+        next(box for box in app.text_input if box.label.startswith("Centre")).set_value(typed((east_m, 0)))
+        press(app, "Add")
+    assert ("0 crashes" in finding(app), "No selected crash" in app.info[0].value) == (True, True)
+    app.selectbox("site_choice").set_value("site:Site 1").run()
+    app.slider("filter_years").set_value((2020, 2020)).run()
+    assert finding(app).startswith("**2020: 2 crashes")
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [{"longitude": -1.5, "latitude": 53.8}] * 3,
+        [{"road_name": "A1", "kilometre_post": 3, "year": 2020}] * 3,
+    ],
+)
+def test_every_view_opens_on_bare_records(open_page, dataset, rows):
+    dataset(rows)
+    for view in VIEWS:
+        app = open_page("site", view=view)
+        assert ("3 crashes" in finding(app), len(app.error)) == (True, 0)
+
+
+def test_what_cannot_be_shown_is_explained(open_page, dataset, town):
+    assert "There is no site" in open_page("site", site="Gone").error[0].value
+    assert "There is no spot" in open_page("site", spot="99").error[0].value
+    dataset(crashes(1, 0))
+    assert "make no black spot" in open_page("site").info[0].value
+    dataset([{"severity": "fatal"}])
+    assert "has a location" in open_page("site").info[0].value
