@@ -110,6 +110,19 @@ def test_a_stretch_between_posts_needs_no_coordinates_or_dates(workspace, datase
     assert (sheet.sentence, sheet.history, sheet.effect) == ("8 crashes in 2 merged parts.", None, None)
 
 
+def test_pedestrians_hit_by_single_vehicles_prompt_nothing_about_running_off(workspace, dataset):
+    rows = crashes(30, 0, vehicle_count=1, involves_pedestrian="yes")
+    rows += crashes(20, 1000, vehicle_count=1, involves_pedestrian="no")
+    rows += [row for i in range(2, 22) for row in crashes(10, 1000 * i, vehicle_count=2, involves_pedestrian="no")]
+    listed = find_spots(dataset(rows))
+    assert [
+        [p.measure.problem for p in sheet.prompts] for sheet in site_sheets(workspace, listed, listed.spots[:2])
+    ] == [
+        ["Pedestrians hit"],
+        ["Single-vehicle crashes and running off the road"],
+    ]
+
+
 def test_two_users_edit_the_countermeasures_at_once(workspace, town):
     seen = countermeasures(workspace)
     added = Countermeasure(problem="By day", when="light=Daylight, dusk", consider="Shade")

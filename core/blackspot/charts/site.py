@@ -93,7 +93,7 @@ def stick_chart(diagram: StickDiagram) -> go.Figure:
         cells.append([2 + row.in_a_pattern if mark else 1 for mark in marks])
         texts.append(["?" if mark is None else "" for mark in marks])
     tips = [as_text(" · ".join(filter(None, (s.reference, s.when, severity.word(s.severity))))) for s in sticks]
-    labels = [*head, "Severity", *(f"{as_text(_short(row.label))} <b>{row.crashes:,}</b>" for row in diagram.rows)]
+    labels = [*head, "Severity", *(f"{as_text(_short(row.label))} <b>({row.crashes:,})</b>" for row in diagram.rows)]
     trace = {
         "type": "heatmap",
         "z": cells,

@@ -19,25 +19,21 @@ from blackspot.store.workspace import Workspace
 
 LEAST_CRASHES, LEAST_RATIO = 3, 1.25
 MOST_ROWS = 500
+_Values = list[tuple[str, list[str]]]
 _KEY = ("setting", "countermeasures")
 
 
 class Countermeasure(Document):
-    """`when` is like "dark=yes", or "collision_type=Angle, Side; cause=Failed to give way", where any one will do."""
+    """`when` is like "dark=yes", or "collision_type=Angle, Side; cause=Failed to give way", where any one will do.
+
+    Crashes that meet `unless`, which is written in the same way, are left out.
+    """
 
     problem: str
     when: str
+    unless: str = ""
     look_at: str = ""
     consider: str = ""
-
-    def conditions(self) -> list[tuple[str, list[str]]]:
-        terms = [term.partition("=") for term in self.when.split(";") if term.strip()]
-        if not terms or not all(name.strip() and folded(values) for name, _, values in terms):
-            raise ChoiceError(
-                f"“{self.when}”, in the row “{self.problem}”, is not a condition. Write FIELD=VALUE, as in dark=yes, "
-                "with commas between values and semicolons between fields."
-            )
-        return [(name.strip(), [values, *values.split(",")]) for name, _, values in terms]  # a value may have a comma
 
 
 class Countermeasures(Document):
@@ -92,10 +88,12 @@ def prompts(
     telling = {condition for pattern in patterns for condition in pattern.conditions.items()}
     found = []
     for measure in measures:
-        wanted = _stored_values(survey, measure)
-        (crashes, recorded), (theirs, their_recorded) = (_count(survey, wanted, rows) for rows in (here, peers))
+        wanted, barred = _stored_values(survey, measure.when), _stored_values(survey, measure.unless)
+        (crashes, recorded), (theirs, their_recorded) = (_count(survey, wanted, barred, r) for r in (here, peers))
         share = theirs / their_recorded if their_recorded else None
         in_a_pattern = any((name, value) in telling for name, values in wanted for value in values)
+        # A pattern of single vehicles that is really one of pedestrians says nothing of running off the road.
+        in_a_pattern &= 2 * crashes > _count(survey, wanted, [], here)[0]
         if crashes >= LEAST_CRASHES and (in_a_pattern or crashes >= LEAST_RATIO * (share or 0) * recorded):
             found.append(Prompt(measure, crashes, recorded, share, in_a_pattern))
     return tuple(sorted(found, key=lambda p: (not p.in_a_pattern, (p.share_at_peers or 0) * p.recorded - p.crashes)))
@@ -106,14 +104,25 @@ def _rows(saved: str | None) -> tuple[Countermeasure, ...]:
     return parsed(Countermeasures, text, "The table of countermeasures").rows
 
 
+def _conditions(text: str) -> list[tuple[str, list[str]]]:
+    """Each field, with all its values as one text and then apart, since a value may itself have a comma."""
+    terms = [term.partition("=") for term in text.split(";") if term.strip()]
+    if not all(name.strip() and folded(values) for name, _, values in terms):
+        raise ChoiceError(
+            f"“{text}” is not a condition. Write FIELD=VALUE, as in dark=yes, with commas between values and "
+            "semicolons between fields."
+        )
+    return [(name.strip(), [values, *filter(folded, values.split(","))]) for name, _, values in terms]
+
+
 def _check(measure: Countermeasure, selection: Selection) -> None:
     """The table serves every dataset, so a known field need not be in this one."""
-    if not measure.problem or not (measure.look_at or measure.consider):
-        raise ChoiceError("Each row needs a problem, and something to look at or to consider. Fill it in or delete it.")
+    if not (measure.problem and _conditions(measure.when) and (measure.look_at or measure.consider)):
+        raise ChoiceError("Each row needs Problem, When, and Look at or Consider. Fill them in, or delete the row.")
     own = Selection(selection.version).variables
     known = [name for name, variable in own.items() if variable.countable]
     known += [n for n, field in FIELDS.items() if n not in own and (field.level == "crash" or field.role == "pattern")]
-    for name, values in measure.conditions():
+    for name, values in _conditions(measure.when) + _conditions(measure.unless):
         if name not in known:
             raise not_on_offer("field of crashes", name, known)
         vocabulary = field_named(name).values
@@ -126,9 +135,9 @@ def _check(measure: Countermeasure, selection: Selection) -> None:
             raise not_on_offer(f"value of {name}", odd[0].strip(), vocabulary)
 
 
-def _stored_values(survey: Survey, measure: Countermeasure) -> list[tuple[str, list[str]]]:
+def _stored_values(survey: Survey, text: str) -> _Values:
     found = []
-    for name, typed in measure.conditions():
+    for name, typed in _conditions(text):
         if name in survey.columns:
             field, states = survey.table.fields[survey.columns[name]], survey.table.states[survey.columns[name]]
             keys = set(map(folded, typed))
@@ -136,11 +145,13 @@ def _stored_values(survey: Survey, measure: Countermeasure) -> list[tuple[str, l
     return found
 
 
-def _count(survey: Survey, wanted: Sequence[tuple[str, list[str]]], rows: Rows) -> tuple[int, int]:
+def _count(survey: Survey, wanted: _Values, barred: _Values, rows: Rows) -> tuple[int, int]:
     """The crashes that meet any condition, and those for which any of its fields was recorded."""
     meeting: NDArray[np.bool_] = np.zeros(len(rows), bool)
     recorded = meeting.copy()
     for name, values in wanted:
         meeting |= survey.having(name, values, rows)
         recorded |= ~survey.having(name, [UNKNOWN], rows)
+    for name, values in barred:
+        meeting &= ~survey.having(name, values, rows)
     return int(meeting.sum()), int(recorded.sum())

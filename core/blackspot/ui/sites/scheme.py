@@ -17,17 +17,18 @@ from blackspot.ui.text import plain
 
 def scheme_view(sheet: SiteSheet, sites: tuple[Site, ...]) -> None:
     site, key = sheet.site, f"scheme:{hash(sheet.site)}"
+    finding = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         opened = site.scheme_date or st.date_input(
             "Try a day that a scheme opened", None, *SCHEME_DATES, format="YYYY-MM-DD", width=220, key=key
         )
         years = st.number_input("Years on each side", 1, MOST_YEARS, YEARS, width=150)
     if not opened:
-        st.markdown("This site has no scheme date. Try one here, or keep one with the site.")
+        finding.markdown("This site has no scheme date. Try one here, or keep one with the site.")
         return
     effect = sheet.effect if years == YEARS else None
     effect = effect or cached(evaluate_site, sheet.selection, site, sites, opened=opened, years=years)
-    st.markdown(f"**{plain(effect.sentence)}**")
+    finding.markdown(f"**{plain(effect.sentence)}**")
     table = pd.DataFrame(
         [
             ("Before", *map(str, effect.before_period), effect.before, effect.comparison_before),

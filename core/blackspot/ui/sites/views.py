@@ -57,7 +57,8 @@ def years_view(sheet: SiteSheet) -> None:
     scheme_at = opened.year + (opened.timetuple().tm_yday - 1) / 366 if opened else None
     figure = history_chart(history, worst_crashes(sheet.selection), range(first, last + 1), scheme_at)
     chart(figure, "The site's crashes by year, against the area's trend")
-    st.caption(plain(f"{history.sentence} The line is scaled to the site's total. Paler years are outside the filter."))
+    paler = " Paler years are outside the filter." * any(not first <= year.year <= last for year in history.years)
+    st.caption(plain(f"{history.sentence} The line is scaled to the site's total.{paler}"))
 
 
 def patterns_view(sheet: SiteSheet) -> None:
@@ -85,7 +86,8 @@ def sticks_view(sheet: SiteSheet) -> None:
     chart(stick_chart(diagram.sorted_by(order)), "Stick diagram: a column a crash")
     capped = f" The latest {len(diagram.sticks)} of {diagram.crashes:,} are drawn, and the totals count them all."
     st.caption(
-        "Each column is a crash, and a filled cell is true of it. Orange rows are in a pattern, and ? is not recorded."
+        "Each column is a crash, and a filled cell is true of it; ? is not recorded."
+        + " Orange rows are in a pattern." * any(row.in_a_pattern for row in diagram.rows)
         + (capped if diagram.crashes > len(diagram.sticks) else "")
     )
 
@@ -93,9 +95,10 @@ def sticks_view(sheet: SiteSheet) -> None:
 def peers_view(sheet: SiteSheet) -> None:
     st.markdown(plain(sheet.peers.sentence))
     table = profile_frame(sheet.profile)
-    profile_table(table)
+    excess = table["Share here"] - table["Share elsewhere"].astype(float).fillna(0)
+    profile_table(table.loc[excess.sort_values(ascending=False, kind="stable").index])
     features = " · ".join(f"{feature.label}: {feature.value}" for feature in sheet.profile.features)
-    st.caption(plain(f"“Elsewhere” is at the comparable sites. Nothing here is tested against chance. {features}"))
+    st.caption(plain(f"“Elsewhere” is at those sites. The widest gaps come first, untested against chance. {features}"))
     download_table(table, "site profile", about(sheet.selection, site=sheet.site.name))
 
 

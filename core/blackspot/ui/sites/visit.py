@@ -19,7 +19,7 @@ from blackspot.store.workspace import Workspace
 from blackspot.ui.downloads import download_table
 from blackspot.ui.text import plain
 
-_TITLES = {"problem": "Problem", "when": "When", "look_at": "Look at", "consider": "Consider"}
+_TITLES = {"problem": "Problem", "when": "When", "unless": "Unless", "look_at": "Look at", "consider": "Consider"}
 _FAULT = "countermeasure_fault"
 
 
@@ -45,15 +45,15 @@ def _editor(selection: Selection) -> None:
     seen = countermeasures(workspace)
     key = f"countermeasures:{hash(seen)}"
     st.caption(
-        "One table serves every dataset. Under When, write `dark=yes`, or `collision_type=Angle, Side; cause=Speeding` "
-        "for any one of several, with the column names of a download of crashes."
+        "One table serves every dataset. Under When and Unless, write `dark=yes`, or "
+        "`collision_type=Angle, Side; cause=Speeding` for any one of several. Fields are named as in a download."
     )
     if fault := st.session_state.pop(_FAULT, None):
         st.error(plain(fault))
     with st.form("countermeasures", border=False):
         st.data_editor(
             pd.DataFrame([dict(measure) for measure in seen], columns=list(_TITLES), dtype="str"),
-            column_config={name: st.column_config.TextColumn(title, width=220) for name, title in _TITLES.items()},
+            column_config={name: st.column_config.TextColumn(title, width=180) for name, title in _TITLES.items()},
             num_rows="dynamic",
             hide_index=True,
             placeholder="",
