@@ -117,6 +117,11 @@ def long(header, time, flow=lambda hour: 10 * hour + 30):
         long("link;time;Flow (veh/h)", lambda hour: f"{hour:02}:00-{hour:02}:59"),
         long("link;time;flow", lambda hour: f"{(hour - 1) % 12 + 1} {'AM' if hour < 12 else 'PM'}"),
         long("edge;begin;end;entered", lambda hour: f"{hour * 3600};{hour * 3600 + 3600}"),
+        long("link;time;flow", lambda hour: hour * 60),
+        table(
+            "link,direction,hour,flow",
+            *(f"a,{way},{h},{n * (5 * h + 15)}" for h in range(24) for way, n in (("N", 1), ("S", 1), ("Both", 2))),
+        ),
         table("link,dir,hour,flow", *(f"a,{way},{h},{5 * h + 15}" for h in range(24) for way in "NS")),
     ],
 )
@@ -140,6 +145,17 @@ def test_periods_that_are_not_hours_need_a_unit(workspace, crashes):
 def test_roads_with_a_flow_for_each_year_are_two_layers(workspace, crashes):
     version = added(workspace, crashes, geojson(line((0, 0), (400, 0), AADT_2018=2400, AADT_2019="4,800")))
     assert values(version, "link", "traffic_flow") == [("link 1", 200), (None, None)]
+
+
+def test_columns_that_only_look_like_times_are_not_read_as_times(workspace, crashes):
+    assert not added(workspace, crashes, geojson(line((0, 0), (400, 0), F1=3, F2=4))).layer("flows")
+    version = added(workspace, crashes, geojson(line((0, 0), (400, 0), aadt=2400, start=7)))
+    assert values(version, "traffic_flow") == [100, None]
+
+
+def test_the_lines_of_one_link_share_its_flows(workspace, crashes):
+    pieces = geojson(line((0, 0), (200, 0), id="x", aadt=2400), line((400, 0), (600, 0), id="x", aadt=2400))
+    assert values(added(workspace, crashes, pieces), "link", "traffic_flow") == [("x", 100), ("x (part 2)", 100)]
 
 
 def test_columns_can_be_named(workspace, crashes):
@@ -192,7 +208,7 @@ def test_a_refusal_names_its_cause_and_changes_nothing(workspace, crashes, files
 
 
 def test_a_kilometre_post_is_recognised_however_it_is_written(workspace):
-    posts = ["12+300", "km 7.5", "PK 0+050", "101.25", "near the bridge"]
+    posts = ["12+300", "km 7,5", "PK 0+050", "101.25", "near the bridge"]
     file = table("fecha;carretera;punto kilométrico", *(f"2020-01-2{i};N-1;{post}" for i, post in enumerate(posts)))
     version = import_files(workspace, [file], "roads")
     assert values(version, "kilometre_post") == [12.3, 7.5, 0.05, 101.25, None]

@@ -52,6 +52,11 @@ def test_each_crash_gets_the_link_that_its_place_and_road_point_to(workspace, da
     assert not {"link", "link_match", "link_position_m"} & set(usual_variables(Selection(version)))
 
 
+def test_codes_that_the_positions_do_not_bear_out_are_not_link_codes(workspace, dataset):
+    version = added(workspace, dataset([at(100, 0, map_code="B")] * 10), ROADS)
+    assert set(values(version, "link", "link_match")) == {("a", "good")}
+
+
 def test_unmatched_crashes_are_listed_most_severe_first(workspace, dataset):
     crashes = dataset([at(0, 99, severity=s) for s in ("slight", "fatal", "serious")] + [at(9, 0, severity="fatal")])
     _, unmatched, _ = report.listed(added(workspace, crashes, ROADS)).values()

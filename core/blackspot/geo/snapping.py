@@ -26,7 +26,7 @@ class Near:
 
 def lengths_m(lines: NDArray[np.object_]) -> Floats:
     _, _, line, step_m = _segments(lines)
-    return np.bincount(line, np.hypot(*step_m), len(lines))
+    return np.bincount(line, np.hypot(*step_m), len(lines)).astype(float)
 
 
 class LineIndex:

@@ -21,6 +21,7 @@ _PERIOD = re.compile(rf"{_CLOCK}(?:\s*(?:[-–_]|to)\s*{_CLOCK})?")
 _FLOW_PREFIX = re.compile(r"^(?:(?:traffic|flow|volume|vol|count|vph|veh|hour|hr|h|f|q|v|t)[\s_.-]*)*")
 _YEAR_HEADER = re.compile(r"(\D*?)[\s_]*((?:19|20)\d\d)")
 _AN_HOUR = re.compile(r"(?i)vph|/\s*h|per.?h|an.hour|hourly")
+_TWO_WAY, _BOTH_WAYS = r"(?i)both|total|combined|two.?way|2.?way|^all|ambos|beide", "both"
 _SITE = ["link", "longitude", "latitude"]
 
 
@@ -37,6 +38,8 @@ def flow_table(source: Source) -> pa.Table:
     source.leave_out(nowhere, "has neither a link nor a position")
     key = [*_SITE, "year", "start", "direction"]
     rows = rows[~nowhere].drop_duplicates([*key, "flow"])
+    if (two_way := rows["direction"] == _BOTH_WAYS).any():  # its single directions must not be added to it
+        rows = rows[two_way | ~two_way.groupby([rows[name] for name in key[:-1]], dropna=False).transform("any")]
     if len(twice := rows[rows.duplicated(key)]):
         raise FileError(
             f"{source.name} gives more than one flow for the same place and time, as in row {twice['row'].iloc[0] + 1} "
@@ -61,12 +64,14 @@ def _sites(source: Source) -> pd.DataFrame:
     longitude, latitude = shapely.bounds(places)[:, :2].T
     # A count point's own number may be that of some link by chance.
     by_position = source.has_points() and source.features.dimension != 1 and "link" not in source.options.columns
-    words = {meaning: texts(source.column(meaning)) for meaning in ("road", "class", "direction")}
-    return pd.DataFrame(
+    sites = pd.DataFrame(
         {"link": "" if by_position else texts(source.column("link")), "longitude": longitude, "latitude": latitude}
-        | words
+        | {meaning: texts(source.column(meaning)) for meaning in ("road", "class", "direction")}
         | {"capacity": source.numbers("capacity", large=True), "reach_m": source.numbers("length_km") * 500}
     )
+    sites.loc[sites["direction"].str.contains(_TWO_WAY), "direction"] = _BOTH_WAYS
+    sites.update(sites[sites["link"] != ""].groupby("link")[_SITE[1:]].transform("first"))  # one link is one site
+    return sites
 
 
 def _readings(source: Source) -> pd.DataFrame:
@@ -81,7 +86,9 @@ def _readings(source: Source) -> pd.DataFrame:
 
     chosen = source.options.columns
     flow = source.headers("flow") or source.headers("daily")
-    if not chosen.get("daily") and flow and source.headers("time"):
+    # Beside daily flows, a “start” is more likely a place than a time.
+    timed = source.headers("flow") or chosen.get("time") or "hour" in map(folded, source.headers("time"))
+    if not chosen.get("daily") and flow and source.headers("time") and timed:
         source.use("flow", flow[0])
         return reading(flow[0], *_periods(source))
     if not (chosen.get("daily") or chosen.get("flow")):
@@ -98,6 +105,7 @@ def _readings(source: Source) -> pd.DataFrame:
         raise FileError(
             f"{source.name} does not say what time “{flow[0]}” is for. If it is vehicles a day, say so with "
             "--column daily=HEADER; or name the column of times with --column time=HEADER."
+            + (" If only its lines are wanted, say so with --kind roads." if source.features.dimension == 1 else "")
         )
     raise source.needs("flow", "the flows")
 
@@ -106,9 +114,8 @@ def _by_period(source: Source) -> dict[str, tuple[float, float]]:
     """Columns such as h07, flow_0800 or 07:00-09:00."""
     found = {header: _period(_FLOW_PREFIX.sub("", header.lower())) for header in source.features.columns}
     found = {h: period for h, period in found.items() if not np.isnan(period[0])}
-    if len(found) < 2 or (len(found) < 24 and all(_YEAR_HEADER.fullmatch(header) for header in found)):
-        return {}
-    return found
+    doubtful = all(_YEAR_HEADER.fullmatch(header) or re.fullmatch(r"(?i)[fqvt]?_?\d+", header) for header in found)
+    return found if len(found) >= (24 if doubtful else 2) else {}
 
 
 def _by_year(source: Source) -> dict[str, int]:
@@ -140,6 +147,8 @@ def _periods(source: Source) -> tuple[np.ndarray, np.ndarray]:
         numbers = read_numbers(column)
         if np.nanmax(numbers, initial=0) > 2400:  # simulators count seconds from midnight
             return np.where(numbers <= _DAY * 60, numbers / 60, np.nan), np.full(len(column), np.nan)
+        if (numbers % 100 >= 60).any() and np.nanmax(numbers) <= _DAY and not (numbers % 5 > 0).any():  # or minutes
+            return numbers, np.full(len(column), np.nan)
         periods = np.array([_period(text) for text in column.dictionary.to_pylist()], float).reshape(-1, 2)
         start, end = (columns.spread(column, part, np.nan) for part in periods.T)
         clock = read_times(column)

@@ -11,6 +11,7 @@ from blackspot.geo.distance import distance_m
 from blackspot.ingest import columns
 from blackspot.layers.codes import NONE, positions
 from blackspot.layers.matching import GOOD, match_links, road_key
+from blackspot.layers.shapes import PART
 from blackspot.store.layers import Roads
 
 _SITE = ["longitude", "latitude", "road", "class", "reach_m"]
@@ -28,6 +29,10 @@ def on_links(flows: pa.Table, ids: Sequence[str], roads: Roads | None, tolerance
     if roads is not None and len(rest):
         stood_for = _stood_for(rest[_SITE].drop_duplicates().reset_index(drop=True), roads, tolerance_m)
         found = pd.concat([found, rest.merge(stood_for, on=_SITE)])
+    whole = pd.Series(ids, dtype=object).str.extract(f"(.*){PART}$")[0].dropna()
+    parts = pd.DataFrame({"link": pd.Index(ids).get_indexer(whole), "part": whole.index})
+    in_parts = found[found["away_m"] == 0].merge(parts, on="link")
+    found = pd.concat([found, in_parts.assign(link=in_parts["part"])])
     nearest = found.sort_values(["away_m", "row"]).drop_duplicates(["link", "year", "hour"])
     return nearest[["link", "year", "hour", "flow", "capacity", "row"]]
 

@@ -1,5 +1,7 @@
 """Working out the fields that layers give each crash. What the source recorded is kept, or moved to recorded_…"""
 
+from functools import partial
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -30,6 +32,7 @@ _READ = (
 # The source's own areas or flows measure what the layer does if this share of them agree with it.
 _AGREEING = 0.8
 _FLOWS_AGREE_WITHIN = 2
+_FEWEST_CODES = 10
 
 
 def join(workspace: Workspace, version: Version, settings: Settings) -> Findings:
@@ -121,15 +124,13 @@ def _place(crashes: _Crashes, squares: Shapes, settings: Settings) -> None:
 
 def _match(crashes: _Crashes, roads: Roads, settings: Settings) -> None:
     names = crashes.text("road_name")
-    matches = match_links(
-        roads,
-        crashes.longitude,
-        crashes.latitude,
-        names=names,
-        classes=crashes.text("road_class"),
-        tolerance_m=settings.tolerance_m,
-        coded=crashes.coded(roads.ids),
+    match = partial(
+        match_links, roads, crashes.longitude, crashes.latitude, names=names, classes=crashes.text("road_class")
     )
+    matches = match(tolerance_m=settings.tolerance_m, coded=(coded := crashes.coded(roads.ids)))
+    borne_out = (matches.quality == GOOD)[(coded != NONE) & np.isfinite(crashes.longitude)]
+    if len(borne_out) >= _FEWEST_CODES and borne_out.mean() < 0.5:  # another network's codes, alike by chance
+        matches = match(tolerance_m=settings.tolerance_m)
     crashes.good_link = np.where(matches.quality == GOOD, matches.link, NONE)
     good, ambiguous, unmatched = np.bincount(matches.quality, minlength=3)
     sentences = [

@@ -13,9 +13,10 @@ from blackspot.geo.snapping import lengths_m
 from blackspot.ingest import columns
 from blackspot.ingest.columns import Text
 from blackspot.layers.codes import NONE, square_positions
-from blackspot.layers.source import Source, texts
+from blackspot.layers.source import Source, only, texts
 
 Shapes = NDArray[np.object_]
+PART = r" \(part \d+\)"  # after the id of a link that continues another
 _CORNER = re.compile(
     r"(?i)(?:(?<=\d)|[\s_:/(.-]+)(?:corner\W*)?"
     r"(?:[ns][ew]|(?:north|south)\W?(?:east|west)|(?:top|bottom|upper|lower)\W?(?:left|right)|[tbul][lr]|[ab])\)?$"
@@ -30,7 +31,7 @@ def road_table(source: Source) -> pa.Table:
     shapes = source.shapes()
     unusable = (shapely.get_dimensions(shapes) != 1) | ~(shapely.length(shapes) > 0)
     source.leave_out(unusable, "has no line")
-    shapes = np.where(unusable, None, shapes)
+    shapes = only(shapes, ~unusable)
     several = shapely.get_type_id(shapes) > shapely.GeometryType.LINESTRING
     shapes[several] = shapely.line_merge(shapes[several], directed=True)
     lines, row = shapely.get_parts(shapes, return_index=True)

@@ -92,13 +92,13 @@ class Source:
         """In WGS84, from two columns."""
         places = np.column_stack([self.numbers(x), self.numbers(y)])
         given = np.isfinite(places).all(axis=1) & places.any(axis=1)
-        return self._in_wgs84(np.where(given, shapely.points(places), None))
+        return self._in_wgs84(only(shapely.points(places), given))
 
     def shapes(self) -> NDArray[np.object_]:
         """In WGS84; None for a row that has none."""
         if self.features.dimension < 0:
             return self.points()
-        return self._in_wgs84(np.where(shapely.is_empty(self.features.shapes), None, self.features.shapes))
+        return self._in_wgs84(only(self.features.shapes, ~shapely.is_empty(self.features.shapes)))
 
     def _in_wgs84(self, shapes: NDArray[np.object_]) -> NDArray[np.object_]:
         if not len(corners := shapely.get_coordinates(shapes)):
@@ -114,7 +114,12 @@ class Source:
         if not (self.options.crs or self.features.crs or in_degrees):
             self.notes.append(f"It names no coordinate system, so that of the crashes was used: {system.name}.")
         placed = shapely.transform(shapes, lambda xy: np.column_stack(systems.to_wgs84(xy[:, 0], xy[:, 1], system)))
-        return np.where((np.abs(shapely.bounds(placed)) <= (180, 90, 180, 90)).all(axis=1), placed, None)
+        return only(placed, (np.abs(shapely.bounds(placed)) <= (180, 90, 180, 90)).all(axis=1))
+
+
+def only(shapes: NDArray[np.object_], kept: NDArray[np.bool_]) -> NDArray[np.object_]:
+    """The others become None."""
+    return np.where(kept, shapes, np.array(None))
 
 
 def no_text(rows: int) -> Text:

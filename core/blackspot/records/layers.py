@@ -14,9 +14,9 @@ TITLES: dict[Kind, str] = {"squares": "Map squares", "roads": "Road links", "flo
 class Settings(Document):
     """How layers are joined to crashes. The cut points of the flow bands are in vehicles an hour."""
 
-    tolerance_m: float = Field(default=20, ge=1, le=200)
-    low_below: float = Field(default=250, ge=1, allow_inf_nan=False)
-    high_from: float = Field(default=700, ge=1, allow_inf_nan=False)
+    tolerance_m: float = Field(default=20.0, ge=1, le=200)
+    low_below: float = Field(default=250.0, ge=1, allow_inf_nan=False)
+    high_from: float = Field(default=700.0, ge=1, allow_inf_nan=False)
     link_digits: int = Field(default=2, ge=0, le=6)  # at the end of a map code, after its square
 
     @model_validator(mode="after")

@@ -24,6 +24,7 @@ def for_the_page(message: object) -> str:
     text = str(message)
     for option, control in (
         ("with --crs", "under “Coordinate system”"),
+        ("with --kind roads", "under “Reading options”"),
         ("with --encoding", "under “Reading options”"),
         ("with --skip-ragged", "under “Reading options”"),
     ):

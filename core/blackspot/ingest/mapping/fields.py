@@ -1,6 +1,5 @@
 """Reading one sheet into typed fields, as a profile's table directs."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -18,7 +17,7 @@ from blackspot.ingest.reading.features import GEOMETRY
 from blackspot.ingest.reading.sheet import Sheet
 from blackspot.ingest.values import dates, places, times
 from blackspot.ingest.values.categories import Meanings, read_categories, without_missing
-from blackspot.ingest.values.numbers import read_numbers
+from blackspot.ingest.values.numbers import in_kilometres, read_numbers
 from blackspot.records.fields import FIELDS, Field, field_named
 from blackspot.records.spelling import folded
 
@@ -53,13 +52,6 @@ def read_fields(sheet: Sheet, table: Table, profile: Profile) -> tuple[dict[str,
     reader.findings.notes.sort()  # the readers finish in any order
     reader.findings.notes += cautions(sheet, table, profile, reader.findings.unreadable.keys())
     return {name: column for name, column in found.items() if column.null_count < len(column)}, reader.findings
-
-
-def _in_kilometres(post: str) -> str:
-    """“km 12+300” is 12.3, and “PK 12,3” is 12,3."""
-    post = re.sub(r"(?i)^(?:km|p\.?\s?k|pr|k)\.?\s*|\s*km\.?$", "", post)
-    parts = re.fullmatch(r"(\d{1,5})\s*\+\s*(\d{1,4})", post)
-    return f"{int(parts[1]) + int(parts[2]) / 1000:.3f}" if parts else post
 
 
 class FieldReader:
@@ -114,7 +106,7 @@ class FieldReader:
 
     def _numbers_in(self, column: Text, name: str, lowest: float, highest: float) -> NDArray[np.float64]:
         if name == "kilometre_post":
-            column = columns.recoded(column, [_in_kilometres(text) for text in column.dictionary.to_pylist()])
+            column = in_kilometres(column)
         numbers = read_numbers(column, large=name in _LARGE or name == "year")
         if np.isnan(numbers).sum() > column.null_count:
             bare = columns.recoded(column, pc.replace_substring_regex(column.dictionary, _UNIT, ""))

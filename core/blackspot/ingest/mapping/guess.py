@@ -18,7 +18,7 @@ from blackspot.ingest.reading.sheet import Sheet
 from blackspot.ingest.severity import COUNTS
 from blackspot.ingest.values import dates, places, times
 from blackspot.ingest.values.categories import Meanings, meanings_of, without_missing
-from blackspot.ingest.values.numbers import read_numbers
+from blackspot.ingest.values.numbers import in_kilometres, read_numbers
 from blackspot.ingest.vocabulary import fields_for_header, has_word, header_words, hinted_fields
 
 SAMPLE_ROWS = 3000
@@ -102,6 +102,8 @@ def _drop_the_unsupported(chosen: dict[str, list[Guess]], sample: dict[str, Text
     for one, other in (("longitude", "latitude"), ("easting", "northing")):
         if (one in chosen) != (other in chosen):
             chosen.pop(one if one in chosen else other)
+    if "road_name" not in chosen:
+        chosen.pop("kilometre_post", None)
     if "time" in chosen and not chosen.keys() & {"date", "day"}:
         [guess] = chosen["time"]
         days, clock = times.split_off_time(sample[guess.header])
@@ -182,6 +184,8 @@ def _fit(field: str, column: Text) -> float:
     if field in ("time", "hour"):
         read = times.read_times(column)
         return float(np.mean(((read.hour != times.NONE) | read.placeholder)[present]))
+    if field == "kilometre_post":
+        return float(np.mean(np.isfinite(read_numbers(in_kilometres(column)))[present]))
     if field == "position":  # an address such as "Calle 45 23" has two numbers too
         precise = columns.matching(column, r"(?:\d[.,]\d{3}|\d{5}).*[\s,;/].*(?:\d[.,]\d{3}|\d{5})")
         return float(np.mean((columns.filled(places.split_position(column)[0]) & precise)[present]))

@@ -29,7 +29,7 @@ _TOPICS = (
     {"crash_id"},
     {"date", "day"},
     {"time", "hour"},
-    set(PLACE_FIELDS),
+    {*PLACE_FIELDS, "map_code", "kilometre_post"},
     {*_OUTCOME, "vehicle_count"},
     {"year", "month", "weekday"},
     (PERSON_FIELDS | VEHICLE_FIELDS) - _OUTCOME,

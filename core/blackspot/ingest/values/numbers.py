@@ -1,5 +1,7 @@
 """Numbers, whichever way their decimal and thousands marks are written."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -40,6 +42,17 @@ def read_numbers(column: Text, *, large: bool = False) -> NDArray[np.float64]:
     texts = pc.replace_substring(texts, ",", ".")
     numbers = pc.if_else(_found(texts, _PLAIN), texts, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
     return columns.spread(column, np.where(np.isfinite(numbers), numbers, np.nan), np.nan)
+
+
+def in_kilometres(posts: Text) -> Text:
+    """Kilometre posts as plain numbers: “km 12+300” and “PK 12,3” are both 12.3."""
+
+    def plain(post: str) -> str:
+        post = re.sub(r"(?i)^(?:km|p\.?\s?k|k)\.?\s*|\s*km\.?$", "", post)
+        parts = re.fullmatch(r"(\d{1,5})\s*\+\s*(\d{1,4})", post)
+        return f"{int(parts[1]) + int(parts[2]) / 1000:.4f}" if parts else re.sub(r"^(\d+),(\d+)$", r"\1.\2", post)
+
+    return columns.recoded(posts, [plain(post) for post in posts.dictionary.to_pylist()])
 
 
 def _proves_decimal(texts: pa.StringArray, mark: str) -> bool:

@@ -13,6 +13,7 @@ from blackspot.layers.backdrop import outlines
 from blackspot.layers.overlay import findings
 from blackspot.layers.reading import Features, read_features
 from blackspot.layers.source import Options, usual_headers
+from blackspot.quality.gaps import MOST_LISTED
 from blackspot.records.layers import KINDS, TITLES, Settings
 from blackspot.records.selection import Selection
 from blackspot.records.version import Version
@@ -131,6 +132,8 @@ def _layers(workspace: Workspace, version: Version) -> None:
     for tab, (title, frame) in zip(st.tabs(list(lists)) if lists else (), lists.items(), strict=True):
         with tab:
             st.dataframe(frame, hide_index=True, placeholder="", height=250 if len(frame) > 6 else "auto", alt=title)
+            if len(frame) == MOST_LISTED:
+                st.caption(f"These are the first {MOST_LISTED:,}. An export of the records has every crash's match.")
             download_table(frame, report.LISTS[title], about(Selection(version)))
 
 

@@ -46,7 +46,7 @@ def show_preview(found: Preview) -> None:
         with right:
             ground = maps.Backdrop(found.bounds, tile_setting(), {})
             st.pydeck_chart(
-                maps.deck(ground, [maps.dots(found.cells, "crashes")], (420, 250)),
+                maps.deck(ground, [maps.dots(found.cells)], (420, 250)),
                 height=250,
                 key=f"preview:{found.bounds}",
                 alt="Where the crashes would be",

@@ -1,6 +1,8 @@
 """Opening a dataset by name, with its layers and saved fields. The demo town is built when first asked for."""
 
-from blackspot.errors import WorkspaceError
+from contextlib import suppress
+
+from blackspot.errors import FileError, WorkspaceError
 from blackspot.layers.overlay import with_layers
 from blackspot.records.version import Version
 from blackspot.shipped import DATA_FOLDER
@@ -13,11 +15,7 @@ _WANTS_LAYERS = "layer"
 
 def open_dataset(workspace: Workspace, name: str, number: int | None = None) -> Version:
     if (name == DEMO and workspace.latest(DEMO) is None) or workspace.attachments(name, _WANTS_LAYERS):
-        try:
-            _build_demo(workspace, name)
-        except WorkspaceError:
-            if workspace.latest(name) is None:  # else another process built it first
-                raise
+        _build_demo(workspace, name)
     return with_saved_fields(workspace, with_layers(workspace, workspace.version(name, number)))
 
 
@@ -34,7 +32,12 @@ def _build_demo(workspace: Workspace, name: str) -> None:
         files = write_demo(folder)
         if workspace.latest(name) is None:
             workspace.attach(name, _WANTS_LAYERS, "roads", "")
-            import_files(workspace, files.tables, name, Options(profile=profile))
-        add_layers(workspace, name, (files.roads, files.areas, files.flows))
+            try:
+                import_files(workspace, files.tables, name, Options(profile=profile))
+            except WorkspaceError:
+                if workspace.latest(name) is None:  # else another process built it first
+                    raise
+        with suppress(FileError):  # a renamed demo may since have been given the records of somewhere else
+            add_layers(workspace, name, (files.roads, files.areas, files.flows))
     for outline in workspace.attachments(name, _WANTS_LAYERS):
         workspace.detach(name, _WANTS_LAYERS, outline)

@@ -1,0 +1,26 @@
+from blackspot.store.overlays import layers_of
+from tests.layers.drawn import ROADS, at, table
+from tests.pages.test_import_files import said
+
+
+def test_layers_are_previewed_added_tuned_and_removed(open_page, dataset, workspace):
+    dataset([at(100, 3, time="07:30"), at(100, 30, time="07:30")], name="town")
+    app = open_page("import_files")
+    app.session_state["what"] = "Map layers"
+    app.run()
+    files = (ROADS, table("link,period,flow", "a,07:00-09:00,1200"))
+    app.file_uploader[0].set_value([(file.name, file.data, "text/plain") for file in files]).run()
+    assert "Are its flows rates, or totals" in said(app)
+    next(box for box in app.selectbox if box.label == "Flows are").set_value("totals").run()
+    assert "4 links from roads.geojson" in said(app) and layers_of(workspace, "town")[0] == ()
+
+    app.button(key="add_layers").click().run()
+    assert "1 of 2 crashes (50%) have a flow" in said(app)
+    assert app.dataframe[0].value["Reference"].tolist() == ["c1"]
+
+    app.number_input[0].set_value(40.0)
+    next(button for button in app.button if button.label == "Save").click().run()
+    assert "2 of 2 crashes (100%) have a flow" in said(app)
+
+    app.button(key="remove:flows").click().run()
+    assert not app.exception and [layer.kind for layer in layers_of(workspace, "town")[0]] == ["roads"]
