@@ -27,9 +27,9 @@ with st.container(horizontal=True, vertical_alignment="center"):
     look = settings.choose_look(selection, style, comparing=comparing)
 hour = settings.choose_hour(selection)
 
-columns, selections = st.columns(2 if comparing else 1), [selection]
+selections = [selection]
 if comparing:
-    left, right = (column.container(horizontal=True, vertical_alignment="center") for column in columns)
+    left, right = (column.container(horizontal=True, vertical_alignment="center") for column in st.columns(2))
     names = left.empty(), right.empty()
     with left:
         choosing.choose_first(selection)
@@ -40,9 +40,9 @@ if comparing:
 
 found = showing.recent_heat_maps(tuple(selections), look, hour)
 headline.markdown(showing.headline(selection, found, look, hour))
-height = 460 - 90 * comparing - 60 * (hour is not None) - 40 * selection.version.manifest.synthetic
+height = 460 - 80 * comparing - 60 * (hour is not None) - 40 * selection.version.manifest.synthetic
 sides = ["left", "right"] if comparing else ["selected"]
-for column, side, own, panel in zip(columns, sides, selections, found.panels, strict=True):
+for column, side, own, panel in zip(st.columns(len(sides)), sides, selections, found.panels, strict=True):
     with column:
         showing.draw_panel(own, panel, f"Map of the {side} crashes", (1000 // len(sides), height))
     if comparing:

@@ -56,7 +56,7 @@ def test_heat_is_a_gaussian_density_that_peaks_on_the_junction(junctions):
     [panel] = found.panels
     assert panel.highest == pytest.approx(40 / (2 * math.pi * 0.25**2), rel=0.005)
     assert (panel.peak, panel.tally[:3], found.unit) == ("around West", (51, 50, 0), "Crashes per km²")
-    grid, density = found.style.pixels(), found.style.density(junctions, COUNT)
+    grid, density = found.style.pixels(), found.style.measure(junctions, COUNT).values
     assert (density * grid.area_km2()[:, None]).sum() == pytest.approx(50, rel=0.001)
     up, across = np.unravel_index(density.argmax(), density.shape)
     assert GROUND.inv(grid.longitude(across + 0.5), grid.latitude(up + 0.5), -1.6, 53.8)[2] < 90
@@ -136,7 +136,7 @@ def test_crashes_known_to_a_square_are_never_a_hot_point(squared):
 def test_other_maps_get_squares_too(squared):
     found = cells(squared)
     assert (found.crashes, found.table["crashes"].to_pylist(), total(precise(squared))) == (104, [4], 4)
-    assert [layer.id for layer in maps.dots(found, "crashes")] == ["map squares", "dots"]
+    assert [layer.id for layer in maps.dots(found)] == ["map squares", "dots"]
     corner, outside = (-1.494, 53.803, -1.49, 53.81), (-1.49, 53.803, -1.48, 53.81)
     assert [len(squares_meeting(squared, box)) for box in (corner, outside)] == [1, 0]
 

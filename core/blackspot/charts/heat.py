@@ -87,9 +87,9 @@ def image_layer(png: bytes, bounds: Bounds) -> pydeck.Layer:
     return pydeck.Layer("BitmapLayer", id="heat", image=address, bounds=list(bounds))
 
 
-def rings(shapes: Sequence[shapely.Geometry], most_corners: int) -> list[list[list]]:
+def rings(shapes: NDArray[np.object_], most_corners: int) -> list[list[list]]:
     """For each shape, its polygons as lists of rings, simplified until all have about `most_corners` corners."""
-    drawn, tolerance = np.asarray(shapes, dtype=object), 1e-5
+    drawn, tolerance = shapes, 1e-5
     while shapely.get_num_coordinates(drawn).sum() > most_corners and tolerance < 0.2:
         drawn, tolerance = shapely.simplify(drawn, tolerance), tolerance * 3
     return [
@@ -122,6 +122,26 @@ def polygon_layer(
         line_width_min_pixels=1,
         line_width_max_pixels=1,
         pickable=True,
+    )
+
+
+def name_layer(names: Sequence[str], polygons: Sequence[Sequence[list]]) -> pydeck.Layer:
+    """Each name, inside the largest polygon of its place."""
+    largest = [max((shapely.Polygon(p[0], p[1:]) for p in parts), key=shapely.area) for parts in polygons]
+    places = shapely.get_coordinates(shapely.point_on_surface(largest)).round(5).tolist() if largest else []
+    return pydeck.Layer(
+        "TextLayer",
+        [{"p": place, "name": name} for place, name in zip(places, names, strict=True)],
+        id="area names",
+        get_position="p",
+        get_text="name",
+        get_size=11,
+        get_color=rgba(INK),
+        background=True,
+        get_background_color=rgba("#FFFFFF", 0.75),
+        background_padding=[2, 1],
+        character_set="'auto'",
+        font_family="'sans-serif'",
     )
 
 

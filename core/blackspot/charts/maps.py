@@ -90,9 +90,9 @@ def _outline(name: str, shapes: Any) -> pydeck.Layer:
     )
 
 
-def _rows(cells: Cells, weight: str) -> list[dict[str, float]]:
-    columns = (cells.table[name].to_pylist() for name in ("longitude", "latitude", weight))
-    return [{"x": x, "y": y, "n": n} for x, y, n in zip(*columns, strict=True) if n]
+def _rows(cells: Cells) -> list[dict[str, float]]:
+    columns = (cells.table[name].to_pylist() for name in ("longitude", "latitude", "crashes"))
+    return [{"x": x, "y": y, "n": n} for x, y, n in zip(*columns, strict=True)]
 
 
 def faint_crashes(cells: Cells) -> pydeck.Layer:
@@ -137,9 +137,9 @@ def map_squares(squares: Sequence[Square]) -> list[pydeck.Layer]:
     return [layer]
 
 
-def dots(cells: Cells, weight: str) -> list[pydeck.Layer]:
-    """A dot's area grows with the `weight` column of its cell. Map squares lie beneath the dots."""
-    rows = _rows(cells, weight)
+def dots(cells: Cells) -> list[pydeck.Layer]:
+    """A dot's area grows with the crashes in its cell. Map squares lie beneath the dots."""
+    rows = _rows(cells)
     most = max((row["n"] for row in rows), default=1)
     data = [
         {"x": r["x"], "y": r["y"], "r": round(1.3 + 9 * math.sqrt(r["n"] / max(most, 40)), 1), "tip": r["n"]}
@@ -158,7 +158,7 @@ def dots(cells: Cells, weight: str) -> list[pydeck.Layer]:
     return [*map_squares(cells.squares), layer]
 
 
-def spot_markers(spots: Sequence[Spot], chosen: Spot, names: Mapping[int, str]) -> list[pydeck.Layer]:
+def spot_markers(spots: Sequence[Spot], chosen: Spot) -> list[pydeck.Layer]:
     """The first ten and the chosen one carry their rank. Each has its own layers, so that it hides those beneath.
 
     Streamlit dims a map for as long as a clicked layer exists, so the layers are named anew for each chosen spot.
@@ -173,7 +173,7 @@ def spot_markers(spots: Sequence[Spot], chosen: Spot, names: Mapping[int, str]) 
             "r": 12 if spot is chosen else 10 if spot.rank <= 10 else round(2 + 6 * math.sqrt(spot.crashes / most), 1),
             "fill": rgba(BLUE) if spot is chosen else rgba(ORANGE, 0.9),
             "ink": rgba("#FFFFFF" if spot is chosen else INK),
-            "tip": f"{spot.rank}. {names[spot.rank]}\n{spot.crashes:,} crashes",
+            "tip": f"{spot.rank}. {spot.name}\n{spot.crashes:,} crashes",
         }
         for spot in sorted(spots, key=lambda spot: (spot is chosen, -spot.rank))
     ]

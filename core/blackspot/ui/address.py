@@ -8,6 +8,7 @@ from blackspot.records.selection import Selection
 
 FILTER_KEYS = ("years", "dates", "where")
 SHARED_KEYS = ("dataset", *FILTER_KEYS, "grouping")
+LIST_KEYS = ("top", "radius", "method", "rank", "weights")
 LASTING = "map_"  # a page's key that starts so says how to draw, not what, and outlasts a change of filter
 _STATE, _WRITTEN, _PAGE, _SELECTION = "address", "address_written", "address_page", "address_selection"
 
@@ -52,7 +53,7 @@ def put(key: str, values: str | Iterable[str] | None) -> None:
     listed = [values] if isinstance(values, str) else list(values or ())
     state = st.session_state[_STATE]
     if key in SHARED_KEYS:
-        state = {k: v for k, v in state.items() if k in SHARED_KEYS or k.startswith(LASTING)}
+        state = {k: v for k, v in state.items() if k in (*SHARED_KEYS, *LIST_KEYS, "view") or k.startswith(LASTING)}
     st.session_state[_STATE] = {k: v for k, v in (state | {key: listed}).items() if v}
 
 

@@ -54,7 +54,7 @@ def _map(claim: Claim, records: Selection) -> None:
         close_up(records.at("crash"), cached(spot_at, records, claim.place), size_px=(320, 220))
         return
     context = maps.faint_crashes(cached(cells, surroundings(records), most=4000))
-    own = maps.dots(cached(cells, records, most=4000), "crashes")
+    own = maps.dots(cached(cells, records, most=4000))
     draw_map(records, [context, own], "Map of the rule's crashes", size_px=(320, 240))
 
 

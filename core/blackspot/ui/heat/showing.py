@@ -83,8 +83,8 @@ def notes(found: HeatMaps, look: Look, hour: int | None) -> None:
     if isinstance(found.style, Smooth):
         said.append(f"Smoothed over {metres(found.style.size_m)}.")
     said.append("Grey marks all crashes on record. More crashes may only mean more traffic.")
-    st.caption(" ".join(said))
     _coarse_note(found, look)
+    st.caption(" ".join(said))
 
 
 def _coarse_note(found: HeatMaps, look: Look) -> None:

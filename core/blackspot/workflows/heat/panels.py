@@ -72,8 +72,8 @@ def styles_for(version: Version) -> list[str]:
 
 
 def sizes_for(selection: Selection, style: str) -> sizes.Sizes | None:
-    choose = {"heat": sizes.smoothings, "hexagons": sizes.hexagon_widths}.get(style)
-    return choose(surroundings(selection)) if choose else None
+    place = surroundings(selection)
+    return sizes.smoothings(place) if style == "heat" else sizes.hexagon_widths(place) if style == "hexagons" else None
 
 
 def heat_maps(selections: tuple[Selection, ...], look: Look, hour: int | None = None) -> HeatMaps:

@@ -1,7 +1,7 @@
 """The four ways of mapping crashes. Each measures a Selection on a geometry that does not depend on the Selection,
 so that two maps, or the same map at two hours, can share a scale."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Protocol
@@ -14,6 +14,7 @@ from scipy.ndimage import gaussian_filter
 
 from blackspot.charts import heat, maps
 from blackspot.charts.heat import Scale
+from blackspot.errors import ChoiceError
 from blackspot.geo.boxes import Bounds, box_around
 from blackspot.geo.grids import Hexagons, Pixels
 from blackspot.records.selection import Selection
@@ -25,7 +26,7 @@ from blackspot.store.cells import cells_of_size, within
 
 KERNEL_REACH = 4  # standard deviations
 PIXELS_A_DEVIATION = 2
-_MOST_CORNERS = 25_000
+_MOST_CORNERS, _MOST_POLYGONS, _MOST_LABELS = 25_000, 5000, 40
 Words = Callable[[float], str]
 
 
@@ -43,7 +44,7 @@ class Measured:
     draw: Callable[[NDArray, Scale, Words], list[pydeck.Layer]]
 
 
-class Style(Protocol):
+class Style(Hashable, Protocol):
     """`per` completes a unit, and `drawn` is the SQL test of a crash that has a place on the map."""
 
     power: ClassVar[float]
@@ -84,10 +85,6 @@ class Smooth:
         margin_m = KERNEL_REACH * self.size_m
         low, high = box_around(west, south, margin_m), box_around(east, north, margin_m)
         return Pixels((low[0], max(low[1], -85), high[2], min(high[3], 85)), self.size_m / a_deviation)
-
-    def density(self, crashes: Selection, weights: SeverityWeights) -> NDArray[np.float32]:
-        """One value for each of `pixels()`."""
-        return self._smoothed(binning.on_grid(crashes, self.pixels(), weights), self.pixels())
 
     def measure(self, crashes: Selection, weights: SeverityWeights) -> Measured:
         grid = self.pixels()
@@ -200,11 +197,14 @@ class Shaded:
         """An area with no crash is left unshaded: the filter may have left it out."""
         table = self._sums(crashes, weights, hourly=False).sort_values(["weight", "area"])[["area", "weight"]]
         names = table["area"].tolist()
+        if sum(len(self._outlines[name]) for name in names) > _MOST_POLYGONS:
+            raise ChoiceError(f"At most {_MOST_POLYGONS:,} areas can be shaded. Narrow the filter, or use hexagons.")
 
         def draw(values: NDArray, scale: Scale, words: Words) -> list[pydeck.Layer]:
             tips = [f"{name}: {tip}" for name, tip in zip(names, _tips(values, words), strict=True)]
             outlines = [self._outlines[name] for name in names]
-            return [heat.polygon_layer("shaded areas", outlines, scale.colours(values), tips, edge=0.6)]
+            shading = heat.polygon_layer("shaded areas", outlines, scale.colours(values), tips, edge=0.6)
+            return [shading, heat.name_layer(names, outlines)] if len(names) <= _MOST_LABELS else [shading]
 
         return Measured(table["weight"].to_numpy(), table, f"in {names[-1]}" if names else None, draw)
 
