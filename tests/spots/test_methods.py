@@ -131,7 +131,7 @@ def test_posts_rank_roads_with_no_coordinates(dataset):
         ("A1, km 12.3 to 12.4", 5, 2, 100),
         ("A2, km 12.28 to 12.38", 4, 0, 100),
     ]
-    assert spot_rows(found, {1: "", 2: ""})[0]["longitude"] is None
+    assert spot_rows(found)[0]["longitude"] is None
     assert coverage_sentence(found).endswith("Crashes with no road or kilometre post: 2.")
     with pytest.raises(MissingDataError, match="Choose another method: posts"):
         find_spots(selection, method="dbscan")
@@ -151,6 +151,6 @@ def test_whole_kilometres_are_not_passed_off_as_short_stretches(dataset):
     [pattern] = find_patterns(found)
     assert (pattern.conditions, pattern.crashes, pattern.elsewhere_total) == ({"cause": "Ice"}, 12, 94)
     assert spot_profile(selection, found.spots[0]).crashes == 12
-    _, place = in_spot(selection, 1, 50)
+    _, place = in_spot(selection, find_spots(selection), 1)
     claim = Claim.model_validate_json(pattern_claim(selection, pattern, place).model_dump_json())
     assert current_evidence(claim, selection.version).evidence.counts == (12, 12, 0, 94)

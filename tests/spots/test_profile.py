@@ -1,5 +1,5 @@
 from blackspot.spots.find import find_spots
-from blackspot.spots.profile import ProfileRow, SiteFeature, spot_names, spot_profile
+from blackspot.spots.profile import ProfileRow, SiteFeature, spot_profile
 from tests.spots.ground import crashes_at
 
 ROWS = [
@@ -9,6 +9,10 @@ ROWS = [
     *crashes_at(1000, 3, cause="Speed", area="Hills", junction="Roundabout"),
     *crashes_at(2000, 2, cause="Fatigue"),
 ]
+
+
+def spot_names(spot_list):
+    return {spot.rank: spot.name for spot in spot_list.spots}
 
 
 def test_a_profile_by_hand(dataset):

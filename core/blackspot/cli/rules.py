@@ -59,13 +59,14 @@ def run(
     from blackspot.rules.mining import find_rules
     from blackspot.rules.report import account, rule_row
     from blackspot.rules.settings import RuleSettings
+    from blackspot.spots.find import find_spots
     from blackspot.store.export import about
     from blackspot.store.selecting import conditions_from, split_condition
     from blackspot.workflows.rule_scope import in_spot
 
     selection, place = selected(workspace, name, years, dates, where, grouping, level), None
     if spot is not None:
-        selection, place = in_spot(selection, spot, radius)
+        selection, place = in_spot(selection, find_spots(selection, top=spot, radius_m=radius), spot)
     if hypothesis:
         if not then:
             raise ChoiceError("--if needs an outcome too. Add one, as in --then ksi=yes.")

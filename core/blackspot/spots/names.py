@@ -23,6 +23,7 @@ _JUNCTION_M = 30
 _COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
 
 Key = frozenset[str]
+Centre = tuple[float, float]
 
 
 def names_for(selection: Selection, shapes: Sequence[Shape], members: Sequence[Crashes]) -> list[str]:
@@ -32,15 +33,22 @@ def names_for(selection: Selection, shapes: Sequence[Shape], members: Sequence[C
     stored, routes = replace(selection, grouping=None), routes_of(selection.version)
     table = coded_table(stored.among(np.concatenate(members)), [name for name in _FIELDS if name in stored.variables])
     names: list[str] = []
-    named: dict[Key, Shape] = {}
     for shape, crashes in zip(shapes, members, strict=True):
         seen: dict[str, Counter[str]] = {name: Counter() for name in _FIELDS}
         codes = table.codes[table.crashes.searchsorted(crashes)].T.tolist()
         for field, states, own in zip(table.fields, table.states, codes, strict=True):
             seen[field.name].update(field.word(states[code]) for code in sorted(own) if states[code] != UNKNOWN)
-        names.append(_distinct(_name(shape, seen, routes), shape, named))
-        named[_key(names[-1])] = shape
-    return names
+        names.append(_name(shape, seen, routes))
+    return made_distinct(names, [(shape.longitude, shape.latitude) for shape in shapes])
+
+
+def made_distinct(names: Sequence[str], centres: Sequence[Centre]) -> list[str]:
+    distinct: list[str] = []
+    named: dict[Key, Centre] = {}
+    for name, centre in zip(names, centres, strict=True):
+        distinct.append(_distinct(name, centre, named))
+        named[_key(distinct[-1])] = centre
+    return distinct
 
 
 def _name(shape: Shape, seen: dict[str, Counter[str]], routes: Routes | None) -> str:
@@ -78,13 +86,12 @@ def _commonest(seen: Counter[str]) -> str:
     return max(seen, key=seen.__getitem__, default="")
 
 
-def _distinct(name: str, shape: Shape, named: dict[Key, Shape]) -> str:
+def _distinct(name: str, centre: Centre, named: dict[Key, Centre]) -> str:
     """A later spot of the same name says where it lies from the first."""
     if _key(name) not in named:
         return name
-    if math.isfinite(shape.longitude):
-        first = named[_key(name)]
-        east, north = Flat(first.longitude, first.latitude).metres(np.array([shape.longitude, shape.latitude]))
+    if math.isfinite(centre[0]):
+        east, north = Flat(*named[_key(name)]).metres(np.array(centre))
         metres = round(math.hypot(east, north), -1)
         distance = f"{metres:.0f} m" if metres < 1000 else f"{metres / 1000:.1f} km"
         name += f" ({distance} {_COMPASS[round(math.atan2(east, north) / math.tau * 8) % 8]})"

@@ -9,7 +9,7 @@ from blackspot.counting.coded import CodedTable
 from blackspot.counting.itemsets import items_of
 from blackspot.records.fields import UNKNOWN
 from blackspot.records.selection import Selection
-from blackspot.spots.find import Spot, SpotList
+from blackspot.spots.find import Spot
 from blackspot.spots.patterns import default_variables, rows_of
 from blackspot.store.arrays import coded_table
 
@@ -68,10 +68,6 @@ def spot_profile(selection: Selection, spot: Spot) -> SpotProfile:
             )
         )
     return SpotProfile(len(here), tuple(rows), _features(selection.among(table.crashes[here])))
-
-
-def spot_names(spot_list: SpotList) -> dict[int, str]:
-    return {spot.rank: spot.name for spot in spot_list.spots}
 
 
 def _features(at_spot: Selection) -> tuple[SiteFeature, ...]:

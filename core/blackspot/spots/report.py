@@ -1,7 +1,7 @@
 """A list of black spots as the page, the command and the downloads all give it."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from blackspot.spots.extents import Reach
 from blackspot.spots.find import SpotList
@@ -17,14 +17,12 @@ _NONE = {
 }
 
 
-def spot_rows(
-    spot_list: SpotList, names: Mapping[int, str], patterns: Sequence[Pattern] | None = None
-) -> list[dict[str, object]]:
+def spot_rows(spot_list: SpotList, patterns: Sequence[Pattern] | None = None) -> list[dict[str, object]]:
     found = Counter(pattern.spot for pattern in patterns or () if not pattern.echo)
     return [
         {
             "rank": spot.rank,
-            "name": names[spot.rank],
+            "name": spot.name,
             "crashes": spot.crashes,
             "ksi": spot.ksi,
             "score": round(spot.score, 2),

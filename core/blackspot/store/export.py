@@ -96,23 +96,34 @@ def _write_parquet(records: pa.RecordBatchReader, sink: BinaryIO, details: About
             writer.write(batch)
 
 
-def _write_geojson(records: pa.RecordBatchReader, sink: BinaryIO, details: About) -> None:
-    """A record with no position is a feature with no geometry, so that the count stays right."""
+def write_geojson(records: pa.RecordBatchReader, sink: BinaryIO, details: About, shapes: str | None = None) -> None:
+    """A record with no position is a feature with no geometry, so that the count stays right.
+
+    `shapes` names a column of WKT, which takes the place of the position where it is filled.
+    """
     sink.write(f'{{"type": "FeatureCollection", "blackspot": {json.dumps(details)}, "features": ['.encode())
     separator = "\n"
     for batch in records:
         for row in batch.to_pylist():
             position = [row[name] for name in ("longitude", "latitude")]
             geometry = None if None in position else {"type": "Point", "coordinates": position}
+            if shapes and (wkt := row.pop(shapes, None)):
+                geometry = _geometry(wkt)
             feature = {"type": "Feature", "geometry": geometry, "properties": row}
             sink.write((separator + json.dumps(feature, default=date.isoformat)).encode())
             separator = ",\n"
     sink.write(b"\n]}\n")
 
 
+def _geometry(wkt: str) -> dict[str, object]:
+    import shapely
+
+    return shapely.orient_polygons(shapely.from_wkt(wkt)).__geo_interface__
+
+
 WRITERS: dict[str, Callable[[pa.RecordBatchReader, BinaryIO, About], None]] = {
     "csv": _write_csv,
     "xlsx": _write_xlsx,
     "parquet": _write_parquet,
-    "geojson": _write_geojson,
+    "geojson": write_geojson,
 }

@@ -4,7 +4,7 @@ import codecs
 import io
 import re
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 
@@ -14,7 +14,7 @@ import streamlit as st
 
 from blackspot.records.selection import Selection
 from blackspot.store.counts import total
-from blackspot.store.export import MOST_XLSX_ROWS, WRITERS, About, about
+from blackspot.store.export import MOST_XLSX_ROWS, WRITERS, About, about, write_geojson
 from blackspot.store.listing import all_records
 from blackspot.store.spreadsheets import rows_of_frame
 from blackspot.ui.cache import cached
@@ -32,21 +32,28 @@ def file_name(stem: str, suffix: str) -> str:
 
 def download_table(frame: pd.DataFrame, stem: str, details: About, *, label: str = "Download") -> None:
     kinds = ["csv", "xlsx", *(["geojson"] if {"longitude", "latitude"} <= set(frame.columns) else [])]
-    _menu(label, lambda: nullcontext(rows_of_frame(frame)), kinds, stem, details)
+    writers = WRITERS | {"geojson": partial(write_geojson, shapes="outline")}
+    _menu(label, lambda: nullcontext(rows_of_frame(frame)), {kind: writers[kind] for kind in kinds}, stem, details)
 
 
 def download_records(selection: Selection, stem: str, *, label: str = "Download", **settings: object) -> None:
     kinds = ["csv", *(["xlsx"] if cached(total, selection) <= MOST_XLSX_ROWS else [])]
     kinds += ["geojson"] if selection.version.has("longitude") else []
-    _menu(label, lambda: all_records(selection), kinds, stem, about(selection, **settings))
+    _menu(
+        label,
+        lambda: all_records(selection),
+        {kind: WRITERS[kind] for kind in kinds},
+        stem,
+        about(selection, **settings),
+    )
 
 
-def _menu(label: str, source: Source, kinds: Sequence[str], stem: str, details: About) -> None:
+def _menu(label: str, source: Source, writers: Mapping[str, Callable[..., None]], stem: str, details: About) -> None:
     with st.popover(label, icon=":material/download:", type="tertiary"):
         with st.container(horizontal=True):
-            for kind in kinds:
+            for kind, writer in writers.items():
                 name = file_name(f"{details['dataset']} v{details['version']} {stem}", kind)
-                content = partial(_content, source, kind, details)
+                content = partial(_content, source, kind, writer, details)
                 st.download_button(_TITLES[kind], content, name, key=f"download:{stem}:{kind}", on_click="ignore")
         st.caption(plain("Made from " + "; ".join(f"{key} {_shown(value)}" for key, value in details.items() if value)))
 
@@ -55,10 +62,10 @@ def _shown(value: object) -> str:
     return ", ".join(map(str, value)) if isinstance(value, list) else "" if value is True else str(value)
 
 
-def _content(source: Source, kind: str, details: About) -> bytes:
+def _content(source: Source, kind: str, writer: Callable[..., None], details: About) -> bytes:
     sink = io.BytesIO()
     if kind == "csv":
         sink.write(codecs.BOM_UTF8)  # without it, Excel garbles accents
     with source() as records:
-        WRITERS[kind](records, sink, details)
+        writer(records, sink, details)
     return sink.getvalue()

@@ -22,6 +22,7 @@ from blackspot.workflows.demo.dataset import open_dataset
 # Drawn here, because a Material icon as the page's icon is fetched from Google.
 ICON = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32">
 <circle cx="16" cy="16" r="15" fill="#E69F00"/><circle cx="16" cy="16" r="8" fill="#1B1F24"/></svg>"""
+_NARROW_MARGINS = "<style>[data-testid=stMainBlockContainer] { padding-inline: 2rem }</style>"
 WITHOUT_DATASET = ("import",)
 WITHOUT_FILTER = ("quality", "groupings", "review")
 LATEST_YEARS = {"black_spots": 5, "site": 5}
@@ -29,6 +30,7 @@ LATEST_YEARS = {"black_spots": 5, "site": 5}
 
 def show(page: StreamlitPage) -> None:
     st.logo(ICON)
+    st.html(_NARROW_MARGINS)
     address.read_url(page.url_path)
     with explained():
         if page.url_path in WITHOUT_DATASET or _sidebar(Workspace.open(), page.url_path):

@@ -147,7 +147,7 @@ def _side(whole: Selection, opened: date, years: int) -> _Side:
 
 
 def _around(spot: Spot, before: Selection, after: Selection) -> tuple[Selection, Selection]:
-    if math.isnan(spot.longitude) or len(early := points(before)) <= NEIGHBOURS:
+    if not spot.is_located or len(early := points(before)) <= NEIGHBOURS:
         return before, after
     late = points(after)
     far, later_far = (distance_m(spot.longitude, spot.latitude, p.longitude, p.latitude) for p in (early, late))

@@ -1,5 +1,6 @@
 """Empirical Bayes (Hauer et al. 2002): a site's own count, weighed against what sites like it have."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -8,22 +9,20 @@ from numpy.typing import ArrayLike, NDArray
 
 # Counts with no spread beyond chance, or with next to nothing else, send a fit towards infinity. It stops here.
 _LOG_LIMITS = (-12.0, 12.0)
+_MOST_FAULTY, _WIDE = 0.1, 1.0
 
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """`weight` is that of the prediction; the rest is on the site's own count."""
-
     expected: NDArray[np.float64]
     sd: NDArray[np.float64]
-    weight: NDArray[np.float64]
 
 
 def estimate(observed: ArrayLike, predicted: ArrayLike, dispersion: ArrayLike) -> Estimate:
     """All are for the whole site and period: on a road, `predicted` is μLY and `dispersion` is φL."""
     weight = 1 / (1 + np.divide(predicted, dispersion))
     expected = weight * np.asarray(predicted) + (1 - weight) * np.asarray(observed)
-    return Estimate(expected, np.sqrt((1 - weight) * expected), weight)
+    return Estimate(expected, np.sqrt((1 - weight) * expected))
 
 
 def fit_occupied(counts: NDArray[np.integer]) -> tuple[float, float]:
@@ -44,27 +43,49 @@ def fit_occupied(counts: NDArray[np.integer]) -> tuple[float, float]:
 
 @dataclass(frozen=True)
 class FlowModel:
-    """Crashes a km over the whole period are `scale` × daily flow ^ `power`, with a `dispersion` of φ a km."""
+    """An ordinary site has `scale` × daily flow ^ `power` crashes a km over the period, with the `dispersion` φ.
+
+    A `faulty` share of sites have `lift` times as many on average, widely spread. One negative binomial has no room
+    for them, and takes a fifth off the count of a junction that is truly that bad.
+    """
 
     scale: float
     power: float
     dispersion: float
+    faulty: float
+    lift: float
 
     def crashes_a_km(self, daily_flow: NDArray[np.float64]) -> NDArray[np.float64]:
         return self.scale * daily_flow**self.power
 
+    def estimate(self, observed: NDArray[np.integer], predicted: NDArray[np.float64]) -> Estimate:
+        """The estimates for an ordinary site and for a faulty one, each by how likely the site is to be one."""
+        logs = self.log_chances(observed, predicted)
+        chances = np.exp(logs - np.logaddexp(*logs))
+        both = (estimate(observed, predicted, self.dispersion), estimate(observed, predicted * self.lift, _WIDE))
+        means, sds = np.array([kind.expected for kind in both]), np.array([kind.sd for kind in both])
+        expected = (chances * means).sum(axis=0)
+        return Estimate(expected, np.sqrt((chances * (sds**2 + (means - expected) ** 2)).sum(axis=0)))
+
+    def log_chances(self, observed: NDArray[np.integer], predicted: NDArray[np.float64]) -> NDArray[np.float64]:
+        ordinary = np.log1p(-self.faulty) + _log_chance(observed, predicted, self.dispersion)
+        return np.array([ordinary, np.log(self.faulty) + _log_chance(observed, predicted * self.lift, _WIDE)])
+
 
 def fit_to_flows(counts: NDArray[np.integer], km: NDArray[np.float64], daily_flow: NDArray[np.float64]) -> FlowModel:
-    """A safety performance function, from every link that has a flow, with or without crashes."""
-    middle = np.log(daily_flow).mean()
-    relative, usual = np.log(daily_flow) - middle, counts.sum() / km.sum()
+    """A safety performance function, from sites of one size with `km` of road in each, with or without crashes."""
+    middle, usual = np.log(daily_flow).mean(), counts.sum() / km.sum()
 
-    def likelihood(logs: NDArray[np.float64]) -> float:
-        mean = usual * km * np.exp(logs[0] + logs[1] * relative)
-        return float(_log_chance(counts, mean, km * np.exp(logs[2])).mean())
+    def model(free: NDArray[np.float64]) -> FlowModel:
+        level, power, spread, odds, lift = free.tolist()
+        scale = float(usual * math.exp(level - power * middle))
+        return FlowModel(scale, power, math.exp(spread), _MOST_FAULTY / (1 + math.exp(-odds)), 2 + math.exp(lift))
 
-    level, power, log_dispersion = _most_likely(likelihood, [0, 0.5, 1])
-    return FlowModel(float(usual * np.exp(level - power * middle)), float(power), float(np.exp(log_dispersion)))
+    def likelihood(free: NDArray[np.float64]) -> float:
+        tried = model(free)
+        return float(np.logaddexp(*tried.log_chances(counts, km * tried.crashes_a_km(daily_flow))).mean())
+
+    return model(_most_likely(likelihood, [0, 0.5, 1, -1, 1]))
 
 
 def _log_chance(count: ArrayLike, mean: ArrayLike, dispersion: ArrayLike) -> NDArray[np.float64]:

@@ -9,13 +9,13 @@ from blackspot.records.selection import Condition, Selection
 from blackspot.review.claims import Place
 from blackspot.rules.settings import LONGEST, RuleSettings
 from blackspot.rules.variables import conditions_on_offer
-from blackspot.spots.find import MOST_SPOTS, RADIUS_LIMITS_M, find_spots
-from blackspot.spots.profile import spot_names
+from blackspot.spots.find import MOST_SPOTS
 from blackspot.store.counts import total, values_of
 from blackspot.ui import address
 from blackspot.ui.cache import cached
 from blackspot.ui.choices import choose_level, countable, number_from_address
 from blackspot.ui.filters import bound
+from blackspot.ui.spots.listing import listed_spots
 from blackspot.workflows.rule_scope import in_spot
 
 _USUAL_OUTCOMES = (("ksi", "yes"), ("severity", "fatal"))
@@ -110,11 +110,9 @@ def _choose_place(selection: Selection) -> tuple[Selection, Place | None]:
         return selection.meeting(Condition(crashes.variables[parts[shown][0]], (parts[shown][1],))), None
     if shown == _WHOLE:
         return selection, None
-    radius_m = number_from_address("The radius", "radius", 50, *map(int, RADIUS_LIMITS_M))
     rank = number_from_address("The spot", "spot", 1, 1, MOST_SPOTS)
-    found = cached(find_spots, crashes, top=max(rank, 100), radius_m=radius_m)
-    names = cached(spot_names, found)
-    titles = {spot.rank: f"{spot.rank}. {names[spot.rank]} ({spot.crashes} crashes)" for spot in found.spots}
+    found = listed_spots(crashes).spot_list
+    titles = {spot.rank: f"{spot.rank}. {spot.name} ({spot.crashes} crashes)" for spot in found.spots}
     if rank in titles:
         st.selectbox(
             "Black spot",
@@ -123,4 +121,4 @@ def _choose_place(selection: Selection) -> tuple[Selection, Place | None]:
             label_visibility="collapsed",
             **bound("rules_spot", rank, lambda rank: address.put("spot", str(rank))),
         )
-    return cached(in_spot, selection, rank, radius_m)
+    return in_spot(selection, found, rank)

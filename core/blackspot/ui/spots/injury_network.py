@@ -1,5 +1,6 @@
 """The high-injury network's tab."""
 
+import numpy as np
 import streamlit as st
 
 from blackspot.charts.spot_curves import network_curves
@@ -26,9 +27,20 @@ def injury_network_tab(selection: Selection) -> None:
         return
     st.markdown(f"**{plain(network.finding)}** {plain(network.later_words)} {plain(network.unmatched_words)}")
     left, right = st.columns(2)
-    if selection.version.has("longitude"):
+    if selection.version.has("longitude") and network.sections:
         with left:
-            draw_map(selection, [network_lines(network.sections)], "Map of the high-injury network", size_px=(470, 360))
+            corners = np.concatenate([section.line for section in network.sections])
+            (west, south), (east, north) = (
+                (corners.min(axis=0) - 0.002).tolist(),
+                (corners.max(axis=0) + 0.002).tolist(),
+            )
+            draw_map(
+                selection,
+                [network_lines(network.sections)],
+                "Map of the high-injury network",
+                size_px=(510, 360),
+                close_up=(west, south, east, north),
+            )
     with right:
         chart(network_curves(network), "Share of crashes against share of road length")
     table = network.table()

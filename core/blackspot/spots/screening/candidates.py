@@ -1,0 +1,65 @@
+"""The spots that a ranking chooses among, and the figures that it gives each."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blackspot.records.selection import Selection
+from blackspot.records.weights import SeverityWeights
+from blackspot.spots.find import Spot, SpotList
+from blackspot.store.arrays import coded_table
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """`spots` may share crashes. `found` is the method's own list, whose settings they all have."""
+
+    found: SpotList
+    spots: tuple[Spot, ...]
+    weights: SeverityWeights
+
+    @cached_property
+    def selection(self) -> Selection:
+        """With values as they are stored. Conditions in the filter keep their own groups."""
+        return replace(self.found.selection, grouping=None)
+
+    @cached_property
+    def crashes(self) -> NDArray[np.intp]:
+        return np.array([spot.crashes for spot in self.spots], dtype=np.intp)
+
+    @cached_property
+    def members(self) -> NDArray[np.int32]:
+        """Each spot's crashes, one spot after another."""
+        return np.array([crash for spot in self.spots for crash in spot.members], dtype=np.int32)
+
+    def sums(self, crashes: NDArray[np.int32], values: NDArray) -> NDArray[np.float64]:
+        """For each spot, the sum of the `values` that belong to its crashes. `crashes` ascend, and may repeat."""
+        running = np.concatenate([[0], np.cumsum(values, dtype=float)])
+        own = running[crashes.searchsorted(self.members, "right")] - running[crashes.searchsorted(self.members)]
+        return np.bincount(np.repeat(np.arange(len(self.spots)), self.crashes), own, len(self.spots)).astype(float)
+
+    @cached_property
+    def weighted(self) -> tuple[NDArray, NDArray]:
+        """Each spot's severity-weighted score, and its variance."""
+        if "severity" not in self.selection.variables:
+            return self.crashes * self.weights.slight, self.crashes * self.weights.slight**2
+        table = coded_table(self.selection.among(self.members), ["severity"])
+        each = np.array([self.weights.of(severity) for severity in table.states[0]], dtype=float)[table.codes[:, 0]]
+        return self.sums(table.crashes, each).round(6), self.sums(table.crashes, each**2)
+
+
+@dataclass(frozen=True, eq=False)
+class Measure:
+    """What candidates are ranked on. One whose `value` is NaN cannot be ranked.
+
+    The value's doubt is `sd`, as lopsided as that of a count of `events`. `columns` go beside it in the list.
+    """
+
+    value: NDArray[np.float64]
+    sd: NDArray[np.float64]
+    events: NDArray
+    columns: Mapping[str, NDArray] = field(default_factory=dict)
+    note: str = ""

@@ -1,0 +1,85 @@
+"""The crashes that each spot can expect in as long a time again, and how many more that is than at a like site."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blackspot.geo.distance import distance_m, earth_centred
+from blackspot.spots.lattice import snap
+from blackspot.spots.screening.candidates import Candidates, Measure
+from blackspot.spots.screening.empirical_bayes import FlowModel, estimate, fit_occupied, fit_to_flows
+from blackspot.spots.screening.traffic import Traffic, traffic_at
+from blackspot.store.arrays import marks, precise_points
+
+_LEAST_CELLS = 30  # with crashes, to fit three parameters to
+_SAMPLES_A_RADIUS, _MOST_SAMPLES = 4, 500_000
+
+
+def by_expected(candidates: Candidates, *, excess: bool) -> Measure:
+    counts = _reference_counts(candidates)
+    mean, dispersion = fit_occupied(counts)
+    found = estimate(candidates.crashes, mean, dispersion)
+    usual = np.full(len(candidates.spots), estimate(counts, mean, dispersion).expected.mean())
+    like = "the average place of its size that had a crash"
+
+    traffic = None if candidates.found.method in ("squares", "posts") else traffic_at(candidates)
+    if traffic and (on := traffic.covered).any() and (model := _flow_model(candidates, traffic)):
+        usual[on] = traffic.by_spot(model.crashes_a_km(traffic.flow[traffic.piece_link]) * traffic.piece_km)[on]
+        by_flow = model.estimate(candidates.crashes[on], usual[on])
+        found.expected[on], found.sd[on] = by_flow.expected, by_flow.sd
+        like = "as much road with the same traffic" + ("" if on.all() else f" or, where no flow is known, {like}")
+
+    columns = {"expected": found.expected, "expected_sd": found.sd, "usual": usual, "excess": found.expected - usual}
+    note = (
+        "Expected crashes are for as long a time again, with the luck of these years taken out by empirical Bayes. "
+        f"The excess is over {like}."
+    )
+    rounded = {name: values.round(2) for name, values in columns.items()}
+    return Measure(columns["excess" if excess else "expected"], found.sd, candidates.crashes, rounded, note)
+
+
+def _reference_counts(candidates: Candidates) -> NDArray[np.intp]:
+    """The crashes of every place of the spots' size that has any. These places are fixed, and not picked."""
+    selection, found = candidates.selection, candidates.found
+    places: NDArray
+    if found.method == "squares":
+        places = marks(selection, "map_square").on
+    elif found.method == "posts":
+        posts = marks(selection, "road_name", "kilometre_post")
+        places = posts.on + 1j * np.floor(posts.along * 1000 / max(spot.length_m for spot in candidates.spots))
+    else:
+        located = precise_points(selection)
+        places = _cells(located.longitude, located.latitude, found.radius_m)
+    return np.unique(places, return_counts=True)[1]
+
+
+def _flow_model(candidates: Candidates, traffic: Traffic) -> FlowModel | None:
+    """Fitted to cells of the spots' size. Whole links hide how much crashes bunch, and would shrink a spot too far."""
+    import shapely
+
+    radius_m, first = candidates.found.radius_m, candidates.spots[0]
+    samples = np.ceil(traffic.km * 1000 * _SAMPLES_A_RADIUS / radius_m).astype(np.intp)
+    starts = shapely.get_coordinates(shapely.get_point(traffic.lines, 0))
+    nearest = np.argsort(distance_m(first.longitude, first.latitude, *starts.T))
+    used = nearest[samples[nearest].cumsum() <= _MOST_SAMPLES]  # a national network is cut down to a region
+    link = np.repeat(used, samples[used])
+    step = np.arange(len(link)) - np.repeat(samples[used].cumsum() - samples[used], samples[used])
+    along = shapely.line_interpolate_point(traffic.lines[link], (step + 0.5) / samples[link], normalized=True)
+    longitude, latitude = shapely.get_coordinates(along).T
+    cells, cell = np.unique(_cells(longitude, latitude, radius_m), return_inverse=True)
+
+    located = precise_points(candidates.selection.among(traffic.crashes[np.isin(traffic.crash_link, used)]))
+    hit = _cells(located.longitude, located.latitude, radius_m)
+    counts = np.bincount(cells.searchsorted(hit[np.isin(hit, cells)]), minlength=len(cells))
+    if np.count_nonzero(counts) < _LEAST_CELLS:
+        return None
+    lengths = (traffic.km / samples)[link]
+    km = np.bincount(cell, lengths).astype(float)
+    return fit_to_flows(counts, km, np.bincount(cell, lengths * traffic.flow[link]) / km)
+
+
+def _cells(longitude: NDArray[np.float64], latitude: NDArray[np.float64], radius_m: float) -> NDArray[np.int64]:
+    """For each place, the number of its cell on a grid whose cells have the area of a disc."""
+    lattice = snap(earth_centred(longitude, latitude), radius_m * math.sqrt(math.pi), 0)
+    return lattice.x * lattice.sheet_nodes + lattice.y

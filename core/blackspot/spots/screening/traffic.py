@@ -1,0 +1,112 @@
+"""Crashes against traffic: the vehicles that pass each spot, its rate, and the rate that chance could reach."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from blackspot.errors import MissingDataError
+from blackspot.geo.distance import METRES_A_DEGREE
+from blackspot.spots.find import Spot
+from blackspot.spots.screening.candidates import Candidates, Measure
+from blackspot.store.arrays import marks
+from blackspot.store.layers import daily_flows, roads
+from blackspot.trends.coverage import covered_months
+
+_Z_95 = 1.645
+_VERGE_M = 5  # around a stretch that is only a line
+
+
+def exposure(daily_flow: ArrayLike, years: float) -> NDArray[np.float64]:
+    """Millions of vehicles."""
+    return np.asarray(daily_flow) * 365 * years / 1e6
+
+
+def critical_rate(average: ArrayLike, millions: ArrayLike) -> NDArray[np.float64]:
+    """A site with the `average` rate passes this by chance one time in twenty."""
+    return np.asarray(average) + _Z_95 * np.sqrt(np.divide(average, millions)) + 1 / (2 * np.asarray(millions))
+
+
+@dataclass(frozen=True, eq=False)
+class Traffic:
+    """The links that have a flow, the `crashes` matched to them, and how the candidates lie on them.
+
+    Piece i is `piece_km[i]` of link `piece_link[i]` in spot `piece_spot[i]`, whose edge it crosses `crossings[i]`
+    times. `on_links` of a spot's crashes are matched to such links, and it is `covered` if most of them are.
+    """
+
+    years: float
+    flow: NDArray[np.float64]
+    km: NDArray[np.float64]
+    lines: NDArray[np.object_]
+    crashes: NDArray[np.int32]
+    crash_link: NDArray[np.intp]
+    piece_spot: NDArray[np.intp]
+    piece_link: NDArray[np.intp]
+    piece_km: NDArray[np.float64]
+    crossings: NDArray[np.intp]
+    on_links: NDArray[np.float64]
+    covered: NDArray[np.bool_]
+
+    def by_spot(self, of_pieces: NDArray) -> NDArray[np.float64]:
+        return np.bincount(self.piece_spot, of_pieces, len(self.covered)).astype(float)
+
+
+def traffic_at(candidates: Candidates) -> Traffic | None:
+    """None without roads, flows or dates."""
+    import shapely
+
+    selection, version = candidates.selection, candidates.selection.version
+    if not version.manifest.years or (network := roads(version)) is None:
+        return None
+    months = covered_months(selection)
+    flows = daily_flows(version, sorted(set(months[months > 0].index.year))) if months.any() else None
+    if flows is None or not (known := (flows > 0) & (network.length_m > 0)).any():
+        return None
+    lines, km = network.lines[known], network.length_m[known] / 1000
+    numbers = {link: number for number, link in enumerate(np.asarray(network.ids)[known].tolist())}
+    matched = marks(selection, "link")
+    link = np.array([numbers.get(name, -1) for name in matched.names], dtype=np.intp)[matched.on]
+    on_links = candidates.sums(matched.crashes, link >= 0)
+
+    shapes = np.array([_ground(spot) for spot in candidates.spots], dtype=object)
+    spot, near = shapely.STRtree(lines).query(shapes, predicate="intersects")
+    share = shapely.length(shapely.intersection(shapes[spot], lines[near])) / shapely.length(lines[near])
+    crossings = shapely.get_num_coordinates(shapely.intersection(shapely.boundary(shapes[spot]), lines[near]))
+    covered = (2 * on_links > candidates.crashes) & (np.bincount(spot, crossings, len(shapes)) > 0)
+    links = (flows[known], km, lines, matched.crashes[link >= 0], link[link >= 0])
+    return Traffic(float(months.sum()) / 12, *links, spot, near, share * km[near], crossings, on_links, covered)
+
+
+def by_rate(candidates: Candidates) -> Measure:
+    """Ranked by rate over critical rate. The average is that of the same length of road anywhere on the network."""
+    if (traffic := traffic_at(candidates)) is None:
+        raise MissingDataError("A rate needs dates, road links and traffic flows. Add the layers on the Import page.")
+    flow = traffic.flow[traffic.piece_link]
+    # Each vehicle crosses the edge twice, so at a junction this is the sum of the flows that enter.
+    passing = np.where(traffic.covered, traffic.by_spot(flow * traffic.crossings) / 2, np.nan)
+    millions = exposure(passing, traffic.years)
+    a_vehicle_km = len(traffic.crashes) / exposure(traffic.flow @ traffic.km, traffic.years)
+    average = a_vehicle_km * traffic.by_spot(flow * traffic.piece_km) / passing
+    rate, critical = traffic.on_links / millions, critical_rate(average, millions)
+    note = (
+        "Rates are crashes a million vehicles; one above its critical rate is beyond chance for that much traffic. "
+        f"Of the {len(rate):,} spots with most crashes, {int(traffic.covered.sum()):,} are on roads with a known flow."
+    )
+    columns = {"daily_flow": passing.round(), "rate": rate.round(3), "critical_rate": critical.round(3)}
+    ratio = rate / critical
+    return Measure(ratio, ratio / np.sqrt(traffic.on_links.clip(min=1)), traffic.on_links, columns, note)
+
+
+def _ground(spot: Spot) -> object:
+    import shapely
+
+    if not spot.is_located:
+        return None
+    metres = METRES_A_DEGREE * np.array([math.cos(math.radians(spot.latitude)), 1])
+    shape = shapely.from_wkt(spot.outline) if spot.outline else shapely.Point(spot.longitude, spot.latitude)
+    if shape.area:
+        return shape
+    widened = shapely.transform(shape, lambda xy: xy * metres).buffer(_VERGE_M if spot.outline else spot.radius_m)
+    return shapely.transform(widened, lambda xy: xy / metres)
