@@ -38,4 +38,4 @@ def run(
             append=append,
             progress=lambda share, doing: bar.update(task, completed=share, description=doing),
         )
-    report(version, before, as_json)
+    report(opened, version, before, as_json)

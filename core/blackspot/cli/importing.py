@@ -9,6 +9,7 @@ from blackspot.cli.summary import show
 
 if TYPE_CHECKING:
     from blackspot.records.version import Version
+    from blackspot.store.workspace import Workspace
 
 
 def run(
@@ -60,14 +61,16 @@ def run(
         else f"Read with the profile “{plan.profile.name}”."
     )
     note(*(f"Check the column “{header}”: {doubt}" for header, doubt in plan.doubts.items()))
-    report(version, before, as_json)
+    report(opened, version, before, as_json)
 
 
-def report(version: "Version", before: "Version | None", as_json: bool) -> None:
+def report(workspace: "Workspace", version: "Version", before: "Version | None", as_json: bool) -> None:
+    from blackspot.layers.overlay import with_layers
     from blackspot.quality.account import remarks
     from blackspot.records.selection import Selection
 
-    if version == before:
+    unchanged, version = version == before, with_layers(workspace, version)
+    if unchanged:
         note("The dataset has all these crashes already, so nothing was changed.")
     else:
         note(f"Saved as version {version.number} of “{version.dataset}”.", *remarks(version))

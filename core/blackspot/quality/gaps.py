@@ -25,6 +25,7 @@ def missing_shares(version: Version) -> pd.DataFrame:
         ]
         own = [v for v in own if len(version.manifest.columns) == 1 or not v.name.startswith("involves_")]
         own = [v for v in own if v.name in ("longitude", "severity") or version.has(v.name, level)]
+        own = [v for v in own if v.name != "location_precision_m"]  # it is empty where the place is exact
         own = [v for v in own if v.name not in _PARTS_OF or not version.has(_PARTS_OF[v.name])]
         shares = "".join(f", avg(({sql.state(v)} = '{UNKNOWN}')::INT) AS v{i}" for i, v in enumerate(own))
         statement = f"""

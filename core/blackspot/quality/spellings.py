@@ -28,6 +28,7 @@ class Spelling:
 def free_text_fields(version: Version) -> dict[str, Selection]:
     """The categories that keep the source's own labels, each with the Selection of its level."""
     found: dict[str, Selection] = {}
+    version = version.as_imported()  # a layer's names cannot be merged here
     for level in version.manifest.columns:
         selection = Selection(version, level)
         for name, variable in selection.variables.items():
