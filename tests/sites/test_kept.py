@@ -57,13 +57,14 @@ def test_overlapping_sites_share_out_exactly_the_crashes_on_their_ground(dataset
     assert [spot.crashes for spot in found] == np.bincount(owner, minlength=12).tolist()
 
 
-@pytest.mark.parametrize("method", ["coverage", "dbscan", "cells"])
-def test_a_spot_just_kept_has_the_crashes_that_it_had_in_the_list(workspace, demo, method):
+@pytest.mark.parametrize("method", ["coverage", "dbscan", "cells", "links"])
+def test_a_spot_just_kept_has_the_crashes_that_it_had_in_the_list(workspace, town, demo, method):
+    """The demo's own workspace is shared, so the town's catalogue holds the sites."""
     selection = demo.during(2021, 2025)
     spots = find_spots(selection, top=8, method=method).spots
     for spot in spots:
-        keep_site(workspace, "demo", f"Spot {spot.rank}", [Part.of(spot)])
-    found = counted(selection, [site.parts for site in kept_sites(workspace, "demo")])
+        keep_site(workspace, "town", f"Spot {spot.rank}", [Part.of(spot)])
+    found = counted(selection, [site.parts for site in kept_sites(workspace, "town")])
     assert [(s.members, s.ksi) for s in found] == [(s.members, s.ksi) for s in spots]
 
 
@@ -112,6 +113,7 @@ def test_a_refused_change_leaves_everything_as_it_was(workspace, keep):
     sites += (keep("Far", 900),)
     for message, attempt in {
         "called “ *west *” already": lambda: change_site(workspace, "town", sites[1], name=" west "),
+        "renamed or deleted": lambda: keep_site(workspace, "gone", "West", sites[0].parts),
         "A name has 1 to": lambda: keep(" ", 300),
         "kept already, as “West”": lambda: keep("Again", 0),
         "different scheme dates": lambda: merge_sites(workspace, "town", sites[0], [sites[1]]),

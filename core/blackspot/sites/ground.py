@@ -14,6 +14,7 @@ from blackspot.spots.extents import BetweenPosts
 from blackspot.store.cells import Bounds
 
 _STEP = 1e-4  # degrees
+_SHORTEST_DEGREE_M = 110_000
 
 
 class Plane:
@@ -77,6 +78,14 @@ def gap_m(first: tuple[Part, ...], second: tuple[Part, ...]) -> float:
         return min((_apart_on_a_road_m(a, b) for a in first for b in second), default=math.inf)
     plane = Plane(*middle)
     return plane.metres(outline(first)).distance(plane.metres(outline(second)))
+
+
+def are_within(first: tuple[Part, ...], second: tuple[Part, ...], metres: float) -> bool:
+    """Most pairs are ruled out by their latitudes alone."""
+    least_m = (
+        abs(a.centre[1] - b.centre[1]) * _SHORTEST_DEGREE_M - a.radius_m - b.radius_m for a in first for b in second
+    )
+    return not all(apart_m > metres + 1 for apart_m in least_m) and gap_m(first, second) <= metres
 
 
 def _apart_on_a_road_m(first: Part, second: Part) -> float:

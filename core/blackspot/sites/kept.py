@@ -132,6 +132,8 @@ def _in_order(texts: Sequence[str]) -> list[Site]:
 def _editing(workspace: Workspace, dataset: str) -> Iterator[list[Site]]:
     """The sites as a list, which is saved as it is left."""
     with workspace.transaction(write=True) as connection:
+        if not connection.execute("SELECT 1 FROM versions WHERE dataset = ?", (dataset,)).fetchone():
+            raise ChoiceError(f"“{dataset}” has been renamed or deleted. Choose the dataset again.")
         rows = connection.execute("SELECT content FROM attachments WHERE dataset = ? AND kind = ?", (dataset, _KIND))
         before = _in_order([content for (content,) in rows])
         after = list(before)

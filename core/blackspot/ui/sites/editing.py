@@ -11,7 +11,7 @@ import streamlit as st
 from blackspot.errors import BlackspotError
 from blackspot.records.version import Version
 from blackspot.sites import drawing
-from blackspot.sites.ground import gap_m
+from blackspot.sites.ground import are_within
 from blackspot.sites.kept import NEIGHBOURS_M, change_site, keep_site, merge_sites, remove_site
 from blackspot.sites.site import Part, Site
 from blackspot.spots.find import RADIUS_LIMITS_M, SpotList
@@ -80,9 +80,9 @@ def report_faults() -> None:
 def _merge_form(key: str, spot_list: SpotList, site: Site, sites: Sequence[Site]) -> None:
     kept = {part for other in sites for part in other.parts}
     near = {f"Kept: {other.name}": other for other in sites if other != site}
-    near = {label: other for label, other in near.items() if gap_m(site.parts, other.parts) <= NEIGHBOURS_M}
+    near = {label: other for label, other in near.items() if are_within(site.parts, other.parts, NEIGHBOURS_M)}
     spots = {f"Spot {spot.rank} ({spot.crashes:,} crashes)": Part.of(spot) for spot in spot_list.spots}
-    spots = {label: p for label, p in spots.items() if p not in kept and gap_m(site.parts, (p,)) <= NEIGHBOURS_M}
+    spots = {label: p for label, p in spots.items() if are_within(site.parts, (p,), NEIGHBOURS_M) and p not in kept}
     if not near and not spots:
         st.markdown(f"No other site or black spot is within {NEIGHBOURS_M} m.")
         return

@@ -12,7 +12,7 @@ from blackspot.charts.style import SEVERITY_COLOURS
 from blackspot.records.selection import Selection
 from blackspot.review.claims import Place, pattern_claim, spot_claim
 from blackspot.sites.counts import outlines_geojson, site_frame
-from blackspot.sites.ground import frame, gap_m
+from blackspot.sites.ground import are_within, frame
 from blackspot.sites.sheet import SiteSheet
 from blackspot.sites.site import Site
 from blackspot.store.cells import cells, inside
@@ -36,7 +36,7 @@ def site_map(sheet: SiteSheet, sites: Sequence[Site]) -> None:
     parts, records = sheet.site.parts, sheet.records
     if not (around := frame(parts, _AROUND_M)):
         return
-    others = tuple(part for s in sites if s != sheet.site and gap_m(parts, s.parts) < _AROUND_M for part in s.parts)
+    others = tuple(part for s in sites if s != sheet.site and are_within(parts, s.parts, _AROUND_M) for part in s.parts)
     nearby = cached(inside, replace(sheet.selection.unfiltered(), grouping=None), around)
     layers = [maps.faint_crashes(cached(cells, nearby, most=_MOST_DOTS)), ground_layer(others, own=False)]
     layers += [ground_layer(parts), maps.crashes_by_severity(records.slice(0, _MOST_DOTS))]
@@ -70,7 +70,7 @@ def patterns_view(sheet: SiteSheet) -> None:
             st.markdown("\n".join(echoes))
     st.caption(plain(sheet.pattern_note))
     caveat_list(sheet.selection, (name for pattern in lines for name in pattern.conditions))
-    if leading and len(sheet.site.parts) == 1:
+    if leading and len(sheet.site.parts) == 1 and not sheet.counted_elsewhere:  # a claim is about one whole shape
         place = Place.of(sheet.spot, sheet.site.name)
         claims = [spot_claim(sheet.selection, place), *(pattern_claim(sheet.selection, p, place) for p in leading)]
         send_button("Send this site and its patterns for review", sheet.selection.version, claims, key="send_site")

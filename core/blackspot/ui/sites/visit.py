@@ -30,7 +30,9 @@ def visit_view(sheet: SiteSheet) -> None:
         said = (("Look at", measure.look_at), ("Consider", measure.consider))
         right.markdown("  \n".join(f"**{title}:** {plain(text)}" for title, text in said if text))
     if not sheet.prompts:
-        st.markdown("No kind of crash in the table of countermeasures is commoner here than at comparable sites.")
+        st.markdown(
+            "No kind of crash in the table of countermeasures is clearly commoner here than at comparable sites."
+        )
     st.caption("These are prompts for a site visit. They are not a diagnosis, and promise no effect.")
     if sheet.prompts:
         rows = [(p.measure.problem, p.reason, p.measure.look_at, p.measure.consider) for p in sheet.prompts]
