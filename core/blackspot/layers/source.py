@@ -91,7 +91,7 @@ class Source:
     def points(self, x: str = "x", y: str = "y") -> NDArray[np.object_]:
         """In WGS84, from two columns."""
         places = np.column_stack([self.numbers(x), self.numbers(y)])
-        given = np.isfinite(places).all(axis=1) & places.any(axis=1)
+        given = np.isfinite(places.sum(axis=1)) & (np.abs(places).sum(axis=1) > 0)
         return self._in_wgs84(only(shapely.points(places), given))
 
     def shapes(self) -> NDArray[np.object_]:
