@@ -16,6 +16,7 @@ def main() -> None:
             st.Page(pages / "overview.py", title="Overview", default=True),
             st.Page(pages / "heat_map.py", title="Heat map"),
             st.Page(pages / "black_spots.py", title="Black spots"),
+            st.Page(pages / "site.py", title="Site"),
         ],
         "Explain": [
             st.Page(pages / "som.py", title="Self-organizing map"),
@@ -24,7 +25,12 @@ def main() -> None:
             st.Page(pages / "network.py", title="Bayesian network"),
             st.Page(pages / "compare.py", title="Classifiers"),
         ],
-        "Act": [st.Page(pages / "patrol.py", title="Patrol plan")],
+        "Act": [
+            st.Page(pages / "patrol.py", title="Patrol plan"),
+            st.Page(pages / "driver_warnings.py", title="Driver warnings"),
+            st.Page(pages / "briefing.py", title="Briefing"),
+            st.Page(pages / "presentation.py", title="Presentation"),
+        ],
         "Data": [
             st.Page(pages / "import_files.py", title="Import", url_path="import"),
             st.Page(pages / "quality.py", title="Quality"),
