@@ -33,6 +33,16 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
            BEGIN SELECT raise(ABORT, 'verdicts are final'); END""",
         "CREATE TRIGGER verdicts_go AFTER DELETE ON claims BEGIN DELETE FROM verdicts WHERE claim_id = old.id; END",
     ),
+    (
+        # Not among DATASET_TABLES: the log outlasts a dataset, and keeps the name that it had at the time.
+        """CREATE TABLE audit (
+               number INTEGER PRIMARY KEY, at TEXT NOT NULL, who TEXT NOT NULL, signed_in INTEGER NOT NULL,
+               action TEXT NOT NULL, dataset TEXT NOT NULL, detail TEXT NOT NULL)""",
+        "CREATE TRIGGER audit_stays BEFORE UPDATE ON audit BEGIN SELECT raise(ABORT, 'the audit log is final'); END",
+        "CREATE TRIGGER audit_lasts BEFORE DELETE ON audit BEGIN SELECT raise(ABORT, 'the audit log is final'); END",
+        """CREATE TRIGGER audit_grows BEFORE INSERT ON audit WHEN new.number IN (SELECT number FROM audit)
+           BEGIN SELECT raise(ABORT, 'the audit log is final'); END""",
+    ),
 )
 DATASET_TABLES = ("versions", "attachments", "claims")
 

@@ -7,16 +7,20 @@ import secrets
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 import streamlit as st
 
 from blackspot.records.selection import Selection
+from blackspot.store import audit
 from blackspot.store.counts import total
 from blackspot.store.export import MOST_XLSX_ROWS, WRITERS, About, about, write_geojson
 from blackspot.store.listing import all_records
 from blackspot.store.spreadsheets import rows_of_frame
+from blackspot.store.workspace import Workspace
+from blackspot.ui import access
 from blackspot.ui.cache import cached
 from blackspot.ui.text import plain
 
@@ -28,6 +32,24 @@ def file_name(stem: str, suffix: str) -> str:
     """Streamlit tells downloads apart by their name and a sample of their bytes, and anyone who knows the resulting
     address can fetch it. The random part makes each one distinct and unguessable."""
     return f"{re.sub(r'[^A-Za-z0-9]+', '-', stem).strip('-').lower()}-{secrets.token_hex(8)}.{suffix}"
+
+
+def download_file(
+    label: str, make: Callable[[], bytes], stem: str, suffix: str, *, details: About, records: bool, **look: Any
+) -> None:
+    """Every download goes through here. `records` says whether it holds any; `look` is for Streamlit's button."""
+    if records and not access.may("records"):
+        return
+    workspace, address = Workspace.open(), access.user().address
+
+    def content() -> bytes:
+        made = make()
+        with audit.acting_as(address):
+            audit.record(workspace, "download", str(details.get("dataset", "")), f"{stem}.{suffix}")
+        return made
+
+    look = {"icon": ":material/download:", "key": f"download:{label}:{stem}:{suffix}"} | look
+    st.download_button(label, content, file_name(stem, suffix), on_click="ignore", **look)
 
 
 def download_table(frame: pd.DataFrame, stem: str, details: About, *, label: str = "Download") -> None:

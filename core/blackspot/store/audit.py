@@ -1,0 +1,99 @@
+"""The audit log: who did what, and when. It is only ever added to, and never quotes a record."""
+
+import getpass
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from blackspot.store.workspace import Workspace
+
+LONGEST_DETAIL = 500
+_acting: ContextVar[str] = ContextVar("acting", default="")
+_signed_in: Callable[[], str] = str
+
+
+@dataclass(frozen=True)
+class Event:
+    """`who` is a verified address if `signed_in`, and otherwise the operating system's user."""
+
+    number: int
+    at: str
+    who: str
+    signed_in: bool
+    action: str
+    dataset: str
+    detail: str
+
+
+def identify_with(signed_in: Callable[[], str]) -> None:
+    """The dashboard says here how to find the address of the user whom the calling thread serves."""
+    global _signed_in
+    _signed_in = signed_in
+
+
+@contextmanager
+def acting_as(address: str) -> Iterator[None]:
+    """For work that is done for a signed-in user in another thread."""
+    token = _acting.set(address)
+    try:
+        yield
+    finally:
+        _acting.reset(token)
+
+
+def record(workspace: "Workspace", action: str, dataset: str = "", detail: str = "") -> None:
+    """For what changes nothing in the catalogue, such as an export. `detail` must not quote a record."""
+    with workspace.transaction(write=True) as connection:
+        record_in(connection, action, dataset, detail)
+
+
+def record_in(connection: sqlite3.Connection, action: str, dataset: str = "", detail: str = "") -> None:
+    """In the transaction of a change, so that there is never one without the other."""
+    address, at = _acting.get() or _signed_in(), datetime.now(UTC).isoformat(timespec="seconds")
+    # A file's name can hold bytes that are no text, which SQLite would refuse.
+    text = detail[:LONGEST_DETAIL].encode(errors="replace").decode()
+    connection.execute(
+        "INSERT INTO audit (at, who, signed_in, action, dataset, detail) VALUES (?, ?, ?, ?, ?, ?)",
+        (at, address or _system_user(), bool(address), action, dataset, text),
+    )
+
+
+def events(
+    workspace: "Workspace",
+    *,
+    dataset: str | None = None,
+    who: str | None = None,
+    action: str | None = None,
+    since: date | None = None,
+    most: int = -1,
+) -> list[Event]:
+    """Newest first."""
+    wanted = {"dataset = ?": dataset, "who = ? COLLATE NOCASE": who, "action = ?": action}
+    given = {test: value for test, value in (wanted | {"at >= ?": since and since.isoformat()}).items() if value}
+    with workspace.transaction() as connection:
+        statement = f"SELECT * FROM audit WHERE {' AND '.join(given) or 'true'} ORDER BY number DESC LIMIT ?"
+        rows = connection.execute(statement, (*given.values(), most))
+        return [Event(number, at, name, bool(signed_in), *rest) for number, at, name, signed_in, *rest in rows]
+
+
+def values_in_use(workspace: "Workspace") -> dict[str, list[str]]:
+    """What `events` can be narrowed to."""
+    with workspace.transaction() as connection:
+        return {
+            column: [
+                value for (value,) in connection.execute(f"SELECT DISTINCT {column} FROM audit ORDER BY 1") if value
+            ]
+            for column in ("dataset", "who", "action")
+        }
+
+
+def _system_user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError, ImportError):  # a container's user can have a number and no name
+        return "unknown"
