@@ -1,0 +1,88 @@
+"""What a briefing is to hold, and the one that an analyst has shared with the workspace's viewers."""
+
+from typing import Self
+
+from pydantic import Field
+
+from blackspot.records.documents import Document
+from blackspot.records.grouping import Grouping
+from blackspot.records.selection import Selection
+from blackspot.records.spelling import not_on_offer
+from blackspot.store.selecting import select
+from blackspot.store.workspace import Workspace
+from blackspot.workflows.demo.dataset import open_dataset
+
+SECTIONS = {
+    "trend": "The trend",
+    "map": "Where crashes happen",
+    "sites": "The worst sites",
+    "patrol": "Where and when to patrol",
+    "people": "Who is being hurt",
+    "circumstances": "When and how crashes happen",
+}
+LONGEST_TITLE, LONGEST_NOTES, MOST_SHEETS = 120, 4000, 20
+_KIND = "briefing"
+
+
+class Brief(Document):
+    """The analyst's choices. Black spots are those of the latest years, unless a period is selected or `all_years`."""
+
+    title: str = Field("", max_length=LONGEST_TITLE)
+    notes: str = Field("", max_length=LONGEST_NOTES)
+    sections: tuple[str, ...] = tuple(SECTIONS)
+    sheets: int = Field(5, ge=0, le=MOST_SHEETS)
+    rank_by: str = "score"
+    all_years: bool = False
+
+    def wanted(self) -> list[str]:
+        """The sections, in the order of the story."""
+        if strange := [name for name in self.sections if name not in SECTIONS]:
+            raise not_on_offer("section", strange[0], SECTIONS)
+        return [name for name in SECTIONS if name in self.sections]
+
+
+class SharedBriefing(Document):
+    """Settings and no figures, so that it follows the dataset's latest version."""
+
+    dataset: str
+    years: str | None = None
+    dates: str | None = None
+    where: tuple[str, ...] = ()
+    grouping: Grouping | None = None
+    brief: Brief = Brief()
+
+    @classmethod
+    def of(cls, selection: Selection, brief: Brief) -> Self:
+        chosen = selection.filter
+        return cls(
+            dataset=selection.version.dataset,
+            years=chosen.years and "{}-{}".format(*chosen.years),
+            dates=chosen.dates and "{}..{}".format(*chosen.dates),
+            where=tuple(f"{c.variable.name}={value}" for c in chosen.conditions for value in c.values),
+            grouping=selection.grouping,
+            brief=brief,
+        )
+
+    def selection(self, workspace: Workspace) -> Selection:
+        version = open_dataset(workspace, self.dataset)
+        return select(version, years=self.years, dates=self.dates, where=self.where, grouping=self.grouping)
+
+
+def shared_briefing(workspace: Workspace) -> SharedBriefing | None:
+    """It is attached to its dataset, and so is renamed and deleted with it."""
+    with workspace.transaction() as connection:
+        row = connection.execute("SELECT dataset, content FROM attachments WHERE kind = ?", (_KIND,)).fetchone()
+    return SharedBriefing.model_validate_json(row[1]).changed(dataset=row[0]) if row else None
+
+
+def share_briefing(workspace: Workspace, shared: SharedBriefing) -> None:
+    """In place of any that was shared before."""
+    with workspace.transaction(write=True) as connection:
+        connection.execute("DELETE FROM attachments WHERE kind = ?", (_KIND,))
+        row = (shared.dataset, _KIND, "shared", shared.model_dump_json())
+        connection.execute("INSERT INTO attachments VALUES (?, ?, ?, ?)", row)
+
+
+def withdraw_briefing(workspace: Workspace) -> None:
+    with workspace.transaction(write=True) as connection:
+        connection.execute("DELETE FROM attachments WHERE kind = ?", (_KIND,))
