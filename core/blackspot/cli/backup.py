@@ -1,6 +1,37 @@
-def back_up() -> None:
-    """To be written."""
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument
+
+from blackspot.cli.options import Json, WorkspaceFolder
+from blackspot.cli.output import note, print_json, say
+
+if TYPE_CHECKING:
+    from blackspot.store.backup import Contents
+
+File = Annotated[Path, Argument(help="The backup, such as blackspot-2026-01-31.zip.")]
 
 
-def restore() -> None:
-    """To be written."""
+def back_up(file: File, workspace: WorkspaceFolder = None, as_json: Json = False) -> None:
+    """Write the whole workspace to one file, even while it is in use."""
+    from blackspot.store import backup
+    from blackspot.store.workspace import Workspace
+
+    opened = Workspace.open(workspace)
+    _tell(f"Backed up {opened.root} to {file}.", backup.back_up(opened, file), file, opened.root, as_json)
+
+
+def restore(file: File, workspace: WorkspaceFolder = None, as_json: Json = False) -> None:
+    """Bring a backup back, into a new or empty workspace."""
+    from blackspot.store import backup
+
+    restored, contents = backup.restore(file, workspace)
+    _tell(f"Restored the backup of {contents.made_at} to {restored.root}.", contents, file, restored.root, as_json)
+
+
+def _tell(sentence: str, contents: "Contents", file: Path, root: Path, as_json: bool) -> None:
+    note(*(f"Warning: {name} was already damaged or missing when the backup was made." for name in contents.damaged))
+    if as_json:
+        print_json({"file": str(file), "workspace": str(root), **contents.model_dump(exclude={"files"})})
+    else:
+        say(f"{sentence} Datasets: {', '.join(contents.datasets) or 'none'}.")

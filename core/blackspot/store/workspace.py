@@ -36,9 +36,9 @@ class Workspace:
         workspace = cls(Path(chosen).expanduser().resolve())
         with workspace.writing():
             workspace.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            catalogue.migrate(workspace.root / "catalogue.sqlite")  # first, as one from a newer release stays untouched
             for name in ("versions", "scratch"):
                 (workspace.root / name).mkdir(mode=0o700, exist_ok=True)
-        catalogue.migrate(workspace.root / "catalogue.sqlite")
         return workspace
 
     def transaction(self, *, write: bool = False) -> AbstractContextManager[sqlite3.Connection]:
