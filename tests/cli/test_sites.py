@@ -28,3 +28,10 @@ def test_sites_are_kept_merged_judged_and_written(blackspot, dataset, tmp_path):
     assert shapely.contains_xy(shapely.geometry.shape(feature["geometry"]), *place(120, 0))
     assert "--add needs a place" in blackspot("sites", "town", "--status", "treated").stderr
     assert "no kept sites" in blackspot.text("sites", "town", "--remove", "Mill")
+
+
+def test_a_spot_is_kept_from_the_ranking_that_was_asked_for(blackspot, dataset):
+    dataset([*crashes(6, 0), *crashes(2, 900, severity="fatal")], name="town")
+    [site] = blackspot.json("sites", "town", "--add", "Bend", "--spot", 1, "--rank-by", "ksi")["sites"]
+    assert (site["crashes"], site["ksi"]) == (2, 2)
+    assert "no spot 0" in blackspot("sites", "town", "--add", "None", "--spot", 0).stderr

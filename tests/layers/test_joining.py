@@ -1,4 +1,5 @@
 import json
+import os
 
 import numpy as np
 import pyarrow as pa
@@ -184,3 +185,50 @@ def test_a_large_network_is_drawn_within_600_kb(workspace, dataset, tmp_path):
         for d in (0.1, 0.001)
     ]
     assert 200_000 < sizes[0] < 600_000 and sizes[1] < 200_000
+
+
+def counted(*points):
+    rows = (",".join(map(str, [*at(x, y).values(), 2012, *rest])) for x, y, *rest in points)
+    return table("longitude,latitude,year,road_type,aadf,link_length_km", *rows)
+
+
+def test_a_count_follows_its_road_through_a_change_of_name_but_not_round_a_fork(workspace, dataset):
+    roads = geojson(
+        line((0, 0), (200, 0), id="own", name="High Street", highway="primary"),
+        line((200, 0), (300, 0), id="nameless", name="", highway="primary"),
+        line((300, 0), (600, 30), id="renamed", name="London Road", highway="primary"),
+        line((600, 30), (900, 30), id="too far", name="London Road", highway="primary"),
+        line((200, 0), (200, 200), id="side", name="Mill Lane", highway="residential"),
+        line((0, 0), (-200, 20), id="left", name="York Road", highway="primary"),
+        line((0, 0), (-200, -20), id="right", name="Hull Road", highway="primary"),
+    )
+    counts = counted((100, 1, "Major", 2400, 1), (200, 150, "Major", 9000, 1))  # the second's road is not drawn
+    version = added(workspace, dataset([at(450, 15, year=2012)]), roads, counts)
+    flows = dict(zip(layers.roads(version).ids, layers.daily_flows(version, [2012]), strict=True))
+    assert {link: flow for link, flow in flows.items() if flow > 0} == {"own": 2400, "nameless": 2400, "renamed": 2400}
+    assert values(version, "traffic_flow") == [100]
+
+
+def test_a_download_names_the_layers_and_their_settings(workspace, dataset):
+    crashes = dataset([at(100, 0)])
+    version = add_layers(workspace, crashes.version.dataset, [ROADS], settings=Settings(tolerance_m=35))
+    said = Selection(version).recipe()["layers"]
+    assert f"roads from roads.geojson ({version.layer('roads').digest})" in said and "tolerance_m 35" in said
+    assert "layers" not in crashes.recipe()
+
+
+def test_tables_of_earlier_layers_go_once_nobody_uses_them(workspace, dataset):
+    crashes = dataset([at(100, 0)], name="town")
+    first, second = added(workspace, crashes, ROADS), added(workspace, crashes, WARDS)
+    labels = first.table("_field_0123456789abcdef")
+    labels.touch()
+    open_dataset(workspace, "town")
+    assert values(first, "link") == ["a"] and labels.exists()  # a page may still be showing them
+
+    for path in first.folder.iterdir():
+        os.utime(path, (0, 0))
+    assert values(open_dataset(workspace, "town"), "link", "area") == [("a", "West")]
+    assert not first.table("crash").exists() and not labels.exists()
+    remove_layers(workspace, "town", ["areas"])
+    assert values(open_dataset(workspace, "town"), "link") == ["a"]
+    assert second.table("crash").exists() and crashes.version.table("crash").exists()

@@ -12,9 +12,11 @@ from blackspot.sites import drawing
 from blackspot.sites.counts import counted, site_rows
 from blackspot.sites.ground import site_at
 from blackspot.sites.kept import change_site, keep_site, kept_sites, merge_sites, remove_site
+from blackspot.sites.sheet import site_sheet
 from blackspot.sites.site import Part
 from blackspot.spots.extents import LinkParts
 from blackspot.spots.find import find_spots
+from tests.layers.drawn import added, at, box, geojson
 from tests.sites.cases import crashes, place, typed
 
 
@@ -129,3 +131,20 @@ def test_a_merged_site_keeps_the_scheme_of_either(workspace, keep):
     west, east = keep("West", 0), keep("East", 80, status="treated", scheme_date=date(2021, 1, 1))
     site = merge_sites(workspace, "town", west, [east])
     assert (site.name, site.status, site.scheme_date) == ("West", "treated", date(2021, 1, 1))
+
+
+def test_a_map_square_is_kept_with_its_crashes_and_none_gets_a_dot_at_its_middle(workspace, dataset):
+    squares = geojson(box(0, 0, 500, 500, name="M1"), box(500, 0, 1000, 500, name="M2"))
+    rows = [{"map_code": "M101"}] * 3 + [at(100, 100, map_code="M102")] + [{"map_code": "M201"}] * 2
+    selection = Selection(added(workspace, dataset(rows, name="town"), squares))
+    found = find_spots(selection)
+    keep_site(workspace, "town", "M1", [Part.of(found.spots[0])])
+    keep_site(
+        workspace,
+        "town",
+        "Middle",
+        [drawing.disc(selection.version, "{latitude}, {longitude}".format(**at(750, 250)), 50)],
+    )
+    assert counts(workspace, selection) == {"M1": 4, "Middle": 0}
+    drawn = site_sheet(workspace, found, "M1").records["longitude"].drop_null().to_pylist()
+    assert drawn == pytest.approx([at(100, 100)["longitude"]])

@@ -154,3 +154,19 @@ def test_whole_kilometres_are_not_passed_off_as_short_stretches(dataset):
     _, place = in_spot(selection, find_spots(selection), 1)
     claim = Claim.model_validate_json(pattern_claim(selection, pattern, place).model_dump_json())
     assert current_evidence(claim, selection.version).evidence.counts == (12, 12, 0, 94)
+
+
+def test_spellings_of_one_road_are_one_road(dataset):
+    rows = [*at_post("N-340", 12.31, 3), *at_post("N340", 12.33, 2, severity="fatal"), *at_post("N3.40", 12.33, 2)]
+    selection = dataset(rows)
+    spots = find_spots(selection).spots
+    assert [(spot.name.split(",")[0], spot.crashes) for spot in spots] == [("N-340", 5), ("N3.40", 2)]
+    assert len(crashes_in(selection.among(spots[0].members[3:]), spots[:1])[0]) == 2
+
+
+def test_a_cluster_has_the_same_crashes_out_of_its_list(dataset):
+    """The crash at 44 m is on the edge of both. The long chain makes a core need more neighbours than it has."""
+    rows = [row for east, count in ((0, 8), (20, 1), (44, 1), (68, 1), (88, 5)) for row in crashes_at(east, count)]
+    selection = dataset(rows + [row for east in range(1000, 1800, 20) for row in crashes_at(east, 1)])
+    spots = find_spots(selection, method="dbscan").spots
+    assert [spot.crashes for spot in spots] == [len(crashes_in(selection, [spot])[0]) for spot in spots] == [10, 6]

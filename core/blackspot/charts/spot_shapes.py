@@ -1,13 +1,15 @@
 """Map layers for black spots that are not discs, and for the high-injury network."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pydeck
 
 from blackspot.charts.style import BLUE, KSI, ORANGE, rgba
 from blackspot.spots.find import Spot
-from blackspot.spots.injury_network import Section
+
+if TYPE_CHECKING:
+    from blackspot.spots.injury_network import Section
 
 _MOST_CORNERS = 40_000  # under 1 MB
 _FINEST_DEGREES = 1e-5
@@ -15,11 +17,11 @@ _FINEST_DEGREES = 1e-5
 
 def outlines(spots: Sequence[Spot], chosen: Spot | None) -> list[pydeck.Layer]:
     """Each has its `rank`, as the markers do. With no outlines there is no layer."""
-    import shapely
-
     drawn = sorted((spot for spot in spots if spot.outline), key=lambda spot: (spot == chosen, -spot.rank))
     if not drawn:
         return []
+    import shapely
+
     parts, owners = shapely.get_parts(_light(shapely.from_wkt([spot.outline for spot in drawn])), return_index=True)
     data = [
         {
@@ -45,7 +47,7 @@ def outlines(spots: Sequence[Spot], chosen: Spot | None) -> list[pydeck.Layer]:
     return [layer]
 
 
-def network_lines(sections: Sequence[Section]) -> pydeck.Layer:
+def network_lines(sections: Sequence["Section"]) -> pydeck.Layer:
     import shapely
 
     lines = _light([shapely.LineString(section.line) for section in sections])

@@ -10,6 +10,9 @@ from blackspot.cli.options import (
     Method,
     Name,
     Radius,
+    RankBy,
+    Top,
+    Weights,
     Where,
     WorkspaceFolder,
     Years,
@@ -21,6 +24,7 @@ from blackspot.errors import ChoiceError
 if TYPE_CHECKING:
     from blackspot.records.selection import Selection
     from blackspot.sites.site import Part
+    from blackspot.spots.screening.ranking import Listing
 
 _SHAPE = "LAT,LON; LAT,LON; ..., or WKT, or a GeoJSON file."
 
@@ -35,6 +39,9 @@ def run(
     radius: Radius = 50,
     width: Annotated[float, Option(help="A corridor's width in metres, from edge to edge.")] = 40,
     method: Method = None,
+    rank_by: RankBy = "score",
+    weights: Weights = "5,3,1",
+    top: Top = 100,
     change: Annotated[str | None, Option(metavar="SITE", help="Change its name, status, date or place.")] = None,
     rename: Annotated[str | None, Option(help="The changed site's new name.")] = None,
     status: Annotated[str | None, Option(help="to investigate, scheme planned, treated or no action.")] = None,
@@ -55,9 +62,11 @@ def run(
     import json
     from dataclasses import asdict
 
+    from blackspot.records.weights import SeverityWeights
     from blackspot.sites import counts, kept
     from blackspot.sites.schemes import evaluate_site
     from blackspot.sites.site import date_from, status_from
+    from blackspot.spots.screening.ranking import Listing
     from blackspot.store.counts import worst_crashes
     from blackspot.store.export import about
     from blackspot.store.workspace import Workspace
@@ -70,7 +79,8 @@ def run(
     details: dict = {"status": status_from(status)} if status is not None else {}
     details |= {"scheme_date": date_from(scheme_date)} if scheme_date is not None else {}
     details |= {"name": rename} if rename is not None else {}
-    if part := _part(selection, spot, at, polygon, corridor, radius, width, method):
+    listing = Listing(max(top, spot or 0), radius, method, rank_by, SeverityWeights.from_text(weights))
+    if part := _part(selection, spot, at, polygon, corridor, width, listing):
         details["parts"] = (part,)
     sites, effect = kept.kept_sites(opened, name), None
     if add is not None and part and rename is None:
@@ -120,23 +130,22 @@ def _part(
     at: str | None,
     polygon: str | None,
     corridor: str | None,
-    radius: float,
     width: float,
-    method: str | None,
+    listing: "Listing",
 ) -> "Part | None":
     from blackspot.sites import drawing
     from blackspot.sites.site import Part
-    from blackspot.spots.find import find_spots
+    from blackspot.spots.screening.ranking import screen
 
     if sum(place is not None for place in (spot, at, polygon, corridor)) > 1:
         raise ChoiceError("Give only one of --spot, --at, --polygon and --corridor.")
     if spot is not None:
-        found = find_spots(selection, top=spot, radius_m=radius, method=method).spots
-        if len(found) < spot:
+        found = screen(selection, listing).spot_list.spots
+        if not 1 <= spot <= len(found):
             raise ChoiceError(f"There is no spot {spot}: the list has {len(found):,}. See them with the spots command.")
-        return Part.of(found[-1])
+        return Part.of(found[spot - 1])
     if at is not None:
-        return drawing.disc(selection.version, at, radius)
+        return drawing.disc(selection.version, at, listing.radius_m)
     if polygon is not None:
         return drawing.polygon(selection.version, _text(polygon))
     return None if corridor is None else drawing.corridor(selection.version, _text(corridor), width)

@@ -9,8 +9,10 @@ from blackspot.cli.options import (
     Method,
     Name,
     Radius,
+    RankBy,
     Seed,
     Top,
+    Weights,
     Where,
     WorkspaceFolder,
     Years,
@@ -24,10 +26,8 @@ def run(
     top: Top = 100,
     radius: Radius = 50,
     method: Method = None,
-    rank_by: Annotated[
-        str, Option(help="score, crashes, ksi, weighted, expected, excess, rate or visitors.")
-    ] = "score",
-    weights: Annotated[str, Option(help="Of fatal, serious and slight crashes.")] = "5,3,1",
+    rank_by: RankBy = "score",
+    weights: Weights = "5,3,1",
     motorways: Annotated[bool, Option(help="Whether crashes on motorways count.")] = True,
     seed: Seed = 0,
     years: Years = None,

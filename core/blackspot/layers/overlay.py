@@ -12,7 +12,7 @@ from blackspot.store import overlays
 from blackspot.store.workspace import Workspace
 
 # Raise it when the rules for joining change, so that tables made under the old ones are made again.
-_RULES = 1
+_RULES = 2
 
 
 def with_layers(workspace: Workspace, version: Version) -> Version:
@@ -24,12 +24,13 @@ def overlaid(workspace: Workspace, version: Version, layers: tuple[Layer, ...], 
         return version
     inputs = f"{_RULES} {[(layer.kind, layer.digest) for layer in layers]} {settings.model_dump_json()}"
     imported = version.manifest
-    version = replace(version, overlay=Overlay(hashlib.sha256(inputs.encode()).hexdigest()[:16], layers, imported))
+    digest = hashlib.sha256(inputs.encode()).hexdigest()[:16]
+    version = replace(version, overlay=Overlay(digest, layers, settings, imported))
+    for layer in layers:
+        overlays.copy_layer(workspace, version, layer)
     if not _findings_file(version).exists():
         from blackspot.layers.joining import join  # opening a version that has its tables need not pay for this
 
-        for layer in layers:
-            overlays.copy_layer(workspace, version, layer)
         found = join(workspace, version, settings)
         with overlays.appearing(workspace, _findings_file(version)) as draft:
             draft.write_text(found.model_dump_json(), encoding="utf-8")

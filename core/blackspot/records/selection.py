@@ -132,7 +132,7 @@ class Selection:
             "dates": [day.isoformat() for day in self.filter.dates] if self.filter.dates else None,
             "where": [f"{c.variable.name}={value}" for c in self.filter.conditions for value in c.values],
             "grouping": (self.grouping and self.grouping.name) or None,
-        }
+        } | ({"layers": self.version.overlay.words} if self.version.overlay else {})
 
     def _stored(self, level: Level) -> dict[str, Variable]:
         columns = self.version.manifest.columns.get(level, ())

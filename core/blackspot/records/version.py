@@ -6,7 +6,7 @@ from pathlib import Path
 
 from blackspot.records.documents import Document
 from blackspot.records.fields import Level
-from blackspot.records.layers import Kind, Layer
+from blackspot.records.layers import Kind, Layer, Settings
 
 
 class Source(Document):
@@ -81,7 +81,14 @@ class Overlay:
 
     digest: str
     layers: tuple[Layer, ...] = field(compare=False)
+    settings: Settings = field(compare=False)
     imported: Manifest = field(compare=False, repr=False)
+
+    @property
+    def words(self) -> str:
+        """Each layer's file and hash, and the settings that they were joined with."""
+        layers = ", ".join(f"{layer.kind} from {layer.source} ({layer.digest})" for layer in self.layers)
+        return f"{layers}; " + ", ".join(f"{name} {value:g}" for name, value in self.settings)
 
 
 @dataclass(frozen=True)

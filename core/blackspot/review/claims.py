@@ -5,7 +5,6 @@ It holds the definitions of its own groups, so it means the same on any version 
 
 import hashlib
 import json
-import math
 from collections.abc import Iterable
 from datetime import date, timedelta
 from typing import Literal, Self
@@ -19,6 +18,7 @@ from blackspot.records.version import Version
 from blackspot.rules.wording import briefly
 from blackspot.spots.extents import Extent, Outline
 from blackspot.spots.find import Spot
+from blackspot.spots.footprint import Footprint
 from blackspot.spots.patterns import Pattern
 
 Kind = Literal["rule", "pattern", "spot"]
@@ -67,26 +67,16 @@ def _members(groups: Iterable[Group]) -> list[str]:
     return sorted(str(member).lower() for group in groups for member in group.values or [group.span])
 
 
-class Place(Document):
-    """A disc, or else the `extent` of another kind of spot. A stretch between kilometre posts has no centre."""
+class Place(Footprint):
+    """A disc, or else the `extent` of another kind of spot."""
 
-    longitude: float | None
-    latitude: float | None
-    radius_m: float
     name: str = ""
     extent: Extent | None = None
-    outline: str = ""
 
     @classmethod
     def of(cls, spot: Spot, name: str) -> Self:
         extent = None if spot.is_disc else spot.extent or Outline(spot.outline)
         return cls.checked(**spot.centre, radius_m=spot.radius_m, name=name, extent=extent, outline=spot.outline)
-
-    @property
-    def centre(self) -> tuple[float, float]:
-        return (
-            (math.nan, math.nan) if self.longitude is None or self.latitude is None else (self.longitude, self.latitude)
-        )
 
     @property
     def words(self) -> str:

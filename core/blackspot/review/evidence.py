@@ -18,7 +18,6 @@ from blackspot.rules.wording import percent, said_of
 from blackspot.spots.extents import LinkParts
 from blackspot.spots.find import Spot
 from blackspot.spots.members import crashes_in
-from blackspot.spots.routes import required_routes
 from blackspot.store.arrays import LOCATED, flags, severe_crashes
 from blackspot.store.cells import box_around, inside
 from blackspot.store.counts import worst_crashes
@@ -47,19 +46,11 @@ def spot_at(selection: Selection, place: Place) -> Spot:
     spot = Spot(0, *place.centre, place.radius_m, 0, 0, 0, (), place.outline, place.name, extent=place.extent)
     if spot.is_disc:
         selection = inside(selection, box_around(*place.centre, 1.1 * place.radius_m))
-    elif isinstance(place.extent, LinkParts):
-        _check_links(selection.version, place, place.extent)
+    elif isinstance(place.extent, LinkParts) and not place.still_has(place.extent, selection.version):
+        raise MissingDataError("Its stretch of road is no longer in the layer of roads. Find the black spots again.")
     [members] = crashes_in(selection, [spot])
     ksi = len(severe_crashes(selection.among(members)))
     return replace(spot, crashes=len(members), ksi=ksi, members=tuple(members.tolist()))
-
-
-def _check_links(version: Version, place: Place, extent: LinkParts) -> None:
-    """Another layer of roads may give the same codes to other links."""
-    routes = required_routes(version)
-    near = {routes.ids[link] for link in routes.links_near(*place.centre, place.radius_m)}
-    if not near.issuperset(link for link, _, _ in extent.parts):
-        raise MissingDataError("Its stretch of road is no longer in the layer of roads. Find the black spots again.")
 
 
 def records_of(claim: Claim, version: Version) -> Selection:

@@ -10,10 +10,11 @@ from blackspot.errors import ChoiceError
 from blackspot.ingest.reading.decoding import as_utf8
 from blackspot.records.selection import Selection
 from blackspot.records.version import Version
-from blackspot.sites.ground import Plane, frame
+from blackspot.sites.ground import frame
 from blackspot.sites.site import Part
 from blackspot.spots.extents import Circle, Outline
 from blackspot.spots.find import RADIUS_LIMITS_M
+from blackspot.spots.shapes import Flat
 from blackspot.store.cells import Bounds, box_around, inside
 from blackspot.store.counts import total
 
@@ -56,9 +57,9 @@ def corridor(version: Version, text: str, width_m: float) -> Part:
         lines = [shapely.LineString(shapely.get_coordinates(shape))]
     if not any(line.length for line in lines):
         raise ChoiceError(f"A corridor needs a line of at least two points. {_HOW}")
-    plane = Plane(*shape.centroid.coords[0])
-    road = plane.metres(shapely.line_merge(shapely.union_all(lines)))
-    ground = plane.degrees(road.buffer(width_m / 2, cap_style="flat"))
+    flat = Flat(*shape.centroid.coords[0])
+    road = flat.in_metres(shapely.line_merge(shapely.union_all(lines)))
+    ground = flat.in_degrees(road.buffer(width_m / 2, cap_style="flat"))
     return _near_crashes(version, _outlined(shapely.make_valid(ground, method="structure"), road.length))
 
 
@@ -80,7 +81,7 @@ def _pieces(shape: shapely.Geometry) -> list[shapely.Geometry]:
 
 def _outlined(shape: shapely.Geometry, length_m: float = 0) -> Part:
     longitude, latitude = (round(degrees, 6) for degrees in shape.centroid.coords[0])
-    reach_m = np.hypot(*shapely.get_coordinates(Plane(longitude, latitude).metres(shape)).T).max()
+    reach_m = np.hypot(*shapely.get_coordinates(Flat(longitude, latitude).in_metres(shape)).T).max()
     if 2 * reach_m > MOST_SPAN_M:
         raise ChoiceError(
             f"That site is about {reach_m / 500:,.0f} km across, and the limit is {MOST_SPAN_M // 1000} km. "

@@ -4,35 +4,14 @@ import math
 from collections.abc import Sequence
 from functools import lru_cache
 
-import numpy as np
 import shapely
-from numpy.typing import NDArray
 
-from blackspot.geo.distance import distance_m
 from blackspot.sites.site import Part, Site
-from blackspot.spots.extents import BetweenPosts
+from blackspot.spots.extents import BetweenPosts, road_code
+from blackspot.spots.shapes import Flat
 from blackspot.store.cells import Bounds
 
-_STEP = 1e-4  # degrees
 _SHORTEST_DEGREE_M = 110_000
-
-
-class Plane:
-    """Metres east and north of a point. Over the few kilometres of a site, widths are right to 0.1%."""
-
-    def __init__(self, longitude: float, latitude: float) -> None:
-        self._origin = np.array([longitude, latitude])
-        self._scale = distance_m(longitude, latitude, [longitude + _STEP, longitude], [latitude, latitude + _STEP])
-        self._scale /= _STEP
-
-    def metres(self, shape: shapely.Geometry) -> shapely.Geometry:
-        return shapely.transform(shape, lambda places: (places - self._origin) * self._scale)
-
-    def degrees(self, shape: shapely.Geometry) -> shapely.Geometry:
-        def moved(places: NDArray[np.float64]) -> NDArray[np.float64]:
-            return (places / self._scale + self._origin).round(7)
-
-        return shapely.transform(shape, moved)
 
 
 @lru_cache(maxsize=4096)
@@ -41,7 +20,7 @@ def outline(parts: tuple[Part, ...]) -> shapely.Geometry:
     shapes = [
         shapely.from_wkt(part.outline)
         if part.outline
-        else Plane(part.longitude, part.latitude).degrees(shapely.Point(0, 0).buffer(part.radius_m))
+        else Flat(part.longitude, part.latitude).in_degrees(shapely.Point(0, 0).buffer(part.radius_m))
         for part in parts
         if part.longitude is not None and part.latitude is not None
     ]
@@ -62,22 +41,22 @@ def area_m2(parts: tuple[Part, ...]) -> float:
         return sum(part.length_m for part in parts)  # as if a metre wide
     if len(parts) == 1 and not parts[0].outline:
         return math.pi * parts[0].radius_m ** 2
-    return Plane(*middle).metres(outline(parts)).area
+    return Flat(*middle).in_metres(outline(parts)).area
 
 
 def frame(parts: tuple[Part, ...], margin_m: float) -> Bounds | None:
     if (middle := centre(parts)) is None:
         return None
-    plane = Plane(*middle)
-    return plane.degrees(plane.metres(outline(parts)).envelope.buffer(margin_m)).bounds
+    flat = Flat(*middle)
+    return flat.in_degrees(flat.in_metres(outline(parts)).envelope.buffer(margin_m)).bounds
 
 
 def gap_m(first: tuple[Part, ...], second: tuple[Part, ...]) -> float:
     """Between their nearest edges."""
     if (middle := centre(first)) is None or centre(second) is None:
         return min((_apart_on_a_road_m(a, b) for a in first for b in second), default=math.inf)
-    plane = Plane(*middle)
-    return plane.metres(outline(first)).distance(plane.metres(outline(second)))
+    flat = Flat(*middle)
+    return flat.in_metres(outline(first)).distance(flat.in_metres(outline(second)))
 
 
 def are_within(first: tuple[Part, ...], second: tuple[Part, ...], metres: float) -> bool:
@@ -91,7 +70,7 @@ def are_within(first: tuple[Part, ...], second: tuple[Part, ...], metres: float)
 def _apart_on_a_road_m(first: Part, second: Part) -> float:
     """Negative where the stretches overlap."""
     a, b = first.extent, second.extent
-    if isinstance(a, BetweenPosts) and isinstance(b, BetweenPosts) and a.road == b.road:
+    if isinstance(a, BetweenPosts) and isinstance(b, BetweenPosts) and road_code(a.road) == road_code(b.road):
         return (max(a.from_cm, b.from_cm) - min(a.before_cm, b.before_cm)) / 100
     return math.inf
 

@@ -1,6 +1,5 @@
 """A site: a named piece of ground, which means the same on every version of its dataset."""
 
-import math
 from datetime import date
 from typing import Literal, Self, get_args
 
@@ -10,22 +9,17 @@ from blackspot.records.spelling import folded, not_on_offer
 from blackspot.records.version import Version
 from blackspot.spots.extents import Circle, Extent, LinkParts, MapSquare, Outline
 from blackspot.spots.find import Spot
-from blackspot.spots.routes import required_routes
-from blackspot.store import layers
+from blackspot.spots.footprint import Footprint
 
 Status = Literal["to investigate", "scheme planned", "treated", "no action"]
 STATUSES: tuple[Status, ...] = get_args(Status)
 SCHEME_DATES = (date(1900, 1, 1), date(2199, 12, 31))
 
 
-class Part(Document):
-    """Where a spot is, without its crashes. A stretch between kilometre posts has no coordinates."""
+class Part(Footprint):
+    """One piece of a site's ground."""
 
-    longitude: float | None
-    latitude: float | None
-    radius_m: float
     extent: Extent
-    outline: str = ""
     length_m: float = 0.0
 
     @classmethod
@@ -38,18 +32,9 @@ class Part(Document):
         """The outline stands in for links or a square whose layer has gone, or gives their codes to other places."""
         if isinstance(self.extent, MapSquare) and not version.has("map_square"):
             return Outline(self.outline)
-        if isinstance(self.extent, LinkParts):
-            near = set()
-            if layers.roads(version) and version.has("link_position_m"):
-                routes = required_routes(version)
-                near = {routes.ids[link] for link in routes.links_near(*self.centre, self.radius_m)}
-            if not near.issuperset(link for link, _, _ in self.extent.parts):
-                return Outline(self.outline)
+        if isinstance(self.extent, LinkParts) and not self.still_has(self.extent, version):
+            return Outline(self.outline)
         return self.extent
-
-    @property
-    def centre(self) -> tuple[float, float]:
-        return (math.nan,) * 2 if self.longitude is None or self.latitude is None else (self.longitude, self.latitude)
 
     def spot(self, version: Version) -> Spot:
         """For the functions that ask only where a spot is."""

@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from blackspot.counting.coded import CodedTable
@@ -14,7 +15,7 @@ from blackspot.records.selection import Selection
 from blackspot.sites.counts import Ground, counted
 from blackspot.spots.find import Spot, SpotList
 from blackspot.spots.patterns import Pattern, find_patterns, rows_of
-from blackspot.store.arrays import coded_table
+from blackspot.store.arrays import coded_table, precise_points
 from blackspot.store.listing import first_records
 
 Rows = NDArray[np.intp]
@@ -48,8 +49,13 @@ class Survey:
 
     @cached_property
     def records(self) -> pa.Table:
-        """In the order of `table`."""
-        return first_records(self._in_any, len(self.table), RECORD_FIELDS)
+        """In the order of `table`. A crash that is known only to a map square has no coordinates here."""
+        records = first_records(self._in_any, len(self.table), RECORD_FIELDS)
+        if self.stored.version.has("location_precision_m"):
+            exact = np.isin(self.table.crashes, precise_points(self._in_any).crashes)
+            for axis in ("longitude", "latitude"):
+                records = records.set_column(RECORD_FIELDS.index(axis), axis, pc.if_else(exact, records[axis], None))
+        return records
 
     @cached_property
     def columns(self) -> dict[str, int]:

@@ -37,10 +37,28 @@ def dbscan_shapes(where: Whereabouts, radius_m: float) -> Iterator[Shape]:
         return
     least, cluster = _short_clusters(in_space, neighbours, reach_m, LONGEST_IN_RADII * radius_m)
     core = neighbours >= least
-    degrees, weights = degrees[core], crashes[core]
+    degrees, weights, cores = degrees[core], crashes[core], in_space[core]
+    earlier: list[NDArray[np.intp]] = []
     for number, size in _largest_first(in_space, crashes, core, cluster, reach_m):
-        own = cluster == number
-        yield _shape(Reach(tuple(map(tuple, degrees[own].tolist())), reach_m, least), weights[own], size)
+        own = np.flatnonzero(cluster == number)
+        rivals = _rivals(cores, own, earlier, reach_m, LONGEST_IN_RADII * radius_m)
+        earlier.append(own)
+        yield _shape(Reach(_pairs(degrees[own]), reach_m, least, _pairs(degrees[rivals])), weights[own], size)
+
+
+def _pairs(degrees: NDArray[np.float64]) -> tuple[tuple[float, float], ...]:
+    return tuple(map(tuple, degrees.tolist()))
+
+
+def _rivals(
+    cores: NDArray[np.float64], own: NDArray[np.intp], earlier: list[NDArray[np.intp]], reach_m: float, longest_m: float
+) -> NDArray[np.intp]:
+    """The cores of earlier clusters that can reach a crash which `own` reach."""
+    from scipy.spatial import cKDTree
+
+    apart_m = np.linalg.norm(cores[[rows[0] for rows in earlier]] - cores[own[0]], axis=1)
+    near = np.concatenate([own[:0], *(earlier[i] for i in np.flatnonzero(apart_m <= 2 * (longest_m + reach_m)))])
+    return near[np.isfinite(cKDTree(cores[own]).query(cores[near], distance_upper_bound=2 * reach_m)[0])]
 
 
 def neighbours_of(places: NDArray[np.float64], crashes: NDArray[np.intp], reach_m: float) -> NDArray[np.intp]:
@@ -158,4 +176,4 @@ def _shape(extent: Reach, crashes: NDArray[np.intp], score: float) -> Shape:
     drawn = metres[np.unique(squares[:, 0] + 1j * squares[:, 1], return_index=True)[1]]
     ground = shapely.union_all(shapely.buffer(shapely.points(drawn), reach_m * _SAME_AREA, quad_segs=_SIDES // 4))
     longitude, latitude = flat.degrees(np.average(metres, axis=0, weights=crashes))
-    return outlined(extent, score, shapely.transform(ground, flat.degrees), ((longitude + 180) % 360 - 180, latitude))
+    return outlined(extent, score, flat.in_degrees(ground), ((longitude + 180) % 360 - 180, latitude))

@@ -1,7 +1,8 @@
 """What a black spot takes in, said so that the crashes of any years or filter can be counted in it."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -38,21 +39,32 @@ class Whereabouts:
 
     @cached_property
     def posts(self) -> "ByName":
-        return ByName(marks(self.selection, "road_name", "kilometre_post"), metres_a_unit=1000)
+        """Spellings of one road's number are one road, under the commonest."""
+        found, spelt = marks(self.selection, "road_name", "kilometre_post"), dict[str, str]()
+        for number in np.argsort(-np.bincount(found.on, minlength=len(found.names)), kind="stable"):
+            spelt.setdefault(road_code(found.names[number]), found.names[number])
+        numbers = {code: number for number, code in enumerate(sorted(spelt))}
+        on = np.array([numbers[road_code(name)] for name in found.names], np.int32)[found.on]
+        return ByName(replace(found, names=tuple(map(spelt.__getitem__, numbers)), on=on), 1000, road_code)
+
+
+def road_code(name: str) -> str:
+    """Equal for “N-340”, “N 340” and “n340”, but not for “A1.1” and “A11”."""
+    return " ".join(re.findall(r"\d+|[^\W\d_]+", name.casefold())) or name
 
 
 class ByName:
     """Marks, indexed by their name. Distances are whole centimetres, so that no sum moves a crash over an end."""
 
-    def __init__(self, found: Marks, metres_a_unit: int = 1) -> None:
-        self.marks = found
+    def __init__(self, found: Marks, metres_a_unit: int = 1, key: Callable[[str], str] = str) -> None:
+        self.marks, self._key = found, key
         self.along_cm = np.rint(np.clip(found.along * metres_a_unit, -1e8, 1e8) * 100).astype(np.int64)
         self._order = np.argsort(found.on, kind="stable")
         self._starts = found.on[self._order].searchsorted(np.arange(len(found.names) + 1))
-        self._numbers = {name: number for number, name in enumerate(found.names)}
+        self._numbers = {key(name): number for number, name in enumerate(found.names)}
 
     def on(self, name: str, from_cm: float = -np.inf, before_cm: float = np.inf) -> Crashes:
-        if (number := self._numbers.get(name)) is None:
+        if (number := self._numbers.get(self._key(name))) is None:
             return self.marks.crashes[:0]
         rows = self._order[self._starts[number] : self._starts[number + 1]]
         return self.marks.crashes[rows[(from_cm <= self.along_cm[rows]) & (self.along_cm[rows] < before_cm)]]
@@ -87,22 +99,25 @@ class Outline:
 class Reach:
     """Everywhere within `reach_m` of any of `cores`, which are longitudes and latitudes.
 
-    Each core had `core_crashes` or more within its reach when it was found.
+    Each core had `core_crashes` or more within its reach when it was found. What is also within reach of a
+    `rivals` core is left to that larger cluster, so the count is the same in the list and out of it.
     """
 
     cores: tuple[tuple[float, float], ...]
     reach_m: float
     core_crashes: int = 1
+    rivals: tuple[tuple[float, float], ...] = ()
 
     def holds(self, where: Whereabouts) -> Crashes:
         from scipy.spatial import cKDTree
 
-        cores = np.array(self.cores)
-        rows = _around(where, cores, self.reach_m + 1)
-        apart_m, _ = cKDTree(earth_centred(*cores.T)).query(
-            where.places.in_space[rows], distance_upper_bound=self.reach_m
-        )
-        return where.points.crashes[rows[np.isfinite(apart_m)]]
+        def reached(cores: tuple[tuple[float, float], ...], rows: NDArray[np.intp]) -> NDArray[np.bool_]:
+            tree = cKDTree(earth_centred(*np.array(cores).T))
+            return np.isfinite(tree.query(where.places.in_space[rows], distance_upper_bound=self.reach_m)[0])
+
+        rows = _around(where, np.array(self.cores), self.reach_m + 1)
+        rows = rows[reached(self.cores, rows)]
+        return where.points.crashes[rows[~reached(self.rivals, rows)] if self.rivals else rows]
 
 
 @dataclass(frozen=True)

@@ -19,9 +19,9 @@ def link_shapes(where: Whereabouts, radius_m: float) -> Iterator[Shape]:
     for route, start, stop, crashes in best_windows(route_of, along, round(200 * radius_m), routes.length_cm):
         line = routes.line(route, start, stop)
         flat = Flat(*line.coords[0])
-        line = shapely.transform(line, flat.metres)
+        line = flat.in_metres(line)
         ends = "flat" if line.length > 1 else "square"
-        band = shapely.transform(line.buffer(_DRAWN_HALF_WIDTH_M, quad_segs=2, cap_style=ends), flat.degrees)
+        band = flat.in_degrees(line.buffer(_DRAWN_HALF_WIDTH_M, quad_segs=2, cap_style=ends))
         middle = flat.degrees(shapely.get_coordinates(line.interpolate(0.5, normalized=True))[0])
         shape = outlined(routes.extent(route, start, stop), crashes, band, tuple(middle))
         yield shape._replace(length_m=(stop - start) / 100, name=routes.name(route))

@@ -96,7 +96,7 @@ class Routes:
         import shapely
 
         flat, links = Flat(longitude, latitude), self.links_near(longitude, latitude, distance_m)
-        apart_m = shapely.distance(shapely.transform(self.lines[links], flat.metres), shapely.Point(0, 0))
+        apart_m = shapely.distance(flat.in_metres(self.lines[links]), shapely.Point(0, 0))
         near = sorted((round(apart, 1), self.names[link]) for apart, link in zip(apart_m, links, strict=True))
         return list(dict.fromkeys(name for apart, name in near if name and apart <= distance_m))
 

@@ -35,7 +35,7 @@ def scales(latitude: ArrayLike) -> NDArray[np.float64]:
 
 @dataclass(frozen=True)
 class Flat:
-    """Metres east and north of a place. It is for outlines a few kilometres across, and never decides a count."""
+    """Metres east and north of a place. Over the few kilometres of an outline, widths are right to 0.1%."""
 
     longitude: float
     latitude: float
@@ -45,6 +45,16 @@ class Flat:
 
     def degrees(self, metres: NDArray[np.float64]) -> NDArray[np.float64]:
         return metres / scales(self.latitude) + (self.longitude, self.latitude)
+
+    def in_metres(self, shape: "Geometry") -> "Geometry":
+        import shapely
+
+        return shapely.transform(shape, self.metres)
+
+    def in_degrees(self, shape: "Geometry") -> "Geometry":
+        import shapely
+
+        return shapely.transform(shape, lambda metres: self.degrees(metres).round(7))
 
 
 def outlined(extent: Extent, score: float, polygon: "Geometry", centre: tuple[float, float] | None = None) -> Shape:

@@ -13,6 +13,7 @@ from blackspot.counting.coded import CodedTable
 from blackspot.errors import MissingDataError
 from blackspot.records.fields import UNKNOWN
 from blackspot.records.selection import Condition, Selection, in_display_order
+from blackspot.records.version import Version
 from blackspot.store import sql
 from blackspot.store.engine import query
 
@@ -49,7 +50,7 @@ def points(selection: Selection) -> Points:
 
 def precise_points(selection: Selection) -> Points:
     """Without the crashes that are known only to a map square, whose midpoint is not where they happened."""
-    return _points(selection, LOCATED, _precise(selection))
+    return _points(selection, LOCATED, f"NOT {is_coarse(selection.version)}")
 
 
 def _points(selection: Selection, *conditions: str) -> Points:
@@ -58,8 +59,9 @@ def _points(selection: Selection, *conditions: str) -> Points:
     return Points(*(column.to_numpy()[order] for column in columns))
 
 
-def _precise(selection: Selection) -> str:
-    return "crash.location_precision_m IS NULL" if selection.version.has("location_precision_m") else "true"
+def is_coarse(version: Version) -> str:
+    """SQL for whether a crash is known only to a map square."""
+    return "(crash.location_precision_m IS NOT NULL)" if version.has("location_precision_m") else "false"
 
 
 class Placing(NamedTuple):
@@ -73,7 +75,7 @@ class Placing(NamedTuple):
 
 def placing(selection: Selection) -> Placing:
     crashes = selection.at("crash")
-    tests = ("true", _SEVERE, LOCATED, f"{LOCATED} AND NOT ({_precise(crashes)})")
+    tests = ("true", _SEVERE, LOCATED, f"{LOCATED} AND {is_coarse(crashes.version)}")
     counts = ", ".join(f"count(*) FILTER ({test}) AS c{i}" for i, test in enumerate(tests))
     return Placing(*(column[0].as_py() for column in query(crashes, f"SELECT {counts} {sql.records(crashes)}").columns))
 
@@ -96,7 +98,11 @@ def marks(selection: Selection, name: str, along: str | None = None, *, precise:
         f"crash.{sql.quoted(column)}" if crashes.version.has(column) else "NULL" for column in (name, along or "")
     )
     text, number = f"{text}::VARCHAR", f"try_cast({number} AS DOUBLE)" if along else "0::DOUBLE"
-    known = [f"{text} <> '{UNKNOWN}'", f"isfinite({number})", *([_precise(crashes)] if precise else [])]
+    known = [
+        f"{text} <> '{UNKNOWN}'",
+        f"isfinite({number})",
+        *([f"NOT {is_coarse(crashes.version)}"] if precise else []),
+    ]
     (numbers, texts, *others), order = _columns(crashes, [text, number, _SEVERE], *known)
     names = texts.unique().sort()
     on = pc.index_in(texts, names).to_numpy()[order]

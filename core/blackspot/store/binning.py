@@ -9,9 +9,9 @@ from blackspot.geo.grids import Hexagons, Pixels
 from blackspot.records.selection import Selection, Variable
 from blackspot.records.weights import SeverityWeights
 from blackspot.store import sql
-from blackspot.store.arrays import LOCATED
+from blackspot.store.arrays import LOCATED, is_coarse
 from blackspot.store.cells import cell_key, within
-from blackspot.store.coarse import is_coarse, samples
+from blackspot.store.coarse import samples
 from blackspot.store.engine import cursor_for, query
 
 

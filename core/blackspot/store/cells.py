@@ -11,8 +11,8 @@ from blackspot.geo.distance import METRES_A_DEGREE
 from blackspot.records.fields import FIELDS, UNKNOWN
 from blackspot.records.selection import Condition, Selection, Variable
 from blackspot.store import sql
-from blackspot.store.arrays import LOCATED, require_places
-from blackspot.store.coarse import Square, gathered, is_coarse, squares_of
+from blackspot.store.arrays import LOCATED, is_coarse, require_places
+from blackspot.store.coarse import Square, gathered, squares_of
 from blackspot.store.engine import query
 
 MOST_SQUARES = 1500

@@ -13,7 +13,7 @@ from blackspot.geo.boxes import box_around
 from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.store import layers, sql
-from blackspot.store.arrays import LOCATED
+from blackspot.store.arrays import LOCATED, is_coarse
 from blackspot.store.engine import query
 
 if TYPE_CHECKING:
@@ -32,10 +32,6 @@ class Square:
     shape: "shapely.Geometry"
     crashes: int
     weight: float
-
-
-def is_coarse(version: Version) -> str:
-    return "(crash.location_precision_m IS NOT NULL)" if version.has("location_precision_m") else "false"
 
 
 def squares_of(selection: Selection, weight: str = "1") -> tuple[Square, ...]:

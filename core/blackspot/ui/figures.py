@@ -10,6 +10,7 @@ import pydeck
 import streamlit as st
 
 from blackspot.charts import maps
+from blackspot.charts.spot_shapes import outlines
 from blackspot.charts.style import SEVERITY_COLOURS
 from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.records.fields import FIELDS
@@ -51,9 +52,9 @@ def tile_setting() -> str:
 def _layers(version: Version, box: Bounds) -> dict[str, Any]:
     if version.overlay is None:
         return {}
-    from blackspot.layers.backdrop import outlines  # datasets without layers do not pay for Shapely
+    from blackspot.layers import backdrop  # datasets without layers do not pay for Shapely
 
-    return outlines(version, box)
+    return backdrop.outlines(version, box)
 
 
 def draw_map(
@@ -78,7 +79,7 @@ def draw_map(
 
 
 def close_up(selection: Selection, spot: Spot, *, size_px: tuple[int, int] = (400, 300)) -> None:
-    """A spot's disc, and each selected crash in and around it."""
+    """A spot's disc or outline, and each selected crash in and around it."""
     ungrouped = replace(selection, grouping=None)  # colours belong to the stored severities
     around = box_around(spot.longitude, spot.latitude, 5 * spot.radius_m)
     nearby = cached(inside, precise(ungrouped), around)
@@ -86,9 +87,9 @@ def close_up(selection: Selection, spot: Spot, *, size_px: tuple[int, int] = (40
         nearby = precise(ungrouped).among(spot.members)
         st.caption("There are too many crashes around this spot to draw, so only its own are shown.")
     records = cached(first_records, nearby, cached(total, nearby), _DOT_FIELDS)
-    frame = box_around(spot.longitude, spot.latitude, 2.2 * spot.radius_m)
+    frame = box_around(spot.longitude, spot.latitude, (2.2 if spot.is_disc else 1.3) * spot.radius_m)
     squares = maps.map_squares(cached(squares_meeting, ungrouped, around))
-    layers = [*squares, maps.disc(spot), maps.crashes_by_severity(records)]
+    layers = [*squares, *(outlines([spot], spot) or [maps.disc(spot)]), maps.crashes_by_severity(records)]
     draw_map(selection, layers, "Close-up of the spot", size_px=size_px, close_up=frame)
     present = set(records["severity"].to_pylist())
     severity_legend([severity for severity in SEVERITY_COLOURS if severity in present])

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -72,3 +73,18 @@ def test_too_little_time_on_a_side_is_refused(dataset, opened, side):
     selection = monthly(dataset)
     with pytest.raises(MissingDataError, match=f"too few {side}"):
         evaluate_scheme(selection, find_spots(selection, top=1).spots, opened)
+
+
+def test_one_year_of_records_is_named_once(dataset):
+    selection = monthly(dataset, by_month=True).during(2018, 2018)
+    one_year = dataset(crashes_at(0, 3, date="2018-06-01"))
+    with pytest.raises(MissingDataError, match="covers 2018, with"):
+        evaluate_scheme(one_year, find_spots(selection, top=1).spots, date(2018, 2, 1))
+
+
+def test_large_changes_are_told_as_multiples_and_tiny_expectations_not_at_all(dataset):
+    selection = monthly(dataset)
+    effect = evaluate_scheme(selection, find_spots(selection, top=1).spots, date(2021, 1, 1))
+    tripled = replace(effect, ratio=3.0, low=1.5, high=12.4).sentence
+    assert "3.0 times as many (95% interval: 50% more to 12 times as many)" in tripled
+    assert "%" not in replace(effect, expected_without=0.03, ratio=86.5).sentence

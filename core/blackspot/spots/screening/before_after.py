@@ -69,6 +69,11 @@ class SchemeEffect(Ratio):
 
     @property
     def sentence(self) -> str:
+        if self.expected_without < 1:
+            return (
+                f"Crashes since the scheme: {self.after:,}, against fewer than one expected without it. "
+                "The site had too few crashes before to measure a change by."
+            )
         counts = f"Crashes since the scheme: {self.after:,}, against {self.expected_without:,.1f} expected without it."
         span = f"95% interval: {_change(self.low)} to {_change(self.high)}"
         if self.low <= 1 <= self.high:
@@ -77,6 +82,8 @@ class SchemeEffect(Ratio):
 
 
 def _change(ratio: float) -> str:
+    if ratio >= 2:
+        return f"{ratio:,.{0 if ratio >= 10 else 1}f} times as many"
     return f"{abs(ratio - 1):.0%} {'fewer' if ratio < 1 else 'more'}"
 
 
@@ -139,9 +146,10 @@ def _side(whole: Selection, opened: date, years: int) -> _Side:
         whole, period = whole.during(*span), (date(span[0], 1, 1), date(span[1], 12, 31))
     months = float(covered_months(whole).sum()) if period[0] <= period[1] else 0
     if months < LEAST_MONTHS:
+        covered = "-".join(dict.fromkeys(map(str, (manifest.years[0], manifest.years[-1]))))
         raise MissingDataError(
             f"A scheme is judged on at least {LEAST_MONTHS} months of records on each side of its date. “"
-            f"{whole.version.dataset}” covers {manifest.years[0]}-{manifest.years[-1]}, with too few {word} {opened}."
+            f"{whole.version.dataset}” covers {covered}, with too few {word} {opened}."
         )
     return _Side(whole, period, months)
 

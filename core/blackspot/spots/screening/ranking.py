@@ -11,6 +11,7 @@ from blackspot.errors import MissingDataError
 from blackspot.records.selection import Selection
 from blackspot.records.spelling import not_on_offer
 from blackspot.records.weights import SeverityWeights
+from blackspot.spots.disc import LEAST_CRASHES
 from blackspot.spots.find import MOST_SPOTS, Spot, SpotList, find_spots
 from blackspot.spots.members import crashes_in
 from blackspot.spots.names import made_distinct
@@ -142,6 +143,8 @@ def _candidates(selection: Selection, listing: Listing) -> Candidates:
             replace(spot, crashes=len(members), members=tuple(members.tolist()))
             for spot, members in zip(worst, crashes_in(found.selection, worst), strict=True)
         )
+    if listing.rank_by != "score":  # the disc of a map's node may hold one crash, or none
+        spots = tuple(spot for spot in spots if spot.crashes >= LEAST_CRASHES)
     return Candidates(found, spots, listing.weights)
 
 

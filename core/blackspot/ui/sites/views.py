@@ -15,7 +15,7 @@ from blackspot.sites.counts import outlines_geojson, site_frame
 from blackspot.sites.ground import are_within, frame
 from blackspot.sites.sheet import SiteSheet
 from blackspot.sites.site import Site
-from blackspot.store.cells import cells, inside
+from blackspot.store.cells import cells, inside, squares_meeting
 from blackspot.store.counts import worst_crashes
 from blackspot.store.export import about
 from blackspot.ui.cache import cached
@@ -33,12 +33,13 @@ _BADGES = {"approved": "green", "rejected": "red", "disputed": "orange"}
 
 def site_map(sheet: SiteSheet, sites: Sequence[Site]) -> None:
     """Its own crashes have their severity's colour. Those around it, of all years, are grey and trace the roads."""
-    parts, records = sheet.site.parts, sheet.records
+    parts, records = sheet.site.parts, sheet.records.filter(sheet.records["longitude"].is_valid())
     if not (around := frame(parts, _AROUND_M)):
         return
     others = tuple(part for s in sites if s != sheet.site and are_within(parts, s.parts, _AROUND_M) for part in s.parts)
     nearby = cached(inside, replace(sheet.selection.unfiltered(), grouping=None), around)
-    layers = [maps.faint_crashes(cached(cells, nearby, most=_MOST_DOTS)), ground_layer(others, own=False)]
+    layers = maps.map_squares(cached(squares_meeting, sheet.selection, around))
+    layers += [maps.faint_crashes(cached(cells, nearby, most=_MOST_DOTS)), ground_layer(others, own=False)]
     layers += [ground_layer(parts), maps.crashes_by_severity(records.slice(0, _MOST_DOTS))]
     whole = sheet.selection.unfiltered()  # under a filter on another area, the site is still where it is
     draw_map(whole, layers, "Close-up of the site", size_px=(380, 260), close_up=frame(parts, _MARGIN_M))

@@ -6,6 +6,7 @@ from blackspot.errors import FileError, WorkspaceError
 from blackspot.layers.overlay import with_layers
 from blackspot.records.version import Version
 from blackspot.shipped import DATA_FOLDER
+from blackspot.store.derived import clear_unused
 from blackspot.store.workspace import DEMO, Workspace
 from blackspot.workflows.saved_fields import with_saved_fields
 
@@ -16,7 +17,9 @@ _WANTS_LAYERS = "layer"
 def open_dataset(workspace: Workspace, name: str, number: int | None = None) -> Version:
     if (name == DEMO and workspace.latest(DEMO) is None) or workspace.attachments(name, _WANTS_LAYERS):
         _build_demo(workspace, name)
-    return with_saved_fields(workspace, with_layers(workspace, workspace.version(name, number)))
+    version = with_saved_fields(workspace, with_layers(workspace, workspace.version(name, number)))
+    clear_unused(version)
+    return version
 
 
 def _build_demo(workspace: Workspace, name: str) -> None:

@@ -1,0 +1,82 @@
+"""The links that a count point stands for: its own, and those of the same road within the length that was counted."""
+
+import re
+from collections import defaultdict
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import shapely
+from numpy.typing import NDArray
+
+from blackspot.geo.distance import distance_m, metres_a_degree
+from blackspot.ingest import columns
+from blackspot.layers.matching import GOOD, match_links, road_key
+from blackspot.store.layers import Roads
+
+_END_DECIMALS = 5  # ends within about a metre meet
+_STRAIGHT_ON = np.cos(np.radians(45))
+_MAIN = re.compile(r"(?i)^(major|principal|primary|trunk|motorway)")
+_LESSER = re.compile(r"(?i)^(minor|tertiary|residential|unclassified|service|local)")
+Renamings = dict[int, list[tuple[int, float, float]]]
+
+
+def stood_for(sites: pd.DataFrame, roads: Roads, tolerance_m: float) -> pd.DataFrame:
+    """A row of `sites` for each of its links, with `link` and `away_m`, which is 1 for the link that it is on."""
+    names, classes = (columns.text_column(sites[name].tolist()) for name in ("road", "class"))
+    places = sites["longitude"].to_numpy(), sites["latitude"].to_numpy()
+    # A count point is surveyed on its carriageway. One that is further off is on a road that the layer lacks.
+    matches = match_links(roads, *places, names=names, classes=classes, tolerance_m=tolerance_m / 2)
+    # So is a main road's count that lies on a side street.
+    unlike = _standing(sites["class"].to_numpy()) * _standing(roads.classes)[matches.link] < 0
+    own = sites.assign(link=matches.link, away_m=1.0)[(matches.quality == GOOD) & ~unlike]
+    stretches = own[own["reach_m"] > 0]
+    if stretches.empty:
+        return own
+
+    # A road is the links of one name and class. A link with no name is a road by itself.
+    keys = [
+        f"{road_key(name) or -i} {kind}"
+        for i, (name, kind) in enumerate(zip(roads.names, roads.classes, strict=True), 1)
+    ]
+    road = np.unique(keys, return_inverse=True)[1]
+    renamings, links = _renamings(roads, road), pd.Series(road).groupby(road).indices
+    middles = shapely.get_coordinates(shapely.line_interpolate_point(roads.lines, 0.5, normalized=True))
+    reached = []
+    for row, link, x, y, reach_m in stretches[["link", "longitude", "latitude", "reach_m"]].itertuples():
+        others = np.concatenate([links[each] for each in _carried_on(renamings, road[link], x, y, reach_m)])
+        away_m = distance_m(x, y, *middles[others].T)
+        within = away_m <= reach_m
+        reached.append(np.column_stack([np.full(within.sum(), row), others[within], 1 + away_m[within]]))
+    rows, others, away_m = np.concatenate(reached).T
+    return pd.concat([own, own.loc[rows.astype(int)].assign(link=others.astype(int), away_m=away_m)])
+
+
+def _standing(classes: NDArray[np.object_]) -> NDArray[np.intp]:
+    return np.array([bool(_MAIN.match(text)) - bool(_LESSER.match(text)) for text in classes], np.intp)
+
+
+def _renamings(roads: Roads, road: NDArray[np.intp]) -> Renamings:
+    """For each road, those that it runs straight on into, and where, with no other road of its class there."""
+    corners, counts = shapely.get_coordinates(roads.lines), shapely.get_num_coordinates(roads.lines)
+    ends = np.column_stack([np.cumsum(counts) - counts, np.cumsum(counts) - 1]).ravel()
+    inwards = (corners[ends + np.tile([1, -1], len(roads))] - corners[ends]).T * metres_a_degree(corners[ends, 1])
+    meeting: dict[tuple[float, float, str], dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for end, (x, y, heading) in enumerate(np.c_[corners[ends].round(_END_DECIMALS), np.arctan2(*inwards)].tolist()):
+        meeting[x, y, roads.classes[end // 2]][road[end // 2]].append(heading)
+    found: Renamings = defaultdict(list)
+    for (x, y, _), here in meeting.items():
+        if len(here) == 2 and all(-np.cos(a - b) > _STRAIGHT_ON for a, b in product(*here.values())):
+            one, other = here
+            found[one].append((other, x, y))
+            found[other].append((one, x, y))
+    return found
+
+
+def _carried_on(renamings: Renamings, first: int, longitude: float, latitude: float, reach_m: float) -> list[int]:
+    found = [first]
+    for road in found:
+        for other, x, y in renamings.get(road, ()):
+            if other not in found and distance_m(longitude, latitude, x, y) <= reach_m:
+                found.append(other)
+    return found

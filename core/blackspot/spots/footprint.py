@@ -1,0 +1,28 @@
+"""Where a spot is, without its crashes: what a kept site and a claim under review both remember."""
+
+import math
+
+from blackspot.records.documents import Document
+from blackspot.records.version import Version
+from blackspot.spots.extents import LinkParts
+from blackspot.spots.routes import routes_of
+
+
+class Footprint(Document):
+    """A stretch between kilometre posts has no coordinates."""
+
+    longitude: float | None
+    latitude: float | None
+    radius_m: float
+    outline: str = ""
+
+    @property
+    def centre(self) -> tuple[float, float]:
+        return (math.nan,) * 2 if self.longitude is None or self.latitude is None else (self.longitude, self.latitude)
+
+    def still_has(self, stretch: LinkParts, version: Version) -> bool:
+        """The layer of roads may have gone, or another may give the same codes to other links."""
+        if (routes := routes_of(version)) is None or not version.has("link_position_m"):
+            return False
+        near = {routes.ids[link] for link in routes.links_near(*self.centre, self.radius_m)}
+        return near.issuperset(link for link, _, _ in stretch.parts)

@@ -1,0 +1,33 @@
+"""Clearing away the tables that earlier layers and saved fields left in a version's folder. All can be made again."""
+
+import os
+import re
+import time
+from collections import defaultdict
+from contextlib import suppress
+
+from blackspot.records.version import Version
+
+# Someone may still be looking at a page that was drawn before the change.
+KEPT_UNUSED_S = 24 * 3600
+_MARKED_EVERY_S = 3600
+_NAME = re.compile(r"_(?:crash|link_flows|layer|field)_([0-9a-f]{16})\.(?:json|parquet)")
+
+
+def clear_unused(version: Version) -> None:
+    """A table's time of change says when it was last in use. `version` must have its layers and saved fields."""
+    used = {field.digest for field in version.saved_fields}
+    if version.overlay:
+        used |= {version.overlay.digest, *(layer.digest for layer in version.overlay.layers)}
+    groups = defaultdict(list)
+    for path in sorted(version.folder.glob("_*")):  # the findings, which vouch for their tables, come first
+        if named := _NAME.fullmatch(path.name):
+            groups[named[1]].append(path)
+    for digest, paths in groups.items():
+        with suppress(OSError):  # the workspace is read-only, or another process has the file or was first
+            idle_s = time.time() - max(path.stat().st_mtime for path in paths)
+            if digest in used and idle_s > _MARKED_EVERY_S:
+                os.utime(paths[0])
+            elif digest not in used and idle_s > KEPT_UNUSED_S:
+                for path in paths:
+                    path.unlink()
