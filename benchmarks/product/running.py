@@ -78,7 +78,8 @@ def _imported(workspace: Path, size: str, source: Path) -> Iterator[tuple[str, F
     if size in GENERATED and not source.exists():
         write_demo(source, crashes=GENERATED[size])
     tables = [source / f"{name}.csv" for name in ("crashes", "vehicles", "people")] if size in GENERATED else [source]
-    yield "`import`", command(workspace, "import", *tables, "--name", size)
+    axes = ["--axes", "as-given"] if size in GENERATED else []  # the town lies in open sea, which looks like a mistake
+    yield "`import`", command(workspace, "import", *tables, "--name", size, *axes)
     if size in GENERATED:
         layers = (source / name for name in ("roads.geojson", "areas.geojson", "flows.csv"))
         yield "`layers add`", command(workspace, "layers", size, "add", *layers)

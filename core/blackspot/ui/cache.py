@@ -1,27 +1,19 @@
-"""One bounded cache for all sessions. A Selection names immutable files, so a result can never go stale."""
+"""The cache as pages use it, with a progress bar for long work. `store.results` has its rules."""
 
 import time
 from collections.abc import Callable, Hashable
 from contextvars import ContextVar
-from functools import lru_cache
-from typing import Any, ParamSpec, TypeVar
+from typing import TypeVar
 
 import streamlit as st
 
+from blackspot.store.results import RESULTS, cached, while_waiting
+
+__all__ = ["cached", "cached_with_progress", "forget_all"]
+
 _QUIET_S = 0.3
 _bar: ContextVar[Callable[[float], None]] = ContextVar("bar")
-Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
-
-
-def cached(function: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-    """The result is shared, so the caller must not change it."""
-    return _call(function, args, tuple(kwargs.items()))
-
-
-@lru_cache(maxsize=192)
-def _call(function: Callable[..., Any], args: tuple[Hashable, ...], kwargs: tuple[tuple[str, Hashable], ...]) -> Any:
-    return function(*args, **dict(kwargs))
 
 
 def cached_with_progress(doing: str, function: Callable[..., Result], *args: Hashable, **kwargs: Hashable) -> Result:
@@ -35,9 +27,11 @@ def cached_with_progress(doing: str, function: Callable[..., Result], *args: Has
             place.progress(min(share, 1.0), doing)  # also where Streamlit stops the work, if the user has moved on
 
     _bar.set(show)
+    before = while_waiting.set(lambda: show(0))
     try:
         return cached(function, *args, **kwargs, progress=_report)
     finally:
+        while_waiting.reset(before)
         place.empty()
 
 
@@ -46,4 +40,4 @@ def _report(share: float) -> None:
     _bar.get()(share)
 
 
-forget_all = _call.cache_clear
+forget_all = RESULTS.clear

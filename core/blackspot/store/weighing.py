@@ -1,0 +1,80 @@
+"""How much memory a result holds. Large parts are told apart, since results share them and they count once."""
+
+import gc
+import sys
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from types import FunctionType, ModuleType
+
+import numpy as np
+
+from blackspot.records.selection import Selection, Variable
+from blackspot.records.version import Version
+
+_LARGE_BYTES = 100_000
+_SELECTION_BYTES = 30_000  # with the variables that it works out
+_GEOMETRY_BYTES, _COORDINATE_BYTES = 200, 24
+_NOT_OWNED = (type, ModuleType, FunctionType, Version, Variable)
+
+
+@dataclass
+class Weight:
+    """`large` has the bytes of each large part by its id. `lazy` has the objects that fill in when they are used."""
+
+    small: int = 0
+    large: dict[int, int] = field(default_factory=dict)
+    lazy: list[tuple[dict[str, object], int]] = field(default_factory=list)
+
+    @property
+    def total(self) -> int:
+        return self.small + sum(self.large.values())
+
+    @property
+    def has_grown(self) -> bool:
+        return any(len(attributes) != then for attributes, then in self.lazy)
+
+
+def weigh(result: object) -> Weight:
+    weight, seen, waiting = Weight(), set(), [result]
+    while waiting:
+        part = waiting.pop()
+        if id(part) in seen or isinstance(part, _NOT_OWNED):
+            continue
+        seen.add(id(part))
+        size, inside = _size_and_parts(part)
+        if size < _LARGE_BYTES:
+            weight.small += size
+        else:
+            weight.large[id(part)] = size
+        if _is_lazy(type(part)):  # type: ignore[arg-type]
+            weight.lazy.append((vars(part), len(vars(part))))
+        waiting += inside
+    return weight
+
+
+def _size_and_parts(part: object) -> tuple[int, list[object]]:
+    """The collector knows what Python's objects hold, but not what lies in NumPy, Arrow or GEOS."""
+    if isinstance(part, Selection):
+        return _SELECTION_BYTES, [part.filter.among]
+    if isinstance(part, np.ndarray):
+        inside = part.ravel().tolist() if part.dtype == object else []
+        if isinstance(part.base, np.ndarray):
+            return 0, [part.base, *inside]
+        return part.nbytes, inside
+    library = _library(type(part))  # type: ignore[arg-type]
+    if library == "pyarrow":
+        return getattr(part, "nbytes", 0), []
+    if library == "shapely" and hasattr(part, "geom_type"):
+        return _GEOMETRY_BYTES + _COORDINATE_BYTES * int(sys.modules[library].get_num_coordinates(part)), []
+    return 0 if library == "pandas" else sys.getsizeof(part), gc.get_referents(part)  # pandas would count twice
+
+
+@cache
+def _library(kind: type) -> str:
+    return str(kind.__module__).partition(".")[0]
+
+
+@cache
+def _is_lazy(kind: type) -> bool:
+    own = _library(kind) == "blackspot" and kind is not Selection
+    return own and any(isinstance(member, cached_property) for base in kind.__mro__ for member in vars(base).values())
