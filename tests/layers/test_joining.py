@@ -232,3 +232,21 @@ def test_tables_of_earlier_layers_go_once_nobody_uses_them(workspace, dataset):
     remove_layers(workspace, "town", ["areas"])
     assert values(open_dataset(workspace, "town"), "link") == ["a"]
     assert second.table("crash").exists() and crashes.version.table("crash").exists()
+
+
+@pytest.mark.parametrize(
+    ("points", "expected"),
+    [
+        ([(100, 0, "Major", 2400, 1)], [1200, 1200, 2400]),
+        ([(100, 0, "Major", 2400, "")], [1200, 1200, np.nan]),
+        ([(100, 0, "Major", 2400, ""), (100, 18, "Major", 4800, "")], [2400, 4800, np.nan]),
+    ],
+)
+def test_two_carriageways_share_a_count_unless_each_has_its_own(workspace, dataset, points, expected):
+    roads = geojson(
+        line((0, 0), (300, 0), (400, 9), id="east", name="Ring Road", highway="primary"),
+        line((400, 9), (300, 18), (0, 18), id="west", name="Ring Road", highway="primary"),
+        line((400, 9), (700, 9), id="single", name="Ring Road", highway="primary"),
+    )
+    version = added(workspace, dataset([at(100, 0, year=2012)]), roads, counted(*points))
+    assert layers.daily_flows(version, [2012]) == pytest.approx(expected, nan_ok=True)

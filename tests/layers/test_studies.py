@@ -119,7 +119,8 @@ def test_leeds_with_its_wards_roads_and_count_points(workspace, real_data):
 
     daily = layers.daily_flows(version, [2019])
     published = pd.read_csv(counts).query("year >= 2016")
-    assert set(daily[np.isfinite(daily)].round()) <= set(published["all_motor_vehicles"])
+    whole = published["all_motor_vehicles"]
+    assert set(daily[np.isfinite(daily)].round(1)) <= {*whole, *(whole / 2)}  # a carriageway has half
     on_the_a65 = published.query("road_name == 'A65' and year == 2019")["all_motor_vehicles"]
-    assert set(daily[roads.names == "Kirkstall Road"].round()) & set(on_the_a65)
+    assert set(daily[roads.names == "Kirkstall Road"].round(1)) & set(on_the_a65 / 2)
     assert np.isnan(daily[roads.names == "Burmantofts Street"]).all()  # it only runs beside counted roads

@@ -22,6 +22,7 @@ HEAT_COLOURS = ("#FFF3B0", "#FEC44F", "#FB8C29", "#D55E00", "#993404", "#4A1403"
 _STOPS = np.array([rgba(colour)[:3] for colour in HEAT_COLOURS])
 _ROUND = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 10)
 _LEVELS = 48
+_NAMED_MAP_PX, _LETTER_PX = (700, 430), (6, 14)  # about the size of a map as it opens, and of a letter on it
 _OPAQUE_FROM = 0.14  # of the scale; below it, smooth heat fades away
 
 
@@ -126,12 +127,12 @@ def polygon_layer(
 
 
 def name_layer(names: Sequence[str], polygons: Sequence[Sequence[list]]) -> pydeck.Layer:
-    """Each name, inside the largest polygon of its place."""
+    """Each name, inside the largest polygon of its place. Where two would overlap, the later one is drawn."""
     largest = [max((shapely.Polygon(p[0], p[1:]) for p in parts), key=shapely.area) for parts in polygons]
     places = shapely.get_coordinates(shapely.point_on_surface(largest)).round(5).tolist() if largest else []
     return pydeck.Layer(
         "TextLayer",
-        [{"p": place, "name": name} for place, name in zip(places, names, strict=True)],
+        [{"p": place, "name": name} for place, name in _spaced(places, names, largest)],
         id="area names",
         get_position="p",
         get_text="name",
@@ -143,6 +144,23 @@ def name_layer(names: Sequence[str], polygons: Sequence[Sequence[list]]) -> pyde
         character_set="'auto'",
         font_family="'sans-serif'",
     )
+
+
+def _spaced(places: list[list], names: Sequence[str], shapes: Sequence[shapely.Polygon]) -> list[tuple[list, str]]:
+    if not places:
+        return []
+    west, south, east, north = shapely.total_bounds(shapes)
+    squash = math.cos(math.radians(south))
+    pixel = max((east - west) * squash / _NAMED_MAP_PX[0], (north - south) / _NAMED_MAP_PX[1])
+    kept: list[tuple[list, str]] = []
+    for (x, y), name in zip(places[::-1], names[::-1], strict=True):
+        if not any(
+            abs(y - at[1]) < _LETTER_PX[1] * pixel
+            and abs(x - at[0]) * squash < _LETTER_PX[0] * pixel * (len(name) + len(other)) / 2
+            for at, other in kept
+        ):
+            kept.append(([x, y], name))
+    return kept
 
 
 def point_layer(places: NDArray, values: NDArray, scale: Scale, tips: Sequence[str]) -> pydeck.Layer:

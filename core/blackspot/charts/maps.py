@@ -163,7 +163,7 @@ def spot_markers(spots: Sequence[Spot], chosen: Spot) -> list[pydeck.Layer]:
 
     Streamlit dims a map for as long as a clicked layer exists, so the layers are named anew for each chosen spot.
     """
-    most = max(spot.crashes for spot in spots)
+    most = max(1, *(spot.crashes for spot in spots))
     data: list[dict[str, Any]] = [
         {
             "x": spot.longitude,

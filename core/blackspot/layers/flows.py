@@ -26,7 +26,9 @@ def on_links(flows: pa.Table, ids: Sequence[str], roads: Roads | None, tolerance
     rest = rows[rows["longitude"].notna()].drop(found.index, errors="ignore").drop(columns=["link", "away_m"])
     if roads is not None and len(rest):
         links = stood_for(rest[_SITE].drop_duplicates().reset_index(drop=True), roads, tolerance_m)
-        found = pd.concat([found, rest.merge(links, on=_SITE)])
+        shared = rest.merge(links, on=_SITE)
+        shared[["flow", "capacity"]] = shared[["flow", "capacity"]].mul(shared["share"], axis=0)
+        found = pd.concat([found, shared])
     whole = pd.Series(ids, dtype=object).str.extract(f"(.*){PART}$")[0].dropna()
     parts = pd.DataFrame({"link": pd.Index(ids).get_indexer(whole), "part": whole.index})
     in_parts = found[found["away_m"] == 0].merge(parts, on="link")

@@ -12,7 +12,7 @@ from blackspot.store import overlays
 from blackspot.store.workspace import Workspace
 
 # Raise it when the rules for joining change, so that tables made under the old ones are made again.
-_RULES = 2
+_RULES = 3
 
 
 def with_layers(workspace: Workspace, version: Version) -> Version:

@@ -15,6 +15,7 @@ from blackspot.layers.matching import GOOD, match_links, road_key
 from blackspot.store.layers import Roads
 
 _END_DECIMALS = 5  # ends within about a metre meet
+_CARRIAGEWAYS_M = 40  # the furthest apart that two of one road lie
 _STRAIGHT_ON = np.cos(np.radians(45))
 _MAIN = re.compile(r"(?i)^(major|principal|primary|trunk|motorway)")
 _LESSER = re.compile(r"(?i)^(minor|tertiary|residential|unclassified|service|local)")
@@ -22,7 +23,7 @@ Renamings = dict[int, list[tuple[int, float, float]]]
 
 
 def stood_for(sites: pd.DataFrame, roads: Roads, tolerance_m: float) -> pd.DataFrame:
-    """A row of `sites` for each of its links, with `link` and `away_m`, which is 1 for the link that it is on."""
+    """A row of `sites` for each of its links, with `link`, its `share` of the count, and `away_m` plus one."""
     names, classes = (columns.text_column(sites[name].tolist()) for name in ("road", "class"))
     places = sites["longitude"].to_numpy(), sites["latitude"].to_numpy()
     # A count point is surveyed on its carriageway. One that is further off is on a road that the layer lacks.
@@ -30,9 +31,8 @@ def stood_for(sites: pd.DataFrame, roads: Roads, tolerance_m: float) -> pd.DataF
     # So is a main road's count that lies on a side street.
     unlike = _standing(sites["class"].to_numpy()) * _standing(roads.classes)[matches.link] < 0
     own = sites.assign(link=matches.link, away_m=1.0)[(matches.quality == GOOD) & ~unlike]
-    stretches = own[own["reach_m"] > 0]
-    if stretches.empty:
-        return own
+    if own.empty:
+        return own.assign(share=1.0)
 
     # A road is the links of one name and class. A link with no name is a road by itself.
     keys = [
@@ -40,16 +40,46 @@ def stood_for(sites: pd.DataFrame, roads: Roads, tolerance_m: float) -> pd.DataF
         for i, (name, kind) in enumerate(zip(roads.names, roads.classes, strict=True), 1)
     ]
     road = np.unique(keys, return_inverse=True)[1]
+    found = pd.concat([own, _along(own[own["reach_m"] > 0], roads, road)])
+
+    # Where each carriageway is a link, they share the count, unless each has a count point of its own.
+    twins = _twins(roads, road, found["link"].unique())
+    apart = twins["link"][twins["link"].isin(own["link"]) & twins["twin"].isin(own["link"])]
+    paired = found[~found.index.isin(own.index[own["link"].isin(apart)])]
+    halved = found.index.isin(paired.index) & found["link"].isin(twins["link"])
+    opposite = paired[paired["away_m"] == 1].merge(twins, on="link").drop(columns="link")
+    opposite = opposite.rename(columns={"twin": "link"}).assign(away_m=1.0 + _CARRIAGEWAYS_M, share=0.5)
+    return pd.concat([found.assign(share=np.where(halved, 0.5, 1.0)), opposite])
+
+
+def _along(stretches: pd.DataFrame, roads: Roads, road: NDArray[np.intp]) -> pd.DataFrame:
+    if stretches.empty:
+        return stretches
     renamings, links = _renamings(roads, road), pd.Series(road).groupby(road).indices
-    middles = shapely.get_coordinates(shapely.line_interpolate_point(roads.lines, 0.5, normalized=True))
-    reached = []
+    middles, reached = _points_at(roads.lines, 0.5), []
     for row, link, x, y, reach_m in stretches[["link", "longitude", "latitude", "reach_m"]].itertuples():
         others = np.concatenate([links[each] for each in _carried_on(renamings, road[link], x, y, reach_m)])
         away_m = distance_m(x, y, *middles[others].T)
         within = away_m <= reach_m
         reached.append(np.column_stack([np.full(within.sum(), row), others[within], 1 + away_m[within]]))
     rows, others, away_m = np.concatenate(reached).T
-    return pd.concat([own, own.loc[rows.astype(int)].assign(link=others.astype(int), away_m=away_m)])
+    return stretches.loc[rows.astype(int)].assign(link=others.astype(int), away_m=away_m)
+
+
+def _twins(roads: Roads, road: NDArray[np.intp], links: NDArray[np.intp]) -> pd.DataFrame:
+    """Each `link` with a `twin` of the same road, which a line drawn squarely across its middle meets."""
+    before, middle, after = (_points_at(roads.lines[links], share) for share in (0.49, 0.5, 0.51))
+    scale = np.column_stack(metres_a_degree(middle[:, 1]))
+    heading = np.arctan2(*((after - before) * scale).T)
+    across = np.column_stack([np.cos(heading), -np.sin(heading)]) * _CARRIAGEWAYS_M / scale
+    lines = shapely.linestrings(np.stack([middle - across, middle + across], axis=1))
+    row, twin = shapely.STRtree(roads.lines).query(lines, predicate="intersects")
+    link = links[row]
+    return pd.DataFrame({"link": link, "twin": twin})[(link != twin) & (road[link] == road[twin])]
+
+
+def _points_at(lines: NDArray[np.object_], share: float) -> NDArray[np.float64]:
+    return shapely.get_coordinates(shapely.line_interpolate_point(lines, share, normalized=True))
 
 
 def _standing(classes: NDArray[np.object_]) -> NDArray[np.intp]:

@@ -81,7 +81,7 @@ class Backtest:
             text += f", and {best.later_ksi:,} of the {self.later_ksi:,} {worst.lower()} ones"
         if level := [other.label for other in others if other.is_level_with(best)]:
             return f"{text}. Within chance of that: {', '.join(level)}."
-        return f"{text}. Every other method caught fewer, by more than chance." if others else f"{text}."
+        return f"{text}. Every other method caught fewer crashes in all, by more than chance." if others else f"{text}."
 
     @property
     def terms(self) -> str:
