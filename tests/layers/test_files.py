@@ -212,3 +212,13 @@ def test_a_kilometre_post_is_recognised_however_it_is_written(workspace):
     file = table("fecha;carretera;punto kilométrico", *(f"2020-01-2{i};N-1;{post}" for i, post in enumerate(posts)))
     version = import_files(workspace, [file], "roads")
     assert values(version, "kilometre_post") == [12.3, 7.5, 0.05, 101.25, None]
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("Schöneberg Süd", "cp1252"), ("Λεωφόρος Αρχιεπισκόπου", "cp1253")])
+def test_a_shapefile_that_names_no_encoding_keeps_its_accents(workspace, crashes, tmp_path, name, encoding):
+    written(tmp_path / "w.shp", [box(0, -9, 900, 9, name=name)], encoding=encoding)
+    (tmp_path / "w.cpg").unlink()
+    assert values(added(workspace, crashes, tmp_path / "w.shp"), "area") == [name, name]
+    (tmp_path / "w.cpg").write_text("UTF-8", encoding="ascii")
+    with pytest.raises(BlackspotError, match="not in the encoding that it names"):
+        added(workspace, crashes, tmp_path / "w.shp")

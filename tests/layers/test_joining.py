@@ -237,7 +237,7 @@ def test_tables_of_earlier_layers_go_once_nobody_uses_them(workspace, dataset):
 @pytest.mark.parametrize(
     ("points", "expected"),
     [
-        ([(100, 0, "Major", 2400, 1)], [1200, 1200, 2400]),
+        ([(100, 0, "Major", 2400, "1 km")], [1200, 1200, 2400]),
         ([(100, 0, "Major", 2400, "")], [1200, 1200, np.nan]),
         ([(100, 0, "Major", 2400, ""), (100, 18, "Major", 4800, "")], [2400, 4800, np.nan]),
     ],

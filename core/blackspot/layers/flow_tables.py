@@ -9,7 +9,7 @@ import shapely
 
 from blackspot.errors import DecisionNeededError, FileError
 from blackspot.ingest import columns
-from blackspot.ingest.values.numbers import read_numbers
+from blackspot.ingest.values.numbers import in_kilometres, read_numbers
 from blackspot.ingest.values.times import read_times
 from blackspot.layers.source import Source, texts, usual_headers
 from blackspot.records.spelling import folded
@@ -67,11 +67,15 @@ def _sites(source: Source) -> pd.DataFrame:
     sites = pd.DataFrame(
         {"link": "" if by_position else texts(source.column("link")), "longitude": longitude, "latitude": latitude}
         | {meaning: texts(source.column(meaning)) for meaning in ("road", "class", "direction")}
-        | {"capacity": source.numbers("capacity", large=True), "reach_m": source.numbers("length_km") * 500}
+        | {"capacity": source.numbers("capacity", large=True), "reach_m": _length_km(source) * 500}
     )
     sites.loc[sites["direction"].str.contains(_TWO_WAY), "direction"] = _BOTH_WAYS
     sites.update(sites[sites["link"] != ""].groupby("link")[_SITE[1:]].transform("first"))  # one link is one site
     return sites
+
+
+def _length_km(source: Source) -> np.ndarray:
+    return read_numbers(in_kilometres(source.column("length_km")))
 
 
 def _readings(source: Source) -> pd.DataFrame:
