@@ -1,0 +1,35 @@
+// Which warning a spot gives. blackspot/alerts/matching.py does the same, and a test compares them.
+
+const DAY_MS = 86_400_000;
+const clocks = new Map();
+
+function factsOf(pack, instant, driver) {
+  if (!clocks.has(pack.time_zone)) {
+    const shown = { weekday: "long", month: "numeric", hour: "numeric", hourCycle: "h23" };
+    clocks.set(pack.time_zone, new Intl.DateTimeFormat("en-US", { timeZone: pack.time_zone, ...shown }));
+  }
+  const local = Object.fromEntries(clocks.get(pack.time_zone).formatToParts(instant).map((p) => [p.type, p.value]));
+  const newYear = Date.UTC(new Date(instant).getUTCFullYear(), 0, 1);
+  const [noon, toSunset, toNightfall] = pack.sun[Math.floor((instant - newYear) / DAY_MS)];
+  const pastNoon = ((Math.floor((instant % DAY_MS) / 60_000) - noon + 720 + 1440) % 1440) - 720;
+  const twilight = pastNoon < 0 ? "dawn" : "dusk";
+  const away = Math.abs(pastNoon + 0.5);
+  return {
+    ...driver,
+    light: away < toSunset ? "daylight" : away < toNightfall ? twilight : "dark",
+    month: String(Number(local.month)),
+    day: local.weekday.toLowerCase(),
+    hour: String(Number(local.hour)),
+  };
+}
+
+function alertAt(pack, spot, facts) {
+  const bands = spot.levels.length / pack.days.length;
+  const level = spot.levels[pack.days.indexOf(facts.day) * bands + pack.bands[facts.hour]];
+  const known = { ...facts, level };
+  const fits = (number) => Object.entries(pack.rules[number].when).every(([fact, any]) => any.includes(known[fact]));
+  const rule = (spot.rules ?? []).find(fits) ?? null;
+  const say = rule === null ? pack.by_level[level] : pack.rules[rule].say;
+  return say ? { rule, level: Number(level), say } : null;
+}
+
