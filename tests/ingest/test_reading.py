@@ -18,6 +18,10 @@ HEADER = ["id", "date", "road"]
 ROWS = [["#1", "25/04/21", "Rue de l'Église, près du café"], ["007", "26/04/21", 'The "Côte" – north; 51.6']]
 
 
+def read_csv(data, **options):
+    return read_delimited(File("a.csv", data), **options)
+
+
 def written(rows, separator=",", line_end="\n", **options):
     text = io.StringIO()
     csv.writer(text, delimiter=separator, lineterminator=line_end, **options).writerows(rows)
@@ -33,11 +37,11 @@ def cells(sheet):
 @pytest.mark.parametrize("separator", ",;\t|")
 def test_a_table_is_the_same_however_it_was_saved(separator, line_end, encoding):
     data = written([HEADER, *ROWS], separator, line_end).encode(encoding)
-    assert cells(read_delimited("a.csv", data)) == [HEADER, *ROWS]
+    assert cells(read_csv(data)) == [HEADER, *ROWS]
 
 
 def test_mixed_line_ends_and_no_final_one():
-    sheet = read_delimited("a.csv", b"id,date\r\n1,2020-01-13\n2,2020-01-14\r3,2020-01-15")
+    sheet = read_csv(b"id,date\r\n1,2020-01-13\n2,2020-01-14\r3,2020-01-15")
     assert list(sheet.lines) == [2, 3, 4]
 
 
@@ -48,13 +52,13 @@ def test_cells_and_their_lines_survive_quoting(rows):
         row = [str(i), "2020-01-13", "x" + cell + "\ny" * breaks + "z", "day"]
         expected[text.count("\n") + 1] = row
         text += written([row]) + "\n" * blank_lines
-    sheet = read_delimited("a.csv", text.encode())
+    sheet = read_csv(text.encode())
     assert dict(zip(sheet.lines.tolist(), cells(sheet)[1:], strict=True)) == expected
 
 
 def test_lines_are_right_past_the_first_block_of_a_large_file():
     rows = "".join(f'{i},2020-01-13,"{"a" * 200}\nb"\n' for i in range(30_000))
-    sheet = read_delimited("a.csv", f"id,date,road\n{rows}\n1,2,3,4\n9,2020-01-14,c\n".encode(), skip_ragged=True)
+    sheet = read_csv(f"id,date,road\n{rows}\n1,2,3,4\n9,2020-01-14,c\n".encode(), skip_ragged=True)
     assert ([row.line for row in sheet.aside], sheet.lines[-1], len(sheet)) == ([60_003], 60_004, 30_001)
 
 
@@ -62,26 +66,26 @@ def test_lines_are_right_past_the_first_block_of_a_large_file():
 def test_two_stray_quotes_do_not_swallow_the_rows_between_them(between):
     data = f'id,road,severity\n1,"High St,slight\n{between}3,"Low St,fatal\n4,Top Rd,slight\n'.encode()
     with pytest.raises(FileError, match="line 2, opens a quote"):
-        read_delimited("a.csv", data)
+        read_csv(data)
 
 
 def test_a_record_that_starts_with_the_word_total_is_no_row_of_totals():
-    sheet = read_delimited("a.csv", b"road,date,killed\nHigh St,13-Jan-09,1\nTotal garage,14-Jan-09,1\nTotal,,2\n")
+    sheet = read_csv(b"road,date,killed\nHigh St,13-Jan-09,1\nTotal garage,14-Jan-09,1\nTotal,,2\n")
     assert (list(sheet.lines), [row.line for row in sheet.aside]) == ([2, 3], [4])
 
 
 def test_unnamed_and_repeated_headers_keep_their_columns():
-    sheet = read_delimited("a.csv", b"id,date,class,,Class,\n1,2020-01-13,1,Driver,A,\n")
+    sheet = read_csv(b"id,date,class,,Class,\n1,2020-01-13,1,Driver,A,\n")
     assert list(sheet.columns) == ["id", "date", "class", "after class", "Class (column 5)"]
 
 
 def test_an_encoding_can_be_named():
     data = "id,road\n1,Λεωφόρος\n".encode("cp1253")
-    assert cells(read_delimited("a.csv", data, encoding="cp1253"))[1] == ["1", "Λεωφόρος"]
+    assert cells(read_csv(data, encoding="cp1253"))[1] == ["1", "Λεωφόρος"]
     with pytest.raises(FileError, match="not valid utf-8"):
-        read_delimited("a.csv", data, encoding="utf-8")
+        read_csv(data, encoding="utf-8")
     with pytest.raises(ChoiceError, match="not an encoding"):
-        read_delimited("a.csv", data, encoding="greekish")
+        read_csv(data, encoding="greekish")
 
 
 TABLE = File("a.csv", written([HEADER, *ROWS]).encode())
@@ -120,12 +124,12 @@ def test_folders_and_stars_stand_for_files(tmp_path):
 @pytest.mark.parametrize(("encoding", "road"), [("utf-8", "Aragó"), ("cp1252", "Aragó"), ("cp1253", "Λεωφόρος Αθηνών")])
 def test_accents_that_start_late_in_a_long_file_decide_its_encoding(encoding, road):
     text = "id,date,road\n" + "1,2020-01-13,High Street\n" * 50_000 + f"2,2020-01-14,{road}\n" * 50_000
-    assert read_delimited("a.csv", text.encode(encoding)).columns["road"].dictionary.to_pylist() == [
+    assert read_csv(text.encode(encoding)).columns["road"].dictionary.to_pylist() == [
         "High Street",
         road,
     ]
 
 
 def test_a_record_full_of_ticks_is_not_taken_for_the_header():
-    sheet = read_delimited("a.csv", b"date,a,b,c,d,e,f\n2020-01-13,Y,Y,Y,Y,N,N\n2020-01-14,N,N,N,N,N,N\n")
+    sheet = read_csv(b"date,a,b,c,d,e,f\n2020-01-13,Y,Y,Y,Y,N,N\n2020-01-14,N,N,N,N,N,N\n")
     assert (list(sheet.columns), len(sheet)) == (["date", *"abcdef"], 2)

@@ -51,8 +51,8 @@ def append(
     """
     run = old.connection.execute
     compared = _compared(old, new)
-    for name, bench in (("old", old), ("new", new)):
-        run(f"CREATE TABLE {name}_crashes AS {_signatures(bench, compared)}")
+    run(f"CREATE TABLE new_crashes AS {_signatures(new, compared)}")
+    run(f"CREATE TABLE old_crashes AS {_signatures(_within_reach(old, compared['crash']), compared)}")
     run("""CREATE TABLE same AS SELECT n._crash AS new, o._crash AS old
            FROM new_crashes n JOIN old_crashes o USING (signature, occurrence)""")
     run("CREATE TABLE new_only AS FROM new_crashes WHERE _crash NOT IN (SELECT new FROM same)")
@@ -87,6 +87,16 @@ def append(
         )
     together = stacked(_without_dropped(old, "old"), _without_dropped(new, "new"), first_source=sources_before)
     return together, _doubts(old)
+
+
+def _within_reach(old: Bench, compared: list[str]) -> Bench:
+    """Only the crashes that one of `new_crashes` could be, so that a month is not compared with all the years."""
+    tests = [f"{REFERENCE} IN (SELECT reference FROM new_crashes)", "date IN (SELECT date FROM new_crashes)"]
+    # Two crashes are the same only if all that is compared agrees.
+    tests.append("crash_id IS NULL" if "crash_id" in compared else "date IS NULL" if "date" in compared else "true")
+    old.connection.execute(f"CREATE TABLE near AS SELECT _crash FROM {old.tables['crash']} WHERE {' OR '.join(tests)}")
+    near = {str(n): f"(SELECT t.* FROM {old.tables[n]} t SEMI JOIN near USING (_crash))" for n in old.levels}
+    return Bench(old.connection, near)
 
 
 def _clashes(stable_key: bool) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +11,8 @@ from numpy.typing import NDArray
 from blackspot.ingest import columns, identity, severity
 from blackspot.ingest.casualty_counts import with_crash_totals
 from blackspot.ingest.identity import Clues, first_rows
-from blackspot.ingest.parts import Mask, Part, stacked
+from blackspot.ingest.parts import Mask, Part, stacked, whole
+from blackspot.ingest.shelf import Shelf
 from blackspot.ingest.surplus import REPEATS, reasons_to_set_aside
 from blackspot.records.fields import FIELDS, SEVERITIES, Level
 from blackspot.records.spelling import folded
@@ -21,33 +23,31 @@ _AT_ANY_LEVEL = ("adjusted_serious", "injury_based", "speed", "direction", "caus
 
 @dataclass(frozen=True)
 class Assembly:
-    """`kept` lists each kept row's part, line and crash. `aside` is reason -> rows, as (part, position in it)."""
+    """`kept` lists each kept row's part, line and crash. `aside` is reason -> the rows' parts and positions."""
 
     tables: dict[Level, pa.Table]
     kept: pa.Table
-    aside: dict[str, list[tuple[int, int]]]
+    aside: dict[str, tuple[NDArray[np.int32], NDArray[np.intp]]]
     notes: list[str]
 
 
-def assemble(parts: Sequence[Part], levels: dict[str, Level]) -> Assembly:
+def assemble(parts: Sequence[Part], levels: dict[str, Level], shelf: Shelf) -> Assembly:
     """`levels` says where an earlier import put the source's own columns, so that an append puts them there too."""
     own = [pa.table(fields) for fields in _spelt_alike(parts, levels)]
     starts = np.cumsum([0, *(len(part.lines) for part in parts)])
-    source = np.repeat(np.arange(len(parts), dtype=np.int32), np.diff(starts))
-    clues = Clues.of(own)
+    source = shelf.numbers(np.repeat(np.arange(len(parts), dtype=np.int32), np.diff(starts)))
+    clues = Clues.of(own, shelf.another())
     defining, of_crashes = _defining(parts, clues, source), _are(parts, "crash")
-    crash = identity.number_crashes(clues, defining[source], of_crashes[source]).astype(np.int32)
+    crash = shelf.numbers(identity.number_crashes(clues, defining[source], of_crashes[source]))
+    del clues
     count = int(crash.max()) + 1
     reasons = reasons_to_set_aside(parts, own, crash, source, defining)
-    kept = ~np.logical_or.reduce(list(reasons.values()))
+    kept = ~reduce(np.logical_or, reasons.values())
 
     def rows(sheets: Mask, chosen: Mask) -> pa.Table:
-        found = []
-        for i in np.flatnonzero(sheets):
-            span = slice(starts[i], starts[i + 1])
-            table = own[i].append_column("_crash", pa.array(crash[span]))
-            found.append(table if chosen[span].all() else table.filter(chosen[span]))
-        return stacked(found)
+        spans = {i: slice(starts[i], starts[i + 1]) for i in np.flatnonzero(sheets)}
+        found = [own[i].append_column("_crash", pa.array(crash[span])) for i, span in spans.items()]
+        return stacked(found, np.concatenate([chosen[span] for span in spans.values()]), shelf)
 
     tables: dict[Level, pa.Table] = {}
     notes: list[str] = []
@@ -59,30 +59,28 @@ def assemble(parts: Sequence[Part], levels: dict[str, Level]) -> Assembly:
             counted, doubts = with_crash_totals(table, count)
             describing.append(counted.select([*shared, "_crash"]))
             notes += doubts
-            tables[level] = _numbered(table.drop_columns(shared))
+            tables[level] = _numbered(table.drop_columns(shared), shelf)
     # A row that repeats a crash adds nothing to it, but may be the one that says how bad it was.
     witnesses = [*describing, *([tables["person"]] if "person" in tables else [])]
     if reasons[REPEATS].any():
         witnesses.append(rows(of_crashes, reasons[REPEATS]))
     worst = columns.Text.from_arrays(severity.worst_ranks(witnesses, count), SEVERITIES)
-    tables["crash"] = pa.table(_first_values(describing, count) | {"severity": worst})
+    tables["crash"] = pa.table(_first_values(describing, count, shelf) | {"severity": shelf.column(worst)})
 
-    lines = np.concatenate([part.lines for part in parts])
+    lines = pa.chunked_array([part.lines for part in parts], pa.int64())
+    aside = {reason: np.flatnonzero(chosen) for reason, chosen in reasons.items()}
     return Assembly(
         tables,
-        kept=pa.table({"source": source[kept], "line": lines[kept], "_crash": crash[kept]}),
-        aside={
-            reason: [(int(source[row]), int(row - starts[source[row]])) for row in np.flatnonzero(chosen)]
-            for reason, chosen in reasons.items()
-        },
+        kept=stacked([pa.table({"source": source, "line": lines, "_crash": crash})], kept, shelf),
+        aside={reason: (source[found], found - starts[source[found]]) for reason, found in aside.items()},
         notes=notes,
     )
 
 
-def _numbered(table: pa.Table) -> pa.Table:
+def _numbered(table: pa.Table, shelf: Shelf) -> pa.Table:
     """Vehicles or people as they are stored."""
     table = table.rename_columns(["severity" if name == "person_severity" else name for name in table.column_names])
-    return table.append_column("_row", pa.array(np.arange(table.num_rows, dtype=np.int32)))
+    return table.append_column("_row", shelf.column(pa.array(np.arange(table.num_rows, dtype=np.int32))))
 
 
 def _are(parts: Sequence[Part], level: str) -> Mask:
@@ -118,7 +116,7 @@ def _defining(parts: Sequence[Part], clues: Clues, source: NDArray[np.int32]) ->
 
 
 def _varies_within_a_crash(column: pa.ChunkedArray, crash: NDArray[np.integer], count: int) -> bool:
-    array = column.combine_chunks()
+    array = whole(column)
     values = columns.codes(array) if pa.types.is_dictionary(array.type) else array.fill_null(-1).to_numpy()
     present = values >= 0
     return bool((values[first_rows(crash, count, present)[crash[present]]] != values[present]).any())
@@ -140,7 +138,7 @@ def _about_the_crash(table: pa.Table, levels: dict[str, Level], count: int, *, i
     return [name for name in table.column_names if is_shared(name)]
 
 
-def _first_values(describing: list[pa.Table], count: int) -> dict[str, pa.Array]:
+def _first_values(describing: list[pa.Table], count: int, shelf: Shelf) -> dict[str, pa.Array]:
     """Each field takes the first value that any of the crash's rows has."""
     found: dict[str, pa.Array] = {"_crash": pa.array(np.arange(count, dtype=np.int32))}
     for table in describing:
@@ -150,13 +148,13 @@ def _first_values(describing: list[pa.Table], count: int) -> dict[str, pa.Array]
         for name in table.column_names:
             if name in found and not found[name].null_count:
                 continue
-            column = table[name].combine_chunks()
+            column = whole(table[name])
             if not is_in_order:
                 first = first_rows(crash, count, columns.filled(column)) if column.null_count else usual
                 column = column.take(pa.array(first, mask=first == len(crash)))
             if name in found:
                 either = np.arange(count) + count * ~columns.filled(found[name])
                 column = pa.concat_arrays([found[name], column]).take(either)
-            found[name] = column
+            found[name] = shelf.column(column)
     found.pop("person_severity", None)
     return found

@@ -1,8 +1,10 @@
 """Columns of text as Arrow dictionaries, so that work is done once for each distinct value."""
 
 import os
+import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -18,6 +20,9 @@ Result = TypeVar("Result")
 # of a pair and not from the other.
 BARE_NUMBER = (r"^0*(\d+)(?:\.0)?$", r"\1")
 _PADDING = " \t\r\n\0\u00a0\u202f\u200b\u3000\ufeff"
+# Finding the distinct among ten million references takes over a gigabyte, so such columns take turns.
+_MANY_VALUES = 2_000_000
+_TURN = threading.Lock()
 
 
 def text_column(cells: pa.Array | pa.ChunkedArray | Sequence[str | None]) -> Text:
@@ -31,6 +36,25 @@ def text_column(cells: pa.Array | pa.ChunkedArray | Sequence[str | None]) -> Tex
     if not values.equals(column.dictionary):
         column = recoded(column, values)
     return without(column, pc.equal(column.dictionary, ""))
+
+
+def in_brief(cells: pa.ChunkedArray) -> pa.DictionaryArray:
+    """One batch of a column's cells, mostly at a byte each, to be put together by `from_batches`."""
+    encoded = cells.dictionary_encode().combine_chunks()
+    narrow = encoded.indices.to_numpy().astype(np.min_scalar_type(len(encoded.dictionary)))
+    return pa.DictionaryArray.from_arrays(narrow, encoded.dictionary, safe=False)
+
+
+def from_batches(batches: Sequence[pa.DictionaryArray]) -> Text:
+    values = pa.chunked_array([batch.dictionary for batch in batches], pa.string())
+    with _TURN if len(values) > _MANY_VALUES else nullcontext():
+        encoded = values.dictionary_encode().combine_chunks()
+        numbers, rows = encoded.indices.to_numpy(), np.empty(sum(map(len, batches)), np.int32)
+        value = row = 0
+        for batch in batches:
+            rows[row : row + len(batch)] = numbers[value:][batch.indices.to_numpy()]
+            value, row = value + len(batch.dictionary), row + len(batch)
+        return text_column(Text.from_arrays(rows, encoded.dictionary, safe=False))
 
 
 def without(column: Text, unwanted: pa.BooleanArray) -> Text:
@@ -47,7 +71,9 @@ def recoded(column: Text, replacements: pa.Array | Sequence[str | None]) -> Text
     encoded = (
         replacements if isinstance(replacements, pa.Array) else pa.array(replacements, pa.string())
     ).dictionary_encode()
-    return Text.from_arrays(encoded.indices.take(column.indices), encoded.dictionary, safe=False)
+    is_one_for_one = len(encoded.dictionary) == len(encoded)
+    indices = column.indices if is_one_for_one else encoded.indices.take(column.indices)
+    return Text.from_arrays(indices, encoded.dictionary, safe=False)
 
 
 def rows_of(column: Text, rows: NDArray[np.bool_] | NDArray[np.intp]) -> Text:

@@ -86,7 +86,7 @@ def download(
                 ) from None
             files.append(File(file_name, data))
             done += 1
-        plan = _whole_plan(profile, read_files(files), files)
+        plan = _whole_plan(profile, read_files(files, workspace=workspace), files)
         tables |= _within(plan, publisher, area) if area else plan.tables
     progress(done / steps, "Importing")
     return carry_out(workspace, Plan(profile, tables, ()), name, Options(append=append))

@@ -4,7 +4,7 @@ One reference with different dates or places is different crashes. A row that la
 one crash that agrees with what it does say.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,9 +14,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from blackspot.ingest import columns
+from blackspot.ingest.parts import whole
+from blackspot.ingest.shelf import Shelf
 
 NO_CRASH, SEVERAL_CRASHES = -1, -2
-Numbers = NDArray[np.int64]
+BATCH_ROWS = 1 << 18
+Numbers = NDArray[np.signedinteger]
 
 
 @dataclass(frozen=True)
@@ -29,37 +32,57 @@ class Clues:
     place: Numbers
 
     @classmethod
-    def of(cls, sheets: Sequence[pa.Table]) -> "Clues":
-        wanted = ("crash_id", "date", "year", "month", "time", "hour", "longitude", "latitude")
-        # The empty column keeps the rows of a sheet that has none of the others.
-        parts = [pa.table({"_": pa.nulls(len(s))} | {n: s[n] for n in wanted if n in s.column_names}) for s in sheets]
-        rows = pa.concat_tables(parts, promote_options="default")
+    def of(cls, sheets: Sequence[pa.Table], shelf: Shelf) -> "Clues":
+        def clue(read: Callable[[pa.Table], NDArray[np.float64]], kind: type[np.signedinteger]) -> Numbers:
+            batches = (s[at : at + BATCH_ROWS] for s in sheets for at in range(0, len(s), BATCH_ROWS))
+            return shelf.numbers(np.concatenate([np.nan_to_num(read(rows), nan=-1).astype(kind) for rows in batches]))
 
-        def numbers(name: str) -> NDArray[np.float64]:
-            if name not in rows.column_names:
-                return np.full(rows.num_rows, np.nan)
-            column = rows[name].cast(pa.int32()) if name == "date" else rows[name]
-            return column.cast(pa.float64()).to_numpy()
-
-        partial = numbers("year") * 100 + np.nan_to_num(numbers("month")) + 10**6
-        date = np.where(np.isnan(days := numbers("date")), partial, days + 10**5)
-        # To about a metre, so that the same position written with more decimals is the same place.
-        place = np.round((numbers("longitude") + 180) * 1e5) * 2e7 + np.round((numbers("latitude") + 90) * 1e5)
-        time = numbers("hour")
-        if "time" in rows.column_names:
-            clock = columns.codes(rows["time"].combine_chunks())
-            time = np.where(clock >= 0, clock + 24, time)
-        return cls(_references(rows), *(np.nan_to_num(clue, nan=-1).astype(np.int64) for clue in (date, time, place)))
+        references = shelf.numbers(_references(sheets))
+        return cls(references, clue(_dates, np.int32), clue(_times, np.int16), clue(_places, np.int64))
 
 
-def _references(rows: pa.Table) -> Numbers:
-    if "crash_id" not in rows.column_names:
-        return np.full(rows.num_rows, -1)
-    column = rows["crash_id"].combine_chunks()
-    texts = column.dictionary
+def _numbers(rows: pa.Table, name: str) -> NDArray[np.float64]:
+    if name not in rows.column_names:
+        return np.full(rows.num_rows, np.nan)
+    column = rows[name].cast(pa.int32()) if name == "date" else rows[name]
+    return column.cast(pa.float64()).to_numpy()
+
+
+def _dates(rows: pa.Table) -> NDArray[np.float64]:
+    partial = _numbers(rows, "year") * 100 + np.nan_to_num(_numbers(rows, "month")) + 10**6
+    return np.where(np.isnan(days := _numbers(rows, "date")), partial, days + 10**5)
+
+
+def _times(rows: pa.Table) -> NDArray[np.float64]:
+    """Every sheet's times are positions in one list, of the minutes of a day."""
+    hours = _numbers(rows, "hour")
+    if "time" not in rows.column_names:
+        return hours
+    clock = columns.codes(whole(rows["time"]))
+    return np.where(clock >= 0, clock + 24, hours)
+
+
+def _places(rows: pa.Table) -> NDArray[np.float64]:
+    """To about a metre, so that the same position written with more decimals is the same place."""
+    return np.round((_numbers(rows, "longitude") + 180) * 1e5) * 2e7 + np.round((_numbers(rows, "latitude") + 90) * 1e5)
+
+
+def _references(sheets: Sequence[pa.Table]) -> Numbers:
+    own = {i: whole(sheet["crash_id"]) for i, sheet in enumerate(sheets) if "crash_id" in sheet.column_names}
+    distinct = pa.chunked_array([column.dictionary for column in own.values()], pa.string())
+    numbered = distinct.dictionary_encode().combine_chunks()
+    texts = numbered.dictionary
     if pc.any(pc.or_(pc.starts_with(texts, "0"), pc.ends_with(texts, ".0"))).as_py():
-        column = columns.recoded(column, pc.replace_substring_regex(texts, *columns.BARE_NUMBER))
-    return columns.codes(column).astype(np.int64)
+        numbered = columns.recoded(numbered, pc.replace_substring_regex(texts, *columns.BARE_NUMBER))
+    numbers = dict(
+        zip(own, np.split(columns.codes(numbered), np.cumsum([len(c) for c in distinct.chunks])), strict=False)
+    )
+    return np.concatenate(
+        [
+            columns.spread(own[i], numbers[i], np.int32(-1)) if i in own else np.full(len(sheet), -1, np.int32)
+            for i, sheet in enumerate(sheets)
+        ]
+    )
 
 
 def number_crashes(clues: Clues, defining: NDArray[np.bool_], is_crash_row: NDArray[np.bool_]) -> Numbers:
@@ -79,13 +102,12 @@ def number_crashes(clues: Clues, defining: NDArray[np.bool_], is_crash_row: NDAr
         crash[rows] = _tell_apart(clues, rows, defining[rows], first_number=len(known))
     if len(rows := np.flatnonzero(defining & ~keyed)):
         crash[rows] = _without_reference(clues, rows, is_crash_row[rows], first_number=len(known) + len(crash))
-    numbered = crash >= 0
-    in_order = np.concatenate([crash[numbered & defining], crash[numbered & ~defining]])
-    renumbered = np.full(crash.max() + 1 if numbered.any() else 0, NO_CRASH)
-    found = pd.unique(in_order)
+    found = pd.unique(crash[defining & (crash >= 0)])
+    # The two spare places at the end are where NO_CRASH and SEVERAL_CRASHES point.
+    renumbered = np.empty(max(crash.max(), 0) + 3, dtype=np.int32)
+    renumbered[[NO_CRASH, SEVERAL_CRASHES]] = NO_CRASH, SEVERAL_CRASHES
     renumbered[found] = np.arange(len(found))
-    crash[numbered] = renumbered[crash[numbered]]
-    return crash
+    return renumbered[crash]
 
 
 def first_rows(crash: NDArray[np.integer], count: int, among: NDArray[np.bool_] | None = None) -> Numbers:

@@ -9,11 +9,11 @@ import pyarrow as pa
 
 from blackspot.errors import FileError
 from blackspot.ingest import columns
-from blackspot.ingest.assemble import assemble
+from blackspot.ingest.assemble import Assembly, assemble
 from blackspot.ingest.mapping.fields import Findings, read_fields
 from blackspot.ingest.mapping.recognise import Plan
 from blackspot.ingest.parts import Part
-from blackspot.ingest.reading.sheet import AsideRow
+from blackspot.ingest.reading.sheet import AsideRow, Sheet
 from blackspot.records.fields import Level
 from blackspot.records.version import Ledger, Source, Unreadable
 
@@ -21,6 +21,7 @@ _SET_ASIDE = pa.schema({"source": pa.int32(), "line": pa.int64(), "reason": pa.s
 _UNREADABLE = pa.schema({"source": pa.int32(), "line": pa.int64(), "field": pa.string(), "value": pa.string()})
 # Past this many, a row that is set aside keeps its file, line and reason, but not a copy of its cells.
 MOST_ROWS_COPIED = 20_000
+_BATCH_ROWS = 10_000
 
 
 @dataclass(frozen=True)
@@ -41,17 +42,8 @@ def read_records(plan: Plan, levels: dict[str, Level]) -> Records:
             raise FileError(f"No value in {sheet.name} could be read. Check that it is mapped to the right fields.")
         parts.append(Part(sheet.name, table.rows, position, fields, sheet.lines))
         findings.append(found)
-    assembly = assemble(parts, levels)
+    assembly = assemble(parts, levels, sheets[0].shelf)
 
-    aside = [(source, row) for source, sheet in enumerate(sheets) for row in sheet.aside]
-    for reason, rows in assembly.aside.items():
-        for source, row in rows:
-            cells = sheets[source].cells(row) if len(aside) < MOST_ROWS_COPIED else {}
-            aside.append((source, AsideRow(int(sheets[source].lines[row]), reason, cells)))
-    set_aside = [
-        {"source": source, "line": row.line, "reason": row.reason, "cells": _without_personal(row, findings[source])}
-        for source, row in aside
-    ]
     unreadable = [
         (i, name, *found.unreadable[name]) for i, found in enumerate(findings) for name in sorted(found.unreadable)
     ]
@@ -80,10 +72,31 @@ def read_records(plan: Plan, levels: dict[str, Level]) -> Records:
     )
     tables = {str(level): table for level, table in assembly.tables.items()} | {
         "kept": assembly.kept,
-        "set_aside": pa.Table.from_pylist(set_aside, _SET_ASIDE),
+        "set_aside": _set_aside(sheets, assembly, findings),
         "unreadable": pa.concat_tables([_UNREADABLE.empty_table(), *listed]),
     }
     return Records(tables, ledger, tuple(findings))
+
+
+def _set_aside(sheets: list[Sheet], assembly: Assembly, findings: list[Findings]) -> pa.Table:
+    copied = [(source, row) for source, sheet in enumerate(sheets) for row in sheet.aside]
+    others = []
+    for reason, (sources, rows) in assembly.aside.items():
+        room = max(0, MOST_ROWS_COPIED - len(copied))
+        for source, row in zip(sources[:room].tolist(), rows[:room].tolist(), strict=True):
+            copied.append((source, AsideRow(int(sheets[source].lines[row]), reason, sheets[source].cells(row))))
+        for source in np.unique(sources[room:]):
+            lines = sheets[source].lines[rows[room:][sources[room:] == source]]
+            # Every batch shares one copy of the reason: there may be millions of such rows.
+            same = pa.table({"source": [source], "reason": [reason]}).take(np.zeros(_BATCH_ROWS, np.intp))
+            for at in range(0, len(lines), _BATCH_ROWS):
+                own = lines[at : at + _BATCH_ROWS]
+                others.append(same[: len(own)].append_column("line", pa.array(own)))
+    listed = [
+        {"source": source, "line": row.line, "reason": row.reason, "cells": _without_personal(row, findings[source])}
+        for source, row in copied
+    ]
+    return pa.concat_tables([pa.Table.from_pylist(listed, _SET_ASIDE), *others], promote_options="default")
 
 
 def _without_personal(row: AsideRow, findings: Findings) -> str | None:

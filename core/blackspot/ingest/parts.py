@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from blackspot.ingest.shelf import Shelf
 from blackspot.records.fields import Level
 
 Mask = NDArray[np.bool_]
@@ -23,6 +24,13 @@ class Part:
     lines: NDArray[np.int64]
 
 
-def stacked(tables: Sequence[pa.Table]) -> pa.Table:
-    """One table under another, with empty cells where one lacks a column."""
-    return pa.concat_tables(tables, promote_options="default").combine_chunks()
+def whole(column: pa.ChunkedArray) -> pa.Array:
+    """Arrow's own `combine_chunks` copies a column that is in one piece already."""
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def stacked(tables: Sequence[pa.Table], chosen: Mask, shelf: Shelf) -> pa.Table:
+    """The chosen rows of one table under another, with empty cells where one lacks a column."""
+    table, is_all = pa.concat_tables(tables, promote_options="default"), chosen.all()
+    found = (shelf.column(whole(column) if is_all else whole(column).filter(chosen)) for column in table.columns)
+    return pa.table(list(found), names=table.column_names)

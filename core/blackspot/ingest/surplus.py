@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from blackspot.errors import FileError
 from blackspot.ingest.identity import NO_CRASH, SEVERAL_CRASHES, first_rows
 from blackspot.ingest.parts import Mask, Part, stacked
+from blackspot.ingest.shelf import Shelf
 
 ORPHAN = "No crash has its reference"
 AMBIGUOUS = "Its reference is shared by several crashes, and it does not say which is its own"
@@ -27,8 +28,9 @@ def reasons_to_set_aside(
     parts: Sequence[Part], tables: Sequence[pa.Table], crash: Numbers, source: Numbers, defining: Mask
 ) -> dict[str, Mask]:
     """The rows that each reason holds for. No row has two."""
-    for part, matched in zip(parts, np.bincount(source, crash >= 0), strict=True):
-        if not matched:
+    by_part = np.split(crash, np.cumsum([len(part.lines) for part in parts])[:-1])
+    for part, own in zip(parts, by_part, strict=True):
+        if not (own >= 0).any():
             raise FileError(
                 f"No row of {part.name} matches a crash in the other files. Check that they cover the same period."
             )
@@ -36,8 +38,11 @@ def reasons_to_set_aside(
     repeats, overlaps = np.zeros(len(crash), dtype=bool), np.zeros(len(crash), dtype=bool)
     given_twice = np.zeros(count, dtype=bool)
     for members in _alike(parts, defining):
-        rows = np.flatnonzero(np.isin(source, members) & (crash >= 0))
         are_crashes = parts[members[0]].rows_are == "crash"
+        if len(members) == 1 and not are_crashes:
+            continue
+        is_member = np.isin(np.arange(len(parts)), members)[source]
+        rows = np.flatnonzero(is_member & (crash >= 0))
         if len(members) > 1:
             # Where files overlap, the last one given has the crash, with all its people: it may be a revision.
             last = np.zeros(count, dtype=np.int32)
@@ -50,13 +55,14 @@ def reasons_to_set_aside(
                 # A crash that is given once may still have its drivers in one file and its passengers in another.
                 overlaps[earlier] = given_twice[crash[earlier]]
                 shared = rows[np.isin(crash[rows], crash[earlier]) & ~given_twice[crash[rows]]]
-                positions = np.searchsorted(np.flatnonzero(np.isin(source, members)), shared)
-                content = _common_columns([tables[i] for i in members]).take(positions)
+                is_shared = np.zeros_like(is_member)
+                is_shared[shared] = True
+                content = stacked(_common_columns([tables[i] for i in members]), is_shared[is_member], Shelf())
                 overlaps[shared] = _given_again(content, crash[shared], source[shared])
         if are_crashes:
             rows = rows[~overlaps[rows]]
             repeats[rows] = first_rows(crash[rows], count)[crash[rows]] != np.arange(len(rows))
-    twice = np.concatenate([_listed_twice(table, crash[source == i]) for i, table in enumerate(tables)])
+    twice = np.concatenate([_listed_twice(table, own) for table, own in zip(tables, by_part, strict=True)])
     return {
         SAME_PERSON: twice & ~overlaps & ~repeats,
         ORPHAN: crash == NO_CRASH,
@@ -83,10 +89,10 @@ def _alike(parts: Sequence[Part], defining: Mask) -> list[list[int]]:
     return list(groups.values())
 
 
-def _common_columns(tables: list[pa.Table]) -> pa.Table:
+def _common_columns(tables: list[pa.Table]) -> list[pa.Table]:
     """A column that only one release has does not make its people other people."""
     names = [name for name in tables[0].column_names if all(name in table.column_names for table in tables)]
-    return stacked([table.select(names) for table in tables])
+    return [table.select(names) for table in tables]
 
 
 def _given_again(content: pa.Table, crash: Numbers, source: Numbers) -> Mask:

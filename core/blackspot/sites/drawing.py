@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 
 from blackspot.errors import ChoiceError
+from blackspot.ingest.reading.archives import File
 from blackspot.ingest.reading.decoding import as_utf8
 from blackspot.records.selection import Selection
 from blackspot.records.version import Version
@@ -65,7 +66,7 @@ def corridor(version: Version, text: str, width_m: float) -> Part:
 
 def text_of(name: str, data: bytes) -> str:
     """A shape's file, in whatever encoding it was saved. Past the limit, only enough is read to be refused."""
-    return as_utf8(name, data[: 4 * MOST_CHARACTERS + 4], None)[0].decode()
+    return b"".join(as_utf8(File(name, data[: 4 * MOST_CHARACTERS + 4]), None)[0]).decode()
 
 
 def _check_size(what: str, metres: float, limits: tuple[float, float]) -> None:

@@ -43,12 +43,24 @@ def _connect(root: Path, spill_folder: Path) -> Connection:
 
 
 @contextmanager
+def enough_memory() -> Iterator[None]:
+    """Around work on records that are not committed yet."""
+    try:
+        yield
+    except (MemoryError, duckdb.OutOfMemoryException) as error:
+        raise WorkspaceError(
+            "There was not enough memory, or disk to stand in for it, so nothing was changed. Close other programs "
+            "and check that the workspace's disk has room, or import some years and then append the rest."
+        ) from error
+
+
+@contextmanager
 def workbench(root: Path, scratch: Path) -> Iterator[Connection]:
     """A database of the caller's own, for building a version in `scratch`."""
     try:
-        with _connect(root, scratch / "spill") as connection:
+        with enough_memory(), _connect(root, scratch / "spill") as connection:
             yield connection
-    except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
+    except duckdb.IOException as error:
         raise WorkspaceError(
             f"The records could not be read from or written to the workspace {root}, so nothing was changed "
             f"({str(error).splitlines()[0]}). Check that its disk has room and its folder is writable."

@@ -44,9 +44,8 @@ def read_fields(sheet: Sheet, table: Table, profile: Profile) -> tuple[dict[str,
     """Known fields under their names, then the sheet's other columns as text."""
     reader = FieldReader(sheet, table, profile)
     readers = (reader.where, reader.when, reader.plain_fields, reader.other_columns)
-    found = {
-        name: column for part in columns.in_parallel(lambda read: read(), readers) for name, column in part.items()
-    }
+    parts = columns.in_parallel(lambda read: {name: reader.keep(column) for name, column in read().items()}, readers)
+    found = {name: column for part in parts for name, column in part.items()}
     if found.keys() & set(severity.FLAGS.values()):
         found = severity.with_flags_as_severity(found, len(sheet))
     reader.findings.notes.sort()  # the readers finish in any order
@@ -56,7 +55,7 @@ def read_fields(sheet: Sheet, table: Table, profile: Profile) -> tuple[dict[str,
 
 class FieldReader:
     def __init__(self, sheet: Sheet, table: Table, profile: Profile) -> None:
-        self.sheet, self.profile = sheet, profile
+        self.sheet, self.profile, self.keep = sheet, profile, sheet.shelf.column
         self.alternatives = table.resolve(sheet.columns)
         self.findings = Findings()
 
@@ -157,9 +156,9 @@ class FieldReader:
             if kind in ("integer", "number"):
                 if (numbers := self.numbers(name)) is not None:
                     array = pa.array(numbers, from_pandas=True)
-                    found[name] = array.cast(pa.int32()) if kind == "integer" else array
+                    found[name] = self.keep(array.cast(pa.int32()) if kind == "integer" else array)
             elif (column := self.cells(name) if kind == "text" else self.category(name)) is not None:
-                found[name] = column
+                found[name] = self.keep(column)
         return found
 
     def other_columns(self) -> dict[str, pa.Array]:
@@ -177,7 +176,7 @@ class FieldReader:
                 self.findings.left_out.append(header)
             elif header not in FIELDS or not FIELDS[header].derived:  # our own exports hold what we derive anyway
                 name = f"{header.lstrip('_')} (source)" if header.casefold() in taken or header[0] == "_" else header
-                found[name] = without_missing(column, self.meanings(header))
+                found[name] = self.keep(without_missing(column, self.meanings(header)))
         return found
 
     def when(self) -> dict[str, pa.Array]:

@@ -8,24 +8,66 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import IO
+
+import pyarrow as pa
 
 from blackspot.errors import FileError
+from blackspot.ingest.shelf import Shelf
 
-MOST_BYTES = 4 * 10**9
+MOST_BYTES = 8 * 10**9
+# Text is read in pieces. Other formats are read whole, and take several times their size in memory.
+PIECE_BYTES = 16 * 2**20
+MOST_BYTES_AT_ONCE = 500 * 10**6
 MOST_FILES = 2000
 DEEPEST_NESTING = 3
-# Crash records shrink about tenfold. Something that shrank far more is refused before it can fill the memory.
+# Crash records shrink about tenfold. Something that shrank far more is refused before it can fill the disk.
 MOST_EXPANSION = 200
 _ALWAYS_ALLOWED_BYTES = 50 * 10**6
 _SHAPEFILE = (".shp", ".shx", ".dbf", ".prj", ".cpg")
+_HEAD_BYTES = 4096
+_UNPACKED_PIECE_BYTES = 16 * 2**20
 
 
 @dataclass(frozen=True)
 class File:
+    """`content` is its bytes, where they lie on the disk, or the pieces that it was unpacked in."""
+
     name: str
-    data: bytes
+    content: bytes | Path | tuple[pa.Buffer, ...]
+
+    @property
+    def size(self) -> int:
+        if not isinstance(self.content, Path):
+            return len(self.content) if isinstance(self.content, bytes) else sum(map(len, self.content))
+        with _opening():
+            return self.content.stat().st_size
+
+    @property
+    def data(self) -> bytes:
+        self.check_size(MOST_BYTES_AT_ONCE)
+        return self.content if isinstance(self.content, bytes) else b"".join(self.pieces())
+
+    @property
+    def head(self) -> bytes:
+        """Enough to tell the format."""
+        return next(self.pieces(_HEAD_BYTES), b"")
+
+    def pieces(self, size: int = 0) -> Iterator[bytes]:
+        size = size or PIECE_BYTES
+        if isinstance(self.content, Path):
+            with _opening(), self.content.open("rb") as stream:
+                yield from iter(lambda: stream.read(size), b"")
+        else:
+            for part in [self.content] if isinstance(self.content, bytes) else self.content:
+                yield from (bytes(part[at : at + size]) for at in range(0, len(part), size))
+
+    def check_size(self, most: int) -> None:
+        if self.size > most:
+            raise too_large(self.name, self.size, most)
 
     @property
     def suffix(self) -> str:
@@ -36,10 +78,26 @@ class File:
         return self.name[: len(self.name) - len(self.suffix)]
 
 
+def too_large(name: str, size: int, most: int) -> FileError:
+    return FileError(
+        f"{name} holds {size // 10**6:,} MB, and the limit for a file of its kind is {most // 10**6:,} MB. "
+        "Split it, or save its records as CSV, which may be far larger."
+    )
+
+
+@contextmanager
+def _opening() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        name = error.filename or "A file"
+        raise FileError(f"{name} cannot be opened: {error.strerror}. Check its name and folder.") from error
+
+
 def from_disk(paths: Iterable[Path]) -> list[File]:
     """A folder stands for the files in it, a shapefile brings its other parts, and * is expanded (cmd does not)."""
     found: dict[Path, None] = {}
-    try:
+    with _opening():
         for path in paths:
             if path.is_dir():
                 members = [
@@ -57,17 +115,17 @@ def from_disk(paths: Iterable[Path]) -> list[File]:
                 f"One import takes at most {MOST_BYTES // 10**9} GB. Import some files, then append the rest."
             )
         clash = len({path.name for path in found}) < len(found)
-        return [File(f"{path.parent.name}/{path.name}" if clash else path.name, path.read_bytes()) for path in found]
-    except OSError as error:
-        raise FileError(f"{error.filename} cannot be opened: {error.strerror}. Check its name and folder.") from error
+        # A pipe can be read only once.
+        contents = {path: path if path.is_file() else path.read_bytes() for path in found}
+        return [File(f"{path.parent.name}/{path.name}" if clash else path.name, contents[path]) for path in found]
 
 
-def unpacked(files: Iterable[File]) -> list[File]:
+def unpacked(files: Iterable[File], shelf: Shelf | None = None) -> list[File]:
     found, room = [], MOST_BYTES
     for file in files:
-        allowance = _Allowance(file.name, min(room, max(_ALWAYS_ALLOWED_BYTES, MOST_EXPANSION * len(file.data))))
-        members = list(_members(file, allowance, depth=0))
-        room -= sum(len(member.data) for member in members)
+        allowance = _Allowance(file.name, min(room, max(_ALWAYS_ALLOWED_BYTES, MOST_EXPANSION * file.size)))
+        members = list(_members(file, allowance, shelf or Shelf(), depth=0))
+        room -= sum(member.size for member in members)
         found += members
     return found
 
@@ -89,40 +147,49 @@ class _Allowance:
             )
 
 
-def _members(file: File, allowance: _Allowance, depth: int) -> Iterator[File]:
-    try:
-        inside = _opened(file, allowance)
-    except RuntimeError as error:  # what zipfile raises for a password, or a method it lacks
-        raise FileError(f"{file.name} is encrypted, or packed in an unusual way. Unpack it yourself.") from error
-    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError) as error:
-        raise FileError(f"{file.name} is damaged or cut short, and cannot be unpacked. Get it again.") from error
+def _members(file: File, allowance: _Allowance, shelf: Shelf, depth: int) -> Iterator[File]:
+    inside = _opened(file, allowance, shelf)
     if inside is None:
         yield file
         return
     if depth == DEEPEST_NESTING:
         raise FileError(f"{allowance.name} has archives nested more than {DEEPEST_NESTING} deep. Unpack it yourself.")
     for member in inside:
-        yield from _members(member, allowance, depth + 1)
+        yield from _members(member, allowance, shelf, depth + 1)
 
 
-def _opened(file: File, allowance: _Allowance) -> list[File] | None:
+def _opened(file: File, allowance: _Allowance, shelf: Shelf) -> list[File] | None:
     """What is inside, or None if this is no archive. The content decides, not the name."""
-    if file.data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
-            entries = [entry for entry in archive.infolist() if not entry.is_dir() and not _is_litter(entry.filename)]
-            allowance.spend(sum(entry.file_size for entry in entries), len(entries))
-            if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):  # an office document
-                return None
-            # Reading by size stops a member that understates its own from unpacking any further.
-            return [File(f"{file.name}/{e.filename}", archive.open(e).read(e.file_size + 1)) for e in entries]
-    if not re.match(rb"\x1f\x8b|BZh\d1AY", file.data):
+    head = file.head
+    is_zip = head.startswith((b"PK\x03\x04", b"PK\x05\x06"))
+    if not is_zip and not re.match(rb"\x1f\x8b|BZh\d1AY", head):
         return None
-    chunks = []
-    with (gzip.open if file.data[0] == 0x1F else bz2.open)(io.BytesIO(file.data)) as stream:
-        while chunk := stream.read(1 << 24):
-            allowance.spend(len(chunk), 0)
-            chunks.append(chunk)
-    return [File(file.stem if file.suffix in (".gz", ".bz2") else file.name, b"".join(chunks))]
+    packed = file.content if isinstance(file.content, Path) else io.BytesIO(file.data)
+
+    def shelved(stream: IO[bytes] | io.BufferedIOBase) -> tuple[pa.Buffer, ...]:
+        pieces = []
+        while piece := stream.read(_UNPACKED_PIECE_BYTES):
+            allowance.spend(0 if is_zip else len(piece), 0)  # a zip's member ends at the size that it states
+            pieces.append(shelf.buffer(pa.py_buffer(piece)))
+        return tuple(pieces)
+
+    try:
+        if not is_zip:
+            with (gzip.open if head[0] == 0x1F else bz2.open)(packed) as stream:
+                return [File(file.stem if file.suffix in (".gz", ".bz2") else file.name, shelved(stream))]
+        with zipfile.ZipFile(packed) as archive:
+            entries = [entry for entry in archive.infolist() if not entry.is_dir() and not _is_litter(entry.filename)]
+            size = sum(entry.file_size for entry in entries)
+            allowance.spend(size, len(entries))
+            if not {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
+                return [File(f"{file.name}/{entry.filename}", shelved(archive.open(entry))) for entry in entries]
+    except RuntimeError as error:  # what zipfile raises for a password, or a method it lacks
+        raise FileError(f"{file.name} is encrypted, or packed in an unusual way. Unpack it yourself.") from error
+    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError) as error:
+        raise FileError(f"{file.name} is damaged or cut short, and cannot be unpacked. Get it again.") from error
+    if size > MOST_BYTES_AT_ONCE:  # an office document
+        raise too_large(f"{file.name}, unpacked,", size, MOST_BYTES_AT_ONCE)
+    return None
 
 
 def _is_litter(name: str) -> bool:

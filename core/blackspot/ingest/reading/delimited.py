@@ -4,8 +4,9 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -15,20 +16,24 @@ from numpy.typing import NDArray
 
 from blackspot.errors import FileError
 from blackspot.ingest import columns
+from blackspot.ingest.reading.archives import File
 from blackspot.ingest.reading.decoding import as_utf8
 from blackspot.ingest.reading.sheet import (
     NotATableError,
     RaggedRow,
     Sheet,
+    check_length,
     check_width,
     find_header,
     make_sheet,
     why_not_a_record,
 )
+from blackspot.ingest.shelf import Shelf
 from blackspot.ingest.vocabulary import fields_for_header
 
 SEPARATORS = "\t;|,"  # a tie goes to the earlier: commas also occur inside numbers
 LONGEST_ROW_BYTES = 1 << 20
+MOST_ODD_ROWS = 500_000  # each is looked at alone, and kept whole until the file is read
 _SAMPLE_BYTES = 100_000
 _LINE_END = r"\r\n|\r|\n"
 
@@ -41,15 +46,38 @@ class _Layout:
     width: int
 
 
-def read_delimited(name: str, data: bytes, *, encoding: str | None = None, skip_ragged: bool = False) -> Sheet:
-    data, encoding = as_utf8(name, data, encoding)
-    layout = _layout(name, data)
-    spaced, tight = (f'{layout.separator}{space}"'.encode() for space in (" ", ""))
-    if data.count(spaced, 0, _SAMPLE_BYTES) > data.count(tight, 0, _SAMPLE_BYTES):
-        data = data.replace(spaced, tight)  # Arrow takes a quote after a space for part of the text
+@dataclass(frozen=True)
+class _Batch:
+    """The rows of the usual width with their lines, and the text of the others by line."""
+
+    table: pa.Table
+    lines: NDArray[np.int64]
+    odd: dict[int, str]
+    unfinished_line: int
+
+
+class _BrokenTableError(FileError):
+    """Rows that do not fit the header."""
+
+
+def read_delimited(
+    file: File, *, encoding: str | None = None, skip_ragged: bool = False, shelf: Shelf | None = None
+) -> Sheet:
+    pieces, encoding = as_utf8(file, encoding)
+    first: list[bytes] = []
+    while sum(map(len, first)) < _SAMPLE_BYTES and (piece := next(pieces, None)) is not None:
+        first.append(piece)
+    opening = b"".join(first)
+    layout = _layout(file.name, opening)
+    line_ends = list(islice(re.finditer(_LINE_END.encode(), opening), layout.header_lines))
+    start = line_ends[-1].end() if len(line_ends) == layout.header_lines else len(opening)
+    for i, piece in enumerate(first):
+        first[i], start = piece[start:], max(0, start - len(piece))
+    spaced, tight = (opening.count(f'{layout.separator}{gap}"'.encode(), 0, _SAMPLE_BYTES) for gap in (" ", ""))
+    batches = _batches(file.name, chain(first, pieces), layout, is_spaced=spaced > tight)
     try:
-        return replace(_read(name, data, layout, skip_ragged), encoding=encoding)
-    except FileError as error:
+        return replace(_read(file.name, batches, layout, skip_ragged, shelf or Shelf()), encoding=encoding)
+    except _BrokenTableError as error:
         if not any(map(fields_for_header, layout.header)):
             raise NotATableError(str(error), header=layout.header) from error
         raise
@@ -88,40 +116,97 @@ def _layout(name: str, data: bytes) -> _Layout:
     return layout
 
 
-def _read(name: str, data: bytes, layout: _Layout, skip_ragged: bool) -> Sheet:
-    line_ends = list(islice(re.finditer(_LINE_END.encode(), data), layout.header_lines))
-    body = pa.py_buffer(data)[line_ends[-1].end() if len(line_ends) == layout.header_lines else len(data) :]
-    table, odd = _parse(name, body, layout)
-    is_odd = np.zeros(table.num_rows + len(odd), dtype=bool)
-    is_odd[list(odd)] = True
-    breaks = np.zeros(len(is_odd), dtype=np.int64)
-    breaks[is_odd] = [len(re.findall(_LINE_END, text)) for text in odd.values()]
-    spanning = {i: column for i, column in enumerate(table.columns) if _has_line_break(column)} if b'"' in data else {}
-    for column in spanning.values():
-        breaks[~is_odd] += pc.count_substring_regex(column, _LINE_END).to_numpy()
-    lines = layout.header_lines + 1 + np.arange(len(is_odd)) + np.cumsum(breaks) - breaks
-    odd_lines = {int(lines[row]): text for row, text in odd.items()}
-    _check_quotes(name, layout, spanning, lines[~is_odd], odd_lines)
-    if len(lines) and not breaks[-1] and _ends_inside_quotes(data, layout.separator):
-        raise _unclosed_quote(name, int(lines[-1]))
+def _read(name: str, batches: Iterator[_Batch], layout: _Layout, skip_ragged: bool, shelf: Shelf) -> Sheet:
+    passing, width = shelf.another(), len(layout.header)
+    held: list[list[pa.DictionaryArray]] = []
+    numbers: list[NDArray[np.int64]] = []
+    odd: dict[int, str] = {}
+    last_cells: list[str] = []
+    unfinished_line = 0
 
-    unfinished_line = int(lines[-1]) if odd and not data.endswith((b"\n", b"\r")) else 0
-    mended, ragged = _mend(name, layout, table, odd_lines, skip_ragged, unfinished_line)
-    lines = lines[~is_odd]
+    def hold(table: pa.Table, lines: NDArray[np.int64]) -> None:
+        held.append(columns.in_parallel(lambda cells: passing.column(columns.in_brief(cells)), table.columns))
+        numbers.append(passing.numbers(lines))
+        check_length(sum(map(len, numbers)))
+
+    for batch in batches:
+        hold(batch.table, batch.lines)
+        last_cells += batch.table.column(width - 1)[: 1000 - len(last_cells)].to_pylist()
+        odd |= batch.odd
+        unfinished_line = batch.unfinished_line
+        if len(odd) > MOST_ODD_ROWS:
+            raise _BrokenTableError(
+                f"{name} has more than {MOST_ODD_ROWS:,} rows that are wider or narrower than its first ones, from "
+                f"line {min(odd):,} on. If it is several files in one, import them as they were."
+            )
+    mended, ragged = _mend(name, layout, odd, skip_ragged, unfinished_line, ends_empty="" in last_cells)
     if mended:
-        extra = pa.table(list(zip(*mended.values(), strict=True)), schema=table.schema)
-        lines = np.append(lines, list(mended))
-        table, lines = pa.concat_tables([table, extra]).take(np.argsort(lines)), np.sort(lines)
-    cells = columns.in_parallel(columns.text_column, table.columns)
-    for column in cells[len(layout.header) :]:
+        hold(pa.table(list(zip(*mended.values(), strict=True)), names=_names(layout)), np.array(list(mended), np.int64))
+    lines = np.concatenate(numbers)
+    order = np.argsort(lines, kind="stable") if mended else None
+    lines = shelf.numbers(lines if order is None else lines[order])
+
+    def whole(batches: tuple[pa.DictionaryArray, ...]) -> columns.Text:
+        column = columns.from_batches(batches)
+        return shelf.column(column if order is None else column.take(order))
+
+    cells = columns.in_parallel(whole, zip(*held, strict=True))
+    for column in cells[width:]:
         if column.null_count < len(column):
-            raise _ragged(name, int(lines[columns.filled(column)][0]), layout.width, len(layout.header))
-    return make_sheet(name, layout.header, cells[: len(layout.header)], lines, ragged)
+            raise _ragged(name, int(lines[columns.filled(column)][0]), layout.width, width)
+    return make_sheet(name, layout.header, cells[:width], lines, ragged, shelf)
+
+
+def _batches(name: str, pieces: Iterator[bytes], layout: _Layout, *, is_spaced: bool) -> Iterator[_Batch]:
+    """Only the parser can tell whether a line ends its row, so each batch leaves its last row to the next."""
+    data, line = b"", layout.header_lines + 1
+    for piece, following in pairwise(chain(pieces, [None])):
+        data += piece or b""
+        if is_spaced:  # Arrow takes a quote after a space for part of the text
+            data = data.replace(f'{layout.separator} "'.encode(), f'{layout.separator}"'.encode())
+        is_last = following is None
+        end = len(data) if is_last else _line_end_before(data, len(data))
+        while not is_last and end and data[end - 1] in b"\r\n":
+            end -= 1
+        table, odd = _parse(name, pa.py_buffer(data)[:end], layout)
+        is_odd = np.zeros(table.num_rows + len(odd), dtype=bool)
+        is_odd[list(odd)] = True
+        breaks = np.zeros(len(is_odd), dtype=np.int64)
+        breaks[is_odd] = [len(re.findall(_LINE_END, text)) for text in odd.values()]
+        spanning = {i: cells for i, cells in enumerate(table.columns) if _has_line_break(cells)} if b'"' in data else {}
+        for column in spanning.values():
+            breaks[~is_odd] += pc.count_substring_regex(column, _LINE_END).to_numpy()
+        lines = line + np.arange(len(is_odd)) + np.cumsum(breaks) - breaks
+        unfinished_line = int(lines[-1]) if is_last and odd and not data.endswith((b"\n", b"\r")) else 0
+        if not is_last and len(lines):
+            for _ in range(breaks[-1] + 1):
+                end = _line_end_before(data, end)
+            if len(lines) > 1:
+                data = data[end + 1 + data.startswith(b"\r\n", end) :]
+            line, lines, is_odd = int(lines[-1]), lines[:-1], is_odd[:-1]
+        usual, odd_lines = lines[~is_odd], {int(lines[row]): text for row, text in odd.items() if row < len(lines)}
+        _check_quotes(name, layout, {i: cells[: len(usual)] for i, cells in spanning.items()}, usual, odd_lines)
+        if is_last and len(lines) and not breaks[-1] and _ends_inside_quotes(data, layout.separator):
+            raise _unclosed_quote(name, int(lines[-1]))
+        if not is_last and len(data) > 8 * LONGEST_ROW_BYTES:
+            raise _endless_row(name)
+        yield _Batch(table[: len(usual)], usual, odd_lines, unfinished_line)
+
+
+def _line_end_before(data: bytes, position: int) -> int:
+    """Where the last one starts; 0 if there is none."""
+    newline = data.rfind(b"\n", 0, position)
+    found = max(newline, data.rfind(b"\r", max(newline, 0), position), 0)
+    return found - 1 if found and data.startswith(b"\r\n", found - 1) else found
+
+
+def _names(layout: _Layout) -> list[str]:
+    return [str(position) for position in range(layout.width)]
 
 
 def _parse(name: str, body: pa.Buffer, layout: _Layout, *, threads: bool = True) -> tuple[pa.Table, dict[int, str]]:
     """The rows of the usual width, and the text of the others by their position among all rows."""
-    names = [str(position) for position in range(layout.width)]
+    names = _names(layout)
     if not body.size:
         return pa.table({name: pa.array([], pa.string()) for name in names}), {}
     odd: dict[int, str] = {}
@@ -145,10 +230,7 @@ def _parse(name: str, body: pa.Buffer, layout: _Layout, *, threads: bool = True)
     except pa.ArrowInvalid as error:
         if threads:  # only a single thread knows the number of a row
             return _parse(name, body, layout, threads=False)
-        raise FileError(
-            f'{name} has a row of several megabytes, which usually means a quote (") that is never closed. '
-            "Close or remove it, or export the file again."
-        ) from error
+        raise _endless_row(name) from error
     return table, odd
 
 
@@ -181,7 +263,7 @@ def _ends_inside_quotes(data: bytes, separator: str) -> bool:
 
 
 def _mend(
-    name: str, layout: _Layout, table: pa.Table, odd: dict[int, str], skip_ragged: bool, unfinished_line: int
+    name: str, layout: _Layout, odd: dict[int, str], skip_ragged: bool, unfinished_line: int, *, ends_empty: bool
 ) -> tuple[dict[int, list[str]], list[RaggedRow]]:
     """Rows of another width are taken only where no cell can have slipped into the wrong column."""
     mended, aside = {}, []
@@ -191,14 +273,15 @@ def _mend(
         if not any(cell.strip() for cell in cells):
             continue
         reason = why_not_a_record(cells, layout.header)
-        if len(cells) >= width and not any(cell.strip() for cell in cells[width:]) and _lines_up(cells, table, width):
+        # A spare separator at the end of a row is harmless, unless rows usually end in an empty cell anyway.
+        if len(cells) == width or (len(cells) > width and not ends_empty and not any(map(str.strip, cells[width:]))):
             mended[line] = (cells + [""] * layout.width)[: layout.width]
         elif reason:
             aside.append((line, reason, cells))
         elif skip_ragged:
             aside.append((line, f"It has {len(cells)} cells, and the header has {width}", cells))
         elif line == unfinished_line and len(cells) < width:
-            raise FileError(
+            raise _BrokenTableError(
                 f"{name} is cut short: it ends in the middle of line {line:,}. Export or download it again."
             )
         else:
@@ -206,20 +289,22 @@ def _mend(
     return mended, aside
 
 
-def _lines_up(cells: list[str], table: pa.Table, width: int) -> bool:
-    """A spare separator at the end of a row is harmless, unless rows usually end in an empty cell anyway."""
-    return len(cells) == width or not pc.any(pc.equal(table.column(width - 1)[:1000], ""), min_count=0).as_py()
+def _endless_row(name: str) -> FileError:
+    return _BrokenTableError(
+        f'{name} has a row of several megabytes, which usually means a quote (") that is never closed. '
+        "Close or remove it, or export the file again."
+    )
 
 
 def _ragged(name: str, line: int, cells: int, width: int) -> FileError:
-    return FileError(
+    return _BrokenTableError(
         f"{name}, line {line:,}, has {cells} cells, but the header has {width} columns, so its values may be in the "
         "wrong columns. Correct the line, or set such rows aside with --skip-ragged."
     )
 
 
 def _unclosed_quote(name: str, line: int) -> FileError:
-    return FileError(
+    return _BrokenTableError(
         f'{name}, line {line:,}, opens a quote (") that is not closed, or the file is cut short there. '
         "Close or remove the quote, or export the file again."
     )

@@ -18,7 +18,9 @@ from blackspot.errors import FileError
 from blackspot.ingest import columns
 from blackspot.ingest.reading.sheet import NotATableError, Sheet, make_sheet
 from blackspot.ingest.reading.typed_files import python_column, sheet_from_arrow
+from blackspot.ingest.shelf import Shelf
 
+MOST_JSON_BYTES = 300 * 10**6
 GEOMETRY = ("geometry x", "geometry y")
 SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg")
 _KML_STYLING = {"altitudeMode", "tessellate", "extrude", "visibility", "drawOrder", "icon"}
@@ -52,10 +54,6 @@ def _point(geometry: dict[str, Any]) -> tuple[str | None, str | None]:
     return (position[0], position[1]) if geometry.get("type") == "Point" and position else (None, None)
 
 
-def read_shapefile(name: str, parts: Mapping[str, bytes]) -> list[Sheet]:
-    return read_layers(name, shapefile_bundle(name, parts))
-
-
 def shapefile_bundle(name: str, parts: Mapping[str, bytes]) -> bytes:
     """A zip that GDAL can read, from `parts` by suffix."""
     if lacking := [suffix for suffix in (".shx", ".dbf") if suffix not in parts]:
@@ -79,8 +77,8 @@ def is_kml(data: bytes) -> bool:
     return bool(re.match(rb"(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?(?:<!--[^<>]*-->\s*)*<kml[\s>]", data[:2000]))
 
 
-def read_layers(name: str, data: bytes) -> list[Sheet]:
-    return [with_geometry(*layer) for layer in layer_tables(name, data)]
+def read_layers(name: str, data: bytes, shelf: Shelf) -> list[Sheet]:
+    return [with_geometry(*layer, shelf) for layer in layer_tables(name, data)]
 
 
 def layer_tables(name: str, data: bytes) -> list[tuple[str, pa.Table, str, str | None]]:
@@ -110,22 +108,22 @@ def layer_tables(name: str, data: bytes) -> list[tuple[str, pa.Table, str, str |
     return titled
 
 
-def read_geoparquet(name: str, table: pa.Table) -> Sheet:
+def read_geoparquet(name: str, table: pa.Table, shelf: Shelf) -> Sheet:
     """Parquet, with the geometry that its GeoParquet metadata names, if it has any."""
     about = json.loads((table.schema.metadata or {}).get(b"geo", "{}"))
     column = about.get("primary_column", "")
     crs = about.get("columns", {}).get(column, {}).get("crs", "OGC:CRS84")
-    return with_geometry(name, table, column, json.dumps(crs) if isinstance(crs, dict) else crs)
+    return with_geometry(name, table, column, json.dumps(crs) if isinstance(crs, dict) else crs, shelf)
 
 
-def with_geometry(name: str, table: pa.Table, column: str, crs: str | None) -> Sheet:
+def with_geometry(name: str, table: pa.Table, column: str, crs: str | None, shelf: Shelf) -> Sheet:
     if column not in table.column_names or pa.types.is_nested(table[column].type):
-        return sheet_from_arrow(name, table)
+        return sheet_from_arrow(name, table, shelf)
     shapes = shapely.from_wkb(table[column].to_numpy(), on_invalid="ignore")
     table = table.drop_columns([column])
     for title, axis in zip(GEOMETRY, _positions(shapes), strict=True):
         table = table.append_column(title, pa.array(axis, from_pandas=True))
-    sheet = sheet_from_arrow(name, table)
+    sheet = sheet_from_arrow(name, table, shelf)
     if not columns.filled(sheet.columns[GEOMETRY[0]]).any():
         sheet = replace(
             sheet, columns={title: cells for title, cells in sheet.columns.items() if title not in GEOMETRY}

@@ -11,10 +11,12 @@ from numpy.typing import NDArray
 from blackspot.errors import FileError
 from blackspot.ingest import columns
 from blackspot.ingest.columns import Text
+from blackspot.ingest.shelf import Shelf
 from blackspot.ingest.vocabulary import fields_for_header, word_list
 from blackspot.records.spelling import folded, words
 
 MOST_COLUMNS = 1000
+MOST_ROWS = 60_000_000
 HEADER_WITHIN_ROWS = 40
 # What a ragged row's cells are called where they lie under no header.
 SPARE_CELL = "Spare cell"
@@ -49,7 +51,7 @@ class AsideRow:
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    """`crs` is set when the file itself says what system its geometry is in."""
+    """`crs` is set when the file itself says what system its geometry is in. `shelf` keeps its columns."""
 
     name: str
     columns: dict[str, Text]
@@ -58,6 +60,7 @@ class Sheet:
     crs: str | None = None
     sha256: str = ""
     encoding: str = field(default="", compare=False)
+    shelf: Shelf = field(default_factory=Shelf)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -66,8 +69,8 @@ class Sheet:
         return {header: column[row].as_py() or "" for header, column in self.columns.items()}
 
     def rows(self, chosen: NDArray[np.bool_] | NDArray[np.intp]) -> Self:
-        kept = {header: columns.rows_of(column, chosen) for header, column in self.columns.items()}
-        return replace(self, columns=kept, lines=self.lines[chosen])
+        kept = {header: self.shelf.column(columns.rows_of(column, chosen)) for header, column in self.columns.items()}
+        return replace(self, columns=kept, lines=self.shelf.numbers(self.lines[chosen]))
 
 
 def find_header(rows: Sequence[Sequence[str]]) -> int | None:
@@ -102,14 +105,19 @@ def _is_a_name(cell: str) -> bool:
 
 
 def make_sheet(
-    name: str, header: Sequence[str], cells: Sequence[Text], lines: NDArray[np.int64], ragged: Sequence[RaggedRow] = ()
+    name: str,
+    header: Sequence[str],
+    cells: Sequence[Text],
+    lines: NDArray[np.int64],
+    ragged: Sequence[RaggedRow] = (),
+    shelf: Shelf | None = None,
 ) -> Sheet:
     """Name the columns, drop blank rows, and set aside titles, notes and totals that stand among the records."""
     check_width(name, len(header))
     titles = _titles(header, cells)
     named = {title: cells[position] for position, title in titles.items()}
     slipped = tuple(AsideRow(line, reason, _by_title(own, titles), is_ragged=True) for line, reason, own in ragged)
-    sheet = Sheet(name, named, lines, slipped)
+    sheet = Sheet(name, named, lines, slipped, shelf=shelf or Shelf())
     if not named or not len(lines):
         return sheet
     sizes = sum((columns.filled(column) for column in named.values()), start=np.zeros(len(lines), np.int16))
@@ -143,6 +151,14 @@ def _by_title(cells: list[str], titles: dict[int, str]) -> dict[str, str]:
 def check_width(name: str, width: int) -> None:
     if width > MOST_COLUMNS:
         raise FileError(f"{name} has {width:,} columns, and the limit is {MOST_COLUMNS:,}. Remove those not needed.")
+
+
+def check_length(rows: int) -> None:
+    if rows > MOST_ROWS:
+        raise FileError(
+            f"The files have more than {MOST_ROWS:,} rows, which is the limit for one import. "
+            "Import some years, then append the rest."
+        )
 
 
 def why_not_a_record(cells: Sequence[str], header: Sequence[str]) -> str | None:

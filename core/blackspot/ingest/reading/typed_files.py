@@ -1,6 +1,6 @@
 """Cells that have types, as in Parquet and workbooks, written out as text so that one set of readers serves."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import timedelta
 
 import numpy as np
@@ -10,7 +10,8 @@ import pyarrow.parquet as pq
 
 from blackspot.errors import FileError
 from blackspot.ingest import columns
-from blackspot.ingest.reading.sheet import Sheet, make_sheet
+from blackspot.ingest.reading.sheet import Sheet, check_length, make_sheet
+from blackspot.ingest.shelf import Shelf
 
 MOST_CELLS = 500_000_000
 
@@ -27,20 +28,28 @@ def cell_text(cell: object) -> str:
     return "" if cell is None else str(cell)
 
 
-def read_parquet(name: str, data: bytes) -> pa.Table:
+def read_parquet(name: str, data: bytes, shelf: Shelf) -> pa.Table:
+    def shelved(column: pa.ChunkedArray) -> pa.ChunkedArray:
+        is_flat = pa.types.is_primitive(column.type) or column.type in (pa.string(), pa.large_string())
+        return pa.chunked_array(map(shelf.column, column.chunks), column.type) if is_flat else column
+
     try:
         file = pq.ParquetFile(pa.BufferReader(data))
         if file.metadata.num_rows * file.metadata.num_columns > MOST_CELLS:
             raise FileError(f"{name} holds more than the limit of {MOST_CELLS:,} cells. Import it in parts.")
-        return file.read()
+        check_length(file.metadata.num_rows)
+        found = [shelved(file.reader.read_column(i)) for i in range(len(file.schema_arrow))]
+        return pa.table(found, schema=file.schema_arrow)
+    except MemoryError:  # Arrow's is one of its exceptions too
+        raise
     except (pa.ArrowException, OSError) as error:
         raise FileError(f"{name} is a damaged or incomplete Parquet file. Export or download it again.") from error
 
 
-def sheet_from_arrow(name: str, table: pa.Table, header: Sequence[str] | None = None) -> Sheet:
+def sheet_from_arrow(name: str, table: pa.Table, shelf: Shelf) -> Sheet:
     """A record's line is its position, counted from 1."""
-    cells = columns.in_parallel(_arrow_column, table.columns)
-    return make_sheet(name, header or table.column_names, cells, 1 + np.arange(table.num_rows))
+    cells = columns.in_parallel(lambda column: shelf.column(_arrow_column(column)), table.columns)
+    return make_sheet(name, table.column_names, cells, 1 + np.arange(table.num_rows), shelf=shelf)
 
 
 def _arrow_column(column: pa.ChunkedArray) -> columns.Text:

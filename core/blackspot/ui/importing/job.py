@@ -61,7 +61,7 @@ def job_for(workspace: Workspace, uploads: Sequence[UploadedFile], name: str, op
         try:
             job = Job(made_from, target, understand(workspace, files, name, options)[1])
         except NothingUnderstoodError:
-            reading = read_files(files, encoding=options.encoding, skip_ragged=options.skip_ragged)
+            reading = read_files(files, encoding=options.encoding, skip_ragged=options.skip_ragged, workspace=workspace)
             job = Job(made_from, target, blank_plan(reading))
     st.session_state[_KEY] = job
     return job
