@@ -2,43 +2,58 @@
 
 import streamlit as st
 from starlette.middleware import Middleware
+from streamlit.navigation.page import StreamlitPage
 
 from blackspot.shipped import APP_FOLDER
+from blackspot.ui.access import may
 from blackspot.ui.frame import ICON, show
-from blackspot.ui.server import LoopbackOnly
+from blackspot.ui.guard import Guard
+
+
+def page(name: str, title: str, path: str | None = None) -> StreamlitPage:
+    """One that the user may not open is only hidden here, so that its link outlasts signing in. `show` refuses it."""
+    return st.Page(
+        APP_FOLDER / "pages" / f"{name}.py",
+        title=title,
+        url_path=path,
+        default=name == "overview",
+        visibility="visible" if may(path or name) else "hidden",
+    )
 
 
 def main() -> None:
     st.set_page_config(page_icon=ICON, layout="wide", initial_sidebar_state=270)
-    pages = APP_FOLDER / "pages"
     navigation = {
         "": [
-            st.Page(pages / "overview.py", title="Overview", default=True),
-            st.Page(pages / "heat_map.py", title="Heat map"),
-            st.Page(pages / "black_spots.py", title="Black spots"),
-            st.Page(pages / "site.py", title="Site"),
+            page("overview", "Overview"),
+            page("heat_map", "Heat map"),
+            page("black_spots", "Black spots"),
+            page("site", "Site"),
         ],
         "Explain": [
-            st.Page(pages / "som.py", title="Self-organizing map"),
-            st.Page(pages / "rules.py", title="Rules"),
-            st.Page(pages / "review.py", title="Expert review"),
-            st.Page(pages / "network.py", title="Bayesian network"),
-            st.Page(pages / "compare.py", title="Classifiers"),
+            page("som", "Self-organizing map"),
+            page("rules", "Rules"),
+            page("review", "Expert review"),
+            page("network", "Bayesian network"),
+            page("compare", "Classifiers"),
         ],
         "Act": [
-            st.Page(pages / "patrol.py", title="Patrol plan"),
-            st.Page(pages / "driver_warnings.py", title="Driver warnings"),
-            st.Page(pages / "briefing.py", title="Briefing"),
-            st.Page(pages / "presentation.py", title="Presentation"),
+            page("patrol", "Patrol plan"),
+            page("driver_warnings", "Driver warnings"),
+            page("briefing", "Briefing"),
+            page("presentation", "Presentation"),
         ],
         "Data": [
-            st.Page(pages / "import_files.py", title="Import", url_path="import"),
-            st.Page(pages / "quality.py", title="Quality"),
-            st.Page(pages / "groupings.py", title="Groupings"),
+            page("import_files", "Import", path="import"),
+            page("quality", "Quality"),
+            page("groupings", "Groupings"),
+            page("audit", "Audit log"),
         ],
     }
+    if not may("records"):  # so few pages need no menus
+        navigation = {"": [each for section in navigation.values() for each in section]}
     show(st.navigation(navigation, position="top"))
 
 
 # As a plain script beside a pages/ folder, a deep link on a cold start would skip this file and its guard.
-app = st.App(main, middleware=[Middleware(LoopbackOnly)])
+app = st.App(main, middleware=[Middleware(Guard)])

@@ -9,7 +9,7 @@ from blackspot.store.counts import count_by
 from blackspot.store.workspace import LONGEST_NAME, Workspace
 from blackspot.ui import address
 from blackspot.ui.cache import cached
-from blackspot.ui.downloads import file_name
+from blackspot.ui.downloads import download_file
 from blackspot.ui.frame import explained
 from blackspot.ui.grouping import edit_groups
 from blackspot.ui.text import plain
@@ -61,14 +61,15 @@ with left, explained():
             address.put("where", None)
             address.put("grouping", None)
             st.rerun()
-        st.download_button(
+        download_file(
             "Download as TOML",
-            changed.to_toml,
-            file_name(name, "toml"),
+            lambda: changed.to_toml().encode(),
+            name,
+            "toml",
+            details={},
+            records=False,
             key="grouping_toml",
-            on_click="ignore",
             type="tertiary",
-            icon=":material/download:",
         )
     if current == name:
         st.caption("This grouping is in use. Turn it off under “Dates and grouping” on the other pages.")

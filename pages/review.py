@@ -7,19 +7,28 @@ from blackspot.records.spelling import folded
 from blackspot.review.queue import LONGEST_NAME
 from blackspot.review.register import register
 from blackspot.store.workspace import Workspace
-from blackspot.ui import address
+from blackspot.ui import access, address
 from blackspot.ui.frame import explained
-from blackspot.ui.review.judging import queue_tab
+from blackspot.ui.review.judging import current_reviewer, queue_tab
 from blackspot.ui.review.register import agreement_tab, outside_tab, register_tab
 from blackspot.ui.text import plain
 
 with st.container(horizontal=True, vertical_alignment="center"):
     st.title("Expert review", anchor=False)
-    label = "Your name (unverified)"
-    st.caption(label, width="content")  # beside the box, to leave the height for the evidence
-    reviewer = st.text_input(
-        label, max_chars=LONGEST_NAME, key="reviewer", persist_state="session", label_visibility="collapsed", width=220
-    )
+    if signed_in := access.user().address:
+        st.caption(f"Your verdicts are signed {plain(signed_in)}", width="content")
+    else:
+        label = "Your name (unverified)"
+        st.caption(label, width="content")  # beside the box, to leave the height for the evidence
+        st.text_input(
+            label,
+            max_chars=LONGEST_NAME,
+            key="reviewer",
+            persist_state="session",
+            label_visibility="collapsed",
+            width=220,
+        )
+reviewer = current_reviewer()
 if problem := st.session_state.pop("verdict_problem", None):
     st.error(plain(problem))
 version = address.selection().version
@@ -32,8 +41,8 @@ if not standings:
 if not folded(reviewer):
     raise MissingDataError(f"Type your name above to start. Entries in the register: {len(standings):,}.")
 
-titles = ["Your queue", "Register", "Agreement", "Outside expert"]
-queue, whole, agreement, outside = st.tabs(titles, key="review_tab", on_change="rerun")
+titles = ["Your queue", "Register", "Agreement", *(["Outside expert"] if access.may("workbooks") else [])]
+queue, whole, agreement, *outside = st.tabs(titles, key="review_tab", on_change="rerun")
 if queue.open:
     with queue, explained():
         queue_tab(standings, reviewer)
@@ -43,6 +52,6 @@ if whole.open:
 if agreement.open:
     with agreement:
         agreement_tab(standings, reviewer)
-if outside.open:
-    with outside, explained():
+if outside and outside[0].open:
+    with outside[0], explained():
         outside_tab(standings, version)

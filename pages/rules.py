@@ -6,6 +6,7 @@ from blackspot.review.claims import rule_claim
 from blackspot.rules.evidence import rule_evidence
 from blackspot.rules.mining import find_rules
 from blackspot.rules.report import account, later_words
+from blackspot.ui.access import may
 from blackspot.ui.cache import cached
 from blackspot.ui.evidence import send_button, show_evidence
 from blackspot.ui.frame import explained, selected_crashes
@@ -52,8 +53,9 @@ if stated:
             show_evidence(claim, evidence, records)
         if own.open:
             send_button("Send it for review", selection.version, [claim], key="send_hypothesis")
-        with st.expander("Its crashes", key="rule_crashes", on_change="rerun") as listing:
-            if listing.open:
-                crash_table(records.at("crash"), "crashes of the rule", rule=claim.title)
+        if may("records"):
+            with st.expander("Its crashes", key="rule_crashes", on_change="rerun") as listing:
+                if listing.open:
+                    crash_table(records.at("crash"), "crashes of the rule", rule=claim.title)
 st.caption("These are shares among recorded crashes, not risks per journey, and a rule is not a cause.")
 bring_into_view("rule_evidence")

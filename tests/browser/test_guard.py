@@ -1,12 +1,9 @@
-"""The dashboard answers only a browser on its own computer."""
+"""Without sign-in, the dashboard answers only a browser on its own computer."""
 
-import asyncio
 import http.client
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from blackspot.ui.server import LoopbackOnly
 from tests.browser.driving import PATIENCE_S, Server
 
 UPGRADE = {
@@ -44,6 +41,9 @@ def test_this_computer_is_answered(status, headers):
         {"Host": "["},
         {"Origin": "http://crashes.example"},
         {"Origin": "null"},
+        {"Origin": "http://localhost:1"},
+        {"X-Forwarded-Proto": "https"},
+        {"Via": "1.1 proxy"},
         {"Forwarded": "for=192.0.2.1"},
         {"X-Forwarded-For": "127.0.0.1"},
         {"X-Forwarded-Host": "crashes.example"},
@@ -53,16 +53,3 @@ def test_this_computer_is_answered(status, headers):
 def test_other_sites_and_proxies_are_refused(status, headers):
     assert [status(path, headers) for path in ("/", "/media/a.csv", "/_stcore/health")] == [403] * 3
     assert status("/_stcore/stream", headers | UPGRADE) == 403
-
-
-def test_another_computer_is_refused_whatever_host_it_names():
-    sent = []
-
-    async def send(message):
-        sent.append(message)
-
-    scope = {"type": "http", "client": ("192.0.2.1", 1), "headers": [(b"host", b"localhost")]}
-    # In a thread, because Playwright may be running an event loop in this one.
-    with ThreadPoolExecutor() as pool:
-        pool.submit(asyncio.run, LoopbackOnly(None)(scope, None, send)).result()
-    assert sent[0]["status"] == 403

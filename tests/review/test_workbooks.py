@@ -132,7 +132,7 @@ def test_the_register_shows_a_reviewer_only_what_they_have_judged(workspace, tow
     data = register_workbook(register(workspace, town.version), town.version, "Reviewer B")
     book = {sheet.title: list(sheet.values) for sheet in openpyxl.load_workbook(io.BytesIO(data))}
     assert [row[3] for row in book["Register"][1:3]] == ["Disputed", "Awaits your verdict"]
-    assert book["Agreement"][1] == ("Reviewer A and Reviewer B", 1, 0, 0)
+    assert book["Agreement"][1] == ("Reviewer A (unverified) and Reviewer B (unverified)", 1, 0, 0)
     assert book["History"][1][-1] == standing(workspace, town).entry.history[0].seen.words
     assert "Remark 0" in str(book)
     assert "Remark 1" not in str(book)

@@ -61,7 +61,7 @@ def run(
     from blackspot.network.model import as_xmlbif
     from blackspot.network.questions import Question, answer
     from blackspot.network.settings import SCORE_NAMES, NetworkSettings, usual_variables
-    from blackspot.store.export import about, replacing
+    from blackspot.store.export import about, exporting
     from blackspot.store.selecting import split_condition
     from blackspot.store.workspace import Workspace
     from blackspot.workflows.shifts import with_shifts
@@ -94,7 +94,7 @@ def run(
     if classic and (network.arcs - network.sample.knowledge.required) & network.sample.knowledge.against_usual_tiers:
         note("Some of this tree's arrows run against the usual tiers. Add --tier usual to hold it to them.")
     if out:
-        with replacing(out) as sink:
+        with exporting(selection.version, out, "network") as sink:
             sink.write(as_xmlbif(network))
     if as_json:
         return print_json(

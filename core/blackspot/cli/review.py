@@ -23,7 +23,7 @@ def run(
     from blackspot.ingest.reading.archives import from_disk
     from blackspot.review import tables, workbooks
     from blackspot.review.register import register, set_policy
-    from blackspot.store.export import replacing
+    from blackspot.store.export import exporting
     from blackspot.store.workspace import Workspace
     from blackspot.workflows.demo.dataset import open_dataset
 
@@ -39,7 +39,7 @@ def run(
     standings = register(opened, version)
     for path, make in ((out, partial(workbooks.register_workbook, viewer=None)), (form, workbooks.expert_workbook)):
         if path:
-            with replacing(path) as sink:
+            with exporting(version, path, "review workbook") as sink:
                 sink.write(make(standings, version))
     if as_json:
         rows = [

@@ -18,7 +18,7 @@ def run(
 ) -> None:
     """Score a dataset's records with a kept model."""
     from blackspot.classify.scoring import open_model
-    from blackspot.store.export import WRITERS, about, replacing
+    from blackspot.store.export import WRITERS, about, exporting
     from blackspot.store.spreadsheets import rows_of_frame
     from blackspot.store.workspace import Workspace
     from blackspot.workflows.demo.dataset import open_dataset
@@ -29,7 +29,7 @@ def run(
     version, scorer = open_dataset(opened, records), open_model(opened, name, model)
     scores, notes = scorer.score(version)
     note(*notes)
-    with replacing(out) as sink:
+    with exporting(version, out, f"{len(scores):,} scores of records") as sink:
         WRITERS[kind](rows_of_frame(scores), sink, about(scorer.task.selection, model=model, scored=records))
     if as_json:
         return print_json({"rows": len(scores), "file": str(out), "notes": notes})

@@ -4,26 +4,37 @@ from typing import Annotated
 from typer import Option
 
 from blackspot.cli.options import Json, WorkspaceFolder
-from blackspot.cli.output import print_json
+from blackspot.cli.output import note, print_json, say
 
 
 def run(
     port: Annotated[int | None, Option(min=1, max=65535, help="Default: the first free one from 8501.")] = None,
-    address: Annotated[str, Option(help="A loopback address.")] = "127.0.0.1",
+    address: Annotated[str, Option(help="Where to listen. Any but a loopback address needs sign-in.")] = "127.0.0.1",
     tiles: Annotated[str | None, Option(help="The base map: off, public, or your own server's address.")] = None,
+    set_up_sign_in: Annotated[
+        bool, Option("--set-up-sign-in", help="Write the workspace's sign-in.toml, to be filled in, and stop.")
+    ] = False,
     workspace: WorkspaceFolder = None,
     as_json: Json = False,
 ) -> None:
     """Start the dashboard."""
     from blackspot.store.workspace import Workspace
+    from blackspot.ui import sign_in
     from blackspot.ui.figures import tile_setting
     from blackspot.ui.server import free_port, serve
 
-    port = free_port(address, port)
     os.environ["BLACKSPOT_WORKSPACE"] = str(Workspace.open(workspace).root)
+    if set_up_sign_in:
+        path = sign_in.write_template()
+        if as_json:
+            return print_json({"file": str(path)})
+        return say(f"Wrote {path}. Fill it in: the dashboard lets nobody in until you have, or have deleted it.")
+    port = free_port(address, port)
     if tiles:
         os.environ["BLACKSPOT_TILES"] = tiles
     tile_setting()  # a mistake shows here, and not only when a map is first drawn
     if as_json:
         print_json({"address": address, "port": port})
-    serve(address, port, quiet=as_json)
+    elif settings := sign_in.settings():
+        note(f"Listening on {address}, port {port}, with sign-in. Open {settings.url}")
+    return serve(address, port, quiet=as_json)

@@ -54,7 +54,8 @@ def restore_row(
             _join(old, new, crash)
         together = stacked(old, new, first_source=source, first_crash=crash)
         draft = publish(together, scratch, version.dataset, profile, cleaning_of(version), ledger)
-        return workspace.commit(version.dataset, draft, f"Restored line {line} of {name}", after=version)
+        note, detail = f"Restored line {line} of {name}", "Restored a row that was set aside"
+        return workspace.commit(version.dataset, draft, note, after=version, action="correction", detail=detail)
 
 
 def _crash_to_join(old: bench.Bench, new: bench.Bench) -> int | None:

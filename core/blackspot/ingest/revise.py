@@ -1,9 +1,7 @@
 """Changing a dataset after its import. Each change makes a version, and never touches what the source said."""
 
-import getpass
 import math
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 
@@ -16,7 +14,7 @@ from blackspot.ingest.publish import publish
 from blackspot.records.fields import FIELDS, UNKNOWN, Level, field_named
 from blackspot.records.spelling import folded, not_on_offer
 from blackspot.records.version import Version
-from blackspot.store import engine
+from blackspot.store import audit, engine
 from blackspot.store.sql import parquet
 from blackspot.store.workspace import Workspace
 
@@ -34,8 +32,8 @@ class Correctable:
     removed: bool
 
 
-def clean(workspace: Workspace, version: Version, cleaning: Cleaning, note: str) -> Version:
-    """Apply other cleaning to the records as they were read."""
+def clean(workspace: Workspace, version: Version, cleaning: Cleaning, note: str, logged: str = "") -> Version:
+    """Apply other cleaning to the records as they were read. `logged` stands in for a note that names a record."""
     if cleaning == cleaning_of(version):
         return version
     if len(cleaning.corrections) > MOST_CORRECTIONS:
@@ -43,7 +41,7 @@ def clean(workspace: Workspace, version: Version, cleaning: Cleaning, note: str)
     with workspace.scratch() as scratch, engine.workbench(workspace.root, scratch) as connection, workspace.writing():
         records = bench.from_version(connection, version)
         draft = publish(records, scratch, version.dataset, profile_of(version), cleaning, version.manifest.ledger)
-        return workspace.commit(version.dataset, draft, note, after=version)
+        return workspace.commit(version.dataset, draft, note, after=version, action="correction", detail=logged or note)
 
 
 def merge(workspace: Workspace, version: Version, merges: Iterable[tuple[str, str, str | None]]) -> Version:
@@ -172,9 +170,7 @@ def correction_log(workspace: Workspace, version: Version) -> list[tuple[Correct
 def _correction(record: Record, field: str, value: str | None, reason: str, who: str) -> Correction:
     if not reason.strip():
         raise ChoiceError("Say why the record is being changed; the reason is kept in the log.")
-    if not who:
-        with suppress(KeyError, OSError):  # an account that has no name
-            who = getpass.getuser()
+    who = audit.signed_in() or who or audit.actor()
     at = datetime.now(UTC).isoformat(timespec="seconds")
     return record.name.changed(
         field=field, was=record.values.get(field), now=value, reason=reason.strip(), who=who, at=at
@@ -184,7 +180,9 @@ def _correction(record: Record, field: str, value: str | None, reason: str, who:
 def _with_corrections(workspace: Workspace, version: Version, made: list[Correction], note: str) -> Version:
     cleaning, replaced = cleaning_of(version), {correction.subject for correction in made}
     kept = [correction for correction in cleaning.corrections if correction.subject not in replaced]
-    return clean(workspace, version, cleaning.changed(corrections=kept + made), note)
+    fields = ", ".join(sorted({correction.field for correction in made}))
+    logged = f"Corrected {fields}" if fields else "Removed a crash"
+    return clean(workspace, version, cleaning.changed(corrections=kept + made), note, logged)
 
 
 _RANGES = {"longitude": (-180, 180), "latitude": (-90, 90), "hour": (0, 23), "year": (1800, 2200)}

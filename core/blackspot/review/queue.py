@@ -4,10 +4,10 @@ import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Literal, Self
 from uuid import uuid4
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from blackspot.errors import ChoiceError
 from blackspot.geo.distance import distance_m
@@ -17,25 +17,42 @@ from blackspot.records.version import Version
 from blackspot.review.claims import Claim
 from blackspot.review.evidence import Seen, current_evidence
 from blackspot.spots.extents import Reach
+from blackspot.store import audit
 from blackspot.store.workspace import Workspace
 
 Decision = Literal["accept", "reject", "unsure"]
 MOST_AT_ONCE, MOST_IN_REVIEW = 100, 2000
-LONGEST_NAME, LONGEST_TEXT = 80, 2000
+LONGEST_NAME, LONGEST_ADDRESS, LONGEST_TEXT = 80, 254, 2000
+_NUMBERED = """SELECT dataset, (SELECT count(*) FROM claims WHERE dataset = own.dataset AND rowid <= own.rowid)
+               FROM claims AS own WHERE id = ?"""
+
+
+class SignedIn(str):
+    """A reviewer's verified address, as against a name that was only typed."""
+
+
+def author_of(reviewer: str) -> str:
+    """Typed names that differ only in case, accents, spacing or punctuation are one reviewer.
+
+    None is ever a signed-in reviewer, whose key starts with a sign that folding drops.
+    """
+    return f"@{reviewer}" if isinstance(reviewer, SignedIn) else folded(reviewer)
 
 
 class Verdict(Document):
     """`verified` says whether the name comes from a sign-in, or was only typed.
 
-    `workbook` is the hash of the file that it came in, if it was not given on the page.
+    `workbook` is the hash of the file that it came in, if it was not given on the page, and `imported_by` the
+    signed-in user who brought that file in.
     """
 
-    reviewer: str = Field(max_length=LONGEST_NAME)
+    reviewer: str = Field(max_length=LONGEST_ADDRESS)
     verified: bool = False
     decision: Decision
     comment: str = Field("", max_length=LONGEST_TEXT)
     wording: str = Field("", max_length=LONGEST_TEXT)
     workbook: str = ""
+    imported_by: str = ""
     seen: Seen
     at: str = ""
 
@@ -46,10 +63,24 @@ class Verdict(Document):
             raise ValueError("a verdict needs the reviewer's name")
         return " ".join(name.split())
 
+    @model_validator(mode="after")
+    def _typed_names_are_short(self) -> Self:
+        if not self.verified and len(self.reviewer) > LONGEST_NAME:
+            raise ValueError(f"a reviewer's name has at most {LONGEST_NAME} characters")
+        return self
+
     @property
     def author(self) -> str:
-        """Names that differ only in case, accents, spacing or punctuation are one reviewer."""
-        return folded(self.reviewer)
+        return author_of(SignedIn(self.reviewer) if self.verified else self.reviewer)
+
+    @property
+    def signature(self) -> str:
+        return self.reviewer if self.verified else f"{self.reviewer} (unverified)"
+
+    @property
+    def vouched_by(self) -> str:
+        """The signed-in user who answers for it, if there is one."""
+        return self.reviewer if self.verified else self.imported_by
 
     def repeats(self, other: "Verdict") -> bool:
         """The same reviewer says the same on the same evidence."""
@@ -117,6 +148,8 @@ def send(workspace: Workspace, version: Version, claims: Iterable[Claim]) -> int
         [held] = connection.execute("SELECT count(*) FROM claims WHERE dataset = ?", (version.dataset,)).fetchone()
         if held > MOST_IN_REVIEW:
             raise ChoiceError(f"A dataset's register holds at most {MOST_IN_REVIEW:,} entries, so nothing was sent.")
+        if added:
+            audit.record_in(connection, "sent for review", version.dataset, f"New entries: {added}")
     return added
 
 
@@ -137,12 +170,17 @@ def record(workspace: Workspace, verdicts: Iterable[tuple[str, Verdict]]) -> int
     added = 0
     with workspace.transaction(write=True) as connection:
         for key, verdict in verdicts:
-            if not connection.execute("SELECT 1 FROM claims WHERE id = ?", (key,)).fetchone():
+            if not (found := connection.execute(_NUMBERED, (key,)).fetchone()):
                 raise ChoiceError("That entry is no longer in the register: its dataset has been deleted.")
             rows = connection.execute("SELECT verdict FROM verdicts WHERE claim_id = ? ORDER BY number", (key,))
             if _is_new(verdict, [Verdict.model_validate_json(text) for (text,) in rows]):
                 stamped = verdict.model_copy(update={"at": _now()}).model_dump_json()
                 connection.execute("INSERT INTO verdicts (claim_id, verdict) VALUES (?, ?)", (key, stamped))
+                # Not the decision, which other reviewers must not see before giving their own.
+                through = ", in a workbook" if verdict.workbook else ""
+                audit.record_in(
+                    connection, "verdict", found[0], f"On entry {found[1]}, by {verdict.signature}{through}"
+                )
                 added += 1
     return added
 

@@ -10,11 +10,10 @@ from typing import Literal
 from pydantic import Field
 
 from blackspot.records.documents import Document
-from blackspot.records.spelling import folded
 from blackspot.records.version import Version
 from blackspot.review.claims import Claim
 from blackspot.review.evidence import Seen, current_evidence
-from blackspot.review.queue import Entry, Verdict, entries, is_the_same
+from blackspot.review.queue import Entry, Verdict, author_of, entries, is_the_same
 from blackspot.store.workspace import Workspace
 
 Status = Literal["waiting", "approved", "rejected", "disputed", "back in the queue"]
@@ -60,16 +59,25 @@ class Standing:
         return verdict.decision == "accept" and not (self.now.supported or self.now.has_the_counts_of(verdict.seen))
 
     @property
+    def acceptances(self) -> int:
+        """By people who are known to differ. A signed-in user counts once, with all the workbooks that they imported.
+
+        Names that nobody vouches for could be those same people's, so the two kinds are never added together.
+        """
+        vouchers = [verdict.vouched_by for verdict in self.in_force.values() if verdict.decision == "accept"]
+        return max(vouchers.count(""), len(set(vouchers) - {""}))
+
+    @property
     def status(self) -> Status:
         decisions = Counter(verdict.decision for verdict in self.in_force.values())
         if decisions["reject"]:
             return "disputed" if decisions["accept"] else "rejected"
-        if decisions["accept"] >= self.reviewers_needed:
+        if self.acceptances >= self.reviewers_needed:
             return "approved"
         return "back in the queue" if len(self.in_force) < len(self.latest) else "waiting"
 
     def verdict_of(self, reviewer: str) -> Verdict | None:
-        return self.latest.get(folded(reviewer))
+        return self.latest.get(author_of(reviewer))
 
     def awaits(self, reviewer: str) -> bool:
         verdict = self.verdict_of(reviewer)
@@ -114,7 +122,7 @@ def agreements(standings: Iterable[Standing]) -> list[Agreement]:
     found = []
     for verdicts in pairs.values():
         decisions = [(first.decision, second.decision) for first, second in verdicts]
-        names = (verdicts[0][0].reviewer, verdicts[0][1].reviewer)
+        names = (verdicts[0][0].signature, verdicts[0][1].signature)
         found.append(Agreement(names, len(decisions), sum(a == b for a, b in decisions), cohens_kappa(decisions)))
     return found
 

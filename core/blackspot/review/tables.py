@@ -13,10 +13,6 @@ KINDS = {"rule": "Rule", "pattern": "Pattern", "spot": "Black spot"}
 NOT_YET = "Awaits your verdict"
 
 
-def reviewer_of(verdict: Verdict) -> str:
-    return verdict.reviewer if verdict.verified else f"{verdict.reviewer} (unverified)"
-
-
 def kind_of(claim: Claim) -> str:
     """A rule about people can have the same title as one about crashes."""
     return KINDS[claim.kind] + ("" if claim.level == "crash" else f" about {UNITS[claim.level]}")
@@ -28,7 +24,7 @@ def register_table(standings: Sequence[Standing], viewer: str | None) -> pd.Data
         is_open, claim = standing.is_open_to(viewer), standing.entry.claim
         verdicts = list(standing.latest.values()) if is_open else []
         status = standing.status.capitalize() if is_open else NOT_YET
-        given = [f"{reviewer_of(v)}: {v.decision}{' (lapsed)' if standing.has_lapsed(v) else ''}" for v in verdicts]
+        given = [f"{v.signature}: {v.decision}{' (lapsed)' if standing.has_lapsed(v) else ''}" for v in verdicts]
         wordings = " | ".join(v.wording for v in verdicts if v.wording and v.decision == "accept")
         rows.append((number, kind_of(claim), claim.title, status, "; ".join(given), wordings, standing.now.words))
     columns = ["No.", "Kind", "Claim", "Status", "Verdicts", "Wording for drivers", "Evidence now"]
@@ -47,13 +43,14 @@ def history_table(standings: Sequence[Standing], viewer: str | None) -> pd.DataF
 
 
 def _told(verdict: Verdict) -> tuple[object, ...]:
-    said = (verdict.at[:19].replace("T", " "), reviewer_of(verdict), verdict.decision, verdict.comment, verdict.wording)
-    return (*said, "workbook" if verdict.workbook else "page", verdict.seen.version, verdict.seen.words)
+    said = (verdict.at[:19].replace("T", " "), verdict.signature, verdict.decision, verdict.comment, verdict.wording)
+    through = f"workbook imported by {verdict.imported_by}" if verdict.imported_by else "workbook"
+    return (*said, through if verdict.workbook else "page", verdict.seen.version, verdict.seen.words)
 
 
 def disagreement_table(standings: Sequence[Standing], viewer: str | None) -> pd.DataFrame:
     rows = [
-        (number, standing.entry.claim.title, reviewer_of(verdict), verdict.decision, verdict.comment)
+        (number, standing.entry.claim.title, verdict.signature, verdict.decision, verdict.comment)
         for number, standing in enumerate(standings, start=1)
         if standing.is_open_to(viewer) and len({verdict.decision for verdict in standing.latest.values()}) > 1
         for verdict in standing.latest.values()

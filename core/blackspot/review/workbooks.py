@@ -17,6 +17,7 @@ from blackspot.review import tables
 from blackspot.review.evidence import current_evidence
 from blackspot.review.queue import Decision, Verdict, entries, record
 from blackspot.review.register import Standing
+from blackspot.store import audit
 from blackspot.store.export import about
 from blackspot.store.spreadsheets import add_sheet, new_workbook, rows_of_frame
 from blackspot.store.workspace import Workspace
@@ -103,6 +104,7 @@ def import_verdicts(
                 comment=cells[COMMENT],
                 wording=cells[WORDING],
                 workbook=digest,
+                imported_by=audit.signed_in(),
                 seen=seen,
             )
         except ChoiceError as error:

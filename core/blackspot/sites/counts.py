@@ -17,7 +17,7 @@ from blackspot.sites.site import Part, Site
 from blackspot.spots.find import Spot
 from blackspot.spots.members import crashes_in
 from blackspot.store.arrays import severe_crashes
-from blackspot.store.export import WRITERS, about, replacing
+from blackspot.store.export import WRITERS, about, exporting
 from blackspot.store.spreadsheets import rows_of_frame
 
 COLUMNS = ("name", "status", "scheme_date", "crashes", "ksi", "shape", "longitude", "latitude")
@@ -87,7 +87,7 @@ def format_of(path: Path) -> str:
 
 def write_sites(selection: Selection, sites: Sequence[Site], path: Path) -> None:
     kind = format_of(path)
-    with replacing(path) as sink:
+    with exporting(selection.version, path, "sites") as sink:
         if kind == "geojson":
             sink.write(outlines_geojson(selection, sites))
         else:

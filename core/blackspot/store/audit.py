@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from blackspot.store.workspace import Workspace
 
 LONGEST_DETAIL = 500
+COLUMNS = ("When (UTC)", "Who", "Action", "Dataset", "Detail")
 _acting: ContextVar[str] = ContextVar("acting", default="")
 _signed_in: Callable[[], str] = str
 
@@ -28,6 +29,10 @@ class Event:
     action: str
     dataset: str
     detail: str
+
+    def row(self) -> tuple[str, ...]:
+        who = self.who if self.signed_in else f"{self.who} (system user)"
+        return (self.at[:19].replace("T", " "), who, self.action, self.dataset, self.detail)
 
 
 def identify_with(signed_in: Callable[[], str]) -> None:
@@ -46,6 +51,18 @@ def acting_as(address: str) -> Iterator[None]:
         _acting.reset(token)
 
 
+def signed_in() -> str:
+    """The address of the user for whom this is being done, if they have signed in."""
+    return _acting.get() or _signed_in()
+
+
+def actor() -> str:
+    try:
+        return signed_in() or getpass.getuser()
+    except (KeyError, OSError, ImportError):  # a container's user can have a number and no name
+        return "unknown"
+
+
 def record(workspace: "Workspace", action: str, dataset: str = "", detail: str = "") -> None:
     """For what changes nothing in the catalogue, such as an export. `detail` must not quote a record."""
     with workspace.transaction(write=True) as connection:
@@ -54,12 +71,12 @@ def record(workspace: "Workspace", action: str, dataset: str = "", detail: str =
 
 def record_in(connection: sqlite3.Connection, action: str, dataset: str = "", detail: str = "") -> None:
     """In the transaction of a change, so that there is never one without the other."""
-    address, at = _acting.get() or _signed_in(), datetime.now(UTC).isoformat(timespec="seconds")
+    at = datetime.now(UTC).isoformat(timespec="seconds")
     # A file's name can hold bytes that are no text, which SQLite would refuse.
     text = detail[:LONGEST_DETAIL].encode(errors="replace").decode()
     connection.execute(
         "INSERT INTO audit (at, who, signed_in, action, dataset, detail) VALUES (?, ?, ?, ?, ?, ?)",
-        (at, address or _system_user(), bool(address), action, dataset, text),
+        (at, actor(), bool(signed_in()), action, dataset, text),
     )
 
 
@@ -78,7 +95,7 @@ def events(
     with workspace.transaction() as connection:
         statement = f"SELECT * FROM audit WHERE {' AND '.join(given) or 'true'} ORDER BY number DESC LIMIT ?"
         rows = connection.execute(statement, (*given.values(), most))
-        return [Event(number, at, name, bool(signed_in), *rest) for number, at, name, signed_in, *rest in rows]
+        return [Event(number, at, name, bool(verified), *rest) for number, at, name, verified, *rest in rows]
 
 
 def values_in_use(workspace: "Workspace") -> dict[str, list[str]]:
@@ -90,10 +107,3 @@ def values_in_use(workspace: "Workspace") -> dict[str, list[str]]:
             ]
             for column in ("dataset", "who", "action")
         }
-
-
-def _system_user() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError, ImportError):  # a container's user can have a number and no name
-        return "unknown"

@@ -4,16 +4,16 @@ import shutil
 
 from blackspot.errors import ChoiceError
 from blackspot.records.version import Version
+from blackspot.store import audit
 from blackspot.store.catalogue import DATASET_TABLES
 from blackspot.store.workspace import DEMO, Workspace, check_name
 
 
 def roll_back(workspace: Workspace, dataset: str, number: int) -> Version:
     """The earlier version becomes the newest, so the roll-back can itself be undone."""
-    current = workspace.version(dataset)
-    return workspace.commit(
-        dataset, workspace.version(dataset, number), f"Rolled back to version {number}", after=current
-    )
+    current, earlier = workspace.version(dataset), workspace.version(dataset, number)
+    note = f"Rolled back to version {number}"
+    return workspace.commit(dataset, earlier, note, after=current, action="roll-back", detail=note)
 
 
 def rename(workspace: Workspace, dataset: str, name: str) -> None:
@@ -24,6 +24,8 @@ def rename(workspace: Workspace, dataset: str, name: str) -> None:
             raise ChoiceError(f"The name “{name}” is taken. Choose another.")
         for table in DATASET_TABLES:
             connection.execute(f"UPDATE {table} SET dataset = ? WHERE dataset = ?", (name, dataset))
+        audit.record_in(connection, "rename", dataset, f"To “{name}”")
+        audit.record_in(connection, "rename", name, f"From “{dataset}”")
 
 
 def delete(workspace: Workspace, dataset: str) -> None:
@@ -32,6 +34,7 @@ def delete(workspace: Workspace, dataset: str) -> None:
     with workspace.transaction(write=True) as connection:
         for table in DATASET_TABLES:
             connection.execute(f"DELETE FROM {table} WHERE dataset = ?", (dataset,))
+        audit.record_in(connection, "deletion", dataset, "The whole dataset")
     # Every folder that the catalogue does not name goes, and so also any that a killed import or deletion left.
     # A commit moves its folder in while it holds this same lock, so none can be caught half way.
     with workspace.writing(), workspace.transaction(write=True) as connection:

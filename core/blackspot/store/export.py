@@ -15,10 +15,13 @@ import pyarrow.parquet
 
 from blackspot.errors import ChoiceError, FileError
 from blackspot.records.selection import Selection
+from blackspot.records.version import Version
+from blackspot.store import audit
 from blackspot.store.arrays import require_places
 from blackspot.store.counts import total
 from blackspot.store.listing import all_records
 from blackspot.store.spreadsheets import add_sheet, new_workbook
+from blackspot.store.workspace import Workspace
 
 About = Mapping[str, object]
 MOST_XLSX_ROWS = 1_048_575
@@ -35,9 +38,19 @@ def export(selection: Selection, path: Path) -> int:
         require_places(selection)
     if kind == "xlsx" and rows > MOST_XLSX_ROWS:
         raise ChoiceError(f"A worksheet holds {MOST_XLSX_ROWS:,} rows, and these are {rows:,}. Export them as .csv.")
-    with replacing(path) as sink, all_records(selection) as records:
+    what = f"{rows:,} {selection.unit}, as records"
+    with exporting(selection.version, path, what) as sink, all_records(selection) as records:
         WRITERS[kind](records, sink, about(selection))
     return rows
+
+
+@contextmanager
+def exporting(version: Version, path: Path, what: str) -> Iterator[BinaryIO]:
+    """A file made from a dataset. It appears only once the audit log has it."""
+    with replacing(path) as sink:
+        yield sink
+        workspace = Workspace(version.folder.parent.parent)
+        audit.record(workspace, "export", version.dataset, f"{path.name}: {what}, from version {version.number}")
 
 
 @contextmanager

@@ -11,7 +11,7 @@ import pyarrow as pa
 from blackspot.errors import WorkspaceError
 from blackspot.records.layers import KINDS, Kind, Layer, Settings
 from blackspot.records.version import Version
-from blackspot.store import engine
+from blackspot.store import audit, engine
 from blackspot.store.sql import listed, literal, parquet, quoted
 from blackspot.store.workspace import Workspace, flush
 
@@ -34,12 +34,14 @@ def save_layers(workspace: Workspace, dataset: str, layers: Sequence[tuple[Layer
         rows += [(dataset, _ABOUT, layer.kind, layer.model_dump_json()), (dataset, _TABLE, layer.kind, data)]
     with workspace.transaction(write=True) as connection:
         connection.executemany("REPLACE INTO attachments VALUES (?, ?, ?, ?)", rows)
+        audit.record_in(connection, "import", dataset, f"Map layers: {', '.join(layer.kind for layer, _ in layers)}")
 
 
 def delete_layer(workspace: Workspace, dataset: str, kind: Kind) -> None:
     with workspace.transaction(write=True) as connection:
         statement = "DELETE FROM attachments WHERE dataset = ? AND kind IN (?, ?) AND name = ?"
-        connection.execute(statement, (dataset, _ABOUT, _TABLE, kind))
+        if connection.execute(statement, (dataset, _ABOUT, _TABLE, kind)).rowcount:
+            audit.record_in(connection, "deletion", dataset, f"Map layer: {kind}")
 
 
 def save_settings(workspace: Workspace, dataset: str, settings: Settings) -> None:

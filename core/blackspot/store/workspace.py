@@ -17,7 +17,7 @@ from platformdirs import user_data_path
 from blackspot.errors import ChoiceError, WorkspaceError
 from blackspot.records.spelling import not_on_offer
 from blackspot.records.version import Manifest, Version
-from blackspot.store import catalogue
+from blackspot.store import audit, catalogue
 
 DEMO = "demo"  # the name that is kept for the synthetic town
 LONGEST_NAME = 80
@@ -32,8 +32,7 @@ class Workspace:
     @classmethod
     def open(cls, folder: str | Path | None = None) -> "Workspace":
         """Open `folder`, else BLACKSPOT_WORKSPACE, else the user's data directory, creating it if need be."""
-        chosen = folder or os.environ.get("BLACKSPOT_WORKSPACE") or user_data_path("blackspot", appauthor=False)
-        workspace = cls(Path(chosen).expanduser().resolve())
+        workspace = cls(location(folder))
         with workspace.writing():
             workspace.root.mkdir(mode=0o700, parents=True, exist_ok=True)
             catalogue.migrate(workspace.root / "catalogue.sqlite")  # first, as one from a newer release stays untouched
@@ -101,8 +100,20 @@ class Workspace:
             raise not_on_offer("version", str(number), map(str, versions))
         return versions[number]
 
-    def commit(self, dataset: str, draft: Version, note: str, *, after: Version | None) -> Version:
-        """Make `draft` the dataset's next version, provided that its latest is still `after`."""
+    def commit(
+        self,
+        dataset: str,
+        draft: Version,
+        note: str,
+        *,
+        after: Version | None,
+        action: str = "change",
+        detail: str = "",
+    ) -> Version:
+        """Make `draft` the dataset's next version, provided that its latest is still `after`.
+
+        `note` may name a record. `action` and `detail` are for the audit log, which outlasts it, and so must not.
+        """
         check_name(dataset)
         folder = self.root / "versions" / draft.folder.name
         is_new = draft.folder != folder
@@ -121,16 +132,21 @@ class Workspace:
                 "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?)",
                 (dataset, number, folder.name, made_at, note, draft.manifest.model_dump_json()),
             )
+            audit.record_in(connection, action, dataset, f"Version {number}: {detail}".removesuffix(": "))
         return Version(dataset, number, folder, draft.manifest, made_at, note)
 
     def attach(self, dataset: str, kind: str, name: str, content: str) -> None:
+        """With no content it is only a mark, and is not logged."""
         with self.transaction(write=True) as connection:
             connection.execute("REPLACE INTO attachments VALUES (?, ?, ?, ?)", (dataset, kind, name, content))
+            if content:
+                audit.record_in(connection, "save", dataset, f"{kind} “{name}”")
 
     def detach(self, dataset: str, kind: str, name: str) -> None:
         with self.transaction(write=True) as connection:
-            statement = "DELETE FROM attachments WHERE dataset = ? AND kind = ? AND name = ?"
-            connection.execute(statement, (dataset, kind, name))
+            statement = "DELETE FROM attachments WHERE dataset = ? AND kind = ? AND name = ? RETURNING content != ''"
+            if connection.execute(statement, (dataset, kind, name)).fetchall() == [(True,)]:
+                audit.record_in(connection, "deletion", dataset, f"{kind} “{name}”")
 
     def attachments(self, dataset: str, kind: str) -> dict[str, str]:
         with self.transaction() as connection:
@@ -141,16 +157,23 @@ class Workspace:
         check_name(name)
         with self.transaction(write=True) as connection:
             connection.execute("REPLACE INTO documents VALUES (?, ?, ?)", (kind, name, content))
+            audit.record_in(connection, "save", detail=f"{kind} “{name}”")
 
     def delete_document(self, kind: str, name: str) -> None:
         with self.transaction(write=True) as connection:
-            connection.execute("DELETE FROM documents WHERE kind = ? AND name = ?", (kind, name))
+            if connection.execute("DELETE FROM documents WHERE kind = ? AND name = ?", (kind, name)).rowcount:
+                audit.record_in(connection, "deletion", detail=f"{kind} “{name}”")
 
     def documents(self, kind: str) -> dict[str, str]:
         """By name, the most recently saved first."""
         with self.transaction() as connection:
             statement = "SELECT name, content FROM documents WHERE kind = ? ORDER BY rowid DESC"
             return dict(connection.execute(statement, (kind,)))
+
+
+def location(folder: str | Path | None = None) -> Path:
+    chosen = folder or os.environ.get("BLACKSPOT_WORKSPACE") or user_data_path("blackspot", appauthor=False)
+    return Path(chosen).expanduser().resolve()
 
 
 def flush(path: Path) -> None:

@@ -2,8 +2,6 @@
 
 import codecs
 import io
-import re
-import secrets
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
@@ -22,6 +20,7 @@ from blackspot.store.spreadsheets import rows_of_frame
 from blackspot.store.workspace import Workspace
 from blackspot.ui import access
 from blackspot.ui.cache import cached
+from blackspot.ui.file_names import marked_name
 from blackspot.ui.text import plain
 
 _TITLES = {"csv": "CSV", "xlsx": "Excel", "geojson": "GeoJSON"}
@@ -29,9 +28,7 @@ Source = Callable[[], AbstractContextManager[pa.RecordBatchReader]]
 
 
 def file_name(stem: str, suffix: str) -> str:
-    """Streamlit tells downloads apart by their name and a sample of their bytes, and anyone who knows the resulting
-    address can fetch it. The random part makes each one distinct and unguessable."""
-    return f"{re.sub(r'[^A-Za-z0-9]+', '-', stem).strip('-').lower()}-{secrets.token_hex(8)}.{suffix}"
+    return marked_name(access.user(), stem, suffix)
 
 
 def download_file(
@@ -40,22 +37,47 @@ def download_file(
     """Every download goes through here. `records` says whether it holds any; `look` is for Streamlit's button."""
     if records and not access.may("records"):
         return
-    workspace, address = Workspace.open(), access.user().address
+    # The file is made later and in another thread, which knows nothing of this session.
+    user, workspace, dataset = access.user(), Workspace.open(), str(details.get("dataset") or "")
+    logged = _logged(f"{stem}.{suffix}", details, records)
 
     def content() -> bytes:
-        made = make()
-        with audit.acting_as(address):
-            audit.record(workspace, "download", str(details.get("dataset", "")), f"{stem}.{suffix}")
+        with audit.acting_as(user.address):
+            made = make()
+            audit.record(workspace, "download", dataset, logged)
         return made
 
+    version = f"v{details['version']}" if "version" in details else ""
+    name = file_name(stem if stem.startswith(dataset) else f"{dataset} {version} {stem}", suffix)
     look = {"icon": ":material/download:", "key": f"download:{label}:{stem}:{suffix}"} | look
-    st.download_button(label, content, file_name(stem, suffix), on_click="ignore", **look)
+    st.download_button(label, content, name, on_click="ignore", **look)
 
 
-def download_table(frame: pd.DataFrame, stem: str, details: About, *, label: str = "Download") -> None:
+def _logged(name: str, details: About, records: bool) -> str:
+    """The filter's fields but not its values, which could pick out a person."""
+    where = details.get("where")
+    fields = dict.fromkeys(text.partition("=")[0] for text in where) if isinstance(where, list) else {}
+    parts = {
+        "holds records": records,
+        f"from version {details.get('version')}": "version" in details,
+        f"filtered by {', '.join(fields)}": fields,
+    }
+    return ", ".join([name, *(words for words, applies in parts.items() if applies)])
+
+
+def download_table(
+    frame: pd.DataFrame, stem: str, details: About, *, label: str = "Download", records: bool = False
+) -> None:
     kinds = ["csv", "xlsx", *(["geojson"] if {"longitude", "latitude"} <= set(frame.columns) else [])]
     writers = WRITERS | {"geojson": partial(write_geojson, shapes="outline")}
-    _menu(label, lambda: nullcontext(rows_of_frame(frame)), {kind: writers[kind] for kind in kinds}, stem, details)
+    _menu(
+        label,
+        lambda: nullcontext(rows_of_frame(frame)),
+        {kind: writers[kind] for kind in kinds},
+        stem,
+        details,
+        records,
+    )
 
 
 def download_records(selection: Selection, stem: str, *, label: str = "Download", **settings: object) -> None:
@@ -67,17 +89,23 @@ def download_records(selection: Selection, stem: str, *, label: str = "Download"
         {kind: WRITERS[kind] for kind in kinds},
         stem,
         about(selection, **settings),
+        records=True,
     )
 
 
-def _menu(label: str, source: Source, writers: Mapping[str, Callable[..., None]], stem: str, details: About) -> None:
+def _menu(
+    label: str, source: Source, writers: Mapping[str, Callable[..., None]], stem: str, details: About, records: bool
+) -> None:
+    if records and not access.may("records"):
+        return
     with st.popover(label, icon=":material/download:", type="tertiary"):
         with st.container(horizontal=True):
             for kind, writer in writers.items():
-                name = file_name(f"{details['dataset']} v{details['version']} {stem}", kind)
                 content = partial(_content, source, kind, writer, details)
-                st.download_button(_TITLES[kind], content, name, key=f"download:{stem}:{kind}", on_click="ignore")
-        st.caption(plain("Made from " + "; ".join(f"{key} {_shown(value)}" for key, value in details.items() if value)))
+                key = f"download:{stem}:{kind}"
+                download_file(_TITLES[kind], content, stem, kind, details=details, records=records, key=key, icon=None)
+        if made_from := "; ".join(f"{key} {_shown(value)}" for key, value in details.items() if value):
+            st.caption(plain(f"Made from {made_from}"))
 
 
 def _shown(value: object) -> str:

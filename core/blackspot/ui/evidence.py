@@ -8,6 +8,7 @@ import streamlit as st
 
 from blackspot.charts import maps
 from blackspot.charts.rules import counts_by_year, course_by_year
+from blackspot.counting.disclosure import FEWEST
 from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.review.claims import Claim
@@ -15,8 +16,10 @@ from blackspot.review.evidence import spot_at
 from blackspot.review.queue import send
 from blackspot.rules.evidence import Evidence
 from blackspot.rules.wording import percent
-from blackspot.store.cells import cells, surroundings
+from blackspot.store.cells import box_around, cells, surroundings
+from blackspot.store.crowded_cells import crowded_cells
 from blackspot.store.workspace import Workspace
+from blackspot.ui.access import may
 from blackspot.ui.cache import cached
 from blackspot.ui.figures import chart, close_up, draw_map
 from blackspot.ui.frame import explained
@@ -50,12 +53,26 @@ def _map(claim: Claim, records: Selection) -> None:
     if claim.place and claim.place.longitude is None:
         st.caption("A stretch between kilometre posts has no coordinates, so there is no map.")
         return
+    if not may("records"):
+        _binned_map(claim, records)
+        return
     if claim.place:
         close_up(records.at("crash"), cached(spot_at, records, claim.place), size_px=(320, 220))
         return
     context = maps.faint_crashes(cached(cells, surroundings(records), most=4000))
     own = maps.dots(cached(cells, records, most=4000))
     draw_map(records, [context, own], "Map of the rule's crashes", size_px=(320, 240))
+
+
+def _binned_map(claim: Claim, records: Selection) -> None:
+    own = cached(crowded_cells, records)
+    if claim.place:
+        spot = cached(spot_at, records, claim.place)
+        frame, ground = box_around(spot.longitude, spot.latitude, 4 * spot.radius_m), maps.disc(spot)
+    else:
+        frame, ground = None, maps.faint_crashes(cached(crowded_cells, surroundings(records)))
+    draw_map(records, [ground, maps.dots(own)], "Map of its crashes, in groups", size_px=(320, 200), close_up=frame)
+    st.caption(f"Each dot stands for {FEWEST} or more crashes. Only analysts see single ones.")
 
 
 def _two_by_two(evidence: Evidence, group: str, others: str, outcome: str, unit: str) -> None:

@@ -1,18 +1,19 @@
 """What surrounds every page: the choice of dataset, the shared filter, and the handling of users' mistakes."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
-from blackspot.errors import BlackspotError, MissingDataError
+from blackspot.errors import BlackspotError, ChoiceError, MissingDataError
 from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.shipped import APP_FOLDER
 from blackspot.store.counts import total
+from blackspot.store.selecting import split_condition
 from blackspot.store.workspace import DEMO, Workspace
-from blackspot.ui import address
+from blackspot.ui import access, address
 from blackspot.ui.cache import cached
 from blackspot.ui.filters import bound, filter_widgets, selection_from_address
 from blackspot.ui.records import find_by_reference
@@ -23,7 +24,7 @@ from blackspot.workflows.demo.dataset import open_dataset
 ICON = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32">
 <circle cx="16" cy="16" r="15" fill="#E69F00"/><circle cx="16" cy="16" r="8" fill="#1B1F24"/></svg>"""
 _NARROW_MARGINS = "<style>[data-testid=stMainBlockContainer] { padding-inline: 2rem }</style>"
-WITHOUT_DATASET = ("import",)
+WITHOUT_DATASET = ("import", "audit")
 WITHOUT_FILTER = ("quality", "groupings", "review")
 LATEST_YEARS = {"black_spots": 5, "site": 5}
 
@@ -31,11 +32,24 @@ LATEST_YEARS = {"black_spots": 5, "site": 5}
 def show(page: StreamlitPage) -> None:
     st.logo(ICON)
     st.html(_NARROW_MARGINS)
-    address.read_url(page.url_path)
+    if not access.admitted():
+        return
+    path = page.url_path
+    if not path and not access.may(path):
+        st.switch_page(APP_FOLDER / "pages/briefing.py")
+    address.read_url(path)
+    has_sidebar = False
     with explained():
-        if page.url_path in WITHOUT_DATASET or _sidebar(Workspace.open(), page.url_path):
+        if not access.may(path):
+            st.warning(f"{page.title} is not open to your role. Choose a page at the top.")
+        elif path in access.SHARED_PAGES and not access.may("records"):
+            _fix_to_shared(Workspace.open())
+            page.run()
+        elif not (has_sidebar := path not in WITHOUT_DATASET) or _sidebar(Workspace.open(), path):
             address.write_url()
             page.run()
+    with st.sidebar if has_sidebar else nullcontext():
+        access.account()
 
 
 @contextmanager
@@ -57,6 +71,22 @@ def selected_crashes() -> Selection:
     return selection
 
 
+def _fix_to_shared(workspace: Workspace) -> None:
+    """What an analyst has shared, whatever the address says: two filters of one's own could single out a crash."""
+    from blackspot.workflows.shared_briefing import shared_briefing
+
+    if (shared := shared_briefing(workspace)) is None:
+        raise MissingDataError("No briefing has been shared yet. An analyst can share one from the Briefing page.")
+    try:
+        selection = shared.selection(workspace)
+    except BlackspotError as error:  # whose message can list values of the records
+        raise MissingDataError(
+            "The shared briefing no longer fits its data. Ask an analyst to share it again."
+        ) from error
+    address.set_selection(selection)
+    _say_if_synthetic(selection.version, offer_import=False)
+
+
 def _sidebar(workspace: Workspace, page: str) -> bool:
     """False if the address asks for something that is not there; the page then says so and offers a way out."""
     names = [*(name for name in workspace.datasets() if name != DEMO), DEMO]
@@ -65,6 +95,8 @@ def _sidebar(workspace: Workspace, page: str) -> bool:
     st.sidebar.selectbox("Dataset", names, format_func=lambda n: "demo (synthetic town)" if n == DEMO else n, **choice)
     try:
         version = _version(workspace, name)
+        if not access.may("records"):
+            _require_categories(version)
         selection = selection_from_address(workspace, version, LATEST_YEARS.get(page))
     except BlackspotError as error:
         st.error(f"This view cannot be shown. {plain(error)}")
@@ -77,17 +109,34 @@ def _sidebar(workspace: Workspace, page: str) -> bool:
         if page not in WITHOUT_FILTER:
             with explained():
                 filter_widgets(workspace, selection)
-        find_by_reference(selection)
+        if access.may("records"):
+            find_by_reference(selection)
         if version.manifest.credit:
             st.caption(f"Source: {plain(version.manifest.credit)}")
+    _say_if_synthetic(version, offer_import=names == [DEMO] and access.may("import"))
+    return True
+
+
+def _require_categories(version: Version) -> None:
+    """A reference or an exact place in the filter would be a way to look up one crash."""
+    whole = Selection(version)
+    for text in address.get_all("where"):
+        try:
+            name, _ = split_condition(text, whole)
+        except BlackspotError:  # a grouping's field, or a mistake that the filter itself will name
+            continue
+        if not whole.filterable[name].countable:
+            raise ChoiceError("Only analysts can filter by a field that picks out single crashes.")
+
+
+def _say_if_synthetic(version: Version, *, offer_import: bool) -> None:
     if version.manifest.synthetic:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.badge("Synthetic data: the town and its crashes are invented", color="orange", icon=":material/science:")
-            if names == [DEMO]:
+            if offer_import:
                 st.page_link(
                     APP_FOLDER / "pages/import_files.py", label="Import your own records", icon=":material/upload:"
                 )
-    return True
 
 
 def _version(workspace: Workspace, name: str) -> Version:

@@ -6,6 +6,7 @@ import streamlit as st
 from blackspot.records.selection import Selection
 from blackspot.store.counts import total
 from blackspot.store.listing import exported, first_records, with_reference
+from blackspot.ui.access import may
 from blackspot.ui.cache import cached
 from blackspot.ui.downloads import download_records
 
@@ -59,6 +60,9 @@ def _recorded(selection: Selection) -> list[str]:
 
 def crash_table(selection: Selection, stem: str, **settings: object) -> None:
     """`settings` are those that picked these crashes, for the download to state."""
+    if not may("records"):
+        st.caption("Only analysts see single crashes.")
+        return
     count = cached(total, selection)
     st.dataframe(
         cached(in_words, selection, tuple(_recorded(selection))),

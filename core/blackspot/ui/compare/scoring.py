@@ -37,7 +37,7 @@ def scoring_tab(result: Result) -> None:
         scores, notes = cached(scorer.score, with_layers(workspace, workspace.version(other)))
         st.caption(plain(" ".join([f"{len(scores):,} records; the download has them all.", *notes])))
         st.dataframe(scores.head(_ROWS_SHOWN), hide_index=True, alt="The first scores")
-        download_table(scores, "scores", about(scorer.task.selection, model=chosen, scored=other))
+        download_table(scores, "scores", about(scorer.task.selection, model=chosen, scored=other), records=True)
 
 
 def _what_if(scorer: Scorer, name: str) -> None:

@@ -134,7 +134,7 @@ def _layers(workspace: Workspace, version: Version) -> None:
             st.dataframe(frame, hide_index=True, placeholder="", height=250 if len(frame) > 6 else "auto", alt=title)
             if len(frame) == MOST_LISTED:
                 st.caption(f"These are the first {MOST_LISTED:,}. An export of the records has every crash's match.")
-            download_table(frame, report.LISTS[title], about(Selection(version)))
+            download_table(frame, report.LISTS[title], about(Selection(version)), records=True)
 
 
 def _map(version: Version) -> None:

@@ -6,7 +6,7 @@ from blackspot.ingest.importer import Options, profile_of
 from blackspot.ingest.mapping.profile import Profile
 from blackspot.store import documents
 from blackspot.store.workspace import Workspace, free_name
-from blackspot.ui.downloads import file_name
+from blackspot.ui.downloads import download_file
 from blackspot.ui.text import plain
 
 _PROPOSE = "(none: work the columns out afresh)"
@@ -55,13 +55,13 @@ def name_to_save_as(workspace: Workspace, profile: Profile, dataset: str) -> str
 
 
 def download_profile(profile: Profile) -> None:
-    name = file_name(f"{profile.name} profile", "toml")
-    st.download_button(
+    download_file(
         "Download the profile",
-        profile.to_toml,
-        name,
+        lambda: profile.to_toml().encode(),
+        f"{profile.name} profile",
+        "toml",
+        details={},
+        records=False,
         key="download_profile",
-        on_click="ignore",
         type="tertiary",
-        icon=":material/download:",
     )

@@ -8,7 +8,7 @@ from blackspot.network.questions import Question
 from blackspot.network.saved import SavedNetwork, delete_network, save_network, saved_networks
 from blackspot.store.workspace import LONGEST_NAME, Workspace
 from blackspot.ui import address
-from blackspot.ui.downloads import file_name
+from blackspot.ui.downloads import download_file
 from blackspot.ui.frame import explained
 from blackspot.ui.network.state import Work
 
@@ -48,11 +48,12 @@ def saving(network: Network, question: Question, work: Work) -> None:
                     on_click=delete_network,
                     args=(workspace, dataset, name),
                 )
-        st.download_button(
+        download_file(
             "Export the network as XMLBIF",
             lambda: as_xmlbif(network),
-            file_name(f"{dataset} network", "xml"),
+            "network",
+            "xml",
+            details={"dataset": dataset},
+            records=False,
             key="xmlbif",
-            on_click="ignore",
-            icon=":material/download:",
         )

@@ -34,7 +34,7 @@ def listing(
     with st.container(horizontal=True, vertical_alignment="center"):
         if action and not st.button(action, disabled=not ticked, type="primary"):
             ticked = []
-        download_table(frame, stem, about(Selection(version)))
+        download_table(frame, stem, about(Selection(version)), records=True)
     return ticked
 
 

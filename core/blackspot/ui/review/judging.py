@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import streamlit as st
 
 from blackspot.errors import BlackspotError, ChoiceError
-from blackspot.records.spelling import folded
 from blackspot.review.evidence import Seen, records_of
-from blackspot.review.queue import LONGEST_TEXT, Decision, Verdict, record
+from blackspot.review.queue import LONGEST_TEXT, Decision, SignedIn, Verdict, author_of, record
 from blackspot.review.register import Standing
 from blackspot.review.tables import kind_of
 from blackspot.store.workspace import Workspace
+from blackspot.ui import access
 from blackspot.ui.cache import cached
 from blackspot.ui.evidence import show_evidence
 from blackspot.ui.frame import explained
@@ -27,6 +27,12 @@ _ARMING = """<style>
 @keyframes arming { from, to { pointer-events: none; opacity: 0.5; } }
 [class*="st-key-verdict-"] button { animation: arming 0.6s; }
 </style>"""
+
+
+def current_reviewer() -> str:
+    """The signed-in address, or where there is no sign-in, the name that was typed."""
+    address = access.user().address
+    return SignedIn(address) if address else st.session_state.get("reviewer", "")
 
 
 def queue_tab(standings: Sequence[Standing], reviewer: str) -> None:
@@ -63,8 +69,8 @@ def judge(standing: Standing, reviewer: str) -> None:
 def _verdict_form(standing: Standing, reviewer: str) -> None:
     entry, earlier = standing.entry, standing.verdict_of(reviewer)
     # Others' verdicts do not change the key, as that would empty what is being typed.
-    given = sum(verdict.author == folded(reviewer) for verdict in entry.history)
-    key = f"verdict:{entry.id}:{folded(reviewer)}:{given}"
+    given = sum(verdict.author == author_of(reviewer) for verdict in entry.history)
+    key = f"verdict:{entry.id}:{author_of(reviewer)}:{given}"
     comment, wording = (earlier.comment, earlier.wording) if earlier else ("", "")
     st.html(_ARMING)
     with st.form(key, border=False, enter_to_submit=False), st.container(horizontal=True, vertical_alignment="bottom"):
@@ -85,9 +91,16 @@ def _verdict_form(standing: Standing, reviewer: str) -> None:
 def _give(entry: str, seen: Seen, reviewer: str, decision: Decision, key: str) -> None:
     comment, wording = (st.session_state[f"{key}:{name}"].strip() for name in ("comment", "wording"))
     try:
-        if folded(st.session_state["reviewer"]) != folded(reviewer):
+        if author_of(current_reviewer()) != author_of(reviewer) or not access.may("review"):
             raise ChoiceError("The name changed at the same moment. Give it again.")
-        verdict = Verdict.checked(reviewer=reviewer, decision=decision, comment=comment, wording=wording, seen=seen)
+        verdict = Verdict.checked(
+            reviewer=str(reviewer),
+            verified=isinstance(reviewer, SignedIn),
+            decision=decision,
+            comment=comment,
+            wording=wording,
+            seen=seen,
+        )
         record(Workspace.open(), [(entry, verdict)])
     except BlackspotError as error:
         st.session_state["verdict_problem"] = f"That verdict was not saved. {error}"

@@ -1,16 +1,19 @@
 """The register, the reviewers' agreement, and the workbook for an outside expert."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import streamlit as st
 
 from blackspot.ingest.reading.archives import File
+from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.review import tables, workbooks
 from blackspot.review.register import MOST_REVIEWERS_NEEDED, Standing, policy, set_policy
+from blackspot.store.export import about
 from blackspot.store.workspace import Workspace
-from blackspot.ui.downloads import file_name
+from blackspot.ui import access
+from blackspot.ui.downloads import download_file
 from blackspot.ui.filters import bound
 from blackspot.ui.review.judging import judge
 from blackspot.workflows.demo.dataset import open_dataset
@@ -21,11 +24,11 @@ _WIDTHS = {"No.": 45, "Claim": 370, "Status": 130, "Verdicts": 385}
 def register_tab(standings: Sequence[Standing], version: Version, reviewer: str) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         content = partial(workbooks.register_workbook, standings, version, reviewer)
-        _download("Download the register", content, f"{version.dataset} register")
-        with st.popover("Settings", icon=":material/tune:", type="tertiary"):
-            workspace = Workspace.open()
-            needed = bound("reviewers_needed", policy(workspace).reviewers_needed, partial(set_policy, workspace))
-            st.number_input("Acceptances needed for approval, in every dataset", 1, MOST_REVIEWERS_NEEDED, **needed)
+        download_file(
+            "Download the register", content, "register", "xlsx", details=about(Selection(version)), records=False
+        )
+        if access.may("settings"):
+            _settings()
         st.caption("Click a row to see or judge it. Others' verdicts are hidden until you give your own.")
     with st.spinner("Checking each entry against the data"):
         table = tables.register_table(standings, reviewer)
@@ -45,6 +48,13 @@ def register_tab(standings: Sequence[Standing], version: Version, reviewer: str)
         if len(history := tables.history_table([standing], reviewer)):
             st.subheader("History", anchor=False)
             st.dataframe(history.drop(columns=["No.", "Claim"]), hide_index=True, alt="Its verdicts")
+
+
+def _settings() -> None:
+    with st.popover("Settings", icon=":material/tune:", type="tertiary"):
+        workspace = Workspace.open()
+        needed = bound("reviewers_needed", policy(workspace).reviewers_needed, partial(set_policy, workspace))
+        st.number_input("Acceptances needed for approval, in every dataset", 1, MOST_REVIEWERS_NEEDED, **needed)
 
 
 def agreement_tab(standings: Sequence[Standing], reviewer: str) -> None:
@@ -74,17 +84,13 @@ def outside_tab(standings: Sequence[Standing], version: Version) -> None:
         "Send the workbook to an expert, and import it here when they have filled it in. "
         "It has each claim with its counts, but no crash record and nobody's verdict."
     )
+    if access.user().address:
+        st.caption("You vouch for what you import: towards approval, it and your own verdict count as one acceptance.")
     content = partial(workbooks.expert_workbook, standings, version)
-    _download("Download the workbook", content, f"{version.dataset} review")
+    download_file("Download the workbook", content, "review", "xlsx", details=about(Selection(version)), records=False)
     upload = st.file_uploader("The filled-in workbook", max_upload_size=20)
     if upload and st.button("Import its verdicts", type="primary"):
         workspace, file = Workspace.open(), File(upload.name, upload.getvalue())
         numbered = partial(open_dataset, workspace, version.dataset)
         added = workbooks.import_verdicts(workspace, version.dataset, file, numbered)
         st.success(f"New verdicts: {added:,}." if added else "All of its verdicts were imported before.")
-
-
-def _download(label: str, content: Callable[[], bytes], stem: str) -> None:
-    st.download_button(
-        label, content, file_name(stem, "xlsx"), key=label, on_click="ignore", icon=":material/download:"
-    )

@@ -19,7 +19,7 @@ from blackspot.store.cells import cells, inside, squares_meeting
 from blackspot.store.counts import worst_crashes
 from blackspot.store.export import about
 from blackspot.ui.cache import cached
-from blackspot.ui.downloads import download_table, file_name
+from blackspot.ui.downloads import download_file, download_table
 from blackspot.ui.evidence import send_button
 from blackspot.ui.figures import chart, draw_map, severity_legend
 from blackspot.ui.patterns import caveat_list, profile_frame, profile_table
@@ -129,13 +129,14 @@ def kept_view(selection: Selection, sites: tuple[Site, ...]) -> None:
     st.caption("Click a site to open it. A crash inside several counts at the smallest, or of equals at the newest.")
     with st.container(horizontal=True):
         download_table(table, "sites", about(selection), label="Download the list")
-        st.download_button(
+        download_file(
             "Download the outlines",
             lambda: outlines_geojson(selection, sites),
-            file_name(f"{selection.version.dataset} site outlines", "geojson"),
+            "site outlines",
+            "geojson",
+            details=about(selection),
+            records=False,
             key="site_outlines",
-            on_click="ignore",
-            icon=":material/download:",
             type="tertiary",
         )
 

@@ -12,6 +12,7 @@ from blackspot.records.fields import FIELDS
 from blackspot.records.version import Version
 from blackspot.spots.find import MOST_SPOTS, RADIUS_LIMITS_M
 from blackspot.ui.cache import cached
+from blackspot.ui.downloads import download_file
 from blackspot.workflows.local_time import time_zone
 from blackspot.workflows.warnings.publishing import with_zone
 
@@ -32,9 +33,7 @@ def site_settings(version: Version) -> Settings:
             help="Open-Meteo is free for non-commercial use only. A firm needs its paid address, or its own server.",
         )
         upload = st.file_uploader("Your own wording", type="toml", max_upload_size=1)
-        st.download_button(
-            "Templates to edit", TEMPLATES.read_bytes, "wording.toml", on_click="ignore", icon=":material/download:"
-        )
+        download_file("Templates to edit", TEMPLATES.read_bytes, "wording", "toml", details={}, records=False)
         place = st.container()
     wording = amendments_in(upload.name, upload.getvalue()) if upload else ""
     names = language_names(wording)

@@ -1,7 +1,6 @@
 """The views of the Driver warnings page."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import pandas as pd
 import pydeck
@@ -21,7 +20,7 @@ from blackspot.store.cells import cells, precise
 from blackspot.store.export import about
 from blackspot.store.workspace import Workspace
 from blackspot.ui.cache import cached
-from blackspot.ui.downloads import download_table, file_name
+from blackspot.ui.downloads import download_file, download_table
 from blackspot.ui.figures import draw_map
 from blackspot.ui.text import plain
 from blackspot.workflows.warnings.preview import Drive, Response, account_table, response_table
@@ -55,11 +54,18 @@ def route(plan: Plan, found: Sequence[Response], situation: Situation, language:
         stops = tuple(plan.sites[r.spot].at for r in [r for r in found if r.said] or found)
         way = cached(demo_route, plan.selection.version, stops)
     drive = Drive(plan, way, situation, speed_kmh, language)
-    table, name = drive.table(), file_name(f"{plan.pack.title} route hazards", "html")
-    sheet = partial(route_sheet, drive, circumstances)
-    controls.download_button(
-        "List to print", sheet, name, key="route_sheet", on_click="ignore", icon=":material/print:"
-    )
+    table = drive.table()
+    with controls:
+        download_file(
+            "List to print",
+            lambda: route_sheet(drive, circumstances).encode(),
+            "route hazards",
+            "html",
+            details=_about(plan),
+            records=False,
+            key="route_sheet",
+            icon=":material/print:",
+        )
     with right:
         st.iframe(drive.replay(), height=520, alt="The phone's page, driving the route")
         st.caption("Press Start. It hurries between warnings, and skips one that would crowd the last.")
@@ -118,21 +124,26 @@ def publishing(plan: Plan) -> None:
         f"their risk levels and {sum(account.spots > 0 for account in approved):,} approved rules: no crash record, "
         f"no draft, and nothing that rests on fewer than {FEWEST} crashes. Publish again when a verdict changes."
     )
-    workspace, name = Workspace.open(), file_name(f"{plan.pack.title} driver warnings", "zip")
-    left.download_button(
-        "Publish as a zip",
-        lambda: publish(workspace, plan.selection, plan.settings).zipped(),
-        name,
-        key="publish",
-        type="primary",
-        on_click="ignore",
-        icon=":material/download:",
-    )
+    workspace = Workspace.open()
+    with left:
+        download_file(
+            "Publish as a zip",
+            lambda: publish(workspace, plan.selection, plan.settings).zipped(),
+            "driver warnings",
+            "zip",
+            details=_about(plan),
+            records=False,
+            key="publish",
+            type="primary",
+        )
     left.caption(plain(" ".join([f"Days and times are those of {plan.pack.time_zone}.", *plan.notes])))
     if address := right.text_input("Address where it will be hosted", placeholder="https://").strip():
         code = cached(qr_code, address)
         right.image(code, width=200, output_format="PNG", alt="The QR code of the address")
-        right.download_button("QR code", code, "warnings-qr-code.png", on_click="ignore", icon=":material/qr_code:")
+        with right:
+            download_file(
+                "QR code", lambda: code, "warnings QR code", "png", details={}, records=False, icon=":material/qr_code:"
+            )
 
 
 def _about(plan: Plan, **more: object) -> dict[str, object]:

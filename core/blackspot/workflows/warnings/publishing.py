@@ -14,6 +14,7 @@ from blackspot.errors import ChoiceError
 from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.review.register import register
+from blackspot.store import audit
 from blackspot.store.workspace import Workspace
 from blackspot.workflows.local_time import time_zone
 
@@ -50,6 +51,10 @@ def publish(workspace: Workspace, selection: Selection, settings: Settings, fold
     plan = draw_up(selection, settings, judged_claims(workspace, selection.version))
     made = datetime.now(ZoneInfo(settings.time_zone)).date()
     files = site_files(plan.pack, settings, made)
+    # First, as a site that is half written may already be public.
+    form = "as a zip" if folder is None else f"to the folder {folder.resolve().name}"
+    detail = f"Driver warnings {form}: {len(plan.pack.spots):,} spots, from version {selection.version.number}"
+    audit.record(workspace, "publish", selection.version.dataset, detail)
     if folder is not None:
         write_site(files, folder)
     return Publication(plan, made, files)

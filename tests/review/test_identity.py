@@ -1,0 +1,56 @@
+"""Signed-in reviewers beside typed names and workbooks."""
+
+import pytest
+
+from blackspot.review import tables
+from blackspot.review.queue import SignedIn, send
+from blackspot.store import audit
+from tests.review.cases import give, rule, standing, year_of
+
+ANA, EVE = "ana@force.test", "eve@force.test"
+
+
+@pytest.fixture
+def town(workspace, dataset):
+    selection = dataset(year_of(2020), name="town")
+    send(workspace, selection.version, [rule(selection)])
+    return selection
+
+
+def test_a_typed_name_neither_replaces_nor_reads_nor_passes_for_a_signed_in_verdict(workspace, town):
+    give(workspace, town, ANA, "reject", verified=True)
+    assert not standing(workspace, town).is_open_to(ANA)
+    give(workspace, town, ANA, "accept")
+    judged = standing(workspace, town)
+    assert (judged.status, judged.verdict_of(SignedIn(ANA)).decision) == ("disputed", "reject")
+    assert tables.register_table([judged], None)["Verdicts"][0] == f"{ANA}: reject; {ANA} (unverified): accept"
+    assert tables.agreement_table([judged], None)["Reviewers"][0] == f"{ANA} and {ANA} (unverified)"
+    details = [event.detail for event in audit.events(workspace, action="verdict")]
+    assert details == [f"On entry 1, by {ANA} (unverified)", f"On entry 1, by {ANA}"]
+
+
+def signed(address):
+    return address, {"verified": True}
+
+
+def imported(name, by):
+    return name, {"workbook": name, "imported_by": by}
+
+
+@pytest.mark.parametrize(
+    ("acceptances", "status"),
+    [
+        ([signed(ANA), signed(EVE)], "approved"),
+        ([signed(ANA), signed("a.na@force.test")], "approved"),
+        ([signed(ANA), imported("Reviewer X", EVE)], "approved"),
+        ([("Reviewer X", {}), ("Reviewer Y", {}), signed(ANA)], "approved"),
+        ([signed(ANA), signed(ANA)], "waiting"),
+        ([signed(ANA), ("Reviewer X", {})], "waiting"),
+        ([signed(ANA), imported("Reviewer X", ANA)], "waiting"),
+        ([imported("Reviewer X", ANA), imported("Reviewer Y", ANA)], "waiting"),
+    ],
+)
+def test_one_signed_in_person_never_counts_twice(workspace, town, acceptances, status):
+    for name, how in acceptances:
+        give(workspace, town, name, "accept", **how)
+    assert standing(workspace, town).status == status
