@@ -1,0 +1,41 @@
+"""Briefing: the selected crashes as a document to hand out, and the force's own monthly bulletin."""
+
+import streamlit as st
+
+from blackspot.report.bulletin import bulletin
+from blackspot.report.rendering import as_html
+from blackspot.store.workspace import Workspace
+from blackspot.ui import access, address
+from blackspot.ui.briefing.choosing import brief_controls, choose_month, current_briefing, share_control
+from blackspot.ui.briefing.printing import report_buttons
+from blackspot.ui.cache import cached
+from blackspot.ui.filters import bound
+from blackspot.ui.frame import selected_crashes
+
+VIEWS = {"briefing": "To hand out", "bulletin": "Monthly bulletin"}
+
+workspace, top = Workspace.open(), st.container(horizontal=True, vertical_alignment="center")
+is_bulletin = address.get("view") == "bulletin" and access.may("records")
+view = "bulletin" if is_bulletin else "briefing"
+with top:
+    st.title("Briefing", anchor=False, width="stretch")
+    if access.may("records"):
+        if not is_bulletin:
+            brief_controls(workspace)
+            share_control(workspace)
+        binding = bound("briefing_view", view, lambda new: address.put("view", None if new == "briefing" else new))
+        st.segmented_control(
+            "Document", VIEWS, format_func=VIEWS.__getitem__, required=True, label_visibility="collapsed", **binding
+        )
+
+with st.spinner("Writing"):
+    if is_bulletin:
+        with top:
+            month = choose_month(selected_crashes())
+        report = cached(bulletin, selected_crashes(), month)
+    else:
+        report = current_briefing(workspace)
+    page = as_html(report).decode()
+with top:
+    report_buttons(lambda: report, view, report.made_from, records=is_bulletin)
+st.iframe(page, height=570 if report.made_from["synthetic"] else 610, alt=f"The {view}")

@@ -1,0 +1,18 @@
+"""Presentation: the briefing a slide at a time, for a projector."""
+
+import streamlit as st
+
+from blackspot.report.rendering import as_slides
+from blackspot.store.workspace import Workspace
+from blackspot.ui.briefing.choosing import current_briefing
+from blackspot.ui.downloads import download_file
+
+top = st.container(horizontal=True, vertical_alignment="center")
+top.title("Presentation", anchor=False, width="stretch")
+with st.spinner("Drawing the slides"):
+    report = current_briefing(Workspace.open())
+    slides = as_slides(report)
+with top:
+    st.caption("The arrow keys turn the slides.", width="content")
+    download_file("Slides to take away", lambda: slides, "slides", "html", details=report.made_from, records=False)
+st.iframe(slides.decode(), height=570 if report.made_from["synthetic"] else 610, alt="The slides")

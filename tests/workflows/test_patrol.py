@@ -8,6 +8,7 @@ import pytest
 from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.records.grouping import Group, GroupedField, Grouping
 from blackspot.report.patrol_sheet import patrol_sheet
+from blackspot.report.rendering import as_html
 from blackspot.workflows.patrol.hours import clock_times, hours_of
 from blackspot.workflows.patrol.plan import areas_by_shift, patrol_plan
 from blackspot.workflows.shifts import with_shifts
@@ -90,6 +91,7 @@ def test_what_cannot_be_planned_is_said(shifted):
 
 
 def test_an_area_s_name_stays_text_on_the_sheet(shifted):
-    sheet = patrol_sheet(patrol_plan(shifted(crashes(3, SATURDAYS[0], "10:00", area="<i>Quay</i>"))))
+    plan = patrol_plan(shifted(crashes(3, SATURDAYS[0], "10:00", area="<i>Quay</i>")))
+    sheet = as_html(patrol_sheet(plan)).decode()
     assert sheet.count("&lt;i&gt;Quay&lt;/i&gt;") == 2
     assert "<i>" not in sheet

@@ -1,2 +1,105 @@
-def run() -> None:
-    """To be written."""
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from blackspot.cli.options import (
+    Dates,
+    GroupingName,
+    Json,
+    Name,
+    Radius,
+    Where,
+    WorkspaceFolder,
+    Years,
+    names_in,
+    selected,
+)
+from blackspot.cli.output import print_json, say
+from blackspot.errors import ChoiceError
+
+if TYPE_CHECKING:
+    from blackspot.records.selection import Selection
+    from blackspot.report.document import Report
+    from blackspot.spots.find import Spot
+    from blackspot.store.workspace import Workspace
+    from blackspot.workflows.shared_briefing import Brief
+
+
+def run(
+    name: Name,
+    out: Annotated[Path | None, Option(help="The .pdf or .html file to write.")] = None,
+    title: Annotated[str, Option(help="Default: from the dataset's name.")] = "",
+    notes: Annotated[str, Option(help="Your own words, for the first page.")] = "",
+    sections: Annotated[
+        str | None, Option(help="Some of trend, map, sites, patrol, people, circumstances. Default: all.")
+    ] = None,
+    sheets: Annotated[int, Option(help="How many of the worst sites get a page each.")] = 5,
+    rank_by: Annotated[str, Option(help="score, crashes, ksi, weighted, expected, excess or rate.")] = "score",
+    radius: Radius = 50,
+    site: Annotated[str | None, Option(help="Only this site's sheet: a kept site's name, or a spot's rank.")] = None,
+    bulletin: Annotated[bool, Option("--bulletin", help="The monthly bulletin, which lists crashes.")] = False,
+    month: Annotated[str | None, Option(help="The bulletin's, such as 2019-12. Default: the latest whole one.")] = None,
+    slides: Annotated[bool, Option("--slides", help="The briefing as slides, in an .html file.")] = False,
+    years: Years = None,
+    dates: Dates = None,
+    where: Where = None,
+    grouping: GroupingName = None,
+    workspace: WorkspaceFolder = None,
+    as_json: Json = False,
+) -> None:
+    """Write a briefing, a site's sheet or the monthly bulletin."""
+    if not (out or as_json):
+        raise ChoiceError("Say where to write it, as in --out briefing.pdf, or ask for --json.")
+    if (bulletin := bulletin or month is not None) + (site is not None) + slides > 1:
+        raise ChoiceError("Choose only one of --site, --bulletin and --slides.")
+    if slides and not (out and out.suffix.lower() == ".html"):
+        raise ChoiceError("Slides are a web page. Give --out a name that ends in .html.")
+    if bulletin and notes:
+        raise ChoiceError("The bulletin is one page, with no room for notes. Leave out --notes.")
+
+    from blackspot.report import rendering
+    from blackspot.report.briefing import briefing
+    from blackspot.report.bulletin import bulletin as monthly_bulletin
+    from blackspot.store import audit
+    from blackspot.store.export import exporting
+    from blackspot.store.workspace import Workspace
+    from blackspot.workflows.shared_briefing import SECTIONS, Brief
+
+    render = rendering.as_slides if slides else out and rendering.renderer_for(out)
+    wanted = SECTIONS if sections is None else names_in(sections) or ()
+    brief = Brief.checked(
+        title=title, notes=notes, sections=tuple(wanted), sheets=sheets, rank_by=rank_by, radius_m=radius
+    )
+    opened, selection = Workspace.open(workspace), selected(workspace, name, years, dates, where, grouping)
+    if bulletin:
+        report = monthly_bulletin(selection, month, title)
+    else:
+        report = briefing(opened, selection, brief) if site is None else _site(opened, selection, brief, site)
+    kind = "bulletin" if bulletin else "briefing" if site is None else "site sheet"
+    if out and render:
+        content = render(report)
+        with exporting(selection.version, out, kind) as sink:
+            sink.write(content)
+    elif bulletin:
+        audit.record(opened, "export", name, f"{kind} as JSON")
+    if as_json:
+        print_json(rendering.as_json(report) | {"file": out and str(out)})
+    else:
+        say(f"Wrote “{report.title}” to {out}.", *filter(None, [report.marking]))
+
+
+def _site(workspace: "Workspace", selection: "Selection", brief: "Brief", wanted: str) -> "Report":
+    from blackspot.report.briefing import site_report, spot_scope
+    from blackspot.report.scope import Scope
+    from blackspot.report.story.places import screened
+    from blackspot.sites.kept import kept_sites
+    from blackspot.sites.sheet import site_sheet
+
+    found = screened(spot_scope(Scope.of(workspace, selection), all_years=False).selection, brief.listing).spot_list
+    subject: str | Spot = wanted
+    if wanted.isdecimal() and wanted not in (own.name for own in kept_sites(workspace, selection.version.dataset)):
+        if not 1 <= int(wanted) <= len(found.spots):
+            raise ChoiceError(f"There is no spot {wanted} in this list of {len(found.spots):,}. Choose a rank in it.")
+        subject = found.spots[int(wanted) - 1]
+    return site_report(workspace, site_sheet(workspace, found, subject), brief.title, brief.notes)

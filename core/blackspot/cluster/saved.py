@@ -29,6 +29,9 @@ class SavedClusters(Clustering):
     of_leaf: tuple[int, ...] = ()
     means: tuple[tuple[tuple[float, ...], ...], ...] = ()
 
+    def variables(self) -> tuple[list[str], Grouping | None]:
+        return list(self.codes), self.variables_grouping
+
     def label(self, version: Version) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
         table = coded_table(replace(self.crashes_in(version), grouping=self.variables_grouping), list(self.codes))
         codes = np.empty(table.codes.shape, np.int16, order="F")

@@ -28,6 +28,15 @@ class Clustering(Document):
     def label(self, version: Version) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
         """The numbers of the crashes that it applies to, and the cluster of each."""
 
+    @abstractmethod
+    def variables(self) -> tuple[Iterable[str], Grouping | None]:
+        """The names of those that it was made from, and the grouping that they are read under."""
+
+    def columns(self) -> set[str]:
+        """The stored columns behind its variables and conditions."""
+        used = (self.variables(), ([name for name, _ in self.conditions], self.grouping))
+        return {g.fields[name].source if g and name in g.fields else name for names, g in used for name in names}
+
     def crashes_in(self, version: Version) -> Selection:
         whole = Selection(version, grouping=self.grouping)
         conditions = tuple(Condition(whole.filter_variable(name), values) for name, values in self.conditions)

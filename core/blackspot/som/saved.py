@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blackspot.records.clustering import Clustering, scope_of
+from blackspot.records.grouping import Grouping
 from blackspot.records.version import Version
 from blackspot.som.clusters import Clusters
 from blackspot.som.encoding import Encoder, Encoding
@@ -17,6 +18,9 @@ class SavedClustering(Clustering):
     encoding: Encoding
     weights: tuple[tuple[float, ...], ...]
     of_node: tuple[int, ...]
+
+    def variables(self) -> tuple[tuple[str, ...], Grouping | None]:
+        return self.settings.variables, self.grouping
 
     def label(self, version: Version) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
         selection = self.crashes_in(version)

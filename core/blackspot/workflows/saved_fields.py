@@ -57,6 +57,12 @@ def with_saved_fields(workspace: Workspace, version: Version) -> Version:
     return replace(version, saved_fields=tuple(fields))
 
 
+def columns_behind(workspace: Workspace, version: Version) -> dict[str, set[str]]:
+    """For each saved field's column, the stored columns that its clustering was made from or filtered by."""
+    texts = workspace.attachments(version.dataset, _KIND)
+    return {own.column: _parsed(texts[own.name]).columns() for own in version.saved_fields if own.name in texts}
+
+
 @lru_cache(maxsize=4 * MOST_SAVED_FIELDS)
 def _parsed(text: str) -> Clustering:
     if "method" in json.loads(text):  # a map has none

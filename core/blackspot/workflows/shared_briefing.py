@@ -4,10 +4,14 @@ from typing import Self
 
 from pydantic import Field
 
+from blackspot.errors import ChoiceError
 from blackspot.records.documents import Document
 from blackspot.records.grouping import Grouping
 from blackspot.records.selection import Selection
 from blackspot.records.spelling import not_on_offer
+from blackspot.spots.find import RADIUS_LIMITS_M
+from blackspot.spots.screening.ranking import Listing
+from blackspot.store import audit
 from blackspot.store.selecting import select
 from blackspot.store.workspace import Workspace
 from blackspot.workflows.demo.dataset import open_dataset
@@ -27,12 +31,19 @@ _KIND = "briefing"
 class Brief(Document):
     """The analyst's choices. Black spots are those of the latest years, unless a period is selected or `all_years`."""
 
-    title: str = Field("", max_length=LONGEST_TITLE)
-    notes: str = Field("", max_length=LONGEST_NOTES)
+    title: str = Field(default="", max_length=LONGEST_TITLE)
+    notes: str = Field(default="", max_length=LONGEST_NOTES)
     sections: tuple[str, ...] = tuple(SECTIONS)
-    sheets: int = Field(5, ge=0, le=MOST_SHEETS)
+    sheets: int = Field(default=5, ge=0, le=MOST_SHEETS)
     rank_by: str = "score"
+    radius_m: float = Field(default=50, ge=RADIUS_LIMITS_M[0], le=RADIUS_LIMITS_M[1])
     all_years: bool = False
+
+    @property
+    def listing(self) -> Listing:
+        if self.rank_by == "visitors":
+            raise ChoiceError("A ranking by visitors would tell of small numbers of them. Rank another way.")
+        return Listing(radius_m=self.radius_m, rank_by=self.rank_by)
 
     def wanted(self) -> list[str]:
         """The sections, in the order of the story."""
@@ -81,8 +92,11 @@ def share_briefing(workspace: Workspace, shared: SharedBriefing) -> None:
         connection.execute("DELETE FROM attachments WHERE kind = ?", (_KIND,))
         row = (shared.dataset, _KIND, "shared", shared.model_dump_json())
         connection.execute("INSERT INTO attachments VALUES (?, ?, ?, ?)", row)
+        audit.record_in(connection, "publish", shared.dataset, "Shared the briefing with viewers")
 
 
 def withdraw_briefing(workspace: Workspace) -> None:
     with workspace.transaction(write=True) as connection:
+        for (dataset,) in connection.execute("SELECT dataset FROM attachments WHERE kind = ?", (_KIND,)).fetchall():
+            audit.record_in(connection, "publish", dataset, "Withdrew the briefing from viewers")
         connection.execute("DELETE FROM attachments WHERE kind = ?", (_KIND,))

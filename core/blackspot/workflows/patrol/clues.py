@@ -7,7 +7,7 @@ from blackspot.records.fields import UNKNOWN
 from blackspot.records.selection import Selection
 from blackspot.store.arrays import coded_table
 
-_FIELDS = ("cause", "collision_type", "involves_pedestrian", "involves_cyclist", "involves_motorcycle", "slippery")
+CLUES = ("cause", "collision_type", "involves_pedestrian", "involves_cyclist", "involves_motorcycle", "slippery")
 _MOST_CLUES = 3
 _LEAST_SHARE = 0.25  # of the crashes whose value is known
 _NOTABLY_UNKNOWN = 0.2
@@ -15,7 +15,7 @@ _NOTABLY_UNKNOWN = 0.2
 
 def look_for(crashes: Selection) -> str:
     """Each clue comes with its count, and with the number unknown if that is large."""
-    table = coded_table(crashes, [name for name in _FIELDS if name in crashes.variables])
+    table = coded_table(crashes, [name for name in CLUES if name in crashes.variables])
     clues: dict[str, str] = {}  # keyed so that the type "Pedestrian" and the road user "a pedestrian" are one
     for column, (field, states) in enumerate(zip(table.fields, table.states, strict=True)):
         counts = dict(zip(states, np.bincount(table.codes[:, column]).tolist(), strict=True))

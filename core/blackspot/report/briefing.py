@@ -1,0 +1,120 @@
+"""The briefing, and one site's sheet by itself. Both are safe to hand out."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from blackspot.counting.disclosure import FEWEST, may_be_told
+from blackspot.errors import MissingDataError
+from blackspot.records.selection import Selection
+from blackspot.report.document import Report, Section, Text, note
+from blackspot.report.scope import Scope, latest_years, period, place_name
+from blackspot.report.story.circumstances import circumstances_section
+from blackspot.report.story.closing import closing_section
+from blackspot.report.story.over_time import trend_section
+from blackspot.report.story.patrol import patrol_section
+from blackspot.report.story.people import people_section
+from blackspot.report.story.places import LISTED, WorstSites, map_section, sites_section, worst_sites
+from blackspot.report.story.site import site_section
+from blackspot.report.story.summary import summary_section
+from blackspot.sites.sheet import SiteSheet, site_sheets
+from blackspot.spots.methods import METHODS
+from blackspot.spots.screening.ranking import RANKINGS
+from blackspot.store.counts import total
+from blackspot.store.workspace import Workspace
+from blackspot.workflows.shared_briefing import SECTIONS, Brief
+from blackspot.workflows.shifts import with_shifts
+
+# The library's own messages are for the analyst, and may say how few crashes there were.
+_NEEDS = {
+    "trend": "crashes with dates",
+    "map": f"located crashes, at least {FEWEST} of them near each other",
+    "sites": f"a located site with at least {FEWEST} crashes",
+    "patrol": "enough serious crashes at one place, kind of day and shift",
+    "people": "enough records of the people involved",
+    "circumstances": "recorded times or circumstances, and a filter that is not about people",
+}
+
+
+def briefing(workspace: Workspace, selection: Selection, brief: Brief) -> Report:
+    scope, wanted = Scope.of(workspace, selection), brief.wanted()
+    if not may_be_told(total(scope.selection)):
+        raise MissingDataError(f"A briefing needs at least {FEWEST} crashes. Choose more years, or a wider filter.")
+    recent, worst = spot_scope(scope, all_years=brief.all_years), None
+    if "sites" in wanted:
+        with suppress(MissingDataError):
+            worst = worst_sites(recent, brief.listing, max(LISTED, brief.sheets))
+    writers: dict[str, Callable[[], list[Section]]] = {
+        "trend": lambda: [trend_section(scope)],
+        "map": lambda: [map_section(scope, worst)],
+        "sites": lambda: _sites(workspace, recent, worst, brief.sheets) if worst else [],
+        "patrol": lambda: [patrol_section(replace(scope, selection=with_shifts(workspace, scope.selection)))],
+        "people": lambda: [people_section(scope)],
+        "circumstances": lambda: [circumstances_section(scope)],
+    }
+    sections: list[Section] = []
+    for name in wanted:
+        with suppress(MissingDataError):
+            sections += writers[name]()
+    told = [section.name for section in sections]
+    left_out = [f"“{SECTIONS[name]}” needs {_NEEDS[name]}." for name in wanted if name not in told]
+    made_from = scope.made_from(sections=[name for name in wanted if name in told], sites=worst and _listing(worst))
+    version = selection.version
+    return Report(
+        title=brief.title.strip() or f"Road safety briefing: {place_name(selection)}",
+        subtitle=scope.subtitle(period(scope.selection), version.manifest.credit, _lacking(selection)),
+        marking=scope.marking(),
+        sections=(
+            summary_section(scope, sections, brief.notes),
+            *sections,
+            closing_section(scope, told, left_out, made_from),
+        ),
+        made_from=made_from,
+    )
+
+
+def _lacking(selection: Selection) -> str:
+    lacks = [
+        words for column, words in (("year", "dates"), ("longitude", "locations")) if not selection.version.has(column)
+    ]
+    return f"These records have no {' or '.join(lacks)}" if lacks else ""
+
+
+def spot_scope(scope: Scope, *, all_years: bool) -> Scope:
+    return scope if all_years else replace(scope, selection=latest_years(scope.selection))
+
+
+def _sites(workspace: Workspace, scope: Scope, worst: WorstSites, sheets: int) -> list[Section]:
+    spots = () if scope.guarded else worst.spots[:sheets]
+    found = site_sheets(workspace, worst.screening.spot_list, spots) if spots else []
+    own = (site_section(scope, s, f"Site {spot.rank}: {spot.name}") for spot, s in zip(spots, found, strict=True))
+    return [sites_section(workspace, scope, worst), *own]
+
+
+def _listing(worst: WorstSites) -> str:
+    found, listing = worst.screening.spot_list, worst.screening.listing
+    parts = (
+        period(found.selection),
+        f"method: {METHODS[found.method].label.lower()}",
+        f"radius {found.radius_m:g} m",
+        f"top {found.top}",
+    )
+    return "; ".join([*filter(None, parts), f"ranked by {RANKINGS[listing.rank_by][0].lower()}"])
+
+
+def site_report(workspace: Workspace, sheet: SiteSheet, title: str = "", notes: str = "") -> Report:
+    scope, version = Scope.of(workspace, sheet.selection), sheet.selection.version
+    section = site_section(scope, sheet, "")
+    source = note(
+        f"Made from {version.dataset}, version {version.number}.",
+        f"Source: {version.manifest.credit}." if version.manifest.credit else "",
+        "It lists no crash or person, and withholds counts by age, sex or visitor status.",
+    )
+    remarks = [Text(notes.strip(), "quote")] if notes.strip() else []
+    return Report(
+        title=title.strip() or sheet.site.name,
+        subtitle=scope.subtitle(sheet.site.name if title.strip() else "Site sheet", section.scope),
+        marking=scope.marking(),
+        sections=(replace(section, scope="", own_page=False, blocks=(*section.blocks, *remarks, source)),),
+        made_from=scope.made_from(site=sheet.site.name),
+    )

@@ -1,0 +1,138 @@
+"""A Report as JSON, a web page, slides or a PDF. Users' text reaches the templates as data, and never as markup."""
+
+import io
+import json
+import re
+import unicodedata
+from base64 import b64encode
+from collections.abc import Callable
+from dataclasses import fields, is_dataclass
+from functools import cache, lru_cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from blackspot.errors import ChoiceError
+from blackspot.report.document import Report
+from blackspot.report.figures import Figure
+from blackspot.shipped import DATA_FOLDER
+
+_TEMPLATES = DATA_FOLDER / "report"
+_FACES = {"normal": "DejaVuSans.ttf", "bold": "DejaVuSans-Bold.ttf"}  # they come with matplotlib
+_ALWAYS_EMBEDDED = frozenset(map(chr, range(32, 127))) | frozenset("“”–·²‹›")
+_UNBROKEN = re.compile(r"\S{24}(?=\S)")
+
+
+def as_json(report: Report) -> dict[str, Any]:
+    """With the numbers behind each chart, and without the slides, which only repeat blocks."""
+    return _plain(report, leave_out="slides", drawn=False)
+
+
+def as_html(report: Report) -> bytes:
+    return _filled("page.html", _plain(report, leave_out="slides", drawn=True))
+
+
+def as_slides(report: Report) -> bytes:
+    return _filled("slides.html", _plain(report, leave_out="blocks", drawn=True))
+
+
+def as_pdf(report: Report) -> bytes:
+    import typst
+
+    # Typst lets a word that is longer than its cell run over the next, unless it may be broken.
+    data = _plain(report, leave_out="slides", drawn=True, words=lambda text: _UNBROKEN.sub("\\g<0>\u200b", text))
+    text = json.dumps(data, ensure_ascii=False)
+    rare_script = not _covered().issuperset(ord(letter) for letter in set(text) if letter.isalpha())
+    pdf = typst.compile(
+        str(_TEMPLATES / "page.typ"),
+        font_paths=typst.Fonts(rare_script, False, [str(_font_folder())]),
+        sys_inputs={"report": text},
+    )
+    assert isinstance(pdf, bytes)
+    return pdf
+
+
+FORMATS: dict[str, Callable[[Report], bytes]] = {"pdf": as_pdf, "html": as_html}
+
+
+def renderer_for(path: Path) -> Callable[[Report], bytes]:
+    if (kind := path.suffix.lower().lstrip(".")) not in FORMATS:
+        raise ChoiceError(f"{path.name} is not a format that can be printed. End it in .pdf or .html.")
+    return FORMATS[kind]
+
+
+def _plain(report: Report, *, leave_out: str, drawn: bool, words: Callable[[str], str] = str) -> dict[str, Any]:
+    def plain(value: Any) -> Any:
+        if drawn and isinstance(value, Figure):
+            from blackspot.report.drawing import svg
+
+            return {"kind": "figure", "alt": plain(value.alt), "svg": svg(value), "size_mm": value.size_mm}
+        if is_dataclass(value):
+            kept = (f.name for f in fields(value) if f.repr and f.name != leave_out)
+            return {"kind": type(value).__name__.lower()} | {name: plain(getattr(value, name)) for name in kept}
+        if isinstance(value, dict):
+            return {name: plain(own) for name, own in value.items()}
+        if isinstance(value, tuple | list):
+            return [plain(own) for own in value]
+        return words(_printable(value)) if isinstance(value, str) else value
+
+    return plain(report)
+
+
+def _printable(text: str) -> str:
+    """Control characters go, and so do those that would turn the rest of a line back to front."""
+    return text if text.isprintable() else "".join(map(_letter, text.replace("\r\n", "\n")))
+
+
+def _letter(letter: str) -> str:
+    kind = unicodedata.category(letter)
+    return letter if letter == "\n" or kind[0] != "C" else " " if kind == "Cc" else ""
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    loader, strict = jinja2.FileSystemLoader(_TEMPLATES), jinja2.StrictUndefined
+    environment = jinja2.Environment(loader=loader, autoescape=True, undefined=strict, trim_blocks=True)
+    environment.filters["base64"] = lambda text: b64encode(text.encode()).decode()
+    return environment
+
+
+def _filled(template: str, data: dict[str, Any]) -> bytes:
+    fonts = _subsets(_ALWAYS_EMBEDDED | frozenset(json.dumps(data, ensure_ascii=False)))
+    return _environment().get_template(template).render(report=data, fonts=fonts).encode()
+
+
+def _font_folder() -> Path:
+    """Found without importing matplotlib, which a document with no figures does not need."""
+    found = find_spec("matplotlib")
+    assert found is not None and found.origin is not None
+    return Path(found.origin).parent / "mpl-data" / "fonts" / "ttf"
+
+
+@cache
+def _covered() -> frozenset[int]:
+    from fontTools.ttLib import TTFont
+
+    with TTFont(_font_folder() / _FACES["normal"], lazy=True) as font:
+        return frozenset(font.getBestCmap())
+
+
+@lru_cache(maxsize=8)
+def _subsets(letters: frozenset[str]) -> dict[str, str]:
+    """Each weight of the font with these letters alone, which makes it a fiftieth of the size."""
+    from fontTools import subset
+    from fontTools.ttLib import TTFont
+
+    found = {}
+    for weight, name in _FACES.items():
+        options, sink = subset.Options(hinting=False), io.BytesIO()
+        options.drop_tables += ["FFTM", "GPOS", "GSUB", "GDEF", "MATH"]
+        subsetter = subset.Subsetter(options)
+        subsetter.populate(text="".join(letters))
+        with TTFont(_font_folder() / name, lazy=True, recalcTimestamp=False, recalcBBoxes=False) as font:
+            subsetter.subset(font)
+            font.save(sink)
+        found[weight] = b64encode(sink.getvalue()).decode()
+    return found

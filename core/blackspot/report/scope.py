@@ -1,0 +1,117 @@
+"""Which crashes a document is about, in words, and whether every count of them is a breakdown by person."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from blackspot.counting.disclosure import is_personal
+from blackspot.records.selection import Condition, Selection, Variable, in_display_order
+from blackspot.store.export import about
+from blackspot.store.workspace import Workspace
+from blackspot.workflows.saved_fields import columns_behind
+
+SYNTHETIC = "Synthetic data: the town and its crashes are invented"
+SPOT_YEARS = 5
+
+
+@dataclass(frozen=True)
+class Scope:
+    """`harmless` are the columns of saved clusterings that owe nothing to age, sex or visitor status."""
+
+    selection: Selection
+    harmless: frozenset[str]
+
+    @classmethod
+    def of(cls, workspace: Workspace, selection: Selection) -> Self:
+        behind = columns_behind(workspace, selection.version)
+        return cls(selection.at("crash"), frozenset(name for name in behind if not any(map(is_personal, behind[name]))))
+
+    def is_personal(self, variable: Variable) -> bool:
+        return is_personal(variable.column) and variable.column not in self.harmless
+
+    def any_personal(self, names: tuple[str, ...]) -> bool:
+        """A grouping may have made any of these variables out of a personal one."""
+        known = self.selection.filterable
+        return any(self.is_personal(known[name]) for name in names if name in known)
+
+    @property
+    def guarded(self) -> bool:
+        """Whether the filter picks crashes by who was in them, or one by one."""
+        return any(map(self._guards, self.selection.filter.conditions))
+
+    def _guards(self, condition: Condition) -> bool:
+        return self.is_personal(condition.variable) or not condition.variable.countable
+
+    @property
+    def stored(self) -> Selection:
+        """The same crashes, described by their stored values whatever the grouping."""
+        return replace(self.selection, grouping=None)
+
+    @property
+    def impersonal(self) -> Selection:
+        chosen = self.selection.filter
+        kept = tuple(condition for condition in chosen.conditions if not self._guards(condition))
+        return replace(self.selection, filter=replace(chosen, conditions=kept))
+
+    @property
+    def filter_words(self) -> str:
+        return "; ".join(map(_condition_words, self.selection.filter.conditions))
+
+    def marking(self, *parts: str) -> str:
+        return " · ".join([*parts, *([SYNTHETIC] if self.selection.version.manifest.synthetic else [])])
+
+    def subtitle(self, *parts: str) -> str:
+        only = self.filter_words and f"Only crashes with {self.filter_words}"
+        return " · ".join(part for part in (*parts, only) if part)
+
+    def made_from(self, **settings: object) -> dict[str, object]:
+        """As on a download, but with no reference, date or time of a crash that the filter picks by it."""
+        where = [
+            f"{c.variable.name}={value}"
+            for c in self.selection.filter.conditions
+            for value in (c.values if c.variable.countable else ["(withheld)"])
+        ]
+        return about(self.selection, **settings) | {"where": where}
+
+
+def _condition_words(condition: Condition) -> str:
+    field = condition.variable.field
+    if not condition.variable.countable:
+        return f"{field.label}: chosen values"
+    return f"{field.label}: {' or '.join(map(field.word, in_display_order(field, condition.values)))}"
+
+
+def place_name(selection: Selection) -> str:
+    """A dataset's name for a title: one that was typed as a file's name, like addis_ababa, is written out."""
+    name = selection.version.dataset
+    if not name.islower():
+        return name
+    return " ".join(word.upper() if len(word) < 3 else word.capitalize() for word in name.replace("_", " ").split())
+
+
+def period(selection: Selection) -> str:
+    """Such as "2015-2019"; "" for records with no dates."""
+    chosen, manifest = selection.filter, selection.version.manifest
+    if not (known := manifest.years):
+        return ""
+    first, last = (min(max(year, known[0]), known[-1]) for year in chosen.years or (known[0], known[-1]))
+    for condition in chosen.conditions:
+        if condition.variable.column == "year" and not condition.variable.grouped:
+            return ", ".join(year for year in condition.values if year.isdigit() and first <= int(year) <= last)
+    if manifest.first_date and manifest.last_date:
+        since, until = manifest.first_date, manifest.last_date
+        if chosen.dates or (until - since).days < 330:
+            since, until = max(since, (chosen.dates or [since])[0]), min(until, (chosen.dates or [until])[-1])
+            since = since if since.year >= first else since.replace(first, 1, 1)
+            until = until if until.year <= last else until.replace(last, 12, 31)
+            return " to ".join(dict.fromkeys(f"{day.day} {day:%B %Y}" for day in (since, until)))
+    return "-".join(dict.fromkeys(map(str, (first, last))))
+
+
+def latest_years(selection: Selection) -> Selection:
+    """What the Black spots page opens on, when no period has been chosen."""
+    chosen, known = selection.filter, selection.version.manifest.years
+    if chosen.years or chosen.dates or not known or known[-1] - known[0] < SPOT_YEARS:
+        return selection
+    if any(condition.variable.column == "year" for condition in chosen.conditions):
+        return selection
+    return selection.during(known[-1] - SPOT_YEARS + 1, known[-1])

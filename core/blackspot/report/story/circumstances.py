@@ -1,0 +1,71 @@
+"""When in the week crashes happen, and their commonest recorded circumstances."""
+
+from contextlib import suppress
+from datetime import date
+from functools import lru_cache
+
+import pandas as pd
+
+from blackspot.counting.disclosure import FEWEST, may_be_told
+from blackspot.errors import MissingDataError
+from blackspot.quality.caveats import caveats
+from blackspot.records.fields import UNKNOWN
+from blackspot.records.selection import Selection
+from blackspot.report.document import Block, Section, Table, note, side_by_side
+from blackspot.report.figures import Week
+from blackspot.report.scope import Scope, period
+from blackspot.store.counts import count_by, totals
+from blackspot.trends.week import busiest_time, week_grid
+from blackspot.workflows.shared_briefing import SECTIONS
+
+_FIELDS = ("cause", "collision_type", "light", "surface", "weather")
+_MOST_TABLES, _MOST_VALUES = 4, 5
+
+
+@lru_cache(maxsize=8)
+def circumstances_section(scope: Scope) -> Section:
+    if scope.guarded:
+        raise MissingDataError("Its counts are too finely divided to be told.")
+    crashes, findings = scope.stored, []
+    slides: list[tuple[Block, ...]] = []
+    with suppress(MissingDataError):
+        grid = _undated(crashes, week_grid(crashes))
+        counts = tuple(map(tuple, grid.iloc[:7, :24].to_numpy().tolist()))
+        week = Week("Crashes by day of the week and hour", tuple(grid.index[:7]), counts)
+        slides.append((week, note("Each square is an hour of the week. The darker it is, the more crashes it had.")))
+        findings.append(busiest_time(grid))
+    tables = {name: table for name in _FIELDS if crashes.version.has(name) and (table := _commonest(crashes, name))}
+    tables = dict(list(tables.items())[:_MOST_TABLES])
+    if "cause" in tables:
+        cause, count = tables["cause"].rows[0]
+        findings.append(f"The cause recorded most often is “{cause}” ({count} crashes).")
+    if tables:
+        slides.append(tuple(side_by_side((table,) for table in tables.values())))
+    if not slides:
+        raise MissingDataError("No circumstances are recorded.")
+    blocks = [block for slide in slides for block in slide]
+    blocks += [note(*said)] if (said := caveats(scope.impersonal, tables)) else []
+    finding = " ".join(findings) or "These are the commonest circumstances."
+    return Section("circumstances", SECTIONS["circumstances"], period(crashes), finding, tuple(blocks), tuple(slides))
+
+
+def _undated(crashes: Selection, grid: pd.DataFrame) -> pd.DataFrame:
+    """Over a few weeks, a day and an hour all but date a crash, so there every hour must have none or enough."""
+    span = totals(crashes)
+    if span.first_date and span.last_date:
+        days = (date.fromisoformat(span.last_date) - date.fromisoformat(span.first_date)).days
+        if days < 7 * FEWEST and not all(may_be_told(count) for count in grid.to_numpy().ravel() if count):
+            raise MissingDataError("The period is too short.")
+    return grid
+
+
+def _commonest(crashes: Selection, name: str) -> Table | None:
+    field, counts = crashes.variable(name).field, count_by(crashes, name)
+    known = counts.drop(UNKNOWN, errors="ignore").nlargest(_MOST_VALUES)
+    if known.empty:
+        return None
+    rows = [(field.word(value), int(count)) for value, count in known.items()]
+    if rest := int(counts.sum() - known.sum()):
+        rows.append(("Not recorded" if rest == counts.get(UNKNOWN) else "All others, and not recorded", rest))
+    most = max(count for _, count in rows)
+    return Table.of({field.label: 1, "Crashes": 0}, rows, (count / most for _, count in rows))

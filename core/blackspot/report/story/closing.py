@@ -1,0 +1,83 @@
+"""The closing page: data quality, sources, methods and settings."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+from blackspot.counting.disclosure import FEWEST, is_personal
+from blackspot.quality.account import label_of
+from blackspot.quality.caveats import caveats
+from blackspot.quality.gaps import ALL_YEARS, missing_shares
+from blackspot.records.fields import FIELDS
+from blackspot.records.version import Version
+from blackspot.report.document import Block, Points, Section, Table, heading
+from blackspot.report.scope import Scope
+
+_NOTABLY_MISSING, _MOST_FIELDS, _MOST_FILES = 0.02, 6, 12
+_METHODS = {
+    "trend": "A rise or fall is claimed only if it is beyond chance, steady, and between whole years recorded alike.",
+    "map": "The map smooths crashes with a Gaussian kernel. It shows where crashes are, and not the risk of a journey.",
+    "sites": "Sites share no crash. The worst owe some of their record to bad luck, and tend to improve by themselves.",
+    "site": "A pattern is told only if it passes a test against chance that allows for every site and pattern tried. "
+    "Up to one in ten may still be chance, and none proves a cause.",
+    "patrol": "Patrol slots are ranked for each hour of patrol, and the way of planning is tried on years held back.",
+}
+_DISCLOSURE = (
+    f"It lists no crash or person. Counts by age, sex or visitor status under {FEWEST} are withheld, with any that "
+    "would give them away; at a site, all such counts are."
+)
+_GUARDED = (
+    "The filter may pick crashes by who was in them, so that rule holds for every count, and finer splits are left out."
+)
+_SETTINGS = {"years": "Years", "dates": "Dates", "grouping": "Grouping", "sites": "Black spots"}
+
+
+def closing_section(
+    scope: Scope, told: Sequence[str], left_out: Sequence[str], made_from: Mapping[str, object]
+) -> Section:
+    """`told` are the names of the sections that the document has, and `left_out` say why it lacks others."""
+    version = scope.selection.version
+    ledger, quality = version.manifest.ledger, []
+    if not scope.guarded:  # the filter's own total, taken from these, could leave a few people
+        quality.append(
+            f"Of {ledger.rows_read:,} rows read for the whole dataset, {ledger.rows_kept:,} were kept and "
+            f"{ledger.rows_set_aside:,} set aside."
+        )
+    quality += [*_gaps(version), *caveats(scope.impersonal)]
+    quality.append("Police records miss crashes that nobody reported, above all slight ones and those of cyclists.")
+    methods = [text for name, text in _METHODS.items() if name in told]
+    blocks: list[Block] = [heading("Data quality"), Points(tuple(quality))]
+    blocks += [heading("Left out"), Points(tuple(left_out))] if left_out else []
+    blocks += [heading("Methods"), Points(tuple(methods))] if methods else []
+    blocks += [heading("Privacy"), Points((_DISCLOSURE, *[_GUARDED] * scope.guarded))]
+    blocks += [heading("Sources and settings"), _settings(scope, made_from)]
+    finding = "Every figure can be made again in Blackspot from the sources and settings below."
+    return Section("about", "About this briefing", "", finding, tuple(blocks), own_page=True)
+
+
+@lru_cache(maxsize=8)
+def _gaps(version: Version) -> list[str]:
+    shares = missing_shares(version)[ALL_YEARS]
+    allowed = {label_of(name) for name in FIELDS if not is_personal(name) and FIELDS[name].kind != "text"}
+    notable = [
+        f"{label.lower()} {share:.0%}"
+        for label, share in shares.items()
+        if share >= _NOTABLY_MISSING and (label in allowed or label.rpartition(" (")[0] in allowed)
+    ]
+    return [f"Most often missing in the whole dataset: {', '.join(notable[:_MOST_FIELDS])}."] if notable else []
+
+
+def _settings(scope: Scope, made_from: Mapping[str, object]) -> Table:
+    version = scope.selection.version
+    files = list(dict.fromkeys(source.name for source in version.manifest.ledger.sources))
+    more = f" and {len(files) - _MOST_FILES:,} more" if len(files) > _MOST_FILES else ""
+    rows = {
+        "Source": version.manifest.credit,
+        "Files": ", ".join(files[:_MOST_FILES]) + more,
+        "Map layers": ", ".join(layer.source for layer in version.overlay.layers) if version.overlay else "",
+        "Dataset": f"{version.dataset}, version {version.number} of {version.made_at[:10]}",
+        "Filter": scope.filter_words or "None",
+    }
+    for name, label in _SETTINGS.items():
+        value = made_from.get(name)
+        rows[label] = " to ".join(map(str, value)) if isinstance(value, list) else str(value or "")
+    return Table.of({"Setting": 0, "Value": 1}, (row for row in rows.items() if row[1]))

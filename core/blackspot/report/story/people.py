@@ -1,0 +1,113 @@
+"""Who is being hurt. Each column is a split of its own total, and no row is added up, so each is protected alone."""
+
+from functools import lru_cache
+
+from blackspot.counting.disclosure import FEWEST, is_personal, may_be_told, protected
+from blackspot.errors import MissingDataError
+from blackspot.records.fields import FIELDS, UNKNOWN, Level
+from blackspot.records.selection import Selection, in_display_order
+from blackspot.report.document import Section, Table, note, side_by_side
+from blackspot.report.scope import Scope, period
+from blackspot.store.counts import count_by, total, worst_crashes
+from blackspot.workflows.shared_briefing import SECTIONS
+
+# The first of each that is recorded. A driver's age beside a casualty's would let one be taken from the other.
+_BREAKDOWNS = (("road_user",), ("age_band", "driver_age_band"), ("sex", "driver_sex"), ("visitor",))
+_INVOLVED = tuple(name for name in FIELDS if name.startswith("involves_"))
+_GROUPS = {
+    "road_user": "{}s",
+    "sex": "{}",
+    "driver_sex": "{} driver",
+    "age_band": "aged {}",
+    "driver_age_band": "driver aged {}",
+}
+_WELL_RECORDED = 0.9
+_LEVELS: tuple[Level, ...] = ("person", "vehicle", "crash")
+_WORST, _OTHER = ("fatal", "serious"), ("slight", "injury")
+
+
+@lru_cache(maxsize=8)
+def people_section(scope: Scope) -> Section:
+    version, tables, untold = scope.selection.version, [], []
+    largest: dict[str, list[str]] = {}
+    for names in _BREAKDOWNS[: 1 if scope.guarded else None]:
+        found = next(((name, level) for name in names for level in _LEVELS if version.has(name, level)), None)
+        if found and (told := _breakdown(scope, scope.stored.at(found[1]), found[0])):
+            tables.append(told[0])
+            largest.setdefault(told[1], []).extend(told[2])
+        elif found:
+            untold.append(FIELDS[found[0]].label.lower())
+    findings = [f"The largest groups among {who}: {', '.join(groups)}." for who, groups in largest.items() if groups]
+    by_flags = not scope.guarded and not any(version.has("road_user", level) for level in _LEVELS)
+    if by_flags and (involved := _involved(scope.stored)):
+        tables.insert(0, involved[0])
+        findings.insert(0, involved[1])
+    if not tables:
+        raise MissingDataError("Nothing may be told of who was hurt.")
+    withheld = any("withheld" in row for table in tables for row in table.rows)
+    said = [f"A count under {FEWEST} is withheld, and so are enough others to hide it."] * withheld
+    said += [f"Withheld altogether: {', '.join(untold)}."] * bool(untold)
+    said += [version.manifest.visitor_definition] * any(table.header[0] == "Visitor" for table in tables)
+    said += ["These are counts and not risks: the records do not say how much each group travels."]
+    rows = tuple(side_by_side((table,) for table in tables))
+    finding = " ".join(findings[:2]) or "Some groups are too small to be told of."
+    return Section("people", SECTIONS["people"], period(scope.selection), finding, (*rows, note(*said)), (rows,))
+
+
+def _columns(scope: Scope, records: Selection) -> dict[str, tuple[Selection, str]]:
+    """For each title, its records and what they are called in a sentence."""
+    if records.level == "vehicle":
+        return {"Drivers": (records, "drivers involved")}
+    if records.level == "crash":
+        if scope.guarded or not (worst := worst_crashes(records)):
+            return {"Crashes": (records, "crashes")}
+        others = [value for value in FIELDS["severity"].values if value not in _WORST]
+        return {
+            f"{worst} crashes": (records.where("severity", *_WORST), f"{worst.lower()} crashes"),
+            "Other crashes": (records.where("severity", *others), "other crashes"),
+        }
+    if not records.version.has("severity", "person"):
+        return {"People": (records, "people recorded")}
+    if scope.guarded:
+        return {"People hurt": (records.where("severity", *_WORST, *_OTHER), "people hurt")}
+    title = "Killed" if worst_crashes(records) == "Fatal" else "Killed or seriously injured"
+    return {
+        title: (records.where("severity", *_WORST), f"people {title.lower()}"),
+        "Other injuries": (records.where("severity", *_OTHER), "people with other injuries"),
+    }
+
+
+def _breakdown(scope: Scope, records: Selection, name: str) -> tuple[Table, str, list[str]] | None:
+    """With the words for the records of its first column, and for their largest group if that may be named."""
+    field, guarded = records.variable(name).field, scope.guarded or is_personal(name)
+    kinds = _columns(scope, records)
+    counted = {title: counts for title, (own, _) in kinds.items() if len(counts := count_by(own, name))}
+    values = in_display_order(field, {value for counts in counted.values() for value in counts.index})
+    labels = [field.word(value) for value in values]
+    cells = [[int(counts.get(value, 0)) for value in values] for counts in counted.values()]
+    if not values or values == [UNKNOWN]:
+        return None
+    # A few unknowns would otherwise take a whole group with them.
+    if guarded and values[-1] == UNKNOWN and len(values) > 2 and not all(may_be_told(own[-1]) for own in cells):
+        labels, cells = [*labels[:-2], f"{labels[-2]}, or unknown"], [[*own[:-2], sum(own[-2:])] for own in cells]
+    columns = [protected(own) if guarded else own for own in cells]
+    if not any(any(column) for column in columns):
+        return None
+    table = Table.of({field.label: 1.2} | dict.fromkeys(counted, 1), zip(labels, *columns, strict=True))
+    whole, known = sum(cells[0]), cells[0][: len(labels) - (labels[-1] == field.word(UNKNOWN))]
+    who, most = f"{whole:,} {kinds[next(iter(counted))][1]}", known.index(max(known))
+    # To call a group the largest would say something of those that are withheld.
+    if None in columns[0] or name not in _GROUPS or not known[most]:
+        return table, who, []
+    unknown = f", with {1 - sum(known) / whole:.0%} unknown" if sum(known) < _WELL_RECORDED * whole else ""
+    return table, who, [f"{_GROUPS[name].format(labels[most].lower())} ({known[most] / whole:.0%}{unknown})"]
+
+
+def _involved(crashes: Selection) -> tuple[Table, str] | None:
+    counts = {name: total(crashes.where(name, "yes")) for name in _INVOLVED if crashes.version.has(name)}
+    if not any(counts.values()):
+        return None
+    most, everything = max(counts, key=counts.__getitem__), total(crashes)
+    rows = [(FIELDS[name].involved["yes"].capitalize(), count) for name, count in counts.items()]
+    table = Table.of({"Involved": 1, "Crashes": 0}, rows, (count / counts[most] for count in counts.values()))
+    return table, f"{counts[most] / everything:.0%} of the crashes involved {FIELDS[most].involved['yes']}."

@@ -1,0 +1,133 @@
+"""One site's sheet. It has no crash's reference, date or place, and no number of people by age, sex or origin."""
+
+import re
+from dataclasses import replace
+
+from blackspot.charts.style import INK, KSI, SKY
+from blackspot.counting.disclosure import FEWEST, is_personal, may_be_told
+from blackspot.counting.wording import predicate
+from blackspot.quality.caveats import caveats
+from blackspot.report.document import Beside, Block, Points, Section, Table, Text, heading, note
+from blackspot.report.figures import Columns, Series
+from blackspot.report.maps import site_map
+from blackspot.report.scope import Scope, period
+from blackspot.sites import ground
+from blackspot.sites.countermeasures import Prompt
+from blackspot.sites.sheet import SitePattern, SiteSheet
+from blackspot.store.counts import worst_crashes
+
+_MOST_PATTERNS, _MOST_MEASURES, _ON_A_SLIDE = 4, 4, 2
+_MOST_FEATURES, _MOST_COMPARED, _WIDE = 4, 4, 0.05
+_TOO_FEW = "What stands out rests on too few crashes to be told."
+_REVIEWED = {
+    None: "Not reviewed by experts.",
+    "waiting": "Waiting for experts' review.",
+    "approved": "Approved by experts.",
+    "rejected": "Rejected by experts.",
+    "disputed": "Experts disagree about it.",
+    "back in the queue": "Waiting to be reviewed again.",
+}
+
+
+def site_section(scope: Scope, sheet: SiteSheet, title: str) -> Section:
+    site, count = sheet.site, sheet.spot.crashes
+    ever = sum(year.crashes for year in sheet.history.years) if sheet.history else count
+    in_full = may_be_told(max(ever, count)) and not scope.guarded
+    finding = re.sub(r"^[-\d to]+: ", "", sheet.sentence)  # the period is beside the title
+    if not in_full:
+        where = ground.described(site.parts)
+        finding = f"{count:,} crashes {where}." if may_be_told(count) else f"Fewer than {FEWEST} crashes {where}."
+    status = site.status + (f", with a scheme of {site.scheme_date}" if site.scheme_date else "")
+    history = _history(sheet) if in_full else None
+    plan = site_map(scope.selection.version, site.parts, 84 if history else 174)
+    blocks: list[Block] = [Beside(tuple((own,) for own in (plan, history) if own))] if plan or history else []
+    slide = list(blocks)
+    if in_full:
+        features = "; ".join(f"{own.label}: {own.value}" for own in sheet.profile.features[:_MOST_FEATURES])
+        paler = "Paler years are outside the period, or not whole." if history and history.pale else ""
+        blocks += [note("The site is outlined in blue." if plan else "", paler, features and f"{features}.")]
+        course = f"Crashes here: {sheet.history.sentence}" if sheet.history and sheet.history.sentence else ""
+        blocks += [Text(said)] if (said := f"{course} {sheet.overlap_sentence}".strip()) else []
+        if sheet.effect:
+            blocks += [heading("Since the scheme"), Text(sheet.effect.sentence)]
+        patterns = _patterns(scope, sheet) if may_be_told(count) else []
+        nothing = Text(_TOO_FEW if sheet.patterns else "Nothing stands out beyond chance here.")
+        blocks += [heading("What is unusual here"), Points(tuple(patterns)) if patterns else nothing]
+        blocks += _caveats(scope, sheet) if patterns else []
+        blocks += [*_compared(scope, sheet), *_measures(sheet)] if may_be_told(count) else []
+        slide += [Points(tuple(patterns[:_ON_A_SLIDE]))] if patterns else []
+    else:
+        why = "its filter picks crashes by who was in them" if scope.guarded else f"it has fewer than {FEWEST} crashes"
+        blocks.append(note(f"This sheet has no history or patterns, because {why}."))
+    kept = [Text(f"Followed as “{site.name}”: {status}.")] if sheet.is_kept else []
+    slides = ((*kept, *slide),)
+    return Section("site", title, period(scope.selection), finding, (*kept, *blocks), slides, own_page=True)
+
+
+def _history(sheet: SiteSheet) -> Columns | None:
+    if not (history := sheet.history) or len(years := history.years) < 2:
+        return None
+    chosen, worst = sheet.selection.filter, worst_crashes(sheet.selection)
+    first, last = chosen.years or (years[0].year, years[-1].year)
+    first, last = (max(first, chosen.dates[0].year), min(last, chosen.dates[1].year)) if chosen.dates else (first, last)
+    bars = [Series("Crashes at the site", SKY, tuple(year.crashes for year in years))]
+    if worst and any(year.ksi < year.crashes for year in years):
+        bars.append(Series(f"Of which {worst.lower()}", KSI, tuple(year.ksi for year in years)))
+    on_trend = tuple(year.on_trend and round(year.on_trend, 1) for year in years)
+    line = Series("Had it followed the crashes around it", INK, on_trend) if any(on_trend) else None
+    pale = tuple(i for i, year in enumerate(years) if not (first <= year.year <= last and year.complete))
+    return Columns("The site's crashes by year", tuple(str(y.year) for y in years), tuple(bars), line, pale, (84, 72))
+
+
+def _patterns(scope: Scope, sheet: SiteSheet) -> list[str]:
+    told = (_pattern(scope, own) for own in sheet.patterns if not own.pattern.echo)
+    return [text for text in told if text][:_MOST_PATTERNS]
+
+
+def _pattern(scope: Scope, own: SitePattern) -> str:
+    """A site's statements overlap, so one count by age could be taken from another to leave a single child."""
+    pattern = own.pattern
+    if not scope.any_personal(tuple(pattern.conditions)):
+        return f"{pattern.sentence}. {_REVIEWED[own.status]}"
+    if not may_be_told(pattern.crashes):
+        return ""
+    conditions = ((scope.selection.variable(name).field, value) for name, value in pattern.conditions.items())
+    return f"Unusually many crashes here {predicate(conditions)} (number withheld). {_REVIEWED[own.status]}"
+
+
+def _caveats(scope: Scope, sheet: SiteSheet) -> list[Block]:
+    leading = [own.pattern for own in sheet.patterns if not own.pattern.echo][:_MOST_PATTERNS]
+    names = sorted({name for p in leading if not scope.any_personal(tuple(p.conditions)) for name in p.conditions})
+    return [note(*said)] if (said := caveats(scope.impersonal, names)) else []
+
+
+def _compared(scope: Scope, sheet: SiteSheet) -> list[Block]:
+    personal = tuple(v.label for v in scope.selection.variables.values() if scope.is_personal(v))
+    gaps = {
+        row: row.share_here - row.share_elsewhere
+        for row in sheet.profile.rows
+        if row.share_elsewhere is not None and may_be_told(row.crashes) and not row.label.startswith(personal)
+    }
+    widest = [row for row in sorted(gaps, key=gaps.__getitem__, reverse=True)[:_MOST_COMPARED] if gaps[row] >= _WIDE]
+    rows = ((row.label, row.crashes, f"{row.share_here:.0%}", f"{row.share_elsewhere:.0%}") for row in widest)
+    table = Table.of({"Commoner here": 1, "Crashes": 0, "Share here": 0, "At comparable sites": 0}, rows)
+    said = note("These are shares of all crashes, and are not tested against chance.", sheet.peers.sentence)
+    return [replace(table, numeric=(1, 2, 3)), said] if widest else []
+
+
+def _measures(sheet: SiteSheet) -> list[Block]:
+    told = [(prompt.measure, reason) for prompt in sheet.prompts if (reason := _reason(prompt))][:_MOST_MEASURES]
+    if not told:
+        return []
+    rows = ((f"{measure.problem}\n{reason}", measure.look_at, measure.consider) for measure, reason in told)
+    caution = "These are prompts for a site visit, from general practice. They are no design, and promise no effect."
+    caution += " Their shares are of the crashes for which the matter was recorded."
+    table = Table.of({"Problem": 1, "Look at": 1, "Consider": 1}, rows)
+    return [heading("Candidate measures"), table, note(caution)]
+
+
+def _reason(prompt: Prompt) -> str:
+    if not any(map(is_personal, prompt.measure.fields)):
+        return prompt.reason
+    basis = "Part of a pattern that is beyond chance." if prompt.in_a_pattern else "This may be chance."
+    return f"Number withheld. {basis}" if may_be_told(prompt.crashes) else ""

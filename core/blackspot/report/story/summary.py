@@ -1,0 +1,47 @@
+"""The first page: headline figures, the finding of each section, and the analyst's notes."""
+
+from collections.abc import Sequence
+
+from blackspot.counting.disclosure import protected
+from blackspot.records.fields import FIELDS
+from blackspot.report.document import Block, Points, Section, Text, Tiles, heading
+from blackspot.report.scope import Scope, period
+from blackspot.store.counts import totals, worst_crashes
+
+_WORST = ("fatal", "serious")
+
+
+def summary_section(scope: Scope, sections: Sequence[Section], notes: str) -> Section:
+    when = period(scope.selection)
+    findings = [
+        f"{own.scope}: {own.finding}" if own.scope != when else own.finding for own in sections if own.name != "site"
+    ]
+    points = [Points(tuple(map(_without_asides, findings)))] if findings else []
+    blocks: list[Block] = [_tiles(scope), *points]
+    remarks: tuple[Block, ...] = (heading("Notes"), Text(notes.strip(), "quote")) if notes.strip() else ()
+    slides = (tuple(blocks), *([remarks[1:]] if remarks else []))
+    return Section("summary", "Key findings", when, "", (*blocks, *remarks), slides)
+
+
+def _without_asides(finding: str) -> str:
+    """What a chart leaves out is said beside the chart."""
+    return finding.partition(" Not shown,")[0]
+
+
+def _tiles(scope: Scope) -> Tiles:
+    figures, worst = totals(scope.selection), worst_crashes(scope.selection)
+    all_worst = worst and figures.ksi == figures.crashes and not scope.guarded
+    tiles: dict[str, int | None] = {f"crashes, all {str(worst).lower()}" if all_worst else "crashes": figures.crashes}
+    if scope.guarded:
+        told = protected(list(figures.severity.values())) if len(figures.severity) > 1 else []
+        tiles |= {
+            f"crashes: {FIELDS['severity'].word(value).lower()}": n
+            for value, n in zip(figures.severity, told, strict=False)
+        }
+    else:
+        if worst and figures.ksi < figures.crashes:
+            tiles[f"{worst.lower()} crashes"] = figures.ksi
+        if scope.selection.version.has("severity", "person") and worst == "Fatal or serious":
+            tiles["people killed or seriously injured"] = sum(figures.person_severity.get(s, 0) for s in _WORST)
+        tiles["people killed"] = figures.killed
+    return Tiles(tuple((f"{count:,}", label) for label, count in tiles.items() if count is not None))

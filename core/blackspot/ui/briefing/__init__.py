@@ -1,0 +1,1 @@
+"""The parts of the Briefing and Presentation pages."""

@@ -1,0 +1,116 @@
+"""The analyst's choices for the briefing, which both pages follow, and sharing them with viewers."""
+
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from blackspot.errors import MissingDataError
+from blackspot.records.selection import Selection
+from blackspot.report.briefing import briefing
+from blackspot.report.document import Report
+from blackspot.spots.find import RADIUS_LIMITS_M
+from blackspot.spots.screening.ranking import rankings_for
+from blackspot.store.workspace import Workspace
+from blackspot.ui import access, address
+from blackspot.ui.cache import cached
+from blackspot.ui.filters import bound
+from blackspot.ui.frame import selected_crashes
+from blackspot.ui.text import plain
+from blackspot.workflows.monthly import monthly_figures
+from blackspot.workflows.shared_briefing import (
+    LONGEST_NOTES,
+    LONGEST_TITLE,
+    MOST_SHEETS,
+    SECTIONS,
+    Brief,
+    SharedBriefing,
+    share_briefing,
+    shared_briefing,
+    withdraw_briefing,
+)
+
+
+def current_briefing(workspace: Workspace) -> Report:
+    """The analyst's own. For anyone else the frame has fixed the Selection to the one that is shared."""
+    if access.may("records"):
+        return briefing(workspace, selected_crashes(), own_brief(workspace))
+    if (shared := shared_briefing(workspace)) is None:
+        raise MissingDataError("The briefing has just been withdrawn.")
+    return briefing(workspace, address.selection(), shared.brief)
+
+
+def _key() -> str:
+    return f"brief:{address.selection().version.dataset}"
+
+
+def own_brief(workspace: Workspace) -> Brief:
+    """It lasts for the session, and starts from the one that is shared of this dataset."""
+    selection = address.selection()
+    if _key() not in st.session_state:
+        shared = shared_briefing(workspace)
+        st.session_state[_key()] = shared.brief if shared and shared.dataset == selection.version.dataset else Brief()
+    # The slider at its full width selects no years, but on the Black spots page it does mean all of them.
+    return st.session_state[_key()].changed(all_years=bool(address.get("years")) and not selection.filter.years)
+
+
+def _bound(brief: Brief, name: str, value: object = None) -> dict[str, Any]:
+    def changed(new: object) -> None:
+        st.session_state[_key()] = st.session_state[_key()].changed(**{name: new})
+
+    return bound(f"brief_{name}", getattr(brief, name) if value is None else value, changed)
+
+
+def brief_controls(workspace: Workspace) -> None:
+    """For a horizontal container."""
+    brief, selection = own_brief(workspace), address.selection()
+    with st.popover("Title and notes", icon=":material/edit:", type="tertiary"), st.container(width=480):
+        st.text_input("Title", max_chars=LONGEST_TITLE, placeholder="Road safety briefing", **_bound(brief, "title"))
+        st.text_area("Notes for the first page", max_chars=LONGEST_NOTES, height=160, **_bound(brief, "notes"))
+        st.caption("Your words are printed as they are, so keep names and single crashes out of them.")
+    with st.popover("Sections", icon=":material/checklist:", type="tertiary"), st.container(width=480):
+        binding = _bound(brief, "sections", list(brief.sections))
+        st.pills("Sections", SECTIONS, selection_mode="multi", format_func=SECTIONS.__getitem__, **binding)
+        rankings = dict(cached(rankings_for, selection.unfiltered()))
+        rankings.pop("visitors", None)
+        with st.container(horizontal=True):
+            st.number_input("Sites with a page each", 0, MOST_SHEETS, **_bound(brief, "sheets"))
+            st.number_input(
+                "Radius in metres",
+                *RADIUS_LIMITS_M,
+                step=10.0,
+                format="%g",
+                **_bound(brief, "radius_m", float(brief.radius_m)),
+            )
+        binding = _bound(brief, "rank_by", brief.rank_by if brief.rank_by in rankings else "score")
+        st.selectbox("Rank sites by", rankings, format_func=rankings.__getitem__, **binding)
+
+
+def choose_month(selection: Selection) -> str | None:
+    """None for the latest whole one."""
+    figures = cached(monthly_figures, selection)
+    months = {str(month): month.strftime("%B %Y") for month in reversed(figures.whole) if month <= figures.month}
+    month = st.selectbox("Month", months, format_func=months.__getitem__, label_visibility="collapsed", width=180)
+    return None if month == str(figures.month) else month
+
+
+def share_control(workspace: Workspace) -> None:
+    own, shared = SharedBriefing.of(address.selection(), own_brief(workspace)), shared_briefing(workspace)
+    is_shared = own == shared
+    label, icon = ("Shared", ":material/check:") if is_shared else ("Share", ":material/group:")
+    with st.popover(label, icon=icon, type="tertiary", key="sharing"), st.container(width=380):
+        if is_shared:
+            st.markdown("Viewers and experts see this briefing.")
+        elif shared:
+            st.markdown(f"Viewers and experts see another briefing, of {plain(_described(shared))}.")
+        else:
+            st.markdown("Viewers and experts see no briefing yet.")
+        st.caption("They cannot change its filter. Its figures follow the dataset as it is updated.")
+        with st.container(horizontal=True):
+            share = partial(share_briefing, workspace, own)
+            st.button("Share with viewers", type="primary", disabled=is_shared, on_click=share)
+            st.button("Withdraw", disabled=not shared, on_click=partial(withdraw_briefing, workspace))
+
+
+def _described(shared: SharedBriefing) -> str:
+    return "; ".join(filter(None, (shared.dataset, shared.years, shared.dates, *shared.where, shared.brief.title)))

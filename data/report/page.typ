@@ -1,0 +1,87 @@
+// The report comes as JSON. Typst shows a string as it is, so nothing that a user wrote can be taken for markup.
+#let report = json(bytes(sys.inputs.report))
+#let (ink, soft, pale) = (rgb("#1B1F24"), rgb("#56606B"), rgb("#D5D9DE"))
+#let (blue, navy, sky) = (rgb("#0072B2"), rgb("#00476F"), rgb("#56B4E9"))
+#let gap = if report.compact { 0.55em } else { 0.9em }
+
+#set document(title: report.title, date: none)
+#set text(font: "DejaVu Sans", size: if report.compact { 7.8pt } else { 9pt }, fill: ink, lang: "en", region: "gb")
+#set par(leading: 0.6em, spacing: gap)
+#set block(spacing: gap)
+#set list(marker: text(blue)[•], spacing: 0.85em)
+#set page(
+  paper: "a4",
+  margin: (x: 18mm, top: if report.compact { 14mm } else { 18mm }, bottom: if report.compact { 14mm } else { 18mm }),
+  header: text(7pt, rgb("#8A3B00"), weight: "bold", report.marking),
+  footer: context text(7pt, soft, grid(
+    columns: (1fr, auto), column-gutter: 2em, report.title, counter(page).display("1 of 1", both: true),
+  )),
+)
+#show heading.where(level: 1): set text(if report.compact { 10pt } else { 13pt }, navy)
+#show heading.where(level: 2): set text(if report.compact { 7.8pt } else { 9.5pt })
+#show heading.where(level: 2): set block(above: 1.5 * gap, below: 0.7em)
+
+#let cells(own) = {
+  let bars = own.bars.len() > 0
+  set text(0.9em)
+  table(
+    columns: own.widths.map(width => if width == 0 { auto } else { width * 1fr }) + if bars { (18mm,) } else { () },
+    align: (x, y) => (if x in own.numeric { right } else { left }) + (if y == 0 { bottom } else { top }),
+    inset: (left: 0pt, right: 1.2em, y: if report.compact { 0.36em } else { 0.5em }),
+    stroke: (_, y) => (bottom: if y == 0 { 0.7pt + ink } else { 0.4pt + pale }),
+    table.header(..own.header.map(strong), ..if bars { ([],) } else { () }),
+    ..own.rows.enumerate().map(((i, row)) => (
+      row.map(cell => table.cell(breakable: false, cell)),
+      if bars { rect(width: own.bars.at(i) * 100%, height: 0.8em, fill: sky) } else { () },
+    )).flatten(),
+  )
+}
+
+#let shown(blocks) = for own in blocks {
+  if own.kind == "text" {
+    if own.tone == "heading" { heading(level: 2, own.text) }
+    else if own.tone == "note" { par(text(0.82em, soft, own.text)) }
+    else if own.tone == "quote" { block(stroke: (left: 2pt + rgb("#E69F00")), inset: (left: 1em, y: 0.4em), own.text) }
+    else { par(own.text) }
+  } else if own.kind == "points" {
+    list(..own.items)
+  } else if own.kind == "tiles" {
+    block(spacing: 1.4em, grid(
+      columns: own.tiles.map(_ => 1fr), column-gutter: 3mm, fill: rgb("#EEF5FA"), inset: 3mm,
+      ..own.tiles.map(((value, label)) => text(18pt, navy, strong(value)) + linebreak() + text(8pt, label)),
+    ))
+  } else if own.kind == "beside" {
+    block(breakable: false, grid(columns: own.columns.map(_ => 1fr), column-gutter: 6mm, ..own.columns.map(shown)))
+  } else if own.kind == "figure" {
+    image(bytes(own.svg), format: "svg", alt: own.alt, width: own.size_mm.at(0) * 1mm)
+  } else {
+    cells(own)
+  }
+}
+
+#block(width: 100%, stroke: (bottom: 2pt + blue), inset: (bottom: 0.9em), {
+  block(text(if report.compact { 15pt } else { 20pt }, strong(report.title)))
+  text(soft, report.subtitle)
+})
+
+#for (i, section) in report.sections.enumerate() {
+  if section.own_page or (i > 0 and report.sections.at(i - 1).own_page) { pagebreak(weak: true) }
+  let whole = {
+    block(sticky: true, {
+      if section.title != "" {
+        grid(columns: (1fr, auto), column-gutter: 2em, align: bottom, heading(section.title), text(soft, section.scope))
+      }
+      if section.finding != "" { par(strong(section.finding)) }
+    })
+    set text(10pt) if section.name == "summary"
+    shown(section.blocks)
+  }
+  // A section moves whole to the next page, unless it is the first or would not fit on one. A site's is made to fit.
+  context {
+    let fits(body) = measure(body, width: 174mm).height <= if i == 0 { 232mm } else { 258mm }
+    let sizes = if section.name == "site" { (9pt, 8.5pt, 8pt, 7.5pt, 7pt) } else { () }
+    let body = sizes.map(size => text(size, whole)).find(fits)
+    if body == none { body = whole }
+    block(width: 100%, above: if i == 0 { 1.6 * gap } else { 2.6 * gap }, breakable: i == 0 or not fits(body), body)
+  }
+}

@@ -1,0 +1,29 @@
+from playwright.sync_api import expect
+
+from blackspot.report.briefing import briefing
+from blackspot.report.rendering import as_slides
+from blackspot.workflows.shared_briefing import Brief
+from tests.workflows.town import town
+
+
+def test_the_briefing_is_shown_and_downloaded(dataset, visitor, page):
+    dataset(town(), name="town")
+    visitor.open("briefing")
+    expect(page.frame_locator("iframe").get_by_text("Road safety briefing: Town")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="PDF").click()
+    assert download.value.path().read_bytes().startswith(b"%PDF")
+
+
+def test_every_slide_fits_a_projector_with_no_network(browser, shared_workspace, demo):
+    page = browser.new_page(viewport={"width": 1024, "height": 768}, offline=True)
+    page.set_content(as_slides(briefing(shared_workspace, demo, Brief(sheets=1))).decode())
+    slides = page.locator("section").count()
+    assert slides == 10
+    for number in range(1, slides + 1):
+        expect(page.locator("#place")).to_have_text(f"{number} of {slides}")
+        slide = page.locator("section:visible")
+        assert slide.evaluate("own => own.scrollHeight <= own.clientHeight && own.scrollWidth <= own.clientWidth")
+        assert slide.evaluate("own => parseFloat(getComputedStyle(own).fontSize)") >= 16
+        assert slide.evaluate("own => [...own.querySelectorAll('img')].every(image => image.naturalWidth > 0)")
+        page.keyboard.press("ArrowRight")
