@@ -3,7 +3,7 @@
 import streamlit as st
 
 from blackspot.charts.counts import grid_chart, severity_chart, trend_chart
-from blackspot.store.counts import cross_table, totals, worst_crashes
+from blackspot.store.counts import cross_table, headline, people_ksi, worst_crashes
 from blackspot.store.export import about
 from blackspot.trends.trend import trend
 from blackspot.trends.week import busiest_time, week_grid
@@ -17,7 +17,7 @@ from blackspot.ui.text import plain
 
 st.title("Overview", anchor=False)
 selection = selected_crashes()
-version, figures, worst = selection.version, cached(totals, selection), worst_crashes(selection)
+version, figures, worst = selection.version, cached(headline, selection), worst_crashes(selection)
 finding = st.empty()
 
 with st.container(horizontal=True):
@@ -25,7 +25,7 @@ with st.container(horizontal=True):
     if worst:
         st.metric(f"{worst} crashes", f"{figures.ksi:,}", border=True)
     if version.has("severity", "person") and worst == "Fatal or serious":
-        hurt = figures.person_severity.get("fatal", 0) + figures.person_severity.get("serious", 0)
+        hurt = sum(people_ksi(selection).values())
         st.metric("Killed or seriously injured", f"{hurt:,}", border=True, help="People, not crashes.")
     if figures.killed is not None:
         st.metric("People killed", f"{figures.killed:,}", border=True)

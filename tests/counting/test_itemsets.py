@@ -89,3 +89,11 @@ def test_a_search_gives_up_past_its_limit():
     every_record = np.ones((60, 1), dtype=np.uint64)  # 2⁶⁰ itemsets
     with pytest.raises(TooManyItemsetsError):
         frequent_itemsets(every_record, np.arange(60), least_count=1, longest=60, most=1000)
+
+
+def test_supports_among_many_records_are_counted_in_blocks_and_threads(monkeypatch):
+    monkeypatch.setattr("blackspot.counting.itemsets._THREADS_ABOVE_WORDS", 0)
+    masks = np.random.default_rng(0).random((12, 64 * 9000)) < 0.6
+    itemsets = np.array([(first, last) for first in range(12) for last in range(first + 1, 12)])
+    bits = np.packbits(masks, axis=1).view(np.uint64)
+    assert supports(bits, itemsets).tolist() == [(masks[a] & masks[b]).sum() for a, b in itemsets]

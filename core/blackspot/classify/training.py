@@ -3,7 +3,6 @@
 import warnings
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from blackspot.classify.catalogue import most_rows, new_model
 from blackspot.classify.sampling import is_cut_down, training_rows
 from blackspot.classify.task import Task
 from blackspot.cluster.find import Method, estimator
+from blackspot.store.results import always_cached
 
 Codes = NDArray[np.int16]
 Floats = NDArray[np.float64]
@@ -94,7 +94,7 @@ def _beside(codes: Codes, cluster: NDArray[np.intp]) -> Codes:
     return np.column_stack([codes, cluster.astype(np.int16)])
 
 
-@lru_cache(maxsize=21)  # every fold of one task, which all its models share
+@always_cached  # all of a task's models share them
 def _clusters(task: Task, without_fold: int | None) -> tuple[Any, NDArray[np.intp]]:
     """Training records are placed as new ones will be, which is not always in the cluster that they helped to form."""
     settings, codes = task.settings, task.codes[_rows(task, without_fold)]

@@ -1,10 +1,14 @@
 """The command line. Each command is a thin call into the library, which it imports only when it runs."""
 
 import io
+import os
 import sys
 
 
 def main() -> None:
+    # Our products of matrices are small, and on a busy machine BLAS's threads spin: a map took ten times as long.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
     from blackspot.cli.app import app
     from blackspot.cli.output import printable
     from blackspot.errors import BlackspotError

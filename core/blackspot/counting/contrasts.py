@@ -16,14 +16,14 @@ from numpy.typing import NDArray
 
 from blackspot.counting.coded import CodedTable
 from blackspot.counting.itemsets import (
-    Bitsets,
     Item,
-    bitsets,
     families_of,
     frequent_itemsets,
     possible_itemsets,
     supports,
+    with_recorded,
 )
+from blackspot.counting.kinds import kinds_of
 from blackspot.counting.significance import fisher_greater, q_values
 
 FALSE_DISCOVERY_RATE = 0.10
@@ -94,22 +94,23 @@ def _told_once(group: CodedTable, strongest_first: Iterable[Contrast]) -> Iterat
 
 
 class _GroupCounter:
-    """Counts inside and outside each group. Position `len(items) + i` stands for "the field of item i is known"."""
+    """Counts inside and outside each group. A position in `known` stands for "the field of this item is known"."""
 
     def __init__(self, table: CodedTable, items: Sequence[Item], groups: Sequence[NDArray[np.integer]]) -> None:
-        def both(records: CodedTable) -> Bitsets:
-            return np.vstack([bitsets(records, items), bitsets(records, items, recorded=True)])
-
         self.items, self.records = items, len(table)
         self.sizes = np.array([len(rows) for rows in groups], dtype=np.int64)
-        self.everywhere = both(table)
+        self.everywhere, self.known = with_recorded(table, items)
         # The groups lie end to end, each filled up to whole words, so that one pass counts them all.
         words = np.maximum(-(-self.sizes // 64), 1)
         self._starts = words.cumsum() - words
         slots = np.full(words.sum() * 64, -1)
         for start, rows in zip(self._starts * 64, groups, strict=True):
             slots[start : start + len(rows)] = rows
-        self.inside = both(table.take(slots)) & np.packbits(slots >= 0).view(np.uint64)
+        inside, known = with_recorded(table.take(slots), items)
+        # Fields that have the same gaps everywhere have them here too, but more may be alike here.
+        rows = np.arange(len(self.everywhere))
+        rows[self.known] = known
+        self.inside = inside[rows] & np.packbits(slots >= 0).view(np.uint64)
 
     def chunks(self, count: int) -> list[slice]:
         step = max(_CHUNK_WORDS // self.inside.shape[1], 1)
@@ -123,22 +124,24 @@ class _GroupCounter:
 
     def here_and_elsewhere(self, group: NDArray, itemsets: NDArray[np.intp]) -> tuple[NDArray, NDArray]:
         """Counts of each itemset in its own group and outside it."""
-        here = np.zeros(len(group), dtype=np.int64)
-        for chunk in self.chunks(len(group)):
-            here[chunk] = np.take_along_axis(self.in_each_group(itemsets[chunk]), group[chunk, None], axis=1)[:, 0]
-        distinct, position = np.unique(itemsets, axis=0, return_inverse=True)
+        itemsets = np.sort(itemsets, axis=1)
+        position, firsts, _ = kinds_of(itemsets.T, len(itemsets))
+        distinct, here = itemsets[firsts], np.zeros(len(group), dtype=np.int64)
+        order = np.argsort(position)
+        for chunk in self.chunks(len(distinct)):
+            own = order[slice(*np.searchsorted(position, [chunk.start, chunk.stop], sorter=order))]
+            here[own] = self.in_each_group(distinct[chunk])[position[own] - chunk.start, group[own]]
         return here, supports(self.everywhere, distinct)[position] - here
 
 
 def _passing(counter: _GroupCounter, itemsets: NDArray[np.intp], tested: int, share: float) -> list[Contrast]:
     group, itemsets, p = _unlikely(counter, itemsets, tested, share * FALSE_DISCOVERY_RATE)
-    known = len(counter.items)
     here, elsewhere = counter.here_and_elsewhere(group, itemsets)
-    here_recorded, elsewhere_recorded = counter.here_and_elsewhere(group, itemsets + known)
+    here_recorded, elsewhere_recorded = counter.here_and_elsewhere(group, counter.known[itemsets])
     p = np.maximum(p, fisher_greater(here, here_recorded, elsewhere, elsewhere_recorded))
     for condition in range(itemsets.shape[1]) if itemsets.shape[1] > 1 else ():
         shorter = itemsets.copy()
-        shorter[:, condition] += known
+        shorter[:, condition] = counter.known[itemsets[:, condition]]
         here_shorter, elsewhere_shorter = counter.here_and_elsewhere(group, shorter)
         # Dropped before the correction: as discoveries, a strong pattern's many echoes would ease it for the rest.
         p[fisher_greater(here, here_shorter, elsewhere, elsewhere_shorter) > CONDITION_ADDS_P] = 1

@@ -4,8 +4,9 @@ An itemset is a row of positions in a list of items. Supports are whole numbers 
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from itertools import pairwise
 from math import inf
 from typing import NamedTuple
@@ -23,6 +24,7 @@ Bitsets = NDArray[np.uint64]  # a row an item, a bit a record
 _ITEMSETS_A_STEP, _WORDS_AN_ITEMSET = 6, 20_000
 _WORDS_IN_16_BITS = 1023
 _SORT_ABOVE_WORDS = 1000
+_THREADS, _THREADS_ABOVE_WORDS = 2, 5e7
 _WORDS_A_STEP = 2**16  # enough to hide the cost of a call to NumPy, and few enough to stay in the cache
 
 
@@ -77,14 +79,37 @@ def bitsets(table: CodedTable, items: Sequence[Item], *, recorded: bool = False)
     return _packed((mask(*item) for item in items), len(items), len(table))
 
 
+def with_recorded(table: CodedTable, items: Sequence[Item]) -> tuple[Bitsets, NDArray[np.intp]]:
+    """The items' bitsets, then some that say "this field is recorded"; and for each item, the position of its own.
+
+    Fields with the same gaps, or with none, share one position, so that their itemsets are counted once.
+    """
+    _, firsts, field_of = np.unique([item.column for item in items], return_index=True, return_inverse=True)
+    recorded = [row.tobytes() for row in bitsets(table, [items[first] for first in firsts], recorded=True)]
+    kinds = {gaps: position for position, gaps in enumerate(dict.fromkeys(recorded), start=len(items))}
+    bits = np.vstack([bitsets(table, items), *(np.frombuffer(gaps, dtype=np.uint64) for gaps in kinds)])
+    return bits, np.array([kinds[gaps] for gaps in recorded], dtype=np.intp)[field_of]
+
+
 def supports(bits: Bitsets, itemsets: NDArray[np.intp]) -> NDArray[np.int64]:
     """The records that meet each itemset. It is quickest when rows that differ only in their last item are together."""
+    if bits.shape[1] * len(itemsets) < _THREADS_ABOVE_WORDS or bits.shape[1] < _WORDS_A_STEP // 8:
+        return _supports(bits, itemsets)
+    with ThreadPoolExecutor(_THREADS) as pool:  # NumPy lets go of the interpreter's lock for rows this long
+        return np.concatenate([*pool.map(partial(_supports, bits), np.array_split(itemsets, 4 * _THREADS))])
+
+
+def _supports(bits: Bitsets, itemsets: NDArray[np.intp]) -> NDArray[np.int64]:
     counts = np.zeros(len(itemsets), dtype=np.int64)
     for run in _runs(itemsets):
-        meeting = bits.take(itemsets[run, -1], axis=0)
-        if shared := itemsets[run.start, :-1].tolist():
-            meeting &= reduce(np.bitwise_and, (bits[item] for item in shared))
-        counts[run] = _ones(meeting)
+        shared, last = itemsets[run.start, :-1].tolist(), itemsets[run, -1]
+        common = reduce(np.bitwise_and, (bits[item] for item in shared)) if shared else None
+        step = max(_WORDS_A_STEP // len(last), _WORDS_IN_16_BITS)
+        for start in range(0, bits.shape[1], step):
+            meeting = bits[last, start : start + step]
+            if common is not None:
+                meeting &= common[start : start + step]
+            counts[run] += _ones(meeting)
     return counts
 
 

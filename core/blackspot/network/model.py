@@ -4,7 +4,6 @@ import itertools
 import math
 import re
 from collections.abc import Collection, Mapping, Sequence
-from functools import lru_cache
 from xml.etree import ElementTree
 
 import networkx as nx
@@ -18,6 +17,7 @@ from pgmpy.parameter_estimator import DiscreteBayesianEstimator
 
 from blackspot.errors import ChoiceError
 from blackspot.network.learning import Network
+from blackspot.store.results import always_cached
 
 # Column -> the codes that it may have.
 Given = Mapping[int, Sequence[int]]
@@ -28,7 +28,7 @@ def node(column: int) -> str:
     return f"v{column:02}"
 
 
-@lru_cache(maxsize=8)
+@always_cached
 def model_of(network: Network) -> DiscreteBayesianNetwork:
     """Its nodes are v00, v01, …, since pgmpy's estimator and writer need text."""
     sample, model = network.sample, DiscreteBayesianNetwork()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from blackspot.quality.shifts import Shift, shifts_of_family
+from blackspot.quality.shifts import Shift, shifts
 from blackspot.records.fields import field_named
 from blackspot.records.selection import Selection
 
@@ -34,11 +34,7 @@ def shifts_in(selection: Selection, columns: Iterable[str]) -> list[Shift]:
     if dates := selection.filter.dates:
         first, last = max(first, dates[0].year), min(last, dates[1].year)
     within = (
-        [
-            shift
-            for shift in shifts_of_family(selection.version, family)
-            if any(first <= year <= last for year in shift.years)
-        ]
+        [shift for shift in shifts(selection.version, family) if any(first <= year <= last for year in shift.years)]
         for family in sorted(families)
     )
     return [found[0] for found in within if found]

@@ -1,17 +1,17 @@
 """Abrupt shifts of a category between years, which are more often a change in recording than on the roads."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from blackspot.records.fields import UNITS, UNKNOWN, Field, Level
-from blackspot.records.selection import Selection
+from blackspot.records.selection import Selection, Variable
 from blackspot.records.version import Version
-from blackspot.store import sql
-from blackspot.store.engine import query
+from blackspot.store.counts import states_of
+from blackspot.store.periods import yearly_counts
+from blackspot.store.results import always_cached
 
 # A shift at least doubles or halves the odds, moves the share by four points, and is far beyond chance.
 LEAST_ODDS_RATIO, LEAST_POINTS, LEAST_Z = 2.0, 0.04, 5.0
@@ -62,25 +62,17 @@ def shifts(version: Version, family: str | None = None) -> tuple[Shift, ...]:
             and v.field.kind != "number"
             and family in (None, v.field.family)
         ]
-        if not variables:
-            continue
-        source = sql.records(selection, "crash.year IS NOT NULL")
-        estimates = ", ".join(f"approx_count_distinct({sql.stored(v)}) AS v{i}" for i, v in enumerate(variables))
-        sizes = query(selection, f"SELECT {estimates} {source}")
-        for variable in (
-            v for v, size in zip(variables, sizes.columns, strict=True) if 1 < size[0].as_py() <= MOST_VALUES
-        ):
-            counts = query(
-                selection,
-                f"SELECT crash.year AS year, {sql.state(variable)} AS value, count(*) AS n {source} GROUP BY ALL",
-            )
-            found += _shifts_of(
-                level, variable.field, counts.to_pandas().set_index(["year", "value"])["n"].unstack(fill_value=0)
-            )
+        found += [shift for variable in variables for shift in _shifts_in(version, variable)]
     return tuple(sorted(found, key=lambda shift: -abs(shift.share - shift.usual)))
 
 
-shifts_of_family = lru_cache(maxsize=256)(shifts)
+@always_cached
+def _shifts_in(version: Version, variable: Variable) -> list[Shift]:
+    states = states_of(version, variable)
+    known = len(states) - (UNKNOWN in states[: MOST_VALUES + 1].to_pylist() and variable.column != "severity")
+    if not 1 < known <= MOST_VALUES:  # an unknown severity is stored, and counts as a value
+        return []
+    return _shifts_of(variable.level, variable.field, yearly_counts(version, variable))
 
 
 def _shifts_of(level: Level, field: Field, counts: pd.DataFrame) -> list[Shift]:

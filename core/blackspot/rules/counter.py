@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from blackspot.counting.coded import CodedTable
 from blackspot.counting.contingency import known_counts
-from blackspot.counting.itemsets import Bitsets, Item, bitsets, supports
+from blackspot.counting.itemsets import Bitsets, Item, supports, with_recorded
 from blackspot.counting.kinds import kinds_of
 
 Numbers = NDArray[np.int64]
@@ -26,12 +26,7 @@ class Counter:
 
     def __init__(self, table: CodedTable, items: Sequence[Item]) -> None:
         self.table, self.items, self.records = table, items, len(table)
-        _, firsts, field_of = np.unique([item.column for item in items], return_index=True, return_inverse=True)
-        recorded = bitsets(table, [items[first] for first in firsts], recorded=True)
-        # Fields with the same gaps, or with none, share one position, so that their itemsets are counted once.
-        gaps = [row.tobytes() for row in recorded]
-        self._known = len(items) + np.array([gaps.index(own) for own in gaps], dtype=np.intp)[field_of]
-        self.bits: Bitsets = np.vstack([bitsets(table, items), recorded])
+        self.bits, self._known = with_recorded(table, items)
         self.singles = supports(self.bits, np.arange(len(self.bits))[:, None])
         self._is_of_crashes = bool(np.diff(table.crashes).all())
         self._predictable: dict[frozenset[int], float] = {}

@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from functools import lru_cache
+from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from blackspot.records.fields import FIELDS, SEVERITIES, UNKNOWN
-from blackspot.records.selection import Selection, in_display_order
+from blackspot.records.selection import Selection, Variable, in_display_order
 from blackspot.records.version import Version
 from blackspot.store import sql
 from blackspot.store.engine import query
+from blackspot.store.results import always_cached, cached
 
 
 def total(selection: Selection) -> int:
-    return query(selection, f"SELECT count(*) {sql.records(selection)}")[0][0].as_py()
+    return query(selection, f"SELECT count(*) {sql.own_records(selection)}")[0][0].as_py()
 
 
 def count_by(selection: Selection, *names: str) -> pd.Series:
@@ -51,9 +53,14 @@ def cross_table(selection: Selection, rows: str, columns: str, *, most: int = 40
 def values_of(selection: Selection, name: str) -> list[str]:
     """Every value that a filterable variable has anywhere in the dataset, in display order."""
     variable = selection.filter_variable(name)
-    whole = selection.unfiltered().at(variable.level)
-    found = query(whole, f"SELECT DISTINCT {sql.state(variable)} {sql.records(whole)}")[0].to_pylist()
-    return in_display_order(variable.field, found)
+    return in_display_order(variable.field, states_of(selection.version, variable).to_pylist())
+
+
+@always_cached
+def states_of(version: Version, variable: Variable) -> pa.ChunkedArray:
+    """Every state that the variable has anywhere in the dataset, in no order."""
+    stored = f"SELECT DISTINCT {sql.stored(variable)} AS value FROM {sql.table(version, variable.level)}"
+    return query(Selection(version), f"SELECT DISTINCT {sql.state(variable, 'value')} FROM ({stored})")[0]
 
 
 def distinct_counts(selection: Selection, names: Sequence[str]) -> dict[str, int]:
@@ -73,19 +80,15 @@ def tells_of_injury(selection: Selection) -> set[str]:
 
 
 @dataclass(frozen=True)
-class Totals:
-    """The headline figures of a Selection. `killed` is None where no count of the dead can be had."""
+class Headline:
+    """The figures of a Selection that are quick to count. `killed` is None where no count of the dead can be had."""
 
     crashes: int
-    people: int
-    vehicles: int
     located: int
     killed: int | None
     severity: dict[str, int]
-    person_severity: dict[str, int]
     first_date: str | None
     last_date: str | None
-    centre: tuple[float, float] | None
 
     @property
     def ksi(self) -> int:
@@ -97,26 +100,49 @@ class Totals:
         return bool(self.severity.keys() & {"serious", "slight"})
 
 
-def totals(selection: Selection) -> Totals:
-    crashes, levels = selection.at("crash"), selection.version.manifest.columns
-    [row] = query(
+@dataclass(frozen=True)
+class Totals(Headline):
+    """With the figures that take a median, or a join with every person and vehicle."""
+
+    people: int
+    vehicles: int
+    person_severity: dict[str, int]
+    centre: tuple[float, float] | None
+
+
+def headline(selection: Selection) -> Headline:
+    crashes = selection.at("crash")
+    rows = query(
         crashes,
-        f"""SELECT count(longitude) AS located, min(date)::VARCHAR AS first, max(date)::VARCHAR AS last,
-                   median(longitude) AS x, median(latitude) AS y {sql.records(crashes)}""",
+        f"""SELECT crash.severity AS value, count(*) AS n, count(longitude) AS located,
+                   min(date)::VARCHAR AS first, max(date)::VARCHAR AS last {sql.records(crashes)} GROUP BY ALL""",
     ).to_pylist()
-    severity = _severities(crashes)
-    person_severity = _severities(selection.at("person")) if "person" in levels else {}
-    return Totals(
+    severity = _by_severity(rows)
+    return Headline(
         crashes=sum(severity.values()),
-        people=sum(person_severity.values()),
-        vehicles=total(selection.at("vehicle")) if "vehicle" in levels else 0,
-        located=row["located"],
-        killed=_killed(crashes, severity.get("fatal", 0), person_severity.get("fatal", 0)),
+        located=sum(row["located"] for row in rows),
+        killed=_killed(crashes, severity.get("fatal", 0), people_ksi(selection).get("fatal", 0)),
         severity=severity,
-        person_severity=person_severity,
-        first_date=row["first"],
-        last_date=row["last"],
-        centre=(round(row["x"], 6), round(row["y"], 6)) if row["located"] else None,
+        first_date=min((row["first"] for row in rows if row["first"]), default=None),
+        last_date=max((row["last"] for row in rows if row["last"]), default=None),
+    )
+
+
+@always_cached
+def people_ksi(selection: Selection) -> dict[str, int]:
+    """The people who were killed, and those who were seriously injured."""
+    return _people(selection, "person.severity IN ('fatal', 'serious')")
+
+
+def totals(selection: Selection) -> Totals:
+    crashes, figures, people = selection.at("crash"), headline(selection), _people(selection)
+    [row] = query(crashes, f"SELECT median(longitude) AS x, median(latitude) AS y {sql.records(crashes)}").to_pylist()
+    return Totals(
+        **vars(figures),
+        people=sum(people.values()),
+        vehicles=total(selection.at("vehicle")) if "vehicle" in selection.version.manifest.columns else 0,
+        person_severity=people,
+        centre=(round(row["x"], 6), round(row["y"], 6)) if figures.located else None,
     )
 
 
@@ -151,14 +177,20 @@ def worst_crashes(selection: Selection) -> str | None:
     return "Fatal or serious" if whole.tells_serious else "Fatal" if whole.ksi else None
 
 
-@lru_cache(maxsize=32)
-def _whole(version: Version) -> Totals:
-    return totals(Selection(version))
+def _whole(version: Version) -> Headline:
+    return cached(headline, Selection(version))
 
 
-def _severities(selection: Selection) -> dict[str, int]:
-    statement = f"SELECT {selection.level}.severity AS value, count(*) AS n {sql.records(selection)} GROUP BY ALL"
-    found = {row["value"]: row["n"] for row in query(selection, statement).to_pylist()}
+def _people(selection: Selection, *conditions: str) -> dict[str, int]:
+    if "person" not in selection.version.manifest.columns:
+        return {}
+    people = selection.at("person")
+    statement = f"SELECT person.severity AS value, count(*) AS n {sql.own_records(people, *conditions)} GROUP BY ALL"
+    return _by_severity(query(people, statement).to_pylist())
+
+
+def _by_severity(rows: list[dict[str, Any]]) -> dict[str, int]:
+    found = {row["value"]: row["n"] for row in rows}
     return {value: found[value] for value in SEVERITIES if value in found}
 
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from blackspot.records.fields import LEVELS, UNKNOWN, Level, field_named
 from blackspot.records.grouping import Group
-from blackspot.records.selection import Condition, Selection, Variable
+from blackspot.records.selection import Condition, Filter, Selection, Variable
+from blackspot.records.version import Version
 
 # The table that `engine.cursor_for` registers for a filter that lists its crashes.
 AMONG = "listed_crashes"
@@ -38,24 +39,29 @@ def stored(variable: Variable) -> str:
     return f"CASE {cases} WHEN {column}::VARCHAR <> '{UNKNOWN}' THEN {rest} END"
 
 
-def state(variable: Variable) -> str:
-    """A variable's value as text, with one state for all that is missing."""
-    text = f"({stored(variable)})::VARCHAR"
-    if variable.grouped is None and field_named(variable.column).kind == "number":
-        text = f"regexp_replace({text}, '\\.0$', '')"
-    return f"coalesce({text}, '{UNKNOWN}')"
+def text(variable: Variable, value: str = "") -> str:
+    """A variable's value as text, NULL where it is missing. `value` names a column that already holds `stored`."""
+    cast = f"({value or stored(variable)})::VARCHAR"
+    is_number = variable.grouped is None and field_named(variable.column).kind == "number"
+    return f"regexp_replace({cast}, '\\.0$', '')" if is_number else cast
+
+
+def state(variable: Variable, value: str = "") -> str:
+    """`text`, with one state for all that is missing."""
+    return f"coalesce({text(variable, value)}, '{UNKNOWN}')"
+
+
+def table(version: Version, level: Level) -> str:
+    """One level's records under its name. Crashes come with their saved fields."""
+    source = parquet(version.table(level))
+    for column in {field.column for field in version.saved_fields} if level == "crash" else ():
+        source = f"(FROM {source} LEFT JOIN (FROM {parquet(version.table(column))}) USING (_crash))"
+    return f"{source} AS {level}"
 
 
 def records(selection: Selection, *extra_conditions: str) -> str:
     """The FROM and WHERE clauses of a Selection. Tables are named `crash`, `vehicle` and `person`."""
     version, level, chosen = selection.version, selection.level, selection.filter
-
-    def table(name: Level) -> str:
-        source = parquet(version.table(name))
-        for column in {field.column for field in version.saved_fields} if name == "crash" else ():
-            source = f"(FROM {source} LEFT JOIN (FROM {parquet(version.table(column))}) USING (_crash))"
-        return f"{source} AS {name}"
-
     terms = list(extra_conditions)
     if chosen.years:
         terms.append(f"crash.year BETWEEN {chosen.years[0]:d} AND {chosen.years[1]:d}")
@@ -68,9 +74,18 @@ def records(selection: Selection, *extra_conditions: str) -> str:
         if other in ("crash", level):
             terms += tests
         elif tests:
-            terms.append(f"crash._crash IN (SELECT {other}._crash FROM {table(other)} WHERE {' AND '.join(tests)})")
-    tables = table("crash") if level == "crash" else f"{table(level)} JOIN {table('crash')} USING (_crash)"
+            matching = f"SELECT {other}._crash FROM {table(version, other)} WHERE {' AND '.join(tests)}"
+            terms.append(f"crash._crash IN ({matching})")
+    crashes = table(version, "crash")
+    tables = crashes if level == "crash" else f"{table(version, level)} JOIN {crashes} USING (_crash)"
     return f"FROM {tables} WHERE {' AND '.join(terms) or 'true'}"
+
+
+def own_records(selection: Selection, *extra_conditions: str) -> str:
+    """`records`, for a statement that names only the Selection's own level. With no filter, that needs no join."""
+    if selection.filter != Filter():
+        return records(selection, *extra_conditions)
+    return f"FROM {table(selection.version, selection.level)} WHERE {' AND '.join(extra_conditions) or 'true'}"
 
 
 def record_order(selection: Selection) -> str:

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import pandas as pd
 
-from blackspot.quality.shifts import shifts_of_family
+from blackspot.quality.shifts import shifts
 from blackspot.records.selection import Selection
 from blackspot.store.cells import surroundings
 from blackspot.store.periods import counts_by_place, monthly_counts, unknown_shares
@@ -62,7 +62,7 @@ def _january(year: int) -> pd.Period:
 
 def _shift_edges(selection: Selection, years: Sequence[int], known: list[Break]) -> set[int]:
     explained = {found.month.year + later for found in known for later in (0, 1)}
-    graded = [shift for shift in shifts_of_family(selection.version, "severity") if shift.field.name == "ksi"]
+    graded = [shift for shift in shifts(selection.version, "severity") if shift.field.name == "ksi"]
     return {b for shift in graded for a, b in pairwise(years) if (a in shift.years) != (b in shift.years)} - explained
 
 

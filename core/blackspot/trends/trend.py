@@ -9,6 +9,7 @@ from blackspot.errors import MissingDataError
 from blackspot.records.selection import Selection
 from blackspot.store.counts import total
 from blackspot.store.periods import monthly_counts
+from blackspot.store.results import cached
 from blackspot.trends.comparability import Break, breaks_in
 from blackspot.trends.coverage import covered_months
 
@@ -37,7 +38,7 @@ def trend(selection: Selection) -> Trend:
         raise MissingDataError("None of the selected crashes has a date, so there is no trend to show.")
     by_severity = any(condition.variable.field.family == "severity" for condition in selection.filter.conditions)
     if by_severity:
-        counts["adjustable"] = 0  # an adjusted count needs the slight crashes as well as the serious ones
+        counts = counts.assign(adjustable=0)  # an adjusted count needs the slight crashes as well as the serious ones
     years_covered = covered.groupby(covered.index.year).mean()
     years = _periods(counts.groupby("year").sum(), years_covered)
     breaks = breaks_in(selection, years_covered)
@@ -47,7 +48,7 @@ def trend(selection: Selection) -> Trend:
     subjects = {"crashes": "These crashes" if selection.filter.conditions else "Crashes"}
     if not by_severity and counts["ksi"].any():
         subjects["ksi"] = "Fatal or serious crashes" if graded else "Fatal crashes"
-    notes = _notes(years, breaks, undated=total(selection.at("crash")) - int(counts["crashes"].sum()))
+    notes = _notes(years, breaks, undated=cached(total, selection.at("crash")) - int(counts["crashes"].sum()))
     return Trend(years, _months(counts, covered), breaks, _finding(years, breaks, subjects), notes)
 
 

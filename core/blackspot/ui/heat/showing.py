@@ -1,7 +1,5 @@
 """Heat maps on a page, with what they show and what they leave out."""
 
-from functools import lru_cache
-
 import streamlit as st
 
 from blackspot.charts import maps
@@ -9,6 +7,7 @@ from blackspot.charts.heat import figure_text
 from blackspot.records.selection import Selection
 from blackspot.store.cells import cells, surroundings
 from blackspot.store.counts import worst_crashes
+from blackspot.store.results import always_cached
 from blackspot.ui.cache import cached
 from blackspot.ui.figures import draw_map
 from blackspot.ui.text import crashes, plain
@@ -16,8 +15,7 @@ from blackspot.workflows.heat.panels import COUNT, SEVERE_ONLY, HeatMaps, Look, 
 from blackspot.workflows.heat.sizes import smoothings
 from blackspot.workflows.heat.styles import Smooth, metres
 
-# Each holds some megabytes, which is too much for the shared cache. This many cover the hours of a day.
-recent_heat_maps = lru_cache(maxsize=28)(heat_maps)
+recent_heat_maps = always_cached(heat_maps)
 _FEWEST_FOR_A_PEAK = 10
 _SWATCH = '<span style="white-space:nowrap;margin-left:.7em;padding-left:.3em;border-left:1.6em solid {}">{}</span>'
 _LEFT_OUT = {"heat": "with no location or far from the rest", "areas": "for want of an area"}

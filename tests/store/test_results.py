@@ -1,0 +1,130 @@
+import threading
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+import shapely
+
+from blackspot.network.learning import sample_of
+from blackspot.network.settings import NetworkSettings
+from blackspot.store.results import Results, while_waiting
+from blackspot.store.weighing import weigh
+
+MB = 1_000_000
+
+
+def megabytes(count):
+    return np.zeros(count * MB, dtype=np.uint8)
+
+
+def holds(results, key):
+    """A miss raises, and so leaves the cache as it was."""
+    try:
+        results.get(key, lambda: 1 / 0)
+    except ZeroDivisionError:
+        return False
+    return True
+
+
+def test_the_result_that_went_longest_unused_makes_room():
+    results = Results(7 * MB, 100)
+    for key in "abac":
+        results.get(key, lambda: megabytes(3))
+    assert [holds(results, key) for key in "abc"] == [True, False, True]
+
+
+def test_many_small_results_are_bounded_too():
+    results = Results(MB, 3)
+    for key in range(5):
+        results.get(key, int)
+    assert [holds(results, key) for key in range(5)] == [False, False, True, True, True]
+
+
+def test_a_result_too_large_to_keep_is_returned_and_drops_nothing():
+    results = Results(2 * MB, 100)
+    results.get("small", lambda: megabytes(1))
+    assert len(results.get("large", lambda: megabytes(3))) == 3 * MB
+    assert (holds(results, "small"), holds(results, "large")) == (True, False)
+
+
+def test_memory_that_results_share_counts_once_until_the_last_of_them_goes():
+    results, shared = Results(10 * MB, 2), megabytes(3)
+    results.get("whole", lambda: shared)
+    results.get("view", lambda: [shared[:5]])
+    assert results.bytes // MB == 3
+    results.get("third", int)
+    assert results.bytes // MB == 3
+    results.clear()
+    assert results.bytes == 0
+
+
+def test_a_key_counts_as_it_is_kept_alive(demo):
+    results = Results(10 * MB, 100)
+    results.get(demo.among(np.arange(MB)), int)
+    assert results.bytes // MB == 4
+
+
+def test_what_a_result_works_out_later_is_counted_at_the_next_chance(demo):
+    results = Results(100 * MB, 100)
+    sample = results.get("sample", lambda: sample_of(demo, NetworkSettings.checked(variables=["light", "weather"])))
+    before, added = results.bytes, sample.crash_of_record.nbytes
+    results.get("other", int)
+    assert results.bytes - before == pytest.approx(added, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: {"names": [str(i) * 3 for i in range(20_000)], "members": tuple(range(1000, 30_000))},
+        lambda: pd.DataFrame({"a": np.arange(100_000), "b": np.ones(100_000)}),
+        lambda: np.array([str(i) * 3 for i in range(20_000)], dtype=object),
+    ],
+)
+def test_a_weight_is_what_python_allocated(make):
+    make()
+    tracemalloc.start()
+    try:
+        made, allocated = make(), tracemalloc.get_traced_memory()[0]
+    finally:
+        tracemalloc.stop()
+    assert weigh(made).total == pytest.approx(allocated, rel=0.15)
+
+
+def test_memory_outside_python_is_weighed():
+    assert weigh(pa.table({"a": np.arange(MB)})).total // MB == 8
+    assert weigh(pd.Series(["abcdefgh"] * MB, dtype="str")).total // MB == 16  # eight bytes each, and an offset
+    assert weigh(shapely.linestrings(np.zeros((10, 10_000, 2)))).total > 100_000 * 16
+
+
+@pytest.mark.parametrize(("first_fails", "runs_expected"), [(False, 1), (True, 2)])
+def test_threads_that_ask_at_once_share_one_run_unless_it_fails(first_fails, runs_expected):
+    results, runs, waiting, all_wait = Results(MB, 100), [], set(), threading.Event()
+
+    def note_waiting():
+        waiting.add(threading.get_ident())
+        if len(waiting) == 3:
+            all_wait.set()
+
+    def work():
+        runs.append(all_wait.wait(60))
+        if first_fails and len(runs) == 1:
+            raise InterruptedError
+        return object()
+
+    def ask():
+        while_waiting.set(note_waiting)
+        return results.get("key", work)
+
+    with ThreadPoolExecutor(4) as pool:
+        asked = [pool.submit(ask) for _ in range(4)]
+    answers = [each.result() for each in asked if not each.exception()]
+    assert (runs, len(answers), len(set(answers))) == ([True] * runs_expected, 4 - first_fails, 1)
+
+
+def test_long_work_holds_up_no_other_key():
+    results = Results(MB, 100)
+    with ThreadPoolExecutor(1) as pool:
+        assert results.get("long", lambda: pool.submit(results.get, "short", lambda: 5).result(60)) == 5
