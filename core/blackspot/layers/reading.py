@@ -1,6 +1,5 @@
 """Files as features: columns of text, and shapes where the file has them. Unlike records, no row is a title."""
 
-import codecs
 import json
 import re
 from collections.abc import Iterable
@@ -17,7 +16,6 @@ from blackspot.ingest import columns
 from blackspot.ingest.columns import Text
 from blackspot.ingest.reading import features
 from blackspot.ingest.reading.archives import File, unpacked
-from blackspot.ingest.reading.decoding import as_utf8
 from blackspot.ingest.reading.files import read_files
 from blackspot.ingest.reading.typed_files import python_column
 
@@ -55,7 +53,7 @@ def read_features(files: Iterable[File]) -> list[Features]:
         if file.suffix == ".shp":
             parts = {f.suffix: f.data for f in members if f.stem.lower() == file.stem.lower()}
             parts = {suffix: data for suffix, data in parts.items() if suffix in (".shp", *features.SHAPEFILE_PARTS)}
-            found += _from_gdal(file.name, features.shapefile_bundle(file.name, _with_code_page(file.name, parts)))
+            found += _from_gdal(file.name, features.shapefile_bundle(file.name, parts))
         elif file.data.startswith(b"SQLite format 3\0") or features.is_kml(file.data):
             found += _from_gdal(file.name, file.data)
         elif re.match(rb'(?:\xef\xbb\xbf)?\s*\{\s*"', file.data[:1000]):
@@ -74,15 +72,6 @@ def read_features(files: Iterable[File]) -> list[Features]:
     return found
 
 
-def _with_code_page(name: str, parts: dict[str, bytes]) -> dict[str, bytes]:
-    """Older shapefiles name their encoding neither in a .cpg file nor in the header of their table."""
-    table = parts.get(".dbf", b"")
-    rows = table[int.from_bytes(table[8:10], "little") :].replace(b"\0", b" ").rstrip(b"\x1a")
-    if ".cpg" in parts or table[29:30] != b"\0" or rows.isascii():
-        return parts
-    return parts | {".cpg": codecs.lookup(as_utf8(File(name, rows), None)[1]).name.upper().encode()}
-
-
 def _from_gdal(name: str, data: bytes) -> list[Features]:
     found = []
     for title, table, geometry, crs in features.layer_tables(name, data):
@@ -91,10 +80,7 @@ def _from_gdal(name: str, data: bytes) -> list[Features]:
         shapes = np.full(len(table), None)
         if geometry in table.column_names:
             shapes = shapely.from_wkb(table[geometry].to_numpy(), on_invalid="ignore")
-        try:
-            cells = {n: python_column(table[n].to_pylist()) for n in table.column_names if n != geometry}
-        except UnicodeDecodeError as error:
-            raise FileError(f"The text of {name} is not in the encoding that it names. Export it in UTF-8.") from error
+        cells = {n: python_column(table[n].to_pylist()) for n in table.column_names if n != geometry}
         found.append(Features(title, _filled(cells), shapes, crs))
     return found
 

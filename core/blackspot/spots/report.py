@@ -53,6 +53,8 @@ def coverage_sentence(spot_list: SpotList) -> str:
         text += f" ({spot_list.share_of_ksi:.1%})"
     if isinstance(reach := spot_list.spots[0].extent, Reach):
         text += f". A cluster grows from each crash that has {reach.core_crashes - 1} others within {reach.reach_m:g} m"
+    if spot_list.method == "som" and not all(spot.crashes for spot in spot_list.spots):
+        text += ". A node gathers crashes from a wide area, so the disc at its centre may hold none"
     return f"{text}.{_left_out(spot_list)}"
 
 

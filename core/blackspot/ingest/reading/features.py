@@ -1,5 +1,6 @@
 """Map files as sheets: their attributes, with each feature's position in two more columns."""
 
+import codecs
 import io
 import json
 import re
@@ -16,6 +17,8 @@ from numpy.typing import NDArray
 
 from blackspot.errors import FileError
 from blackspot.ingest import columns
+from blackspot.ingest.reading.archives import File
+from blackspot.ingest.reading.decoding import as_utf8
 from blackspot.ingest.reading.sheet import NotATableError, Sheet, make_sheet
 from blackspot.ingest.reading.typed_files import python_column, sheet_from_arrow
 from blackspot.ingest.shelf import Shelf
@@ -68,9 +71,18 @@ def shapefile_bundle(name: str, parts: Mapping[str, bytes]) -> bytes:
         raise FileError(f"The shapefile {name} is cut short. Export or download it again.")
     bundle = io.BytesIO()
     with zipfile.ZipFile(bundle, "w") as archive:
-        for suffix, data in parts.items():
+        for suffix, data in _with_code_page(name, parts).items():
             archive.writestr(f"layer{suffix}", data)
     return bundle.getvalue()
+
+
+def _with_code_page(name: str, parts: Mapping[str, bytes]) -> Mapping[str, bytes]:
+    """Older shapefiles name their encoding neither in a .cpg file nor in the header of their table."""
+    table = parts.get(".dbf", b"")
+    rows = table[int.from_bytes(table[8:10], "little") :].replace(b"\0", b" ").rstrip(b"\x1a")
+    if ".cpg" in parts or table[29:30] != b"\0" or rows.isascii():
+        return parts
+    return {**parts, ".cpg": codecs.lookup(as_utf8(File(name, rows), None)[1]).name.upper().encode()}
 
 
 def is_kml(data: bytes) -> bool:
@@ -102,6 +114,10 @@ def layer_tables(name: str, data: bytes) -> list[tuple[str, pa.Table, str, str |
         layers, found = layers[:1], [(found[0][0], pa.concat_tables(tables, promote_options="permissive"))]
     titled = []
     for layer, (about, table) in zip(layers, found, strict=True):
+        try:
+            table.validate(full=True)
+        except pa.ArrowInvalid as error:
+            raise FileError(f"The text of {name} is not in the encoding that it names. Export it in UTF-8.") from error
         table = table.drop_columns([column for column in table.column_names if column in _KML_STYLING])
         title = name if len(layers) == 1 else f"{name} [{layer}]"
         titled.append((title, table, about["geometry_name"] or "wkb_geometry", about["crs"]))
