@@ -1,15 +1,14 @@
 """Patrol plan: where and when fatal and serious crashes are densest, as slots to staff."""
 
-from functools import partial
-
 import streamlit as st
 
 from blackspot.report.patrol_sheet import patrol_sheet
 from blackspot.shipped import APP_FOLDER
 from blackspot.store.export import about
 from blackspot.store.workspace import Workspace
+from blackspot.ui.briefing.printing import print_menu
 from blackspot.ui.cache import cached
-from blackspot.ui.downloads import download_table, file_name
+from blackspot.ui.downloads import download_table
 from blackspot.ui.frame import selected_crashes
 from blackspot.ui.patterns import caveat_list
 from blackspot.ui.text import plain
@@ -34,10 +33,8 @@ sites = (
 with st.spinner("Planning"):
     plan = cached(patrol_plan, selection, slots=slots, sites=sites)
 finding.markdown(f"**{plain(plan.finding)}**")
-name = file_name(f"{selection.version.dataset} patrol plan", "html")
-controls.download_button(
-    "Page to print", partial(patrol_sheet, plan), name, key="patrol_sheet", on_click="ignore", icon=":material/print:"
-)
+with controls:
+    print_menu("Page to print", lambda: patrol_sheet(plan), "patrol plan", about(plan.selection), records=True)
 controls.page_link(APP_FOLDER / "pages/groupings.py", label="Change the shifts", icon=":material/schedule:")
 
 st.dataframe(plan.table(), hide_index=True, height="content", alt="The patrol slots")

@@ -11,7 +11,7 @@ def run(
     name: Name,
     slots: Annotated[int, Option(help="How many site, day and shift combinations can be staffed.")] = 10,
     sites: Annotated[Literal["areas", "spots"] | None, Option(help="Default: areas, where there are any.")] = None,
-    out: Annotated[Path | None, Option(help="Write the plan to this .html file, to print.")] = None,
+    out: Annotated[Path | None, Option(help="Write the plan to this .pdf or .html file, to print.")] = None,
     years: Years = None,
     dates: Dates = None,
     where: Where = None,
@@ -23,7 +23,8 @@ def run(
     from dataclasses import asdict
 
     from blackspot.report.patrol_sheet import patrol_sheet
-    from blackspot.store.export import about, replacing
+    from blackspot.report.rendering import renderer_for
+    from blackspot.store.export import about, exporting
     from blackspot.store.workspace import Workspace
     from blackspot.workflows.patrol.plan import patrol_plan
     from blackspot.workflows.shifts import with_shifts
@@ -31,8 +32,8 @@ def run(
     selection = with_shifts(Workspace.open(workspace), selected(workspace, name, years, dates, where, grouping))
     plan = patrol_plan(selection, slots=slots, sites=sites)
     if out:
-        with replacing(out) as sink:
-            sink.write(patrol_sheet(plan).encode())
+        with exporting(selection.version, out, "patrol plan") as sink:
+            sink.write(renderer_for(out)(patrol_sheet(plan)))
     if as_json:
         rows = [
             {

@@ -9,7 +9,8 @@ from blackspot.workflows.patrol.plan import PatrolPlan
 
 
 def patrol_sheet(plan: PatrolPlan) -> Report:
-    scope, version, section = Scope(plan.selection, frozenset()), plan.selection.version, plan_section(plan, clues=True)
+    scope, version = Scope(plan.selection, frozenset()), plan.selection.version
+    section = plan_section(plan, clues=True, shifts=True)
     source = note(f"Made from {version.dataset}, version {version.number}.", version.manifest.credit)
     return Report(
         title=f"Patrol plan: {version.dataset}",

@@ -14,6 +14,7 @@ from blackspot.records.spelling import folded, not_on_offer
 from blackspot.shipped import DATA_FOLDER
 from blackspot.sites.survey import Rows, Survey
 from blackspot.spots.patterns import Pattern
+from blackspot.store import audit
 from blackspot.store.documents import parsed
 from blackspot.store.workspace import Workspace
 
@@ -34,6 +35,10 @@ class Countermeasure(Document):
     unless: str = ""
     look_at: str = ""
     consider: str = ""
+
+    @property
+    def fields(self) -> list[str]:
+        return [name for name, _ in _conditions(self.when) + _conditions(self.unless)]
 
 
 class Countermeasures(Document):
@@ -75,6 +80,7 @@ def save_countermeasures(
         if len(rows) > MOST_ROWS:
             raise ChoiceError(f"The table of countermeasures has at most {MOST_ROWS} rows. Remove some.")
         connection.execute("REPLACE INTO documents VALUES (?, ?, ?)", (*_KEY, Countermeasures(rows=rows).to_toml()))
+        audit.record_in(connection, "save", detail="countermeasures")
 
 
 def restore_countermeasures(workspace: Workspace) -> None:

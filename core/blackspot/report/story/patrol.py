@@ -21,24 +21,26 @@ def patrol_section(scope: Scope) -> Section:
         return plan_section(plan, clues=not scope.any_personal(CLUES))
     if not (told := told_of([slot.crashes for slot in plan.slots], plan.crashes)):
         raise MissingDataError("Every slot is withheld.")
-    table, first = _table(plan, clues=False, places=told), plan.slots[told[0]]
+    table, first = _table(plan, clues=False, shifts=False, places=told), plan.slots[told[0]]
     finding = f"Patrol {first.site.name}: {first.days}, {first.hours}."
     blocks = (table, note(_ranking(plan), "Slots with few crashes are left out."))
     return Section("patrol", SECTIONS["patrol"], period(plan.selection), finding, blocks, ((table,),))
 
 
-def plan_section(plan: PatrolPlan, *, clues: bool) -> Section:
-    table, trial = _table(plan, clues=clues, places=list(range(len(plan.slots)))), Text(plan.trial_words)
+def plan_section(plan: PatrolPlan, *, clues: bool, shifts: bool = False) -> Section:
+    """The names of the `shifts` mean something only within the force."""
+    table = _table(plan, clues=clues, shifts=shifts, places=list(range(len(plan.slots))))
+    trial = Text(plan.trial_words)
     blocks, slide = (table, trial, note(_ranking(plan))), (table, note(plan.trial_words))
     return Section("patrol", SECTIONS["patrol"], period(plan.selection), plan.finding, blocks, (slide,))
 
 
-def _table(plan: PatrolPlan, *, clues: bool, places: list[int]) -> Table:
+def _table(plan: PatrolPlan, *, clues: bool, shifts: bool, places: list[int]) -> Table:
     columns = {title: width for title, width in _WIDTHS.items() if clues or title != "Look for"}
     slots = plan.table().iloc[places]
     columns["Site"] = min(max(int(slots["Site"].str.len().max()) / 27, 0.4), 1.6)
-    # In print a narrow table matters more than the name of the shift.
-    slots["Hours"] = [plan.slots[place].hours.replace(" and ", "\n") for place in places]
+    if not shifts:
+        slots["Hours"] = [plan.slots[place].hours.replace(" and ", "\n") for place in places]
     slots["Days"] = slots["Days"].replace({"Monday to Friday": "Mon-Fri", "Saturday and Sunday": "Sat, Sun"})
     return Table.of(columns, slots[list(columns)].astype(object).to_numpy().tolist())
 
