@@ -55,8 +55,8 @@ def svg(figure: Figure) -> str:
 
 
 def _write(paper: Axes, x: float, y: float, text: str, **look: Any) -> None:
-    look = {"size": _POINTS, "color": _SOFT, "ha": "center", "va": "center_baseline"} | look
-    paper.text(x, y, text, **look)
+    usual: dict[str, Any] = {"size": _POINTS, "color": _SOFT, "ha": "center", "va": "center_baseline"}
+    paper.text(x, y, text, **usual | look)
 
 
 def _boxes(paper: Axes, boxes: list[tuple[float, float, float, float]], colours: Any) -> None:
