@@ -20,14 +20,14 @@ from benchmarks.product.pages import DAYS, FILTERED
 PEOPLE, CHANGES_EACH, MEAN_PAUSE_S = 10, 8, 1
 LONG_JOBS = {"": "Nothing else", "compare": "The classifiers' comparison", "briefing": "A briefing"}
 HEADER = ["Meanwhile", "Right answers", "Median", "95% within", "Peak memory"]
-# STATS19's codes.
-_DAYS = dict(zip((2, 3, 4, 5, 6, 7, 1), DAYS, strict=True))
-_SEVERITIES = {1: "fatal", 2: "serious", 3: "slight"}
+_SEVERITIES = {1: "fatal", 2: "serious", 3: "slight"}  # STATS19's codes
 
 
 def crowd_rows(workspace: Path, dataset: str, files: Path) -> Iterator[list[str]]:
-    source = pd.read_csv(next(files.glob("*Accidents*")), usecols=["Day_of_Week", "Accident_Severity"])
-    counts = pd.crosstab(source["Day_of_Week"].map(_DAYS), source["Accident_Severity"].map(_SEVERITIES))
+    source = pd.read_csv(next(files.glob("*Accidents*")), usecols=["Date", "Accident_Severity"])
+    # The file's own day of the week contradicts the date in some rows. The date is what counts.
+    weekdays = pd.to_datetime(source["Date"], format="%d/%m/%Y").dt.day_name().str.lower()
+    counts = pd.crosstab(weekdays, source["Accident_Severity"].map(_SEVERITIES))
     for job, words in LONG_JOBS.items():
         finished = threading.Event()
         with ThreadPoolExecutor(PEOPLE + 1) as pool, Dashboard(workspace) as dashboard:

@@ -10,7 +10,6 @@ from blackspot.records.selection import Selection, Variable, in_display_order
 from blackspot.records.version import Version
 from blackspot.store import sql
 from blackspot.store.counts import states_of, total
-from blackspot.store.results import cached
 
 # An analysis holds several numbers for each record, so this many take about 3 GB.
 MOST_RECORDS = 12_000_000
@@ -21,7 +20,7 @@ _MOST_LISTED = 1000
 
 def state_columns(selection: Selection, variables: list[Variable]) -> list[str]:
     """SQL for each variable, to be read by `coded`. Too many records are refused."""
-    records = cached(total, selection) if selection.version.manifest.ledger.rows_kept > MANY_RECORDS else 0
+    records = total(selection) if selection.version.manifest.ledger.rows_kept > MANY_RECORDS else 0
     if records > MOST_RECORDS:
         raise ChoiceError(
             f"{records:,} {selection.unit} are selected, and an analysis can take {MOST_RECORDS:,}. "

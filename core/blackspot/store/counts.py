@@ -15,6 +15,7 @@ from blackspot.store.engine import query
 from blackspot.store.results import always_cached, cached
 
 
+@always_cached
 def total(selection: Selection) -> int:
     return query(selection, f"SELECT count(*) {sql.own_records(selection)}")[0][0].as_py()
 
@@ -134,6 +135,7 @@ def people_ksi(selection: Selection) -> dict[str, int]:
     return _people(selection, "person.severity IN ('fatal', 'serious')")
 
 
+@always_cached
 def totals(selection: Selection) -> Totals:
     crashes, figures, people = selection.at("crash"), headline(selection), _people(selection)
     [row] = query(crashes, f"SELECT median(longitude) AS x, median(latitude) AS y {sql.records(crashes)}").to_pylist()

@@ -9,7 +9,6 @@ from blackspot.errors import MissingDataError
 from blackspot.records.selection import Selection
 from blackspot.store.counts import total
 from blackspot.store.periods import monthly_counts
-from blackspot.store.results import cached
 from blackspot.trends.comparability import Break, breaks_in
 from blackspot.trends.coverage import covered_months
 
@@ -48,7 +47,7 @@ def trend(selection: Selection) -> Trend:
     subjects = {"crashes": "These crashes" if selection.filter.conditions else "Crashes"}
     if not by_severity and counts["ksi"].any():
         subjects["ksi"] = "Fatal or serious crashes" if graded else "Fatal crashes"
-    notes = _notes(years, breaks, undated=cached(total, selection.at("crash")) - int(counts["crashes"].sum()))
+    notes = _notes(years, breaks, undated=total(selection.at("crash")) - int(counts["crashes"].sum()))
     return Trend(years, _months(counts, covered), breaks, _finding(years, breaks, subjects), notes)
 
 

@@ -8,6 +8,7 @@ from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.records.fields import UNKNOWN
 from blackspot.records.selection import Selection
 from blackspot.store.counts import count_by, total, worst_crashes
+from blackspot.store.results import cached
 from blackspot.workflows.patrol.clues import look_for
 from blackspot.workflows.patrol.slots import LEAST_CRASHES, Sites, Slot, best_slots
 from blackspot.workflows.patrol.trial import Trial, trial_of
@@ -72,7 +73,7 @@ def patrol_plan(selection: Selection, *, slots: int = 10, sites: Sites | None = 
 def usual_sites(selection: Selection) -> Sites:
     """Areas, unless the crashes have under three and can be mapped."""
     crashes = selection.at("crash")
-    areas = set(count_by(crashes, "area").index) - {UNKNOWN} if "area" in crashes.variables else set()
+    areas = set(cached(count_by, crashes, "area").index) - {UNKNOWN} if "area" in crashes.variables else set()
     return "areas" if len(areas) > 2 or not selection.version.has("longitude") else "spots"
 
 
