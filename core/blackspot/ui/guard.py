@@ -14,6 +14,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit.auth_util import get_cookie_with_chunks
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.runtime.secrets import secrets_singleton
 from streamlit.web.server.starlette.starlette_app_utils import decode_signed_value
 from streamlit.web.server.starlette.starlette_server_config import USER_COOKIE_NAME
@@ -133,7 +134,7 @@ def _claims(request: HTTPConnection, settings: SignIn) -> dict[str, Any]:
 
 
 def _while(holds: Callable[[], bool], scope: Scope, receive: Receive, send: Send) -> Receive:
-    """A WebSocket's messages, until the terms on which it was opened change. The browser then connects again."""
+    """A WebSocket's messages, until the terms on which it was opened change. The browser then loads its page anew."""
 
     async def received() -> Message:
         message = await receive()
@@ -142,6 +143,8 @@ def _while(holds: Callable[[], bool], scope: Scope, receive: Receive, send: Send
                 return message
         except BlackspotError:
             pass
+        reload = ForwardMsg(auth_redirect={"url": ""}, metadata={})  # the empty address is the one it is at
+        await send({"type": "websocket.send", "bytes": reload.SerializeToString()})
         await send({"type": "websocket.close", "code": 1012})
         return {"type": "websocket.disconnect", "code": 1012}
 
