@@ -4,7 +4,9 @@ A Version names files that never change, so a result that depends on its argumen
 can change, such as sites and verdicts, must be read from the catalogue each time and passed in as an argument.
 """
 
+import gc
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from contextvars import ContextVar
@@ -16,6 +18,7 @@ from blackspot.store.weighing import Weight, weigh
 MOST_BYTES = 600_000_000
 MOST_RESULTS = 4096
 _WAKE_EVERY_S = 0.1
+_COLLECT_AFTER_S = 2
 # Called now and then while this thread waits for another to finish the same work. It may raise, to give up.
 while_waiting: ContextVar[Callable[[], None] | None] = ContextVar("while_waiting", default=None)
 Arguments = ParamSpec("Arguments")
@@ -48,6 +51,7 @@ class Results:
             while not done.wait(_WAKE_EVERY_S):
                 if waiting := while_waiting.get():
                     waiting()
+        start = time.monotonic()
         try:
             result = work()
             self._keep(key, result, weigh((key, result)))
@@ -56,6 +60,9 @@ class Results:
             with self._lock:
                 del self._under_way[key]
             done.set()
+            # Python collects by the number of objects, not their size, so large arrays in cycles would pile up.
+            if time.monotonic() - start > _COLLECT_AFTER_S:
+                gc.collect()
 
     def clear(self) -> None:
         with self._lock:
