@@ -15,7 +15,7 @@ test: .venv/installed-dev
 	$(BIN)/pytest -q -n 2 --dist loadfile
 
 bench: .venv/installed-dev
-	$(BIN)/python -m benchmarks $(DATA)
+	$(BIN)/python -m benchmarks $(DATA) $(ONLY)
 
 .venv/installed: requirements.txt pyproject.toml | .venv
 	$(BIN)/python -m pip install --quiet --editable .

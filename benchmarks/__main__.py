@@ -14,6 +14,7 @@ import benchmarks
 
 def discovered() -> dict[str, Callable[[Path | None], None]]:
     names = [module.name for module in pkgutil.iter_modules(benchmarks.__path__) if not module.name.startswith("_")]
+    names.sort(key=lambda name: name != "product")
     modules = {name: importlib.import_module(f"benchmarks.{name}") for name in names}
     for name, module in modules.items():
         if hasattr(module, "main") and not hasattr(module, "run"):

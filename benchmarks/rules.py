@@ -1,9 +1,8 @@
-"""Itemsets and rules beside mlxtend and R's arules, and the Rules page's server time."""
+"""Itemsets and rules beside mlxtend and R's arules."""
 
-import logging
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from math import ceil
 from multiprocessing import get_context
@@ -15,7 +14,7 @@ import pandas as pd
 
 from benchmarks.memory import peak_memory_mb
 from benchmarks.peers import ONE_THREAD, has_r_package, run_r
-from benchmarks.timing import Timing, empty_workspace, print_table, seconds
+from benchmarks.timing import empty_workspace, print_table
 from blackspot.counting.coded import CodedTable
 from blackspot.counting.itemsets import bitsets, families_of, frequent_itemsets, items_of
 from blackspot.ingest.importer import import_files
@@ -27,34 +26,24 @@ from blackspot.rules.measures import measures
 from blackspot.rules.ranking import best
 from blackspot.rules.screening import search
 from blackspot.rules.settings import RuleSettings
-from blackspot.shipped import APP_FOLDER
 from blackspot.store.arrays import coded_table
 from blackspot.store.documents import named
 from blackspot.store.selecting import select
-from blackspot.store.workspace import Workspace
 
 SUPPORT, LENGTH = 0.01, 4
 SETTINGS = RuleSettings.checked(support=SUPPORT, length=LENGTH)
-DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday")
 # What a job found, and its least CPU seconds.
 Result = tuple[int, float]
 
 
 def run(data: Path | None) -> None:
     with empty_workspace() as workspace:
-        names = [name for name in ("leeds", "gb_2015") if data and (data / name).is_dir()]
-        versions = {name: import_files(workspace, [Path(data or "") / name], name) for name in names}
-        if "leeds" in versions:
-            people = select(
-                versions["leeds"], level="person", years="2011-2015", grouping=named(workspace, Grouping, "leeds-study")
-            )
+        if data and (data / "leeds").is_dir():
+            leeds, study = import_files(workspace, [data / "leeds"], "leeds"), named(workspace, Grouping, "leeds-study")
+            people = select(leeds, level="person", years="2011-2015", grouping=study)
             variables = [name for name, variable in people.variables.items() if variable.grouped]
             _compare("Leeds", coded_table(people, [*variables, "casualty_class", "sex"]), workspace.root, runs=7)
         _compare("Synthetic", synthetic(1_000_000), workspace.root, runs=2)
-        # Last, because AppTest replaces __main__, which a new process would then run.
-        if names:
-            print()
-            print_table(["Dataset", "Level", "Killed or seriously injured", "Any outcome"], _pages(workspace, names))
 
 
 def synthetic(rows: int, variables: int = 20) -> CodedTable:
@@ -149,32 +138,3 @@ def _arules(table: CodedTable, folder: Path, runs: int) -> list[tuple[str, str, 
         ("Rules" if job == "rules" else "Itemsets", f"arules {job}", (int(found), float(cpu_s)))
         for job, found, cpu_s in map(str.split, printed.splitlines())
     ]
-
-
-def _pages(workspace: Workspace, names: list[str]) -> Iterator[list[object]]:
-    """Each run leaves out another day of the week, so it mines six sevenths of the records afresh."""
-    from streamlit.testing.v1 import AppTest
-
-    logging.getLogger("streamlit.runtime.scriptrunner_utils.script_run_context").disabled = True
-    entry = workspace.root / "entry.py"
-    entry.write_text(f"import runpy\nrunpy.run_path({str(APP_FOLDER / 'streamlit_app.py')!r})['main']()\n", "utf-8")
-
-    def timing(dataset: str, level: str, any_outcome: bool) -> str:
-        app = AppTest.from_file(entry, default_timeout=600)
-        app.query_params["dataset"] = dataset
-        app.switch_page(str(APP_FOLDER / "pages" / "rules.py")).run()
-        next(group for group in app.segmented_control if group.label == "Rules about").set_value(level).run()
-        if any_outcome:
-            next(box for box in app.selectbox if box.label == "Leading to").set_value("Any outcome")
-        runs, start = [], time.process_time()
-        for left_out in DAYS:
-            app.multiselect(key="filter:weekday").set_value([d for d in (*DAYS, "saturday", "sunday") if d != left_out])
-            runs.append(seconds(app.run))
-            if app.exception or app.error or not app.subheader:
-                raise RuntimeError(f"The Rules page drew no rule on {dataset}")
-        return f"{Timing(tuple(runs))}, CPU {(time.process_time() - start) / len(DAYS):.2f} s"
-
-    with patch.dict(os.environ, BLACKSPOT_WORKSPACE=str(workspace.root), BLACKSPOT_TILES="off"):
-        for name in names:
-            for level in ("crash", "person"):
-                yield [name, level, timing(name, level, False), timing(name, level, True)]

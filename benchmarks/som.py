@@ -1,4 +1,4 @@
-"""The self-organizing map against MiniSom's online training and R's kohonen; the sweep; and a million crashes.
+"""The self-organizing map against MiniSom's online training and R's kohonen.
 
 All three train a 15×15 hexagonal map on the same points, and are timed by processor time on one thread. A map can trade
 one of its errors for the other, so each peer is compared at an equal quantization error, in both directions:
@@ -6,9 +6,7 @@ one of its errors for the other, so each peer is compared at an equal quantizati
 - On ours: our defaults, against the quickest of the peer's settings that comes within 2% with about as good an order.
 """
 
-import json
 import os
-import statistics
 import subprocess
 import sys
 import time
@@ -21,24 +19,21 @@ from typing import NamedTuple
 import numpy as np
 from minisom import MiniSom
 
-from benchmarks.memory import peak_memory_mb
 from benchmarks.peers import ONE_THREAD, has_r_package, run_r
-from benchmarks.timing import empty_workspace, print_table, seconds, timed
+from benchmarks.timing import empty_workspace, print_table
+from blackspot.ingest.importer import import_files
 from blackspot.records.grouping import Grouping
 from blackspot.records.selection import Selection
-from blackspot.som.clusters import find_clusters
 from blackspot.som.encoding import Encoder, Points, encoding_for
-from blackspot.som.fit import train_som
 from blackspot.som.grid import grid_of
 from blackspot.som.matching import errors, match
 from blackspot.som.settings import SMOOTHINGS, USUAL_SMOOTHING, SomSettings, usual_variables
-from blackspot.som.sweep import sweep
 from blackspot.som.training import train
 from blackspot.store.arrays import coded_table, coordinates
 from blackspot.store.documents import named
 from blackspot.store.workspace import Workspace
 
-SIZE, SEEDS, CRASHES = 15, 3, 1_000_000
+SIZE, SEEDS = 15, 3
 AS_CLOSE = 1.02  # times the quantization error
 AS_ORDERLY = 0.05  # added to the topographic error
 MINISOM_EPOCHS = (0.125, 0.25, 0.5, 1, 2, 4, 8)
@@ -63,37 +58,13 @@ Ladder = tuple[tuple[float, ...], Callable[[float], Run]]  # numbers of epochs, 
 
 
 def run(data: Path | None) -> None:
-    # Imported here, so that the measured processes do not hold the readers and the generator.
-    from blackspot.ingest.importer import import_files
-    from blackspot.workflows.demo.files import write_demo
-
+    if not (data and (data / "leeds").is_dir()):
+        print("Skipped: it needs the folder that holds leeds/.")
+        return
     with empty_workspace() as workspace:
-        if data:
-            leeds = Selection(import_files(workspace, [data / "leeds"], "leeds"))
-            subprocess.run(_command("peers", workspace), env=os.environ | ONE_THREAD, check=True)
-            rows = [[title, timed(partial(sweep, leeds, pairs=title == "Pairs"))] for title in ("Single", "Pairs")]
-            print()
-            print_table(["Sweep of Leeds", "Time"], rows)
-        with TemporaryDirectory() as folder:
-            import_files(workspace, write_demo(Path(folder), crashes=CRASHES).tables, "large")
-        runs = [json.loads(subprocess.check_output(_command("large", workspace))) for _ in range(5)]
-        took_s, memory_mb = sorted(took_s for took_s, _ in runs), max(memory_mb for _, memory_mb in runs)
-        spread = f"{statistics.median(took_s):.2f} s ({took_s[0]:.2f}-{took_s[-1]:.2f})"
-        print()
-        print_table(
-            ["Crashes", "Read, trained, labelled and clustered", "Peak memory"],
-            [[f"{CRASHES:,}", spread, f"{memory_mb:,.0f} MB"]],
-        )
-
-
-def _command(job: str, workspace: Workspace) -> list[str]:
-    return [sys.executable, "-m", "benchmarks.som", job, str(workspace.root)]
-
-
-def _large(workspace: Workspace) -> None:
-    selection = Selection(workspace.version("large"))
-    settings = SomSettings.checked(variables=usual_variables(selection))
-    print(json.dumps([seconds(lambda: find_clusters(train_som(selection, settings).fit)), peak_memory_mb()]))
+        import_files(workspace, [data / "leeds"], "leeds")
+        command = [sys.executable, "-m", "benchmarks.som", str(workspace.root)]
+        subprocess.run(command, env=os.environ | ONE_THREAD, check=True)
 
 
 def _peers(workspace: Workspace) -> None:
@@ -189,4 +160,4 @@ def _kohonen(points: Points, epochs: float) -> Run:
 
 
 if __name__ == "__main__":
-    {"peers": _peers, "large": _large}[sys.argv[1]](Workspace.open(sys.argv[2]))
+    _peers(Workspace.open(sys.argv[1]))
