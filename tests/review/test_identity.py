@@ -1,9 +1,14 @@
 """Signed-in reviewers beside typed names and workbooks."""
 
+import io
+
+import openpyxl
 import pytest
 
+from blackspot.ingest.reading.archives import File
 from blackspot.review import tables
 from blackspot.review.queue import SignedIn, send
+from blackspot.review.workbooks import expert_workbook, import_verdicts
 from blackspot.store import audit
 from tests.review.cases import give, rule, standing, year_of
 
@@ -54,3 +59,19 @@ def test_one_signed_in_person_never_counts_twice(workspace, town, acceptances, s
     for name, how in acceptances:
         give(workspace, town, name, "accept", **how)
     assert standing(workspace, town).status == status
+
+
+def test_a_workbook_in_another_s_name_is_its_importer_s(workspace, town):
+    give(workspace, town, EVE, "accept", verified=True)
+    book, sink = (
+        openpyxl.load_workbook(io.BytesIO(expert_workbook([standing(workspace, town)], town.version))),
+        io.BytesIO(),
+    )
+    book["Review"].cell(2, [cell.value for cell in book["Review"][1]].index("Verdict") + 1, "unsure")
+    book.save(sink)
+    with audit.acting_as(ANA):
+        import_verdicts(workspace, "town", File("filled.xlsx", sink.getvalue()), lambda _: town.version, EVE)
+    judged = standing(workspace, town)
+    assert judged.verdict_of(SignedIn(EVE)).decision == "accept"
+    told = tables.history_table([judged], None)[["Reviewer", "Through"]].to_numpy().tolist()
+    assert told == [[EVE, "page"], [f"{EVE} (unverified)", f"workbook imported by {ANA}"]]

@@ -3,14 +3,21 @@ import json
 from datetime import date
 
 import pytest
+import streamlit as st
 from typer.testing import CliRunner
 
+from blackspot.alerts.settings import Settings
 from blackspot.cli.app import app
 from blackspot.errors import BlackspotError, WorkspaceError
 from blackspot.ingest import revise
 from blackspot.records.selection import Selection
 from blackspot.store import audit, datasets
 from blackspot.store.export import export
+from blackspot.ui import access
+from blackspot.ui.downloads import download_file
+from blackspot.ui.sign_in import User
+from blackspot.workflows.warnings.publishing import publish
+from tests.spots.ground import crashes_at
 
 ROWS = [{"crash_id": f"SECRET{n}", "severity": "slight", "weather": "rain"} for n in range(2)]
 
@@ -94,3 +101,24 @@ def test_the_command_narrows_the_log_and_says_when_there_is_more(workspace):
     assert logged(workspace, since=date.max) == []
     text = CliRunner().invoke(app, ["audit"]).stdout
     assert ("(system user)" in text, "\x1b" in text) == (True, False)
+
+
+def test_a_download_is_logged_when_it_is_made_and_for_whom_it_was_offered(workspace, monkeypatch):
+    offered = []
+    monkeypatch.setattr(st, "download_button", lambda label, content, name, **look: offered.append(content))
+    details = {"dataset": "town", "version": 2, "where": ["crash_id=SECRET0", "crash_id=SECRET1"]}
+    for role in ("expert", "analyst"):
+        monkeypatch.setattr(access, "user", lambda role=role: User(role, f"{role}@force.test"))
+        download_file("CSV", lambda: b"rows", "crashes", "csv", details=details, records=True)
+    monkeypatch.setattr(access, "user", None)
+    assert (len(offered), logged(workspace)) == (1, [])
+    assert offered[0]() == b"rows"
+    detail = "crashes.csv, holds records, from version 2, filtered by crash_id"
+    assert logged(workspace, who="analyst@force.test") == [("download", "town", detail)]
+
+
+def test_publishing_is_logged(workspace, dataset, tmp_path):
+    town = dataset(crashes_at(0, 12), name="town")
+    publish(workspace, town, Settings(time_zone="Europe/London"), tmp_path / "site")
+    [(_, name, detail)] = logged(workspace, action="publish")
+    assert (name, detail.startswith("Driver warnings to the folder site")) == ("town", True)

@@ -27,10 +27,6 @@ _TITLES = {"csv": "CSV", "xlsx": "Excel", "geojson": "GeoJSON"}
 Source = Callable[[], AbstractContextManager[pa.RecordBatchReader]]
 
 
-def file_name(stem: str, suffix: str) -> str:
-    return marked_name(access.user(), stem, suffix)
-
-
 def download_file(
     label: str, make: Callable[[], bytes], stem: str, suffix: str, *, details: About, records: bool, **look: Any
 ) -> None:
@@ -48,7 +44,7 @@ def download_file(
         return made
 
     version = f"v{details['version']}" if "version" in details else ""
-    name = file_name(stem if stem.startswith(dataset) else f"{dataset} {version} {stem}", suffix)
+    name = marked_name(user, stem if stem.startswith(dataset) else f"{dataset} {version} {stem}", suffix)
     look = {"icon": ":material/download:", "key": f"download:{label}:{stem}:{suffix}"} | look
     st.download_button(label, content, name, on_click="ignore", **look)
 

@@ -14,7 +14,8 @@ from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit.auth_util import get_cookie_with_chunks
-from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from streamlit.proto.AuthRedirect_pb2 import AuthRedirect
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg, ForwardMsgMetadata
 from streamlit.runtime.secrets import secrets_singleton
 from streamlit.web.server.starlette.starlette_app_utils import decode_signed_value
 from streamlit.web.server.starlette.starlette_server_config import USER_COOKIE_NAME
@@ -30,6 +31,8 @@ _HEALTH, _STREAM, _LOGIN, _CALLBACK = "/_stcore/health", "/_stcore/stream", "/au
 _PUBLIC = re.compile(r"/(static/.+|favicon\.png|_stcore/(health|host-config)|auth/log(in|out)|oauth2callback)")
 _PAGE = re.compile(r"/([\w-]+/?)?", re.ASCII)
 _RETURN, _LONGEST_RETURN = "blackspot_return", 3000  # a cookie holds 4,096 bytes
+# To a browser, the empty address is the one that it is at.
+_RELOAD = ForwardMsg(auth_redirect=AuthRedirect(url=""), metadata=ForwardMsgMetadata())
 _NO_PROVIDER = f"The sign-in provider cannot be reached from the server. Check server_metadata_url in {FILE_NAME}."
 _NOT_SIGNED_IN = (
     "You were not signed in: it was cancelled, took too long, or the provider refused. Go back and try again. "
@@ -143,8 +146,7 @@ def _while(holds: Callable[[], bool], scope: Scope, receive: Receive, send: Send
                 return message
         except BlackspotError:
             pass
-        reload = ForwardMsg(auth_redirect={"url": ""}, metadata={})  # the empty address is the one it is at
-        await send({"type": "websocket.send", "bytes": reload.SerializeToString()})
+        await send({"type": "websocket.send", "bytes": _RELOAD.SerializeToString()})
         await send({"type": "websocket.close", "code": 1012})
         return {"type": "websocket.disconnect", "code": 1012}
 
