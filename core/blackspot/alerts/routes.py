@@ -15,6 +15,7 @@ from blackspot.alerts.pack import PackSpot
 from blackspot.errors import FileError
 from blackspot.geo.boxes import box_around
 from blackspot.geo.distance import METRES_A_DEGREE, Places, distance_m
+from blackspot.ingest.reading.archives import File
 from blackspot.ingest.reading.decoding import as_utf8
 from blackspot.records.version import Version
 from blackspot.store import layers
@@ -58,7 +59,7 @@ def read_route(name: str, data: bytes) -> Route:
     """A file's lines are joined in their order. Of GPX, tracks are taken before routes."""
     if len(data) > MOST_MEGABYTES * 2**20:
         raise FileError(f"{name} is over {MOST_MEGABYTES} MB. Export the route with fewer points.")
-    text = as_utf8(name, data, None)[0].decode().strip()
+    text = b"".join(as_utf8(File(name, data), None)[0]).decode().strip()
     try:
         corners = np.array(_from_gpx(text) if text.startswith("<") else list(_from_geojson(json.loads(text))), float)
     except (ElementTree.ParseError, ValueError, KeyError, TypeError, IndexError, RecursionError) as error:
