@@ -8,8 +8,9 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.timing import empty_workspace, print_table
 from blackspot.alerts.settings import Settings
+from blackspot.ingest.importer import import_files
+from blackspot.ingest.reading.archives import File
 from blackspot.records.selection import Selection
-from blackspot.workflows.demo.dataset import open_dataset
 from blackspot.workflows.warnings.publishing import publish
 from tests.browser.driving import launch
 
@@ -25,11 +26,20 @@ _DRIVE = """() => {
 }"""
 
 
+def _town() -> File:
+    """Eight crashes at each crossing of a grid of 40 by 25 streets."""
+    rows = [
+        f"{n},2024-06-{13 + n % 17},{n % 24:02}:10,{33.3 + n % 40 / 300:.5f},{35.1 + n // 40 % 25 / 300:.5f}"
+        for n in range(8000)
+    ]
+    return File("town.csv", "\n".join(["crash_id,date,time,longitude,latitude", *rows]).encode())
+
+
 def run(data: Path | None) -> None:
     with empty_workspace() as workspace, sync_playwright() as playwright:
-        demo, folder = Selection(open_dataset(workspace, "demo")), workspace.root / "site"
+        town, folder = Selection(import_files(workspace, [_town()], "town")), workspace.root / "site"
         start = time.process_time()
-        published = publish(workspace, demo, Settings(top=1000, weather="off"), folder)
+        published = publish(workspace, town, Settings(top=1000, weather="off"), folder)
         cpu_s = time.process_time() - start
         page = launch(playwright).new_page(viewport={"width": 390, "height": 760}, permissions=["geolocation"])
         page.goto((folder / "index.html").as_uri())
