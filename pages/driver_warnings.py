@@ -21,7 +21,9 @@ headline, driver = st.container(), st.container()
 with st.container(horizontal=True, vertical_alignment="center"):
     view = asked if (asked := address.get("view")) in VIEWS else "spots"
     choice = bound("warnings_view", view, lambda chosen: address.put("view", chosen))
-    st.segmented_control("View", VIEWS, required=True, format_func=VIEWS.get, label_visibility="collapsed", **choice)
+    st.segmented_control(
+        "View", VIEWS, required=True, format_func=VIEWS.__getitem__, label_visibility="collapsed", **choice
+    )
     drafts = st.toggle("Preview drafts", help="Rules that experts have not approved. They are never published.")
     settings = choosing.site_settings(selection.version)
 with driver:

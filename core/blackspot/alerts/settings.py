@@ -22,7 +22,7 @@ class Settings(Document):
 
     top: int = 100
     radius_m: float = 50
-    title: str = Field("", max_length=60)
+    title: str = Field(default="", max_length=60)
     time_zone: str = ""
     weather: str = OPEN_METEO
     wording: str = ""

@@ -24,7 +24,8 @@ def site_settings(version: Version) -> Settings:
     with st.popover("Settings", icon=":material/tune:", type="tertiary"):
         left, right = st.columns(2)
         top = left.number_input("Number of spots", 1, MOST_SPOTS, usual.top)
-        radius_m = right.number_input("Radius in metres", *map(int, RADIUS_LIMITS_M), int(usual.radius_m), step=10)
+        least_m, most_m = map(int, RADIUS_LIMITS_M)
+        radius_m = right.number_input("Radius in metres", least_m, most_m, int(usual.radius_m), step=10)
         title = left.text_input("Name that drivers see", key=f"{own}:title", placeholder=version.dataset, max_chars=60)
         zone = right.text_input("Time zone", key=f"{own}:zone", placeholder=time_zone(version))
         weather = st.text_input(

@@ -75,8 +75,9 @@ def route(plan: Plan, found: Sequence[Response], situation: Situation, language:
             f"{plain(way.name)} is {way.length_km:.1f} km long. Spots passed: {len(passed)}, "
             f"of which {sum(bool(response.said) for response in passed)} would warn."
         )
-        west, south, *_ = box_around(*way.points.min(axis=0).tolist(), 150)
-        *_, east, north = box_around(*way.points.max(axis=0).tolist(), 150)
+        low, high = way.points.min(axis=0).tolist(), way.points.max(axis=0).tolist()
+        west, south, *_ = box_around(low[0], low[1], 150)
+        *_, east, north = box_around(high[0], high[1], 150)
         layers, frame = [route_line(way.points), _markers(plan, passed)], (west, south, east, north)
         draw_map(plan.selection, layers, "The route", size_px=(700, 230), close_up=frame)
         if passed:
