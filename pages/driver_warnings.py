@@ -36,7 +36,7 @@ found = responses(plan, situation, language)
 mark = " :orange-badge[With drafts, which are never published]" if plan.pack.has_drafts else ""
 if untold := sum(not a.spots and a.judged.status == "approved" for a in plan.accounts):
     mark += f" :red-badge[Approved rules that cannot be told: {untold}. See Rules]"
-headline.markdown(f"**{situation.instant:%A, %H:%M}: {finding(found)}**{mark}")
+headline.markdown(f"**{situation.instant:%A, %H:%M}. {finding(found)}**{mark}")
 
 if view == "spots":
     views.spots(plan, found, circumstances)

@@ -27,7 +27,7 @@ from blackspot.workflows.warnings.preview import Drive, Response, account_table,
 from blackspot.workflows.warnings.publishing import publish, qr_code
 from blackspot.workflows.warnings.trial import trial_of
 
-_WIDTHS = {"Spot": 170, "Risk": 60, "The phone says": 300, "Why": 420, "Rule": 380, "Remark": 520}
+_WIDTHS = {"Spot": 160, "Risk": 60, "The phone says": 190, "Why": 195, "Rule": 340, "Remark": 290}
 
 
 def spots(plan: Plan, found: Sequence[Response], circumstances: str) -> None:
@@ -67,7 +67,7 @@ def route(plan: Plan, found: Sequence[Response], situation: Situation, language:
             icon=":material/print:",
         )
     with right:
-        st.iframe(drive.replay(), height=520, alt="The phone's page, driving the route")
+        st.iframe(drive.replay(), height=400, alt="The phone's page, driving the route")
         st.caption("Press Start. It hurries between warnings, and skips one that would crowd the last.")
     with left:
         passed = [response for _, response in drive.passed()]
@@ -154,7 +154,7 @@ def _about(plan: Plan, **more: object) -> dict[str, object]:
 
 def _table(table: pd.DataFrame, alt: str, height: int | None = None) -> None:
     config = {name: st.column_config.TextColumn(width=width) for name, width in _WIDTHS.items()}
-    st.dataframe(table, hide_index=True, column_config=config, height=height or "auto", row_height=52, alt=alt)
+    st.dataframe(table, hide_index=True, column_config=config, height=height or "auto", row_height=64, alt=alt)
 
 
 def _markers(plan: Plan, found: Sequence[Response]) -> pydeck.Layer:
