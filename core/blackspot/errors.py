@@ -1,5 +1,8 @@
 """A user's mistakes. Each message says what was found, where, and what to do; the edges print it as it is."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class BlackspotError(Exception):
     """Something that the user can put right."""
@@ -37,3 +40,19 @@ class DecisionNeededError(BlackspotError):
         self.question = question
         self.option = option
         self.choices = choices
+
+
+@contextmanager
+def system_faults() -> Iterator[None]:
+    """For the edges: memory or a file can fail at any step, and the user can put that right too."""
+    try:
+        yield
+    except MemoryError as error:
+        raise BlackspotError(
+            "There was not enough memory. Choose fewer years or variables, or close other programs."
+        ) from error
+    except OSError as error:
+        raise FileError(
+            f"{error.filename or 'A file'} cannot be used: {error.strerror or error}. Check that it is there, that "
+            "its disk has room, and that you may open it."
+        ) from error

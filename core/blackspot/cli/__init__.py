@@ -11,12 +11,13 @@ def main() -> None:
 
     from blackspot.cli.app import app
     from blackspot.cli.output import printable
-    from blackspot.errors import BlackspotError
+    from blackspot.errors import BlackspotError, system_faults
 
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a console in a legacy code page cannot show every name
     try:
-        app()
+        with system_faults():
+            app()
     except BlackspotError as error:
         sys.exit(f"Error: {printable(str(error))}")

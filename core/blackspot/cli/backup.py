@@ -18,7 +18,10 @@ def back_up(file: File, workspace: WorkspaceFolder = None, as_json: Json = False
     from blackspot.store.workspace import Workspace
 
     opened = Workspace.open(workspace)
-    _tell(f"Backed up {opened.root} to {file}.", backup.back_up(opened, file), file, opened.root, as_json)
+    contents = backup.back_up(opened, file)
+    if contents.earlier:
+        note(f"The backup from before the damage was kept, as {contents.earlier}.")
+    _tell(f"Backed up {opened.root} to {file}.", contents, file, opened.root, as_json)
 
 
 def restore(file: File, workspace: WorkspaceFolder = None, as_json: Json = False) -> None:

@@ -9,6 +9,7 @@ from blackspot.records.fields import FIELDS
 from blackspot.records.layers import Layer, Settings
 from blackspot.records.version import Overlay, Version
 from blackspot.store import overlays
+from blackspot.store.integrity import checked, is_whole
 from blackspot.store.workspace import Workspace
 
 # Raise it when the rules for joining change, so that tables made under the old ones are made again.
@@ -28,7 +29,8 @@ def overlaid(workspace: Workspace, version: Version, layers: tuple[Layer, ...], 
     version = replace(version, overlay=Overlay(digest, layers, settings, imported))
     for layer in layers:
         overlays.copy_layer(workspace, version, layer)
-    if not _findings_file(version).exists():
+    tables = ("crash", "link_flows") if version.layer("flows") else ("crash",)
+    if not all(map(is_whole, (_findings_file(version), *map(version.table, tables)))):
         from blackspot.layers.joining import join  # opening a version that has its tables need not pay for this
 
         found = join(workspace, version, settings)
@@ -42,9 +44,8 @@ def overlaid(workspace: Workspace, version: Version, layers: tuple[Layer, ...], 
 def findings(version: Version) -> Findings:
     if version.overlay is None:
         return Findings(columns=(), of={})
-    return Findings.model_validate_json(_findings_file(version).read_bytes())
+    return Findings.model_validate_json(checked(_findings_file(version)).read_bytes())
 
 
 def _findings_file(version: Version) -> Path:
-    """It is written last, so the tables are there if it is."""
     return version.table("crash").with_suffix(".json")

@@ -1,12 +1,12 @@
 """TOML documents that users may write: profiles, groupings and settings."""
 
 import tomllib
-from typing import Self
+from typing import Any, Self
 
 import tomli_w
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from blackspot.errors import ChoiceError, FileError
+from blackspot.errors import ChoiceError, FileError, WorkspaceError
 
 
 class Document(BaseModel):
@@ -22,6 +22,17 @@ class Document(BaseModel):
             raise FileError(f"{origin} is not valid TOML in UTF-8: {error}") from error
         except ValidationError as error:
             raise FileError(f"{origin} is not a valid {cls.__name__.lower()}: {first_problem(error)}") from error
+
+    @classmethod
+    def model_validate_json(cls, json_data: str | bytes | bytearray, **options: Any) -> Self:
+        """JSON is the form in which the workspace keeps it, so a fault in that is damage and no mistake."""
+        try:
+            return super().model_validate_json(json_data, **options)
+        except ValidationError as error:
+            raise WorkspaceError(
+                f"A saved {cls.__name__.lower()} cannot be read: the workspace's catalogue is damaged, or was written "
+                "by a newer Blackspot. Upgrade, or restore a backup into a new folder."
+            ) from error
 
     @classmethod
     def checked(cls, **values: object) -> Self:

@@ -18,7 +18,7 @@ from blackspot.review.claims import Claim
 from blackspot.review.evidence import Seen, current_evidence
 from blackspot.spots.extents import Reach
 from blackspot.store import audit
-from blackspot.store.workspace import Workspace
+from blackspot.store.workspace import Workspace, require_dataset
 
 Decision = Literal["accept", "reject", "unsure"]
 MOST_AT_ONCE, MOST_IN_REVIEW = 100, 2000
@@ -142,8 +142,7 @@ def send(workspace: Workspace, version: Version, claims: Iterable[Claim]) -> int
         raise ChoiceError(f"At most {MOST_AT_ONCE} can be sent for review at once. Choose those that matter most.")
     with_evidence = [(claim, current_evidence(claim, version)) for claim in wanted]
     with workspace.transaction(write=True) as connection:
-        if not connection.execute("SELECT 1 FROM versions WHERE dataset = ?", (version.dataset,)).fetchone():
-            raise ChoiceError(f"“{version.dataset}” has been renamed or deleted. Choose the dataset again.")
+        require_dataset(connection, version.dataset)
         added = sum(_add_if_new(connection, version.dataset, claim, seen) for claim, seen in with_evidence)
         [held] = connection.execute("SELECT count(*) FROM claims WHERE dataset = ?", (version.dataset,)).fetchone()
         if held > MOST_IN_REVIEW:

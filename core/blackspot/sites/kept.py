@@ -9,7 +9,7 @@ from blackspot.records.spelling import not_on_offer
 from blackspot.sites.ground import gap_m
 from blackspot.sites.site import STATUSES, Part, Site, Status
 from blackspot.store import audit
-from blackspot.store.workspace import Workspace, check_name
+from blackspot.store.workspace import Workspace, check_name, require_dataset
 
 MOST_SITES = 1000
 NEIGHBOURS_M = 250
@@ -133,8 +133,7 @@ def _in_order(texts: Sequence[str]) -> list[Site]:
 def _editing(workspace: Workspace, dataset: str) -> Iterator[list[Site]]:
     """The sites as a list, which is saved as it is left."""
     with workspace.transaction(write=True) as connection:
-        if not connection.execute("SELECT 1 FROM versions WHERE dataset = ?", (dataset,)).fetchone():
-            raise ChoiceError(f"“{dataset}” has been renamed or deleted. Choose the dataset again.")
+        require_dataset(connection, dataset)
         rows = connection.execute("SELECT content FROM attachments WHERE dataset = ? AND kind = ?", (dataset, _KIND))
         before = _in_order([content for (content,) in rows])
         after = list(before)

@@ -13,56 +13,79 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 from pydantic import BaseModel
 
 from blackspot.errors import FileError, WorkspaceError
-from blackspot.store import audit, catalogue
+from blackspot.store import audit, catalogue, integrity
 from blackspot.store.export import replacing
-from blackspot.store.workspace import Workspace, flush
+from blackspot.store.workspace import Workspace
 
 _CONTENTS, _CATALOGUE = "blackspot-backup.json", "catalogue.sqlite"
-_MEMBER = re.compile(r"catalogue\.sqlite|versions/[\w-]+/[\w-]+\.parquet", re.ASCII)
+_MEMBER = re.compile(r"catalogue\.sqlite|versions/[\w-]+/[\w-]+\.parquet(\.crc32)?", re.ASCII)
 _UNREADABLE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, NotImplementedError, RuntimeError, OSError)
 
 
 class Contents(BaseModel):
-    """`files` gives each member's size. `damaged` are those that were already unreadable in the workspace."""
+    """`files` gives each member's size. `damaged` are those that were already unreadable in the workspace.
+
+    `earlier` names the file to which the backup before was moved, if that may hold their only good copies.
+    """
 
     format: int
     made_at: str
     datasets: list[str]
     files: dict[str, int]
     damaged: list[str]
+    earlier: str = ""
 
 
 def back_up(workspace: Workspace, path: Path) -> Contents:
-    """Others may go on working. It replaces an earlier backup at `path`, and no other file."""
-    if path.exists() and not _is_backup(path):
+    """Others may go on working. It replaces an earlier backup at `path`, and no other file.
+
+    It needs no room on the workspace's disk, as a backup is most wanted when that is full or failing.
+    """
+    if (before := _contents_of(path)) is None and path.exists():
         raise FileError(f"{path} exists and is not a backup, so it was left as it is. Choose another name.")
-    with workspace.scratch() as scratch, replacing(path) as sink:
+    with replacing(path) as sink:
         Path(sink.name).chmod(0o600)
-        with workspace.transaction() as live, closing(sqlite3.connect(scratch / _CATALOGUE)) as snapshot:
-            if _is_empty(live):
-                raise WorkspaceError(f"The workspace {workspace.root} is empty. Name the right one with --workspace.")
-            live.backup(snapshot)
-            folders, datasets = (
-                _folders(snapshot),
-                _column(snapshot, "SELECT DISTINCT dataset FROM versions ORDER BY 1"),
-            )
         with ZipFile(sink, "w", strict_timestamps=False) as archive:
-            archive.write(scratch / _CATALOGUE, _CATALOGUE, ZIP_DEFLATED, compresslevel=1)
+            folders, datasets = _add_catalogue(archive, workspace)
             damaged = [name for folder in folders for name in _add_version(archive, workspace.root, folder)]
+            earlier = ""
+            if before and set(damaged) & before.files.keys() - set(before.damaged):
+                earlier = f"{path.stem}.before-damage-{re.sub(r'[^0-9]', '', before.made_at)[:14]}{path.suffix}"
             contents = Contents(
                 format=len(catalogue.MIGRATIONS),
                 made_at=datetime.now(UTC).isoformat(timespec="seconds"),
                 datasets=datasets,
                 files={member.filename: member.file_size for member in archive.infolist()},
                 damaged=damaged,
+                earlier=earlier,
             )
             archive.writestr(_CONTENTS, contents.model_dump_json(indent=1))
         # Files go only after their rows have, so if every row is still there, no file was missed.
         with workspace.transaction() as live:
             if not set(folders) <= set(_folders(live)):
                 raise WorkspaceError("A dataset was deleted during the backup, so none was written. Try again.")
-    audit.record(workspace, "backup", detail=path.name)
+        if earlier:
+            path.replace(path.with_name(earlier))
+    try:
+        audit.record(workspace, "backup", detail=path.name)
+    except WorkspaceError as error:
+        raise WorkspaceError(f"The backup {path} was written, but is not in the audit log. {error}") from error
     return contents
+
+
+def _add_catalogue(archive: ZipFile, workspace: Workspace) -> tuple[list[str], list[str]]:
+    """The folders and the datasets that it names."""
+    with closing(sqlite3.connect(":memory:")) as snapshot:
+        with workspace.transaction() as live:
+            if _is_empty(live):
+                raise WorkspaceError(f"The workspace {workspace.root} is empty. Name the right one with --workspace.")
+            live.backup(snapshot)
+            if _column(snapshot, "PRAGMA integrity_check(1)") != ["ok"]:
+                raise WorkspaceError(
+                    f"The catalogue of {workspace.root} is damaged, so no backup was made of it. {catalogue.RESTORE}"
+                )
+        archive.writestr(_CATALOGUE, snapshot.serialize(), ZIP_DEFLATED, compresslevel=1)
+        return _folders(snapshot), _column(snapshot, "SELECT DISTINCT dataset FROM versions ORDER BY 1")
 
 
 def _add_version(archive: ZipFile, root: Path, folder: str) -> list[str]:
@@ -71,17 +94,17 @@ def _add_version(archive: ZipFile, root: Path, folder: str) -> list[str]:
     import pyarrow.parquet as pq
 
     damaged = []
-    # Tables whose names start with _ are made again from the catalogue.
-    for file in sorted(
-        {*(root / "versions" / folder).glob("[!_]*.parquet"), root / "versions" / folder / "crash.parquet"}
-    ):
-        name = file.relative_to(root).as_posix()
+    # Tables whose names start with _ are made again from the catalogue. A checksum shows what ought to be there.
+    names = {file.name.removesuffix(integrity.SEAL) for file in (root / "versions" / folder).glob("[!_]*.parquet*")}
+    for file in (root / "versions" / folder / name for name in sorted({*names, "crash.parquet"})):
+        if not _MEMBER.fullmatch(name := file.relative_to(root).as_posix()):
+            continue
         try:
-            pq.read_metadata(file)
-        except (OSError, pa.ArrowInvalid):
+            pq.read_metadata(integrity.checked(file))
+        except (OSError, pa.ArrowInvalid, WorkspaceError):
             damaged.append(name)
-        if file.exists():
-            archive.write(file, name)
+        for part in filter(Path.exists, (file, integrity.seal_of(file))):
+            archive.write(part, part.relative_to(root).as_posix())
     return damaged
 
 
@@ -98,19 +121,26 @@ def restore(path: Path, folder: str | Path | None = None) -> tuple[Workspace, Co
     with workspace.scratch() as scratch, workspace.writing(), ZipFile(path) as archive:
         archive.extractall(scratch, contents.files)
         catalogue.migrate(scratch / _CATALOGUE)
-        with catalogue.transaction(scratch / _CATALOGUE) as saved, workspace.transaction(write=True) as live:
+        versions = list(scratch.glob("versions/*"))
+        with (
+            workspace.settling(version.name for version in versions),
+            catalogue.transaction(scratch / _CATALOGUE) as saved,
+            workspace.transaction(write=True) as live,
+        ):
             _require_empty(live, workspace)
             if not all(_MEMBER.fullmatch(f"versions/{name}/crash.parquet") for name in _folders(saved)):
                 raise _damaged(path)
-            for version in scratch.glob("versions/*"):
+            for version in versions:
                 for file in version.iterdir():
-                    flush(file)
+                    integrity.flush(file)
+                integrity.flush_names(version)
                 shutil.rmtree(workspace.root / "versions" / version.name, ignore_errors=True)  # of a killed restore
                 version.rename(workspace.root / "versions" / version.name)
+            integrity.flush_names(workspace.root / "versions")
             for table in _tables(live):
                 rows = saved.execute(f"SELECT * FROM {table} ORDER BY rowid")
                 live.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows.description))})", rows)
-    audit.record(workspace, "restore", detail=f"{path.name}, made at {contents.made_at}")
+            audit.record_in(live, "restore", detail=f"{path.name}, made at {contents.made_at}")
     return workspace, contents
 
 
@@ -135,12 +165,12 @@ def _damaged(path: Path) -> FileError:
     return FileError(f"{path} is damaged, or is not a Blackspot backup, so nothing was restored. Use another copy.")
 
 
-def _is_backup(path: Path) -> bool:
+def _contents_of(path: Path) -> Contents | None:
     try:
         with ZipFile(path) as archive:
-            return _CONTENTS in archive.namelist()
+            return Contents.model_validate_json(archive.read(_CONTENTS))
     except _UNREADABLE:
-        return False
+        return None
 
 
 def _require_empty(connection: sqlite3.Connection, workspace: Workspace) -> None:

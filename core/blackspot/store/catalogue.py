@@ -45,6 +45,14 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
     ),
 )
 DATASET_TABLES = ("versions", "attachments", "claims")
+RESTORE = "Restore a backup into a new folder."
+_ADVICE = {
+    sqlite3.SQLITE_FULL: "Nothing was changed. Free some space on its disk, and try again.",
+    sqlite3.SQLITE_READONLY: "The workspace is read-only, so nothing can be saved in it or exported from it.",
+    sqlite3.SQLITE_BUSY: "Another job is using it. Try again when that has finished.",
+    sqlite3.SQLITE_CANTOPEN: "Check that its disk has room and its folder is writable.",
+    sqlite3.SQLITE_IOERR: "Check that its disk has room and its folder is writable.",
+}
 
 
 @contextmanager
@@ -56,10 +64,9 @@ def transaction(path: Path, *, write: bool = False) -> Iterator[sqlite3.Connecti
             connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             yield connection
             connection.execute("COMMIT")
-    except sqlite3.DatabaseError as error:
-        raise WorkspaceError(
-            f"The catalogue {path} cannot be used ({error}). Check that its disk has room and its folder is writable."
-        ) from error
+    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:  # the second is a message that quotes damaged text
+        advice = _ADVICE.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, f"It may be damaged. {RESTORE}")
+        raise WorkspaceError(f"The catalogue {path} cannot be used ({error}). {advice}") from error
 
 
 def migrate(path: Path) -> None:

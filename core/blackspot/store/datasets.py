@@ -1,7 +1,5 @@
 """What can be done to a dataset as a whole: roll it back, rename it, or delete it for good."""
 
-import shutil
-
 from blackspot.errors import ChoiceError
 from blackspot.records.version import Version
 from blackspot.store import audit
@@ -31,14 +29,9 @@ def rename(workspace: Workspace, dataset: str, name: str) -> None:
 def delete(workspace: Workspace, dataset: str) -> None:
     """With all its versions, ledgers, corrections and models."""
     workspace.version(dataset)
-    with workspace.transaction(write=True) as connection:
+    with workspace.writing():
+        folders = [folder.name for folder in (workspace.root / "versions").iterdir()]
+    with workspace.settling(folders), workspace.transaction(write=True) as connection:
         for table in DATASET_TABLES:
             connection.execute(f"DELETE FROM {table} WHERE dataset = ?", (dataset,))
         audit.record_in(connection, "deletion", dataset, "The whole dataset")
-    # Every folder that the catalogue does not name goes, and so also any that a killed import or deletion left.
-    # A commit moves its folder in while it holds this same lock, so none can be caught half way.
-    with workspace.writing(), workspace.transaction(write=True) as connection:
-        named = {folder for (folder,) in connection.execute("SELECT folder FROM versions")}
-        for folder in (workspace.root / "versions").iterdir():
-            if folder.name not in named and folder.is_dir():
-                shutil.rmtree(folder)

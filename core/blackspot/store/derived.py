@@ -11,7 +11,7 @@ from blackspot.records.version import Version
 # Someone may still be looking at a page that was drawn before the change.
 KEPT_UNUSED_S = 24 * 3600
 _MARKED_EVERY_S = 3600
-_NAME = re.compile(r"_(?:crash|link_flows|layer|field)_([0-9a-f]{16})\.(?:json|parquet)")
+_NAME = re.compile(r"_(?:crash|link_flows|layer|field)_([0-9a-f]{16})\.(?:json|parquet)(?:\.crc32)?")
 
 
 def clear_unused(version: Version) -> None:
@@ -20,7 +20,7 @@ def clear_unused(version: Version) -> None:
     if version.overlay:
         used |= {version.overlay.digest, *(layer.digest for layer in version.overlay.layers)}
     groups = defaultdict(list)
-    for path in sorted(version.folder.glob("_*")):  # the findings, which vouch for their tables, come first
+    for path in sorted(version.folder.glob("_*")):  # a table goes before its checksum
         if named := _NAME.fullmatch(path.name):
             groups[named[1]].append(path)
     for digest, paths in groups.items():

@@ -79,7 +79,14 @@ def cursor(version: Version) -> Iterator[Connection]:
     with _shared(root).cursor() as own:
         try:
             yield own
+        except duckdb.OutOfMemoryException as error:
+            raise MemoryError from error
         except (duckdb.IOException, duckdb.InvalidInputException) as error:
+            if str(root / "scratch" / "spill") in str(error):
+                raise WorkspaceError(
+                    f"The job is too large for memory, and the workspace {root} has no room for the rest, or is "
+                    "read-only. Free some space, or choose fewer years."
+                ) from error
             raise WorkspaceError(
                 f"Version {version.number} of “{version.dataset}” cannot be read from {version.folder}: its files are "
                 "missing or damaged. Roll back to another version, or import the files again."

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +10,8 @@ from numpy.typing import NDArray
 
 from blackspot.errors import WorkspaceError
 from blackspot.records.version import Version
+from blackspot.store.integrity import checked
+from blackspot.store.results import always_cached
 
 ALL_DAY, EVERY_YEAR = -1, 0
 # Minor roads are not counted every year. A count stands for this many years on either side.
@@ -91,20 +92,20 @@ def read_table(path: Path) -> pa.Table:
     import pyarrow.parquet as pq
 
     try:
-        with pq.ParquetFile(path) as file:
+        with pq.ParquetFile(checked(path)) as file:
             return file.read()
     except (OSError, pa.ArrowInvalid) as error:
         raise WorkspaceError(f"A map layer cannot be read from {path}. Remove the layer, and add it again.") from error
 
 
-@lru_cache(maxsize=4)
+@always_cached
 def _roads(path: Path) -> Roads:
     table = read_table(path)
     ids, names, classes, length_m = (table[name].to_numpy() for name in ("id", "name", "class", "length_m"))
     return Roads(ids, names, classes, _geometry(table), length_m)
 
 
-@lru_cache(maxsize=8)
+@always_cached
 def _shapes(path: Path) -> Shapes:
     table = read_table(path)
     return Shapes(table["name"].to_numpy(), _geometry(table))

@@ -11,9 +11,9 @@ import pyarrow as pa
 from blackspot.errors import WorkspaceError
 from blackspot.records.layers import KINDS, Kind, Layer, Settings
 from blackspot.records.version import Version
-from blackspot.store import audit, engine
+from blackspot.store import audit, engine, integrity
 from blackspot.store.sql import listed, literal, parquet, quoted
-from blackspot.store.workspace import Workspace, flush
+from blackspot.store.workspace import Workspace, require_dataset
 
 _ABOUT, _TABLE, _SETTINGS = "map layer", "map layer table", "settings"
 
@@ -33,6 +33,7 @@ def save_layers(workspace: Workspace, dataset: str, layers: Sequence[tuple[Layer
     for layer, data in layers:
         rows += [(dataset, _ABOUT, layer.kind, layer.model_dump_json()), (dataset, _TABLE, layer.kind, data)]
     with workspace.transaction(write=True) as connection:
+        require_dataset(connection, dataset)
         connection.executemany("REPLACE INTO attachments VALUES (?, ?, ?, ?)", rows)
         audit.record_in(connection, "import", dataset, f"Map layers: {', '.join(layer.kind for layer, _ in layers)}")
 
@@ -56,7 +57,7 @@ def layers_of(workspace: Workspace, dataset: str) -> tuple[tuple[Layer, ...], Se
 
 def copy_layer(workspace: Workspace, version: Version, layer: Layer) -> None:
     """Into the version's folder, where it stays readable after the layer is replaced."""
-    if version.table(layer.table).exists():
+    if integrity.is_whole(version.table(layer.table)):
         return
     with workspace.transaction() as connection:
         statement = "SELECT content FROM attachments WHERE dataset = ? AND kind = ? AND name = ?"
@@ -68,10 +69,17 @@ def copy_layer(workspace: Workspace, version: Version, layer: Layer) -> None:
 
 
 def crash_columns(version: Version, names: Sequence[str]) -> pa.Table:
-    """`_crash` and those of the named columns that hold a value, for every crash, in order."""
+    """`_crash` and those of the named columns that hold a value, for every crash, in order. Text is in dictionaries."""
     wanted = ", ".join(["_crash", *(quoted(name) for name in names if version.has(name))])
     with engine.cursor(version) as own:
-        return own.sql(f"SELECT {wanted} FROM {parquet(version.table('crash'))} ORDER BY _crash").to_arrow_table()
+        table = own.sql(f"SELECT {wanted} FROM {parquet(version.table('crash'))}").to_arrow_table()
+    # Sorted here, a column at a time: for ten million crashes, DuckDB's sort and plain text took a gigabyte more.
+    order = table["_crash"].to_numpy().argsort()
+    for position, field in enumerate(table.schema):
+        column = table[position].dictionary_encode() if pa.types.is_string(field.type) else table[position]
+        table = table.set_column(position, field.name, column.combine_chunks().take(order))
+    pa.default_memory_pool().release_unused()
+    return table
 
 
 def write_crashes(workspace: Workspace, version: Version, columns: Mapping[str, pa.Array]) -> None:
@@ -90,6 +98,9 @@ def appearing(workspace: Workspace, path: Path) -> Iterator[Path]:
     """A file to write, which then appears at `path` whole or not at all. If another process was first, its stays."""
     with workspace.scratch() as folder, workspace.writing():
         yield (draft := folder / path.name)
-        flush(draft)
-        if not path.exists():
-            draft.replace(path)
+        integrity.seal(draft)
+        with workspace.transaction(write=True):  # or the file could be one process's, and its checksum another's
+            if not integrity.is_whole(path):
+                path.unlink(missing_ok=True)
+                integrity.seal_of(draft).replace(integrity.seal_of(path))
+                draft.replace(path)

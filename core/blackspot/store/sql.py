@@ -7,6 +7,7 @@ from blackspot.records.fields import LEVELS, UNKNOWN, Level, field_named
 from blackspot.records.grouping import Group
 from blackspot.records.selection import Condition, Filter, Selection, Variable
 from blackspot.records.version import Version
+from blackspot.store.integrity import checked
 
 # The table that `engine.cursor_for` registers for a filter that lists its crashes.
 AMONG = "listed_crashes"
@@ -25,7 +26,8 @@ def listed(values: Iterable[object]) -> str:
 
 
 def parquet(path: Path) -> str:
-    return f"read_parquet({literal(path)}, hive_partitioning = false)"
+    """Every query reads its tables through this, and so none counts from a damaged one."""
+    return f"read_parquet({literal(checked(path))}, hive_partitioning = false)"
 
 
 def stored(variable: Variable) -> str:

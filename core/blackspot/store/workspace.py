@@ -4,25 +4,22 @@ import itertools
 import os
 import shutil
 import sqlite3
-import time
-from collections.abc import Collection, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from uuid import uuid4
 
 from platformdirs import user_data_path
 
 from blackspot.errors import ChoiceError, WorkspaceError
 from blackspot.records.spelling import not_on_offer
 from blackspot.records.version import Manifest, Version
-from blackspot.store import audit, catalogue
+from blackspot.store import audit, catalogue, integrity, scratch
 
 DEMO = "demo"  # the name that is kept for the synthetic town
 LONGEST_NAME = 80
-# Scratch files this old were left by a killed process, since no job runs for so long.
-ABANDONED_AFTER_S = 24 * 3600
+_IN_DOUBT = "versions-in-doubt"
 
 
 @dataclass(frozen=True)
@@ -35,10 +32,21 @@ class Workspace:
         workspace = cls(location(folder))
         with workspace.writing():
             workspace.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            workspace._require_catalogue()
             catalogue.migrate(workspace.root / "catalogue.sqlite")  # first, as one from a newer release stays untouched
             for name in ("versions", "scratch"):
                 (workspace.root / name).mkdir(mode=0o700, exist_ok=True)
+        workspace._clear_abandoned()
         return workspace
+
+    def _require_catalogue(self) -> None:
+        """A new one in place of one that was lost would show an empty workspace, whose files nothing then protects."""
+        path, has_versions = self.root / "catalogue.sqlite", any(self.root.glob("versions/*/crash.parquet"))
+        if has_versions and not (path.exists() and path.stat().st_size):
+            raise WorkspaceError(
+                f"The catalogue {path} is missing or empty, though the workspace holds records. Put it back, or "
+                "restore a backup into a new folder."
+            )
 
     def transaction(self, *, write: bool = False) -> AbstractContextManager[sqlite3.Connection]:
         return catalogue.transaction(self.root / "catalogue.sqlite", write=write)
@@ -56,16 +64,36 @@ class Workspace:
     @contextmanager
     def scratch(self) -> Iterator[Path]:
         """A new folder for work in progress, removed afterwards."""
-        with self.writing():
-            for old in (self.root / "scratch").iterdir():
-                if _age_s(old) > ABANDONED_AFTER_S:
-                    shutil.rmtree(old, ignore_errors=True)
-            folder = self.root / "scratch" / uuid4().hex
-            folder.mkdir()
-        try:
+        with ExitStack() as stack:
+            with self.writing():
+                self._clear_abandoned()
+                folder = stack.enter_context(scratch.held(self.root / "scratch"))
             yield folder
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
+
+    @contextmanager
+    def settling(self, folders: Iterable[str]) -> Iterator[None]:
+        """Afterwards, even after a kill, these folders of `versions` stay only if the catalogue names them."""
+        with self.scratch() as job, self.writing():
+            (job / _IN_DOUBT).mkdir()
+            for name in folders:
+                (job / _IN_DOUBT / name).touch()
+            try:
+                yield
+            finally:
+                self._settle(job)
+
+    def _settle(self, job: Path) -> None:
+        if doubted := {mark.name for mark in job.glob(f"{_IN_DOUBT}/*")}:
+            # A commit moves its folder in while it holds this same lock, so none can be caught half way.
+            with self.transaction(write=True) as connection:
+                for name in doubted - {folder for (folder,) in connection.execute("SELECT folder FROM versions")}:
+                    if (self.root / "versions" / name).is_dir():
+                        shutil.rmtree(self.root / "versions" / name)
+
+    def _clear_abandoned(self) -> None:
+        """What killed processes left may hold personal data, or fill the disk."""
+        with suppress(OSError, WorkspaceError):
+            scratch.clear_abandoned(self.root / "scratch", self._settle)
 
     def datasets(self) -> list[str]:
         """Names, the most recently changed first."""
@@ -117,16 +145,20 @@ class Workspace:
         check_name(dataset)
         folder = self.root / "versions" / draft.folder.name
         is_new = draft.folder != folder
-        with self.writing(), self.transaction(write=True) as connection:
+        if is_new:
+            with self.writing():
+                for path in list(draft.folder.glob("*.parquet")):
+                    integrity.seal(path)
+                integrity.flush_names(draft.folder)
+        with self.settling([folder.name] if is_new else []), self.transaction(write=True) as connection:
             newest = connection.execute(
                 "SELECT number, folder FROM versions WHERE dataset = ? ORDER BY number DESC", (dataset,)
             ).fetchone()
             if newest != (after and (after.number, after.folder.name)):
                 raise WorkspaceError(f"Someone else changed “{dataset}” meanwhile, so nothing was saved. Try again.")
             if is_new:
-                for path in draft.folder.iterdir():
-                    flush(path)
                 draft.folder.rename(folder)
+                integrity.flush_names(folder.parent)
             number, made_at = after.number + 1 if after else 1, datetime.now(UTC).isoformat(timespec="seconds")
             connection.execute(
                 "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?)",
@@ -140,6 +172,7 @@ class Workspace:
         with self.transaction(write=True) as connection:
             connection.execute("REPLACE INTO attachments VALUES (?, ?, ?, ?)", (dataset, kind, name, content))
             if content:
+                require_dataset(connection, dataset)
                 audit.record_in(connection, "save", dataset, f"{kind} “{name}”")
 
     def detach(self, dataset: str, kind: str, name: str) -> None:
@@ -176,10 +209,10 @@ def location(folder: str | Path | None = None) -> Path:
     return Path(chosen).expanduser().resolve()
 
 
-def flush(path: Path) -> None:
-    """Wait until a file is on the disk, so that a power cut after it is renamed cannot leave it empty."""
-    with path.open("r+b") as file:
-        os.fsync(file.fileno())
+def require_dataset(connection: sqlite3.Connection, dataset: str) -> None:
+    """For a change that is made from a page that was drawn a while ago."""
+    if not connection.execute("SELECT 1 FROM versions WHERE dataset = ?", (dataset,)).fetchone():
+        raise ChoiceError(f"“{dataset}” has been renamed or deleted. Choose the dataset again.")
 
 
 def check_name(name: str) -> None:
@@ -193,10 +226,3 @@ def free_name(wanted: str, taken: Collection[str]) -> str:
     stem = "".join(filter(str.isprintable, wanted))[: LONGEST_NAME - 6].strip() or "crashes"
     names = (stem if number == 1 else f"{stem} {number}" for number in itertools.count(1))
     return next(name for name in names if name not in taken and name != DEMO)
-
-
-def _age_s(path: Path) -> float:
-    try:
-        return time.time() - path.stat().st_mtime
-    except FileNotFoundError:  # another process has just finished with it
-        return 0

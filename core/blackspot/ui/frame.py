@@ -6,7 +6,7 @@ from contextlib import contextmanager, nullcontext
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
-from blackspot.errors import BlackspotError, ChoiceError, MissingDataError
+from blackspot.errors import BlackspotError, ChoiceError, MissingDataError, system_faults
 from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.shipped import APP_FOLDER
@@ -56,7 +56,8 @@ def show(page: StreamlitPage) -> None:
 def explained() -> Iterator[None]:
     """A mistake, or a field that the dataset lacks, ends this part of the page with a plain message."""
     try:
-        yield
+        with system_faults():
+            yield
     except MissingDataError as error:
         st.info(for_the_page(error))
     except BlackspotError as error:

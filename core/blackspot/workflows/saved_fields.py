@@ -14,7 +14,9 @@ from blackspot.records.clustering import Clustering
 from blackspot.records.fields import FIELDS
 from blackspot.records.spelling import folded, not_on_offer
 from blackspot.records.version import SavedField, Version
-from blackspot.store.workspace import Workspace, check_name, flush
+from blackspot.store.integrity import is_whole
+from blackspot.store.overlays import appearing
+from blackspot.store.workspace import Workspace, check_name
 
 _KIND = "clustering"
 MOST_SAVED_FIELDS = 10
@@ -51,7 +53,7 @@ def with_saved_fields(workspace: Workspace, version: Version) -> Version:
         clustering = _parsed(text)
         inputs = text + (version.overlay.digest if version.overlay else "")  # a layer may give one of its variables
         field = SavedField(name, clustering.names, hashlib.sha256(inputs.encode()).hexdigest()[:16])
-        if not version.table(field.column).exists():
+        if not is_whole(version.table(field.column)):
             _write_labels(workspace, version, field, clustering)
         fields.append(field)
     return replace(version, saved_fields=tuple(fields))
@@ -80,8 +82,5 @@ def _write_labels(workspace: Workspace, version: Version, field: SavedField, clu
     except (MissingDataError, ChoiceError):  # this version lacks one of its variables, so no crash can be labelled
         crashes, clusters = np.empty(0, np.int32), np.empty(0, np.intp)
     labels = pa.array(clustering.names).take(pa.array(clusters, pa.int64()))
-    with workspace.scratch() as folder, workspace.writing():
-        draft = folder / "labels.parquet"
+    with appearing(workspace, version.table(field.column)) as draft:
         pq.write_table(pa.table({"_crash": pa.array(crashes, pa.int32()), field.column: labels}), draft)
-        flush(draft)
-        draft.replace(version.table(field.column))
