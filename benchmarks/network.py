@@ -91,7 +91,7 @@ def _jobs(sample: Sample) -> dict[str, Timing]:
     return {
         "All four methods, with held-out scores": timed(lambda: compare(replace(sample)), runs=3),
         "The first question, with estimating the tables": timed(lambda: ask(replace(network)), runs=3),
-        "A later question, with every variable's bars": timed(partial(ask, network)),
+        "A later question, with every variable's bars": timed(partial(ask, network), afresh=False),
     }
 
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from tempfile import TemporaryDirectory
 
+from blackspot.store.results import RESULTS
 from blackspot.store.workspace import Workspace
 
 
@@ -30,8 +31,14 @@ def seconds(job: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def timed(job: Callable[[], object], *, runs: int = 5) -> Timing:
-    return Timing(tuple(seconds(job) for _ in range(runs)))
+def timed(job: Callable[[], object], *, runs: int = 5, afresh: bool = True) -> Timing:
+    """With `afresh`, no run finds anything that an earlier one left in the cache."""
+    runs_s = []
+    for _ in range(runs):
+        if afresh:
+            RESULTS.clear()
+        runs_s.append(seconds(job))
+    return Timing(tuple(runs_s))
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """A site's crashes by year, against the trend of the area around it."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ from blackspot.sites.counts import Ground, counted
 from blackspot.spots.extents import Whereabouts
 from blackspot.spots.find import Spot
 from blackspot.store.arrays import are_severe, coded_table, years_of
+from blackspot.store.results import always_cached
 from blackspot.trends.coverage import covered_months
 
 # With fewer crashes a year than this, an area's own trend is mostly chance, and the whole dataset's is used.
@@ -121,4 +122,4 @@ def chronicle(selection: Selection, grounds: tuple[Ground, ...]) -> Chronicle:
     return _chronicle(replace(selection, filter=replace(selection.filter, years=None, dates=None)), grounds)
 
 
-_chronicle = lru_cache(maxsize=2)(Chronicle)
+_chronicle = always_cached(Chronicle)

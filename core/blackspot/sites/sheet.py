@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -25,6 +24,7 @@ from blackspot.spots.patterns import Pattern, rows_of
 from blackspot.spots.profile import SpotProfile, spot_profile
 from blackspot.spots.screening.before_after import SchemeEffect
 from blackspot.store.counts import worst_crashes
+from blackspot.store.results import always_cached
 from blackspot.store.workspace import Workspace
 
 
@@ -129,7 +129,7 @@ def site_sheets(workspace: Workspace, spot_list: SpotList, subjects: Iterable[st
     return sheets
 
 
-_profile = lru_cache(maxsize=64)(spot_profile)
+_profile = always_cached(spot_profile)
 
 
 def _found(surveyed: Survey, sites: Sequence[Site], subject: str | Spot) -> tuple[Site, Spot]:
@@ -143,7 +143,7 @@ def _found(surveyed: Survey, sites: Sequence[Site], subject: str | Spot) -> tupl
     return Site(name=subject.name or f"Spot {subject.rank}", parts=parts), subject
 
 
-@lru_cache(maxsize=64)
+@always_cached
 def _effect(selection: Selection, site: Site, sites: tuple[Site, ...]) -> tuple[SchemeEffect | None, str]:
     try:
         return evaluate_site(selection, site, sites), ""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +17,7 @@ from blackspot.spots.find import Spot, SpotList
 from blackspot.spots.patterns import Pattern, find_patterns, rows_of
 from blackspot.store.arrays import coded_table, precise_points
 from blackspot.store.listing import first_records
+from blackspot.store.results import always_cached, cached
 
 Rows = NDArray[np.intp]
 RECORD_FIELDS = ("crash_id", "date", "time", "year", "month", "weekday", "hour", "severity", "longitude", "latitude")
@@ -101,8 +102,8 @@ class Survey:
 
 
 def _by_members(spot_list: SpotList) -> dict[tuple[int, ...], tuple[Pattern, ...]]:
-    found = find_patterns(spot_list)
+    found = cached(find_patterns, spot_list)
     return {spot.members: tuple(p for p in found if p.spot == spot.rank) for spot in spot_list.spots}
 
 
-survey = lru_cache(maxsize=8)(Survey)
+survey = always_cached(Survey)

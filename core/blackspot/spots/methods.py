@@ -1,7 +1,6 @@
 """The ways of finding black spots, and which of them a dataset allows."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
 from blackspot.errors import MissingDataError
@@ -19,6 +18,7 @@ from blackspot.spots.shapes import Shape
 from blackspot.spots.som_nodes import som_discs
 from blackspot.store import layers
 from blackspot.store.arrays import placing, require_places
+from blackspot.store.results import always_cached
 
 
 class Method(NamedTuple):
@@ -118,6 +118,6 @@ def _lack(version: Version, name: str) -> str:
     return "" if has else need
 
 
-@lru_cache(maxsize=32)
+@always_cached
 def _located_and_coarse(version: Version) -> tuple[int, int]:
     return placing(Selection(version))[2:]

@@ -18,6 +18,7 @@ from blackspot.records.fields import field_named
 from blackspot.records.selection import Selection, Variable
 from blackspot.spots.find import Spot, SpotList
 from blackspot.store.arrays import coded_table
+from blackspot.store.results import always_cached
 
 # Every further value makes the test stricter for all the others, and the rare ones seldom reach three crashes.
 MOST_VALUES = 20
@@ -52,8 +53,14 @@ def find_patterns(spot_list: SpotList, *, variables: Sequence[str] | None = None
     names = default_variables(selection) if variables is None else _checked(selection, variables)
     if not spots or not names:
         return ()
-    table = coded_table(selection, names, located_only=spots[0].is_located)
+    table = pattern_table(selection, tuple(names), spots[0].is_located)
     return patterns_in(table, [rows_of(table, spot) for spot in spots])
+
+
+@always_cached
+def pattern_table(selection: Selection, names: tuple[str, ...], located_only: bool) -> CodedTable:
+    """Read once for the patterns, and for the profile of every spot that is then looked at."""
+    return coded_table(selection, names, located_only=located_only)
 
 
 def patterns_in(table: CodedTable, groups: Sequence[NDArray[np.intp]]) -> tuple[Pattern, ...]:

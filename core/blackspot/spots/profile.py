@@ -10,7 +10,7 @@ from blackspot.counting.itemsets import items_of
 from blackspot.records.fields import UNKNOWN
 from blackspot.records.selection import Selection
 from blackspot.spots.find import Spot
-from blackspot.spots.patterns import default_variables, rows_of
+from blackspot.spots.patterns import default_variables, pattern_table, rows_of
 from blackspot.store.arrays import coded_table
 
 
@@ -47,7 +47,7 @@ class SpotProfile:
 def spot_profile(selection: Selection, spot: Spot) -> SpotProfile:
     """Every condition that a selected crash at the spot meets, in the order of the fields, and the site's features."""
     selection = selection.at("crash")
-    table = coded_table(selection, default_variables(selection), located_only=spot.is_located)
+    table = pattern_table(selection, tuple(default_variables(selection)), spot.is_located)
     here = rows_of(table, spot)
     inside = [_counts(table, column, here) for column in range(len(table.fields))]
     outside = [_counts(table, column, slice(None)) - counts for column, counts in enumerate(inside)]

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import combinations
 from typing import TYPE_CHECKING
 
@@ -14,6 +14,7 @@ from blackspot.records.version import Version
 from blackspot.spots.extents import ByName, LinkParts
 from blackspot.spots.shapes import Flat, scales
 from blackspot.store import layers
+from blackspot.store.results import always_cached
 
 if TYPE_CHECKING:
     from shapely import Geometry, STRtree
@@ -127,7 +128,7 @@ def required_routes(version: Version) -> Routes:
     return routes
 
 
-@lru_cache(maxsize=4)
+@always_cached
 def _routes(roads: layers.Roads) -> Routes:
     return Routes(roads)
 

@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from blackspot.counting.coded import CodedTable
 from blackspot.errors import MissingDataError
 from blackspot.records.fields import UNKNOWN
-from blackspot.records.selection import Condition, Selection, in_display_order
+from blackspot.records.selection import Condition, Selection
 from blackspot.records.version import Version
 from blackspot.store import sql
+from blackspot.store.coding import coded, state_columns
 from blackspot.store.engine import query
 
 LOCATED = "crash.longitude IS NOT NULL"
@@ -155,17 +156,13 @@ def coded_table(selection: Selection, names: Sequence[str], *, located_only: boo
     """The named variables of every selected record. With `located_only`, crash rows line up with `points`."""
     variables = [selection.variable(name) for name in names]
     conditions = [LOCATED] if located_only else []
-    (crashes, *columns), order = _columns(selection, [sql.state(variable) for variable in variables], *conditions)
-    encoded = [column.dictionary_encode().combine_chunks() for column in columns]
-    widest = max((len(column.dictionary) for column in encoded), default=1)
-    codes = np.empty((len(crashes), len(variables)), dtype=np.min_scalar_type(widest), order="F")
-    all_states = []
-    for j, (variable, column) in enumerate(zip(variables, encoded, strict=True)):
-        found = column.dictionary.to_pylist()
-        position = {value: i for i, value in enumerate(in_display_order(variable.field, found))}
-        recoded = np.array([position[value] for value in found], dtype=codes.dtype)
-        codes[:, j] = recoded[column.indices.to_numpy()][order]
-        all_states.append(tuple(position))
+    (crashes, *columns), order = _columns(selection, state_columns(selection, variables), *conditions)
+    codes, all_states = np.empty((len(crashes), len(variables)), dtype=np.uint8, order="F"), []
+    for j, variable in enumerate(variables):
+        own, states = coded(variable.field, columns.pop(0))  # so each column's memory is let go in turn
+        codes = codes.astype(np.promote_types(codes.dtype, own.dtype), copy=False)
+        codes[:, j] = own[order]
+        all_states.append(states)
     return CodedTable(codes, tuple(v.field for v in variables), tuple(all_states), crashes.to_numpy()[order])
 
 

@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,6 +14,7 @@ from blackspot.records.version import Version
 from blackspot.store import layers, sql
 from blackspot.store.arrays import LOCATED, is_coarse
 from blackspot.store.engine import query
+from blackspot.store.results import always_cached
 
 if TYPE_CHECKING:
     import shapely  # only datasets with such crashes pay for importing it
@@ -69,7 +69,7 @@ def gathered(squares: tuple[Square, ...], most: int) -> tuple[Square, ...]:
     )
 
 
-@lru_cache(maxsize=4)
+@always_cached
 def samples(version: Version) -> pa.Table:
     """Places `x`, `y` spread evenly over the square with the midpoint `longitude`, `latitude`, and their `share`."""
     import shapely
@@ -87,7 +87,7 @@ def samples(version: Version) -> pa.Table:
     return pa.table(list(np.concatenate(parts).T.copy()), names=["longitude", "latitude", "share", "x", "y"])
 
 
-@lru_cache(maxsize=8)
+@always_cached
 def _footprints(version: Version) -> dict[tuple[float, float], tuple[str, "shapely.Geometry"]]:
     """Each midpoint's name and outline. Where no layer gives the outline, the precision is half its diagonal."""
     if not version.has("location_precision_m"):

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from blackspot.records.fields import FIELDS, SEVERITIES, UNKNOWN
-from blackspot.records.selection import Selection, Variable, in_display_order
+from blackspot.records.selection import Filter, Selection, Variable, in_display_order
 from blackspot.records.version import Version
 from blackspot.store import sql
 from blackspot.store.engine import query
@@ -156,6 +156,8 @@ def _killed(crashes: Selection, fatal_crashes: int, listed: int) -> int | None:
         return None
     if not fatal_crashes:
         return 0
+    if not has_count and crashes.filter != Filter() and _whole(version).killed:
+        return listed  # every fatal crash of the dataset lists its dead, which spares a second join
     dead = "SELECT NULL::INTEGER AS _crash, 0 AS n"
     if has_people:
         people = sql.parquet(version.table("person"))

@@ -1,7 +1,6 @@
 """The clock of the place that a dataset covers, whatever the zone of the computer."""
 
 from datetime import UTC, datetime
-from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 import tzfpy
@@ -10,10 +9,11 @@ from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.store.arrays import require_places
 from blackspot.store.cells import middle_crash
+from blackspot.store.results import always_cached
 from blackspot.workflows.demo.recipe import load_recipe
 
 
-@lru_cache(maxsize=32)
+@always_cached
 def time_zone(version: Version) -> str:
     """The IANA name of the zone at the middle of the crashes. The demo lies in open sea, so its recipe names one."""
     if version.manifest.synthetic:

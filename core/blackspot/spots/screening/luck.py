@@ -5,8 +5,6 @@ knows nothing of the outline, and shrinks the worst junction as much as a middli
 are picked on four fifths of the crashes, and then show what they hold of the fifth that had no say in it.
 """
 
-from functools import lru_cache
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,6 +12,7 @@ from blackspot.records.selection import Selection
 from blackspot.spots.find import find_spots
 from blackspot.spots.members import crashes_in
 from blackspot.store.arrays import flags
+from blackspot.store.results import always_cached
 
 _FOLDS = 5
 _SPOTS = 200
@@ -31,7 +30,7 @@ def lasting_share(selection: Selection, radius_m: float, crashes: int) -> float:
     return min(float(max(alike @ held_out, _LEAST_HELD_OUT) * (_FOLDS - 1) / (alike @ picked_on)), 1.0)
 
 
-@lru_cache(maxsize=32)
+@always_cached
 def _trials(selection: Selection, radius_m: float) -> NDArray[np.int64]:
     """For each spot of each fold, its crashes among those that it was picked on, and among the others."""
     crashes = flags(selection).crashes

@@ -1,7 +1,6 @@
 """One or two selections, mapped in one style on one scale."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -19,6 +18,7 @@ from blackspot.store.arrays import require_places
 from blackspot.store.binning import Tally, tally
 from blackspot.store.cells import cell_size, surroundings
 from blackspot.store.counts import count_by
+from blackspot.store.results import always_cached
 from blackspot.workflows.heat import sizes
 from blackspot.workflows.heat.styles import Dotted, Hexagonal, Shaded, Smooth, Style
 
@@ -110,7 +110,7 @@ def _weighing(crashes: Selection, weights: SeverityWeights) -> Selection:
     return crashes.meeting(Condition(Variable(FIELDS["severity"], "crash", "severity"), counted))
 
 
-@lru_cache(maxsize=32)
+@always_cached
 def _style(selections: tuple[Selection, ...], name: str, size_m: int | None) -> Style:
     first, place = selections[0], surroundings(selections[0])
     if name not in STYLES:
@@ -125,10 +125,10 @@ def _style(selections: tuple[Selection, ...], name: str, size_m: int | None) -> 
     return _shaded(first.version)
 
 
-_shaded = lru_cache(maxsize=4)(Shaded)  # it keeps its simplified outlines
+_shaded = always_cached(Shaded)  # it keeps its simplified outlines
 
 
-@lru_cache(maxsize=64)
+@always_cached
 def _through_the_day(crashes: Selection, style: Style, weights: SeverityWeights) -> tuple[float, float]:
     """The weight of all hours together, and the highest value in any one."""
     timed = crashes.meeting(Condition(_HOUR, tuple(map(str, range(24)))))

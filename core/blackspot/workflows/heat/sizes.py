@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import lru_cache
 
 from blackspot.errors import MissingDataError
 from blackspot.geo.boxes import Bounds, box_around
@@ -13,6 +12,7 @@ from blackspot.records.weights import SeverityWeights
 from blackspot.store.binning import on_grid
 from blackspot.store.cells import bounds
 from blackspot.store.coarse import squares_of
+from blackspot.store.results import always_cached
 from blackspot.workflows.heat.styles import Smooth
 
 SIZES_M = (25, 50, 100, 150, 250, 500, 1000, 2000, 3000, 5000, 10_000, 20_000, 50_000, 100_000, 250_000, 500_000)
@@ -29,7 +29,7 @@ class Sizes:
         return min(self.offered, key=lambda size: abs(size - (size_m or self.usual)))
 
 
-@lru_cache(maxsize=32)
+@always_cached
 def frame(place: Selection) -> Bounds:
     """The box around all crashes and map squares, short of strays so far out that they would coarsen the whole map."""
     most, every = bounds(place), bounds(place, trim=0)
@@ -61,7 +61,7 @@ def hexagons(place: Selection, width_m: int) -> Hexagons:
     return Hexagons(width_m, round(_middle(frame(place)), 1))
 
 
-@lru_cache(maxsize=32)
+@always_cached
 def hexagon_widths(place: Selection) -> Sizes:
     """Those at which all of the place's crashes occupy at most MOST_HEXAGONS, and so any selection of them does."""
     longest_m = max(_sides_m(frame(place)))
