@@ -25,17 +25,26 @@ def likely_duplicates(version: Version) -> pd.DataFrame:
     others = ", ".join(sql.quoted(name) for name in version.manifest.columns["crash"] if name != "crash_id") or "1"
     east = "(longitude - lag(longitude) OVER nearby) * cos(radians(latitude))"
     north = "latitude - lag(latitude) OVER nearby"
+    timed = sql.records(whole, "hour IS NOT NULL", "(year IS NOT NULL OR longitude IS NULL)")
+    # Only a few numbers are sorted, and the rest is looked up for the pairs, which takes a fraction of the memory.
     statement = f"""
-        SELECT lag(crash_id) OVER nearby AS "First", crash_id AS "Second",
-               lag(_crash) OVER nearby AS first_number, _crash AS second_number,
+        WITH moments AS (
+            SELECT _crash, longitude, latitude, time IS NULL AS vague,
+                   hash(concat_ws('|', year, month, date, weekday, hour, time),
+                        CASE WHEN longitude IS NULL THEN hash({others}) END) AS moment {timed}),
+        pairs AS MATERIALIZED (
+            SELECT lag(_crash) OVER nearby AS first_number, _crash AS second_number,
+                   round({METRES_A_DEGREE} * sqrt(({east}) ** 2 + ({north}) ** 2)) AS apart_m
+            FROM moments WINDOW nearby AS (ORDER BY moment, longitude, latitude, _crash)
+            QUALIFY moment = lag(moment) OVER nearby
+                AND coalesce(apart_m <= if(vague, {SAME_HOUR_M}, {SAME_MINUTE_M}), true)
+            ORDER BY apart_m, second_number LIMIT {MOST_LISTED})
+        SELECT earlier.crash_id AS "First", crash.crash_id AS "Second", first_number, second_number,
                coalesce(date::TEXT, concat_ws('-', year, month)) AS "Date", coalesce(time, hour || ' h') AS "Time",
-               severity AS "Severity", round({METRES_A_DEGREE} * sqrt(({east}) ** 2 + ({north}) ** 2)) AS "Metres apart"
-        {sql.records(whole, "hour IS NOT NULL", "(year IS NOT NULL OR longitude IS NULL)")}
-        WINDOW nearby AS (PARTITION BY year, month, date, weekday, hour, time, if(longitude IS NULL, hash({others}), 0)
-                          ORDER BY longitude, latitude, _crash)
-        QUALIFY first_number IS NOT NULL
-            AND coalesce("Metres apart" <= if(crash.time IS NULL, {SAME_HOUR_M}, {SAME_MINUTE_M}), true)
-        ORDER BY "Metres apart", second_number LIMIT {MOST_LISTED}"""
+               severity AS "Severity", apart_m AS "Metres apart"
+        FROM pairs JOIN {sql.table(version, "crash")} ON crash._crash = second_number
+        JOIN (SELECT _crash, crash_id FROM {sql.table(version, "crash")}) AS earlier ON earlier._crash = first_number
+        ORDER BY apart_m, second_number"""
     frame = query(whole, statement).to_pandas()
     return frame.assign(Severity=frame["Severity"].map(FIELDS["severity"].word))
 
