@@ -128,3 +128,13 @@ def test_long_work_holds_up_no_other_key():
     results = Results(MB, 100)
     with ThreadPoolExecutor(1) as pool:
         assert results.get("long", lambda: pool.submit(results.get, "short", lambda: 5).result(60)) == 5
+
+
+def test_a_result_that_outgrows_the_cache_goes_alone(demo):
+    results = Results(100 * MB, 100)
+    results.get("older", int)
+    sample = results.get("sample", lambda: sample_of(demo, NetworkSettings.checked(variables=["light", "weather"])))
+    results.most_bytes = results.bytes + 1000
+    assert sample.crash_of_record.nbytes > 10_000
+    results.get("newer", int)
+    assert [holds(results, key) for key in ("older", "sample", "newer")] == [True, False, True]

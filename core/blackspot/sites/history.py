@@ -7,18 +7,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blackspot.counting.coded import CodedTable
+from blackspot.geo.boxes import box_around
 from blackspot.records.fields import UNKNOWN
 from blackspot.records.selection import Selection
 from blackspot.sites.counts import Ground, counted
-from blackspot.spots.extents import Whereabouts
+from blackspot.spots.extents import Circle, Extent, Whereabouts
 from blackspot.spots.find import Spot
+from blackspot.store import cells
 from blackspot.store.arrays import are_severe, coded_table, years_of
+from blackspot.store.counts import total
 from blackspot.store.results import always_cached
 from blackspot.trends.coverage import covered_months
 
 # With fewer crashes a year than this, an area's own trend is mostly chance, and the whole dataset's is used.
 LEAST_A_YEAR = 30
 RECENT_YEARS = 3
+_MOST_INDEXED = 1_000_000  # an index of all places takes 60 bytes a crash; past this, each circle is a query
 _WHOLE_YEAR = 0.98
 
 
@@ -92,7 +96,12 @@ class Chronicle:
 
     def inside(self, ground: Ground) -> NDArray[np.int32]:
         """Every crash on this ground, whichever site it counts at."""
-        return np.unique(np.concatenate([part.extent_on(self.whole.version).holds(self._where) for part in ground]))
+        return np.unique(np.concatenate([self._held(part.extent_on(self.whole.version)) for part in ground]))
+
+    def _held(self, extent: Extent) -> NDArray[np.int32]:
+        if isinstance(extent, Circle) and total(self.whole) > _MOST_INDEXED:
+            return _in_circle(self.whole, extent)
+        return extent.holds(self._where)
 
     def history(self, members: NDArray[np.int32]) -> History | None:
         if not self.whole.version.manifest.years:
@@ -116,6 +125,12 @@ class Chronicle:
             for year, crashes, ksi, others in zip(shown, here, worst, rest, strict=True)
         )
         return History(tuple(rows), area)
+
+
+@always_cached
+def _in_circle(whole: Selection, circle: Circle) -> NDArray[np.int32]:
+    box = box_around(circle.longitude, circle.latitude, 1.1 * circle.radius_m)
+    return circle.holds(Whereabouts(cells.inside(whole, box)))
 
 
 def chronicle(selection: Selection, grounds: tuple[Ground, ...]) -> Chronicle:

@@ -73,7 +73,9 @@ class Results:
         with self._lock:
             for ticket in [ticket for ticket in self._lazy if self._weights[ticket].has_grown]:
                 self._count_out(ticket)
-                self._count_in(ticket, weigh(self._lazy[ticket]))
+                self._count_in(ticket, grown := weigh(self._lazy[ticket]))
+                if grown.total > self.most_bytes:  # it goes first, and does not take all the others with it
+                    self._results.move_to_end(self._lazy[ticket][0], last=False)
             if weight.total <= self.most_bytes:
                 ticket = object()  # quicker to look up than a key, which is hashed by its content
                 self._results[key] = result, ticket
