@@ -23,8 +23,10 @@ from blackspot.records.selection import Selection
 from blackspot.records.spelling import not_on_offer
 from blackspot.records.version import Version
 from blackspot.store.arrays import coded_table
+from blackspot.store.counts import total
 from blackspot.store.workspace import Workspace, check_name
 
+MOST_SCORED = 2_000_000
 _KIND = "model"
 
 
@@ -66,6 +68,11 @@ class Scorer:
         if len(shared) < len(fields) / 2:
             raise MissingDataError(
                 f"“{version.dataset}” has only {len(shared)} of the model's {len(fields)} variables."
+            )
+        if (records := total(selection)) > MOST_SCORED:
+            raise ChoiceError(
+                f"“{version.dataset}” has {records:,} {selection.unit}, and a model scores up to {MOST_SCORED:,} at "
+                "once. Export the ones to be scored, and import them as a dataset of their own."
             )
         table = coded_table(selection, [*(fields[j].name for j in shared), "crash_id"])
         lacking = np.array([self._codes(j, [UNKNOWN])[0] for j in range(len(fields))], dtype=np.int16)

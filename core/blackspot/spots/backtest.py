@@ -10,6 +10,7 @@ from blackspot.counting.years import first_held_back
 from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.records.fields import UNKNOWN
 from blackspot.records.selection import Selection
+from blackspot.spots.dbscan import MOST_CRASHES, can_cluster
 from blackspot.spots.extents import Whereabouts
 from blackspot.spots.find import Spot, SpotList, find_spots
 from blackspot.spots.members import crashes_in
@@ -66,6 +67,7 @@ class Backtest:
     later_ksi: int
     later_coarse: int
     later_on_roads: int
+    without_dbscan: bool = False
 
     @property
     def finding(self) -> str:
@@ -96,6 +98,8 @@ class Backtest:
             text += f" Only map squares can catch the {self.later_coarse:,} later crashes known only to a square."
         if "links" in tried and self.later_on_roads < self.later_crashes:
             text += f" Stretches of road can catch only the {self.later_on_roads:,} later crashes placed on a link."
+        if self.without_dbscan:
+            text += f" DBSCAN was left out, as it takes up to {MOST_CRASHES:,} crashes."
         return text
 
     def rows(self) -> list[dict[str, object]]:
@@ -131,13 +135,16 @@ def backtest(
     names = list(dict.fromkeys(checked_method(selection, name) for name in wanted))
     train, test = chosen_years(selection, train, test)
     earlier, later = selection.during(*train), selection.during(*test)
+    too_many = not methods and "dbscan" in names and not can_cluster(earlier)
+    if too_many:
+        names.remove("dbscan")
     results = []
     for done, name in enumerate(names):
         progress(done / len(names))
         results.append(_caught(find_spots(earlier, top=top, radius_m=radius_m, method=name, seed=seed), later))
     results.sort(key=lambda caught: -caught.later_crashes)
     (crashes, ksi, _, coarse), on_roads = placing(later), len(Whereabouts(later).links.marks.crashes)
-    return Backtest(selection, train, test, top, radius_m, tuple(results), crashes, ksi, coarse, on_roads)
+    return Backtest(selection, train, test, top, radius_m, tuple(results), crashes, ksi, coarse, on_roads, too_many)
 
 
 def years_with_crashes(selection: Selection) -> list[int]:

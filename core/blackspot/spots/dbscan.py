@@ -12,14 +12,18 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from blackspot.errors import ChoiceError
 from blackspot.geo.distance import earth_centred
+from blackspot.records.selection import Selection
 from blackspot.spots.disc import LEAST_CRASHES
 from blackspot.spots.extents import Reach, Whereabouts
 from blackspot.spots.shapes import Flat, Shape, outlined
+from blackspot.store.counts import total
 
 REACH_IN_RADII = 0.5
 LONGEST_IN_RADII = 10
 LEAST_CORE_CRASHES = 3
+MOST_CRASHES = 2_000_000  # each takes most of a kilobyte
 _RAISED_BY = 1.25
 _NEAREST = 10
 _SIDES = 16  # of the polygon that stands for a circle in an outline
@@ -27,8 +31,17 @@ _SAME_AREA = (np.sin(2 * np.pi / _SIDES) / (2 * np.pi / _SIDES)) ** -0.5
 _DRAWN_IN_A_REACH = 4
 
 
+def can_cluster(crashes: Selection) -> bool:
+    return total(crashes) <= MOST_CRASHES
+
+
 def dbscan_shapes(where: Whereabouts, radius_m: float) -> Iterator[Shape]:
     """The clusters with most crashes first. A crash on the edge of two goes to the first."""
+    if not can_cluster(where.selection):
+        raise ChoiceError(
+            f"DBSCAN takes up to {MOST_CRASHES:,} crashes, and {total(where.selection):,} are selected. "
+            "Choose fewer years, one area or another method."
+        )
     places, crashes = np.unique(where.points.longitude + 1j * where.points.latitude, return_counts=True)
     degrees, reach_m = np.column_stack([places.real, places.imag]), radius_m * REACH_IN_RADII
     in_space = earth_centred(*degrees.T)
