@@ -30,7 +30,8 @@ if st.session_state.pop("quality_saved", False):
     st.toast(f"Saved. This is version {version.number}.")
 balance = f"{ledger.rows_read:,} rows read = {ledger.rows_kept:,} kept + {ledger.rows_set_aside:,} set aside"
 st.markdown(f"**Version {version.number}: {balance}.**")
-st.markdown("\n".join(f"- {for_the_page(remark)}" for remark in cached(remarks, version)))
+with explained():  # if a table is damaged, the Versions tab is the way back
+    st.markdown("\n".join(f"- {for_the_page(remark)}" for remark in cached(remarks, version)))
 
 for tab, draw in zip(st.tabs(list(TABS), key="quality_tab", on_change="rerun"), TABS.values(), strict=True):
     if tab.open:

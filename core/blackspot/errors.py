@@ -1,11 +1,16 @@
 """A user's mistakes. Each message says what was found, where, and what to do; the edges print it as it is."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 
 class BlackspotError(Exception):
     """Something that the user can put right."""
+
+    def __str__(self) -> str:
+        """A value of any length may be quoted, and must not bury the advice that follows it."""
+        return re.sub(r"(“[^“”]{300})[^“”]+”", r"\1…”", super().__str__())
 
 
 class FileError(BlackspotError):

@@ -1,12 +1,15 @@
 """Commands that act on a dataset as a whole."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from blackspot.cli.options import Json, Name, WorkspaceFolder
-from blackspot.cli.output import print_json, print_table, say
-from blackspot.errors import ChoiceError
+from blackspot.cli.output import note, print_json, print_table, say
+from blackspot.errors import ChoiceError, WorkspaceError
+
+if TYPE_CHECKING:
+    from blackspot.records.version import Version
 
 
 def versions(
@@ -15,8 +18,6 @@ def versions(
     as_json: Json = False,
 ) -> None:
     """List the datasets, or one dataset's versions."""
-    from blackspot.records.selection import Selection
-    from blackspot.store.counts import total
     from blackspot.store.workspace import Workspace
 
     opened = Workspace.open(workspace)
@@ -28,7 +29,7 @@ def versions(
             "dataset": v.dataset,
             "version": v.number,
             "made_at": v.made_at,
-            "crashes": total(Selection(v)),
+            "crashes": _crashes(v),
             "change": v.note,
         }
         for v in found
@@ -36,7 +37,20 @@ def versions(
     if as_json:
         print_json({"versions": rows})
     else:
-        print_table(["Dataset", "Version", "Made", "Crashes", "Change"], [list(row.values()) for row in rows])
+        cells = [["damaged" if value is None else value for value in row.values()] for row in rows]
+        print_table(["Dataset", "Version", "Made", "Crashes", "Change"], cells)
+
+
+def _crashes(version: "Version") -> int | None:
+    """A damaged version must not hide those that can be rolled back to."""
+    from blackspot.records.selection import Selection
+    from blackspot.store.counts import total
+
+    try:
+        return total(Selection(version))
+    except WorkspaceError as error:
+        note(f"Warning: {error}")
+        return None
 
 
 def rollback(

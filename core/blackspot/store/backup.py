@@ -75,15 +75,12 @@ def back_up(workspace: Workspace, path: Path) -> Contents:
 
 def _add_catalogue(archive: ZipFile, workspace: Workspace) -> tuple[list[str], list[str]]:
     """The folders and the datasets that it names."""
+    catalogue.require_whole(workspace.root / _CATALOGUE)  # or a damaged one would replace a good backup
     with closing(sqlite3.connect(":memory:")) as snapshot:
         with workspace.transaction() as live:
             if _is_empty(live):
                 raise WorkspaceError(f"The workspace {workspace.root} is empty. Name the right one with --workspace.")
             live.backup(snapshot)
-            if _column(snapshot, "PRAGMA integrity_check(1)") != ["ok"]:
-                raise WorkspaceError(
-                    f"The catalogue of {workspace.root} is damaged, so no backup was made of it. {catalogue.RESTORE}"
-                )
         archive.writestr(_CATALOGUE, snapshot.serialize(), ZIP_DEFLATED, compresslevel=1)
         return _folders(snapshot), _column(snapshot, "SELECT DISTINCT dataset FROM versions ORDER BY 1")
 

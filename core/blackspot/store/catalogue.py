@@ -3,9 +3,11 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import lru_cache
 from pathlib import Path
 
 from blackspot.errors import WorkspaceError
+from blackspot.store.integrity import file_state
 
 # Migration n takes the format from n to n + 1. A released one is never edited: add another.
 MIGRATIONS: tuple[tuple[str, ...], ...] = (
@@ -45,7 +47,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
     ),
 )
 DATASET_TABLES = ("versions", "attachments", "claims")
-RESTORE = "Restore a backup into a new folder."
+_DAMAGED = "It seems to be damaged. Restore a backup into a new folder."
 _ADVICE = {
     sqlite3.SQLITE_FULL: "Nothing was changed. Free some space on its disk, and try again.",
     sqlite3.SQLITE_READONLY: "The workspace is read-only, so nothing can be saved in it or exported from it.",
@@ -65,8 +67,20 @@ def transaction(path: Path, *, write: bool = False) -> Iterator[sqlite3.Connecti
             yield connection
             connection.execute("COMMIT")
     except (sqlite3.DatabaseError, UnicodeDecodeError) as error:  # the second is a message that quotes damaged text
-        advice = _ADVICE.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, f"It may be damaged. {RESTORE}")
+        advice = _ADVICE.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, _DAMAGED)
         raise WorkspaceError(f"The catalogue {path} cannot be used ({error}). {advice}") from error
+
+
+def require_whole(path: Path) -> None:
+    """A damaged index gives no error, only fewer rows: a rejection could drop out of a rule's verdicts."""
+    _check(path, file_state(path))
+
+
+@lru_cache(maxsize=8)
+def _check(path: Path, _state: tuple[int, ...]) -> None:
+    with transaction(path) as connection:
+        if connection.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
+            raise sqlite3.DatabaseError("it fails its check")
 
 
 def migrate(path: Path) -> None:

@@ -62,8 +62,8 @@ def workbench(root: Path, scratch: Path) -> Iterator[Connection]:
             yield connection
     except duckdb.IOException as error:
         raise WorkspaceError(
-            f"The records could not be read from or written to the workspace {root}, so nothing was changed "
-            f"({str(error).splitlines()[0]}). Check that its disk has room and its folder is writable."
+            f"The records could not be read from or written to the workspace {root}, so nothing was changed. "
+            "Check that its disk has room and its folder is writable."
         ) from error
 
 

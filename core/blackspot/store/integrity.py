@@ -25,10 +25,15 @@ def seal(path: Path) -> None:
 def is_whole(path: Path) -> bool:
     """A process reads the file once, and again if it changes. One from before there were checksums need only exist."""
     try:
-        found = path.stat()
-        return _matches(path, (found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns))
+        return _matches(path, file_state(path))
     except FileNotFoundError:
         return False
+
+
+def file_state(path: Path) -> tuple[int, ...]:
+    """It changes when the file does."""
+    found = path.stat()
+    return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
 
 
 def checked(path: Path) -> Path:

@@ -34,6 +34,7 @@ class Workspace:
             workspace.root.mkdir(mode=0o700, parents=True, exist_ok=True)
             workspace._require_catalogue()
             catalogue.migrate(workspace.root / "catalogue.sqlite")  # first, as one from a newer release stays untouched
+            catalogue.require_whole(workspace.root / "catalogue.sqlite")
             for name in ("versions", "scratch"):
                 (workspace.root / name).mkdir(mode=0o700, exist_ok=True)
         workspace._clear_abandoned()
@@ -58,7 +59,7 @@ class Workspace:
         except OSError as error:
             raise WorkspaceError(
                 f"The workspace {self.root} cannot be written to ({error.strerror or error}). "
-                "Free some space, or choose another folder with --workspace."
+                "Check its space and permissions, or choose another folder with --workspace."
             ) from error
 
     @contextmanager

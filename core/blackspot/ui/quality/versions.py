@@ -9,6 +9,7 @@ from blackspot.store import datasets
 from blackspot.store.workspace import DEMO, LONGEST_NAME, Workspace
 from blackspot.ui import address
 from blackspot.ui.cache import cached, forget_all
+from blackspot.ui.frame import explained
 from blackspot.ui.quality.parts import change, listing
 from blackspot.ui.text import plain
 
@@ -24,14 +25,8 @@ def versions_tab(version: Version) -> None:
             rolling = st.button(f"Roll back to version {number}")
         if rolling:
             change(datasets.roll_back, version.dataset, number)
-        found = cached(compare, earlier[number], version)
-        st.markdown(f"Crashes since then: {found.added:,} added, {found.removed:,} removed, {found.changed:,} changed.")
-        left, right = st.columns([2, 3])
-        with left:
-            listing(version, found.figures, "figures by version")
-        if len(found.crashes):
-            with right:
-                listing(version, found.crashes, "changed crashes")
+        with explained():
+            _differences(earlier[number], version)
 
     with st.expander("Rename or delete this dataset"):
         with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -48,6 +43,17 @@ def versions_tab(version: Version) -> None:
         change(_rename, version.dataset, name)
     if deleting:
         change(_delete, version.dataset)
+
+
+def _differences(earlier: Version, version: Version) -> None:
+    found = cached(compare, earlier, version)
+    st.markdown(f"Crashes since then: {found.added:,} added, {found.removed:,} removed, {found.changed:,} changed.")
+    left, right = st.columns([2, 3])
+    with left:
+        listing(version, found.figures, "figures by version")
+    if len(found.crashes):
+        with right:
+            listing(version, found.crashes, "changed crashes")
 
 
 def _rename(workspace: Workspace, dataset: str, name: str) -> None:
