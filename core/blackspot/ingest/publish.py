@@ -15,16 +15,20 @@ from blackspot.records.fields import FIELDS, UNKNOWN, Level
 from blackspot.records.version import Ledger, Manifest, Version
 from blackspot.store.sql import listed, literal, parquet
 
+# A row group is gathered in memory, so a very wide table needs shorter ones than DuckDB's usual.
+_GROUP_ROWS, _GROUP_CELLS = 122_880, 16_000_000
+
 
 def publish(bench: Bench, scratch: Path, dataset: str, profile: Profile, cleaning: Cleaning, ledger: Ledger) -> Version:
     """A draft in `scratch`, which can be queried like any version, and which `Workspace.commit` makes permanent."""
     folder = scratch / uuid4().hex
     folder.mkdir()
     bench, run = with_references(bench), bench.connection.execute
+    rows = min(_GROUP_ROWS, _GROUP_CELLS // max(len(bench.types(level)) for level in bench.levels))
 
     def write(name: str, statement: str) -> str:
         path = folder / f"{name}.parquet"
-        run(f"COPY ({statement}) TO {literal(path)} (FORMAT parquet, WRITE_BLOOM_FILTER false)")
+        run(f"COPY ({statement}) TO {literal(path)} (FORMAT parquet, WRITE_BLOOM_FILTER false, ROW_GROUP_SIZE {rows})")
         return parquet(path)
 
     run("""CREATE OR REPLACE TABLE edits (

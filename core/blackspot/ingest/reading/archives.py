@@ -21,7 +21,7 @@ from blackspot.ingest.shelf import Shelf
 MOST_BYTES = 8 * 10**9
 # Text is read in pieces. Other formats are read whole, and take several times their size in memory.
 PIECE_BYTES = 16 * 2**20
-MOST_BYTES_AT_ONCE = 500 * 10**6
+MOST_BYTES_AT_ONCE = 750 * 10**6
 MOST_FILES = 2000
 DEEPEST_NESTING = 3
 # Crash records shrink about tenfold. Something that shrank far more is refused before it can fill the disk.
@@ -50,6 +50,11 @@ class File:
     def data(self) -> bytes:
         self.check_size(MOST_BYTES_AT_ONCE)
         return self.content if isinstance(self.content, bytes) else b"".join(self.pieces())
+
+    def seekable(self) -> Path | io.BytesIO:
+        if isinstance(self.content, Path):
+            return self.content
+        return io.BytesIO(self.content if isinstance(self.content, bytes) else self.data)
 
     @property
     def head(self) -> bytes:
@@ -164,7 +169,6 @@ def _opened(file: File, allowance: _Allowance, shelf: Shelf) -> list[File] | Non
     is_zip = head.startswith((b"PK\x03\x04", b"PK\x05\x06"))
     if not is_zip and not re.match(rb"\x1f\x8b|BZh\d1AY", head):
         return None
-    packed = file.content if isinstance(file.content, Path) else io.BytesIO(file.data)
 
     def shelved(stream: IO[bytes] | io.BufferedIOBase) -> tuple[pa.Buffer, ...]:
         pieces = []
@@ -175,9 +179,9 @@ def _opened(file: File, allowance: _Allowance, shelf: Shelf) -> list[File] | Non
 
     try:
         if not is_zip:
-            with (gzip.open if head[0] == 0x1F else bz2.open)(packed) as stream:
+            with (gzip.open if head[0] == 0x1F else bz2.open)(file.seekable()) as stream:
                 return [File(file.stem if file.suffix in (".gz", ".bz2") else file.name, shelved(stream))]
-        with zipfile.ZipFile(packed) as archive:
+        with zipfile.ZipFile(file.seekable()) as archive:
             entries = [entry for entry in archive.infolist() if not entry.is_dir() and not _is_litter(entry.filename)]
             size = sum(entry.file_size for entry in entries)
             allowance.spend(size, len(entries))
