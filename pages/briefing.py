@@ -7,6 +7,7 @@ from blackspot.report.rendering import as_html
 from blackspot.store.workspace import Workspace
 from blackspot.ui import access, address
 from blackspot.ui.briefing.choosing import brief_controls, choose_month, current_briefing, share_control
+from blackspot.ui.briefing.meanwhile import first_findings
 from blackspot.ui.briefing.printing import report_buttons
 from blackspot.ui.cache import cached
 from blackspot.ui.filters import bound
@@ -28,13 +29,13 @@ with top:
             "Document", VIEWS, format_func=VIEWS.__getitem__, required=True, label_visibility="collapsed", **binding
         )
 
-with st.spinner("Writing"):
+with first_findings() as so_far, st.spinner("Writing"):
     if is_bulletin:
         with top:
             month = choose_month(selected_crashes())
         report = cached(bulletin, selected_crashes(), month)
     else:
-        report = current_briefing(workspace)
+        report = current_briefing(workspace, so_far)
     page = as_html(report).decode()
 with top:
     report_buttons(lambda: report, view, report.made_from, records=is_bulletin)

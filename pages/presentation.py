@@ -5,12 +5,13 @@ import streamlit as st
 from blackspot.report.rendering import as_slides
 from blackspot.store.workspace import Workspace
 from blackspot.ui.briefing.choosing import current_briefing
+from blackspot.ui.briefing.meanwhile import first_findings
 from blackspot.ui.downloads import download_file
 
 top = st.container(horizontal=True, vertical_alignment="center")
 top.title("Presentation", anchor=False, width="stretch")
-with st.spinner("Drawing the slides"):
-    report = current_briefing(Workspace.open())
+with first_findings() as so_far, st.spinner("Drawing the slides"):
+    report = current_briefing(Workspace.open(), so_far)
     slides = as_slides(report)
 with top:
     st.caption("The arrow keys turn the slides.", width="content")

@@ -1,16 +1,12 @@
 """Site: all that is known about one kept site, or any black spot."""
 
-from functools import partial
-
 import streamlit as st
 
-from blackspot.report.briefing import site_report
 from blackspot.sites.kept import kept_sites
 from blackspot.sites.sheet import site_sheet
-from blackspot.store.export import about
 from blackspot.store.workspace import Workspace
 from blackspot.ui import address
-from blackspot.ui.briefing.printing import print_menu
+from blackspot.ui.briefing.printing import site_sheet_menu
 from blackspot.ui.filters import bound
 from blackspot.ui.frame import explained, selected_crashes
 from blackspot.ui.records import crash_table
@@ -56,8 +52,7 @@ try:
             edit_controls(spot_list, site, sites)
         else:
             keep_control(spot_list, sheet.spot, site.name, then_open=True)
-        printed = partial(site_report, workspace, sheet)
-        print_menu("Print this site's sheet", printed, "site sheet", about(selection, site=site.name), records=False)
+        site_sheet_menu(workspace, sheet)
 finally:
     with faults:
         report_faults()

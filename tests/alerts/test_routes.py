@@ -5,6 +5,7 @@ import pytest
 from blackspot.alerts.matching import Situation
 from blackspot.alerts.routes import demo_route, read_route
 from blackspot.errors import FileError
+from blackspot.report.rendering import as_html
 from blackspot.report.route_sheet import route_sheet
 from blackspot.workflows.warnings.preview import Drive
 from tests.alerts.town import BEND, GATE, LONGITUDE, RUSH, SQUARE, plan_of
@@ -36,7 +37,7 @@ def test_hazards_are_listed_in_order_for_each_pass(town, data):
     drive = Drive(plan, read_route("<b>way", data), Situation(RUSH), 50, "en")
     assert drive.table()["km"].tolist() == [1, 3, 5, 7]  # 0.009 degrees of latitude are a kilometre
     assert [round(plan.sites[r.spot].at[1], 3) for _, r in drive.passed()] == [BEND, SQUARE, SQUARE, BEND]
-    sheet = route_sheet(drive, "")
+    sheet = as_html(route_sheet(drive, "")).decode()
     assert (sheet.count("Slow down."), "<b>way" in sheet) == (4, False)
 
 

@@ -13,9 +13,8 @@ from playwright.sync_api import expect
 from tests.browser.chromium import installed
 
 PATIENCE_S = 90
+WEBGL = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
 ARGUMENTS = [
-    "--use-angle=swiftshader",  # maps need WebGL
-    "--enable-unsafe-swiftshader",
     "--disable-background-networking",
     "--disable-component-update",
     # A request for any other host is noted by the Visitor, and then goes nowhere.
@@ -23,8 +22,10 @@ ARGUMENTS = [
 ]
 
 
-def launch(playwright):
-    return playwright.chromium.launch(executable_path=installed(), args=ARGUMENTS)
+def launch(playwright, *, maps=True):
+    """Maps need WebGL, and without a graphics card that makes every frame dear."""
+    drawing = WEBGL if maps else ["--disable-gpu", "--disable-software-rasterizer"]
+    return playwright.chromium.launch(executable_path=installed(), args=[*drawing, *ARGUMENTS])
 
 
 class Server:

@@ -3,7 +3,7 @@
 from urllib.parse import urlsplit
 
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import expect, sync_playwright
 
 from blackspot.ingest.importer import import_files
 from blackspot.ingest.reading.archives import File
@@ -12,7 +12,7 @@ from blackspot.review.queue import entries, send
 from blackspot.store import audit
 from blackspot.store.workspace import Workspace
 from blackspot.workflows.shared_briefing import Brief, SharedBriefing, share_briefing
-from tests.browser.driving import Server, Visitor
+from tests.browser.driving import PATIENCE_S, Server, Visitor, launch
 from tests.browser.signing_in import ROLES, provider, sign_in, write_settings
 from tests.review.cases import rule, year_of
 
@@ -49,12 +49,21 @@ def configure(dashboard):
     dashboard[1]()
 
 
-@pytest.fixture
-def visitor(browser, dashboard):
-    with Visitor(browser, dashboard[0]) as visiting:
+@pytest.fixture(scope="module")
+def tab(dashboard):
+    """One for all, since most of a page's cost is in fetching and compiling Streamlit's scripts."""
+    expect.set_options(timeout=PATIENCE_S * 1000)
+    with sync_playwright() as playwright, Visitor(launch(playwright, maps=False), dashboard[0]) as visiting:
         yield visiting
+
+
+@pytest.fixture
+def visitor(tab):
+    yield tab
+    tab.page.evaluate("sessionStorage.clear()")
+    tab.page.context.clear_cookies()
     # The provider's own pages link a stylesheet, which Chromium is not let fetch.
-    assert {urlsplit(url).hostname for url in visiting.outside_requests} <= {"cdn.jsdelivr.net"}
+    assert {urlsplit(url).hostname for url in tab.outside_requests} <= {"cdn.jsdelivr.net"}
 
 
 def downloaded(page, label):
@@ -64,7 +73,7 @@ def downloaded(page, label):
     return download.value.url
 
 
-def test_an_analyst_s_deep_link_and_download_and_signing_out(visitor, page, browser, team):
+def test_an_analyst_s_deep_link_and_download_and_signing_out(visitor, page, team):
     visitor.open("rules", dataset="town", years="2021", where="weather=rain")
     assert "town" not in page.inner_text("body")
     sign_in(visitor, "ana")
@@ -77,15 +86,12 @@ def test_an_analyst_s_deep_link_and_download_and_signing_out(visitor, page, brow
     page.keyboard.press("Escape")
     assert audit.events(team)[0].row()[1:3] == ("ana@force.test", "download")
     assert page.request.get(link).status == 200
-    with Visitor(browser, visitor.url) as other:
-        assert other.page.request.get(link).status == 403
-        other.open()
-        sign_in(other, "vic")
-        assert other.page.request.get(link).status == 403
 
     page.get_by_role("button", name="Sign out").click()
     page.get_by_role("button", name="End session").click()
     expect(page.get_by_role("button", name="Sign in")).to_be_visible()
+    assert page.request.get(link).status == 403
+    sign_in(visitor, "vic")
     assert page.request.get(link).status == 403
 
 

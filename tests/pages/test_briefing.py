@@ -43,6 +43,10 @@ def test_viewers_see_what_was_shared_until_it_is_withdrawn(open_page, dataset, w
             assert "<h1>For the council</h1>" in shown(seen)
             assert "<b>12</b> crashes" in shown(seen)
             assert not seen.text_input
+            assert "This is the briefing that has been shared" in seen.info[0].value
+        for link in ({}, {"dataset": "town", "where": "area=Docks", "years": "2019-2021"}):
+            assert not open_page("briefing", **link).info
+        assert open_page("briefing", dataset="town", where="area=Docks", years="2020").info
     press(app, "Withdraw")
     assert shared_briefing(workspace) is None
 

@@ -31,6 +31,12 @@ def test_leeds_has_the_published_totals_and_says_which_years_each_section_is_abo
     assert "of 8,614 crashes" in section(report, "sites").finding  # the last five of those
     scopes = {own.name: own.scope for own in report.sections if own.name != "about"}
     assert scopes == dict.fromkeys(scopes, "2009-2019") | {"sites": "2015-2019", "site": "2015-2019"}
+    assert section(report, "sites").finding.startswith(
+        "Site 2 (A58) had the most crashes: 32. Site 1 (A58 / B6159) had 29"
+    )
+    assert "pedestrians and car occupants (30% each)" in section(report, "people").finding  # 1,052 and 1,049
+    assert "Its whole history, 2009-2019" in words(report)
+    assert "Fatal or\nserious" in section(report, "patrol").blocks[0].header
     users = next(blocks(section(report, "people").blocks, Table))
     assert sum(int(cell.replace(",", "")) for cell in users.rows[0][1:]) == 4014
     assert pages(as_pdf(report)) == 6
@@ -40,7 +46,7 @@ def test_records_without_places_or_dates_say_what_is_left_out(workspace, dataset
     rows = [{"severity": "slight", "cause": "Speeding"}] * 9 + [{"severity": "fatal", "cause": "Fatigue"}] * 2
     report = briefing(workspace, dataset(rows), Brief())
     assert [own.name for own in report.sections] == ["summary", "circumstances", "about"]
-    assert report.subtitle == "These records have no dates or locations"
+    assert report.subtitle == "These records have no dates or coordinates"
     assert "“Speeding” (9 crashes)" in words(report)
     assert "“The trend” needs crashes with dates." in words(report)
 

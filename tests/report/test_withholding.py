@@ -7,12 +7,16 @@ import numpy as np
 import pytest
 
 from blackspot.cluster.saved import SavedClusters
+from blackspot.errors import MissingDataError
 from blackspot.records.grouping import Group, GroupedField, Grouping
-from blackspot.report.briefing import briefing
+from blackspot.report.briefing import briefing, site_report
 from blackspot.report.document import Table, Tiles
 from blackspot.report.figures import Columns, Week
+from blackspot.report.map_names import place_names
 from blackspot.report.maps import shown_heat
 from blackspot.report.scope import Scope
+from blackspot.sites.sheet import site_sheet
+from blackspot.spots.find import find_spots
 from blackspot.workflows.heat.panels import COUNT
 from blackspot.workflows.heat.styles import Smooth
 from blackspot.workflows.saved_fields import save_field, with_saved_fields
@@ -107,6 +111,19 @@ def test_a_saved_clustering_is_as_personal_as_its_variables(workspace, school, v
     save_field(workspace, crashes.version, "kind", saved)
     crashes = replace(crashes, version=with_saved_fields(workspace, crashes.version))
     assert Scope.of(workspace, crashes.where("kind", "B")).guarded == guarded
+
+
+def test_a_spot_of_three_girls_has_no_sheet_to_say_where_they_were_hurt(workspace, school):
+    listed = find_spots(school(3).where("sex", "female"))
+    with pytest.raises(MissingDataError, match="needs 5 crashes"):
+        site_report(workspace, site_sheet(workspace, listed, listed.spots[0]))
+
+
+def test_a_road_is_named_on_a_map_only_where_five_of_its_crashes_lie_together(dataset):
+    rows = [{"road_name": "A1", "latitude": 53.81 + i / 1e4, "longitude": -1.59} for i in range(5)]
+    rows += [{"road_name": "B2", "latitude": y, "longitude": -1.51} for y in [53.81] * 4 + [53.89] * 4]
+    [label] = place_names(dataset(rows).version, (-1.6, 53.8, -1.5, 53.9))
+    assert (label.text, label.longitude, label.latitude) == ("A1", -1.59, 53.8102)
 
 
 def test_a_filter_on_references_does_not_print_them(workspace, school):

@@ -8,7 +8,6 @@ from blackspot.cli.options import (
     GroupingName,
     Json,
     Name,
-    Radius,
     Where,
     WorkspaceFolder,
     Years,
@@ -36,7 +35,9 @@ def run(
     ] = None,
     sheets: Annotated[int, Option(help="How many of the worst sites get a page each.")] = 5,
     rank_by: Annotated[str, Option(help="score, crashes, ksi, weighted, expected, excess or rate.")] = "score",
-    radius: Radius = 50,
+    radius: Annotated[
+        float | None, Option(help="A black spot's radius in metres. Default: 50, or wider if that gives few sites.")
+    ] = None,
     site: Annotated[str | None, Option(help="Only this site's sheet: a kept site's name, or a spot's rank.")] = None,
     bulletin: Annotated[bool, Option("--bulletin", help="The monthly bulletin, which lists crashes.")] = False,
     month: Annotated[str | None, Option(help="The bulletin's, such as 2019-12. Default: the latest whole one.")] = None,
@@ -92,11 +93,12 @@ def run(
 def _site(workspace: "Workspace", selection: "Selection", brief: "Brief", wanted: str) -> "Report":
     from blackspot.report.briefing import site_report, spot_scope
     from blackspot.report.scope import Scope
-    from blackspot.report.story.places import screened
+    from blackspot.report.story.places import listing_for, screened
     from blackspot.sites.kept import kept_sites
     from blackspot.sites.sheet import site_sheet
 
-    found = screened(spot_scope(Scope.of(workspace, selection), all_years=False).selection, brief.listing).spot_list
+    recent = spot_scope(Scope.of(workspace, selection), all_years=False).selection
+    found = screened(recent, listing_for(recent, brief)).spot_list
     subject: str | Spot = wanted
     if wanted.isdecimal() and wanted not in (own.name for own in kept_sites(workspace, selection.version.dataset)):
         if not 1 <= int(wanted) <= len(found.spots):

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 
 from blackspot.counting.disclosure import FEWEST, may_be_told
 from blackspot.errors import MissingDataError
@@ -14,8 +15,8 @@ from blackspot.report.story.closing import closing_section
 from blackspot.report.story.over_time import trend_section
 from blackspot.report.story.patrol import patrol_section
 from blackspot.report.story.people import people_section
-from blackspot.report.story.places import LISTED, WorstSites, map_section, sites_section, worst_sites
-from blackspot.report.story.site import site_section
+from blackspot.report.story.places import WorstSites, map_section, markers_of, sites_section, worst_sites
+from blackspot.report.story.site import may_have_a_sheet, site_section
 from blackspot.report.story.summary import summary_section
 from blackspot.sites.sheet import SiteSheet, site_sheets
 from blackspot.spots.methods import METHODS
@@ -25,6 +26,7 @@ from blackspot.store.workspace import Workspace
 from blackspot.workflows.shared_briefing import SECTIONS, Brief
 from blackspot.workflows.shifts import with_shifts
 
+NO_SHEET = f"A sheet to hand out needs {FEWEST} crashes, or it would point to a few. Choose a wider filter."
 # The library's own messages are for the analyst, and may say how few crashes there were.
 _NEEDS = {
     "trend": "crashes with dates",
@@ -34,31 +36,42 @@ _NEEDS = {
     "people": "enough records of the people involved",
     "circumstances": "recorded times or circumstances, and a filter that is not about people",
 }
+_QUICKEST_FIRST = ("trend", "people", "circumstances", "sites", "map", "patrol")
 
 
-def briefing(workspace: Workspace, selection: Selection, brief: Brief) -> Report:
+def briefing(
+    workspace: Workspace, selection: Selection, brief: Brief, so_far: Callable[[Section], None] | None = None
+) -> Report:
+    """`so_far` is given the key findings each time that they have grown, for a page to show meanwhile."""
     scope, wanted = Scope.of(workspace, selection), brief.wanted()
     if not may_be_told(total(scope.selection)):
         raise MissingDataError(f"A briefing needs at least {FEWEST} crashes. Choose more years, or a wider filter.")
-    recent, worst = spot_scope(scope, all_years=brief.all_years), None
-    if "sites" in wanted:
+    recent = spot_scope(scope, all_years=brief.all_years)
+
+    @cache
+    def worst() -> WorstSites | None:
         with suppress(MissingDataError):
-            worst = worst_sites(recent, brief.listing, max(LISTED, brief.sheets))
+            return worst_sites(recent, brief) if "sites" in wanted else None
+        return None
+
     writers: dict[str, Callable[[], list[Section]]] = {
         "trend": lambda: [trend_section(scope)],
-        "map": lambda: [map_section(scope, worst)],
-        "sites": lambda: _sites(workspace, recent, worst, brief.sheets) if worst else [],
+        "map": lambda: [map_section(scope, worst())],
+        "sites": lambda: _sites(workspace, recent, found, brief.sheets) if (found := worst()) else [],
         "patrol": lambda: [patrol_section(replace(scope, selection=with_shifts(workspace, scope.selection)))],
         "people": lambda: [people_section(scope)],
         "circumstances": lambda: [circumstances_section(scope)],
     }
-    sections: list[Section] = []
-    for name in wanted:
+    written: dict[str, list[Section]] = {}
+    for name in sorted(wanted, key=_QUICKEST_FIRST.index):
         with suppress(MissingDataError):
-            sections += writers[name]()
+            written[name] = writers[name]()
+        if so_far:
+            so_far(summary_section(scope, [section for own in written.values() for section in own], ""))
+    sections, listed = [section for name in wanted for section in written.get(name, ())], worst()
     told = [section.name for section in sections]
     left_out = [f"“{SECTIONS[name]}” needs {_NEEDS[name]}." for name in wanted if name not in told]
-    made_from = scope.made_from(sections=[name for name in wanted if name in told], sites=worst and _listing(worst))
+    made_from = scope.made_from(sections=[name for name in wanted if name in told], sites=listed and _listing(listed))
     version = selection.version
     return Report(
         title=brief.title.strip() or f"Road safety briefing: {place_name(selection)}",
@@ -75,7 +88,9 @@ def briefing(workspace: Workspace, selection: Selection, brief: Brief) -> Report
 
 def _lacking(selection: Selection) -> str:
     lacks = [
-        words for column, words in (("year", "dates"), ("longitude", "locations")) if not selection.version.has(column)
+        words
+        for column, words in (("year", "dates"), ("longitude", "coordinates"))
+        if not selection.version.has(column)
     ]
     return f"These records have no {' or '.join(lacks)}" if lacks else ""
 
@@ -87,7 +102,12 @@ def spot_scope(scope: Scope, *, all_years: bool) -> Scope:
 def _sites(workspace: Workspace, scope: Scope, worst: WorstSites, sheets: int) -> list[Section]:
     spots = () if scope.guarded else worst.spots[:sheets]
     found = site_sheets(workspace, worst.screening.spot_list, spots) if spots else []
-    own = (site_section(scope, s, f"Site {spot.rank}: {spot.name}") for spot, s in zip(spots, found, strict=True))
+    own = (
+        site_section(
+            scope, sheet, f"Site {spot.rank}: {spot.name}", markers_of(s for s in worst.spots if s is not spot)
+        )
+        for spot, sheet in zip(spots, found, strict=True)
+    )
     return [sites_section(workspace, scope, worst), *own]
 
 
@@ -96,7 +116,7 @@ def _listing(worst: WorstSites) -> str:
     parts = (
         period(found.selection),
         f"method: {METHODS[found.method].label.lower()}",
-        f"radius {found.radius_m:g} m",
+        f"radius {found.radius_m:g} m" if found.method == "coverage" else "",
         f"top {found.top}",
     )
     return "; ".join([*filter(None, parts), f"ranked by {RANKINGS[listing.rank_by][0].lower()}"])
@@ -104,6 +124,8 @@ def _listing(worst: WorstSites) -> str:
 
 def site_report(workspace: Workspace, sheet: SiteSheet, title: str = "", notes: str = "") -> Report:
     scope, version = Scope.of(workspace, sheet.selection), sheet.selection.version
+    if not may_have_a_sheet(scope, sheet):
+        raise MissingDataError(NO_SHEET)
     section = site_section(scope, sheet, "")
     source = note(
         f"Made from {version.dataset}, version {version.number}.",

@@ -6,7 +6,9 @@ Letters are drawn as outlines, so a figure needs no font where it is shown.
 import io
 import math
 import threading
+import unicodedata
 import warnings
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -16,6 +18,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import LinearSegmentedColormap, to_rgb
+from matplotlib.font_manager import findfont, get_font
 from matplotlib.patches import Circle, Rectangle
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image
@@ -28,6 +31,7 @@ from blackspot.workflows.heat.styles import metres
 _MM_AN_INCH, _POINTS, _LETTER_MM = 25.4, 7, 1.5
 _SOFT, _GROUND = "#56606B", "#F5F6F7"
 _MARKER_MM, _KEY_MM = 2.3, 9
+_HALO = {"color": "white", "pad": 0.6, "alpha": 0.75, "linewidth": 0}
 _drawing = threading.Lock()  # matplotlib's settings are shared by all threads
 
 
@@ -125,6 +129,11 @@ def _map(paper: Axes, plan: Map) -> None:
 
     ground = paper.add_patch(Rectangle((0, _KEY_MM), *view, facecolor=_GROUND, edgecolor=PALE, linewidth=0.5, zorder=0))
     drawn: list[Any] = []
+    if plan.traces:
+        image, extent = Image.open(io.BytesIO(plan.traces[0])).convert("RGBA"), placed(plan.traces[1]).T.ravel()
+        drawn.append(paper.imshow(image, extent=tuple(extent), interpolation="none", aspect="auto", zorder=0.5))
+    if not plan.roads:
+        _graticule(paper, plan, placed)
     if plan.heat:
         image, extent = Image.open(io.BytesIO(plan.heat.png)).convert("RGBA"), placed(plan.heat.bounds).T.ravel()
         drawn.append(paper.imshow(image, extent=tuple(extent), interpolation="none", aspect="auto", zorder=2))
@@ -147,14 +156,48 @@ def _map(paper: Axes, plan: Map) -> None:
 
     taken = [(at, _MARKER_MM) for at in _markers(paper, visible(plan.markers))]
     taken += [(placed(line).mean(axis=0), 4) for line in plan.outline]
+    written = set()
     for text, at in visible(plan.names):
-        half = len(text) * _LETTER_MM * 0.43
+        if text in written or not _can_be_drawn(text):
+            continue
+        half = len(text) * _LETTER_MM * (0.52 if text.isupper() else 0.43)
         clear = all(abs(at[0] - other[0]) > half + reach or abs(at[1] - other[1]) > 4.5 for other, reach in taken)
-        if clear and half < at[0] < width - half and _KEY_MM + 8 < at[1] < height - 3:
+        if clear and half < at[0] < width - half and _KEY_MM + 8 < at[1] < height - 5:
+            written.add(text)
             taken.append((at, half))
-            _write(paper, at[0], at[1], text, size=6, bbox={"color": "white", "pad": 0.6, "alpha": 0.6, "linewidth": 0})
+            _write(paper, at[0], at[1], text, size=6, color=INK, bbox=_HALO, zorder=4.5)
     metres_a_mm = math.degrees(METRES_A_DEGREE) * math.cos(math.radians((plan.frame[1] + plan.frame[3]) / 2)) / scale
     _scale_bar(paper, metres_a_mm, width)
+
+
+def _can_be_drawn(text: str) -> bool:
+    """Letters that the font lacks would be boxes, and a script that runs from the right would be back to front."""
+    font = get_font(findfont("DejaVu Sans"))
+    return all(font.get_char_index(ord(c)) and unicodedata.bidirectional(c) not in ("R", "AL") for c in text)
+
+
+def _round_below(most: float) -> float:
+    unit = 10 ** math.floor(math.log10(most))
+    return max(times * unit for times in (1, 2, 5) if times * unit <= most)
+
+
+def _graticule(paper: Axes, plan: Map, placed: Callable[[ArrayLike], NDArray]) -> None:
+    """Latitudes and longitudes, by which a reader with no base map can find the place on another."""
+    (width, height), middle = plan.size_mm, np.reshape(plan.frame, (2, 2)).mean(axis=0)
+    mm_a_degree = (placed(middle + 1e-4) - placed(middle))[0] / 1e-4
+    lines = []
+    for axis, (low, high), sides in ((0, (7, width - 12), "EW"), (1, (_KEY_MM + 8, height - 7), "NS")):
+        step = _round_below(max(45, width / 3) / mm_a_degree[axis])
+        places = np.tile(middle, (13, 1))
+        places[:, axis] = (round(middle[axis] / step) + np.arange(-6, 7)) * step
+        places = places[abs(places[:, 1]) < 85]
+        for degrees, at in zip(places[:, axis], placed(places)[:, axis], strict=True):
+            if low < at < high:
+                text = f"{abs(degrees):.{max(0, -math.floor(math.log10(step)))}f}°{sides[int(degrees < 0)]}"
+                lines.append([(0, at), (width, at)] if axis else [(at, _KEY_MM), (at, height)])
+                x, y = (width - 0.6, at + 1.3) if axis else (at, height - 1.6)
+                _write(paper, x, y, text, size=5, ha="right" if axis else "center", zorder=4.5)
+    paper.add_collection(LineCollection(lines, colors="#C9CED4", linewidths=0.25, zorder=1), autolim=False)
 
 
 def _markers(paper: Axes, markers: list[tuple[str, NDArray]]) -> list[NDArray]:
@@ -173,8 +216,6 @@ def _markers(paper: Axes, markers: list[tuple[str, NDArray]]) -> list[NDArray]:
 
 
 def _scale_bar(paper: Axes, metres_a_mm: float, width: float) -> None:
-    longest_m = metres_a_mm * width / 4
-    unit = 10 ** math.floor(math.log10(longest_m))
-    length_m = max(times * unit for times in (1, 2, 5) if times * unit <= longest_m)
+    length_m = _round_below(metres_a_mm * width / 4)
     paper.plot([3, 3 + length_m / metres_a_mm], [_KEY_MM + 3] * 2, color=INK, linewidth=1, zorder=8)
     _write(paper, 3, _KEY_MM + 5.4, f"{metres(length_m)}   ↑ N", ha="left", color=INK, size=6.5, zorder=8)

@@ -57,7 +57,10 @@ class Heat:
 
 @dataclass(frozen=True)
 class Map:
-    """It has no mark for a single crash. `outline` is a site's, `markers` number sites, and `names` name places."""
+    """It has no mark for a single crash. `outline` is a site's, `markers` number sites, and `names` name places.
+
+    `traces` is a PNG and its bounds, which stand in for the roads where there is no layer of them.
+    """
 
     alt: str
     frame: Bounds
@@ -68,6 +71,7 @@ class Map:
     outline: tuple[Line, ...] = field(default=(), repr=False)
     names: tuple[Label, ...] = ()
     markers: tuple[Label, ...] = ()
+    traces: tuple[bytes, Bounds] | None = field(default=None, repr=False)
 
 
 Figure = Columns | Week | Map

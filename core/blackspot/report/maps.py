@@ -1,8 +1,9 @@
 """Maps that are safe to hand out: no crash is a dot, and heat is drawn only where it took FEWEST to make it."""
 
+import io
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -11,39 +12,40 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from blackspot.charts.heat import Scale, figure_text, heat_png
-from blackspot.counting.disclosure import FEWEST, may_be_told
+from blackspot.counting.disclosure import FEWEST
 from blackspot.geo.boxes import Bounds, box_around
 from blackspot.geo.distance import METRES_A_DEGREE
 from blackspot.layers.backdrop import outlines
-from blackspot.records.fields import UNKNOWN
 from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.report.figures import Heat, Label, Line, Map
+from blackspot.report.map_names import place_names
 from blackspot.sites import ground
 from blackspot.sites.site import Part
-from blackspot.store import layers
-from blackspot.store.arrays import coded_table, coordinates
 from blackspot.store.cells import bounds, inside, surroundings
+from blackspot.store.counts import total
 from blackspot.workflows.heat.panels import COUNT, Look, heat_maps
+from blackspot.workflows.heat.sizes import SIZES_M, smoothings
 from blackspot.workflows.heat.sizes import frame as frame_of
-from blackspot.workflows.heat.sizes import smoothings
 from blackspot.workflows.heat.styles import Smooth
 
+TRACES = "Grey is all crashes on record, smoothed more widely."
 _ENOUGH_OF_ALL, _ENOUGH_AT_A_SITE = 0.75, 0.4  # of the heat; if less may be shown, it is smoothed more widely
 _PIXELS_ACROSS = 900
-_NEAR = 0.1  # of the map
+_ENOUGH_AROUND, _FURTHER = 40, 4  # with fewer crashes and no roads to draw, a site's map reaches further
+_CROWD, _CROWDED_WITHIN = 4, 0.12  # so many numbers within this share of the map get a close-up
 _AROUND_A_SITE_M, _SITE_SMOOTHINGS_M = 700, (40, 80, 160)
-_MOST_NAMES, _MOST_OWN_NAMES = 40, 25
+_TRACES_WIDER, _TRACES_RGB = 2, (0xDD, 0xE1, 0xE6)
+_PAIRED_MM = (84, 104)
 
 
 @dataclass(frozen=True)
 class Overview:
-    """`peak` is like "around Ring Road". Of the `crashes`, `mapped` are on it, and half lie within `half_km2`."""
+    """`peak` is like "around Ring Road". Of the `crashes`, `mapped` are on it."""
 
     map: Map
     smoothing_m: int
     peak: str | None
-    half_km2: float
     crashes: int
     mapped: int
 
@@ -67,19 +69,27 @@ def _smoothed(crashes: Selection, styles: Iterable[Smooth], enough: float) -> tu
 def _heat(density: NDArray, style: Smooth, scale: Scale, unit: str) -> Heat | None:
     if not (shown := shown_heat(density, style)).any():
         return None
-    # Enlarged before it is cut off, so that its edge is a curve and not a staircase.
+    legend = [(figure_text(value), colour) for value, colour in scale.legend().items()]
+    return Heat(heat_png(_cut_off(density, shown), scale), style.pixels().bounds, unit, tuple(legend))
+
+
+def _cut_off(density: NDArray, shown: NDArray) -> NDArray:
+    """Enlarged first, so that its edge is a curve and not a staircase."""
     size = tuple(side * max(1, round(_PIXELS_ACROSS / max(density.shape))) for side in density.shape[::-1])
     fine = np.asarray(Image.fromarray(density.astype(np.float32)).resize(size, Image.Resampling.BILINEAR))
-    legend = [(figure_text(value), colour) for value, colour in scale.legend().items()]
-    png = heat_png(np.where(fine >= shown[shown > 0].min(), fine, 0), scale)
-    return Heat(png, style.pixels().bounds, unit, tuple(legend))
+    return np.where(fine >= shown[shown > 0].min(), fine, 0)
 
 
-def _half_km2(density: NDArray, style: Smooth) -> float:
-    areas = np.broadcast_to(style.pixels().area_km2()[:, None], density.shape)[density > 0]
-    order = np.argsort(-density[density > 0])
-    held = np.cumsum((density[density > 0] * areas)[order])
-    return float(areas[order][: np.searchsorted(held, held[-1] / 2) + 1].sum()) if len(held) else 0.0
+def _traces(version: Version, style: Smooth) -> tuple[bytes, Bounds] | None:
+    """All crashes on record, smoothed more widely, join the specks of heat into roads and towns."""
+    wider = replace(style, size_m=_TRACES_WIDER * style.size_m)
+    density = wider.measure(Selection(version), COUNT).values
+    if not (shown := shown_heat(density, wider)).any():
+        return None
+    image, sink = Image.fromarray((_cut_off(density, shown)[::-1] > 0).astype(np.uint8)), io.BytesIO()
+    image.putpalette(_TRACES_RGB * 2)
+    image.save(sink, "PNG", transparency=0, compress_level=1)
+    return sink.getvalue(), wider.pixels().bounds
 
 
 @lru_cache(maxsize=8)
@@ -94,9 +104,29 @@ def overview(crashes: Selection) -> Overview:
     wide_m = (frame[2] - frame[0]) * math.cos(math.radians(frame[1]))
     height_mm = round(min(max(174 * (frame[3] - frame[1]) / wide_m, 80), 128))
     heat = _heat(density, style, found.scale, found.unit)
-    borders, roads, names = _backdrop(Selection(crashes.version), frame, "area")
-    drawn = Map("Heat map of the crashes", frame, (174, height_mm), heat, borders, roads, names=names)
-    return Overview(drawn, style.size_m, panel.peak, _half_km2(density, style), panel.tally.crashes, panel.tally.mapped)
+    drawn = _with_backdrop(Map("Heat map of the crashes", frame, (174, height_mm), heat), crashes.version, style)
+    return Overview(drawn, style.size_m, panel.peak, panel.tally.crashes, panel.tally.mapped)
+
+
+@lru_cache(maxsize=8)
+def numbered(crashes: Selection, markers: tuple[Label, ...]) -> tuple[Map, ...]:
+    """The overview with these numbers on it, and a close-up beside it if they would crowd."""
+    whole = overview(crashes).map
+    places = np.array([(own.longitude, own.latitude) for own in markers]).reshape(-1, 2)
+    flat = places * (math.cos(math.radians(whole.frame[1])), 1) * METRES_A_DEGREE
+    near = np.linalg.norm(flat[:, None] - flat, axis=2) <= _CROWDED_WITHIN * _span_m(whole.frame)
+    if near.sum(axis=1).max(initial=0) < _CROWD:
+        return (replace(whole, markers=markers),)
+    crowd = near[near.sum(axis=1).argmax()]
+    reach_m = max(0.65 * np.ptp(flat[crowd], axis=0).max(), _AROUND_A_SITE_M)
+    frame = box_around(*((places[crowd].min(axis=0) + places[crowd].max(axis=0)) / 2).tolist(), reach_m)
+    sizes = [size for size in SIZES_M if size >= reach_m / 60][:3]
+    blank = Map("Close-up of the worst sites", frame, _PAIRED_MM, markers=markers)
+    others = tuple(own for own, is_crowded in zip(markers, crowd, strict=True) if not is_crowded)
+    return (
+        replace(whole, size_mm=_PAIRED_MM, markers=others, outline=_lines(shapely.box(*frame))),
+        _close(blank, crashes, _padded(frame, reach_m / 3), sizes, "Crashes per km²"),
+    )
 
 
 @lru_cache(maxsize=64)
@@ -104,53 +134,37 @@ def site_map(version: Version, parts: tuple[Part, ...], width_mm: int) -> Map | 
     """The site's outline, over the heat of all crashes on record, which traces the roads and says nothing of who."""
     if not (frame := ground.frame(parts, _AROUND_A_SITE_M)):
         return None
-    wider = max(1, round(max(frame[3] - frame[1], (frame[2] - frame[0]) / 2) * METRES_A_DEGREE / 2500))
+    if total(inside(Selection(version), frame)) < _ENOUGH_AROUND and "roads" not in outlines(version, frame):
+        frame = _padded(frame, (_FURTHER - 1) * _AROUND_A_SITE_M)
+    wider = max(1, round(_span_m(frame) / 2500))
     around = _padded(frame, _AROUND_A_SITE_M * wider * width_mm / 55)
-    styles = (Smooth(around, wider * size) for size in _SITE_SMOOTHINGS_M)
-    style, density = _smoothed(Selection(version), styles, _ENOUGH_AT_A_SITE)
-    heat = _heat(density, style, Scale.reaching(float(density.max())), "All crashes on record, per km²")
-    borders, roads, names = _backdrop(Selection(version), frame, "road_name")
-    outline = _lines(ground.outline(parts))
-    return Map("Map of the site and its surroundings", frame, (width_mm, 72), heat, borders, roads, outline, names)
+    blank = Map("Map of the site and its surroundings", frame, (width_mm, 72), outline=_lines(ground.outline(parts)))
+    sizes = [wider * size for size in _SITE_SMOOTHINGS_M]
+    return _close(blank, Selection(version), around, sizes, "All crashes on record, per km²")
+
+
+def _close(blank: Map, crashes: Selection, around: Bounds, sizes_m: Iterable[int], unit: str) -> Map:
+    style, density = _smoothed(crashes, (Smooth(around, size) for size in sizes_m), _ENOUGH_AT_A_SITE)
+    heat = _heat(density, style, Scale.reaching(float(density.max())), unit)
+    return _with_backdrop(replace(blank, heat=heat), crashes.version, style)
+
+
+def _span_m(box: Bounds) -> float:
+    return METRES_A_DEGREE * max(box[3] - box[1], (box[2] - box[0]) * math.cos(math.radians(box[1])))
 
 
 def _padded(box: Bounds, margin_m: float) -> Bounds:
     return (*box_around(*box[:2], margin_m)[:2], *box_around(*box[2:], margin_m)[2:])
 
 
-def _backdrop(
-    whole: Selection, frame: Bounds, column: str
-) -> tuple[tuple[Line, ...], tuple[Line, ...], tuple[Label, ...]]:
-    """Borders, roads and names. With no layer of areas, the names are the crashes' own in this column."""
-    version = whole.version
+def _with_backdrop(plan: Map, version: Version, style: Smooth) -> Map:
     drawn = {
         name: _lines(shapely.geometry.shape(layer["features"][0]["geometry"]))
-        for name, layer in outlines(version, frame).items()
+        for name, layer in outlines(version, plan.frame).items()
     }
-    names: list[Label] = []
-    if areas := layers.areas(version):
-        within = shapely.clip_by_rect(areas.shapes, *frame)
-        for i in np.argsort(-shapely.area(within), kind="stable")[:_MOST_NAMES]:
-            if within[i].area:
-                names.append(Label(str(areas.names[i]), *within[i].point_on_surface().coords[0]))
-    elif version.has(column):
-        names = _names(inside(whole, frame), column)
-    return drawn.get("areas", ()), drawn.get("roads", ()), tuple(names)
-
-
-def _names(crashes: Selection, column: str) -> list[Label]:
-    """The commonest first, each at the mean place of its crashes if they are enough."""
-    table, places = coded_table(crashes, [column]), coordinates(crashes)
-    codes, states = table.codes[:, 0], table.states[0]
-    counts = np.bincount(codes, minlength=len(states))
-    named = [i for i in np.argsort(-counts, kind="stable") if may_be_told(counts[i]) and states[i] != UNKNOWN]
-    labels = []
-    for code in named[:_MOST_OWN_NAMES]:
-        own = places[codes == code]
-        near = own[np.hypot(*(own - np.median(own, axis=0)).T) <= _NEAR * np.ptp(places, axis=0).max()]
-        if may_be_told(len(near)) and 2 * len(near) > len(own):  # else several places share the name
-            labels.append(Label(states[code], *near.mean(axis=0).round(4).tolist()))
-    return labels
+    borders, roads = drawn.get("areas", ()), drawn.get("roads", ())
+    traces = None if roads else _traces(version, style)
+    return replace(plan, borders=borders, roads=roads, names=place_names(version, plan.frame), traces=traces)
 
 
 def _lines(shape: shapely.Geometry) -> tuple[Line, ...]:

@@ -22,6 +22,7 @@ from blackspot.shipped import DATA_FOLDER
 _TEMPLATES = DATA_FOLDER / "report"
 _FACES = {"normal": "DejaVuSans.ttf", "bold": "DejaVuSans-Bold.ttf"}  # they come with matplotlib
 _ALWAYS_EMBEDDED = frozenset(map(chr, range(32, 127))) | frozenset("“”–·²‹›")
+_NO_FONT = "A box is a letter for which this computer has no font. Install one and print again, or use the HTML file."
 _UNBROKEN = re.compile(r"\S{24}(?=\S)")
 
 
@@ -44,14 +45,18 @@ def as_pdf(report: Report) -> bytes:
     # Typst lets a word that is longer than its cell run over the next, unless it may be broken.
     data = _plain(report, leave_out="slides", drawn=True, words=lambda text: _UNBROKEN.sub("\\g<0>\u200b", text))
     text = json.dumps(data, ensure_ascii=False)
-    rare_script = not _covered().issuperset(ord(letter) for letter in set(text) if letter.isalpha())
-    pdf = typst.compile(
-        str(_TEMPLATES / "page.typ"),
-        font_paths=typst.Fonts(rare_script, False, [str(_font_folder())]),
-        sys_inputs={"report": text},
-    )
-    assert isinstance(pdf, bytes)
-    return pdf
+    lacking = (letter for letter in set(text) if ord(letter) not in _covered())
+    rare_script = any(unicodedata.category(letter)[0] in "LMNPS" for letter in lacking)
+    fonts = typst.Fonts(rare_script, False, [str(_font_folder())])
+
+    def compiled(apology: str) -> bytes:
+        inputs = {"report": text, "apology": apology}
+        pdf = typst.compile(str(_TEMPLATES / "page.typ"), font_paths=fonts, sys_inputs=inputs)
+        assert isinstance(pdf, bytes)
+        return pdf
+
+    pdf = compiled("")
+    return compiled(_NO_FONT) if re.search(rb"/BaseFont ?/\w+\+LastResort", pdf) else pdf
 
 
 FORMATS: dict[str, Callable[[Report], bytes]] = {"pdf": as_pdf, "html": as_html}

@@ -1,36 +1,26 @@
-"""The hazards along a route, as a printable page of HTML."""
+"""The hazards along a route, as a sheet for its driver."""
 
-from html import escape
-
+from blackspot.report.document import Report, Section, Table, Text, note
+from blackspot.report.scope import Scope
 from blackspot.workflows.warnings.preview import Drive
 
-_STYLE = """
-@page { size: A4; margin: 12mm }
-body { font: 11pt/1.3 Arial, sans-serif; color: #1B1F24; max-width: 186mm; margin: 0 auto }
-h1 { font-size: 17pt; margin: 0 0 3mm; overflow-wrap: anywhere }
-table { width: 100%; border-collapse: collapse; margin: 3mm 0 }
-tr { break-inside: avoid }
-th, td { text-align: left; vertical-align: top; padding: 1.5mm 3mm 1.5mm 0; border-bottom: 0.5pt solid #D5D9DE }
-th { border-bottom: 1pt solid #1B1F24 }
-small { color: #555 }
-"""
+_CAUTION = (
+    "Risk is that of a black spot at this day and time, against the other black spots. Crashes happen elsewhere too: "
+    "no warning does not mean that a road is safe. Read this before you set off."
+)
+_WIDTHS: dict[str, float] = {"km": 0, "Spot": 1, "Risk": 0, "Warning": 1.5}
 
 
-def route_sheet(drive: Drive, circumstances: str) -> str:
+def route_sheet(drive: Drive, circumstances: str) -> Report:
     """It may be handed to a driver, so it has no counts. `circumstances` say whom and when it is for."""
-    pack, table = drive.plan.pack, drive.table()
-    title = escape(f"Hazards along the route: {pack.title}")
-    marks = [*(["Synthetic data."] if pack.synthetic else []), *(["DRAFT: not approved."] if pack.has_drafts else [])]
-    shown = (
-        table.drop(columns="Why").rename(columns={"The phone says": "Warning"}).replace({"Warning": {"Nothing": ""}})
+    pack, scope = drive.plan.pack, Scope(drive.plan.selection, frozenset())
+    hazards = drive.table().rename(columns={"The phone says": "Warning"}).replace({"Warning": {"Nothing": ""}})
+    rows = hazards[list(_WIDTHS)].astype(object).to_numpy().tolist()
+    listed = Table.of(_WIDTHS, rows) if rows else Text("It passes no black spot.")
+    return Report(
+        title=f"Hazards along the route: {pack.title}",
+        subtitle=f"{drive.route.name}, {drive.route.length_km:.1f} km. {circumstances}".strip(),
+        marking=scope.marking(*["DRAFT: not approved"] * pack.has_drafts),
+        sections=(Section("hazards", "", "", "", (listed, note(_CAUTION))),),
+        made_from=scope.made_from(drafts=pack.has_drafts),
     )
-    listed = shown.to_html(index=False, border=0, justify="left") if len(table) else "<p>It passes no black spot.</p>"
-    return f"""<!doctype html>
-<html lang="en"><head><meta charset="utf-8"><title>{title}</title><style>{_STYLE}</style></head><body>
-<h1>{title}</h1>
-<p><b>{" ".join(marks)}</b> {escape(drive.route.name)}, {drive.route.length_km:.1f} km. {escape(circumstances)}</p>
-{listed}
-<p><small>Risk is that of a black spot at this day and time, against the other black spots. Crashes happen elsewhere
-too: no warning does not mean that a road is safe. Read this before you set off.</small></p>
-</body></html>
-"""

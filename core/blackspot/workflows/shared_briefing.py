@@ -29,21 +29,24 @@ _KIND = "briefing"
 
 
 class Brief(Document):
-    """The analyst's choices. Black spots are those of the latest years, unless a period is selected or `all_years`."""
+    """The analyst's choices. Black spots are those of the latest years, unless a period is selected or `all_years`.
+
+    With no `radius_m` it is the Black spots page's own, or a wider one if that gives too few sites.
+    """
 
     title: str = Field(default="", max_length=LONGEST_TITLE)
     notes: str = Field(default="", max_length=LONGEST_NOTES)
     sections: tuple[str, ...] = tuple(SECTIONS)
     sheets: int = Field(default=5, ge=0, le=MOST_SHEETS)
     rank_by: str = "score"
-    radius_m: float = Field(default=50, ge=RADIUS_LIMITS_M[0], le=RADIUS_LIMITS_M[1])
+    radius_m: float | None = Field(default=None, ge=RADIUS_LIMITS_M[0], le=RADIUS_LIMITS_M[1])
     all_years: bool = False
 
     @property
     def listing(self) -> Listing:
         if self.rank_by == "visitors":
             raise ChoiceError("A ranking by visitors would tell of small numbers of them. Rank another way.")
-        return Listing(radius_m=self.radius_m, rank_by=self.rank_by)
+        return Listing(radius_m=self.radius_m or Listing().radius_m, rank_by=self.rank_by)
 
     def wanted(self) -> list[str]:
         """The sections, in the order of the story."""

@@ -66,6 +66,6 @@ def _commonest(crashes: Selection, name: str) -> Table | None:
         return None
     rows = [(field.word(value), int(count)) for value, count in known.items()]
     if rest := int(counts.sum() - known.sum()):
-        rows.append(("Not recorded" if rest == counts.get(UNKNOWN) else "All others, and not recorded", rest))
+        rows.append(("Not known" if rest == counts.get(UNKNOWN) else "All others, and not known", rest))
     most = max(count for _, count in rows)
     return Table.of({field.label: 1, "Crashes": 0}, rows, (count / most for _, count in rows))

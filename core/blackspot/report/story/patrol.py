@@ -42,7 +42,13 @@ def _table(plan: PatrolPlan, *, clues: bool, shifts: bool, places: list[int]) ->
     if not shifts:
         slots["Hours"] = [plan.slots[place].hours.replace(" and ", "\n") for place in places]
     slots["Days"] = slots["Days"].replace({"Monday to Friday": "Mon-Fri", "Saturday and Sunday": "Sat, Sun"})
-    return Table.of(columns, slots[list(columns)].astype(object).to_numpy().tolist())
+    titled = {_counted(plan) if title == "Crashes" else title: width for title, width in columns.items()}
+    return Table.of(titled, slots[list(columns)].astype(object).to_numpy().tolist())
+
+
+def _counted(plan: PatrolPlan) -> str:
+    """Elsewhere in a briefing, "Crashes" are those of any severity."""
+    return plan.subject.capitalize().replace(" serious crashes", "\nserious").replace(" crashes", "\ncrashes")
 
 
 def _ranking(plan: PatrolPlan) -> str:

@@ -100,7 +100,9 @@ def _breakdown(scope: Scope, records: Selection, name: str) -> tuple[Table, str,
     if None in columns[0] or name not in _GROUPS or not known[most]:
         return table, who, []
     unknown = f", with {1 - sum(known) / whole:.0%} unknown" if sum(known) < _WELL_RECORDED * whole else ""
-    return table, who, [f"{_GROUPS[name].format(labels[most].lower())} ({known[most] / whole:.0%}{unknown})"]
+    shares = [f"{count / whole:.0%}" for count in known]
+    level = [_GROUPS[name].format(labels[i].lower()) for i, share in enumerate(shares) if share == shares[most]]
+    return table, who, [f"{' and '.join(level)} ({shares[most]}{' each' * (len(level) > 1)}{unknown})"]
 
 
 def _involved(crashes: Selection) -> tuple[Table, str] | None:
@@ -110,4 +112,5 @@ def _involved(crashes: Selection) -> tuple[Table, str] | None:
     most, everything = max(counts, key=counts.__getitem__), total(crashes)
     rows = [(FIELDS[name].involved["yes"].capitalize(), count) for name, count in counts.items()]
     table = Table.of({"Involved": 1, "Crashes": 0}, rows, (count / counts[most] for count in counts.values()))
-    return table, f"{counts[most] / everything:.0%} of the crashes involved {FIELDS[most].involved['yes']}."
+    share = f"{counts[most] / everything:.0%} of the crashes involved {FIELDS[most].involved['yes']}"
+    return table, f"The records say which road users were involved, but not which were hurt: {share}."

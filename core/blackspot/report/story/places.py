@@ -1,28 +1,34 @@
 """The heat map, and the list of the worst sites."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from blackspot.charts.heat import figure_text
+import numpy as np
+
 from blackspot.counting.disclosure import FEWEST, may_be_told, told_of
 from blackspot.errors import MissingDataError
-from blackspot.report.document import Block, Section, Table, Text, heading, note
+from blackspot.records.selection import Selection
+from blackspot.report.document import Beside, Block, Section, Table, Text, heading, note
 from blackspot.report.figures import Label
-from blackspot.report.maps import overview
+from blackspot.report.maps import TRACES, numbered, overview
 from blackspot.report.scope import Scope, period
 from blackspot.sites.counts import site_rows
 from blackspot.sites.kept import kept_sites
 from blackspot.sites.sheet import site_sheets
-from blackspot.spots.find import Spot
+from blackspot.spots.find import Spot, find_spots
+from blackspot.spots.methods import usual_method
 from blackspot.spots.report import coverage_sentence
 from blackspot.spots.screening.ranking import RANKINGS, Listing, Screening, screen
 from blackspot.spots.screening.table import how_to_read, likely_rank
+from blackspot.store.cells import SIZES_M, bounds, cells_of_size
 from blackspot.store.counts import worst_crashes
 from blackspot.store.workspace import Workspace
 from blackspot.workflows.heat.styles import metres
-from blackspot.workflows.shared_briefing import SECTIONS
+from blackspot.workflows.shared_briefing import SECTIONS, Brief
 
 LISTED, _MOST_KEPT, _ON_A_SLIDE = 10, 15, 8
+_TOO_FEW_SITES, _ENOUGH_SITES, _WIDER_RADII_M = 2, 5, (100, 250, 500, 1000)
 
 
 @dataclass(frozen=True)
@@ -36,11 +42,35 @@ class WorstSites:
 screened = lru_cache(maxsize=8)(screen)
 
 
-def worst_sites(scope: Scope, listing: Listing, most: int) -> WorstSites:
+def listing_for(crashes: Selection, brief: Brief) -> Listing:
+    listing = brief.listing
+    if brief.radius_m or usual_method(crashes) != "coverage":
+        return listing
+    if _tellable(screened(crashes, listing).spot_list.spots) > _TOO_FEW_SITES:
+        return listing
+    return replace(listing, radius_m=_wider_radius_m(crashes) or listing.radius_m)
+
+
+def _tellable(spots: tuple[Spot, ...]) -> int:
+    return sum(may_be_told(spot.crashes) for spot in spots)
+
+
+@lru_cache(maxsize=8)
+def _wider_radius_m(crashes: Selection) -> float | None:
+    """For thinly spread records, such as a country's fatal crashes."""
+    found = {}
+    for radius_m in _WIDER_RADII_M:
+        found[radius_m] = _tellable(find_spots(crashes, top=LISTED, radius_m=radius_m).spots)
+        if found[radius_m] == LISTED:
+            return radius_m
+    return next((radius_m for radius_m, sites in found.items() if sites >= _ENOUGH_SITES), None)
+
+
+def worst_sites(scope: Scope, brief: Brief) -> WorstSites:
     """Under a filter on people, a ranking by severity would itself tell of small numbers."""
-    if scope.guarded and listing.rank_by not in ("score", "crashes"):
-        listing = replace(listing, rank_by="score")
-    screening = screened(scope.selection, listing)
+    if scope.guarded and brief.listing.rank_by not in ("score", "crashes"):
+        brief = brief.changed(rank_by="score")
+    screening, most = screened(scope.selection, listing_for(scope.selection, brief)), max(LISTED, brief.sheets)
     spots = [spot for spot in screening.spot_list.spots if may_be_told(spot.crashes)][:most]
     if scope.guarded:
         spots = [spots[i] for i in told_of([spot.crashes for spot in spots], screening.spot_list.crashes)]
@@ -49,21 +79,28 @@ def worst_sites(scope: Scope, listing: Listing, most: int) -> WorstSites:
     return WorstSites(screening, tuple(spots))
 
 
+def markers_of(spots: Iterable[Spot]) -> tuple[Label, ...]:
+    return tuple(Label(str(spot.rank), spot.longitude, spot.latitude) for spot in spots if spot.is_located)
+
+
 def map_section(scope: Scope, worst: WorstSites | None) -> Section:
     found = overview(scope.selection)
     if not found.map.heat:
         raise MissingDataError("The crashes are too scattered to be mapped.")
-    markers = tuple(Label(str(s.rank), s.longitude, s.latitude) for s in (worst.spots if worst else ()) if s.is_located)
-    drawn, missing = replace(found.map, markers=markers), found.crashes - found.mapped
-    finding = (
-        f"Half of the mapped crashes happened on about {figure_text(float(f'{found.half_km2:.2g}'))} km² of ground."
-    )
-    finding += f" They are densest {found.peak}." if found.peak else ""
+    markers, missing = markers_of(worst.spots if worst else ()), found.crashes - found.mapped
+    maps = numbered(scope.selection, markers)
+    drawn: Block = Beside(tuple((own,) for own in maps)) if len(maps) > 1 else maps[0]
+    peak = f"Crashes are densest {found.peak}." if found.peak else ""
+    finding = f"{peak} {'' if scope.guarded else _concentration(scope.selection, found.smoothing_m)}".strip()
     years = period(worst.screening.spot_list.selection) if worst else ""
     numbers = f"Numbers mark the worst sites{years and f' of {years}'}." if markers else ""
+    numbers += " The second map enlarges the blue box." * (len(maps) > 1)
     explained = note(
         numbers,
-        f"Smoothed over {metres(found.smoothing_m)}, and left blank where fewer than {FEWEST} crashes lie together.",
+        f"{'The first is smoothed' if len(maps) > 1 else 'Smoothed'} over {metres(found.smoothing_m)}.",
+        f"There is no colour where fewer than {FEWEST} crashes lie together.",
+        TRACES if found.map.traces else "",
+        "A crash known only to a map square is spread over it." * scope.selection.version.has("location_precision_m"),
         "More crashes may only mean more traffic.",
         f"Not shown, with no location or far from the rest: {missing:,}." if missing and not scope.guarded else "",
     )
@@ -71,18 +108,31 @@ def map_section(scope: Scope, worst: WorstSites | None) -> Section:
     return Section("map", SECTIONS["map"], period(scope.selection), finding, (drawn, explained), (slide,))
 
 
+@lru_cache(maxsize=8)
+def _concentration(crashes: Selection, smoothing_m: int) -> str:
+    """Counted in squares, since an area read off the smoothed surface would mostly measure the smoothing."""
+    side_m = next((size for size in SIZES_M if size >= 2 * smoothing_m), SIZES_M[-1])
+    box = bounds(crashes) or (0, 0, 0, 0)
+    cells = cells_of_size(crashes, side_m, (box[1] + box[3]) / 2)
+    coarse = [square.crashes for square in cells.squares]
+    if 2 * sum(coarse) > cells.crashes:
+        counts, kind, squares = np.array(coarse), "crashes with a map code", "map squares"
+    else:
+        counts, squares = cells.table["crashes"].to_numpy(), f"squares of {metres(side_m)}"
+        kind = "exactly located crashes" if coarse else "located crashes"
+    held = np.sort(counts)[::-1].cumsum()
+    half = int(held.searchsorted(held[-1] / 2)) + 1
+    return f"Half of the {kind} lie in {half:,} {squares}, out of {len(counts):,} that had any." * (half > 1)
+
+
 def sites_section(workspace: Workspace, scope: Scope, worst: WorstSites) -> Section:
     """`scope` is that of the list."""
-    screening, first = worst.screening, worst.spots[0]
+    screening = worst.screening
     graded = not scope.guarded and _graded(scope, screening)
     columns: dict[str, float] = {"Rank": 0, "Place": 1, "Crashes": 0} | ({graded: 0} if graded else {})
     rows: list[list[object]] = [[s.rank, s.name, s.crashes, *([s.ksi] if graded else [])] for s in worst.spots]
-    ranked = f"Ranked by {RANKINGS[screening.listing.rank_by][0].lower()}."
-    if screening.listing.rank_by == "score":
-        ranked = "Ranked by a score that allows for the crashes nearby, so a site can precede one with a few more."
-    finding = f"{'The worst site is' if first.rank == 1 else 'The first site that may be named is'} {first.name}"
-    finding += f", with {first.crashes:,} crashes."
-    said = [ranked, f"Sites with fewer than {FEWEST} crashes are not listed."]
+    finding = _first_site(worst)
+    said = [_how_ranked(screening), f"Sites with fewer than {FEWEST} crashes are not listed."]
     after: list[Block] = []
     if not scope.guarded:
         columns |= {"Likely rank": 0} | ({"Course": 0} if screening.turn else {})
@@ -91,9 +141,13 @@ def sites_section(workspace: Workspace, scope: Scope, worst: WorstSites) -> Sect
             row += [likely_rank(figures), *([figures["course"]] if screening.turn else [])]
         held, everywhere = sum(spot.crashes for spot in worst.spots), screening.spot_list.crashes
         if len(rows) > 1:
-            finding += f" The {len(rows)} worst hold {held:,} of {everywhere:,} crashes ({held / everywhere:.1%})."
+            finding += (
+                f" The {len(rows)} listed sites hold {held:,} of {everywhere:,} crashes ({held / everywhere:.1%})."
+            )
         said.append(how_to_read(screening))
-        after = [Text(coverage_sentence(screening.spot_list).replace("These ", "The full list's ", 1))]
+        # With no other crashes, the share of the worst ones would only say the same again.
+        listed = screening.spot_list if graded else replace(screening.spot_list, ksi=0)
+        after = [Text(coverage_sentence(listed).replace("These ", "The full list's ", 1))]
     table, kept = Table.of(columns, rows), [] if scope.guarded else _kept(workspace, screening)
     slides = [
         (table.first(LISTED),),
@@ -101,6 +155,41 @@ def sites_section(workspace: Workspace, scope: Scope, worst: WorstSites) -> Sect
     ]
     blocks = (table, *after, note(*said), *kept)
     return Section("sites", SECTIONS["sites"], period(scope.selection), finding, blocks, tuple(slides))
+
+
+def _first_site(worst: WorstSites) -> str:
+    """The first is called the worst only if it also has the most crashes."""
+    first, busiest = worst.spots[0], max(worst.spots, key=lambda spot: spot.crashes)
+    rank_by = worst.screening.listing.rank_by
+    count = f"{first.crashes:,} crashes"
+    if first.rank > 1:
+        return f"The first site that may be named is {first.name}, with {count}."
+    if rank_by not in ("score", "crashes"):
+        return f"By {RANKINGS[rank_by][0].lower()}, {first.name} ranks first. It had {count} in all."
+    if busiest.crashes > first.crashes:
+        why = "once nearby crashes are allowed for" if _is_by_discs(worst.screening) else "on the list's score"
+        return (
+            f"Site {busiest.rank} ({busiest.name}) had the most crashes: {busiest.crashes:,}. "
+            f"Site 1 ({first.name}) had {first.crashes:,}, but ranks first {why}."
+        )
+    level = sum(spot.crashes == first.crashes for spot in worst.spots) - 1
+    if level:
+        return f"{first.name} ranks first, with {count}, as many as {level} other site{'s' * (level > 1)}."
+    return f"The worst site is {first.name}, with {count}."
+
+
+def _is_by_discs(screening: Screening) -> bool:
+    return screening.spot_list.method == "coverage"
+
+
+def _how_ranked(screening: Screening) -> str:
+    rank_by, radius = screening.listing.rank_by, metres(screening.spot_list.radius_m)
+    ranked = f"Ranked by {RANKINGS[rank_by][0].lower()}."
+    if not _is_by_discs(screening):
+        return ranked
+    if rank_by == "score":
+        ranked = "Ranked by a score that allows for the crashes nearby, so a site can precede one with a few more."
+    return f"A site is a circle with a radius of {radius}. {ranked}"
 
 
 def _graded(scope: Scope, screening: Screening) -> str | None:

@@ -8,8 +8,8 @@ from blackspot.counting.disclosure import FEWEST, is_personal, may_be_told
 from blackspot.counting.wording import predicate
 from blackspot.quality.caveats import caveats
 from blackspot.report.document import Beside, Block, Points, Section, Table, Text, heading, note
-from blackspot.report.figures import Columns, Series
-from blackspot.report.maps import site_map
+from blackspot.report.figures import Columns, Label, Series
+from blackspot.report.maps import TRACES, site_map
 from blackspot.report.scope import Scope, period
 from blackspot.sites import ground
 from blackspot.sites.countermeasures import Prompt
@@ -29,23 +29,37 @@ _REVIEWED = {
 }
 
 
-def site_section(scope: Scope, sheet: SiteSheet, title: str) -> Section:
+def may_have_a_sheet(scope: Scope, sheet: SiteSheet) -> bool:
+    """A spot is centred on its crashes, so the place of one with few would be the place of those few."""
+    return sheet.is_kept or may_be_told(sheet.spot.crashes) or _in_full(scope, sheet)
+
+
+def _in_full(scope: Scope, sheet: SiteSheet) -> bool:
+    ever = sum(year.crashes for year in sheet.history.years) if sheet.history else 0
+    return may_be_told(max(ever, sheet.spot.crashes)) and not scope.guarded
+
+
+def site_section(scope: Scope, sheet: SiteSheet, title: str, others: tuple[Label, ...] = ()) -> Section:
+    """`others` number the sites that the map should show too, if they are on it."""
     site, count = sheet.site, sheet.spot.crashes
-    ever = sum(year.crashes for year in sheet.history.years) if sheet.history else count
-    in_full = may_be_told(max(ever, count)) and not scope.guarded
+    in_full = _in_full(scope, sheet)
     finding = re.sub(r"^[-\d to]+: ", "", sheet.sentence)  # the period is beside the title
+    finding = finding.replace(", 0 of them ", ", none of them ").replace(f", {count:,} of them ", ", all of them ")
     if not in_full:
         where = ground.described(site.parts)
         finding = f"{count:,} crashes {where}." if may_be_told(count) else f"Fewer than {FEWEST} crashes {where}."
     status = site.status + (f", with a scheme of {site.scheme_date}" if site.scheme_date else "")
     history = _history(sheet) if in_full else None
     plan = site_map(scope.selection.version, site.parts, 84 if history else 174)
-    blocks: list[Block] = [Beside(tuple((own,) for own in (plan, history) if own))] if plan or history else []
+    columns: list[tuple[Block, ...]] = [(heading("Where it is"), replace(plan, markers=others))] if plan else []
+    columns += [(heading(history.alt), history if plan else replace(history, size_mm=(174, 56)))] if history else []
+    blocks: list[Block] = [Beside(tuple(columns))] if columns else []
     slide = list(blocks)
     if in_full:
         features = "; ".join(f"{own.label}: {own.value}" for own in sheet.profile.features[:_MOST_FEATURES])
-        paler = "Paler years are outside the period, or not whole." if history and history.pale else ""
-        blocks += [note("The site is outlined in blue." if plan else "", paler, features and f"{features}.")]
+        paler = f"Paler years are outside {period(scope.selection)}, or not whole." if history and history.pale else ""
+        key = "The site is outlined in blue." + f" {TRACES}" * bool(plan.traces) if plan else ""
+        blocks += [note(key, paler, features and f"{features}.")]
         course = f"Crashes here: {sheet.history.sentence}" if sheet.history and sheet.history.sentence else ""
         blocks += [Text(said)] if (said := f"{course} {sheet.overlap_sentence}".strip()) else []
         if sheet.effect:
@@ -76,7 +90,8 @@ def _history(sheet: SiteSheet) -> Columns | None:
     on_trend = tuple(year.on_trend and round(year.on_trend, 1) for year in years)
     line = Series("Had it followed the crashes around it", INK, on_trend) if any(on_trend) else None
     pale = tuple(i for i, year in enumerate(years) if not (first <= year.year <= last and year.complete))
-    return Columns("The site's crashes by year", tuple(str(y.year) for y in years), tuple(bars), line, pale, (84, 72))
+    title = f"Its whole history, {years[0].year}-{years[-1].year}"
+    return Columns(title, tuple(str(y.year) for y in years), tuple(bars), line, pale, (84, 72))
 
 
 def _patterns(scope: Scope, sheet: SiteSheet) -> list[str]:
@@ -112,7 +127,7 @@ def _compared(scope: Scope, sheet: SiteSheet) -> list[Block]:
     rows = ((row.label, row.crashes, f"{row.share_here:.0%}", f"{row.share_elsewhere:.0%}") for row in widest)
     table = Table.of({"Commoner here": 1, "Crashes": 0, "Share here": 0, "At comparable sites": 0}, rows)
     said = note("These are shares of all crashes, and are not tested against chance.", sheet.peers.sentence)
-    return [replace(table, numeric=(1, 2, 3)), said] if widest else []
+    return [heading("Against comparable sites"), replace(table, numeric=(1, 2, 3)), said] if widest else []
 
 
 def _measures(sheet: SiteSheet) -> list[Block]:
@@ -127,6 +142,8 @@ def _measures(sheet: SiteSheet) -> list[Block]:
 
 
 def _reason(prompt: Prompt) -> str:
+    if prompt.crashes <= (prompt.share_at_peers or 0) * prompt.recorded:  # only a bystander in some pattern
+        return ""
     if not any(map(is_personal, prompt.measure.fields)):
         return prompt.reason
     basis = "Part of a pattern that is beyond chance." if prompt.in_a_pattern else "This may be chance."

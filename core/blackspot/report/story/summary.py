@@ -1,6 +1,7 @@
 """The first page: headline figures, the finding of each section, and the analyst's notes."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from blackspot.counting.disclosure import protected
 from blackspot.records.fields import FIELDS
@@ -13,9 +14,8 @@ _WORST = ("fatal", "serious")
 
 def summary_section(scope: Scope, sections: Sequence[Section], notes: str) -> Section:
     when = period(scope.selection)
-    findings = [
-        f"{own.scope}: {own.finding}" if own.scope != when else own.finding for own in sections if own.name != "site"
-    ]
+    told = (own for own in sections if own.name != "site" and own.finding)
+    findings = [own.finding if own.scope == when else f"In {own.scope}: {own.finding}" for own in told]
     points = [Points(tuple(map(_without_asides, findings)))] if findings else []
     blocks: list[Block] = [_tiles(scope), *points]
     remarks: tuple[Block, ...] = (heading("Notes"), Text(notes.strip(), "quote")) if notes.strip() else ()
@@ -28,6 +28,7 @@ def _without_asides(finding: str) -> str:
     return finding.partition(" Not shown,")[0]
 
 
+@lru_cache(maxsize=8)
 def _tiles(scope: Scope) -> Tiles:
     figures, worst = totals(scope.selection), worst_crashes(scope.selection)
     all_worst = worst and figures.ksi == figures.crashes and not scope.guarded

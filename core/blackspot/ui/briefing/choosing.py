@@ -1,5 +1,6 @@
 """The analyst's choices for the briefing, which both pages follow, and sharing them with viewers."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -8,7 +9,7 @@ import streamlit as st
 from blackspot.errors import MissingDataError
 from blackspot.records.selection import Selection
 from blackspot.report.briefing import briefing
-from blackspot.report.document import Report
+from blackspot.report.document import Report, Section
 from blackspot.spots.find import RADIUS_LIMITS_M
 from blackspot.spots.screening.ranking import rankings_for
 from blackspot.store.workspace import Workspace
@@ -31,13 +32,28 @@ from blackspot.workflows.shared_briefing import (
 )
 
 
-def current_briefing(workspace: Workspace) -> Report:
+def current_briefing(workspace: Workspace, so_far: Callable[[Section], None]) -> Report:
     """The analyst's own. For anyone else the frame has fixed the Selection to the one that is shared."""
     if access.may("records"):
-        return briefing(workspace, selected_crashes(), own_brief(workspace))
+        return briefing(workspace, selected_crashes(), own_brief(workspace), so_far)
     if (shared := shared_briefing(workspace)) is None:
         raise MissingDataError("The briefing has just been withdrawn.")
-    return briefing(workspace, address.selection(), shared.brief)
+    if _asks_for_another(shared):
+        st.info("Your link asks for other crashes, or another document. This is the briefing that has been shared.")
+    return briefing(workspace, address.selection(), shared.brief, so_far)
+
+
+def _asks_for_another(shared: SharedBriefing) -> bool:
+    """By its words alone: to look them up would tell a viewer which datasets and values there are."""
+    if address.get("view") == "bulletin":
+        return True
+    if not address.shared():
+        return False
+    known = address.selection().version.manifest.years
+    every_year = f"{known[0]}-{known[-1]}" if known else None
+    years = [set((text or every_year or "").split("-")) for text in (address.get("years"), shared.years)]
+    asked = (address.get("dataset") or shared.dataset, years[0], address.get("dates"), set(address.get_all("where")))
+    return asked != (shared.dataset, years[1], shared.dates, set(shared.where))
 
 
 def _key() -> str:
@@ -80,7 +96,9 @@ def brief_controls(workspace: Workspace) -> None:
                 *RADIUS_LIMITS_M,
                 step=10.0,
                 format="%g",
-                **_bound(brief, "radius_m", float(brief.radius_m)),
+                value=None,
+                placeholder="Automatic",
+                **_bound(brief, "radius_m", brief.radius_m and float(brief.radius_m)),
             )
         binding = _bound(brief, "rank_by", brief.rank_by if brief.rank_by in rankings else "score")
         st.selectbox("Rank sites by", rankings, format_func=rankings.__getitem__, **binding)

@@ -1,6 +1,7 @@
 """The views of the Driver warnings page."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import pandas as pd
 import pydeck
@@ -19,6 +20,7 @@ from blackspot.shipped import APP_FOLDER
 from blackspot.store.cells import cells, precise
 from blackspot.store.export import about
 from blackspot.store.workspace import Workspace
+from blackspot.ui.briefing.printing import print_menu
 from blackspot.ui.cache import cached
 from blackspot.ui.downloads import download_file, download_table
 from blackspot.ui.figures import draw_map
@@ -56,16 +58,8 @@ def route(plan: Plan, found: Sequence[Response], situation: Situation, language:
     drive = Drive(plan, way, situation, speed_kmh, language)
     table = drive.table()
     with controls:
-        download_file(
-            "List to print",
-            lambda: route_sheet(drive, circumstances).encode(),
-            "route hazards",
-            "html",
-            details=_about(plan),
-            records=False,
-            key="route_sheet",
-            icon=":material/print:",
-        )
+        sheet = partial(route_sheet, drive, circumstances)
+        print_menu("List to print", sheet, "route hazards", _about(plan), records=False)
     with right:
         st.iframe(drive.replay(), height=400, alt="The phone's page, driving the route")
         st.caption("Press Start. It hurries between warnings, and skips one that would crowd the last.")

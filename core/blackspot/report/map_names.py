@@ -1,0 +1,58 @@
+"""Names for a printed map. One that is placed by crashes stands at the mean place of at least FEWEST of them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from blackspot.counting.disclosure import may_be_told
+from blackspot.geo.boxes import Bounds
+from blackspot.records.fields import UNKNOWN
+from blackspot.records.selection import Selection
+from blackspot.records.version import Version
+from blackspot.report.figures import Label
+from blackspot.store import layers
+from blackspot.store.arrays import coded_table, coordinates
+from blackspot.store.cells import inside
+
+_MOST_AREAS, _MOST_OWN_NAMES, _LONGEST_NAME = 40, 25, 32
+_NEAR = 0.1  # of the map
+_CELLS_ACROSS, _PLACES_A_ROAD = 6, 4
+
+
+def place_names(version: Version, frame: Bounds) -> tuple[Label, ...]:
+    """In order of precedence. A road comes several times, for the first of its places that has room."""
+    names: list[Label] = []
+    if areas := layers.areas(version):
+        within = shapely.clip_by_rect(areas.shapes, *frame)
+        for i in np.argsort(-shapely.area(within), kind="stable")[:_MOST_AREAS]:
+            if within[i].area:
+                names.append(Label(str(areas.names[i]), *within[i].point_on_surface().coords[0]))
+    crashes, corner, size = inside(Selection(version), frame), np.array(frame[:2]), np.subtract(frame[2:], frame[:2])
+    for name, places in () if areas else _commonest(crashes, "area"):
+        near = places[np.hypot(*(places - np.median(places, axis=0)).T) <= _NEAR * size.max()]
+        if may_be_told(len(near)) and 2 * len(near) > len(places):  # else several places share the name
+            names.append(_label(name, near))
+    for name, places in _commonest(crashes, "road_name"):
+        cells = ((places - corner) / size * _CELLS_ACROSS).astype(int) @ (1, _CELLS_ACROSS + 1)
+        groups = [own for cell in np.unique(cells) if may_be_told(len(own := places[cells == cell]))]
+        # Roads meet in the middle, where a name could be any road's.
+        groups.sort(key=lambda own: -np.hypot(*((own.mean(axis=0) - corner) / size - 0.5)))
+        names += [_label(name, own) for own in groups[:_PLACES_A_ROAD]]
+    return tuple(own for own in names if len(own.text) <= _LONGEST_NAME)
+
+
+def _commonest(crashes: Selection, column: str) -> Iterator[tuple[str, NDArray]]:
+    """Each name, with the places of its crashes."""
+    if not crashes.version.has(column):
+        return
+    table, places = coded_table(crashes, [column]), coordinates(crashes)
+    codes, states = table.codes[:, 0], table.states[0]
+    counts = np.bincount(codes, minlength=len(states))
+    named = [i for i in np.argsort(-counts, kind="stable") if may_be_told(counts[i]) and states[i] != UNKNOWN]
+    yield from ((states[code], places[codes == code]) for code in named[:_MOST_OWN_NAMES])
+
+
+def _label(name: str, places: NDArray) -> Label:
+    return Label(name, *places.mean(axis=0).round(4).tolist())
