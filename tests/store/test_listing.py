@@ -1,5 +1,6 @@
 import pytest
 
+from blackspot.store import listing
 from blackspot.store.listing import all_records, first_records, with_reference
 
 
@@ -27,3 +28,11 @@ def test_people_carry_their_own_severity_beside_that_of_the_crash(people):
 def test_a_reference_is_found_whatever_the_filter(people, typed, found):
     crashes = with_reference(people.where("severity", "slight"), typed)
     assert first_records(crashes, 10)["crash_id"].to_pylist() == found
+
+
+@pytest.mark.parametrize("level", ["crash", "person"])
+def test_records_sorted_in_runs_are_all_there_and_in_order(demo, monkeypatch, level):
+    selection = demo.at(level).where("weekday", "monday").during(2024, 2025)
+    monkeypatch.setattr(listing, "_SORTED_AT_ONCE", 170)
+    with listing.all_records(selection) as records:
+        assert records.read_all().to_pylist() == listing.first_records(selection, 10**6).to_pylist() != []

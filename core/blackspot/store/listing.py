@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import pairwise
 
+import numpy as np
 import pyarrow as pa
 
 from blackspot.records.fields import FIELDS
 from blackspot.records.selection import Selection, Variable
 from blackspot.store import engine, sql
+from blackspot.store.counts import total
 
 # Scripts can count on these, whether or not the source records them.
 _IN_EVERY_EXPORT = ("crash_id", "date", "time", "year", "month", "weekday", "hour", "longitude", "latitude")
-_BATCH_ROWS = 50_000
+_BATCH_ROWS, _SORTED_AT_ONCE = 50_000, 250_000
 
 
 def exported(selection: Selection) -> dict[str, Variable]:
@@ -21,10 +24,10 @@ def exported(selection: Selection) -> dict[str, Variable]:
     return found | selection.variables
 
 
-def _statement(selection: Selection, names: Sequence[str] | None) -> str:
+def _statement(selection: Selection, names: Sequence[str] | None, *conditions: str) -> str:
     variables = exported(selection)
     fields = ", ".join(f"{sql.stored(variables[name])} AS {sql.quoted(name)}" for name in names or variables)
-    return f"SELECT {fields} {sql.records(selection)} ORDER BY {sql.record_order(selection)}"
+    return f"SELECT {fields} {sql.records(selection, *conditions)} ORDER BY {sql.record_order(selection)}"
 
 
 def first_records(selection: Selection, most: int, names: Sequence[str] | None = None) -> pa.Table:
@@ -34,8 +37,19 @@ def first_records(selection: Selection, most: int, names: Sequence[str] | None =
 @contextmanager
 def all_records(selection: Selection) -> Iterator[pa.RecordBatchReader]:
     """In batches, so that an export of any size fits in memory."""
+    ends = f"SELECT min(_crash) AS low, max(_crash) AS high {sql.own_records(selection)}"
+    [span] = engine.query(selection, ends).to_pylist()
+    # Sorting takes two kilobytes a record, so it is done for one run of crash numbers at a time.
+    runs = -(-total(selection) // _SORTED_AT_ONCE)
+    edges = np.linspace(span["low"], span["high"] + 1, runs + 1).astype(int).tolist() if runs else []
     with engine.cursor_for(selection) as cursor:
-        yield cursor.sql(_statement(selection, None)).to_arrow_reader(_BATCH_ROWS)
+
+        def sorted_where(test: str) -> pa.RecordBatchReader:
+            return cursor.sql(_statement(selection, None, test)).to_arrow_reader(_BATCH_ROWS)
+
+        tests = (f"crash._crash >= {first} AND crash._crash < {beyond}" for first, beyond in pairwise(edges))
+        batches = (batch for test in tests for batch in sorted_where(test))
+        yield pa.RecordBatchReader.from_batches(sorted_where("false").schema, batches)
 
 
 def with_reference(selection: Selection, reference: str) -> Selection:
