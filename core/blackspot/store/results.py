@@ -119,4 +119,4 @@ def cached(function: Callable[Arguments, Result], *args: Arguments.args, **kwarg
 
 def always_cached(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """For a function whose every call should go through the cache."""
-    return partial(cached, function)  # type: ignore[return-value]
+    return partial(cached, function)
