@@ -38,7 +38,8 @@ def combinations(table: CodedTable) -> tuple[NDArray[np.intp], NDArray[np.intp],
 
 def coarsened(table: CodedTable, most: int) -> CodedTable:
     """At most `most` known states a column: numbers go into ranges of similar counts, and rare labels are pooled."""
-    codes, fields, all_states = table.codes.copy(order="F"), list(table.fields), list(table.states)
+    codes = table.codes.astype(np.min_scalar_type(most + 1), order="F")  # a column that overflows is replaced below
+    fields, all_states = list(table.fields), list(table.states)
     for column, (field, states) in enumerate(zip(table.fields, table.states, strict=True)):
         counts = known_counts(table, [column])
         if len(counts) <= most:

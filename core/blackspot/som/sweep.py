@@ -95,8 +95,7 @@ def sweep(
     progress: Callable[[float], object] = lambda share: None,
 ) -> Sweep:
     settings = SomSettings.checked(variables=(), location_weight=0, size=size, seed=seed)
-    table, notes = _table(selection)
-    table = coarsened(table, MOST_STATES_IN_A_PAIR if pairs else MOST_STATES)
+    table, notes = _table(selection, MOST_STATES_IN_A_PAIR if pairs else MOST_STATES)
     tried = [
         columns
         for columns in itertools.combinations(range(1, len(table.fields)), 2 if pairs else 1)
@@ -126,7 +125,7 @@ def sweep(
     return Sweep(selection, settings, table.states[0], outcome, tuple(results), notes)
 
 
-def _table(selection: Selection) -> tuple[CodedTable, tuple[str, ...]]:
+def _table(selection: Selection, most_states: int) -> tuple[CodedTable, tuple[str, ...]]:
     """Severity and the variables to set against it, with a note on any that are left out."""
     names = _variables(selection)
     table = coded_table(selection, ["severity", *names[:MOST_VARIABLES]])
@@ -147,6 +146,7 @@ def _table(selection: Selection) -> tuple[CodedTable, tuple[str, ...]]:
         f"as a sweep takes {MOST_VARIABLES} variables": [selection.variable(n).label for n in names[MOST_VARIABLES:]],
     }
     kept = [column for column, found in enumerate(counts) if len(found) > 1 and column not in scattered]
+    table = coarsened(table, most_states)
     return table.columns(kept), tuple(f"Left out, {why}: {', '.join(them)}." for why, them in left_out.items() if them)
 
 

@@ -157,13 +157,14 @@ def coded_table(selection: Selection, names: Sequence[str], *, located_only: boo
     variables = [selection.variable(name) for name in names]
     conditions = [LOCATED] if located_only else []
     (crashes, *columns), order = _columns(selection, state_columns(selection, variables), *conditions)
-    codes, all_states = np.empty((len(crashes), len(variables)), dtype=np.uint8, order="F"), []
-    for j, variable in enumerate(variables):
-        own, states = coded(variable.field, columns.pop(0))  # so each column's memory is let go in turn
-        codes = codes.astype(np.promote_types(codes.dtype, own.dtype), copy=False)
-        codes[:, j] = own[order]
-        all_states.append(states)
-    return CodedTable(codes, tuple(v.field for v in variables), tuple(all_states), crashes.to_numpy()[order])
+    # Each column is popped, so that its memory is let go as soon as it has been copied.
+    found = [coded(variable.field, columns.pop(0)) for variable in variables]
+    states = tuple(own for _, own in found)
+    kind = np.min_scalar_type(max(map(len, states), default=1))
+    codes = np.empty((len(crashes), len(variables)), dtype=kind, order="F")
+    for j in range(len(variables)):
+        codes[:, j] = found.pop(0)[0][order]
+    return CodedTable(codes, tuple(v.field for v in variables), states, crashes.to_numpy()[order])
 
 
 def _columns(
