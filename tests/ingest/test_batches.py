@@ -133,7 +133,11 @@ def test_columns_go_to_the_workspace_and_nowhere_else_and_leave_nothing(on_disk,
 
 @pytest.mark.parametrize(
     ("fault", "message"),
-    [(OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)), "Free some space"), (MemoryError(), "not enough memory")],
+    [
+        (OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)), "cannot be written to"),
+        (MemoryError(), "not enough memory"),
+        (pa.ArrowException("Failed to launch worker thread"), "not enough memory"),
+    ],
 )
 @pytest.mark.parametrize("writes", [0, 20, 45])
 def test_running_out_of_disk_or_memory_is_explained_and_loses_nothing(
@@ -158,6 +162,7 @@ def test_running_out_of_disk_or_memory_is_explained_and_loses_nothing(
         (sheet, "MOST_ROWS", text_files(a=GOOD), "more than 9 rows"),
         (sheet, "MOST_ROWS", text_files(a=GOOD[:113], b=GOOD[:133]), "more than 9 rows"),
         (delimited, "MOST_ODD_ROWS", text_files(a=GOOD + GOOD[13:] + "1,2,3,\n" * 10), "from line 22 on"),
+        (delimited, "MOST_COLUMN_BYTES", text_files(a=GOOD), "text in its column “id”"),
         (features, "MOST_JSON_BYTES", [File("a.json", b'[{"id": 1234}]')], "save its records as CSV"),
         (archives, "MOST_BYTES_AT_ONCE", [File("a.parquet", b"PAR1" * 9)], "save its records as CSV"),
     ],

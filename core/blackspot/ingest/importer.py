@@ -62,17 +62,17 @@ def import_files(
 
 
 def plan_for(workspace: Workspace, files: Iterable[str | Path | File], name: str, options: Options) -> Plan:
-    """The files' bytes are let go when this returns, before the records are built."""
     check_name(name)
     given = list(files)
     on_disk = from_disk(Path(file) for file in given if not isinstance(file, File))
     return understand(workspace, on_disk + [file for file in given if isinstance(file, File)], name, options)[1]
 
 
+@engine.enough_memory()
 def understand(workspace: Workspace, files: Sequence[File], name: str, options: Options) -> tuple[Reading, Plan]:
     """Read the files, and settle on the profile. A dataset's own profile is tried first."""
     encoding = options.encoding or (options.profile.encoding if options.profile else None)
-    reading = read_files(files, encoding=encoding, skip_ragged=options.skip_ragged)
+    reading = read_files(files, encoding=encoding, skip_ragged=options.skip_ragged, workspace=workspace)
     if options.profile:
         return reading, plan_with(options.profile, reading)
     plan = recognise(reading, [] if options.propose else _profiles_to_try(workspace, name, options.append))
@@ -103,7 +103,7 @@ def carry_out(workspace: Workspace, plan: Plan, name: str, options: Options) -> 
         names = [sheet.name for sheet in plan.tables]
         files = ", ".join(names) if len(names) <= 3 else f"{len(names)} files"
         note = f"{'Appended' if options.append and draft.after else 'Imported'} {files}"
-        return workspace.commit(name, draft.version, note, after=draft.after)
+        return workspace.commit(name, draft.version, note, after=draft.after, action="import", detail=note)
 
 
 @contextmanager
@@ -124,7 +124,8 @@ def drafted(workspace: Workspace, plan: Plan, name: str, options: Options) -> It
     # Where files overlap, the last has the crash, so those that are new go last.
     tables = dict(sorted(plan.tables.items(), key=lambda entry: entry[0].sha256 not in seen))
     plan = replace(plan, profile=as_decided_before(profile, base) if base else profile, tables=tables)
-    records = read_records(plan, column_levels(base) if base else {})
+    with engine.enough_memory():
+        records = read_records(plan, column_levels(base) if base else {})
     cleaning = cleaning_of(after) if after else Cleaning()
     with workspace.scratch() as scratch, engine.workbench(workspace.root, scratch) as connection:
         read = bench.from_arrow(connection, records.tables)

@@ -19,6 +19,7 @@ Connection = duckdb.DuckDBPyConnection
 
 # Larger jobs spill to the workspace's scratch folder.
 MEMORY_LIMIT = "2GB"
+_NO_ROOM_FOR_A_THREAD = ("can't start new thread", "Failed to launch worker thread")
 
 
 def _connect(root: Path, spill_folder: Path) -> Connection:
@@ -47,7 +48,10 @@ def enough_memory() -> Iterator[None]:
     """Around work on records that are not committed yet."""
     try:
         yield
-    except (MemoryError, duckdb.OutOfMemoryException) as error:
+    except (MemoryError, duckdb.OutOfMemoryException, RuntimeError, pa.ArrowException) as error:
+        is_shortage = isinstance(error, MemoryError | duckdb.OutOfMemoryException)
+        if not (is_shortage or any(words in str(error) for words in _NO_ROOM_FOR_A_THREAD)):
+            raise
         raise WorkspaceError(
             "There was not enough memory, or disk to stand in for it, so nothing was changed. Close other programs "
             "and check that the workspace's disk has room, or import some years and then append the rest."

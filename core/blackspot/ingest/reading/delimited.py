@@ -33,6 +33,7 @@ from blackspot.ingest.vocabulary import fields_for_header
 
 SEPARATORS = "\t;|,"  # a tie goes to the earlier: commas also occur inside numbers
 LONGEST_ROW_BYTES = 1 << 20
+MOST_COLUMN_BYTES = 2 * 10**9  # what one Arrow array of text can hold
 MOST_ODD_ROWS = 500_000  # each is looked at alone, and kept whole until the file is read
 _SAMPLE_BYTES = 100_000
 _LINE_END = r"\r\n|\r|\n"
@@ -139,6 +140,9 @@ def _read(name: str, batches: Iterator[_Batch], layout: _Layout, skip_ragged: bo
                 f"{name} has more than {MOST_ODD_ROWS:,} rows that are wider or narrower than its first ones, from "
                 f"line {min(odd):,} on. If it is several files in one, import them as they were."
             )
+    for title, own in zip(layout.header, zip(*held, strict=True), strict=False):
+        if sum(batch.dictionary.nbytes for batch in own) > MOST_COLUMN_BYTES:
+            raise FileError(f"{name} has more than 2 GB of text in its column “{title}”. Remove it, or split the file.")
     mended, ragged = _mend(name, layout, odd, skip_ragged, unfinished_line, ends_empty="" in last_cells)
     if mended:
         hold(pa.table(list(zip(*mended.values(), strict=True)), names=_names(layout)), np.array(list(mended), np.int64))
