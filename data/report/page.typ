@@ -12,7 +12,10 @@
 #set page(
   paper: "a4",
   margin: (x: 18mm, top: if report.compact { 14mm } else { 18mm }, bottom: if report.compact { 14mm } else { 18mm }),
-  header: text(7pt, rgb("#8A3B00"), weight: "bold", report.marking),
+  header: text(7pt, rgb("#8A3B00"), {
+    strong(report.marking)
+    if sys.inputs.apology != "" { linebreak() + sys.inputs.apology }
+  }),
   footer: context text(7pt, soft, grid(
     columns: (1fr, auto), column-gutter: 2em, report.title, counter(page).display("1 of 1", both: true),
   )),
@@ -20,6 +23,13 @@
 #show heading.where(level: 1): set text(if report.compact { 10pt } else { 13pt }, navy)
 #show heading.where(level: 2): set text(if report.compact { 7.8pt } else { 9.5pt })
 #show heading.where(level: 2): set block(above: 1.5 * gap, below: 0.7em)
+
+// Each line runs the way of its first letter.
+#let directed(words) = for line in words.split("\n") {
+  let from-right = line.contains(regex("^\\P{L}*[\\p{Arabic}\\p{Hebrew}]"))
+  set text(dir: if from-right { rtl } else { ltr })
+  block(width: 100%, spacing: 0.6em, if line.trim() == "" { [~] } else { line })
+}
 
 #let cells(own) = {
   let bars = own.bars.len() > 0
@@ -41,7 +51,7 @@
   if own.kind == "text" {
     if own.tone == "heading" { heading(level: 2, own.text) }
     else if own.tone == "note" { par(text(0.82em, soft, own.text)) }
-    else if own.tone == "quote" { block(stroke: (left: 2pt + rgb("#E69F00")), inset: (left: 1em, y: 0.4em), own.text) }
+    else if own.tone == "quote" { block(stroke: (left: 2pt + rgb("#E69F00")), inset: (left: 1em, y: 0.4em), directed(own.text)) }
     else { par(own.text) }
   } else if own.kind == "points" {
     list(..own.items)
@@ -60,7 +70,7 @@
 }
 
 #block(width: 100%, stroke: (bottom: 2pt + blue), inset: (bottom: 0.9em), {
-  block(text(if report.compact { 15pt } else { 20pt }, strong(report.title)))
+  block(text(if report.compact { 15pt } else { 20pt }, weight: "bold", directed(report.title)))
   text(soft, report.subtitle)
 })
 

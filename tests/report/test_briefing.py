@@ -3,6 +3,7 @@ import re
 from datetime import date
 
 import pytest
+import typst
 
 from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.report.briefing import briefing, site_report
@@ -74,6 +75,20 @@ def test_users_text_stays_text_in_every_format(workspace, dataset):
         b"DejaVuSans-Bold",
     }
     assert b"/FontFile2" in pdf
+
+
+@pytest.mark.parametrize("title, says_so", [("تقرير Οδική", False), ("道路安全", True)])
+def test_a_pdf_says_when_the_computer_has_no_font_for_a_letter(workspace, dataset, monkeypatch, title, says_so):
+    fonts, typeset, apologies = typst.Fonts, typst.compile, []
+
+    def noting(*args, **options):
+        apologies.append(options["sys_inputs"]["apology"])
+        return typeset(*args, **options)
+
+    monkeypatch.setattr(typst, "Fonts", lambda _, *others: fonts(False, *others))
+    monkeypatch.setattr(typst, "compile", noting)
+    as_pdf(briefing(workspace, dataset(town()), Brief(title=title, sections=())))
+    assert ("no font" in apologies[-1]) == says_so
 
 
 def test_a_kept_site_has_its_status_and_scheme_and_prints_alone(workspace, dataset):

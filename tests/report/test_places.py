@@ -8,7 +8,7 @@ from blackspot.report.drawing import svg
 from blackspot.report.figures import Label, Map
 from blackspot.report.rendering import as_pdf
 from blackspot.workflows.shared_briefing import Brief
-from tests.report.reading import blocks, pages, section
+from tests.report.reading import blocks, pages, section, words
 from tests.workflows.town import town
 
 PLACES = Brief(sections=("map", "sites"), sheets=0)
@@ -29,6 +29,18 @@ def test_half_of_the_crashes_are_counted_and_not_read_off_the_smoothing(workspac
 def test_a_site_is_not_called_the_worst_when_others_have_as_many(workspace, dataset):
     report = briefing(workspace, dataset(at(0, 8) + at(1000, 8) + at(2000, 6)), PLACES)
     assert "ranks first, with 8 crashes, as many as 1 other site." in section(report, "sites").finding
+
+
+def test_an_order_among_many_alike_is_said_to_be_chance(workspace, dataset):
+    alike = [row for km in range(1, 30) for row in at(1000 * km, 6)]
+    for first, is_chance in ((7, True), (60, False)):
+        finding = section(briefing(workspace, dataset(at(0, first) + alike), PLACES), "sites").finding
+        assert finding.endswith("Their order owes much to chance.") == is_chance
+
+
+def test_a_ranking_that_the_records_do_not_allow_is_given_as_the_reason(workspace, dataset):
+    report = briefing(workspace, dataset(town()), PLACES.changed(rank_by="rate"))
+    assert "“The worst sites” needs records that can be ranked by rate against critical rate." in words(report)
 
 
 def test_thinly_spread_crashes_get_a_wider_radius_unless_one_is_chosen(workspace, dataset):

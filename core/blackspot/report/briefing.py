@@ -20,7 +20,7 @@ from blackspot.report.story.site import may_have_a_sheet, site_section
 from blackspot.report.story.summary import summary_section
 from blackspot.sites.sheet import SiteSheet, site_sheets
 from blackspot.spots.methods import METHODS
-from blackspot.spots.screening.ranking import RANKINGS
+from blackspot.spots.screening.ranking import RANKINGS, rankings_for
 from blackspot.store.counts import total
 from blackspot.store.workspace import Workspace
 from blackspot.workflows.shared_briefing import SECTIONS, Brief
@@ -70,7 +70,10 @@ def briefing(
             so_far(summary_section(scope, [section for own in written.values() for section in own], ""))
     sections, listed = [section for name in wanted for section in written.get(name, ())], worst()
     told = [section.name for section in sections]
-    left_out = [f"“{SECTIONS[name]}” needs {_NEEDS[name]}." for name in wanted if name not in told]
+    needs = dict(_NEEDS)
+    if "sites" in wanted and brief.rank_by not in rankings_for(selection):
+        needs["sites"] = f"records that can be ranked by {RANKINGS[brief.rank_by][0].lower()}"
+    left_out = [f"“{SECTIONS[name]}” needs {needs[name]}." for name in wanted if name not in told]
     made_from = scope.made_from(sections=[name for name in wanted if name in told], sites=listed and _listing(listed))
     version = selection.version
     return Report(

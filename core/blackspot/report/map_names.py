@@ -16,7 +16,7 @@ from blackspot.store import layers
 from blackspot.store.arrays import coded_table, coordinates
 from blackspot.store.cells import inside
 
-_MOST_AREAS, _MOST_OWN_NAMES, _LONGEST_NAME = 40, 25, 32
+_MOST_AREAS, _MOST_OWN_NAMES, _ROADS_AMONG_AREAS, _LONGEST_NAME = 40, 25, 8, 32
 _NEAR = 0.1  # of the map
 _CELLS_ACROSS, _PLACES_A_ROAD = 6, 4
 
@@ -30,11 +30,11 @@ def place_names(version: Version, frame: Bounds) -> tuple[Label, ...]:
             if within[i].area:
                 names.append(Label(str(areas.names[i]), *within[i].point_on_surface().coords[0]))
     crashes, corner, size = inside(Selection(version), frame), np.array(frame[:2]), np.subtract(frame[2:], frame[:2])
-    for name, places in () if areas else _commonest(crashes, "area"):
+    for name, places in () if areas else _commonest(crashes, "area", _MOST_OWN_NAMES):
         near = places[np.hypot(*(places - np.median(places, axis=0)).T) <= _NEAR * size.max()]
         if may_be_told(len(near)) and 2 * len(near) > len(places):  # else several places share the name
             names.append(_label(name, near))
-    for name, places in _commonest(crashes, "road_name"):
+    for name, places in _commonest(crashes, "road_name", _ROADS_AMONG_AREAS if areas else _MOST_OWN_NAMES):
         cells = ((places - corner) / size * _CELLS_ACROSS).astype(int) @ (1, _CELLS_ACROSS + 1)
         groups = [own for cell in np.unique(cells) if may_be_told(len(own := places[cells == cell]))]
         # Roads meet in the middle, where a name could be any road's.
@@ -43,7 +43,7 @@ def place_names(version: Version, frame: Bounds) -> tuple[Label, ...]:
     return tuple(own for own in names if len(own.text) <= _LONGEST_NAME)
 
 
-def _commonest(crashes: Selection, column: str) -> Iterator[tuple[str, NDArray]]:
+def _commonest(crashes: Selection, column: str, most: int) -> Iterator[tuple[str, NDArray]]:
     """Each name, with the places of its crashes."""
     if not crashes.version.has(column):
         return
@@ -51,7 +51,7 @@ def _commonest(crashes: Selection, column: str) -> Iterator[tuple[str, NDArray]]
     codes, states = table.codes[:, 0], table.states[0]
     counts = np.bincount(codes, minlength=len(states))
     named = [i for i in np.argsort(-counts, kind="stable") if may_be_told(counts[i]) and states[i] != UNKNOWN]
-    yield from ((states[code], places[codes == code]) for code in named[:_MOST_OWN_NAMES])
+    yield from ((states[code], places[codes == code]) for code in named[:most])
 
 
 def _label(name: str, places: NDArray) -> Label:

@@ -119,7 +119,8 @@ def numbered(crashes: Selection, markers: tuple[Label, ...]) -> tuple[Map, ...]:
         return (replace(whole, markers=markers),)
     crowd = near[near.sum(axis=1).argmax()]
     reach_m = max(0.65 * np.ptp(flat[crowd], axis=0).max(), _AROUND_A_SITE_M)
-    frame = box_around(*((places[crowd].min(axis=0) + places[crowd].max(axis=0)) / 2).tolist(), reach_m)
+    longitude, latitude = ((places[crowd].min(axis=0) + places[crowd].max(axis=0)) / 2).tolist()
+    frame = box_around(longitude, latitude, float(reach_m))
     sizes = [size for size in SIZES_M if size >= reach_m / 60][:3]
     blank = Map("Close-up of the worst sites", frame, _PAIRED_MM, markers=markers)
     others = tuple(own for own, is_crowded in zip(markers, crowd, strict=True) if not is_crowded)

@@ -60,7 +60,7 @@ class Scope:
         return " · ".join([*parts, *([SYNTHETIC] if self.selection.version.manifest.synthetic else [])])
 
     def subtitle(self, *parts: str) -> str:
-        only = self.filter_words and f"Only crashes with {self.filter_words}"
+        only = self.filter_words and f"Only crashes that match “{self.filter_words}”"
         return " · ".join(part for part in (*parts, only) if part)
 
     def made_from(self, **settings: object) -> dict[str, object]:

@@ -144,6 +144,8 @@ def sites_section(workspace: Workspace, scope: Scope, worst: WorstSites) -> Sect
             finding += (
                 f" The {len(rows)} listed sites hold {held:,} of {everywhere:,} crashes ({held / everywhere:.1%})."
             )
+        lowest = screening.figures[worst.spots[0].rank - 1]["rank_high"]
+        finding += " Their order owes much to chance." * (len(rows) > 1 and not (lowest and int(str(lowest)) <= LISTED))
         said.append(how_to_read(screening))
         # With no other crashes, the share of the worst ones would only say the same again.
         listed = screening.spot_list if graded else replace(screening.spot_list, ksi=0)

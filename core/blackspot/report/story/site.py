@@ -69,6 +69,7 @@ def site_section(scope: Scope, sheet: SiteSheet, title: str, others: tuple[Label
         blocks += [heading("What is unusual here"), Points(tuple(patterns)) if patterns else nothing]
         blocks += _caveats(scope, sheet) if patterns else []
         blocks += [*_compared(scope, sheet), *_measures(sheet)] if may_be_told(count) else []
+        slide += [note(paler)] if paler else []
         slide += [Points(tuple(patterns[:_ON_A_SLIDE]))] if patterns else []
     else:
         why = "its filter picks crashes by who was in them" if scope.guarded else f"it has fewer than {FEWEST} crashes"

@@ -38,7 +38,9 @@ def current_briefing(workspace: Workspace, so_far: Callable[[Section], None]) ->
         return briefing(workspace, selected_crashes(), own_brief(workspace), so_far)
     if (shared := shared_briefing(workspace)) is None:
         raise MissingDataError("The briefing has just been withdrawn.")
-    if _asks_for_another(shared):
+    link = (address.shared(), address.get("view"))
+    if _asks_for_another(shared) and st.session_state.get("brief_link") != link:
+        st.session_state["brief_link"] = link  # said once, so that it does not crowd the slides too
         st.info("Your link asks for other crashes, or another document. This is the briefing that has been shared.")
     return briefing(workspace, address.selection(), shared.brief, so_far)
 

@@ -101,8 +101,9 @@ def later_years(plan: Plan, claims: tuple[Judged, ...]) -> None:
     ]
     shares = ["Share of spot-hours", "Share of crashes at the spots", "Share of all crashes"]
     table = pd.DataFrame(rows, columns=["While active", shares[0], "Later crashes", *shares[1:]])
-    percent = {name: st.column_config.NumberColumn(format="percent") for name in shares}
-    st.dataframe(table, hide_index=True, column_config=percent, alt="The warnings, tried on later years")
+    percent = {name: st.column_config.NumberColumn(format="%.1f%%") for name in shares}
+    shown = table.assign(**{name: 100 * table[name] for name in shares})
+    st.dataframe(shown, hide_index=True, column_config=percent, alt="The warnings, tried on later years")
     st.caption(
         "Warnings at random times would hold the same share of the spots' crashes as of their hours. Busy hours have "
         "more drivers as well as more crashes, and to warn of a crash is not to prevent it. Rules are left out, "
@@ -113,10 +114,10 @@ def later_years(plan: Plan, claims: tuple[Judged, ...]) -> None:
 
 def publishing(plan: Plan) -> None:
     left, right = st.columns([3, 2], gap="large")
-    approved = [account for account in plan.accounts if account.judged.status == "approved"]
+    told = sum(account.spots > 0 for account in plan.accounts if account.judged.status == "approved")
     left.markdown(
         "Unzip the site into a folder of any HTTPS host, and hand out its address. It holds the spots' positions, "
-        f"their risk levels and {sum(account.spots > 0 for account in approved):,} approved rules: no crash record, "
+        f"their risk levels and {told or 'no'} approved rule{'' if told == 1 else 's'}: no crash record, "
         f"no draft, and nothing that rests on fewer than {FEWEST} crashes. Publish again when a verdict changes."
     )
     workspace = Workspace.open()
@@ -131,9 +132,13 @@ def publishing(plan: Plan) -> None:
             key="publish",
             type="primary",
         )
-    left.caption(plain(" ".join([f"Days and times are those of {plan.pack.time_zone}.", *plan.notes])))
-    if address := right.text_input("Address where it will be hosted", placeholder="https://").strip():
-        code = cached(qr_code, address)
+    for note in (*plan.notes, plan.settings.words):
+        left.caption(plain(note))
+    if not plan.settings.address:
+        right.caption("For a QR code to hand out, give the site's address under Settings.")
+    else:
+        code = cached(qr_code, plan.settings.address)
+        right.caption(plain(plan.settings.address))
         right.image(code, width=200, output_format="PNG", alt="The QR code of the address")
         with right:
             download_file(
