@@ -52,12 +52,14 @@ def system_faults() -> Iterator[None]:
     """For the edges: memory or a file can fail at any step, and the user can put that right too."""
     try:
         yield
-    except MemoryError as error:
-        raise BlackspotError(
-            "There was not enough memory. Choose fewer years or variables, or close other programs."
-        ) from error
     except OSError as error:
         raise FileError(
             f"{error.filename or 'A file'} cannot be used: {error.strerror or error}. Check that it is there, that "
             "its disk has room, and that you may open it."
+        ) from error
+    except Exception as error:
+        if not isinstance(error, MemoryError) and str(error) != "std::bad_alloc":  # as Shapely reports it
+            raise
+        raise BlackspotError(
+            "There was not enough memory. Choose fewer years, variables or rows, or close other programs."
         ) from error

@@ -1,5 +1,6 @@
 """TOML documents that users may write: profiles, groupings and settings."""
 
+import re
 import tomllib
 from typing import Any, Self
 
@@ -55,4 +56,5 @@ class Document(BaseModel):
 def first_problem(error: ValidationError) -> str:
     problem = error.errors()[0]
     where = ".".join(str(part) for part in problem["loc"])
-    return f"{where + ': ' if where else ''}{problem['msg'].removeprefix('Value error, ')}."
+    said = re.sub(r"^Value error, | after validation", "", problem["msg"])
+    return f"{where + ': ' if where else ''}{re.sub(r'^(Tuple|List|String) should', 'It should', said)}."

@@ -19,6 +19,7 @@ from blackspot.store import audit, catalogue, integrity, scratch
 
 DEMO = "demo"  # the name that is kept for the synthetic town
 LONGEST_NAME = 80
+_FULL_BELOW_BYTES = 10**6
 _IN_DOUBT = "versions-in-doubt"
 
 
@@ -48,6 +49,12 @@ class Workspace:
                 f"The catalogue {path} is missing or empty, though the workspace holds records. Put it back, or "
                 "restore a backup into a new folder."
             )
+
+    def obstacle(self) -> str | None:
+        """Why nothing can be written, if that is plain beforehand."""
+        if not all(os.access(path, os.W_OK) for path in (self.root, self.root / "catalogue.sqlite")):
+            return "is read-only"
+        return "is on a full disk" if shutil.disk_usage(self.root).free < _FULL_BELOW_BYTES else None
 
     def transaction(self, *, write: bool = False) -> AbstractContextManager[sqlite3.Connection]:
         return catalogue.transaction(self.root / "catalogue.sqlite", write=write)

@@ -40,6 +40,8 @@ def show(page: StreamlitPage) -> None:
     address.read_url(path)
     has_sidebar = False
     with explained():
+        if obstacle := Workspace.open().obstacle():  # a download that fails cannot say why
+            st.warning(f"The workspace {obstacle}, so nothing can be saved, or downloaded: downloads are logged in it.")
         if not access.may(path):
             st.warning(f"{page.title} is not open to your role. Choose a page at the top.")
         elif path in access.SHARED_PAGES and not access.may("records"):
@@ -62,6 +64,16 @@ def explained() -> Iterator[None]:
         st.info(for_the_page(error))
     except BlackspotError as error:
         st.error(for_the_page(error))
+
+
+def explain_escaped(error: Exception) -> bool:
+    """A button's callback runs before the page, and so outside `explained`. A full disk can fail any that saves."""
+    if not isinstance(error, BlackspotError | OSError | MemoryError):
+        return False
+    with explained():
+        raise error
+    st.button("Back to the page")
+    return True
 
 
 def selected_crashes() -> Selection:
