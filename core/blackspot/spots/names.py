@@ -54,7 +54,8 @@ def made_distinct(names: Sequence[str], centres: Sequence[Centre]) -> list[str]:
 def _name(shape: Shape, seen: dict[str, Counter[str]], routes: Routes | None) -> str:
     has_its_own = isinstance(shape.extent, MapSquare | BetweenPosts)
     place = shape.name if has_its_own else " / ".join(_roads(shape, seen["road_name"], routes))
-    if name := ", ".join(dict.fromkeys(filter(None, (place, _commonest(seen["area"]))))):
+    name = ", ".join(dict.fromkeys(filter(None, (place, _commonest(seen["area"])))))
+    if place or (name and not name.isdigit()):  # an area's bare number would be read as a rank
         return name
     kind, centre = _commonest(seen["road_class"]), f"{shape.latitude:.4f}, {shape.longitude:.4f}"
     if not kind or kind.isdigit():
