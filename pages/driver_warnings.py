@@ -9,6 +9,7 @@ from blackspot.ui.cache import cached
 from blackspot.ui.filters import bound
 from blackspot.ui.frame import selected_crashes
 from blackspot.ui.warnings import choosing, views
+from blackspot.ui.warnings.settings import site_settings
 from blackspot.workflows.warnings.preview import finding, preview, responses
 from blackspot.workflows.warnings.publishing import judged_claims
 
@@ -25,7 +26,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
         "View", VIEWS, required=True, format_func=VIEWS.__getitem__, label_visibility="collapsed", **choice
     )
     drafts = st.toggle("Preview drafts", help="Rules that experts have not approved. They are never published.")
-    settings = choosing.site_settings(selection.version)
+    settings = site_settings(selection.version)
 with driver:
     situation, language, circumstances = choosing.situation(settings)
 

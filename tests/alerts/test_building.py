@@ -60,6 +60,29 @@ def test_a_rule_with_no_place_is_told_where_five_crashes_bear_it_out_and_names_t
     assert "Fewer than 5 crashes" in account.remark
 
 
+def test_each_danger_that_a_claim_names_needs_five_crashes_of_its_own(workspace):
+    def told(head_on, overtaking):
+        types = ["Head-on"] * head_on + ["Overtaking"] * overtaking
+        more = [row for kind in types for row in crashes(GATE, 1, surface="ice", collision_type=kind)]
+        own = imported(workspace, [*rows(), *more]).where("collision_type", "Head-on", "Overtaking")
+        return said(plan_of(own.unfiltered(), rule(own, "surface=ice")).pack, GATE, weather="ice")
+
+    assert told(5, 5) == "Head-on crashes: keep to your side. Do not overtake."
+    assert told(1, 5) == "Do not overtake."
+    assert told(3, 3) is None
+
+
+def test_a_filter_is_owned_up_to(town):
+    assert plan_of(town).notes == ()
+    assert plan_of(town.where("surface", "wet")).notes[0].startswith("Only some crashes are used: Road surface")
+
+
+def test_an_experts_own_words_become_a_sentence_and_are_pointed_out(town):
+    plan = draw_up(town, SETTINGS, [Judged(rule(town, "slippery=yes", "driver_male=yes"), "approved", "Brake early")])
+    assert said(plan.pack, BEND, weather="wet", sex="male") == "Brake early."
+    assert "own words" in plan.accounts[0].remark
+
+
 def test_five_vehicles_are_not_five_crashes(workspace):
     pile_up = [row | {"crash_id": "one", "vehicle_ref": n} for n in range(6) for row in crashes(BEND, 1, surface="ice")]
     vehicles = imported(workspace, [*rows(), *pile_up]).at("vehicle")
@@ -252,3 +275,8 @@ def test_polar_days_and_the_towns_own_clock(town):
         assert {facts_of(pack, Situation(instant))["light"] for instant in instants} == {light}
     facts = facts_of(pack, Situation(datetime(2024, 5, 31, 22, tzinfo=UTC)))  # Cyprus is three hours ahead in summer
     assert (facts["month"], facts["day"], facts["hour"]) == ("6", "saturday", "1")
+
+
+def test_a_spot_is_not_named_by_its_areas_bare_number(dataset):
+    [site] = plan_of(dataset([{"longitude": 33.36, "latitude": BEND, "area": "2"}] * 5)).sites
+    assert site.name == "Near 35.1500, 33.3600"

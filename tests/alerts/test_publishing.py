@@ -26,7 +26,7 @@ def test_the_pack_holds_what_is_approved_and_no_record(workspace):
     judge(workspace, town, rule(town, "slippery=yes", "ksi=yes"), "accept", "accept", wording="Wet.", comment="Remark")
     published = publish(workspace, town, Settings())
     pack = pack_in(published.files["index.html"])
-    assert (pack["time_zone"], pack["synthetic"], pack["rules"][0]["say"]["en"]["advice"]) == (
+    assert (pack["time_zone"], pack["synthetic"], pack["sayings"][pack["rules"][0]["say"]]["en"]["advice"]) == (
         "Asia/Nicosia",
         False,
         "Wet.",
@@ -106,7 +106,16 @@ def test_a_qr_code_needs_an_https_address():
     # 21 bytes at level Q need version 3, which is 29 modules, with a quiet zone of four on each side.
     assert Image.open(io.BytesIO(qr_code("https://example.org/w"))).size == (37 * 20, 37 * 20)
     with pytest.raises(ChoiceError, match="https://"):
-        qr_code("example.org/w")
+        Settings.checked(address="example.org/w")
+
+
+def test_a_warning_always_has_advice_and_tells_a_day_from_an_hour():
+    serious = [hazard_of("ksi", "yes")]
+    on_sunday = Wording.amended().of_rule({"day": ("sunday",)}, serious, {})
+    assert on_sunday["en"].advice == "Slow down. Serious crashes."
+    assert on_sunday["fr"].reason == "Surtout ce jour de la semaine."
+    at_eight = Wording.amended().of_rule({"day": ("sunday",), "hour": ("8",)}, serious, {})
+    assert at_eight["en"].reason == "Especially at this time."
 
 
 def test_the_trial_counts_later_crashes_by_hand(workspace):

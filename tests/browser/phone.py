@@ -8,19 +8,20 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from tests.browser.driving import PATIENCE_S
 
 METRES_A_DEGREE = 110_950  # of latitude, in Cyprus
-# Notes what is spoken and asked for, and lets a test wait until the page has handled a fix.
+# Notes what is spoken and asked for, and lets a test wait until the page has handled a fix. Fixes are a second apart.
 _LISTENER = """
-window.spoken = []; window.locks = 0; window.violations = []; window.onHandled = () => {};
+window.spoken = []; window.locks = 0; window.violations = []; window.fixes = 0; window.onHandled = () => {};
 speechSynthesis.getVoices = () => [];
 speechSynthesis.speak = (utterance) => spoken.push(utterance.text);
 if (navigator.wakeLock)
     navigator.wakeLock.request = async () => (locks++, Object.assign(new EventTarget(), {release() {}}));
 addEventListener("securitypolicyviolation", (event) => violations.push(event.violatedDirective));
 const watch = navigator.geolocation.watchPosition.bind(navigator.geolocation);
-navigator.geolocation.watchPosition = (onFix, ...rest) =>
-    watch((fix) => { onFix(fix); window.handled = fix.coords.latitude; onHandled(); }, ...rest);
+navigator.geolocation.watchPosition = (onFix, ...rest) => watch(({coords}) => {
+    onFix({coords, timestamp: 1000 * fixes++}); window.handled = coords.latitude; onHandled(); }, ...rest);
 """
-_HANDLED = "latitude => new Promise(done => (window.onHandled = () => window.handled === latitude && done())())"
+_HEARD = """latitude => new Promise(done => (window.onHandled = () => window.handled === latitude && done())())
+    .then(() => spoken.splice(0).filter(text => text !== word("started")))"""
 
 
 class _Handler(SimpleHTTPRequestHandler):
@@ -104,9 +105,5 @@ class Phone:
             position = {"longitude": longitude, "latitude": latitude + north / METRES_A_DEGREE}
             given = {name: value for name, value in motion.items() if value is not None}
             self._devtools.send("Emulation.setGeolocationOverride", position | given)
-            self.page.evaluate(_HANDLED, position["latitude"])
-            heard += [(north, text) for text in self.page.evaluate("spoken.splice(0)") if text != self._started()]
+            heard += [(north, text) for text in self.page.evaluate(_HEARD, position["latitude"])]
         return heard
-
-    def _started(self):
-        return self.page.evaluate("word('started')")

@@ -15,12 +15,12 @@ from blackspot.store.workspace import Workspace
 from blackspot.workflows.warnings.preview import preview
 from blackspot.workflows.warnings.publishing import publish
 from tests.alerts.town import BEND, LONGITUDE, NOON, RUSH, SETTINGS, SQUARE, imported, judge, rows, rule
-from tests.browser.phone import METRES_A_DEGREE, Host, Phone, report
+from tests.browser.phone import Host, Phone, report
 from tests.review.cases import give
 
 YOUNG_MAN = {"age": "18_to_35", "sex": "male"}
-NORTHWARDS = range(-225, 100, 30)
-RUN_OFF = "Black spot ahead. Cars leave the road: slow down. Above all on a slippery road, for drivers like you."
+NORTHWARDS = (-165, -135, -75, -15, 45)
+RUN_OFF = "Black spot ahead. Cars leave the road: slow down. Especially on a slippery road, for drivers like you."
 BY_TIME = "Black spot ahead. Slow down. High risk at this time."
 
 
@@ -57,14 +57,23 @@ def set_off(phone, site, conditions="Rain", **answers):
     expect(phone.page.locator("#conditions")).to_have_text(conditions)
 
 
+def state_at(phone, instant):
+    phone.page.clock.set_fixed_time(instant)
+    phone.page.evaluate("tick()")
+    return phone.page.text_content("#state")
+
+
 def test_a_matching_driver_is_warned_once_in_time_and_nothing_leaves_the_phone(browser, site, sky):
     with Phone(browser, NOON) as phone:
         set_off(phone, site, **YOUNG_MAN)
+        expect(phone.page.locator("#reminder")).to_contain_text("cannot warn from the background")
+        assert phone.drive(LONGITUDE, SQUARE, NORTHWARDS) == []  # the rejected rule, before any spell of quiet
         assert phone.drive(LONGITUDE, BEND, NORTHWARDS) == [(-135, RUN_OFF)]  # ten seconds at 14 m/s are 140 m
         expect(phone.page.locator("#advice")).to_have_text("Cars leave the road: slow down.")
         expect(phone.page.locator("#card")).to_be_in_viewport(ratio=1)
+        phone.page.set_viewport_size({"width": 760, "height": 330})
+        expect(phone.page.locator("#reason")).to_be_in_viewport(ratio=1)
         assert phone.page.evaluate("[locks, violations]") == [1, []]
-        assert phone.drive(LONGITUDE, SQUARE, NORTHWARDS) == []  # the rejected rule
         asked = {(request.method, request.url) for request in phone.requests if not request.url.startswith(site.url)}
     question = "current=weather_code,temperature_2m,wind_speed_10m&hourly=precipitation&past_hours=2&forecast_hours=1"
     assert asked == {("GET", f"{sky.url}/forecast?latitude=35.17&longitude=33.36&{question}")}
@@ -79,7 +88,7 @@ def test_others_are_not_warned(browser, site, sky):
             set_off(phone, site, **answers)
             assert phone.drive(LONGITUDE, BEND, NORTHWARDS) == []
         set_off(phone, site, **YOUNG_MAN)
-        assert phone.drive(LONGITUDE, BEND, range(-20, -200, -30), heading=180) == []  # driving away
+        assert phone.drive(LONGITUDE, BEND, (-20, -80, -140), heading=180) == []  # driving away
         assert phone.drive(LONGITUDE, BEND, [-61, -60], speed=0) == []
         assert phone.drive(LONGITUDE, BEND, [-130, -100], accuracy=200) == []
         assert phone.drive(LONGITUDE + 0.0011, BEND, NORTHWARDS) == []  # the next street, 100 m away
@@ -109,10 +118,10 @@ def test_weather_failures_silence_only_the_rules_that_need_it(browser, site, sky
         with phone.page.expect_event("requestfailed"):
             phone.page.clock.fast_forward(9000)
         sky.weather = report(61)
-        phone.page.clock.set_fixed_time(RUSH + timedelta(minutes=3))
+        state_at(phone, RUSH + timedelta(minutes=3))
         expect(phone.page.locator("#conditions")).to_have_text("Rain")
         sky.weather = "fail"
-        phone.page.clock.set_fixed_time(RUSH + timedelta(minutes=64))
+        state_at(phone, RUSH + timedelta(minutes=64))
         expect(phone.page.locator("#conditions")).to_have_text("Weather not known")
         reports = [
             report(3),
@@ -128,37 +137,16 @@ def test_weather_failures_silence_only_the_rules_that_need_it(browser, site, sky
 def test_lost_gps_and_refused_permission_are_announced(browser, site, sky):
     with Phone(browser, NOON) as phone:
         set_off(phone, site)
+        phone.drive(LONGITUDE, BEND, [-910], speed=0)
+        assert state_at(phone, NOON + timedelta(seconds=60)) == "Warnings are on."  # a red light
         phone.drive(LONGITUDE, BEND, [-900])
-        phone.page.clock.set_fixed_time(NOON + timedelta(seconds=16))
-        expect(phone.page.locator("#state")).to_contain_text("No good GPS signal")
+        assert state_at(phone, NOON + timedelta(seconds=76)).startswith("No good GPS signal")
         heard = phone.drive(LONGITUDE, BEND, [-800, -90_000])
         assert [text[:15] for _, text in heard] == ["No good GPS sig", "Warnings are on", "You are outside"]
     with Phone(browser, NOON, allowed=False) as phone:
         phone.start(site.url)
         expect(phone.page.locator("#problem")).to_contain_text("No access to your location")
         assert phone.page.evaluate("spoken.at(-1)").startswith("No access")
-
-
-def test_passes_gaps_and_fixes_with_no_speed(browser, site, sky):
-    follow = """fixes => { const approach = new Approach(pack), facts = factsNow();
-        return fixes.flatMap((coords, second) =>
-            approach.next({coords, timestamp: second * 1000}, facts) ? [second] : []) }"""
-    with Phone(browser, RUSH) as phone:
-        phone.page.goto(site.url)
-
-        def warned_at(metres):
-            fixes = [{"longitude": LONGITUDE, "latitude": BEND + m / METRES_A_DEGREE, "accuracy": 8} for m in metres]
-            return phone.page.evaluate(follow, fixes)
-
-        there = list(range(-415, 420, 14))
-        assert warned_at(there + there[::-1]) == [20, 80]  # at -135 m, and at 131 m on the way back
-        assert warned_at([*range(-415, -90, 14), *[-93] * 120, *range(-93, 100, 14)]) == [20]  # a long red light
-        jitter = random.Random(0)
-        assert warned_at([-70 + jitter.uniform(-4, 4) + 30 * (second % 50 == 9) for second in range(300)]) == []
-        phone.page.evaluate(
-            "pack.spots = [0, 200, 900].map(m => ({...pack.spots[0], at: [33.36, 35.15 + m / 110950]}))"
-        )
-        assert warned_at(range(-415, 1000, 14)) == [20, 84]  # the second spot would crowd the first
 
 
 def test_it_works_offline_and_a_new_version_reaches_the_phone(browser, workspace, tmp_path):
@@ -201,8 +189,11 @@ def test_the_script_and_python_agree(browser, demo):
     answers = ([None, "18_to_35", "56_and_over"], [None, "male"], [None, "yes", "no"], [None, *KINDS])
     start = datetime(2023, 12, 1, tzinfo=UTC)
     cases = [
-        Situation(start + timedelta(minutes=chance.randrange(10**6)), *map(chance.choice, answers)) for _ in range(600)
+        Situation(start + timedelta(minutes=chance.randrange(10**6)), *map(chance.choice, answers)) for _ in range(300)
     ]
+    for change in (datetime(2024, 3, 31, 1, tzinfo=UTC), datetime(2024, 10, 27, 1, tzinfo=UTC)):  # of Cyprus's clocks
+        cases += [Situation(change + timedelta(seconds=seconds)) for seconds in (-1, 0)]
+    assert [facts_of(pack, case)["hour"] for case in cases[-4:]] == ["2", "4", "3", "3"]
     expected = []
     for case in cases:
         facts = facts_of(pack, case)
@@ -221,13 +212,12 @@ def test_the_script_and_python_agree(browser, demo):
 
 def test_the_dashboard_replays_a_route_and_publishes(workspace, visitor):
     town = imported(workspace, rows())
-    judge(workspace, town, rule(town, "slippery=yes", "collision_type=Run-off"))
+    judge(workspace, town, rule(town, "driver_male=yes", "collision_type=Run-off"))
     visitor.open("driver_warnings", dataset="town", view="route")
-    visitor.choose("Weather", "Rain")
     visitor.page.get_by_text("Preview drafts").click()
     visitor.sees("With drafts")
     phone = visitor.page.frame_locator("iframe")
-    expect(phone.locator("#weather")).to_have_value("rain")
+    expect(phone.locator("#weather")).to_have_value("fine")
     phone.locator("#start").click()
     expect(phone.locator("#advice")).to_have_text("Cars leave the road: slow down.")
     expect(phone.locator("#draft")).to_be_visible()

@@ -2,6 +2,8 @@ from datetime import time
 
 import pytest
 
+from blackspot.alerts.settings import Settings
+from blackspot.workflows.warnings.saved import save_settings, saved_settings
 from tests.alerts.town import BEND, NOON, imported, judge, rows, rule
 
 
@@ -39,9 +41,26 @@ def test_an_approved_rule_that_cannot_be_told_is_explained(open_page, workspace,
 def test_the_other_views_open(open_page, town):
     assert len(open_page("driver_warnings", dataset="town", view="route").dataframe[0].value) >= 3
     assert "too few years" in open_page("driver_warnings", dataset="town", view="later").info[0].value
-    app = open_page("driver_warnings", dataset="town", view="publish")
-    next(box for box in app.text_input if "hosted" in box.label).set_value("www.example.org").run()
+
+
+def save(app, **typed):
+    for word, value in typed.items():
+        next(box for box in (*app.text_input, *app.number_input) if word in box.label).set_value(value)
+    return next(button for button in app.button if button.label == "Save").click().run()
+
+
+def test_settings_outlast_the_visit_and_a_faulty_one_is_not_saved(open_page, workspace, town):
+    wording = '[en.advice]\nslow = "Ease off."'
+    save_settings(workspace, "town", Settings(wording=wording))
+    app = save(open_page("driver_warnings", dataset="town", view="publish"), hosted="www.example.org", spots=2)
     assert "cannot host the site" in app.error[0].value
+    assert saved_settings(workspace, "town").top == 100
+    save(app, hosted="https://example.org/w")
+    assert saved_settings(workspace, "town") == Settings(top=2, address="https://example.org/w", wording=wording)
+    later = open_page("driver_warnings", dataset="town")
+    assert later.dataframe[0].value["The phone says"].str.startswith("Ease off.").tolist() == [True, True]
+    later.checkbox[-1].uncheck()
+    assert save(later).dataframe[0].value["The phone says"][0].startswith("Slow down.")
 
 
 @pytest.mark.parametrize(

@@ -115,6 +115,8 @@ def draw_up(selection: Selection, settings: Settings, claims: Sequence[Judged], 
         else:
             if len(judged.wording) > LONGEST_SPOKEN:
                 remarks[judged] = f"The experts' wording is over {LONGEST_SPOKEN} characters, so the template is used."
+            elif judged.wording:
+                remarks[judged] = "It is in an expert's own words. Check that they name no person, date or one crash."
     tellings.sort(key=lambda telling: telling.precedence)
     sites = ground.kept({site for telling in tellings for site in telling.sites})
     told = Counter(telling.judged for telling in tellings for _ in telling.sites)
@@ -152,17 +154,24 @@ def _tellings(judged: Judged, reading: Reading, ground: Ground) -> list[_Telling
         if not sites:
             raise UntellableError(f"No spot is the kind of place that it is about ({condition.variable.label}).")
     # The claim's place is already among the sites, whose own crashes are counted.
-    bearing = records_of(claim.changed(place=None), version).at("crash").among(ground.crashes_of(sites))
+    records = records_of(claim.changed(place=None), version).among(ground.crashes_of(sites))
+    alternatives = [
+        {hazard: coded_table(records.meeting(condition).at("crash"), []).crashes for hazard, condition in term.items()}
+        for term in reading.alternatives
+    ]
     names_a_type = any(term.column == "collision_type" for term in terms_of(claim))
     looks = version.has("collision_type") and not names_a_type and claim.kind != "spot"
-    table = coded_table(bearing, ["collision_type"] if looks else [])
+    table = coded_table(records.at("crash"), ["collision_type"] if looks else [])
     when = reading.when or ({"level": (str(RAISED), str(HIGH))} if claim.kind == "spot" else {})
     by_hazards: dict[tuple[Hazard, ...], list[Site]] = defaultdict(list)
     for site in sites:
         own: Crashes = site.holding(table.crashes)
-        if may_be_told(len(own)):
+        rare = {
+            h for term in alternatives for h, crashes in term.items() if not may_be_told(len(site.holding(crashes)))
+        }
+        if may_be_told(len(own)) and all(term.keys() - rare for term in alternatives):
             types = [table.states[0][code] for code in table.codes[table.crashes.searchsorted(own), 0]] if looks else []
-            hazards = dict.fromkeys([*reading.hazards, *_likely(types)])
+            hazards = dict.fromkeys([*(hazard for hazard in reading.hazards if hazard not in rare), *_likely(types)])
             by_hazards[tuple(sorted(hazards, key=lambda hazard: hazard.key == "serious"))].append(site)  # advice first
     if not by_hazards:
         where = "there" if claim.place else "at any one spot"

@@ -69,10 +69,14 @@ class UntellableError(Exception):
 
 @dataclass
 class Reading:
-    """Each of `ground` is a condition that most of a spot's crashes must meet, and which of them are asked."""
+    """Each of `ground` is a condition that most of a spot's crashes must meet, and which of them are asked.
+
+    For a term that names several `hazards`, `alternatives` has the condition that picks out the crashes of each.
+    """
 
     when: When = field(default_factory=dict)
     hazards: list[Hazard] = field(default_factory=list)
+    alternatives: list[dict[Hazard, Condition]] = field(default_factory=list)
     ground: list[tuple[Condition, tuple[Condition, ...]]] = field(default_factory=list)
 
     def narrow(self, fact: Fact, values: list[str], named: str) -> None:
@@ -113,7 +117,11 @@ def read(claim: Claim, version: Version) -> Reading:
         elif _names_the_driver(term, terms):
             continue  # it holds for whoever uses the page
         else:
-            reading.hazards += _hazards(term, version, named)
+            hazards = _hazards(term, version, named)
+            reading.hazards += hazards
+            if len(hazards) > 1:
+                stored = term.changed(name=column, grouped=None)
+                reading.alternatives.append({h: stored.changed(values=own).on(version) for h, own in hazards.items()})
     return reading
 
 
@@ -165,13 +173,16 @@ def _check_it_is_the_drivers(term: Term, terms: list[Term], version: Version, na
         raise UntellableError(f"“{named}” is about someone who was not driving a car.")
 
 
-def _hazards(term: Term, version: Version, named: str) -> list[Hazard]:
+def _hazards(term: Term, version: Version, named: str) -> dict[Hazard, list[str]]:
+    """With the stored values that call for each."""
     column = term.column
     if column.startswith(("injured_driver_", "casualty_")) and field_named(column).kind == "flag":
         raise UntellableError(f"“{named}” {_ONLY_THE_HURT}.")
     if not describes_crashes(column):
         raise UntellableError(f"A phone cannot know “{named}”.")
-    found = [hazard_of(column, value) for value in _among(term, _recorded(version, term, column))]
+    found: dict[Hazard | None, list[str]] = {}
+    for value in _among(term, _recorded(version, term, column)):
+        found.setdefault(hazard_of(column, value), []).append(value)
     if not found or None in found:
         raise UntellableError(f"“{named}” names no danger that a driver could be warned of.")
-    return [hazard for hazard in found if hazard]
+    return {hazard: values for hazard, values in found.items() if hazard}

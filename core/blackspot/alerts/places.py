@@ -14,6 +14,7 @@ from blackspot.records.fields import field_named
 from blackspot.records.selection import Selection
 from blackspot.review.claims import Claim, Place, Term, spot_claim
 from blackspot.review.queue import is_the_same
+from blackspot.rules.wording import briefly
 from blackspot.spots.extents import Circle, Crashes, MapSquare, Outline, Whereabouts
 from blackspot.spots.find import find_spots
 from blackspot.store.arrays import placing, require_places
@@ -90,6 +91,8 @@ class Ground:
             "Crashes with no position": counts.crashes - counts.located,
         }
         self.notes = [f"{what}, left out: {count:,}." for what, count in left_out.items() if count]
+        if conditions := selection.filter.conditions:
+            self.notes.insert(0, f"Only some crashes are used: {briefly(conditions)}.")
 
     def site_at(self, place: Place) -> Site:
         """The site that is this place by the register's own test, or else a new one."""

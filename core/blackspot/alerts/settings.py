@@ -1,6 +1,7 @@
 """What the publisher of a warning site may choose."""
 
 import re
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, field_validator
@@ -11,14 +12,14 @@ OPEN_METEO, NO_WEATHER = "https://api.open-meteo.com/v1/forecast", "off"
 # Browsers give a page the position only over HTTPS or from their own computer. The origin goes into the page's
 # Content-Security-Policy, so it is held to characters that mean nothing there.
 _ADDRESS = re.compile(r"(https://[a-z0-9][a-z0-9.-]*|http://(localhost|127\.0\.0\.1))(:\d{1,5})?([/?][!-~]*)?", re.I)
-
-
-def is_secure_address(address: str) -> bool:
-    return _ADDRESS.fullmatch(address) is not None
+_LONGEST_ADDRESS = 300  # a denser QR code is hard to scan from a card
 
 
 class Settings(Document):
-    """With no `title` or `time_zone`, they are the dataset's. `wording` is TOML that amends the templates."""
+    """With no `title` or `time_zone`, they are the dataset's. `wording` is TOML that amends the templates.
+
+    `address` is where the site is hosted, for its QR code.
+    """
 
     top: int = 100
     radius_m: float = 50
@@ -27,6 +28,31 @@ class Settings(Document):
     weather: str = OPEN_METEO
     wording: str = ""
     experts_language: str = "en"
+    address: str = ""
+
+    @property
+    def words(self) -> str:
+        weather = (
+            f"weather from {urlsplit(self.weather).hostname}" if self.weather != NO_WEATHER else "no weather service"
+        )
+        parts = [
+            f"up to {self.top:,} spots of {self.radius_m:g} m",
+            self.title and f"the name “{self.title}”",
+            self.time_zone and f"the time of {self.time_zone}",
+            weather,
+            self.wording and "your own wording",
+        ]
+        return f"Settings: {', '.join(filter(None, parts))}."
+
+    @field_validator("address")
+    @classmethod
+    def _can_host_it(cls, address: str) -> str:
+        if address and (not _ADDRESS.fullmatch(address) or len(address) > _LONGEST_ADDRESS):
+            raise ValueError(
+                f"“{address}” cannot host the site. Phones give their position only to an https:// address; write it "
+                f"in full, in at most {_LONGEST_ADDRESS} characters, with no spaces or accents"
+            )
+        return address
 
     @field_validator("time_zone")
     @classmethod
@@ -41,6 +67,6 @@ class Settings(Document):
     def _is_a_service(cls, address: str) -> str:
         if address.lower() == NO_WEATHER:
             return NO_WEATHER
-        if not is_secure_address(address) or "#" in address:
+        if not _ADDRESS.fullmatch(address) or "#" in address:
             raise ValueError(f"“{address}” is not a weather service. Give an https:// address, or {NO_WEATHER}")
         return address

@@ -34,7 +34,7 @@ _INK, _AMBER = "#1B1F24", "#E69F00"
 def page(pack: Pack, settings: Settings, made: date, replay: Mapping[str, object] | None = None) -> str:
     """With `replay`, the same page is fed a route in place of the phone's GPS and clock, and makes no request."""
     weather = None if replay or settings.weather == NO_WEATHER else service(settings.weather, pack.centre)
-    data = pack.model_dump(mode="json", exclude_defaults=True) | {
+    data = _with_sayings_pooled(pack) | {
         "made": made.isoformat(),
         "weather": weather,
         "weather_kinds": list(KINDS),
@@ -92,6 +92,15 @@ def write_site(files: Mapping[str, bytes], folder: Path) -> None:
     for name, content in files.items():
         with replacing(folder / name) as sink:
             sink.write(content)
+
+
+def _with_sayings_pooled(pack: Pack) -> dict[str, object]:
+    """Many rules say the same, in every language, so each rule's `say` becomes a position in `sayings`."""
+    data = pack.model_dump(mode="json", exclude_defaults=True)
+    positions: dict[str, int] = {}
+    for rule in data["rules"]:
+        rule["say"] = positions.setdefault(json.dumps(rule["say"]), len(positions))
+    return data | {"sayings": list(map(json.loads, positions))}
 
 
 def _source(name: str) -> str:

@@ -18,6 +18,7 @@ TEMPLATES = FOLDER / "wording.toml"
 LONGEST_TEXT = 300
 LONGEST_SPOKEN = 160  # about ten seconds of speech, by when the spot is reached
 _SLIPPERY = {"wet", "rain", "snow", "ice"}
+_NO_ADVICE = {"serious", "single", "pile_up"}  # their templates say what happens, and not what to do
 
 Texts = dict[str, dict[str, str]]
 
@@ -100,14 +101,21 @@ class Wording:
     def of_rule(self, when: When, hazards: Iterable[Hazard], own_words: dict[str, str]) -> dict[str, Message]:
         """`own_words` are an expert's, by language, and take the place of the advice."""
         dangers, reasons, said = list(hazards), _reasons(when), {}
+        if all(hazard.key in _NO_ADVICE for hazard in dangers):
+            dangers.insert(0, Hazard("slow"))
         for code, texts in self.languages.items():
             advice = " ".join(texts["advice"][hazard.key].replace("{}", hazard.text) for hazard in dangers)
             listed = ", ".join(texts["reason"][key] for key in reasons)
             said[code] = Message(
-                advice=own_words.get(code) or advice or texts["advice"]["slow"],
+                advice=_as_a_sentence(own_words.get(code, "")) or advice,
                 reason=listed and texts["reason"]["applies"].replace("{}", listed),
             )
         return said
+
+
+def _as_a_sentence(words: str) -> str:
+    """Without a full stop, speech runs on into the reason."""
+    return f"{words}." if words[-1:].isalnum() else words
 
 
 def _reasons(when: When) -> list[str]:
@@ -115,12 +123,14 @@ def _reasons(when: When) -> list[str]:
         "weather": "slippery" if set(when.get("weather", ())) <= _SLIPPERY else "weather",
         "light": "dark" if when.get("light") == ("dark",) else "time",
         "month": "season",
-        "day": "time",
+        "day": "day",
         "hour": "time",
         "age": "driver",
         "sex": "driver",
         "visitor": "visitor" if when.get("visitor") == ("yes",) else "driver",
     }
+    if "hour" in when:
+        del keys["day"]  # "at this time" covers it, in fewer seconds
     return list(dict.fromkeys(key for fact, key in keys.items() if fact in when))
 
 

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
-from blackspot.cli.options import Dates, GroupingName, Json, Name, Radius, Top, Where, WorkspaceFolder, Years, selected
+from blackspot.cli.options import Dates, GroupingName, Json, Name, Where, WorkspaceFolder, Years, selected
 from blackspot.cli.output import note, print_json, say
 
 QR_CODE = "warnings-qr-code.png"
@@ -12,14 +12,15 @@ QR_CODE = "warnings-qr-code.png"
 def run(
     name: Name,
     out: Annotated[Path, Option(help="The folder to write the site to.")],
-    top: Top = 100,
-    radius: Radius = 50,
-    title: Annotated[str, Option(help="The name that drivers see. Default: the dataset's.")] = "",
-    time_zone: Annotated[str, Option(help="An IANA name. Default: the zone where the crashes are.")] = "",
-    weather: Annotated[str | None, Option(help="A service's address, or off. Default: Open-Meteo.")] = None,
+    top: Annotated[int | None, Option(help="How many black spots. At first, 100.")] = None,
+    radius: Annotated[float | None, Option(help="A black spot's radius in metres. At first, 50.")] = None,
+    title: Annotated[str | None, Option(help="The name that drivers see. At first, the dataset's.")] = None,
+    time_zone: Annotated[str | None, Option(help="An IANA name. At first, the zone where the crashes are.")] = None,
+    weather: Annotated[str | None, Option(help="A service's address, or off. At first, Open-Meteo.")] = None,
     wording: Annotated[Path | None, Option(help="A .toml file that amends the templates.")] = None,
-    experts_language: Annotated[str, Option(help="The language that experts wrote their wording in.")] = "en",
+    experts_language: Annotated[str | None, Option(help="The language of experts' wording. At first, en.")] = None,
     address: Annotated[str | None, Option(help=f"Where the site will be hosted; writes {QR_CODE}.")] = None,
+    reset: Annotated[bool, Option("--reset", help="Forget the saved settings.")] = False,
     years: Years = None,
     dates: Dates = None,
     where: Where = None,
@@ -27,28 +28,36 @@ def run(
     workspace: WorkspaceFolder = None,
     as_json: Json = False,
 ) -> None:
-    """Write the site that warns drivers on their phones."""
+    """Write the site that warns drivers on their phones.
+
+    Settings are saved with the dataset, and shared with the Driver warnings page. The choice of crashes is not.
+    """
     from dataclasses import asdict
 
-    from blackspot.alerts.settings import OPEN_METEO, Settings
+    from blackspot.alerts.settings import Settings
     from blackspot.alerts.wording import read_amendments
     from blackspot.store.export import about, replacing
     from blackspot.store.workspace import Workspace
     from blackspot.workflows.warnings.publishing import judged_claims, publish, qr_code
+    from blackspot.workflows.warnings.saved import save_settings, saved_settings
     from blackspot.workflows.warnings.trial import trial_of
 
-    settings = Settings.checked(
-        top=top,
-        radius_m=radius,
-        title=title,
-        time_zone=time_zone,
-        weather=weather or OPEN_METEO,
-        wording=read_amendments(wording) if wording else "",
-        experts_language=experts_language,
-    )
-    code = qr_code(address) if address else None
+    given = {
+        "top": top,
+        "radius_m": radius,
+        "title": title,
+        "time_zone": time_zone,
+        "weather": weather,
+        "wording": wording and read_amendments(wording),
+        "experts_language": experts_language,
+        "address": address,
+    }
     selection, opened = selected(workspace, name, years, dates, where, grouping), Workspace.open(workspace)
+    earlier = Settings() if reset else saved_settings(opened, selection.version.dataset)
+    settings = earlier.changed(**{key: value for key, value in given.items() if value is not None})
+    code = qr_code(settings.address) if settings.address else None
     published = publish(opened, selection, settings, out)
+    save_settings(opened, selection.version.dataset, settings)
     if code:
         with replacing(out / QR_CODE) as sink:
             sink.write(code)
@@ -71,10 +80,10 @@ def run(
                 ],
                 "notes": plan.notes,
                 "trial": trial and asdict(trial),
-                "selection": about(selection, top=top, radius_m=radius),
+                "selection": about(selection, top=settings.top, radius_m=settings.radius_m),
             }
         )
     else:
         rules = f"{told:,} of {len(plan.accounts):,}" if plan.accounts else "none, so it warns by place and time alone"
         say(f"Wrote the site to {out}. Spots: {len(plan.pack.spots):,}. Approved rules in it: {rules}.")
-        say(*([trial.words] if trial else []), "Copy the folder to any HTTPS host.")
+        say(plan.settings.words, *([trial.words] if trial else []), "Copy the folder to any HTTPS host.")

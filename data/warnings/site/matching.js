@@ -29,7 +29,7 @@ function alertAt(pack, spot, facts) {
   const known = { ...facts, level };
   const fits = (number) => Object.entries(pack.rules[number].when).every(([fact, any]) => any.includes(known[fact]));
   const rule = (spot.rules ?? []).find(fits) ?? null;
-  const say = rule === null ? pack.by_level[level] : pack.rules[rule].say;
+  const say = rule === null ? pack.by_level[level] : pack.sayings[pack.rules[rule].say];
   return say ? { rule, level: Number(level), say } : null;
 }
 

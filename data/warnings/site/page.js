@@ -1,6 +1,7 @@
 // The two screens: the driver's answers, and then the drive. Every text is set as text, never as markup.
 
 const GPS_PATIENCE_MS = 15_000;
+const RED_LIGHT_MS = 90_000; // some phones report nothing while they stand still
 const CARD_S = [8, 20];
 const QUESTIONS = ["language", "age", "sex", "visitor", "weather"];
 
@@ -26,6 +27,10 @@ function factsNow() {
 
 function showLight() {
   document.documentElement.classList.toggle("night", factsNow().light !== "daylight");
+}
+
+function showWeather() {
+  element("conditions").textContent = word(weatherNow() ? `weather_${weatherNow()}` : "no_weather");
 }
 
 function translate() {
@@ -74,7 +79,8 @@ function warn(alert) {
 
 function onFix(fix) {
   if (!drive || !isGood(fix) || drive.state === "hidden") return;
-  drive.fixedAt = device.now();
+  const standing = Number.isFinite(fix.coords.speed) && fix.coords.speed < PARKED_BELOW;
+  drive.lostAt = device.now() + (standing ? RED_LIGHT_MS : GPS_PATIENCE_MS);
   const alert = drive.approach.next(fix, factsNow());
   setState(drive.approach.covered ? "watching" : "outside");
   if (alert) warn(alert);
@@ -92,10 +98,10 @@ function tick() {
   showLight();
   if (!drive) return;
   const now = device.now();
-  if (drive.state !== "hidden" && now - drive.fixedAt > GPS_PATIENCE_MS) setState("lost");
+  if (drive.state !== "hidden" && now > drive.lostAt) setState("lost");
   if (now > drive.cardUntil || drive.state === "lost") showCard(false);
-  if (answer("weather") === "automatic") weather.refresh(now);
-  element("conditions").textContent = word(weatherNow() ? `weather_${weatherNow()}` : "no_weather");
+  if (answer("weather") === "automatic") weather.refresh(now).then(showWeather);
+  showWeather();
 }
 
 async function keepAwake() {
@@ -113,7 +119,7 @@ async function keepAwake() {
 function start() {
   voice ??= new Voice((mute) => (element("no_voice").hidden = !mute));
   if (!device.gps) return showProblem("insecure");
-  drive = { approach: new Approach(pack), fixedAt: device.now(), cardUntil: 0 };
+  drive = { approach: new Approach(pack), lostAt: device.now() + GPS_PATIENCE_MS, cardUntil: 0 };
   element("problem").hidden = element("setup").hidden = true;
   element("driving").hidden = false;
   voice.say(word("started"), answer("language"), true);
@@ -134,7 +140,7 @@ function stop() {
 function onVisibility() {
   if (!drive) return;
   if (document.hidden) return setState("hidden");
-  drive.fixedAt = device.now();
+  drive.lostAt = device.now() + GPS_PATIENCE_MS;
   element("state").textContent = word("searching");
   drive.state = element("status").dataset.state = "resuming";
   keepAwake();

@@ -1,4 +1,4 @@
-"""The driver, the moment and the site's settings."""
+"""The driver and the moment."""
 
 from datetime import date, datetime, time
 from zoneinfo import ZoneInfo
@@ -6,49 +6,12 @@ from zoneinfo import ZoneInfo
 import streamlit as st
 
 from blackspot.alerts.matching import Situation
-from blackspot.alerts.settings import NO_WEATHER, OPEN_METEO, Settings
-from blackspot.alerts.wording import TEMPLATES, Wording, amendments_in
+from blackspot.alerts.settings import Settings
+from blackspot.alerts.wording import Wording
 from blackspot.records.fields import FIELDS
-from blackspot.records.version import Version
-from blackspot.spots.find import MOST_SPOTS, RADIUS_LIMITS_M
 from blackspot.ui.cache import cached
-from blackspot.ui.downloads import download_file
-from blackspot.workflows.local_time import time_zone
-from blackspot.workflows.warnings.publishing import with_zone
 
 _NOT_KNOWN = "Not known"
-
-
-def site_settings(version: Version) -> Settings:
-    own, usual = f"warnings:{version.dataset}", Settings()
-    with st.popover("Settings", icon=":material/tune:", type="tertiary"):
-        left, right = st.columns(2)
-        top = left.number_input("Number of spots", 1, MOST_SPOTS, usual.top)
-        least_m, most_m = map(int, RADIUS_LIMITS_M)
-        radius_m = right.number_input("Radius in metres", least_m, most_m, int(usual.radius_m), step=10)
-        title = left.text_input("Name that drivers see", key=f"{own}:title", placeholder=version.dataset, max_chars=60)
-        zone = right.text_input("Time zone", key=f"{own}:zone", placeholder=time_zone(version))
-        weather = st.text_input(
-            f"Weather service, or {NO_WEATHER}",
-            OPEN_METEO,
-            help="Open-Meteo is free for non-commercial use only. A firm needs its paid address, or its own server.",
-        )
-        upload = st.file_uploader("Your own wording", type="toml", max_upload_size=1)
-        download_file("Templates to edit", TEMPLATES.read_bytes, "wording", "toml", details={}, records=False)
-        place = st.container()
-    wording = amendments_in(upload.name, upload.getvalue()) if upload else ""
-    names = language_names(wording)
-    experts = place.selectbox("Language that experts wrote in", names, format_func=names.__getitem__)
-    chosen = Settings.checked(
-        top=top,
-        radius_m=radius_m,
-        title=title.strip(),
-        time_zone=zone.strip(),
-        weather=weather.strip() or NO_WEATHER,
-        wording=wording,
-        experts_language=experts,
-    )
-    return with_zone(chosen, version)
 
 
 def language_names(wording: str) -> dict[str, str]:

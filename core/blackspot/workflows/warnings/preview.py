@@ -85,9 +85,9 @@ def response_table(found: Sequence[Response]) -> pd.DataFrame:
 
 
 def account_table(plan: Plan) -> pd.DataFrame:
-    """Claims that cannot be told come first, since they are what needs attention."""
+    """Approved claims come first, and first of them those that cannot be told, since they are what needs attention."""
     rows = []
-    for account in sorted(plan.accounts, key=lambda account: bool(account.spots)):
+    for account in sorted(plan.accounts, key=lambda a: (a.judged.status != "approved", bool(a.spots))):
         rules = [rule for rule, source in zip(plan.pack.rules, plan.sources, strict=True) if source is account.judged]
         said = " / ".join(dict.fromkeys(rule.say[plan.settings.experts_language].advice for rule in rules))
         status = "Approved" if account.judged.status == "approved" else DRAFT

@@ -8,17 +8,14 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from blackspot.alerts.building import Judged, Plan, draw_up
-from blackspot.alerts.settings import Settings, is_secure_address
+from blackspot.alerts.settings import Settings
 from blackspot.alerts.site import site_files, write_site
-from blackspot.errors import ChoiceError
 from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.review.register import register
 from blackspot.store import audit
 from blackspot.store.workspace import Workspace
 from blackspot.workflows.local_time import time_zone
-
-_LONGEST_ADDRESS = 300  # a denser code is hard to scan from a card
 
 
 @dataclass(frozen=True)
@@ -64,11 +61,6 @@ def qr_code(address: str) -> bytes:
     """A PNG, large enough to print, that opens the site where it is hosted."""
     import segno
 
-    if not is_secure_address(address) or len(address) > _LONGEST_ADDRESS:
-        raise ChoiceError(
-            f"“{address}” cannot host the site. Phones give their position only to an https:// address; write it in "
-            f"full, in at most {_LONGEST_ADDRESS} characters, with no spaces or accents."
-        )
     sink = io.BytesIO()
     segno.make_qr(address, error="q").save(sink, kind="png", scale=20)
     return sink.getvalue()
