@@ -43,3 +43,8 @@ def test_the_wheel_runs_the_dashboard_from_another_folder(tmp_path):
         visitor.go_to("Black spots")
         visitor.sees("Its crashes")
         assert visitor.outside_requests == []
+
+        publish = [*command, "publish", "demo", "--top", "5", "--out", "phone", "--workspace", "empty"]
+        subprocess.run(publish, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)}, check=True)
+        visitor.page.goto((tmp_path / "phone" / "index.html").as_uri())
+        expect(visitor.page.locator("#start")).to_have_text("Start")
