@@ -5,10 +5,11 @@ import pytest
 from blackspot.alerts.matching import Situation
 from blackspot.alerts.routes import demo_route, read_route
 from blackspot.errors import FileError
-from blackspot.report.rendering import as_html
+from blackspot.report.rendering import as_html, as_pdf
 from blackspot.report.route_sheet import route_sheet
 from blackspot.workflows.warnings.preview import Drive
 from tests.alerts.town import BEND, GATE, LONGITUDE, RUSH, SQUARE, plan_of
+from tests.report.reading import pages
 
 THERE_AND_BACK = [[LONGITUDE, latitude] for latitude in (BEND - 0.009, SQUARE + 0.009, BEND - 0.009)]
 LINE = {"type": "LineString", "coordinates": THERE_AND_BACK}
@@ -39,6 +40,7 @@ def test_hazards_are_listed_in_order_for_each_pass(town, data):
     assert [round(plan.sites[r.spot].at[1], 3) for _, r in drive.passed()] == [BEND, SQUARE, SQUARE, BEND]
     sheet = as_html(route_sheet(drive, "")).decode()
     assert (sheet.count("Slow down."), "<b>way" in sheet) == (4, False)
+    assert pages(as_pdf(route_sheet(drive, ""))) == 1
 
 
 def test_each_spot_is_judged_at_the_time_it_is_reached(town):

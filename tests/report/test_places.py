@@ -49,6 +49,7 @@ def test_thinly_spread_crashes_get_a_wider_radius_unless_one_is_chosen(workspace
     report = briefing(workspace, crashes, PLACES)
     assert [row[2] for row in next(blocks(section(report, "sites").blocks, Table)).rows] == ["5"] * 10
     assert "radius 250 m" in report.made_from["sites"]
+    assert "Each site reaches 250 m from its centre." in section(report, "sites").finding
     assert "sites" not in briefing(workspace, crashes, PLACES.changed(radius_m=50)).made_from["sections"]
 
 

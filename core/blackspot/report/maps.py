@@ -33,7 +33,7 @@ TRACES = "Grey is all crashes on record, smoothed more widely."
 _ENOUGH_OF_ALL, _ENOUGH_AT_A_SITE = 0.75, 0.4  # of the heat; if less may be shown, it is smoothed more widely
 _PIXELS_ACROSS = 900
 _ENOUGH_AROUND, _FURTHER = 40, 4  # with fewer crashes and no roads to draw, a site's map reaches further
-_CROWD, _CROWDED_WITHIN = 4, 0.12  # so many numbers within this share of the map get a close-up
+_CROWD, _CROWDED_WITHIN = 4, (0.03, 0.12)  # so many numbers within such a share of the map get a close-up
 _AROUND_A_SITE_M, _SITE_SMOOTHINGS_M = 700, (40, 80, 160)
 _TRACES_WIDER, _TRACES_RGB = 2, (0xDD, 0xE1, 0xE6)
 _PAIRED_MM = (84, 104)
@@ -114,7 +114,9 @@ def numbered(crashes: Selection, markers: tuple[Label, ...]) -> tuple[Map, ...]:
     whole = overview(crashes).map
     places = np.array([(own.longitude, own.latitude) for own in markers]).reshape(-1, 2)
     flat = places * (math.cos(math.radians(whole.frame[1])), 1) * METRES_A_DEGREE
-    near = np.linalg.norm(flat[:, None] - flat, axis=2) <= _CROWDED_WITHIN * _span_m(whole.frame)
+    apart = np.linalg.norm(flat[:, None] - flat, axis=2) / _span_m(whole.frame)
+    tight, loose = (apart <= share for share in _CROWDED_WITHIN)
+    near = tight if tight.sum(axis=1).max(initial=0) > max(_CROWD, len(markers) / 2) else loose
     if near.sum(axis=1).max(initial=0) < _CROWD:
         return (replace(whole, markers=markers),)
     crowd = near[near.sum(axis=1).argmax()]

@@ -45,7 +45,7 @@ def circumstances_section(scope: Scope) -> Section:
         raise MissingDataError("No circumstances are recorded.")
     blocks = [block for slide in slides for block in slide]
     blocks += [note(*said)] if (said := caveats(scope.impersonal, tables)) else []
-    finding = " ".join(findings) or "These are the commonest circumstances."
+    finding = " ".join(findings)
     return Section("circumstances", SECTIONS["circumstances"], period(crashes), finding, tuple(blocks), tuple(slides))
 
 

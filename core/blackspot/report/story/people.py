@@ -97,7 +97,7 @@ def _breakdown(scope: Scope, records: Selection, name: str) -> tuple[Table, str,
     whole, known = sum(cells[0]), cells[0][: len(labels) - (labels[-1] == field.word(UNKNOWN))]
     who, most = f"{whole:,} {kinds[next(iter(counted))][1]}", known.index(max(known))
     # To call a group the largest would say something of those that are withheld.
-    if None in columns[0] or name not in _GROUPS or not known[most]:
+    if None in columns[0] or name not in _GROUPS or not may_be_told(known[most]):
         return table, who, []
     unknown = f", with {1 - sum(known) / whole:.0%} unknown" if sum(known) < _WELL_RECORDED * whole else ""
     shares = [f"{count / whole:.0%}" for count in known]

@@ -131,7 +131,9 @@ def sites_section(workspace: Workspace, scope: Scope, worst: WorstSites) -> Sect
     graded = not scope.guarded and _graded(scope, screening)
     columns: dict[str, float] = {"Rank": 0, "Place": 1, "Crashes": 0} | ({graded: 0} if graded else {})
     rows: list[list[object]] = [[s.rank, s.name, s.crashes, *([s.ksi] if graded else [])] for s in worst.spots]
-    finding = _first_site(worst)
+    finding, radius_m = _first_site(worst), screening.spot_list.radius_m
+    if _is_by_discs(screening) and radius_m > Listing().radius_m:
+        finding += f" Each site reaches {metres(radius_m)} from its centre."
     said = [_how_ranked(screening), f"Sites with fewer than {FEWEST} crashes are not listed."]
     after: list[Block] = []
     if not scope.guarded:
