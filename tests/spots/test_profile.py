@@ -62,3 +62,9 @@ def test_a_junction_has_two_roads_and_namesakes_say_where_they_are(dataset):
         "A58, Harehills (300 m east)",
         "A58, Harehills (2.0 km west)",
     ]
+
+
+def test_one_crash_does_not_name_a_large_spot(dataset):
+    rows = crashes_at(0, 9, area="Centre") + crashes_at(0, 1, area="Centre", road_name="A1")
+    rows += crashes_at(1000, 2, area="Hills") + crashes_at(1000, 1, area="Hills", road_name="B2")
+    assert spot_names(find_spots(dataset(rows))) == {1: "Centre", 2: "B2, Hills"}

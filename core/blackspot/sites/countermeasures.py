@@ -90,7 +90,7 @@ def restore_countermeasures(workspace: Workspace) -> None:
 def prompts(
     survey: Survey, here: Rows, peers: Rows, patterns: Sequence[Pattern], measures: Iterable[Countermeasure]
 ) -> tuple[Prompt, ...]:
-    """The rows that are part of a pattern, and then those that are merely commoner than at comparable sites."""
+    """Rows that are part of a pattern, then others that are well above comparable sites. None is below those."""
     telling = {condition for pattern in patterns for condition in pattern.conditions.items()}
     found = []
     for measure in measures:
@@ -100,7 +100,7 @@ def prompts(
         in_a_pattern = any((name, value) in telling for name, values in wanted for value in values)
         # A pattern of single vehicles that is really one of pedestrians says nothing of running off the road.
         in_a_pattern &= 2 * crashes > _count(survey, wanted, [], here)[0]
-        if crashes >= LEAST_CRASHES and (in_a_pattern or crashes >= LEAST_RATIO * (share or 0) * recorded):
+        if crashes >= max(LEAST_CRASHES, (1 if in_a_pattern else LEAST_RATIO) * (share or 0) * recorded):
             found.append(Prompt(measure, crashes, recorded, share, in_a_pattern))
     return tuple(sorted(found, key=lambda p: (not p.in_a_pattern, (p.share_at_peers or 0) * p.recorded - p.crashes)))
 

@@ -19,6 +19,7 @@ from blackspot.store.arrays import coded_table
 
 _FIELDS = ("road_name", "area", "road_class")
 _SECOND_ROAD_SHARE = 0.2
+_NAMED_BY_ONE = 5  # in a larger spot, a road that only one crash gives may be a slip of the keyboard
 _JUNCTION_M = 30
 _COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
 
@@ -38,6 +39,8 @@ def names_for(selection: Selection, shapes: Sequence[Shape], members: Sequence[C
         codes = table.codes[table.crashes.searchsorted(crashes)].T.tolist()
         for field, states, own in zip(table.fields, table.states, codes, strict=True):
             seen[field.name].update(field.word(states[code]) for code in sorted(own) if states[code] != UNKNOWN)
+        if len(crashes) > _NAMED_BY_ONE:
+            seen["road_name"] = Counter({name: times for name, times in seen["road_name"].items() if times > 1})
         names.append(_name(shape, seen, routes))
     return made_distinct(names, [(shape.longitude, shape.latitude) for shape in shapes])
 

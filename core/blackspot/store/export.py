@@ -131,7 +131,7 @@ def write_geojson(records: pa.RecordBatchReader, sink: BinaryIO, details: About,
     for batch in records:
         for row in batch.to_pylist():
             position = [row[name] for name in ("longitude", "latitude")]
-            geometry = None if None in position else {"type": "Point", "coordinates": position}
+            geometry: object = None if None in position else {"type": "Point", "coordinates": position}
             if shapes and (wkt := row.pop(shapes, None)):
                 geometry = _geometry(wkt)
             feature = {"type": "Feature", "geometry": geometry, "properties": row}
