@@ -20,6 +20,8 @@ from blackspot.store.selecting import select
 
 
 def run(data: Path | None) -> None:
+    if not data:
+        print("Skipped: it needs the folder that holds leeds/ and gb_2015/.")
     with empty_workspace() as workspace:
         if data and (data / "leeds").is_dir():
             leeds, study = import_files(workspace, [data / "leeds"], "leeds"), named(workspace, Grouping, "leeds-study")
