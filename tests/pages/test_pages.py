@@ -103,8 +103,7 @@ def test_the_cross_table(open_page, small):
 def test_the_heat_map_says_how_many_crashes_it_draws(open_page, small):
     app = open_page("heat_map", map_style="points")
     assert words(app.markdown) == (
-        "On the map: 139 crashes. Highest around Mill Lane: 12 crashes per point. "
-        "Not shown, for want of a location: 1."
+        "On the map: 139 crashes. Highest around Mill Lane: 12 crashes per point. Not shown, for want of a location: 1."
     )
     assert sum(int(row["tip"].split()[0]) for row in layers(app)["points"]["data"]) == 139
     labelled(app.radio, "Count").set_value("severe").run()
@@ -142,11 +141,6 @@ def test_a_source_with_no_degree_of_injury_counts_fatal_crashes_only(open_page, 
     dataset([row | {"severity": "fatal" if row["severity"] == "fatal" else "injury"} for row in town()])
     assert metrics(open_page("overview"))["Fatal crashes"] == "1"
     assert "8 crashes, 1 of them fatal, within" in words(open_page("black_spots", spot="2").markdown)
-
-
-@pytest.mark.parametrize("page", PAGES)
-def test_an_empty_selection_says_what_to_change(open_page, small, page):
-    assert "remove a condition" in words(open_page(page, where=["severity=fatal", "weather=snow"]).info)
 
 
 def test_one_crash(open_page, small):

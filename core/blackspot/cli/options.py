@@ -28,7 +28,7 @@ Method = Annotated[
 ]
 RankBy = Annotated[str, Option(help="score, crashes, ksi, weighted, expected, excess, rate or visitors.")]
 Weights = Annotated[str, Option(help="Of fatal, serious and slight crashes.")]
-Seed = Annotated[int, Option(help="For methods that involve chance.")]
+Seed = Annotated[int, Option(min=0, help="For methods that involve chance.")]
 
 
 def selected(
