@@ -49,9 +49,12 @@ def join(workspace: Workspace, version: Version, settings: Settings) -> Findings
             pq.write_table(flows, draft)
     if areas := layers.areas(version):
         _give_areas(crashes, areas, squares)
-    overlays.write_crashes(workspace, version, {"_crash": crashes.table["_crash"], **crashes.added})
-    filled = tuple(name for name, column in crashes.added.items() if column.null_count < len(column))
-    return Findings(columns=filled, of=crashes.findings)
+    numbers, added, found = crashes.table["_crash"], crashes.added, crashes.findings
+    del crashes  # writing needs the room
+    pa.default_memory_pool().release_unused()
+    overlays.write_crashes(workspace, version, {"_crash": numbers, **added})
+    filled = tuple(name for name, column in added.items() if column.null_count < len(column))
+    return Findings(columns=filled, of=found)
 
 
 class _Crashes:
