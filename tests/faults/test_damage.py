@@ -7,9 +7,12 @@ import shutil
 import pytest
 
 from blackspot.errors import BlackspotError, ChoiceError, WorkspaceError
+from blackspot.records.selection import Selection
 from blackspot.store import datasets
 from blackspot.store.backup import back_up, restore
+from blackspot.store.listing import first_records
 from blackspot.store.workspace import Workspace
+from blackspot.workflows.demo.dataset import open_dataset
 from tests.faults.jobs import JOBS, founded, load, seen
 from tests.faults.reading import PAGES, words
 
@@ -64,6 +67,15 @@ def test_the_tables_that_layers_make_are_made_again(town):
         for how in (3, "cut", "remove"):
             spoil(path, how)
             assert seen(town) == before
+
+
+def test_the_labels_of_a_saved_field_are_made_again(town, command):
+    assert not command("som", "town", "--variables=severity", "--no-location", "--clusters=2", "--save-as=kind").error
+    before = first_records(Selection(open_dataset(town, "town")), 30, ["crash_id", "kind"])
+    [labels] = town.version("town").folder.glob("_field_*.parquet")
+    spoil(labels)
+    assert first_records(Selection(open_dataset(town, "town")), 30, ["crash_id", "kind"]) == before
+    assert sorted(before[1].value_counts().field("counts").to_pylist()) == [10, 20]
 
 
 def test_a_version_from_before_checksums_still_opens(town):

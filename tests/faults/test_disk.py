@@ -11,6 +11,7 @@ from unittest.mock import Mock
 
 import pytest
 from shapely.errors import GEOSException
+from streamlit.testing.v1 import AppTest
 
 from blackspot.errors import WorkspaceError
 from blackspot.store import engine
@@ -128,6 +129,19 @@ def test_a_fault_of_the_system_at_any_step_is_a_message(workspace, command, open
     monkeypatch.setattr(engine, "_shared", Mock(side_effect=fault))
     assert said in command("summary", "town").error
     assert said in words(open_page("overview").error)
+
+
+def test_a_fault_in_a_callback_is_explained_but_a_bug_is_not_hidden():
+    def script():
+        import streamlit as st
+
+        from blackspot.ui.frame import explain_escaped
+
+        st.text([explain_escaped(OSError(28, "No space left on device")), explain_escaped(KeyError("bug"))])
+
+    app = AppTest.from_function(script, default_timeout=120).run()
+    assert "No space left on device" in words(app.error)
+    assert (app.text[0].value, len(app.button)) == ("[True, False]", 1)
 
 
 def test_of_appends_at_once_each_is_either_counted_or_told_to_try_again(tmp_path):
