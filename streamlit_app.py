@@ -6,7 +6,7 @@ from streamlit.navigation.page import StreamlitPage
 
 from blackspot.shipped import APP_FOLDER
 from blackspot.ui.access import may
-from blackspot.ui.frame import ICON, show
+from blackspot.ui.frame import ICON, explain_escaped, show
 from blackspot.ui.guard import Guard
 
 
@@ -56,4 +56,4 @@ def main() -> None:
 
 
 # As a plain script beside a pages/ folder, a deep link on a cold start would skip this file and its guard.
-app = st.App(main, middleware=[Middleware(Guard)])
+app = st.App(main, middleware=[Middleware(Guard)], on_script_error=explain_escaped)

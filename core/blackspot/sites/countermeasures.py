@@ -100,7 +100,8 @@ def prompts(
         in_a_pattern = any((name, value) in telling for name, values in wanted for value in values)
         # A pattern of single vehicles that is really one of pedestrians says nothing of running off the road.
         in_a_pattern &= 2 * crashes > _count(survey, wanted, [], here)[0]
-        if crashes >= max(LEAST_CRASHES, (1 if in_a_pattern else LEAST_RATIO) * (share or 0) * recorded):
+        usual = (share or 0) * recorded
+        if crashes >= LEAST_CRASHES and (crashes > usual if in_a_pattern else crashes >= LEAST_RATIO * usual):
             found.append(Prompt(measure, crashes, recorded, share, in_a_pattern))
     return tuple(sorted(found, key=lambda p: (not p.in_a_pattern, (p.share_at_peers or 0) * p.recorded - p.crashes)))
 

@@ -23,7 +23,7 @@ def seal(path: Path) -> None:
 
 
 def is_whole(path: Path) -> bool:
-    """A process reads the file once, and again if it changes. One from before there were checksums need only exist."""
+    """A process reads the file once, and again if it changes. One whose checksum is lost need only exist."""
     try:
         return _matches(path, file_state(path))
     except FileNotFoundError:

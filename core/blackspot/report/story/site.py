@@ -143,8 +143,6 @@ def _measures(sheet: SiteSheet) -> list[Block]:
 
 
 def _reason(prompt: Prompt) -> str:
-    if prompt.crashes <= (prompt.share_at_peers or 0) * prompt.recorded:  # only a bystander in some pattern
-        return ""
     if not any(map(is_personal, prompt.measure.fields)):
         return prompt.reason
     basis = "Part of a pattern that is beyond chance." if prompt.in_a_pattern else "This may be chance."
