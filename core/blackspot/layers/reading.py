@@ -19,7 +19,7 @@ from blackspot.ingest.reading.archives import File, unpacked
 from blackspot.ingest.reading.files import read_files
 from blackspot.ingest.reading.typed_files import python_column
 
-MOST_FEATURES = 5_000_000
+MOST_FEATURES = 2_500_000
 _WKT = r"(?i)^(multi)?(point|linestring|polygon)\s*z?m?\s*\("
 
 
