@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from blackspot.counting.years import span_words
 from blackspot.errors import MissingDataError
 from blackspot.spots.patterns import find_patterns
 from blackspot.spots.report import coverage_sentence
@@ -34,11 +35,11 @@ elif view == "backtest":
     backtest_tab(selection, listing().top, listing().radius_m)
 else:
     screening = listed_spots(selection)
-    found, known = screening.spot_list, selection.version.manifest.years
+    found, years = screening.spot_list, selection.filter.years and selection.years_on_record
     if not found.spots:
         raise MissingDataError(coverage_sentence(found))
-    period = "-".join(dict.fromkeys(str(min(max(year, known[0]), known[-1])) for year in selection.filter.years or ()))
-    st.markdown(f"**{period and f'{period}: '}{plain(coverage_sentence(found))}**")
+    period = f"{span_words(years)}: " if years else ""
+    st.markdown(f"**{period}{plain(coverage_sentence(found))}**")
     spot = next((spot for spot in found.spots if str(spot.rank) == address.get("spot")), found.spots[0])
     patterns = cached(find_patterns, found)
     ranking(screening, patterns, spot)

@@ -6,12 +6,13 @@ from datetime import date
 import pandas as pd
 
 from blackspot.charts.style import BLUE, KSI
+from blackspot.counting.years import SPOT_YEARS
 from blackspot.errors import MissingDataError
 from blackspot.records.fields import FIELDS, SEVERITIES
 from blackspot.records.selection import Selection
 from blackspot.report.document import Beside, Block, Report, Section, Table, Text, heading, note
 from blackspot.report.figures import Columns, Series
-from blackspot.report.scope import SPOT_YEARS, Scope, period, place_name
+from blackspot.report.scope import Scope, period, place_name
 from blackspot.report.story.over_time import values_of
 from blackspot.report.story.places import screened
 from blackspot.spots.screening.ranking import Listing

@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from blackspot.counting.disclosure import is_personal
+from blackspot.counting.years import latest_span, span_words
 from blackspot.records.selection import Condition, Selection, Variable, in_display_order
 from blackspot.store.export import about
 from blackspot.store.workspace import Workspace
 from blackspot.workflows.saved_fields import columns_behind
 
 SYNTHETIC = "Synthetic data: the town and its crashes are invented"
-SPOT_YEARS = 5
 
 
 @dataclass(frozen=True)
@@ -91,9 +91,9 @@ def place_name(selection: Selection) -> str:
 def period(selection: Selection) -> str:
     """Such as "2015-2019"; "" for records with no dates."""
     chosen, manifest = selection.filter, selection.version.manifest
-    if not (known := manifest.years):
+    if not (years := selection.years_on_record):
         return ""
-    first, last = (min(max(year, known[0]), known[-1]) for year in chosen.years or (known[0], known[-1]))
+    first, last = years
     for condition in chosen.conditions:
         if condition.variable.column == "year" and not condition.variable.grouped:
             return ", ".join(year for year in condition.values if year.isdigit() and first <= int(year) <= last)
@@ -104,14 +104,14 @@ def period(selection: Selection) -> str:
             since = since if since.year >= first else since.replace(first, 1, 1)
             until = until if until.year <= last else until.replace(last, 12, 31)
             return " to ".join(dict.fromkeys(f"{day.day} {day:%B %Y}" for day in (since, until)))
-    return "-".join(dict.fromkeys(map(str, (first, last))))
+    return span_words(years)
 
 
 def latest_years(selection: Selection) -> Selection:
     """What the Black spots page opens on, when no period has been chosen."""
-    chosen, known = selection.filter, selection.version.manifest.years
-    if chosen.years or chosen.dates or not known or known[-1] - known[0] < SPOT_YEARS:
+    chosen, latest = selection.filter, latest_span(selection.version.manifest.years)
+    if chosen.years or chosen.dates or not latest:
         return selection
     if any(condition.variable.column == "year" for condition in chosen.conditions):
         return selection
-    return selection.during(known[-1] - SPOT_YEARS + 1, known[-1])
+    return selection.during(*latest)

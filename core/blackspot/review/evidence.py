@@ -8,6 +8,7 @@ import numpy as np
 
 from blackspot.counting.significance import fisher_greater
 from blackspot.counting.wording import frequency
+from blackspot.counting.years import span_words
 from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.records.documents import Document
 from blackspot.records.selection import Selection
@@ -120,8 +121,7 @@ def _period(claim: Claim, version: Version, evidence: Evidence) -> str:
         return f"{claim.dates[0]} to {min(claim.dates[1], last_date)}:"
     if not evidence.by_year:
         return ""
-    first, last = min(evidence.by_year), max(evidence.by_year)
-    return f"{first}:" if first == last else f"{first}-{last}:"
+    return f"{span_words((min(evidence.by_year), max(evidence.by_year)))}:"
 
 
 def _since(later: Counts, faded: bool) -> str:

@@ -2,6 +2,7 @@
 
 import math
 
+from blackspot.counting.years import span_words
 from blackspot.rules.mining import Rule, RuleList
 from blackspot.rules.settings import LEAST_COUNT
 
@@ -55,7 +56,7 @@ def _tally(found: RuleList) -> str:
 def later_words(found: RuleList, rule: Rule) -> str:
     if found.latest_years is None:
         return "Without records of two years or more, it could not be tried on later ones."
-    years = "-".join(dict.fromkeys(map(str, found.latest_years)))
+    years = span_words(found.latest_years)
     if found.settings.plain and rule.later == "not found earlier":
         return f"Without {years} it falls short of the support or the confidence."
     return {

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blackspot.counting.coded import CodedTable
+from blackspot.counting.years import span_words
 from blackspot.geo.boxes import box_around
 from blackspot.records.fields import UNKNOWN
 from blackspot.records.selection import Selection
@@ -65,7 +66,7 @@ class History:
 
 
 def _span(years: list[Year]) -> str:
-    return "-".join(dict.fromkeys(str(year.year) for year in (years[0], years[-1])))
+    return span_words((years[0].year, years[-1].year))
 
 
 @dataclass(frozen=True, eq=False)

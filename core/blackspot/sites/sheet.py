@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
+from blackspot.counting.years import span_words
 from blackspot.errors import MissingDataError
 from blackspot.records.selection import Selection
 from blackspot.review import register as review
@@ -64,9 +65,8 @@ class SiteSheet:
 
     @property
     def sentence(self) -> str:
-        chosen, known = self.selection.filter, self.selection.version.manifest.years
-        years = [min(max(year, known[0]), known[-1]) for year in chosen.years or (*known[:1], *known[-1:])]
-        period = " to ".join(map(str, chosen.dates)) if chosen.dates else "-".join(dict.fromkeys(map(str, years)))
+        dates, years = self.selection.filter.dates, self.selection.years_on_record
+        period = " to ".join(map(str, dates)) if dates else span_words(years) if years else ""
         count, worst = self.spot.crashes, worst_crashes(self.selection)
         text = f"{period and f'{period}: '}{count:,} crash{'es' * (count != 1)} {ground.described(self.site.parts)}"
         return f"{text}, {self.spot.ksi:,} of them {worst.lower()}." if worst and count else f"{text}."

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from blackspot.counting.years import first_held_back
+from blackspot.counting.years import Span, first_held_back, span_words
 from blackspot.errors import ChoiceError, MissingDataError
-from blackspot.records.fields import UNKNOWN
 from blackspot.records.selection import Selection
 from blackspot.spots.dbscan import MOST_CRASHES, can_cluster
 from blackspot.spots.extents import Whereabouts
@@ -16,9 +15,8 @@ from blackspot.spots.find import Spot, SpotList, find_spots
 from blackspot.spots.members import crashes_in
 from blackspot.spots.methods import METHODS, checked_method, methods_for
 from blackspot.store.arrays import placing, severe_crashes
-from blackspot.store.counts import count_by, worst_crashes
+from blackspot.store.counts import worst_crashes, years_with_crashes
 
-Span = tuple[int, int]
 _BEYOND_CHANCE = 1.96  # standard deviations
 
 
@@ -147,12 +145,6 @@ def backtest(
     return Backtest(selection, train, test, top, radius_m, tuple(results), crashes, ksi, coarse, on_roads, too_many)
 
 
-def years_with_crashes(selection: Selection) -> list[int]:
-    crashes = replace(selection, grouping=None).at("crash")
-    counted = count_by(crashes, "year") if "year" in crashes.variables else {}
-    return sorted(int(year) for year, count in counted.items() if count and year != UNKNOWN)
-
-
 def chosen_years(selection: Selection, train: Span | None = None, test: Span | None = None) -> tuple[Span, Span]:
     """Cut to the years that have selected crashes. A span that is not given is all the years on its side."""
     if train and test and test[0] <= train[1]:
@@ -167,10 +159,6 @@ def chosen_years(selection: Selection, train: Span | None = None, test: Span | N
         raise MissingDataError(f"A back-test needs crashes of two years or more, and {has}. Select or import more.")
     test = test or (train[1] + 1 if train else held_back, years[-1])
     return _cut(train or (years[0], test[0] - 1), years, "training"), _cut(test, years, "test")
-
-
-def span_words(span: Span) -> str:
-    return "-".join(dict.fromkeys(map(str, span)))
 
 
 def _cut(span: Span, years: list[int], use: str) -> Span:

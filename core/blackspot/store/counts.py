@@ -1,7 +1,7 @@
 """Counts of a Selection. Only their results leave DuckDB."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -49,6 +49,13 @@ def cross_table(selection: Selection, rows: str, columns: str, *, most: int = 40
     table = counts.groupby(keys).sum().unstack(fill_value=0) if len(counts) else pd.DataFrame()
     table = table.reindex(index=orders[0], columns=orders[1], fill_value=0)
     return table.rename_axis(index=selection.variable(rows).label, columns=selection.variable(columns).label)
+
+
+def years_with_crashes(selection: Selection) -> list[int]:
+    """Ascending, and as stored whatever the grouping."""
+    crashes = replace(selection, grouping=None).at("crash")
+    counted = count_by(crashes, "year") if "year" in crashes.variables else {}
+    return sorted(int(year) for year, count in counted.items() if count and year != UNKNOWN)
 
 
 def values_of(selection: Selection, name: str) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 
+from blackspot.counting.years import latest_span, span_words
 from blackspot.records.grouping import Grouping
 from blackspot.records.selection import Selection
 from blackspot.records.version import Version
@@ -21,11 +22,11 @@ ALWAYS_SHOWN = ("severity", "area", "road_user", "weekday", "time_band")
 Conditions = dict[str, tuple[str, ...]]
 
 
-def selection_from_address(workspace: Workspace, version: Version, latest_years: int | None) -> Selection:
-    """With `latest_years`, a page starts on that many, until the user chooses others."""
+def selection_from_address(workspace: Workspace, version: Version, *, on_latest_years: bool) -> Selection:
+    """With `on_latest_years`, a page starts on those, until the user chooses others."""
     name, years, known = address.get("grouping"), address.get("years"), version.manifest.years
-    if latest_years and known and not years and not address.get("dates"):
-        years = f"{max(known[0], known[-1] - latest_years + 1)}-{known[-1]}"
+    if on_latest_years and not years and not address.get("dates") and (latest := latest_span(known)):
+        years = span_words(latest)
     if known and years == f"{known[0]}-{known[-1]}":
         years = None  # all years, and so also the crashes that have no date
     grouping = documents.named(workspace, Grouping, name) if name else None

@@ -26,7 +26,7 @@ ICON = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32">
 _NARROW_MARGINS = "<style>[data-testid=stMainBlockContainer] { padding-inline: 2rem }</style>"
 WITHOUT_DATASET = ("import", "audit")
 WITHOUT_FILTER = ("quality", "groupings", "review")
-LATEST_YEARS = {"black_spots": 5, "site": 5}
+ON_LATEST_YEARS = ("black_spots", "site")
 
 
 def show(page: StreamlitPage) -> None:
@@ -110,7 +110,7 @@ def _sidebar(workspace: Workspace, page: str) -> bool:
         version = _version(workspace, name)
         if not access.may("records"):
             _require_categories(version)
-        selection = selection_from_address(workspace, version, LATEST_YEARS.get(page))
+        selection = selection_from_address(workspace, version, on_latest_years=page in ON_LATEST_YEARS)
     except BlackspotError as error:
         st.error(f"This view cannot be shown. {plain(error)}")
         st.button("Start again", on_click=address.open_dataset, args=(name if name in names else names[0],))

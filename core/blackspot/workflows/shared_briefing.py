@@ -72,7 +72,7 @@ class SharedBriefing(Document):
             dataset=selection.version.dataset,
             years=chosen.years and "{}-{}".format(*chosen.years),
             dates=chosen.dates and "{}..{}".format(*chosen.dates),
-            where=tuple(f"{c.variable.name}={value}" for c in chosen.conditions for value in c.values),
+            where=tuple(chosen.terms()),
             grouping=selection.grouping,
             brief=brief,
         )

@@ -83,8 +83,7 @@ def _history(sheet: SiteSheet) -> Columns | None:
     if not (history := sheet.history) or len(years := history.years) < 2:
         return None
     chosen, worst = sheet.selection.filter, worst_crashes(sheet.selection)
-    first, last = chosen.years or (years[0].year, years[-1].year)
-    first, last = (max(first, chosen.dates[0].year), min(last, chosen.dates[1].year)) if chosen.dates else (first, last)
+    first, last = chosen.years_spanned((years[0].year, years[-1].year))
     bars = [Series("Crashes at the site", SKY, tuple(year.crashes for year in years))]
     if worst and any(year.ksi < year.crashes for year in years):
         bars.append(Series(f"Of which {worst.lower()}", KSI, tuple(year.ksi for year in years)))

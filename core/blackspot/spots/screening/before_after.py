@@ -8,6 +8,7 @@ from datetime import date, timedelta
 import numpy as np
 import pandas as pd
 
+from blackspot.counting.years import span_words
 from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.geo.distance import distance_m
 from blackspot.records.selection import Selection
@@ -146,7 +147,7 @@ def _side(whole: Selection, opened: date, years: int) -> _Side:
         whole, period = whole.during(*span), (date(span[0], 1, 1), date(span[1], 12, 31))
     months = float(covered_months(whole).sum()) if period[0] <= period[1] else 0
     if months < LEAST_MONTHS:
-        covered = "-".join(dict.fromkeys(map(str, (manifest.years[0], manifest.years[-1]))))
+        covered = span_words((manifest.years[0], manifest.years[-1]))
         raise MissingDataError(
             f"A scheme is judged on at least {LEAST_MONTHS} months of records on each side of its date. “"
             f"{whole.version.dataset}” covers {covered}, with too few {word} {opened}."

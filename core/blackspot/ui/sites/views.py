@@ -53,8 +53,7 @@ def years_view(sheet: SiteSheet) -> None:
         st.info("These records have no dates, so there is no trend to show.")
         return
     chosen, opened = sheet.selection.filter, sheet.site.scheme_date
-    first, last = chosen.years or (history.years[0].year, history.years[-1].year)
-    first, last = (max(first, chosen.dates[0].year), min(last, chosen.dates[1].year)) if chosen.dates else (first, last)
+    first, last = chosen.years_spanned((history.years[0].year, history.years[-1].year))
     scheme_at = opened.year + (opened.timetuple().tm_yday - 1) / 366 if opened else None
     figure = history_chart(history, worst_crashes(sheet.selection), range(first, last + 1), scheme_at)
     chart(figure, "The site's crashes by year, against the area's trend")

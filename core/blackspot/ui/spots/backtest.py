@@ -4,10 +4,11 @@ import pandas as pd
 import streamlit as st
 
 from blackspot.charts.spot_curves import backtest_curves
+from blackspot.counting.years import Span, span_words
 from blackspot.errors import MissingDataError
 from blackspot.records.selection import Selection
-from blackspot.spots.backtest import Backtest, Span, backtest, chosen_years, span_words, years_with_crashes
-from blackspot.store.counts import worst_crashes
+from blackspot.spots.backtest import Backtest, backtest, chosen_years
+from blackspot.store.counts import worst_crashes, years_with_crashes
 from blackspot.store.export import about
 from blackspot.ui.cache import cached, cached_with_progress
 from blackspot.ui.downloads import download_table

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 
+from blackspot.counting.years import span_words
 from blackspot.ingest.derive import TIME_BANDS
 from blackspot.records.fields import FIELDS
 from blackspot.records.selection import Condition, Selection, in_display_order
@@ -55,7 +56,7 @@ def title(selection: Selection, other: Selection) -> str:
     parts = [_words(condition) for condition in selection.filter.conditions if condition.variable.name in names]
     years, dates = selection.filter.years, selection.filter.dates
     if (years, dates) != (other.filter.years, other.filter.dates):
-        parts += ["-".join(map(str, dict.fromkeys(years)))] if years else [] if dates else ["All years"]
+        parts += [span_words(years)] if years else [] if dates else ["All years"]
         parts += ["{} to {}".format(*dates)] if dates else []
     return "; ".join(parts) or "All selected crashes"
 

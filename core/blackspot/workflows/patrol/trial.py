@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-from blackspot.counting.years import first_held_back
-from blackspot.records.fields import UNKNOWN
+from blackspot.counting.years import first_held_back, span_words
 from blackspot.records.selection import Selection
-from blackspot.store.counts import count_by, total
+from blackspot.store.counts import total, years_with_crashes
 from blackspot.workflows.patrol.slots import HOURS_A_WEEK, Sites, best_slots
 
 
@@ -22,7 +21,7 @@ class Trial:
     at_any_hours: float
 
     def words(self, subject: str) -> str:
-        years = "-".join(dict.fromkeys(map(str, self.years)))
+        years = span_words(self.years)
         return (
             f"A plan made the same way without {years} would have covered {self.covered:,} of the {self.crashes:,} "
             f"{subject} of that time ({self.covered / self.crashes:.1%}), against {self.at_any_hours:,.0f} for as many "
@@ -32,8 +31,7 @@ class Trial:
 
 def trial_of(crashes: Selection, slots: int, sites: Sites) -> Trial | None:
     """The latest third of the years is held back, from the choice of sites too."""
-    counted = count_by(crashes, "year").index if "year" in crashes.variables else ()
-    years = sorted(int(year) for year in counted if year != UNKNOWN)
+    years = years_with_crashes(crashes)
     if (first := first_held_back(years)) is None:
         return None
     later, planned = crashes.during(first, years[-1]), best_slots(crashes.during(years[0], first - 1), slots, sites)

@@ -9,7 +9,7 @@ from blackspot.alerts.building import Judged, draw_up
 from blackspot.alerts.levels import SLOT_HOURS, UNTIMED, slots_of
 from blackspot.alerts.pack import HIGH, RAISED
 from blackspot.alerts.settings import Settings
-from blackspot.counting.years import first_held_back
+from blackspot.counting.years import first_held_back, span_words
 from blackspot.errors import MissingDataError
 from blackspot.records.selection import Selection
 from blackspot.spots.extents import Circle, Whereabouts
@@ -36,7 +36,7 @@ class Trial:
 
     @property
     def words(self) -> str:
-        made_from, years = ("-".join(dict.fromkeys(map(str, span))) for span in (self.made_from, self.years))
+        made_from, years = span_words(self.made_from), span_words(self.years)
         return (
             f"Warnings made from {made_from} were active for {self.warned.share_of_spot_hours:.0%} of spot-hours. "
             f"Those hours held {self.warned.crashes / self.at_spots:.0%} of the {self.at_spots:,} crashes at the "
@@ -50,11 +50,9 @@ def trial_of(selection: Selection, settings: Settings, claims: Sequence[Judged])
     Rules play no part: experts may have seen those years, and nobody records the drivers who passed unharmed.
     """
     known = list(selection.version.manifest.years)
-    first, last = selection.filter.years or (min(known, default=0), max(known, default=0))
-    if dates := selection.filter.dates:
-        first, last = max(first, dates[0].year), min(last, dates[1].year)
+    first, last = selection.filter.years_spanned((min(known, default=0), max(known, default=0)))
     chosen = [year for year in known if first <= year <= last]
-    after = [] if dates else [year for year in known if year > last]
+    after = [] if selection.filter.dates else [year for year in known if year > last]
     if not chosen or (start := after[0] if after else first_held_back(chosen)) is None:
         return None
     made_from = (chosen[0], max(year for year in chosen if year < start))
