@@ -2,7 +2,8 @@ import pytest
 
 from blackspot.counting.contrasts import Contrast
 from blackspot.counting.itemsets import Item
-from blackspot.counting.wording import frequency, predicate, sentence
+from blackspot.counting.phrasing import frequency, in_series, some
+from blackspot.counting.wording import predicate, sentence
 from blackspot.records.fields import FIELDS, field_named
 from tests.counting.tables import table_of
 
@@ -46,3 +47,8 @@ def test_a_sentence_gives_counts_and_owns_up_to_missing_values():
     assert sentence(table, Contrast(0, items, 9, 14, 14, 100, 3000, 2990, 0.01)) == plain
     patchy = sentence(table, Contrast(0, items, 9, 14, 12, 100, 3000, 1500, 0.01))
     assert patchy == plain + " (where this was recorded: 9 of 12 here; elsewhere, 1 in 15)"
+
+
+def test_counts_and_series():
+    assert [some(0, "row"), some(1, "crash"), some(1200, "crash")] == ["0 rows", "1 crash", "1,200 crashes"]
+    assert [in_series("a"), in_series("ab", "or"), in_series("abc")] == ["a", "a or b", "a, b and c"]

@@ -21,6 +21,7 @@ from blackspot.charts.style import (
     figure,
     rgba,
 )
+from blackspot.counting.phrasing import some
 from blackspot.records.fields import FIELDS
 from blackspot.som.clusters import Clusters
 from blackspot.som.fit import Fit
@@ -65,7 +66,7 @@ def _clickable(
         traces.append(_outlines(fit, inside, INK, 3))
     names = [as_text(name) for name in clusters.names]
     hover = [
-        f"{hits:,} crash{'' if hits == 1 else 'es'}{details[node] if details else ''}<br>{names[cluster]}"
+        f"{some(hits, 'crash')}{details[node] if details else ''}<br>{names[cluster]}"
         for node, (hits, cluster) in enumerate(zip(fit.hits.tolist(), clusters.of_node.tolist(), strict=True))
     ]
     labels = [_short(hits) for hits in fit.hits.tolist()] if counts and grid.size <= _LARGEST_WITH_COUNTS else []

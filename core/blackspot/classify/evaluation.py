@@ -14,6 +14,7 @@ from blackspot.classify.metrics import Estimate, accuracy, mean_of, roc_areas
 from blackspot.classify.settings import MODEL_TITLES
 from blackspot.classify.task import Task
 from blackspot.classify.training import train
+from blackspot.counting.phrasing import some
 from blackspot.errors import MissingDataError
 from blackspot.records.spelling import not_on_offer
 
@@ -155,4 +156,4 @@ def method_words(task: Task) -> str:
         "their probabilities are corrected back."
     )
     count = len(task.table.fields)
-    return f"{tested}, and {count} variable{'s' * (count != 1)}.{balance if rebalanced else ''}"
+    return f"{tested}, and {some(count, 'variable')}.{balance if rebalanced else ''}"

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias, cast
 import numpy as np
 import pandas as pd
 
+from blackspot.counting.phrasing import in_series
 from blackspot.counting.wording import phrase
 from blackspot.records.fields import Field
 
@@ -98,7 +99,7 @@ def _values(model: Model, column: int, codes: Sequence[int], field: Field, state
     for run in runs:
         named = [field.word(states[code]) if code >= 0 else "missing" for code in run]
         words += [f"from {named[0]} to {named[-1]}"] if len(run) > 2 else named
-    return " or ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+    return in_series(words, "or")
 
 
 def _escaped(text: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from blackspot.counting.coded import CodedTable
 from blackspot.counting.contrasts import Contrast
 from blackspot.counting.itemsets import Item
+from blackspot.counting.phrasing import frequency, in_series
 from blackspot.records.fields import Field
 
 # With fewer of the crashes recorded than this, here or elsewhere, shares of all crashes mislead.
@@ -25,29 +26,14 @@ def predicate(conditions: Iterable[tuple[Field, str]]) -> str:
             happened.append(words)
         else:
             others.append(f"“{field.label}: {field.word(value)}”")
-    start = [f"involved {_listed(involved)}"] if involved else ["happened"] if happened else []
-    clauses = [" ".join(start + happened), f"were recorded as {_listed(others)}" if others else ""]
+    start = [f"involved {in_series(involved)}"] if involved else ["happened"] if happened else []
+    clauses = [" ".join(start + happened), f"were recorded as {in_series(others)}" if others else ""]
     return " and ".join(clause for clause in clauses if clause)
 
 
 def phrase(field: Field, value: str) -> str:
     """One condition in a word or two, such as "a cyclist" or "after dark"; "" if the field has no phrase for it."""
     return _phrase(field.involved, field, value) or _phrase(field.happened, field, value)
-
-
-def frequency(count: int, total: int) -> str:
-    """A share as "1 in 30", or as a percentage where that would be too coarse."""
-    if count == 0:
-        return f"none of {total:,}"
-    if count * 10 <= total:
-        return f"1 in {round(total / count):,}"
-    percent = round(100 * count / total)
-    return "over 99%" if percent == 100 and count < total else f"{percent}%"
-
-
-def percent(share: float) -> str:
-    """With a decimal where a whole number would be too coarse, as for fatal crashes."""
-    return f"{share:.1%}" if 0 < share < 0.03 or 0.99 < share < 1 else f"{share:.0%}"
 
 
 def sentence(table: CodedTable, contrast: Contrast) -> str:
@@ -67,7 +53,3 @@ def _phrase(phrases: Mapping[str, str], field: Field, value: str) -> str:
     if value != "*" and value in phrases:
         return phrases[value]
     return phrases.get("*", "").replace("{}", field.word(value))
-
-
-def _listed(phrases: list[str]) -> str:
-    return " and ".join([", ".join(phrases[:-1]), phrases[-1]] if len(phrases) > 1 else phrases)

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from blackspot.counting.phrasing import some
 from blackspot.layers.overlay import findings
 from blackspot.quality.gaps import MOST_LISTED, most_severe_first
 from blackspot.records.layers import Layer
@@ -20,7 +21,7 @@ _UNITS = {"squares": "square", "roads": "link", "flows": "place", "areas": "area
 
 def described(layer: Layer) -> str:
     """Such as “625 links from roads.geojson”."""
-    return f"{layer.features:,} {_UNITS[layer.kind]}{'' if layer.features == 1 else 's'} from {layer.source}"
+    return f"{some(layer.features, _UNITS[layer.kind])} from {layer.source}"
 
 
 def columns_read(layer: Layer) -> str:

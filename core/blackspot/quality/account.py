@@ -5,6 +5,7 @@ from collections import Counter
 
 import pandas as pd
 
+from blackspot.counting.phrasing import some
 from blackspot.records.fields import UNITS, field_named
 from blackspot.records.version import Version
 from blackspot.store.engine import cursor
@@ -44,17 +45,13 @@ def files(version: Version) -> pd.DataFrame:
     )
 
 
-def _some(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def remarks(version: Version) -> list[str]:
     """All that someone who has just imported files should know, a sentence each."""
     ledger, found = version.manifest.ledger, []
     for reason, rows in side_table(
         version, "SELECT reason, count(*) FROM {set_aside} GROUP BY 1 ORDER BY 2 DESC, 1"
     ).to_numpy():
-        found.append(f"{_some(rows, 'row')} set aside: {reason[0].lower()}{reason[1:]}.")
+        found.append(f"{some(rows, 'row')} set aside: {reason[0].lower()}{reason[1:]}.")
     unreadable: Counter[str] = Counter()
     examples: dict[str, tuple[str, ...]] = {}
     for entry in ledger.unreadable:
@@ -62,12 +59,12 @@ def remarks(version: Version) -> list[str]:
         examples.setdefault(entry.field, entry.examples[:3])
     for field, count in unreadable.most_common():
         shown = ", ".join(f"“{text}”" for text in examples[field])
-        found.append(f"{label_of(field)}: {_some(count, 'value')} could not be read and became unknown ({shown}).")
+        found.append(f"{label_of(field)}: {some(count, 'value')} could not be read and became unknown ({shown}).")
     statement = (
         "SELECT reason, count(DISTINCT (level, record)) FROM {edits} WHERE now IS NULL GROUP BY 1 ORDER BY 2 DESC, 1"
     )
     for reason, records in side_table(version, statement).to_numpy():
-        found.append(f"{reason}: treated as unknown in {_some(records, 'record')}.")
+        found.append(f"{reason}: treated as unknown in {some(records, 'record')}.")
     if version.table("removed_crash").exists():
         with cursor(version) as own:
             [(removed,)] = own.sql(f"SELECT count(*) FROM {parquet(version.table('removed_crash'))}").fetchall()

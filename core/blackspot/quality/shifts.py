@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from blackspot.counting.phrasing import in_series
 from blackspot.records.fields import UNITS, UNKNOWN, Field, Level
 from blackspot.records.selection import Selection, Variable
 from blackspot.records.version import Version
@@ -42,8 +43,7 @@ class Shift:
 
 def years_in_words(years: tuple[int, ...]) -> str:
     runs = np.split(np.array(years), np.flatnonzero(np.diff(years) > 1) + 1)
-    *earlier, last = [text for run in runs for text in ([f"{run[0]}-{run[-1]}"] if len(run) > 2 else map(str, run))]
-    return f"{', '.join(earlier)} and {last}" if earlier else last
+    return in_series([text for run in runs for text in ([f"{run[0]}-{run[-1]}"] if len(run) > 2 else map(str, run))])
 
 
 def shifts(version: Version, family: str | None = None) -> tuple[Shift, ...]:

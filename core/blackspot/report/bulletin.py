@@ -6,6 +6,7 @@ from datetime import date
 import pandas as pd
 
 from blackspot.charts.style import BLUE, KSI
+from blackspot.counting.phrasing import some
 from blackspot.counting.years import SPOT_YEARS
 from blackspot.errors import MissingDataError
 from blackspot.records.fields import FIELDS, SEVERITIES
@@ -76,7 +77,7 @@ def _cell(change: Change) -> str:
 
 def _finding(figures: MonthlyFigures) -> str:
     month = figures.changes["All crashes"][0]
-    text = f"{_named(figures.month)} had {month.now:,} crash{'es' * (month.now != 1)}"
+    text = f"{_named(figures.month)} had {some(month.now, 'crash')}"
     if month.before is None:
         return f"{text}. There are no records of a year before to compare it with."
     moved = [

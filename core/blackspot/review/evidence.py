@@ -6,8 +6,8 @@ from statistics import NormalDist
 
 import numpy as np
 
+from blackspot.counting.phrasing import fine_percent, frequency, some
 from blackspot.counting.significance import fisher_greater
-from blackspot.counting.wording import frequency
 from blackspot.counting.years import span_words
 from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.records.documents import Document
@@ -15,7 +15,7 @@ from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.review.claims import Claim, Place
 from blackspot.rules.evidence import SUPPORTED_P, Counts, Evidence, evidence_of, rule_evidence
-from blackspot.rules.wording import percent, said_of
+from blackspot.rules.wording import said_of
 from blackspot.spots.extents import LinkParts
 from blackspot.spots.find import Spot
 from blackspot.spots.members import crashes_in
@@ -128,7 +128,7 @@ def _since(later: Counts, faded: bool) -> str:
     count, meeting, other, others = later
     if not meeting or not others:
         return "The records since it was found have nothing to compare."
-    shares = f"{count:,} of {meeting:,} ({percent(count / meeting)}), against {percent(other / others)}"
+    shares = f"{count:,} of {meeting:,} ({fine_percent(count / meeting)}), against {fine_percent(other / others)}"
     return f"{'But the records since it was found no longer show it' if faded else 'Since it was found'}: {shares}."
 
 
@@ -142,7 +142,7 @@ def _evidence(claim: Claim, version: Version) -> Evidence:
     def of_a_spot(counts: Counts) -> str:
         severe, crashes, worst = *counts[:2], worst_crashes(selection)
         of_them = f", {severe:,} of them {worst.lower()}" if worst else ""
-        return f"{crashes:,} crash{'' if crashes == 1 else 'es'}{of_them}."
+        return f"{some(crashes, 'crash')}{of_them}."
 
     def of_a_pattern(counts: Counts) -> str:
         count, meeting, other, others = counts

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from blackspot.counting.phrasing import fine_percent
 from blackspot.counting.wording import phrase, predicate
 from blackspot.records.fields import UNITS, Field, Level
 from blackspot.records.selection import Condition
@@ -66,9 +67,6 @@ def sentence(
     subject = f"{UNITS[level]} {'who' if level == 'person' else 'that'} {said_of(level, conditions)}"
     if not meeting:
         return f"There are no {subject}."
-    against = f"; of the others, {percent(other / others)}" if others else ""
-    return f"Of {meeting:,} {subject}, {count:,} ({percent(count / meeting)}) {said_of(level, [outcome])}{against}."
-
-
-def percent(share: float) -> str:
-    return f"{share:.1%}" if 0 < share < 0.1 or 0.995 <= share < 1 else f"{share:.0%}"
+    against = f"; of the others, {fine_percent(other / others)}" if others else ""
+    share = fine_percent(count / meeting)
+    return f"Of {meeting:,} {subject}, {count:,} ({share}) {said_of(level, [outcome])}{against}."

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from blackspot.counting.phrasing import some
 from blackspot.records.fields import FIELDS
 from blackspot.sites.survey import Rows, Survey
 
@@ -24,7 +25,7 @@ class Peers:
     def sentence(self) -> str:
         if not self.sites:
             return "The list has no other black spot to compare it with."
-        others = f"{self.sites:,} other black spot{'s' * (self.sites > 1)} of the list ({self.crashes:,} crashes)"
+        others = f"{some(self.sites, 'other black spot')} of the list ({self.crashes:,} crashes)"
         if not self.alike:
             return (
                 f"Comparable sites are the {others}. Too few are known to share its kind of junction or road to "

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow as pa
 
+from blackspot.counting.phrasing import some
 from blackspot.counting.years import span_words
 from blackspot.errors import MissingDataError
 from blackspot.records.selection import Selection
@@ -68,7 +69,7 @@ class SiteSheet:
         dates, years = self.selection.filter.dates, self.selection.years_on_record
         period = " to ".join(map(str, dates)) if dates else span_words(years) if years else ""
         count, worst = self.spot.crashes, worst_crashes(self.selection)
-        text = f"{period and f'{period}: '}{count:,} crash{'es' * (count != 1)} {ground.described(self.site.parts)}"
+        text = f"{period and f'{period}: '}{some(count, 'crash')} {ground.described(self.site.parts)}"
         return f"{text}, {self.spot.ksi:,} of them {worst.lower()}." if worst and count else f"{text}."
 
     @property

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from blackspot.counting.phrasing import some
 from blackspot.counting.years import Span, first_held_back, span_words
 from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.records.selection import Selection
@@ -87,7 +88,7 @@ class Backtest:
     def terms(self) -> str:
         """What is equal among the methods."""
         text = (
-            f"Each method may spend {self.top:,} disc{'s' * (self.top > 1)} of {self.radius_m:g} m radius. A spot "
+            f"Each method may spend {some(self.top, 'disc')} of {self.radius_m:g} m radius. A spot "
             f"costs one disc, or more if it covers more ground than a disc or over {2 * self.radius_m:g} m of road. "
             "A last spot that fits only in part counts in proportion."
         )

@@ -12,7 +12,7 @@ from blackspot.cluster.guide import guide_to_count
 from blackspot.cluster.profiles import profile, size_table, tree_of
 from blackspot.cluster.saved import saved_clusters
 from blackspot.counting.naming import MOST_CLUSTERS
-from blackspot.counting.wording import percent
+from blackspot.counting.phrasing import percent
 from blackspot.records.selection import Selection
 from blackspot.store.counts import worst_crashes
 from blackspot.store.export import about

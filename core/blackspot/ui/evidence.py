@@ -9,13 +9,13 @@ import streamlit as st
 from blackspot.charts import maps
 from blackspot.charts.rules import counts_by_year, course_by_year
 from blackspot.counting.disclosure import FEWEST
+from blackspot.counting.phrasing import fine_percent
 from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.review.claims import Claim
 from blackspot.review.evidence import spot_at
 from blackspot.review.queue import send
 from blackspot.rules.evidence import Evidence
-from blackspot.rules.wording import percent
 from blackspot.store.cells import box_around, cells, surroundings
 from blackspot.store.crowded_cells import crowded_cells
 from blackspot.store.workspace import Workspace
@@ -78,7 +78,8 @@ def _binned_map(claim: Claim, records: Selection) -> None:
 def _two_by_two(evidence: Evidence, group: str, others: str, outcome: str, unit: str) -> None:
     count, meeting, other, other_total = evidence.counts
     rows = [
-        (a, total - a, percent(a / total) if total else "") for a, total in ((count, meeting), (other, other_total))
+        (a, total - a, fine_percent(a / total) if total else "")
+        for a, total in ((count, meeting), (other, other_total))
     ]
     frame = pd.DataFrame(rows, pd.Index([group, others], name=unit.capitalize()), [outcome, "Not", "Share"])
     st.dataframe(
@@ -86,7 +87,7 @@ def _two_by_two(evidence: Evidence, group: str, others: str, outcome: str, unit:
         column_config={name: st.column_config.NumberColumn(format="localized") for name in (outcome, "Not")},
         alt="The 2×2 table",
     )
-    low, high = map(percent, evidence.interval)
+    low, high = map(fine_percent, evidence.interval)
     unknown = f" With a field not recorded, and so counted as not meeting it: {evidence.unknown:,}."
     st.caption(
         f"The first share is likely between {low} and {high} (95% interval).{unknown if evidence.unknown else ''}"

@@ -15,10 +15,6 @@ def plain(text: object) -> str:
     return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", apart)
 
 
-def crashes(count: int) -> str:
-    return f"{count:,} crash{'' if count == 1 else 'es'}"
-
-
 def for_the_page(message: object) -> str:
     """A library's message, with the page's controls named in place of the command line's options."""
     text = str(message)

@@ -7,8 +7,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from blackspot.counting.coded import CodedTable
+from blackspot.counting.phrasing import percent
 from blackspot.counting.significance import fisher_greater
-from blackspot.counting.wording import percent
 from blackspot.records.selection import Selection
 from blackspot.som.clusters import Clusters
 from blackspot.som.fit import Som

@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from blackspot.counting.disclosure import FEWEST, may_be_told, told_of
+from blackspot.counting.phrasing import some
 from blackspot.errors import MissingDataError
 from blackspot.records.selection import Selection
 from blackspot.report.document import Beside, Block, Section, Table, Text, heading, note
@@ -178,7 +179,7 @@ def _first_site(worst: WorstSites) -> str:
         )
     level = sum(spot.crashes == first.crashes for spot in worst.spots) - 1
     if level:
-        return f"{first.name} ranks first, with {count}, as many as {level} other site{'s' * (level > 1)}."
+        return f"{first.name} ranks first, with {count}, as many as {some(level, 'other site')}."
     return f"The worst site is {first.name}, with {count}."
 
 

@@ -4,13 +4,14 @@ import streamlit as st
 
 from blackspot.charts import maps
 from blackspot.charts.heat import figure_text
+from blackspot.counting.phrasing import some
 from blackspot.records.selection import Selection
 from blackspot.store.cells import cells, surroundings
 from blackspot.store.counts import worst_crashes
 from blackspot.store.results import always_cached
 from blackspot.ui.cache import cached
 from blackspot.ui.figures import draw_map
-from blackspot.ui.text import crashes, plain
+from blackspot.ui.text import plain
 from blackspot.workflows.heat.panels import COUNT, SEVERE_ONLY, HeatMaps, Look, Panel, heat_maps
 from blackspot.workflows.heat.sizes import smoothings
 from blackspot.workflows.heat.styles import Smooth, metres
@@ -32,9 +33,9 @@ def headline(selection: Selection, found: HeatMaps, look: Look, hour: int | None
     when = "" if hour is None else f" from {hour:02}:00 to {hour:02}:59"
     first, *others = found.panels
     if others:
-        counts = f"{crashes(first.tally.mapped)}{kind} on the left and {others[0].tally.mapped:,} on the right"
+        counts = f"{some(first.tally.mapped, 'crash')}{kind} on the left and {others[0].tally.mapped:,} on the right"
         return f"**On the maps{when}: {counts}.**"
-    return f"**On the map{when}: {crashes(first.tally.mapped)}{kind}.** {details(found, first, look)}".strip()
+    return f"**On the map{when}: {some(first.tally.mapped, 'crash')}{kind}.** {details(found, first, look)}".strip()
 
 
 def details(found: HeatMaps, panel: Panel, look: Look) -> str:

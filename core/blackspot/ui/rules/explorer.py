@@ -8,11 +8,12 @@ import pandas as pd
 import streamlit as st
 
 from blackspot.charts.rules import rule_matrix, rule_scatter
+from blackspot.counting.phrasing import fine_percent
 from blackspot.records.spelling import words
 from blackspot.review.claims import Place, rule_claim
 from blackspot.rules.mining import Rule, RuleList
 from blackspot.rules.report import REASONS, account, rule_row
-from blackspot.rules.wording import briefly, percent
+from blackspot.rules.wording import briefly
 from blackspot.store.export import about
 from blackspot.ui.cache import cached
 from blackspot.ui.downloads import download_table
@@ -47,7 +48,7 @@ def _frame(found: RuleList) -> pd.DataFrame:
         return {
             "if": briefly(rule.conditions),
             "then": briefly([rule.outcome]),
-            "interval": " to ".join(map(percent, rule.interval)),
+            "interval": " to ".join(map(fine_percent, rule.interval)),
             "later": rule.later.capitalize(),
             "hidden": REASONS.get(rule.hidden, ""),
         }

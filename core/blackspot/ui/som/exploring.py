@@ -8,7 +8,7 @@ import numpy as np
 import streamlit as st
 
 from blackspot.charts import som as charts
-from blackspot.counting.wording import percent
+from blackspot.counting.phrasing import percent, some
 from blackspot.records.selection import Selection
 from blackspot.som.clusters import Clusters
 from blackspot.som.fit import Som
@@ -25,7 +25,7 @@ from blackspot.ui.heat.showing import small_heat_map
 from blackspot.ui.patterns import caveat_list, pattern_list
 from blackspot.ui.records import crash_table
 from blackspot.ui.saved_fields import save_as_field
-from blackspot.ui.text import crashes, plain
+from blackspot.ui.text import plain
 from blackspot.workflows.som_groups import (
     cluster_table,
     crashes_of,
@@ -74,7 +74,7 @@ def explore(som: Som, clusters: Clusters) -> None:
             return
         name, own = clusters.names[chosen.cluster], cached(crashes_of, som, grouped, number)
         title = f"Cluster {name}" if grouped else f"One node of {name[0]}: {cached(node_words, som.fit, number)}"
-        summary = f"{crashes(count)}, {percent(count / len(som.fit.table))} of all"
+        summary = f"{some(count, 'crash')}, {percent(count / len(som.fit.table))} of all"
         if worst := worst_crashes(som.selection):
             summary += f"; {percent(cached(severe_count, som, grouped, number) / count)} are {worst.lower()}"
         st.markdown(f"**{plain(title)}**  \n{summary}.")

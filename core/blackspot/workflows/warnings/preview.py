@@ -13,6 +13,7 @@ from blackspot.alerts.pack import LEVEL_NAMES
 from blackspot.alerts.routes import STEP_M, Route
 from blackspot.alerts.settings import Settings
 from blackspot.alerts.site import page
+from blackspot.counting.phrasing import some
 from blackspot.records.selection import Selection
 from blackspot.review.claims import Place, pattern_claim
 from blackspot.review.queue import is_the_same
@@ -72,7 +73,7 @@ def _response(plan: Plan, number: int, facts: Facts, language: str) -> Response:
 
 def finding(found: Sequence[Response]) -> str:
     warning, by_rule = sum(bool(response.said) for response in found), sum(response.by_rule for response in found)
-    of_all = f"of the {len(found):,} spot{'' if len(found) == 1 else 's'}"
+    of_all = f"of the {some(len(found), 'spot')}"
     if not warning:
         return f"None {of_all} would warn this driver at this time."
     how = f"{by_rule:,} by a rule, and {warning - by_rule:,} by" if by_rule else "by"

@@ -1,0 +1,35 @@
+"""Counts, shares and lists as a sentence gives them."""
+
+from collections.abc import Sequence
+
+
+def some(count: int, noun: str) -> str:
+    """Such as "1 row" or "1,200 crashes"."""
+    ending = "" if count == 1 else "es" if noun.endswith("sh") else "s"
+    return f"{count:,} {noun}{ending}"
+
+
+def in_series(phrases: Sequence[str], conjunction: str = "and") -> str:
+    """Such as "a, b and c"."""
+    *earlier, last = phrases
+    return f"{', '.join(earlier)} {conjunction} {last}" if earlier else last
+
+
+def frequency(count: int, total: int) -> str:
+    """A share as "1 in 30", or as a percentage where that would be too coarse."""
+    if count == 0:
+        return f"none of {total:,}"
+    if count * 10 <= total:
+        return f"1 in {round(total / count):,}"
+    percent = round(100 * count / total)
+    return "over 99%" if percent == 100 and count < total else f"{percent}%"
+
+
+def percent(share: float) -> str:
+    """With a decimal where a whole number would be too coarse, as for fatal crashes."""
+    return f"{share:.1%}" if 0 < share < 0.03 or 0.99 < share < 1 else f"{share:.0%}"
+
+
+def fine_percent(share: float) -> str:
+    """For shares that are read against each other, as a rule's are: two digits all the way up to 10%."""
+    return f"{share:.1%}" if 0 < share < 0.1 or 0.995 <= share < 1 else f"{share:.0%}"
