@@ -11,7 +11,7 @@ from typing import Any
 from blackspot.alerts.pack import HIGH, RAISED, Message, When
 from blackspot.errors import ChoiceError, FileError
 from blackspot.records.spelling import folded, not_on_offer
-from blackspot.shipped import DATA_FOLDER
+from blackspot.shipped import DATA_FOLDER, shipped_toml
 
 FOLDER = DATA_FOLDER / "warnings"
 TEMPLATES = FOLDER / "wording.toml"
@@ -33,7 +33,7 @@ class Hazard:
 
 @cache
 def _hazards() -> dict[str, dict[str, str]]:
-    fields = tomllib.loads((FOLDER / "hazards.toml").read_text(encoding="utf-8"))
+    fields = shipped_toml(FOLDER / "hazards.toml")
     return {name: {folded(v): key for key, values in keys.items() for v in values} for name, keys in fields.items()}
 
 
@@ -73,7 +73,7 @@ class Wording:
     @classmethod
     def amended(cls, toml: str = "") -> "Wording":
         """The shipped templates, with any texts that `toml` gives. A new language must give them all."""
-        languages = tomllib.loads(TEMPLATES.read_text(encoding="utf-8"))
+        languages = shipped_toml(TEMPLATES)
         try:
             changes = tomllib.loads(toml)
         except tomllib.TOMLDecodeError as error:

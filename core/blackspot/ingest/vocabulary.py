@@ -1,7 +1,6 @@
 """What headers and values mean in each language, read from data/vocabularies. Only whole values ever match."""
 
 import re
-import tomllib
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from functools import cache, lru_cache
 
 from blackspot.records.fields import FIELDS
 from blackspot.records.spelling import folded, words
-from blackspot.shipped import DATA_FOLDER
+from blackspot.shipped import DATA_FOLDER, shipped_toml
 
 # Fields whose header may have words such as "number of" in it.
 _COUNT_FIELDS = (
@@ -43,10 +42,7 @@ class Vocabulary:
 
 @cache
 def vocabulary() -> Vocabulary:
-    languages = [
-        tomllib.loads(path.read_text(encoding="utf-8"))
-        for path in sorted((DATA_FOLDER / "vocabularies").glob("*.toml"))
-    ]
+    languages = [shipped_toml(path) for path in sorted((DATA_FOLDER / "vocabularies").glob("*.toml"))]
     kinds: dict[str, set[str]] = defaultdict(set)
     headers: dict[str, dict[str, int]] = defaultdict(dict)
     values: dict[str, dict[str, str]] = defaultdict(dict)

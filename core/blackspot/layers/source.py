@@ -1,7 +1,6 @@
 """A file being read as a layer: which column means what, and where its shapes lie on the Earth."""
 
 import re
-import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -20,7 +19,7 @@ from blackspot.ingest.values.numbers import read_numbers
 from blackspot.layers.reading import Features
 from blackspot.records.layers import Kind
 from blackspot.records.spelling import folded, not_on_offer
-from blackspot.shipped import DATA_FOLDER
+from blackspot.shipped import shipped_toml
 
 FlowsAre = Literal["hourly", "totals"]
 
@@ -37,7 +36,7 @@ class Options:
 
 @cache
 def usual_headers() -> dict[str, list[str]]:
-    listed = tomllib.loads((DATA_FOLDER / "layer-columns.toml").read_text(encoding="utf-8"))
+    listed = shipped_toml("layer-columns.toml")
     return {meaning: [folded(header) for header in headers] for meaning, headers in listed.items()}
 
 

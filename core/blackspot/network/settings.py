@@ -54,5 +54,4 @@ class NetworkSettings(Document):
 
 def usual_variables(selection: Selection) -> tuple[str, ...]:
     found = [next((name for name in names if name in selection.variables), None) for names in _USUAL]
-    others = [name for name, variable in selection.variables.items() if variable.countable]
-    return tuple(filter(None, found))[:_USUALLY] or tuple(others[:_USUALLY])
+    return tuple(filter(None, found))[:_USUALLY] or tuple(selection.countable[:_USUALLY])

@@ -1,11 +1,10 @@
 """The fields that Blackspot understands, read from data/fields.toml."""
 
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
-from blackspot.shipped import DATA_FOLDER
+from blackspot.shipped import shipped_toml
 
 Level = Literal["crash", "vehicle", "person"]
 Kind = Literal["category", "flag", "integer", "number", "text", "date", "time"]
@@ -40,7 +39,7 @@ class Field:
 
 
 def _load() -> dict[str, Field]:
-    entries = tomllib.loads((DATA_FOLDER / "fields.toml").read_text(encoding="utf-8"))
+    entries = shipped_toml("fields.toml")
     for name, entry in entries.items():
         entry.setdefault("family", name)
         if entry.get("kind") == "flag":
@@ -50,6 +49,8 @@ def _load() -> dict[str, Field]:
 
 FIELDS = _load()
 SEVERITIES = tuple(FIELDS["severity"].values)  # worst first
+WEEKDAYS = tuple(FIELDS["weekday"].values)
+INVOLVEMENT_FLAGS = tuple(name for name in FIELDS if name.startswith("involves_"))
 
 
 def field_named(name: str) -> Field:

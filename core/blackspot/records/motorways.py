@@ -1,10 +1,9 @@
 """Telling a motorway by its road class, in any of the languages of data/motorways.toml."""
 
-import tomllib
 from functools import cache
 
 from blackspot.records.spelling import words
-from blackspot.shipped import DATA_FOLDER
+from blackspot.shipped import shipped_toml
 
 
 def is_motorway(road_class: str) -> bool:
@@ -14,7 +13,7 @@ def is_motorway(road_class: str) -> bool:
 
 @cache
 def _signs() -> list[str]:
-    return [_spaced(word) for word in tomllib.loads((DATA_FOLDER / "motorways.toml").read_text("utf-8"))["words"]]
+    return [_spaced(word) for word in shipped_toml("motorways.toml")["words"]]
 
 
 def _spaced(text: str) -> str:

@@ -97,6 +97,11 @@ class Selection:
                 found.setdefault(variable.name, variable)
         return found
 
+    @property
+    def countable(self) -> list[str]:
+        """The names of the `variables` that records can be counted by."""
+        return [name for name, variable in self.variables.items() if variable.countable]
+
     @cached_property
     def filterable(self) -> dict[str, Variable]:
         """`variables`, then the fields of the other levels, which pick out whole crashes."""

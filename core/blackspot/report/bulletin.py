@@ -9,7 +9,7 @@ from blackspot.charts.style import BLUE, KSI
 from blackspot.counting.phrasing import some
 from blackspot.counting.years import SPOT_YEARS
 from blackspot.errors import MissingDataError
-from blackspot.records.fields import FIELDS, SEVERITIES
+from blackspot.records.fields import FIELDS, INVOLVEMENT_FLAGS, SEVERITIES
 from blackspot.records.selection import Selection
 from blackspot.report.document import Beside, Block, Report, Section, Table, Text, heading, note
 from blackspot.report.figures import Columns, Series
@@ -23,7 +23,6 @@ from blackspot.workflows.monthly import Change, MonthlyFigures, monthly_figures
 
 MARKING = "For the force's own use only: it lists crashes"
 _MOST_CRASHES, _MOST_SPOTS, _MONTHS_DRAWN = 30, 5, 13  # what fits on the page
-_INVOLVED = [name for name in FIELDS if name.startswith("involves_")]
 _VERDICTS = {
     "rise": "▲ beyond chance",
     "fall": "▼ beyond chance",
@@ -114,7 +113,7 @@ def _new_crashes(figures: MonthlyFigures) -> list[Section]:
     crashes = figures.crashes.during(month.year, month.year).where("month", str(month.month))
     crashes = crashes.where("severity", "fatal", "serious")
     names = ["crash_id", "date", "time", "severity", "longitude", "latitude"]
-    names += filter(version.has, ("road_name", "area", *_INVOLVED))
+    names += filter(version.has, ("road_name", "area", *INVOLVEMENT_FLAGS))
     records = first_records(crashes, count := total(crashes), names).to_pylist()
     records.sort(key=lambda crash: (str(crash["date"] or ""), str(crash["time"] or "")), reverse=True)
     records.sort(key=lambda crash: SEVERITIES.index(crash["severity"]))
@@ -128,7 +127,9 @@ def _new_crashes(figures: MonthlyFigures) -> list[Section]:
 def _row(crash: dict[str, object]) -> tuple[str, ...]:
     place = ", ".join(str(crash[name]) for name in ("road_name", "area") if crash.get(name))
     at = f"{crash['latitude']:.4f}, {crash['longitude']:.4f}" if crash["longitude"] is not None else ""
-    involved = [FIELDS[name].involved["yes"].removeprefix("a ") for name in _INVOLVED if crash.get(name) == "yes"]
+    involved = [
+        FIELDS[name].involved["yes"].removeprefix("a ") for name in INVOLVEMENT_FLAGS if crash.get(name) == "yes"
+    ]
     return (
         _cut(str(crash["crash_id"] or ""), 20),
         f"{crash['date'] or ''} {str(crash['time'] or '')[:5]}".strip(),

@@ -101,7 +101,7 @@ def _ranges(whole: Selection, variable: Variable) -> GroupedField | None:
 
 def conditions_on_offer(selection: Selection) -> list[Condition]:
     """Every known value of every variable that has few enough to choose from, for a user to state a rule with."""
-    names = [name for name, variable in selection.variables.items() if variable.countable]
+    names = selection.countable
     selection, found = with_ranges(selection, names), []
     unlisted = [name for name in names if not selection.variables[name].field.values]
     sizes = distinct_counts(selection, unlisted)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from blackspot.counting.itemsets import items_of
-from blackspot.records.fields import FIELDS, SEVERITIES, UNKNOWN
+from blackspot.records.fields import SEVERITIES, UNKNOWN, WEEKDAYS
 from blackspot.records.spelling import not_on_offer
 from blackspot.sites.survey import Rows, Survey
 from blackspot.spots.patterns import Pattern
@@ -19,7 +19,6 @@ _SHOWN = (
     *("dark", "slippery", "collision_type", "cause", "visitor", "road_works", "casualty_under_18"),
     *("casualty_56_and_over", "vehicle_band"),
 )
-_WEEKDAYS = tuple(FIELDS["weekday"].values)
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ class StickDiagram:
                 stick.when,
                 SEVERITIES.index(stick.severity),
                 24 if stick.hour is None else stick.hour,
-                _WEEKDAYS.index(stick.weekday) if stick.weekday else 7,
+                WEEKDAYS.index(stick.weekday) if stick.weekday else 7,
                 *((True, False, None).index(mark) for mark in stick.marks),
             )
             return own[self.orders.index(order)]

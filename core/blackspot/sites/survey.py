@@ -46,7 +46,7 @@ class Survey:
     @cached_property
     def table(self) -> CodedTable:
         """The crashes of all spots and sites."""
-        return coded_table(self._in_any, [name for name, v in self.stored.variables.items() if v.countable])
+        return coded_table(self._in_any, self.stored.countable)
 
     @cached_property
     def records(self) -> pa.Table:

@@ -10,21 +10,17 @@ from blackspot.ui import address
 from blackspot.ui.filters import bound
 
 
-def countable(selection: Selection) -> list[str]:
-    return [name for name, variable in selection.variables.items() if variable.countable]
-
-
 def choose_variable(
     label: str, selection: Selection, preferred: Sequence[str], *, without: Sequence[str] = ()
 ) -> str | None:
     """It starts on the first of `preferred` that the dataset has."""
-    names = [name for name in countable(selection) if name not in without]
+    names = [name for name in selection.countable if name not in without]
     start = next((names.index(name) for name in preferred if name in names), 0)
     return st.selectbox(label, names, start, format_func=lambda name: selection.variables[name].label)
 
 
 def choose_level(selection: Selection, label: str = "Count") -> Selection:
-    levels = [level for level in selection.version.manifest.columns if countable(selection.at(level))]
+    levels = [level for level in selection.version.manifest.columns if selection.at(level).countable]
     if len(levels) < 2:
         return selection
     return selection.at(

@@ -18,10 +18,9 @@ from blackspot.ingest.reading.sheet import Sheet
 from blackspot.ingest.values import dates, places, times
 from blackspot.ingest.values.categories import Meanings, read_categories, without_missing
 from blackspot.ingest.values.numbers import in_kilometres, read_numbers
-from blackspot.records.fields import FIELDS, Field, field_named
+from blackspot.records.fields import FIELDS, WEEKDAYS, Field, field_named
 from blackspot.records.spelling import folded
 
-WEEKDAYS = tuple(FIELDS["weekday"].values)
 _LARGE = ("traffic_flow", "road_capacity")
 _CASUALTY_COUNTS = (*severity.COUNTS, "casualty_count")
 _NOT_COUNTED = (99, 999)

@@ -16,10 +16,9 @@ from blackspot.ingest.severity import COUNTS, FLAGS
 from blackspot.ingest.values.categories import Meanings, meanings_of, without_missing
 from blackspot.ingest.values.numbers import read_numbers
 from blackspot.ingest.vocabulary import aliases, header_words, vocabulary, word_list
-from blackspot.records.fields import FIELDS
+from blackspot.records.fields import INVOLVEMENT_FLAGS
 from blackspot.records.spelling import folded
 
-_INVOLVED = tuple(name for name in FIELDS if name.startswith("involves_"))
 _THIRTY_DAYS, _UNSTATED, _FIRST_DAY = range(3)  # the fullest count first
 
 
@@ -64,7 +63,7 @@ def _groups() -> list[tuple[str, str]]:
     everyone = {"", *word_list("everyone"), *aliases("casualty_count"), *(w for w in word_list("count") if len(w) > 2)}
     return [
         *((word, "") for word in sorted(everyone)),
-        *((word, flag) for flag in _INVOLVED for word in aliases(flag)),
+        *((word, flag) for flag in INVOLVEMENT_FLAGS for word in aliases(flag)),
         *((word, word) for word in sorted(word_list("group"))),
     ]
 
@@ -78,7 +77,7 @@ def guess_tallies(sheet: Sheet) -> dict[str, list[str]]:
             continue
         if holds_counts(column):
             counts[tally.field][header] = tally
-            if tally.group in _INVOLVED and column.null_count < len(column):
+            if tally.group in INVOLVEMENT_FLAGS and column.null_count < len(column):
                 found[tally.group].append(header)
         elif tally.field in FLAGS and not tally.group and _holds_flags(column):
             found.setdefault(FLAGS[tally.field], [header])
@@ -95,7 +94,7 @@ def _to_add_up(sheet: Sheet, field: str, tallies: dict[str, Tally]) -> list[str]
         parts = [header for header, tally in tallies.items() if tally.period == period]
         # Pedestrians and cyclists alone are not everyone, and a crash that hurt none of them may have hurt others.
         groups = {tallies[header].group for header in parts}
-        return parts if len(groups) > 1 and groups - set(_INVOLVED) else []
+        return parts if len(groups) > 1 and groups - set(INVOLVEMENT_FLAGS) else []
     whole.sort(key=lambda header: (sheet.columns[header].null_count == len(sheet), tallies[header].period))
     chosen = whole[:1]
     for header in whole[1:] if field == "killed" else ():

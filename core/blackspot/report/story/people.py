@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from blackspot.counting.disclosure import FEWEST, is_personal, may_be_told, protected
 from blackspot.errors import MissingDataError
-from blackspot.records.fields import FIELDS, UNKNOWN, Level
+from blackspot.records.fields import FIELDS, INVOLVEMENT_FLAGS, UNKNOWN, Level
 from blackspot.records.selection import Selection, in_display_order
 from blackspot.report.document import Section, Table, note, side_by_side
 from blackspot.report.scope import Scope, period
@@ -13,7 +13,6 @@ from blackspot.workflows.shared_briefing import SECTIONS
 
 # The first of each that is recorded. A driver's age beside a casualty's would let one be taken from the other.
 _BREAKDOWNS = (("road_user",), ("age_band", "driver_age_band"), ("sex", "driver_sex"), ("visitor",))
-_INVOLVED = tuple(name for name in FIELDS if name.startswith("involves_"))
 _GROUPS = {
     "road_user": "{}s",
     "sex": "{}",
@@ -106,7 +105,7 @@ def _breakdown(scope: Scope, records: Selection, name: str) -> tuple[Table, str,
 
 
 def _involved(crashes: Selection) -> tuple[Table, str] | None:
-    counts = {name: total(crashes.where(name, "yes")) for name in _INVOLVED if crashes.version.has(name)}
+    counts = {name: total(crashes.where(name, "yes")) for name in INVOLVEMENT_FLAGS if crashes.version.has(name)}
     if not any(counts.values()):
         return None
     most, everything = max(counts, key=counts.__getitem__), total(crashes)

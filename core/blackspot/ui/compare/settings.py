@@ -8,7 +8,7 @@ from blackspot.classify.settings import MODEL_TITLES, USUAL_MODELS, CompareSetti
 from blackspot.records.selection import Selection
 from blackspot.store.counts import count_by
 from blackspot.ui.cache import cached
-from blackspot.ui.choices import choose_level, countable
+from blackspot.ui.choices import choose_level
 
 _SAMPLINGS = {
     "auto": "Weights, if a class is rare",
@@ -43,7 +43,7 @@ def choose_comparison(crashes: Selection) -> tuple[Selection, CompareSettings, l
         )
         variables = st.multiselect(
             "Variables",
-            countable(selection),
+            selection.countable,
             format_func=lambda name: selection.variables[name].label,
             placeholder="The usual ones",
             **kept("variables"),
@@ -71,7 +71,7 @@ def choose_comparison(crashes: Selection) -> tuple[Selection, CompareSettings, l
 
 def _targets(selection: Selection) -> dict[str, str]:
     """The usual ones first. Severity is left out where the source has only one degree of it."""
-    labels = {name: selection.variables[name].label for name in countable(selection)}
+    labels = {name: selection.variables[name].label for name in selection.countable}
     for name in labels.keys() & {"ksi", "severity"}:
         found = cached(count_by, selection.unfiltered(), name).drop("unknown", errors="ignore")
         if len(found) < 2:

@@ -10,20 +10,19 @@ import streamlit as st
 from blackspot.network.knowledge import TIERS, usual_tier
 from blackspot.network.settings import MOST_PARENTS, MOST_VARIABLES, NetworkSettings, usual_variables
 from blackspot.records.selection import Selection
-from blackspot.ui.choices import countable
 from blackspot.ui.filters import bound
 from blackspot.ui.network.state import Work
 from blackspot.ui.network.words import labels_of
 
 
 def choose_settings(crashes: Selection, work: Work) -> tuple[Selection, NetworkSettings]:
-    levels = [level for level in crashes.version.manifest.columns if countable(crashes.at(level))]
+    levels = [level for level in crashes.version.manifest.columns if crashes.at(level).countable]
     selection = crashes.at(work.level if work.level in levels else "crash")
     settings = work.settings or NetworkSettings.checked(variables=usual_variables(selection))
     settings = _restricted(
         settings, [name for name in settings.variables if name in selection.variables] or [*usual_variables(selection)]
     )
-    labels = labels_of(selection.variables[name].field for name in countable(selection))
+    labels = labels_of(selection.variables[name].field for name in selection.countable)
 
     def setting(
         name: str, shown: object = None, stored: Callable[[Any], object] = lambda value: value

@@ -13,7 +13,7 @@ from blackspot.spots.find import MOST_SPOTS
 from blackspot.store.counts import total, values_of
 from blackspot.ui import address
 from blackspot.ui.cache import cached
-from blackspot.ui.choices import choose_level, countable, number_from_address
+from blackspot.ui.choices import choose_level, number_from_address
 from blackspot.ui.filters import bound
 from blackspot.ui.spots.listing import listed_spots
 from blackspot.workflows.rule_scope import in_spot
@@ -68,7 +68,7 @@ def choose_search(crashes: Selection) -> tuple[Selection, Place | None, RuleSett
         )
         variables = st.multiselect(
             "Variables",
-            countable(selection),
+            selection.countable,
             format_func=lambda n: selection.variables[n].label,
             placeholder="The usual ones",
             **kept("variables"),

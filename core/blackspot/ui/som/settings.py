@@ -15,7 +15,6 @@ from blackspot.som.settings import (
     SomSettings,
     usual_variables,
 )
-from blackspot.ui.choices import countable
 from blackspot.ui.text import plain
 
 
@@ -32,7 +31,7 @@ def choose_settings(selection: Selection) -> tuple[SomSettings, int | None]:
             with_place = st.toggle("Location", has_places, disabled=not has_places, **kept("location")) and has_places
             variables = st.multiselect(
                 "What makes two crashes alike",
-                countable(selection),
+                selection.countable,
                 usual_variables(selection),
                 format_func=lambda name: selection.variables[name].label,
                 max_selections=MOST_VARIABLES,
