@@ -78,11 +78,11 @@ def test_the_labels_of_a_saved_field_are_made_again(town, command):
     assert sorted(before[1].value_counts().field("counts").to_pylist()) == [10, 20]
 
 
-def test_a_version_from_before_checksums_still_opens(town):
+def test_a_version_whose_checksums_are_lost_still_opens(town):
     before = seen(town)
     for path in town.root.glob("versions/*/*.crc32"):
         path.unlink()
-    assert seen(Workspace.open(shutil.copytree(town.root, town.root.with_name("older")))) == before
+    assert seen(Workspace.open(shutil.copytree(town.root, town.root.with_name("unsealed")))) == before
 
 
 def test_every_page_names_a_damaged_table_and_quality_offers_the_way_back(town, open_page):

@@ -84,11 +84,11 @@ def test_the_demos_layers_agree_with_its_records(demo):
 
 
 @pytest.mark.parametrize(("longitude", "latitude", "gets_layers"), [(31.0, 34.2, True), (-1.5, 53.8, False)])
-def test_a_demo_from_an_older_workspace_opens(workspace, dataset, longitude, latitude, gets_layers):
+def test_a_demo_cut_short_before_its_layers_opens(workspace, dataset, longitude, latitude, gets_layers):
     dataset([{"longitude": longitude, "latitude": latitude}], name=f"{DEMO} renamed")
-    workspace.attach(f"{DEMO} renamed", "layer", "roads", '{"type": "FeatureCollection", "features": []}')
+    workspace.attach(f"{DEMO} renamed", "wants layers", DEMO, "")
     assert bool(open_dataset(workspace, f"{DEMO} renamed").layer("roads")) == gets_layers
-    assert workspace.attachments(f"{DEMO} renamed", "layer") == {}
+    assert workspace.attachments(f"{DEMO} renamed", "wants layers") == {}
 
 
 def test_leeds_with_its_wards_roads_and_count_points(workspace, real_data):

@@ -11,9 +11,10 @@ from blackspot.errors import ChoiceError, WorkspaceError
 from blackspot.records.selection import Selection
 from blackspot.review import tables
 from blackspot.review.queue import Verdict, entries, record, send
-from blackspot.review.register import agreements, approved, cohens_kappa, register, set_policy
+from blackspot.review.register import agreements, cohens_kappa, register, set_policy
 from blackspot.store import catalogue, datasets
 from blackspot.store.workspace import Workspace
+from blackspot.workflows.warnings.publishing import judged_claims
 from tests.review.cases import HOSTILE, approve, give, rule, send_streets, standing, streets, year_of
 
 DECISIONS = st.sampled_from(["accept", "reject", "unsure"])
@@ -49,7 +50,7 @@ def test_approval_needs_enough_different_reviewers_and_no_rejection(workspace, t
         letter, decision = verdict.split()
         give(workspace, town, f"Reviewer {letter}", decision, comment=f"Remark {number}")
     assert standing(workspace, town).status == status
-    assert len(approved(workspace, town.version)) == (status == "approved")
+    assert sum(claim.status == "approved" for claim in judged_claims(workspace, town.version)) == (status == "approved")
 
 
 def test_a_verdict_needs_a_name_and_approval_at_least_one_reviewer(workspace, town):

@@ -98,11 +98,6 @@ def standing_of(standings: Iterable[Standing], claim: Claim) -> Standing | None:
     return next((standing for standing in standings if is_the_same(standing.entry.claim, claim)), None)
 
 
-def approved(workspace: Workspace, version: Version) -> list[Standing]:
-    """All that may be told to drivers."""
-    return [standing for standing in register(workspace, version) if standing.status == "approved"]
-
-
 @dataclass(frozen=True)
 class Agreement:
     """`kappa` is None when both gave one and the same verdict throughout, which chance alone would explain."""

@@ -10,8 +10,8 @@ from blackspot.store.derived import clear_unused
 from blackspot.store.workspace import DEMO, Workspace
 from blackspot.workflows.saved_fields import with_saved_fields
 
-# Marks a demo that is still to get its layers. Older workspaces kept outlines of its roads and areas here.
-_WANTS_LAYERS = "layer"
+# Marks a demo that is still to get its layers, so that one whose building was cut short is finished.
+_WANTS_LAYERS = "wants layers"
 
 
 def open_dataset(workspace: Workspace, name: str, number: int | None = None) -> Version:
@@ -34,7 +34,7 @@ def _build_demo(workspace: Workspace, name: str) -> None:
     with workspace.scratch() as folder, workspace.writing():
         files = write_demo(folder)
         if workspace.latest(name) is None:
-            workspace.attach(name, _WANTS_LAYERS, "roads", "")
+            workspace.attach(name, _WANTS_LAYERS, DEMO, "")
             try:
                 import_files(workspace, files.tables, name, Options(profile=profile))
             except WorkspaceError:
@@ -42,5 +42,4 @@ def _build_demo(workspace: Workspace, name: str) -> None:
                     raise
         with suppress(FileError):  # a renamed demo may since have been given the records of somewhere else
             add_layers(workspace, name, (files.roads, files.areas, files.flows))
-    for outline in workspace.attachments(name, _WANTS_LAYERS):
-        workspace.detach(name, _WANTS_LAYERS, outline)
+    workspace.detach(name, _WANTS_LAYERS, DEMO)
