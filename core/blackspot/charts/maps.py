@@ -177,7 +177,7 @@ def spot_markers(spots: Sequence[Spot], chosen: Spot) -> list[pydeck.Layer]:
         }
         for spot in sorted(spots, key=lambda spot: (spot is chosen, -spot.rank))
     ]
-    layers = [_markers([row for row in data if row["r"] < 10], f"spots around {chosen.rank}")]
+    layers = [pixel_markers([row for row in data if row["r"] < 10], f"spots around {chosen.rank}")]
     for position, row in enumerate(row for row in data if row["r"] >= 10):
         rank = pydeck.Layer(
             "TextLayer",
@@ -190,11 +190,12 @@ def spot_markers(spots: Sequence[Spot], chosen: Spot) -> list[pydeck.Layer]:
             font_family="'sans-serif'",
             font_weight=700,
         )
-        layers += [_markers([row], f"spot {row['rank']} around {chosen.rank}"), rank]
+        layers += [pixel_markers([row], f"spot {row['rank']} around {chosen.rank}"), rank]
     return layers
 
 
-def _markers(rows: list[dict[str, Any]], name: str) -> pydeck.Layer:
+def pixel_markers(rows: list[dict[str, Any]], name: str) -> pydeck.Layer:
+    """Each row has `x`, `y`, a `fill`, and a radius `r` in pixels."""
     return pydeck.Layer(
         "ScatterplotLayer",
         rows,

@@ -6,6 +6,7 @@ import numpy as np
 import pydeck
 from numpy.typing import NDArray
 
+from blackspot.charts.maps import pixel_markers
 from blackspot.charts.style import BLUE, GREY, INK, ORANGE, VERMILION, rgba
 
 # Each kind's colour and radius in pixels. The later are drawn on top.
@@ -15,23 +16,10 @@ KINDS = {"Silent": (GREY, 3), "Raised risk": (ORANGE, 5), "High risk": (VERMILIO
 def warning_markers(spots: Iterable[tuple[tuple[float, float], str, str]]) -> pydeck.Layer:
     """From each spot's position, kind and tip."""
     data = [
-        {"p": at, "fill": rgba(KINDS[kind][0]), "r": KINDS[kind][1], "tip": tip}
-        for at, kind, tip in sorted(spots, key=lambda spot: KINDS[spot[1]][1])
+        {"x": x, "y": y, "fill": rgba(KINDS[kind][0]), "r": KINDS[kind][1], "tip": tip}
+        for (x, y), kind, tip in sorted(spots, key=lambda spot: KINDS[spot[1]][1])
     ]
-    return pydeck.Layer(
-        "ScatterplotLayer",
-        data,
-        id="warnings",
-        get_position="p",
-        get_radius="r",
-        radius_units="'pixels'",
-        get_fill_color="fill",
-        stroked=True,
-        get_line_color=rgba("#FFFFFF"),
-        line_width_min_pixels=1,
-        line_width_max_pixels=1,
-        pickable=True,
-    )
+    return pixel_markers(data, "warnings")
 
 
 def route_line(points: NDArray[np.float64]) -> pydeck.Layer:

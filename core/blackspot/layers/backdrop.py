@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from blackspot.geo.boxes import Bounds
 from blackspot.records.version import Version
 from blackspot.store import layers
 
@@ -15,7 +16,7 @@ _MOST_CORNERS = {"areas": 7_000, "roads": 16_000}
 _METRE = 1e-5  # in degrees, roughly
 
 
-def outlines(version: Version, box: tuple[float, float, float, float]) -> dict[str, Any]:
+def outlines(version: Version, box: Bounds) -> dict[str, Any]:
     """Those in and around `box`. If they are too many, they are drawn more coarsely, and the shortest are left out."""
     west, south, east, north = box
     margin = max(east - west, north - south, 1000 * _METRE)

@@ -10,11 +10,11 @@ import shapely
 from numpy.typing import NDArray
 
 from blackspot.geo.distance import distance_m, metres_a_degree
+from blackspot.geo.line_ends import line_ends
 from blackspot.ingest import columns
 from blackspot.layers.matching import GOOD, match_links, road_key
 from blackspot.store.layers import Roads
 
-_END_DECIMALS = 5  # ends within about a metre meet
 _CARRIAGEWAYS_M = 40  # the furthest apart that two of one road lie
 _STRAIGHT_ON = np.cos(np.radians(45))
 _MAIN = re.compile(r"(?i)^(major|principal|primary|trunk|motorway)")
@@ -88,11 +88,8 @@ def _standing(classes: NDArray[np.object_]) -> NDArray[np.intp]:
 
 def _renamings(roads: Roads, road: NDArray[np.intp]) -> Renamings:
     """For each road, those that it runs straight on into, and where, with no other road of its class there."""
-    corners, counts = shapely.get_coordinates(roads.lines), shapely.get_num_coordinates(roads.lines)
-    ends = np.column_stack([np.cumsum(counts) - counts, np.cumsum(counts) - 1]).ravel()
-    inwards = (corners[ends + np.tile([1, -1], len(roads))] - corners[ends]).T * metres_a_degree(corners[ends, 1])
     meeting: dict[tuple[float, float, str], dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for end, (x, y, heading) in enumerate(np.c_[corners[ends].round(_END_DECIMALS), np.arctan2(*inwards)].tolist()):
+    for end, (x, y, heading) in enumerate(np.column_stack(line_ends(roads.lines)).tolist()):
         meeting[x, y, roads.classes[end // 2]][road[end // 2]].append(heading)
     found: Renamings = defaultdict(list)
     for (x, y, _), here in meeting.items():

@@ -13,7 +13,7 @@ from PIL import Image
 
 from blackspot.charts.heat import Scale, figure_text, heat_png
 from blackspot.counting.disclosure import FEWEST
-from blackspot.geo.boxes import Bounds, box_around
+from blackspot.geo.boxes import Bounds, box_around, padded
 from blackspot.geo.distance import METRES_A_DEGREE
 from blackspot.layers.backdrop import outlines
 from blackspot.records.selection import Selection
@@ -100,7 +100,7 @@ def overview(crashes: Selection) -> Overview:
     styles = (Smooth(frame_of(place), size) for size in sizes.offered if size >= sizes.usual)
     style, density = _smoothed(crashes, styles, _ENOUGH_OF_ALL)
     found = heat_maps((crashes,), Look(size_m=style.size_m))
-    frame, [panel] = _padded(bounds(place) or style.frame, 2 * style.size_m), found.panels
+    frame, [panel] = padded(bounds(place) or style.frame, 2 * style.size_m), found.panels
     wide_m = (frame[2] - frame[0]) * math.cos(math.radians(frame[1]))
     height_mm = round(min(max(174 * (frame[3] - frame[1]) / wide_m, 80), 128))
     heat = _heat(density, style, found.scale, found.unit)
@@ -128,7 +128,7 @@ def numbered(crashes: Selection, markers: tuple[Label, ...]) -> tuple[Map, ...]:
     others = tuple(own for own, is_crowded in zip(markers, crowd, strict=True) if not is_crowded)
     return (
         replace(whole, size_mm=_PAIRED_MM, markers=others, outline=_lines(shapely.box(*frame))),
-        _close(blank, crashes, _padded(frame, reach_m / 3), sizes, "Crashes per km²"),
+        _close(blank, crashes, padded(frame, reach_m / 3), sizes, "Crashes per km²"),
     )
 
 
@@ -138,9 +138,9 @@ def site_map(version: Version, parts: tuple[Part, ...], width_mm: int) -> Map | 
     if not (frame := ground.frame(parts, _AROUND_A_SITE_M)):
         return None
     if total(inside(Selection(version), frame)) < _ENOUGH_AROUND and "roads" not in outlines(version, frame):
-        frame = _padded(frame, (_FURTHER - 1) * _AROUND_A_SITE_M)
+        frame = padded(frame, (_FURTHER - 1) * _AROUND_A_SITE_M)
     wider = max(1, round(_span_m(frame) / 2500))
-    around = _padded(frame, _AROUND_A_SITE_M * wider * width_mm / 55)
+    around = padded(frame, _AROUND_A_SITE_M * wider * width_mm / 55)
     blank = Map("Map of the site and its surroundings", frame, (width_mm, 72), outline=_lines(ground.outline(parts)))
     sizes = [wider * size for size in _SITE_SMOOTHINGS_M]
     return _close(blank, Selection(version), around, sizes, "All crashes on record, per km²")
@@ -154,10 +154,6 @@ def _close(blank: Map, crashes: Selection, around: Bounds, sizes_m: Iterable[int
 
 def _span_m(box: Bounds) -> float:
     return METRES_A_DEGREE * max(box[3] - box[1], (box[2] - box[0]) * math.cos(math.radians(box[1])))
-
-
-def _padded(box: Bounds, margin_m: float) -> Bounds:
-    return (*box_around(*box[:2], margin_m)[:2], *box_around(*box[2:], margin_m)[2:])
 
 
 def _with_backdrop(plan: Map, version: Version, style: Smooth) -> Map:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blackspot.errors import MissingDataError
+from blackspot.geo.line_ends import line_ends
 from blackspot.records.version import Version
 from blackspot.spots.extents import ByName, LinkParts
 from blackspot.spots.shapes import Flat, scales
@@ -19,7 +20,6 @@ from blackspot.store.results import always_cached
 if TYPE_CHECKING:
     from shapely import Geometry, STRtree
 
-_END_DECIMALS = 5  # ends within about a metre meet
 # The cosine of the sharpest turn that is still the same road: 120° if it has a name, and 45° if not.
 _LEAST_STRAIGHTNESS = {True: -0.5, False: 0.707}
 _FAR_CM = 10**10
@@ -135,14 +135,10 @@ def _routes(roads: layers.Roads) -> Routes:
 
 def _joints(lines: NDArray[np.object_], kinds: list[tuple[str, str]]) -> dict[int, int]:
     """Which end leads on to which. Link `i` has the ends `2i` and `2i + 1`."""
-    import shapely
-
-    corners, counts = shapely.get_coordinates(lines), shapely.get_num_coordinates(lines)
-    ends = np.column_stack([np.cumsum(counts) - counts, np.cumsum(counts) - 1]).ravel()
-    inwards = (corners[ends + np.tile([1, -1], len(lines))] - corners[ends]) * scales(corners[ends, 1])
-    headings = np.exp(1j * np.arctan2(*inwards.T)).tolist()
+    places, bearings = line_ends(lines)
+    headings = np.exp(1j * bearings).tolist()
     meeting = defaultdict(list)
-    for end, (x, y) in enumerate(corners[ends].round(_END_DECIMALS).tolist()):
+    for end, (x, y) in enumerate(places.tolist()):
         meeting[x, y, kinds[end // 2]].append(end)
     joints: dict[int, int] = {}
     for (_, _, (name, _)), here in meeting.items():

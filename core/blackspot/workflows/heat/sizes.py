@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from blackspot.errors import MissingDataError
-from blackspot.geo.boxes import Bounds, box_around
+from blackspot.geo.boxes import Bounds, padded
 from blackspot.geo.distance import METRES_A_DEGREE
 from blackspot.geo.grids import Hexagons
 from blackspot.records.selection import Selection
@@ -36,7 +36,7 @@ def frame(place: Selection) -> Bounds:
     if not most or not every:
         raise MissingDataError("None of the selected crashes has a location. Choose another area on the left.")
     reach_m = max(_sides_m(most)[0] / 2, _sides_m(most)[1] / 2, 1000)
-    limit = (*box_around(*most[:2], reach_m)[:2], *box_around(*most[2:], reach_m)[2:])
+    limit = padded(most, reach_m)
     west, south, east, north = zip(every, *(square.shape.bounds for square in squares_of(place)), strict=True)
     return max(min(west), limit[0]), max(min(south), limit[1]), min(max(east), limit[2]), min(max(north), limit[3])
 
