@@ -4,7 +4,6 @@ import io
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 import shapely
@@ -24,6 +23,7 @@ from blackspot.sites import ground
 from blackspot.sites.site import Part
 from blackspot.store.cells import bounds, inside, surroundings
 from blackspot.store.counts import total
+from blackspot.store.results import always_cached
 from blackspot.workflows.heat.panels import COUNT, Look, heat_maps
 from blackspot.workflows.heat.sizes import SIZES_M, smoothings
 from blackspot.workflows.heat.sizes import frame as frame_of
@@ -92,7 +92,7 @@ def _traces(version: Version, style: Smooth) -> tuple[bytes, Bounds] | None:
     return sink.getvalue(), wider.pixels().bounds
 
 
-@lru_cache(maxsize=8)
+@always_cached
 def overview(crashes: Selection) -> Overview:
     """The Heat map page's surface, at the finest smoothing from its usual one up that lets enough be shown."""
     place = surroundings(crashes)
@@ -108,7 +108,7 @@ def overview(crashes: Selection) -> Overview:
     return Overview(drawn, style.size_m, panel.peak, panel.tally.crashes, panel.tally.mapped)
 
 
-@lru_cache(maxsize=8)
+@always_cached
 def numbered(crashes: Selection, markers: tuple[Label, ...]) -> tuple[Map, ...]:
     """The overview with these numbers on it, and a close-up beside it if they would crowd."""
     whole = overview(crashes).map
@@ -132,7 +132,7 @@ def numbered(crashes: Selection, markers: tuple[Label, ...]) -> tuple[Map, ...]:
     )
 
 
-@lru_cache(maxsize=64)
+@always_cached
 def site_map(version: Version, parts: tuple[Part, ...], width_mm: int) -> Map | None:
     """The site's outline, over the heat of all crashes on record, which traces the roads and says nothing of who."""
     if not (frame := ground.frame(parts, _AROUND_A_SITE_M)):

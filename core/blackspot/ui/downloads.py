@@ -19,7 +19,6 @@ from blackspot.store.listing import all_records
 from blackspot.store.spreadsheets import rows_of_frame
 from blackspot.store.workspace import Workspace
 from blackspot.ui import access
-from blackspot.ui.cache import cached
 from blackspot.ui.file_names import marked_name
 from blackspot.ui.text import plain
 
@@ -77,7 +76,7 @@ def download_table(
 
 
 def download_records(selection: Selection, stem: str, *, label: str = "Download", **settings: object) -> None:
-    kinds = ["csv", *(["xlsx"] if cached(total, selection) <= MOST_XLSX_ROWS else [])]
+    kinds = ["csv", *(["xlsx"] if total(selection) <= MOST_XLSX_ROWS else [])]
     kinds += ["geojson"] if selection.version.has("longitude") else []
     _menu(
         label,

@@ -83,10 +83,10 @@ def close_up(selection: Selection, spot: Spot, *, size_px: tuple[int, int] = (40
     ungrouped = replace(selection, grouping=None)  # colours belong to the stored severities
     around = box_around(spot.longitude, spot.latitude, 5 * spot.radius_m)
     nearby = cached(inside, precise(ungrouped), around)
-    if cached(total, nearby) > _MOST_DOTS:
+    if total(nearby) > _MOST_DOTS:
         nearby = precise(ungrouped).among(spot.members)
         st.caption("There are too many crashes around this spot to draw, so only its own are shown.")
-    records = cached(first_records, nearby, cached(total, nearby), _DOT_FIELDS)
+    records = cached(first_records, nearby, total(nearby), _DOT_FIELDS)
     frame = box_around(spot.longitude, spot.latitude, (2.2 if spot.is_disc else 1.3) * spot.radius_m)
     squares = maps.map_squares(cached(squares_meeting, ungrouped, around))
     layers = [*squares, *(outlines([spot], spot) or [maps.disc(spot)]), maps.crashes_by_severity(records)]

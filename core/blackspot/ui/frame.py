@@ -14,7 +14,6 @@ from blackspot.store.counts import total
 from blackspot.store.selecting import split_condition
 from blackspot.store.workspace import DEMO, Workspace
 from blackspot.ui import access, address
-from blackspot.ui.cache import cached
 from blackspot.ui.filters import bound, filter_widgets, selection_from_address
 from blackspot.ui.records import find_by_reference
 from blackspot.ui.text import for_the_page, plain
@@ -79,7 +78,7 @@ def explain_escaped(error: Exception) -> bool:
 def selected_crashes() -> Selection:
     """The shared Selection, for a page that has nothing to show when it is empty."""
     selection = address.selection()
-    if not cached(total, selection):
+    if not total(selection):
         raise MissingDataError("No crash matches the filter. Choose more years, or remove a condition on the left.")
     return selection
 

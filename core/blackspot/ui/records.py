@@ -63,7 +63,7 @@ def crash_table(selection: Selection, stem: str, **settings: object) -> None:
     if not may("records"):
         st.caption("Only analysts see single crashes.")
         return
-    count = cached(total, selection)
+    count = total(selection)
     st.dataframe(
         cached(in_words, selection, tuple(_recorded(selection))),
         hide_index=True,

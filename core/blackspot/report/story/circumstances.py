@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from datetime import date
-from functools import lru_cache
 
 import pandas as pd
 
@@ -15,6 +14,7 @@ from blackspot.report.document import Block, Section, Table, note, side_by_side
 from blackspot.report.figures import Week
 from blackspot.report.scope import Scope, period
 from blackspot.store.counts import count_by, totals
+from blackspot.store.results import always_cached
 from blackspot.trends.week import busiest_time, week_grid
 from blackspot.workflows.shared_briefing import SECTIONS
 
@@ -22,7 +22,7 @@ _FIELDS = ("cause", "collision_type", "light", "surface", "weather")
 _MOST_TABLES, _MOST_VALUES = 4, 5
 
 
-@lru_cache(maxsize=8)
+@always_cached
 def circumstances_section(scope: Scope) -> Section:
     if scope.guarded:
         raise MissingDataError("Its counts are too finely divided to be told.")

@@ -1,7 +1,6 @@
 """The closing page: data quality, sources, methods and settings."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 
 from blackspot.counting.disclosure import FEWEST, is_personal
 from blackspot.quality.account import label_of
@@ -11,6 +10,7 @@ from blackspot.records.fields import FIELDS
 from blackspot.records.version import Version
 from blackspot.report.document import Block, Points, Section, Table, heading
 from blackspot.report.scope import Scope
+from blackspot.store.results import always_cached
 
 _NOTABLY_MISSING, _MOST_FIELDS, _MOST_FILES = 0.02, 6, 12
 _METHODS = {
@@ -54,7 +54,7 @@ def closing_section(
     return Section("about", "About this briefing", "", finding, tuple(blocks), own_page=True)
 
 
-@lru_cache(maxsize=8)
+@always_cached
 def _gaps(version: Version) -> list[str]:
     shares = missing_shares(version)[ALL_YEARS]
     allowed = {label_of(name) for name in FIELDS if not is_personal(name) and FIELDS[name].kind != "text"}

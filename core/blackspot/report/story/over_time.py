@@ -1,7 +1,5 @@
 """The trend."""
 
-from functools import lru_cache
-
 import pandas as pd
 
 from blackspot.charts.style import BLUE, KSI
@@ -11,13 +9,14 @@ from blackspot.report.document import Beside, Block, Section, heading, note
 from blackspot.report.figures import Columns, Series
 from blackspot.report.scope import Scope, period
 from blackspot.store.counts import total, worst_crashes
+from blackspot.store.results import always_cached
 from blackspot.trends.trend import trend
 from blackspot.workflows.shared_briefing import SECTIONS
 
 _FEWEST_YEARS = 3  # with fewer, months say more
 
 
-@lru_cache(maxsize=8)
+@always_cached
 def trend_section(scope: Scope) -> Section:
     course, crashes = trend(scope.selection), total(scope.selection)
     monthly = len(course.years) < _FEWEST_YEARS and course.months is not None and not scope.guarded

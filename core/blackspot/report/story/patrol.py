@@ -1,11 +1,10 @@
 """The patrol plan."""
 
-from functools import lru_cache
-
 from blackspot.counting.disclosure import told_of
 from blackspot.errors import MissingDataError
 from blackspot.report.document import Section, Table, Text, note
 from blackspot.report.scope import Scope, period
+from blackspot.store.results import always_cached
 from blackspot.workflows.patrol.clues import CLUES
 from blackspot.workflows.patrol.plan import PatrolPlan, patrol_plan
 from blackspot.workflows.shared_briefing import SECTIONS
@@ -13,7 +12,7 @@ from blackspot.workflows.shared_briefing import SECTIONS
 _WIDTHS: dict[str, float] = {"Slot": 0, "Site": 1, "Days": 0, "Hours": 0, "Crashes": 0, "Look for": 1}
 
 
-@lru_cache(maxsize=8)
+@always_cached
 def patrol_section(scope: Scope) -> Section:
     """`scope` has the force's shifts."""
     plan = patrol_plan(scope.selection)

@@ -1,7 +1,5 @@
 """Who is being hurt. Each column is a split of its own total, and no row is added up, so each is protected alone."""
 
-from functools import lru_cache
-
 from blackspot.counting.disclosure import FEWEST, is_personal, may_be_told, protected
 from blackspot.errors import MissingDataError
 from blackspot.records.fields import FIELDS, INVOLVEMENT_FLAGS, UNKNOWN, Level
@@ -9,6 +7,7 @@ from blackspot.records.selection import Selection, in_display_order
 from blackspot.report.document import Section, Table, note, side_by_side
 from blackspot.report.scope import Scope, period
 from blackspot.store.counts import count_by, total, worst_crashes
+from blackspot.store.results import always_cached
 from blackspot.workflows.shared_briefing import SECTIONS
 
 # The first of each that is recorded. A driver's age beside a casualty's would let one be taken from the other.
@@ -25,7 +24,7 @@ _LEVELS: tuple[Level, ...] = ("person", "vehicle", "crash")
 _WORST, _OTHER = ("fatal", "serious"), ("slight", "injury")
 
 
-@lru_cache(maxsize=8)
+@always_cached
 def people_section(scope: Scope) -> Section:
     version, tables, untold = scope.selection.version, [], []
     largest: dict[str, list[str]] = {}

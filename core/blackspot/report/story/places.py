@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 
@@ -24,6 +23,7 @@ from blackspot.spots.screening.ranking import RANKINGS, Listing, Screening, scre
 from blackspot.spots.screening.table import how_to_read, likely_rank
 from blackspot.store.cells import SIZES_M, bounds, cells_of_size
 from blackspot.store.counts import worst_crashes
+from blackspot.store.results import always_cached
 from blackspot.store.workspace import Workspace
 from blackspot.workflows.heat.styles import metres
 from blackspot.workflows.shared_briefing import SECTIONS, Brief
@@ -40,7 +40,7 @@ class WorstSites:
     spots: tuple[Spot, ...]
 
 
-screened = lru_cache(maxsize=8)(screen)
+screened = always_cached(screen)
 
 
 def listing_for(crashes: Selection, brief: Brief) -> Listing:
@@ -56,7 +56,7 @@ def _tellable(spots: tuple[Spot, ...]) -> int:
     return sum(may_be_told(spot.crashes) for spot in spots)
 
 
-@lru_cache(maxsize=8)
+@always_cached
 def _wider_radius_m(crashes: Selection) -> float | None:
     """For thinly spread records, such as a country's fatal crashes."""
     found = {}
@@ -109,7 +109,7 @@ def map_section(scope: Scope, worst: WorstSites | None) -> Section:
     return Section("map", SECTIONS["map"], period(scope.selection), finding, (drawn, explained), (slide,))
 
 
-@lru_cache(maxsize=8)
+@always_cached
 def _concentration(crashes: Selection, smoothing_m: int) -> str:
     """Counted in squares, since an area read off the smoothed surface would mostly measure the smoothing."""
     side_m = next((size for size in SIZES_M if size >= 2 * smoothing_m), SIZES_M[-1])

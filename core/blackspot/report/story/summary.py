@@ -1,13 +1,13 @@
 """The first page: headline figures, the finding of each section, and the analyst's notes."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 from blackspot.counting.disclosure import protected
 from blackspot.records.fields import FIELDS
 from blackspot.report.document import Block, Points, Section, Text, Tiles, heading
 from blackspot.report.scope import Scope, period
 from blackspot.store.counts import totals, worst_crashes
+from blackspot.store.results import always_cached
 
 _WORST = ("fatal", "serious")
 
@@ -28,7 +28,7 @@ def _without_asides(finding: str) -> str:
     return finding.partition(" Not shown,")[0]
 
 
-@lru_cache(maxsize=8)
+@always_cached
 def _tiles(scope: Scope) -> Tiles:
     figures, worst = totals(scope.selection), worst_crashes(scope.selection)
     all_worst = worst and figures.ksi == figures.crashes and not scope.guarded

@@ -92,7 +92,7 @@ def duplicates_tab(version: Version) -> None:
 
 def unlocated_tab(version: Version) -> None:
     crashes = cached(gaps.unlocated, version)
-    if not (count := cached(total, crashes)):
+    if not (count := total(crashes)):
         st.success("Every crash has a location.")
         return
     st.markdown(

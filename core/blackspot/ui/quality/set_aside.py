@@ -46,7 +46,7 @@ def outliers_tab(version: Version) -> None:
     with st.expander("Rules and their limits"):
         _rules(version, cleaning_of(version))
     for position, (words, crashes) in enumerate(cached(implausible, version)):
-        with st.expander(f"Implausible, but kept. {words} ({cached(total, crashes):,})"):
+        with st.expander(f"Implausible, but kept. {words} ({total(crashes):,})"):
             crash_table(crashes, f"implausible {position + 1}", check=words)
 
 
