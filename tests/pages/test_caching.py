@@ -31,7 +31,7 @@ QUERIES = {"compare": {"years": "2025", "where": "weekday=monday"}}
 
 @pytest.mark.parametrize("page", PAGES)
 def test_coming_back_runs_no_query_and_no_analysis(open_page, shared, demo, monkeypatch, page):
-    query, calls = QUERIES.get(page, {"years": "2024-2025"}), []
+    query, calls = {"dataset": "demo"} | QUERIES.get(page, {"years": "2024-2025"}), []
     assert not open_page(page, **query).error
     connection, keep = engine._shared, RESULTS._keep
     monkeypatch.setattr(engine, "_shared", lambda root: calls.append("a query") or connection(root))
