@@ -31,6 +31,7 @@ def main() -> None:
             page("site", "Site"),
         ],
         "Explain": [
+            page("differences", "What is different"),
             page("som", "Self-organizing map"),
             page("rules", "Rules"),
             page("review", "Expert review"),

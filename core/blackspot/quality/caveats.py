@@ -20,7 +20,8 @@ def caveats(selection: Selection, names: Iterable[str] = ()) -> list[str]:
     found = [
         f"{shift.sentence} The way that it was recorded may have changed." for shift in shifts_in(selection, columns)
     ]
-    if columns & _OF_VEHICLES and version.has("vehicle_type", "person") and not version.has("vehicle_type", "vehicle"):
+    by_people_alone = version.has("vehicle_type", "person") and not version.has("vehicle_type", "vehicle")
+    if columns & _OF_VEHICLES and by_people_alone and not version.lists_unhurt_drivers:
         found.append("This source records only the vehicles that casualties were in or were struck by.")
     if "visitor" in columns and version.manifest.visitor_definition:
         found.append(version.manifest.visitor_definition)

@@ -108,6 +108,11 @@ class Version:
         """Whether at least one record has a value in this column."""
         return column in self.manifest.columns.get(level, ())
 
+    @property
+    def lists_unhurt_drivers(self) -> bool:
+        """Known from the crash's flags, which are `injured_driver_…` unless the profile says that it does."""
+        return self.has("driver_male") or self.has("driver_under_18")
+
     def table(self, name: str) -> Path:
         """The records of a level, or one of the side tables that docs/architecture.md lists."""
         if self.overlay and name in ("crash", "link_flows"):

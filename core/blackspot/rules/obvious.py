@@ -45,13 +45,17 @@ def restates(counter: Counter, rules: Candidates) -> NDArray[np.bool_]:
     return np.asarray(np.array(found, dtype=bool)[back].reshape(rules.conditions.shape).any(axis=1))
 
 
+def follow_from_each_other(a: Field, b: Field, implied: bool) -> bool:
+    """By what the fields mean. `implied` says that one of the two values at hand all but implies the other."""
+    bound = a.family == b.family or any({a.family, b.family} <= families for families in _BOUND_TOGETHER)
+    return bound or (implied and _topic(a) is not None and _topic(a) == _topic(b))
+
+
 def _restated(counter: Counter, one: int, other: int, implied: bool) -> bool:
-    """Of two columns. `implied` says that one of the rule's two values all but implies the other."""
     fields = counter.table.fields
     a, b = fields[one], fields[other]
     if not _is_own(a) and not _is_own(b):
-        bound = any({a.family, b.family} <= families for families in _BOUND_TOGETHER)
-        return bound or (implied and _topic(a) is not None and _topic(a) == _topic(b))
+        return follow_from_each_other(a, b, implied)
     pairs = [(one, other)]
     if FIELDS["severity"].family in (a.family, b.family):
         own = one if _is_own(a) else other

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from blackspot.counting.coded import CodedTable
 from blackspot.errors import MissingDataError
-from blackspot.records.fields import UNKNOWN
+from blackspot.records.fields import UNKNOWN, Level
 from blackspot.records.selection import Condition, Selection
 from blackspot.records.version import Version
 from blackspot.store import sql
@@ -150,6 +150,26 @@ def flags(selection: Selection, *lists: Sequence[Condition], only: str = "true")
     columns, order = _columns(selection, [_YEAR, *(f"({test})" for test in tests)], only)
     crashes, years, recorded, *meeting = (column.to_numpy()[order] for column in columns)
     return Flags(crashes, years, recorded, tuple(meeting))
+
+
+def membership(selection: Selection, conditions: Sequence[Condition]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Which crashes are known to meet all the conditions, and which are known not to. Others are neither.
+
+    A crash with no person listed, or with one who might meet them, cannot be told from its people.
+    """
+    fails, cannot_tell, meets = range(3)
+    by_level: dict[Level, list[str]] = {}
+    for c in conditions:
+        unknown = f"{sql.state(c.variable)} = '{UNKNOWN}'"
+        verdict = f"CASE WHEN {sql.holds(c)} THEN {meets} WHEN {unknown} THEN {cannot_tell} ELSE {fails} END"
+        by_level.setdefault(c.variable.level, []).append(verdict)
+    verdicts = by_level.pop("crash", [])
+    for level, own in by_level.items():
+        records = f"FROM {sql.table(selection.version, level)} WHERE {level}._crash = crash._crash"
+        verdicts.append(f"coalesce((SELECT max(least({', '.join(own)})) {records}), {cannot_tell})")
+    (_, column), order = _columns(selection.at("crash"), [f"least({', '.join([str(meets), *verdicts])})::TINYINT"])
+    found = column.to_numpy()[order]
+    return found == meets, found == fails
 
 
 def coded_table(selection: Selection, names: Sequence[str], *, located_only: bool = False) -> CodedTable:

@@ -53,7 +53,8 @@ def put(key: str, values: str | Iterable[str] | None) -> None:
     listed = [values] if isinstance(values, str) else list(values or ())
     state = st.session_state[_STATE]
     if key in SHARED_KEYS:
-        state = {k: v for k, v in state.items() if k in (*SHARED_KEYS, *LIST_KEYS, "view") or k.startswith(LASTING)}
+        kept = (*SHARED_KEYS, *LIST_KEYS, "view", "group")
+        state = {k: v for k, v in state.items() if k in kept or k.startswith(LASTING)}
     st.session_state[_STATE] = {k: v for k, v in (state | {key: listed}).items() if v}
 
 
