@@ -33,11 +33,11 @@ sites = (
 with st.spinner("Planning"):
     plan = cached(patrol_plan, selection, slots=slots, sites=sites)
 finding.markdown(f"**{plain(plan.finding)}**")
-with controls:
+with controls.container(horizontal=True, vertical_alignment="center"):
     print_menu("Page to print", lambda: patrol_sheet(plan), "patrol plan", about(plan.selection), records=True)
-controls.page_link(APP_FOLDER / "pages/groupings.py", label="Change the shifts", icon=":material/schedule:")
+    st.page_link(APP_FOLDER / "pages/groupings.py", label="Change the shifts", icon=":material/schedule:")
 
-st.dataframe(plan.table(), hide_index=True, height="content", alt="The patrol slots")
+st.table(plan.table().map(plain), hide_index=True, border="horizontal")  # a data frame would cut long names off
 st.markdown(plain(plan.trial_words))
 st.caption(
     f"Slots are ranked by {plan.subject} for each hour of patrol, so a weekend slot can lead with fewer crashes."
@@ -48,6 +48,7 @@ download_table(plan.table(), "patrol plan", about(plan.selection, slots=slots, s
 if has_areas:
     st.header("Areas by shift", anchor=False)
     ranking = cached(areas_by_shift, selection)
-    share = {"Share": st.column_config.NumberColumn(f"Share of {plan.subject}", format="percent")}
-    st.dataframe(ranking, hide_index=True, column_config=share, height=300, alt="Areas and shifts by their crashes")
+    share = {"Share": st.column_config.NumberColumn(f"Share of {plan.subject}", format="%.1f%%")}
+    shown = ranking.assign(Share=ranking["Share"] * 100)
+    st.dataframe(shown, hide_index=True, column_config=share, alt="Areas and shifts by their crashes")
     download_table(ranking, "areas by shift", about(plan.selection))
