@@ -1,7 +1,6 @@
 """Import: drop files, see what was understood, correct it, and confirm."""
 
 from dataclasses import replace
-from pathlib import PurePath
 
 import streamlit as st
 
@@ -9,11 +8,11 @@ from blackspot.errors import DecisionNeededError
 from blackspot.ingest.importer import carry_out
 from blackspot.ingest.reading.decoding import ENCODINGS
 from blackspot.store import documents
-from blackspot.store.workspace import LONGEST_NAME, Workspace, check_name, free_name
+from blackspot.store.workspace import LONGEST_NAME, Workspace, check_name
 from blackspot.ui import address
 from blackspot.ui.frame import explained
 from blackspot.ui.importing.download import published_records
-from blackspot.ui.importing.job import forget_job, job_for
+from blackspot.ui.importing.job import forget_job, job_for, suggested_name
 from blackspot.ui.importing.layers import layers_section
 from blackspot.ui.importing.mapping import coordinate_system, mapping_editor, source_settings
 from blackspot.ui.importing.profiles import choose_profile, download_profile, name_to_save_as, offer_datasets
@@ -38,7 +37,7 @@ uploads = left.file_uploader(
     key="uploads",
 )
 with right:
-    suggestion = free_name(PurePath(uploads[0].name).stem if len(uploads) == 1 else "crashes", workspace.datasets())
+    suggestion = suggested_name(workspace, uploads)
     advice = "To add this month's export to a dataset, type that dataset's name."
     typed = st.text_input("Name of the dataset", "", LONGEST_NAME, "import_name", placeholder=suggestion, help=advice)
     name, append = typed.strip() or suggestion, False
@@ -69,6 +68,8 @@ if not uploads:
 check_name(name)
 options = replace(options, encoding=encoding, skip_ragged=skip_ragged, append=append)
 job = job_for(workspace, uploads, name, options)
+if suggested_name(workspace, uploads) != suggestion:
+    st.rerun()
 plan, found = job.plan, None
 heading = st.container(horizontal=True, vertical_alignment="bottom")
 heading.header("What was understood", anchor=False)

@@ -112,3 +112,21 @@ def test_another_source_with_the_same_headers_does_not_overwrite_a_profile(uploa
         "EPSG:25831",
         "EPSG:25832",
     ]
+
+
+@pytest.mark.parametrize(
+    ("names", "suggested"),
+    [
+        (["North_Shire_2020.csv", "North Shire 2021.csv"], "North Shire"),
+        (["2020-1.csv", "2020-2.csv"], "leeds"),
+    ],
+)
+def test_several_files_are_named_by_what_they_share_or_by_their_profile(open_page, names, suggested):
+    header = "Reference Number,Easting,Northing,Number of Vehicles,Accident Date,Time (24hr),1st Road Class,"
+    header += "Road Surface,Lighting Conditions,Weather Conditions,Casualty Class,Casualty Severity,Sex of Casualty,"
+    header += "Age of Casualty,Type of Vehicle"
+    row = "430000,433000,1,25/03/2020,1200,A,Dry,Daylight: street lights present,Fine without high winds,"
+    row += "Pedestrian,Slight,Male,40,Car"
+    files = [(name, f"{header}\nX{i},{row}\n".encode(), "text/csv") for i, name in enumerate(names)]
+    app = open_page("import_files").file_uploader(key="uploads").set_value(files).run()
+    assert app.button(key="confirm").label == f"Import as “{suggested}”"

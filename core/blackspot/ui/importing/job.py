@@ -1,7 +1,10 @@
 """The import that a user is preparing, kept in their session until they confirm it or drop its files."""
 
+import re
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
+from pathlib import PurePath
 from typing import Any
 
 import streamlit as st
@@ -13,7 +16,7 @@ from blackspot.ingest.mapping.editing import blank_plan
 from blackspot.ingest.mapping.recognise import Plan
 from blackspot.ingest.reading.archives import File
 from blackspot.ingest.reading.files import read_files
-from blackspot.store.workspace import Workspace
+from blackspot.store.workspace import Workspace, free_name
 from blackspot.workflows.preview import Preview, preview
 
 _KEY = "import_job"
@@ -65,6 +68,18 @@ def job_for(workspace: Workspace, uploads: Sequence[UploadedFile], name: str, op
             job = Job(made_from, target, blank_plan(reading))
     st.session_state[_KEY] = job
     return job
+
+
+def suggested_name(workspace: Workspace, uploads: Sequence[UploadedFile]) -> str:
+    """What the files' names start with; failing that, once they have been read, the profile that they match."""
+    stems = [PurePath(upload.name).stem for upload in uploads]
+    by_position = zip(*(re.findall(r"[^\W_]+", stem) for stem in stems), strict=False)
+    shared = " ".join(words[0] for words in takewhile(lambda words: len(set(words)) == 1, by_position))
+    name = stems[0] if len(stems) == 1 else shared if any(map(str.isalpha, shared)) else ""
+    job: Job | None = st.session_state.get(_KEY)
+    if not name and uploads and job and not job.plan.is_proposed:
+        name = job.plan.profile.name
+    return free_name(name or "crashes", workspace.datasets())
 
 
 def forget_job() -> None:
