@@ -1,6 +1,6 @@
 import pytest
 
-from blackspot.review.queue import entries
+from blackspot.review.queue import entries, send
 from tests.review.cases import appended, approve, give, rule, send_streets, standing, streets, year_of
 from tests.spots.ground import crashes_at
 
@@ -85,3 +85,14 @@ def test_a_lapsed_acceptance_is_asked_for_again(review_as, workspace, dataset):
     assert any("You accepted this earlier" in text.value for text in app.markdown)
     button(app, "Accept").click().run()
     assert not standing(workspace, faded).awaits("Reviewer A")
+
+
+def test_an_emptied_queue_says_how_the_entries_stand(review_as, workspace, dataset):
+    town = dataset(year_of(2020))
+    send(workspace, town.version, [rule(town)])
+    first = button(review_as("Reviewer A"), "Accept").click().run()
+    assert first.markdown[-1].value == "**Waiting: 1.** Reviewers who must accept an entry: 2."
+    assert not first.get("page_link")
+    second = button(review_as("Reviewer B"), "Accept").click().run()
+    assert second.markdown[-1].value == "**Approved: 1.**"
+    assert len(second.get("page_link")) == 1

@@ -1,5 +1,6 @@
 """One claim at a time, with its evidence and the three verdicts."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import streamlit as st
@@ -9,6 +10,7 @@ from blackspot.review.evidence import Seen, records_of
 from blackspot.review.queue import LONGEST_TEXT, Decision, SignedIn, Verdict, author_of, record
 from blackspot.review.register import Standing
 from blackspot.review.tables import kind_of
+from blackspot.shipped import APP_FOLDER
 from blackspot.store.workspace import Workspace
 from blackspot.ui import access
 from blackspot.ui.cache import cached
@@ -40,11 +42,23 @@ def queue_tab(standings: Sequence[Standing], reviewer: str) -> None:
     done = len(standings) - len(waiting)
     if not waiting:
         st.success(f"You have judged all {done:,}. To change a verdict, click its row in the register.")
+        _outcome(standings)
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(f"You have judged {done:,} of {len(standings):,}", width="content")
         st.progress(done / len(standings))
     judge(waiting[0], reviewer)
+
+
+def _outcome(standings: Sequence[Standing]) -> None:
+    """Only for a reviewer who has judged every entry, and so may know how each stands."""
+    statuses = Counter(standing.status for standing in standings)
+    counts = " ".join(f"{status.capitalize()}: {count:,}." for status, count in statuses.most_common())
+    needed = f" Reviewers who must accept an entry: {standings[0].reviewers_needed}." if statuses["waiting"] else ""
+    st.markdown(f"**{counts}**{needed}")
+    if statuses["approved"] and access.may("driver_warnings"):
+        page = APP_FOLDER / "pages/driver_warnings.py"
+        st.page_link(page, label="Turn what is approved into driver warnings", icon=":material/directions_car:")
 
 
 def judge(standing: Standing, reviewer: str) -> None:
