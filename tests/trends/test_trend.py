@@ -190,3 +190,9 @@ def test_a_national_year_with_one_force_of_another(workspace, real_data):
     assert incomplete(course.years) == [str(number) for number in range(2016, 2024)]
     assert "from 1,979 in 2015" in course.finding
     assert course.finding.endswith("changed by 2024, so no rise or fall is claimed for fatal or serious crashes.")
+
+
+def test_a_file_of_fatal_crashes_is_not_described_twice(dataset):
+    days = [f"{year}-{month:02}-{day:02}" for year in (2020, 2021) for month in range(1, 13) for day in (1, 14, 28)]
+    finding = trend(dataset([{"date": day, "severity": "fatal"} for day in days])).finding
+    assert "36" in finding and "Fatal" not in finding

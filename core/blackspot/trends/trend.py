@@ -45,7 +45,7 @@ def trend(selection: Selection) -> Trend:
         breaks = tuple(replace(found, severity_only=False) for found in breaks)
     graded = counts["ungraded"].sum() < (counts["crashes"] - counts["damage_only"]).sum() / 2
     subjects = {"crashes": "These crashes" if selection.filter.conditions else "Crashes"}
-    if not by_severity and counts["ksi"].any():
+    if not by_severity and 0 < counts["ksi"].sum() < counts["crashes"].sum():
         subjects["ksi"] = "Fatal or serious crashes" if graded else "Fatal crashes"
     notes = _notes(years, breaks, undated=total(selection.at("crash")) - int(counts["crashes"].sum()))
     return Trend(years, _months(counts, covered), breaks, _finding(years, breaks, subjects), notes)
