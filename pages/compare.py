@@ -23,8 +23,8 @@ OF_ONE_MODEL = {"Classes": classes_tab, "Curves": curves_tab, "Importance": impo
 
 selection, settings, models = choose_comparison(crashes)
 task = cached(make_task, selection, settings)
-for label, why in task.suspect.items():
-    st.warning(plain(f"{label} gives the target away, so the scores flatter: {why}."))
+for warning in task.warnings:
+    st.warning(plain(warning))
 compared, trees, clusters = st.tabs(["Comparison", "Trees and rules", "Clusters"], key="compare_tab", on_change="rerun")
 
 if compared.open:

@@ -45,6 +45,10 @@ class Task:
     sampled_from: int | None = None
     asked_grouping: Grouping | None = None  # the selection's own has ranges for many-valued numbers too
 
+    @property
+    def warnings(self) -> list[str]:
+        return [f"{label} gives the target away, so the scores flatter: {why}." for label, why in self.suspect.items()]
+
     @cached_property
     def codes(self) -> NDArray[np.int16]:
         return self.table.codes.astype(np.int16, order="C")

@@ -11,13 +11,12 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import ThreadpoolController
 
 from blackspot.classify.catalogue import most_rows, new_model
+from blackspot.classify.models.base import Codes, Floats
 from blackspot.classify.sampling import is_cut_down, training_rows
 from blackspot.classify.task import Task
 from blackspot.cluster.find import Method, estimator
 from blackspot.store.results import always_cached
 
-Codes = NDArray[np.int16]
-Floats = NDArray[np.float64]
 _THREADS = ThreadpoolController()  # after scikit-learn has loaded OpenMP
 _METHODS: dict[str, Method] = {"kmodes": "kmodes", "hierarchical": "agglomerative", "divisive": "divisive"}
 _LEAST_FOR_A_MODEL = 30  # a smaller cluster gets its classes' shares

@@ -56,7 +56,7 @@ def run(
     )
     task, results = make_task(selection, settings), []
     note(*task.notes, *(f"Left out {label}: {why}." for label, why in task.left_out.items()))
-    note(*(f"{label} gives the target away, so the scores flatter: {why}." for label, why in task.suspect.items()))
+    note(*task.warnings)
     for model, clustered in entries(task, options.names_in(models) or USUAL_MODELS):
         results.append(evaluate(task, model, clustered))
         note(f"{title_of(model, clustered)}: ROC area {results[-1].roc_area.value:.3f}")

@@ -20,7 +20,7 @@ def run(
     """Start the dashboard."""
     from blackspot.store.workspace import Workspace
     from blackspot.ui import sign_in
-    from blackspot.ui.figures import tile_setting
+    from blackspot.ui.maps import tile_setting
     from blackspot.ui.server import free_port, serve
 
     os.environ["BLACKSPOT_WORKSPACE"] = str(Workspace.open(workspace).root)

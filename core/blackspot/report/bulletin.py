@@ -76,6 +76,7 @@ def _cell(change: Change) -> str:
 
 def _finding(figures: MonthlyFigures) -> str:
     month = figures.changes["All crashes"][0]
+    assert month.now is not None  # a bulletin is of a wholly recorded month
     text = f"{_named(figures.month)} had {some(month.now, 'crash')}"
     if month.before is None:
         return f"{text}. There are no records of a year before to compare it with."

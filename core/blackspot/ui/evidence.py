@@ -21,8 +21,9 @@ from blackspot.store.crowded_cells import crowded_cells
 from blackspot.store.workspace import Workspace
 from blackspot.ui.access import may
 from blackspot.ui.cache import cached
-from blackspot.ui.figures import chart, close_up, draw_map
+from blackspot.ui.figures import chart
 from blackspot.ui.frame import explained
+from blackspot.ui.maps import close_up, draw_map
 from blackspot.ui.patterns import caveat_list
 
 _NAMES = {"rule": ("Conditions met", "The others", "Outcome"), "pattern": ("Here", "Elsewhere", "Pattern")}

@@ -10,7 +10,7 @@ from blackspot.store.cells import cells, surroundings
 from blackspot.store.counts import worst_crashes
 from blackspot.store.results import always_cached
 from blackspot.ui.cache import cached
-from blackspot.ui.figures import draw_map
+from blackspot.ui.maps import draw_map
 from blackspot.ui.text import plain
 from blackspot.workflows.heat.panels import COUNT, SEVERE_ONLY, HeatMaps, Look, Panel, heat_maps
 from blackspot.workflows.heat.sizes import smoothings

@@ -24,8 +24,8 @@ from blackspot.store.workspace import DEMO, Workspace
 from blackspot.ui import address
 from blackspot.ui.cache import cached
 from blackspot.ui.downloads import download_table
-from blackspot.ui.figures import tile_setting
 from blackspot.ui.frame import explained
+from blackspot.ui.maps import tile_setting
 from blackspot.ui.text import for_the_page, plain
 from blackspot.workflows.demo.dataset import open_dataset
 

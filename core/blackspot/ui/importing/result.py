@@ -6,8 +6,8 @@ from blackspot.charts import maps
 from blackspot.errors import DecisionNeededError
 from blackspot.ingest.append import ClashError
 from blackspot.records.fields import FIELDS
-from blackspot.ui.figures import tile_setting
 from blackspot.ui.importing.job import Job
+from blackspot.ui.maps import tile_setting
 from blackspot.ui.text import for_the_page, plain
 from blackspot.workflows.preview import Preview
 

@@ -21,7 +21,8 @@ from blackspot.store.export import about
 from blackspot.ui.cache import cached
 from blackspot.ui.downloads import download_file, download_table
 from blackspot.ui.evidence import send_button
-from blackspot.ui.figures import chart, draw_map, severity_legend
+from blackspot.ui.figures import chart, severity_legend
+from blackspot.ui.maps import draw_map
 from blackspot.ui.patterns import caveat_list, profile_frame, profile_table
 from blackspot.ui.sites.keeping import open_site
 from blackspot.ui.text import plain

@@ -15,7 +15,7 @@ from blackspot.store.export import about
 from blackspot.ui.cache import cached
 from blackspot.ui.downloads import download_table
 from blackspot.ui.evidence import send_button
-from blackspot.ui.figures import close_up
+from blackspot.ui.maps import close_up
 from blackspot.ui.patterns import caveat_list, pattern_list, profile_frame, profile_table
 from blackspot.ui.records import crash_table
 from blackspot.ui.sites.keeping import site_actions

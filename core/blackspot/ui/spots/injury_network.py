@@ -12,7 +12,8 @@ from blackspot.store.counts import worst_crashes
 from blackspot.store.export import about
 from blackspot.ui.cache import cached
 from blackspot.ui.downloads import download_table
-from blackspot.ui.figures import chart, draw_map
+from blackspot.ui.figures import chart
+from blackspot.ui.maps import draw_map
 from blackspot.ui.text import plain
 
 _SHARE = "injury_network_share"

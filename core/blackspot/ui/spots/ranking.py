@@ -18,7 +18,7 @@ from blackspot.store.export import about
 from blackspot.ui import address
 from blackspot.ui.cache import cached
 from blackspot.ui.downloads import download_table
-from blackspot.ui.figures import draw_map
+from blackspot.ui.maps import draw_map
 from blackspot.ui.patterns import pattern_frame
 from blackspot.ui.text import plain
 

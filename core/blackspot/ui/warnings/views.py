@@ -23,7 +23,7 @@ from blackspot.store.workspace import Workspace
 from blackspot.ui.briefing.printing import print_menu
 from blackspot.ui.cache import cached
 from blackspot.ui.downloads import download_file, download_table
-from blackspot.ui.figures import draw_map
+from blackspot.ui.maps import draw_map
 from blackspot.ui.text import plain
 from blackspot.workflows.warnings.preview import Drive, Response, account_table, response_table
 from blackspot.workflows.warnings.publishing import publish, qr_code
