@@ -3,7 +3,7 @@ import csv
 from playwright.sync_api import expect
 
 HOSTILE = "![x](http://127.0.0.1:1/hostile.png) <img src=hostile.png>"
-ROW_PX, COUNT_MENU_X = 33, 385
+ROW_PX, COUNT_MENU_X = 33, 400
 
 
 def test_a_click_shows_its_own_rule_after_sorting_and_searching(dataset, visitor, page):
