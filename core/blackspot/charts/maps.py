@@ -12,9 +12,10 @@ import pydeck
 from pydeck.bindings.json_tools import default_serialize
 
 from blackspot.charts.style import BLUE, GREY, INK, ORANGE, SEVERITY_COLOURS, rgba
+from blackspot.geo.boxes import Bounds
 from blackspot.records.fields import FIELDS
 from blackspot.spots.find import Spot
-from blackspot.store.cells import Bounds, Cells
+from blackspot.store.cells import Cells
 from blackspot.store.coarse import Square
 
 NO_TILES = "off"

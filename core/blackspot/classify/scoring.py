@@ -1,7 +1,7 @@
 """Kept models, and scoring new records. A kept model is a recipe: it is trained again from its own version."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
@@ -139,7 +139,7 @@ def open_model(workspace: Workspace, dataset: str, name: str) -> Scorer:
 def scorer_of(version: Version, kept: KeptModel) -> Scorer:
     """Trained on all its records, whatever the folds were."""
     selection = Selection(version, kept.level, grouping=kept.grouping)
-    selection = replace(selection, filter=replace(selection.filter, years=kept.years, dates=kept.dates))
+    selection = selection.refiltered(years=kept.years, dates=kept.dates)
     for name, values in kept.conditions:
         selection = selection.where(name, *values)
     task = make_task(selection, kept.settings)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -128,14 +128,18 @@ class Selection:
         return self.meeting(Condition(self.filter_variable(name), values))
 
     def meeting(self, *conditions: Condition) -> Self:
-        return replace(self, filter=replace(self.filter, conditions=(*self.filter.conditions, *conditions)))
+        return self.refiltered(conditions=(*self.filter.conditions, *conditions))
 
     def during(self, first_year: int, last_year: int) -> Self:
-        return replace(self, filter=replace(self.filter, years=(first_year, last_year)))
+        return self.refiltered(years=(first_year, last_year))
 
     def among(self, crash_numbers: ArrayLike) -> Self:
         """Only these crashes, numbered as in `store.arrays.points` and coded tables."""
-        return replace(self, filter=replace(self.filter, among=np.asarray(crash_numbers, dtype=np.int32).tobytes()))
+        return self.refiltered(among=np.asarray(crash_numbers, dtype=np.int32).tobytes())
+
+    def refiltered(self, **parts: Any) -> Self:
+        """With these parts of the filter in place of its own, as in `refiltered(years=None)`."""
+        return replace(self, filter=replace(self.filter, **parts))
 
     def unfiltered(self) -> Self:
         return replace(self, filter=Filter())

@@ -1,6 +1,5 @@
 """The monthly bulletin: one page for the force's own use. It lists crashes, so it is never for viewers."""
 
-from dataclasses import replace
 from datetime import date
 
 import pandas as pd
@@ -151,7 +150,7 @@ def _emerging(figures: MonthlyFigures) -> list[Section]:
     recent = crashes.during(month.year - SPOT_YEARS + 1, month.year)
     if month.month < 12 and (last_day := crashes.version.manifest.last_date) and last_day > month.end_time.date():
         dates = (date(month.year - SPOT_YEARS + 1, 1, 1), month.end_time.date())
-        recent = replace(recent, filter=replace(recent.filter, dates=dates))
+        recent = recent.refiltered(dates=dates)
     try:
         screening = screened(recent, Listing())
     except MissingDataError:

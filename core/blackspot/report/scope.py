@@ -48,9 +48,8 @@ class Scope:
 
     @property
     def impersonal(self) -> Selection:
-        chosen = self.selection.filter
-        kept = tuple(condition for condition in chosen.conditions if not self._guards(condition))
-        return replace(self.selection, filter=replace(chosen, conditions=kept))
+        kept = tuple(condition for condition in self.selection.filter.conditions if not self._guards(condition))
+        return self.selection.refiltered(conditions=kept)
 
     @property
     def filter_words(self) -> str:

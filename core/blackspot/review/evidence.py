@@ -10,6 +10,7 @@ from blackspot.counting.phrasing import fine_percent, frequency, some
 from blackspot.counting.significance import fisher_greater
 from blackspot.counting.years import span_words
 from blackspot.errors import ChoiceError, MissingDataError
+from blackspot.geo.boxes import box_around
 from blackspot.records.documents import Document
 from blackspot.records.selection import Selection
 from blackspot.records.version import Version
@@ -20,7 +21,7 @@ from blackspot.spots.extents import LinkParts
 from blackspot.spots.find import Spot
 from blackspot.spots.members import crashes_in
 from blackspot.store.arrays import LOCATED, flags, severe_crashes
-from blackspot.store.cells import box_around, inside
+from blackspot.store.cells import inside
 from blackspot.store.counts import worst_crashes
 
 LEAST_CRASHES_IN_A_SPOT = 2

@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 
 from blackspot.errors import ChoiceError
+from blackspot.geo.boxes import Bounds, box_around
 from blackspot.ingest.reading.archives import File
 from blackspot.ingest.reading.decoding import as_utf8
 from blackspot.records.selection import Selection
@@ -16,7 +17,7 @@ from blackspot.sites.site import Part
 from blackspot.spots.extents import Circle, Outline
 from blackspot.spots.find import RADIUS_LIMITS_M
 from blackspot.spots.shapes import Flat
-from blackspot.store.cells import Bounds, box_around, inside
+from blackspot.store.cells import inside
 from blackspot.store.counts import total
 
 WIDTH_LIMITS_M = (5.0, 1000.0)

@@ -6,10 +6,10 @@ from functools import lru_cache
 
 import shapely
 
+from blackspot.geo.boxes import Bounds
 from blackspot.sites.site import Part, Site
 from blackspot.spots.extents import BetweenPosts, road_code
 from blackspot.spots.shapes import Flat
-from blackspot.store.cells import Bounds
 
 _SHORTEST_DEGREE_M = 110_000
 

@@ -1,6 +1,6 @@
 """A site's crashes by year, against the trend of the area around it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -135,7 +135,7 @@ def _in_circle(whole: Selection, circle: Circle) -> NDArray[np.int32]:
 
 
 def chronicle(selection: Selection, grounds: tuple[Ground, ...]) -> Chronicle:
-    return _chronicle(replace(selection, filter=replace(selection.filter, years=None, dates=None)), grounds)
+    return _chronicle(selection.refiltered(years=None, dates=None), grounds)
 
 
 _chronicle = always_cached(Chronicle)

@@ -1,12 +1,11 @@
 """Crashes binned for a map, so that what is sent to the browser stays small however many there are."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import pyarrow as pa
 
-from blackspot.geo.boxes import Bounds as Bounds
-from blackspot.geo.boxes import box_around as box_around
+from blackspot.geo.boxes import Bounds
 from blackspot.geo.distance import METRES_A_DEGREE
 from blackspot.records.fields import FIELDS, UNKNOWN
 from blackspot.records.selection import Condition, Selection, Variable
@@ -75,7 +74,7 @@ def surroundings(selection: Selection) -> Selection:
     """All crashes of the places chosen. A map that is framed on these stays put when another filter changes."""
     places = tuple(condition for condition in selection.filter.conditions if condition.variable.field.role == "place")
     whole = selection.unfiltered().at("crash")
-    return replace(whole, filter=replace(whole.filter, conditions=places))
+    return whole.refiltered(conditions=places)
 
 
 def bounds(selection: Selection, trim: float = 0.002) -> Bounds | None:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 from datetime import date
 
 from blackspot.errors import ChoiceError, MissingDataError
@@ -37,7 +36,7 @@ def select(
         selection = selection.during(*_years(years, version))
     if dates:
         selection.require("date")
-        selection = replace(selection, filter=replace(selection.filter, dates=_dates(dates)))
+        selection = selection.refiltered(dates=_dates(dates))
     wanted: dict[str, list[str]] = {}
     for term in where:
         name, value = split_condition(term, selection)
@@ -62,7 +61,7 @@ def wider_namesakes(selection: Selection) -> dict[str, int]:
     shared = query(area, f"SELECT {', '.join(counts)} {sql.records(area)}").columns
     around = [v.name for v, count in zip(own, shared, strict=True) if 2 * count[0].as_py() > total(area)]
     others = tuple(c for c in selection.filter.conditions if c.variable.name != "area")
-    rest = replace(selection, filter=replace(selection.filter, conditions=others))
+    rest = selection.refiltered(conditions=others)
     sizes = {name: total(rest.where(name, *names)) for name in around}
     return {name: size for name, size in sorted(sizes.items(), key=lambda pair: pair[1]) if size > total(selection)}
 

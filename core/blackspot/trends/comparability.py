@@ -1,7 +1,7 @@
 """What makes two years' counts differ even if the roads did not: the area covered, and the way of recording."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import pandas as pd
@@ -32,7 +32,7 @@ def breaks_in(selection: Selection, covered: pd.Series) -> tuple[Break, ...]:
     covered = covered[covered > 0]
     # A filter on severity would itself shift the shares that show how severity was recorded.
     others = tuple(c for c in selection.filter.conditions if c.variable.field.family != "severity")
-    counts = monthly_counts(replace(selection, filter=replace(selection.filter, conditions=others)))
+    counts = monthly_counts(selection.refiltered(conditions=others))
     counts = counts[counts["year"].isin(covered.index)]
     found = [Break(month, "The way that severity is recorded", True) for month in _severity_changes(counts)]
     # A source that does not say when its grading changed shows it by an abrupt shift.

@@ -10,13 +10,14 @@ from blackspot.charts import maps
 from blackspot.charts.rules import counts_by_year, course_by_year
 from blackspot.counting.disclosure import FEWEST
 from blackspot.counting.phrasing import fine_percent
+from blackspot.geo.boxes import box_around
 from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.review.claims import Claim
 from blackspot.review.evidence import spot_at
 from blackspot.review.queue import send
 from blackspot.rules.evidence import Evidence
-from blackspot.store.cells import box_around, cells, surroundings
+from blackspot.store.cells import cells, surroundings
 from blackspot.store.crowded_cells import crowded_cells
 from blackspot.store.workspace import Workspace
 from blackspot.ui.access import may

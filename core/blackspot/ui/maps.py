@@ -12,10 +12,11 @@ from blackspot.charts import maps
 from blackspot.charts.spot_shapes import outlines
 from blackspot.charts.style import SEVERITY_COLOURS
 from blackspot.errors import ChoiceError, MissingDataError
+from blackspot.geo.boxes import Bounds, box_around
 from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.spots.find import Spot
-from blackspot.store.cells import Bounds, bounds, box_around, inside, precise, squares_meeting, surroundings
+from blackspot.store.cells import bounds, inside, precise, squares_meeting, surroundings
 from blackspot.store.counts import total
 from blackspot.store.listing import first_records
 from blackspot.ui.cache import cached

@@ -47,7 +47,7 @@ def monthly_figures(selection: Selection, month: str | None = None) -> MonthlyFi
     """For `month`, like 2019-12, or else the latest whole month of the selected period, which has no other effect."""
     chosen = selection.filter
     kept = tuple(condition for condition in chosen.conditions if condition.variable.column not in ("year", "month"))
-    crashes = replace(selection.at("crash"), filter=replace(chosen, years=None, dates=None, conditions=kept))
+    crashes = selection.at("crash").refiltered(years=None, dates=None, conditions=kept)
     crashes = replace(crashes, grouping=None)
     if not selection.version.has("month") or (course := trend(crashes)).months is None:
         raise MissingDataError(f"“{selection.version.dataset}” does not say in which month its crashes happened.")

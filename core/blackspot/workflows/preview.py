@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from blackspot.geo.boxes import Bounds
 from blackspot.ingest.importer import Options, drafted
 from blackspot.ingest.mapping.profile import Profile
 from blackspot.ingest.mapping.recognise import Plan
 from blackspot.quality import account
 from blackspot.records.selection import Selection
-from blackspot.store.cells import Bounds, Cells, bounds, cells
+from blackspot.store.cells import Cells, bounds, cells
 from blackspot.store.counts import Totals, total, totals
 from blackspot.store.workspace import Workspace
 

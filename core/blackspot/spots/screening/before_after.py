@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, timedelta
 
 import numpy as np
@@ -97,7 +97,7 @@ def evaluate_scheme(
     """
     if not 1 <= years <= MOST_YEARS:
         raise ChoiceError(f"A scheme cannot be judged on {years} years. Choose from 1 to {MOST_YEARS}.")
-    whole = replace(selection.at("crash"), filter=replace(selection.filter, years=None, dates=None))
+    whole = selection.at("crash").refiltered(years=None, dates=None)
     if not whole.version.manifest.years:
         raise MissingDataError(f"“{whole.version.dataset}” has no dates, so before cannot be told from after.")
     earlier, later = (_side(whole, opened, step) for step in (-years, years))
@@ -140,7 +140,7 @@ def _side(whole: Selection, opened: date, years: int) -> _Side:
     if manifest.first_date and manifest.last_date:
         start, stop = sorted([day, (pd.Timestamp(day) + pd.DateOffset(years=years)).date()])
         period = (max(start, manifest.first_date), min(stop - timedelta(days=1), manifest.last_date))
-        whole = replace(whole, filter=replace(whole.filter, dates=period))
+        whole = whole.refiltered(dates=period)
     else:
         first = day.year + (years if years < 0 else day > date(day.year, 1, 1))
         span = (max(first, manifest.years[0]), min(first + abs(years) - 1, manifest.years[-1]))
