@@ -55,9 +55,13 @@ if result.found:
             if rows.empty:
                 st.markdown("Nothing, beyond chance.")
                 continue
-            height = "content" if len(rows) < 9 else 316
-            alt = f"What is {title.lower()} in this group"
-            st.dataframe(rows[list(COLUMNS)], hide_index=True, column_config=COLUMNS, height=height, alt=alt)
+            st.dataframe(
+                rows[list(COLUMNS)],
+                hide_index=True,
+                column_config=COLUMNS,
+                height="content" if len(rows) < 9 else 316,
+                alt=f"What is {title.lower()} in this group",
+            )
 left_out = f" Left out, as the records do not tell which they are: {result.left_out:,}." if result.left_out else ""
 st.caption(
     f"{result.crashes:,} crashes against {result.others:,} others.{left_out} Of {result.tested:,} comparisons, "

@@ -71,6 +71,13 @@ def test_what_restates_the_group_is_not_a_finding(dataset):
     assert differences(dataset(rows, rows_are="person"), "person.road_user=cyclist").found == ()
 
 
+def test_a_list_of_casualties_does_not_show_that_cyclists_never_meet_lorries(dataset):
+    rows = [
+        {"casualty_class": "driver", "vehicle_type": kind} for kind in ("bicycle", "goods", "car") for _ in range(40)
+    ]
+    assert differences(dataset(rows, rows_are="person"), "crash.involves_cyclist=yes").found == ()
+
+
 def test_values_of_one_field_are_alternatives_and_a_group_needs_others(dataset):
     town = dataset(causes("rain", Speed=3) + causes("snow", Speed=4) + causes("fine", Drink=5))
     assert differences(town, "crash.weather=rain", "crash.weather=snow").crashes == 7

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from blackspot.quality.shifts import Shift, shifts
 from blackspot.records.fields import field_named
 from blackspot.records.selection import Selection
+from blackspot.records.version import Version
 
 _OF_VEHICLES = {"vehicle_type", "involves_cyclist", "involves_motorcycle", "involves_bus", "involves_goods"}
 
@@ -20,12 +21,17 @@ def caveats(selection: Selection, names: Iterable[str] = ()) -> list[str]:
     found = [
         f"{shift.sentence} The way that it was recorded may have changed." for shift in shifts_in(selection, columns)
     ]
-    by_people_alone = version.has("vehicle_type", "person") and not version.has("vehicle_type", "vehicle")
-    if columns & _OF_VEHICLES and by_people_alone and not version.lists_unhurt_drivers:
+    if columns & known_from_casualties_alone(version):
         found.append("This source records only the vehicles that casualties were in or were struck by.")
     if "visitor" in columns and version.manifest.visitor_definition:
         found.append(version.manifest.visitor_definition)
     return found
+
+
+def known_from_casualties_alone(version: Version) -> set[str]:
+    """The fields about vehicles, in a source where a lorry that hits a cyclist goes unrecorded."""
+    by_people_alone = version.has("vehicle_type", "person") and not version.has("vehicle_type", "vehicle")
+    return _OF_VEHICLES if by_people_alone and not version.lists_unhurt_drivers else set()
 
 
 def shifts_in(selection: Selection, columns: Iterable[str]) -> list[Shift]:

@@ -12,6 +12,7 @@ from blackspot.counting.itemsets import items_of
 from blackspot.counting.phrasing import fine_percent
 from blackspot.counting.significance import excess, q_values
 from blackspot.errors import MissingDataError
+from blackspot.quality.caveats import known_from_casualties_alone
 from blackspot.records.fields import FIELDS, UNKNOWN
 from blackspot.records.selection import Condition, Selection
 from blackspot.rules.obvious import follow_from_each_other
@@ -88,11 +89,19 @@ def find_differences(selection: Selection, group: Sequence[Condition]) -> Differ
             "No selected crash is known to be outside this group, so there is nothing to compare it with. "
             "If the filter on the left picks the same crashes, clear it."
         )
-    names = list(dict.fromkeys([*usual_variables(crashes), *(n for n in _ALSO_COMPARED if n in crashes.variables)]))
+    names = _compared(crashes, group)
     crashes = with_ranges(crashes, names)
     counted = dict(_counted(crashes, coded_table(crashes, names), group, inside, outside))
     sizes = int(inside.sum()), int(outside.sum())
     return Differences(*sizes, len(inside) - sum(sizes), len(counted), _beyond_chance(counted))
+
+
+def _compared(crashes: Selection, group: Sequence[Condition]) -> list[str]:
+    """Where only casualties' vehicles are listed, a group picked by its vehicle would seem never to meet another."""
+    names = dict.fromkeys([*usual_variables(crashes), *(name for name in _ALSO_COMPARED if name in crashes.variables)])
+    partial = known_from_casualties_alone(crashes.version)
+    by_vehicle = any(condition.variable.column in {*partial, "road_user"} for condition in group)
+    return [name for name in names if not (by_vehicle and name in partial)]
 
 
 Counts = tuple[int, int, int, int]  # as in a Difference
@@ -128,10 +137,9 @@ def _beyond_chance(counted: dict[Condition, Counts]) -> tuple[Difference, ...]:
     # The two sides of the odds ratio, kept apart because either may be zero.
     for_it, against = here * (other_recorded - other), other * (here_recorded - here)
     large = np.maximum(for_it, against) >= LEAST_ODDS_RATIO * np.minimum(for_it, against)
-    rows = list(counted.items())
+    every = [Difference(c, *counts, float(own)) for (c, counts), own in zip(counted.items(), q, strict=True)]
     order = np.lexsort((-np.maximum(z_more, z_less), [c.variable.column not in FIELDS for c in counted]))
-    passing = (i for i in order if large[i] and q[i] <= FALSE_DISCOVERY_RATE)
-    return tuple(Difference(rows[i][0], *rows[i][1], float(q[i])) for i in passing)
+    return tuple(every[i] for i in order if large[i] and q[i] <= FALSE_DISCOVERY_RATE)
 
 
 def _capitalised(words: str) -> str:
