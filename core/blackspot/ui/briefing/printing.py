@@ -32,7 +32,9 @@ def site_sheet_menu(workspace: Workspace, sheet: SiteSheet) -> None:
     label = "Print this site's sheet"
     if may_have_a_sheet(Scope.of(workspace, sheet.selection), sheet):
         details = about(sheet.selection, site=sheet.site.name)
-        print_menu(label, partial(site_report, workspace, sheet), "site sheet", details, records=False)
+        print_menu(
+            label, partial(site_report, workspace, sheet), f"site sheet {sheet.site.name}", details, records=False
+        )
     else:
         st.button(label, icon=":material/print:", type="tertiary", disabled=True, help=NO_SHEET)
 
