@@ -95,3 +95,20 @@ def test_an_area_s_name_stays_text_on_the_sheet(shifted):
     sheet = as_html(patrol_sheet(plan)).decode()
     assert sheet.count("&lt;i&gt;Quay&lt;/i&gt;") == 2
     assert "<i>" not in sheet
+
+
+def test_districts_of_one_name_are_told_apart_by_their_province(shifted):
+    """Together the two called San Luis would lead with 18, ahead of Ate's 12."""
+    counts = {("San Luis", "North"): 10, ("San Luis", "South"): 8, ("Ate", "North"): 12}
+    counts |= {(f"{province} {number}", province): 6 for province in ("North", "South", "East") for number in (1, 2)}
+    rows = [
+        row
+        for (area, province), count in counts.items()
+        for day in (WEDNESDAYS[0], WEDNESDAYS[2])
+        for row in crashes(count // 2, day, "08:15", area=area, Province=province, Zone="urban")
+    ]
+    selection = shifted(rows + crashes(9, WEDNESDAYS[0], "08:15", Province="East"))
+    plan, leading = patrol_plan(selection, slots=3), [("Ate", 12), ("San Luis (North)", 10), ("San Luis (South)", 8)]
+    assert [(slot.site.name, slot.crashes) for slot in plan.slots] == leading
+    assert plan.trial.covered == 6 + 5 + 4
+    assert list(areas_by_shift(selection)[["Area", "Crashes"]].itertuples(index=False, name=None))[:3] == leading

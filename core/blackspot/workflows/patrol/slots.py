@@ -7,13 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blackspot.counting.coded import CodedTable
+from blackspot.counting.kinds import kinds_of
 from blackspot.records.fields import UNKNOWN
-from blackspot.records.selection import Selection
+from blackspot.records.selection import Condition, Selection
 from blackspot.review.claims import Place
 from blackspot.review.evidence import spot_at
 from blackspot.spots.find import find_spots
 from blackspot.store.arrays import coded_table
 from blackspot.workflows.patrol.hours import clock_times, hours_of
+from blackspot.workflows.patrol.namesakes import namesakes
 
 Sites = Literal["areas", "spots"]
 BEAT_RADIUS_M, BEATS = 500, 40
@@ -27,13 +29,16 @@ _SHRINKAGE = 5
 
 @dataclass(frozen=True)
 class Site:
-    """An area by its name, or a beat around `place`."""
+    """A beat around `place`, or else an area, which is the crashes that have the `values` of these fields."""
 
     name: str
     place: Place | None = None
+    values: tuple[tuple[str, str], ...] = ()
 
     def of(self, crashes: Selection) -> Selection:
-        return crashes.among(spot_at(crashes, self.place).members) if self.place else crashes.where("area", self.name)
+        if self.place:
+            return crashes.among(spot_at(crashes, self.place).members)
+        return crashes.meeting(*(Condition(crashes.variable(name), (value,)) for name, value in self.values))
 
 
 @dataclass(frozen=True)
@@ -77,8 +82,18 @@ def best_slots(crashes: Selection, slots: int, sites: Sites) -> list[Slot]:
 
 def _areas(crashes: Selection) -> tuple[NDArray[np.intp], list[Site]]:
     """Each crash's site, or one past the last if it has none, and the sites."""
-    areas = coded_table(crashes, ["area"])
-    return areas.codes[:, 0].astype(np.intp), [Site(area) for area in areas.states[0] if area != UNKNOWN]
+    shared = namesakes(crashes)
+    table = coded_table(crashes, ["area", *([shared.column] if shared else [])])
+    kinds, first, _ = kinds_of(table.codes.T, len(table))
+    numbers: dict[Site, int] = {}
+    of_kind = []
+    for codes in table.codes[first].tolist():
+        area, *larger = (states[code] for states, code in zip(table.states, codes, strict=True))
+        site = Site(area, values=(("area", area),))
+        if shared and area in shared.names:
+            site = Site(shared.name(area, larger[0]), values=(*site.values, (shared.column, larger[0])))
+        of_kind.append(-1 if area == UNKNOWN else numbers.setdefault(site, len(numbers)))
+    return np.array(of_kind, dtype=np.intp)[kinds] % (len(numbers) + 1), list(numbers)
 
 
 def _beats(crashes: Selection, table: CodedTable) -> tuple[NDArray[np.intp], list[Site]]:
