@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from blackspot.records.selection import Selection
+
 Span = tuple[int, int]  # the first year and the last
 SPOT_YEARS = 5  # black spots are found on the latest so many, until the user chooses others
 
@@ -11,9 +13,13 @@ def first_held_back(years: Sequence[int]) -> int | None:
     return years[-max(1, len(years) // 3)] if len(years) >= 2 else None
 
 
-def latest_span(years: Sequence[int]) -> Span | None:
-    """The last `SPOT_YEARS` up to the end of these ascending years; None if that would be all of them."""
-    return (years[-1] - SPOT_YEARS + 1, years[-1]) if years and years[-1] - years[0] >= SPOT_YEARS else None
+def latest_years(selection: Selection) -> Selection:
+    """The last `SPOT_YEARS` on record, unless a period has been chosen or those would be all."""
+    chosen, years = selection.filter, selection.version.manifest.years
+    has_period = chosen.years or chosen.dates or any(each.variable.column == "year" for each in chosen.conditions)
+    if has_period or not years or years[-1] - years[0] < SPOT_YEARS:
+        return selection
+    return selection.during(years[-1] - SPOT_YEARS + 1, years[-1])
 
 
 def span_words(span: Span) -> str:

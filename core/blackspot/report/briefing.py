@@ -6,10 +6,11 @@ from dataclasses import replace
 from functools import cache
 
 from blackspot.counting.disclosure import FEWEST, may_be_told
+from blackspot.counting.years import latest_years
 from blackspot.errors import MissingDataError
 from blackspot.records.selection import Selection
 from blackspot.report.document import Report, Section, Text, note
-from blackspot.report.scope import Scope, latest_years, period, place_name
+from blackspot.report.scope import Scope, period, place_name
 from blackspot.report.story.circumstances import circumstances_section
 from blackspot.report.story.closing import closing_section
 from blackspot.report.story.over_time import trend_section

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from blackspot.counting.disclosure import is_personal
-from blackspot.counting.years import latest_span, span_words
+from blackspot.counting.years import span_words
 from blackspot.records.selection import Condition, Selection, Variable, in_display_order
 from blackspot.store.export import about
 from blackspot.store.workspace import Workspace
@@ -104,13 +104,3 @@ def period(selection: Selection) -> str:
             until = until if until.year <= last else until.replace(last, 12, 31)
             return " to ".join(dict.fromkeys(f"{day.day} {day:%B %Y}" for day in (since, until)))
     return span_words(years)
-
-
-def latest_years(selection: Selection) -> Selection:
-    """What the Black spots page opens on, when no period has been chosen."""
-    chosen, latest = selection.filter, latest_span(selection.version.manifest.years)
-    if chosen.years or chosen.dates or not latest:
-        return selection
-    if any(condition.variable.column == "year" for condition in chosen.conditions):
-        return selection
-    return selection.during(*latest)

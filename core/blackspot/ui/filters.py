@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from blackspot.counting.years import latest_span, span_words
+from blackspot.counting.years import latest_years
 from blackspot.records.grouping import Grouping
 from blackspot.records.selection import Selection
 from blackspot.records.version import Version
@@ -25,13 +25,12 @@ Conditions = dict[str, tuple[str, ...]]
 def selection_from_address(workspace: Workspace, version: Version, *, on_latest_years: bool) -> Selection:
     """With `on_latest_years`, a page starts on those, until the user chooses others."""
     name, years, known = address.get("grouping"), address.get("years"), version.manifest.years
-    if on_latest_years and not years and not address.get("dates") and (latest := latest_span(known)):
-        years = span_words(latest)
     if known and years == f"{known[0]}-{known[-1]}":
         years = None  # all years, and so also the crashes that have no date
     grouping = documents.named(workspace, Grouping, name) if name else None
     where = tuple(address.get_all("where"))
-    return cached(select, version, years=years, dates=address.get("dates"), where=where, grouping=grouping)
+    selection = cached(select, version, years=years, dates=address.get("dates"), where=where, grouping=grouping)
+    return latest_years(selection) if on_latest_years and not address.get("years") else selection
 
 
 def bound(key: str, value: object, changed: Callable[[Any], None]) -> dict[str, Any]:
