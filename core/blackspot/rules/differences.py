@@ -112,7 +112,7 @@ def _counted(
 ) -> Iterator[tuple[Condition, Counts]]:
     """Every condition that can differ, but for those that only restate the group."""
     tallies = [
-        [np.bincount(table.codes[rows, column], minlength=len(states)) for rows in (inside, outside)]
+        [np.bincount(table.codes[:, column][rows], minlength=len(states)) for rows in (inside, outside)]
         for column, states in enumerate(table.states)
     ]
     for column, state in items_of(table, yes_only=True, most_values=MOST_VALUES):

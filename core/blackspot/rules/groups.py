@@ -22,11 +22,10 @@ def traits_on_offer(selection: Selection) -> dict[str, Trait]:
     """What a crash, or one of its vehicles or people, can be picked by. The usual starting point comes first."""
     found = _visiting_driver(selection)
     for level in selection.version.manifest.columns:
-        for condition in conditions_on_offer(selection.at(level)):
+        for condition in conditions_on_offer(selection.at(level), own_level_only=True):
             variable, (value,) = condition.variable, condition.values
-            if variable.level == level:
-                label = f"{variable.label}: {variable.field.word(value)}{_WHOSE[level]}"
-                found[f"{level}.{variable.name}={value}"] = Trait(label, (condition,))
+            label = f"{variable.label}: {variable.field.word(value)}{_WHOSE[level]}"
+            found[f"{level}.{variable.name}={value}"] = Trait(label, (condition,))
     return {key: found[key] for key in _USUAL if key in found} | found
 
 

@@ -99,9 +99,9 @@ def _ranges(whole: Selection, variable: Variable) -> GroupedField | None:
     return from_bins(variable.column, "", bins)
 
 
-def conditions_on_offer(selection: Selection) -> list[Condition]:
+def conditions_on_offer(selection: Selection, *, own_level_only: bool = False) -> list[Condition]:
     """Every known value of every variable that has few enough to choose from, for a user to state a rule with."""
-    names = selection.countable
+    names = [n for n in selection.countable if not own_level_only or selection.variables[n].level == selection.level]
     selection, found = with_ranges(selection, names), []
     unlisted = [name for name in names if not selection.variables[name].field.values]
     sizes = distinct_counts(selection, unlisted)

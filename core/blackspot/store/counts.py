@@ -23,8 +23,11 @@ def total(selection: Selection) -> int:
 def count_by(selection: Selection, *names: str) -> pd.Series:
     """Records for each combination of values that occurs, indexed by them in display order."""
     variables = [selection.variable(name) for name in names]
-    states = ", ".join(f"{sql.state(variable)} AS v{i}" for i, variable in enumerate(variables))
-    frame = query(selection, f"SELECT {states}, count(*) AS n {sql.records(selection)} GROUP BY ALL").to_pandas()
+    # Counted as stored, and only then turned into text, which is many times quicker for numbers.
+    stored = ", ".join(f"{sql.stored(variable)} AS _s{i}" for i, variable in enumerate(variables))
+    states = ", ".join(f"{sql.state(variable, f'_s{i}')} AS v{i}" for i, variable in enumerate(variables))
+    counted = f"SELECT {stored}, count(*) AS _n {sql.records(selection)} GROUP BY ALL"
+    frame = query(selection, f"SELECT {states}, sum(_n)::BIGINT AS n FROM ({counted}) GROUP BY ALL").to_pandas()
     keys = [f"v{i}" for i in range(len(variables))]
     for key, variable in zip(keys, variables, strict=True):
         frame[key] = pd.Categorical(frame[key], in_display_order(variable.field, frame[key].unique()))
