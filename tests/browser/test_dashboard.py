@@ -11,6 +11,7 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from tests.browser.driving import Server, Visitor
+from tests.browser.grids import click_until
 from tests.pages.town import MILL, town
 
 
@@ -21,10 +22,6 @@ def shows_crashes(page, count):
 def shows_spot(visitor, heading):
     expect(visitor.page.get_by_role("heading", level=2)).to_have_text(heading)
     visitor.settle()
-
-
-def click_row(page, row):
-    page.get_by_test_id("stDataFrame").first.locator(".dvn-scroller").click(position={"x": 150, "y": 33 * row + 16})
 
 
 def click_middle_of_map(page, tip):
@@ -75,7 +72,7 @@ def test_from_files_to_an_explained_black_spot(visitor, page, tmp_path):
     visitor.go_to("Black spots")
     shows_spot(visitor, "Spot 1: Mill Lane")
 
-    click_row(page, 2)
+    click_until(page.get_by_test_id("stDataFrame").first, page.get_by_role("heading", name="Spot 2"), 150, 2)
     shows_spot(visitor, "Spot 2: Bridge Road")
     visitor.sees("7 crashes, 0 of them fatal or serious")
     assert visitor.query == {"dataset": ["crashes"], "where": ["severity=slight"], "spot": ["2"]}

@@ -8,29 +8,13 @@ from blackspot.records.grouping import Grouping
 from blackspot.records.selection import Selection
 from blackspot.store import documents
 from blackspot.store.counts import count_by, totals
+from tests.browser.grids import click_until, edit
 
 EXPORT = """Crash ID;Date;Time;X;Y;Severity;Age
 1;13/01/2020;08:10;431000,5;4582000,5;K;20
 2;02/02/2020;09:15;431100,5;4582100,5;K;40
 3;03/02/2020;21:30;-1;-1;Slight;70
 """
-
-
-def cell(page, grid, across, row):
-    """Grids are drawn on a canvas, so a cell is found by its position: `across` from 0 to 1, `row` from 0."""
-    canvas = grid.locator("canvas").first
-    canvas.scroll_into_view_if_needed()
-    box = canvas.bounding_box()
-    return box["x"] + max(16, across * box["width"]), box["y"] + 33 * (row + 1.5)
-
-
-def edit(page, grid, across, row, text):
-    page.mouse.click(*cell(page, grid, across, row))
-    expect(grid.locator("td[aria-selected=true]")).to_have_count(1)
-    page.keyboard.press("Enter")
-    editor = page.locator("#portal").locator("input, textarea")
-    editor.fill(text)
-    editor.press("Enter")
 
 
 def test_an_unknown_file_is_mapped_imported_corrected_and_regrouped(visitor, page, workspace):
@@ -43,7 +27,7 @@ def test_an_unknown_file_is_mapped_imported_corrected_and_regrouped(visitor, pag
     page.keyboard.type("25831")
     page.get_by_role("option", name="ETRS89 / UTM zone 31N").first.click()
     visitor.sees("Centred on 41.387° N, 2.175° E")
-    edit(page, page.get_by_test_id("stDataFrame").last, 0.95, 0, "Fatal")
+    edit(page.get_by_test_id("stDataFrame").last, 0.95, 0, "Fatal", page.get_by_text("Fatal 2 · Slight 1"))
     visitor.sees("Fatal 2 · Slight 1")
     page.get_by_role("button", name="Import as “town”").click()
     visitor.sees("Crashes with a location")
@@ -51,7 +35,7 @@ def test_an_unknown_file_is_mapped_imported_corrected_and_regrouped(visitor, pag
     visitor.open("quality", dataset="town")
     page.get_by_role("tab", name="No location").click()
     visitor.sees("not on the maps: 1")
-    page.mouse.click(*cell(page, page.get_by_test_id("stDataFrame").last, 0, 0))
+    click_until(page.get_by_test_id("stDataFrame").last, page.get_by_role("textbox", name="Latitude"), 16, 1)
     for label, text in (("Latitude", "41.39"), ("Longitude", "2.18"), ("Reason", "From the sketch")):
         page.get_by_role("textbox", name=label).fill(text)
     page.get_by_role("button", name="Save the correction").click()
@@ -59,7 +43,7 @@ def test_an_unknown_file_is_mapped_imported_corrected_and_regrouped(visitor, pag
     assert totals(Selection(workspace.version("town"))).located == 3
 
     visitor.open("groupings", dataset="town", grouping="shifts")
-    edit(page, page.get_by_test_id("stDataFrame").first, 0.2, 3, "Morning")
+    edit(page.get_by_test_id("stDataFrame").first, 0.2, 3, "Morning")
     expect(page.get_by_test_id("stDataFrame").last.locator("td", has_text="Night")).to_have_count(0)
     page.get_by_role("button", name="Save and use on every page").click()
     visitor.sees("Delete my version")

@@ -2,8 +2,10 @@ import csv
 
 from playwright.sync_api import expect
 
+from tests.browser.grids import click_until
+
 HOSTILE = "![x](http://127.0.0.1:1/hostile.png) <img src=hostile.png>"
-ROW_PX, COUNT_MENU_X = 33, 400
+COUNT_MENU_X = 400
 
 
 def test_a_click_shows_its_own_rule_after_sorting_and_searching(dataset, visitor, page):
@@ -16,24 +18,14 @@ def test_a_click_shows_its_own_rule_after_sorting_and_searching(dataset, visitor
     visitor.open("rules", dataset="kerbs")
     title, table = page.get_by_role("heading", level=3), page.get_by_test_id("stDataFrame").first
 
-    def click_until(words, x, row):
-        """The grid is a canvas, which gives no sign of being ready for a click."""
-        for _ in range(30):
-            table.click(position={"x": x, "y": ROW_PX * (row + 0.5)})
-            try:
-                return expect(words).to_be_visible(timeout=2000)
-            except AssertionError:
-                continue
-        raise AssertionError("The table did not answer")
-
     expect(title).to_contain_text("alpha")
-    click_until(title.filter(has_text="beta"), 100, 2)
+    click_until(table, title.filter(has_text="beta"), 100, 2)
     expect(page.get_by_text("The first share is likely")).to_be_in_viewport()
     visitor.settle()
 
-    click_until(page.get_by_text("Sort ascending"), COUNT_MENU_X, 0)
+    click_until(table, page.get_by_text("Sort ascending"), COUNT_MENU_X, 0)
     page.get_by_text("Sort ascending").click()
-    click_until(title.filter(has_text="<img src"), 100, 1)
+    click_until(table, title.filter(has_text="<img src"), 100, 1)
     visitor.settle()
 
     page.get_by_role("radio", name="Scatter").click()

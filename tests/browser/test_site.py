@@ -1,6 +1,7 @@
 import json
 
 from blackspot.sites.countermeasures import countermeasures
+from tests.browser.grids import edit
 from tests.sites.cases import crashes, place
 
 
@@ -28,9 +29,8 @@ def test_from_a_black_spot_to_kept_sites_and_an_edited_table(dataset, workspace,
 
     page.get_by_role("tab", name="Site visit").click()
     page.get_by_text("Edit the table of countermeasures").click()
-    page.get_by_test_id("stDataFrame").dblclick(position={"x": 120, "y": 52})
-    page.locator("#portal textarea").fill("People on foot")
-    page.keyboard.press("Enter")
+    edit(page.get_by_test_id("stDataFrame"), 0.1, 0, "People on foot")
+    visitor.settle()
     page.get_by_role("button", name="Save the table").click()
     visitor.sees("The table is saved")
     assert countermeasures(workspace)[0].problem == "People on foot"
