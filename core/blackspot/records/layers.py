@@ -6,10 +6,16 @@ from pydantic import Field, model_validator
 
 from blackspot.records.documents import Document
 
-Kind = Literal["squares", "roads", "flows", "areas"]
+Kind = Literal["squares", "roads", "flows", "areas", "landmarks"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 ATTACHED_AS = "map layer"  # the kind of attachment that describes a layer in the catalogue
-TITLES: dict[Kind, str] = {"squares": "Map squares", "roads": "Road links", "flows": "Traffic flows", "areas": "Areas"}
+TITLES: dict[Kind, str] = {
+    "squares": "Map squares",
+    "roads": "Road links",
+    "flows": "Traffic flows",
+    "areas": "Areas",
+    "landmarks": "Landmarks",
+}
 
 
 class Settings(Document):

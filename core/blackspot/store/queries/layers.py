@@ -16,20 +16,43 @@ from blackspot.store.results import always_cached
 ALL_DAY, EVERY_YEAR = -1, 0
 # Minor roads are not counted every year. A count stands for this many years on either side.
 COUNT_LASTS_YEARS = 3
+LANDMARK_KINDS = ("signals", "crossing", "mini_roundabout", "school", "station", "neighbourhood", "place")
 
 
 @dataclass(frozen=True, eq=False)
 class Roads:
-    """Road links, one a row. Names and classes are "" where the layer has none; `lines` are LineStrings in WGS84."""
+    """Road links, one a row. `lines` are LineStrings in WGS84.
+
+    What the layer does not say is "" in text and NaN in numbers. `numbers` are such as "A58". `one_way` is 1 along
+    the line, -1 against it and 0 for both ways. `level` is above 0 on a bridge and below 0 in a tunnel.
+    """
 
     ids: NDArray[np.object_]
     names: NDArray[np.object_]
     classes: NDArray[np.object_]
     lines: NDArray[np.object_]
     length_m: NDArray[np.float64]
+    numbers: NDArray[np.object_]
+    limit_kmh: NDArray[np.float64]
+    lanes: NDArray[np.float64]
+    one_way: NDArray[np.float64]
+    roundabout: NDArray[np.float64]  # 1 or 0
+    level: NDArray[np.float64]
 
     def __len__(self) -> int:
         return len(self.ids)
+
+
+@dataclass(frozen=True, eq=False)
+class Landmarks:
+    """Points and outlines beside the streets, in WGS84. `kinds` are among LANDMARK_KINDS, and `names` may be ""."""
+
+    kinds: NDArray[np.object_]
+    names: NDArray[np.object_]
+    shapes: NDArray[np.object_]
+
+    def __len__(self) -> int:
+        return len(self.kinds)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +69,11 @@ class Shapes:
 def roads(version: Version) -> Roads | None:
     layer = version.layer("roads")
     return _roads(version.table(layer.table)) if layer else None
+
+
+def landmarks(version: Version) -> Landmarks | None:
+    layer = version.layer("landmarks")
+    return _landmarks(version.table(layer.table)) if layer else None
 
 
 def areas(version: Version) -> Shapes | None:
@@ -102,7 +130,18 @@ def read_table(path: Path) -> pa.Table:
 def _roads(path: Path) -> Roads:
     table = read_table(path)
     ids, names, classes, length_m = (table[name].to_numpy() for name in ("id", "name", "class", "length_m"))
-    return Roads(ids, names, classes, _geometry(table), length_m)
+
+    def column(name: str, unknown: object, kind: type) -> NDArray:
+        return table[name].to_numpy().astype(kind) if name in table.column_names else np.full(len(ids), unknown, kind)
+
+    measured = (column(name, np.nan, float) for name in ("limit_kmh", "lanes", "one_way", "roundabout", "level"))
+    return Roads(ids, names, classes, _geometry(table), length_m, column("number", "", object), *measured)
+
+
+@always_cached
+def _landmarks(path: Path) -> Landmarks:
+    table = read_table(path)
+    return Landmarks(table["kind"].to_numpy(), table["name"].to_numpy(), _geometry(table))
 
 
 @always_cached
