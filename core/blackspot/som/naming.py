@@ -5,10 +5,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from blackspot.geo.compass import COMPASS
 from blackspot.phrasing.group_names import LEAST_GAP, LEAST_SHARE, Trait, describe_groups
 from blackspot.som.fit import Fit
-
-_COMPASS = ("east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east")
 
 
 def describe(fit: Fit, groups: NDArray[np.intp]) -> list[str]:
@@ -22,9 +21,9 @@ def describe(fit: Fit, groups: NDArray[np.intp]) -> list[str]:
 
 def _of_the_place(points: NDArray[np.float32], groups: NDArray[np.intp], count: int) -> list[tuple[int, Trait]]:
     reach = np.hypot(points[:, 0], points[:, 1])
-    bearing = np.arctan2(points[:, 1], points[:, 0])
+    bearing = np.arctan2(points[:, 0], points[:, 1])
     zones = {"near the centre": reach < np.median(reach), "far from the centre": reach > np.median(reach)}
-    towards = {f"{way} of the centre": np.cos(bearing - i * math.tau / 8) for i, way in enumerate(_COMPASS)}
+    towards = {f"{way} of the centre": np.cos(bearing - i * math.tau / 8) for i, way in enumerate(COMPASS)}
     zones |= {words: cosines > 0.5 for words, cosines in towards.items()}
     sizes = np.bincount(groups, minlength=count)
     inside = np.array([np.bincount(groups[zone], minlength=count) for zone in zones.values()])

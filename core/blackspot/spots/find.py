@@ -40,6 +40,7 @@ class Spot:
     length_m: float = 0.0  # of a stretch of road
     extent: Extent | None = field(default=None, repr=False)
     area_m2: float = 0.0  # of the outline
+    roads: tuple[str, ...] = ()  # the names of its streets, the most important first
 
     @property
     def is_disc(self) -> bool:

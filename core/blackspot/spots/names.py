@@ -9,6 +9,7 @@ from itertools import count
 
 import numpy as np
 
+from blackspot.geo.compass import compass_point
 from blackspot.geo.distance import Flat
 from blackspot.records.fields import UNKNOWN
 from blackspot.records.selection import Selection
@@ -22,7 +23,6 @@ _FIELDS = ("road_name", "area", "road_class")
 _SECOND_ROAD_SHARE = 0.2
 _NAMED_BY_ONE = 5  # in a larger spot, a road that only one crash gives may be a slip of the keyboard
 _JUNCTION_M = 30
-_COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
 
 Key = frozenset[str]
 Centre = tuple[float, float]
@@ -99,7 +99,7 @@ def _distinct(name: str, centre: Centre, named: dict[Key, Centre]) -> str:
         east, north = Flat(*named[_key(name)]).metres(np.array(centre))
         metres = round(math.hypot(east, north), -1)
         distance = f"{metres:.0f} m" if metres < 1000 else f"{metres / 1000:.1f} km"
-        name += f" ({distance} {_COMPASS[round(math.atan2(east, north) / math.tau * 8) % 8]})"
+        name += f" ({distance} {compass_point(east, north)})"
     numbered = (name if number == 1 else f"{name} ({number})" for number in count(1))
     return next(text for text in numbered if _key(text) not in named)
 

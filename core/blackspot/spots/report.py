@@ -23,6 +23,7 @@ def spot_rows(spot_list: SpotList, patterns: Sequence[Pattern] | None = None) ->
         {
             "rank": spot.rank,
             "name": spot.name,
+            "roads": list(spot.roads),
             "crashes": spot.crashes,
             "ksi": spot.ksi,
             "score": round(spot.score, 2),

@@ -24,6 +24,7 @@ class Shape(NamedTuple):
     area_m2: float = 0.0
     length_m: float = 0.0
     name: str = ""
+    roads: tuple[str, ...] = ()
 
 
 def outlined(extent: Extent, score: float, polygon: "Geometry", centre: tuple[float, float] | None = None) -> Shape:

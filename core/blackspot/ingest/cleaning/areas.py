@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from blackspot.geo.compass import compass_point
 from blackspot.geo.distance import earth_centred, parallel_scale
 from blackspot.ingest.staging import Staging, edited
 from blackspot.records.areas import told_apart
@@ -23,7 +24,6 @@ _LEAST_GAP_M = 20_000
 _CRASHES_SAMPLED, _CELLS_SAMPLED = 20_000, 1000
 # A column holds the areas if nearly every area of a fair size has one value of it, and no value takes in most areas.
 _FAIR_SIZE, _NEARLY_ALL = 5, 0.8
-_COMPASS = ("east", "north-east", "north", "north-west", "west", "south-west", "south", "south-east")
 
 
 def tell_areas_apart(staging: Staging, merges: Mapping[str, str]) -> None:
@@ -203,9 +203,9 @@ def _commonest(labels: NDArray, crashes: NDArray) -> tuple[str, float]:
 def _directions(middles: NDArray[np.float64]) -> list[str]:
     """The broadest points of the compass that tell some places apart, or else their coordinates."""
     east, north = (middles - middles.mean(axis=0)).T
-    turns = np.arctan2(north, east * parallel_scale(middles[:, 1].mean())) / (2 * np.pi)
+    east = east * parallel_scale(middles[:, 1].mean())
     for points in (4, 8):
-        labels = [_COMPASS[round(turn * points) * 8 // points % 8] for turn in turns.tolist()]
+        labels = [compass_point(x, y, points) for x, y in zip(east, north, strict=True)]
         if len(set(labels)) == len(labels):
             return labels
     return [f"near {latitude:.1f}, {longitude:.1f}" for longitude, latitude in middles.tolist()]
