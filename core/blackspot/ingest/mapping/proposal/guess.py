@@ -121,7 +121,8 @@ def _drop_the_unsupported(chosen: dict[str, list[Guess]], sample: dict[str, Text
         if (one in chosen) != (other in chosen):
             chosen.pop(one if one in chosen else other)
     if "road_name" not in chosen:
-        chosen.pop("kilometre_post", None)
+        for field in ("kilometre_post", "cross_street", "junction_offset"):
+            chosen.pop(field, None)
     if "time" in chosen and not chosen.keys() & {"date", "day"}:
         [guess] = chosen["time"]
         days, clock = times.split_off_time(sample[guess.header])
