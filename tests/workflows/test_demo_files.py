@@ -36,7 +36,7 @@ def layer(path, key):
 
 
 def contents(files):
-    return [path.read_bytes() for path in (*files.tables, files.roads, files.areas, files.flows)]
+    return [path.read_bytes() for path in (*files.tables, files.roads, files.areas, files.flows, files.landmarks)]
 
 
 def chance_of(one, other):
@@ -213,7 +213,7 @@ def test_the_seed_decides_the_records_and_not_the_town(files, tmp_path):
     demo_files.build_town.cache_clear()
     assert contents(write_demo(tmp_path / "again", seed=RECIPE.seed)) == contents(files)
     same = [a == b for a, b in zip(contents(write_demo(tmp_path / "other", seed=0)), contents(files), strict=True)]
-    assert same == [False, False, False, True, True, True]
+    assert same == [False, False, False, True, True, True, True]
 
 
 def test_a_large_set_repeats_the_town(tmp_path, monkeypatch):

@@ -17,7 +17,7 @@ _WEEKDAYS = {"monday": 0, "tuesday": 1, "wednesday": 2, "thursday": 3, "friday":
 _LIGHTS = np.array(["daylight", "dawn", "dusk", "dark_lit", "dark_unlit"])
 _FLAGS = {"involves_pedestrian": "pedestrian", "involves_cyclist": "cyclist", "involves_motorcycle": "motorcyclist"}
 _SUNSET_DEGREES, _NIGHTFALL_DEGREES = -0.833, -6
-_SPOT_SPREAD_M, _JITTER_M = 12, 2.5
+_JITTER_M = 2.5
 _TOP_SPEED = 160
 
 
@@ -75,8 +75,9 @@ def _places(
         arms, sides = np.nonzero(town.ends == node)
         arm = rng.choice(len(arms), len(rows), p=daily[arms] / daily[arms].sum())
         link[rows] = arms[arm]
-        away = np.minimum(np.abs(rng.normal(0, _SPOT_SPREAD_M, len(rows))), lengths[link[rows]])
+        away = np.minimum(np.abs(rng.normal(0, recipe.spots[spot].spread_m, len(rows))), lengths[link[rows]])
         along[rows] = np.where(sides[arm] == 0, away, lengths[link[rows]] - away)
+    along = along.clip(town.cut_back_m[link, 0], lengths[link] - town.cut_back_m[link, 1])
 
     # With the links laid end to end, one interpolation places every crash.
     corners, owner = shapely.get_coordinates(town.lines, return_index=True)

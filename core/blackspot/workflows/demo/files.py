@@ -1,7 +1,7 @@
 """Writing the demo as the ordinary files that a police force and a municipality would supply."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from math import ceil, sqrt
@@ -20,6 +20,7 @@ from blackspot.workflows.demo.people import draw_people
 from blackspot.workflows.demo.recipe import Recipe, load_recipe
 from blackspot.workflows.demo.streets import districts
 from blackspot.workflows.demo.study import write_simulation, write_squares
+from blackspot.workflows.demo.survey import Survey, Tags, landmarks, survey
 from blackspot.workflows.demo.town import Town, build_town, to_degrees
 
 _CRASH_COLUMNS = (
@@ -38,6 +39,7 @@ class DemoFiles:
     roads: Path
     areas: Path
     flows: Path
+    landmarks: Path
     squares: Path | None = None
 
 
@@ -58,25 +60,32 @@ def write_demo(
         raise ChoiceError(f"The paper map covers one town, which has at most {recipe.crashes_per_town:,} crashes.")
     folder.mkdir(parents=True, exist_ok=True)
     tables = tuple(folder / f"{name}.csv" for name in ("crashes", "vehicles", "people"))
-    files = DemoFiles(tables, folder / "roads.geojson", folder / "areas.geojson", folder / "flows.csv")
+    layers = (folder / name for name in ("roads.geojson", "areas.geojson", "flows.csv", "landmarks.geojson"))
+    files = DemoFiles(tables, *layers)
     copies = ceil(total / recipe.crashes_per_town)
     across = ceil(sqrt(copies))
     origins = [_TOWN_PITCH_M * (copy % across, copy // across) for copy in range(copies)]
-    towns = [_renumbered(build_town(recipe), copy) for copy in range(copies)]
+    towns, streets = [_renumbered(build_town(recipe), copy) for copy in range(copies)], survey(recipe)
+    links = [[tags | {"link": tags["link"] + _suffix(copy)} for tags in streets.tags] for copy in range(copies)]
 
     with ExitStack() as stack:
         sinks = [stack.enter_context(path.open("wb")) for path in (*tables, *([] if codes_only else [files.flows]))]
         for copy, (town, origin) in enumerate(zip(towns, origins, strict=True)):
             numbers = np.arange(total * copy // copies, total * (copy + 1) // copies) + 1
             records = _records(recipe, town, origin, numbers, np.random.default_rng([seed, copy]))
-            records = (records[0].drop_columns(_FROM_LAYERS), *records[1:]) if codes_only else (*records, _flows(town))
+            if codes_only:
+                records = (records[0].drop_columns(_FROM_LAYERS), *records[1:])
+            else:
+                records = (*records, _flows(town, streets, links[copy]))
             for table, sink in zip(records, sinks, strict=True):
                 pyarrow.csv.write_csv(table, sink, pyarrow.csv.WriteOptions(include_header=copy == 0))
 
     areas = districts(recipe)
     outlines, names = shapely.orient_polygons(list(areas.values())), [{"name": name} for name in areas]
     _write_layer(files.areas, recipe, ((outlines, origin, names) for origin in origins))
-    _write_layer(files.roads, recipe, ((t.lines, o, _links(t)) for t, o in zip(towns, origins, strict=True)))
+    _write_layer(files.roads, recipe, ((streets.lines, o, own) for own, o in zip(links, origins, strict=True)))
+    points, tags = landmarks(recipe)
+    _write_layer(files.landmarks, recipe, ((points, origin, tags) for origin in origins))
     if codes_only:
         write_squares(squares := folder / "squares.kml", recipe, towns[0])
         write_simulation(flows := folder / "flows.shp", recipe, towns[0])
@@ -84,10 +93,14 @@ def write_demo(
     return files
 
 
-def _renumbered(town: Town, copy: int) -> Town:
+def _suffix(copy: int) -> str:
     """Copies after the first add their number to each link's code, so that a code names one link."""
+    return f"-{copy + 1}" if copy else ""
+
+
+def _renumbered(town: Town, copy: int) -> Town:
     codes = town.features["map_code"]
-    labels = np.char.add(codes.labels, f"-{copy + 1}" if copy else "")
+    labels = np.char.add(codes.labels, _suffix(copy))
     return replace(town, features=town.features | {"map_code": Column(codes.codes, labels)})
 
 
@@ -104,15 +117,12 @@ def _records(
     return pa.table(columns).select(["crash_id", *_CRASH_COLUMNS]), *draw_people(recipe, drawn, ids, rng)
 
 
-def _flows(town: Town) -> pa.Table:
-    link, hour = np.indices(town.flows.shape).reshape(2, -1)
-    codes, capacity = (town.features[name][link].to_arrow() for name in ("map_code", "road_capacity"))
-    return pa.table({"link": codes, "hour": hour, "flow": town.flows.ravel(), "capacity": capacity})
-
-
-def _links(town: Town) -> Iterator[dict[str, str]]:
-    columns = (town.features[name].values.tolist() for name in ("map_code", "road_name", "road_class"))
-    return ({"link": link, "name": name, "road_class": kind} for link, name, kind in zip(*columns, strict=True))
+def _flows(town: Town, streets: Survey, links: list[Tags]) -> pa.Table:
+    flows = town.flows[streets.like]
+    link, hour = np.indices(flows.shape).reshape(2, -1)
+    codes = pa.array([tags["link"] for tags in links]).take(link)
+    capacity = town.features["road_capacity"][streets.like[link]].to_arrow()
+    return pa.table({"link": codes, "hour": hour, "flow": flows.ravel(), "capacity": capacity})
 
 
 def _write_layer(

@@ -43,12 +43,15 @@ class Spot(Document):
     name: str
     at: Place
     share: float
+    spread_m: float = 12
     pattern: dict[str, str] = Field(default_factory=dict)
     pattern_share: float = 0
     forces: dict[str, tuple[str, ...]] = Field(default_factory=dict)
 
 
 class RoadClass(Document):
+    highway: str
+    lanes: int
     peak_flow: int
     capacity: int
     speed_limit: int
@@ -62,6 +65,11 @@ class Road(Document):
     name: str
     road_class: str
     through: tuple[Place, ...]
+
+
+class OnRoad(Document):
+    road: str
+    at: Place
 
 
 class Block(Document):
@@ -83,6 +91,8 @@ class Traffic(Document):
     square_m: float
     longest_link_m: float
     junction_m: float
+    roundabout_m: float
+    bridge_m: float
 
 
 class Speed(Document):
@@ -124,6 +134,12 @@ class Recipe(Document):
     traffic: Traffic
     road_classes: dict[str, RoadClass]
     roads: tuple[Road, ...]
+    road_numbers: dict[str, str]
+    dual_carriageway: OnRoad
+    flyover: OnRoad
+    crossings: tuple[Place, ...]
+    schools: dict[str, Place]
+    stations: dict[str, Place]
     streets: Streets
     spots: tuple[Spot, ...]
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from blackspot.geo.distance import metres_a_degree
 from blackspot.workflows.demo.draws import Column, flag
-from blackspot.workflows.demo.recipe import Recipe, Spot, load_recipe
+from blackspot.workflows.demo.recipe import Place, Recipe, Spot, load_recipe
 from blackspot.workflows.demo.streets import lay_out
 
 NO_JUNCTION = "No junction"
@@ -27,6 +27,7 @@ class Town:
     nodes: np.ndarray  # nodes × 2, in metres
     junctions: dict[str, Column]  # a row a node, and a last row for the open road
     spot_nodes: np.ndarray
+    cut_back_m: np.ndarray  # links × 2: how much of each end a roundabout or a bridge takes up
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class PlantedSpot:
 
 
 def planted_spots() -> tuple[PlantedSpot, ...]:
-    """The recipe's black spots, each with the position of its junction."""
+    """The recipe's black spots, each with the position of its junction or bend."""
     recipe = load_recipe()
     town = build_town(recipe)
     places = to_degrees(recipe, town.nodes[town.spot_nodes]).tolist()
@@ -74,8 +75,10 @@ def build_town(recipe: Recipe) -> Town:
     columns = {name: Column.of(values) for name, values in features.items()}
     columns["bus_stop"] = flag(rng.random(count) < [kind.bus_stops for kind in classes])
     peaks = [kind.peak_flow for kind in classes] * rng.uniform(0.8, 1.2, count)
-    junctions = _junctions(ends, shapely.length(lines), columns["road_class"].values, rng)
-    crossings = np.flatnonzero(np.bincount(ends.ravel()) > 2)
+    flyover = nearest_node(nodes, recipe.flyover.at)
+    junctions = _junctions(ends, shapely.length(lines), columns["road_class"].values, flyover, rng)
+    on_bridge = (ends == flyover) & columns["road_name"].among(recipe.flyover.road)[:, None]
+    at_roundabout = junctions["junction"].among("Roundabout")[ends]
     return Town(
         lines=lines,
         features=columns,
@@ -84,8 +87,13 @@ def build_town(recipe: Recipe) -> Town:
         ends=ends,
         nodes=nodes,
         junctions=junctions,
-        spot_nodes=crossings[[np.linalg.norm(nodes[crossings] - spot.at, axis=1).argmin() for spot in recipe.spots]],
+        spot_nodes=np.array([nearest_node(nodes, spot.at) for spot in recipe.spots]),
+        cut_back_m=at_roundabout * recipe.traffic.roundabout_m + on_bridge * recipe.traffic.bridge_m / 2,
     )
+
+
+def nearest_node(nodes: np.ndarray, place: Place) -> int:
+    return int(np.linalg.norm(nodes - place, axis=1).argmin())
 
 
 def square_names(squares: np.ndarray) -> list[str]:
@@ -105,7 +113,7 @@ def _map_codes(middles: np.ndarray, square_m: float) -> list[str]:
 
 
 def _junctions(
-    ends: np.ndarray, lengths: np.ndarray, road_class: np.ndarray, rng: np.random.Generator
+    ends: np.ndarray, lengths: np.ndarray, road_class: np.ndarray, flyover: int, rng: np.random.Generator
 ) -> dict[str, Column]:
     def arms(chosen: np.ndarray) -> np.ndarray:
         return np.bincount(ends[chosen].ravel(), minlength=ends.max() + 1)
@@ -113,7 +121,7 @@ def _junctions(
     every, major, bypass = arms(lengths > 0), arms(road_class != "Street"), arms(road_class == "Bypass")
     uniform = rng.random(len(every))
     kinds = [
-        (every < 3, NO_JUNCTION, NO_CONTROL),
+        ((every < 3) | (np.arange(len(every)) == flyover), NO_JUNCTION, NO_CONTROL),
         ((bypass > 0) & (major > 2), "Roundabout", "Roundabout"),
         (bypass > 0, "Slip road", "Give way"),
         ((major > 2) & (every > 3), "Crossroads", "Traffic signals"),
