@@ -2,10 +2,10 @@
 
 import re
 from urllib.parse import urlsplit
-from zoneinfo import ZoneInfo
 
 from pydantic import Field, field_validator
 
+from blackspot.geo.time_zones import checked_zone
 from blackspot.records.documents import Document
 from blackspot.spots.screening.ranking import Listing
 from blackspot.spots.screening.registry import DEFAULT_RANKING, ranking_named
@@ -66,13 +66,7 @@ class Settings(Document):
             )
         return address
 
-    @field_validator("time_zone")
-    @classmethod
-    def _is_a_zone(cls, name: str) -> str:
-        try:
-            return name and ZoneInfo(name).key
-        except (KeyError, ValueError, OSError):
-            raise ValueError(f"“{name}” is not a time zone. Give an IANA name, such as Asia/Nicosia") from None
+    _is_a_zone = field_validator("time_zone")(checked_zone)
 
     @field_validator("weather")
     @classmethod

@@ -31,6 +31,14 @@ class Zones:
         return ahead
 
 
+def checked_zone(name: str | None) -> str | None:
+    """Validate the name of a time zone in a document. No name is allowed."""
+    try:
+        return name and ZoneInfo(name).key
+    except (KeyError, ValueError, OSError):
+        raise ValueError(f"“{name}” is not a time zone. Give an IANA name, such as Europe/London") from None
+
+
 def zones_at(longitude: NDArray[np.float64], latitude: NDArray[np.float64], otherwise: str | None) -> Zones:
     """Find each row's time zone. With no place on land it is `otherwise`, or else that of nearly all other rows."""
     rows = np.flatnonzero(np.isfinite(longitude) & np.isfinite(latitude))

@@ -44,17 +44,17 @@ def excess(here: NDArray, here_total: NDArray, other: NDArray, other_total: NDAr
     return p, z
 
 
-def poisson_change(before: int, after: int, exposure_ratio: float = 1) -> int:
+def poisson_change(before: int, after: int, exposure_ratio: float = 1, level: float = 0.05) -> int:
     """Compare two Poisson counts: 1 for a rise, -1 for a fall, and 0 if chance explains the difference.
 
-    This is the exact conditional test, two-sided at 5%: given their sum, the counts split binomially as their
+    This is the exact conditional test, two-sided: given their sum, the counts split binomially as their
     exposures do. `exposure_ratio` is the later period's length over the earlier one's.
     """
     total, direction = before + after, 1 if after > exposure_ratio * before else -1
     count, odds = (after, exposure_ratio) if direction > 0 else (before, 1 / exposure_ratio)
     k = np.arange(count, min(total, count + 10 + 4 * int(sqrt(total))) + 1)  # further terms are negligible
     ways = lgamma(total + 1) - _log_factorial(k) - _log_factorial(total - k)
-    return direction if np.exp(ways + k * log(odds) - total * log(1 + odds)).sum() <= 0.025 else 0
+    return direction if np.exp(ways + k * log(odds) - total * log(1 + odds)).sum() <= level / 2 else 0
 
 
 def wilson_interval(share: float, independent_records: int) -> tuple[float, float]:

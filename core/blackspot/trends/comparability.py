@@ -9,7 +9,7 @@ import pandas as pd
 
 from blackspot.quality.shifts import shifts
 from blackspot.records.selection import Selection
-from blackspot.stats.significance import Z_TWO_SIDED_95
+from blackspot.stats.significance import poisson_change
 from blackspot.store.queries.cells import by_place_only
 from blackspot.store.queries.periods import counts_by_place, in_larger_squares, monthly_counts, unknown_shares
 from blackspot.store.queries.places import is_place
@@ -22,7 +22,7 @@ RECORDING_TOLERANCE = 0.05
 AREA_TOLERANCE = 0.02
 # A place has barely reported if it has under this share of the crashes that the whole dataset's trend would give it.
 BARELY_REPORTED = 0.5
-_Z_AMONG_MANY_PLACES = 4.5
+_AMONG_MANY_PLACES = 1e-5  # the level of a test that is made for every place
 _REGIONS = (5, 20)  # in map squares across: about 25 km and 100 km
 
 
@@ -152,8 +152,7 @@ def _reporting_changes(region: Selection, covered: pd.Series) -> Iterator[int]:
     for pair in pairwise(covered.index):
         for thin, full in (pair, pair[::-1]):
             cover = float(covered[thin] / covered[full])
-            z = _shortfall_z(crashes[thin], crashes[full], cover)
-            is_lower = not region.filter.conditions or z > Z_TWO_SIDED_95
+            is_lower = not region.filter.conditions or poisson_change(crashes[full], crashes[thin], cover) < 0
             if is_lower and _is_under_reported(region.unfiltered(), thin, full):
                 yield pair[1]
 
@@ -170,14 +169,10 @@ def _is_under_reported(whole: Selection, year: int, other: int) -> bool:
         stayed = table[table.all(axis=1)]
         if (2 * stayed.sum() <= table.sum()).any():
             continue
-        now, then = stayed.to_numpy().T
+        now, then = stayed.to_numpy(int).T
         ratio = min(now.sum() / then.sum(), 1)
-        is_thin = (now < BARELY_REPORTED * ratio * then) & (_shortfall_z(now, then, ratio) > _Z_AMONG_MANY_PLACES)
-        if (ratio * then - now)[is_thin].sum() > AREA_TOLERANCE * now.sum():
+        low = np.flatnonzero(now < BARELY_REPORTED * ratio * then)
+        thin = [place for place in low if poisson_change(then[place], now[place], ratio, _AMONG_MANY_PLACES) < 0]
+        if (ratio * then - now)[thin].sum() > AREA_TOLERANCE * now.sum():
             return True
     return False
-
-
-def _shortfall_z(now: np.ndarray, then: np.ndarray, ratio: float) -> np.ndarray:
-    """How far Poisson counts fall short of `ratio` times earlier ones, in standard deviations given their sum."""
-    return (ratio * then - now) / np.sqrt(ratio * np.maximum(now + then, 1))

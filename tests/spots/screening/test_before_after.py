@@ -8,7 +8,7 @@ from benchmarks.screening import placebos, pooled
 from blackspot.errors import MissingDataError
 from blackspot.spots.find import find_spots
 from blackspot.spots.members import crashes_in
-from blackspot.spots.screening.before_after import evaluate_scheme
+from blackspot.spots.screening.before_after import evaluate_scheme, hauer_ratio
 from blackspot.store.queries.arrays import flags
 from tests.spots.ground import crashes_at
 
@@ -88,3 +88,13 @@ def test_large_changes_are_told_as_multiples_and_tiny_expectations_not_at_all(da
     tripled = replace(effect, ratio=3.0, low=1.5, high=12.4).sentence
     assert "3.0 times as many (95% interval: 50% more to 12 times as many)" in tripled
     assert "%" not in replace(effect, expected_without=0.03, ratio=86.5).sentence
+
+
+def test_a_site_with_too_few_crashes_to_be_a_black_spot_is_also_judged_with_no_correction(demo):
+    before = demo.during(2016, 2018)
+    quiet = next(spot for spot in find_spots(before, top=2000).spots if spot.crashes == 2)
+    effects = [evaluate_scheme(demo, [spot], date(2019, 1, 1)) for spot in (quiet, find_spots(before).spots[20])]
+    for effect, is_spanned in zip(effects, (True, False), strict=True):
+        plain = hauer_ratio(effect.before, effect.after, effect.comparison_before, effect.comparison_after)
+        assert effect.after
+        assert (effect.low <= plain.low) == is_spanned

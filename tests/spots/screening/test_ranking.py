@@ -143,3 +143,12 @@ def test_trends_allow_for_the_length_of_the_list(dataset):
     spots, figures = ranked(dataset(rows), "crashes", top=40)
     marks = {(spot.crashes, row["course"]) for spot, row in zip(spots, figures, strict=True)}
     assert marks == {(25, "new"), (25, "fading"), (20, "persistent"), (19, "persistent")}
+
+
+def test_a_short_list_gives_the_likely_ranks_of_a_list_of_every_place(dataset):
+    counts = np.random.default_rng(1).poisson(40 / np.arange(1, 1201) ** 0.4)
+    town = dataset([row for i, n in enumerate(counts) for row in crashes_at(150 * i, n)])
+    short, whole = (column(ranked(town, "crashes", top=top)[1], "rank_high")[:100] for top in (100, 600))
+    ratios = [own / true for own, true in zip(short, whole, strict=True) if own]
+    assert len(ratios) > 20
+    assert np.mean(ratios[-10:]) > 0.88

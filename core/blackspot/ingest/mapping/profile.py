@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 from typing import Self
-from zoneinfo import ZoneInfo
 
 from pydantic import Field as Attribute
 from pydantic import field_validator, model_validator
 
+from blackspot.geo.time_zones import checked_zone
 from blackspot.ingest.mapping.cases import Case
 from blackspot.ingest.severity import COUNTS, FLAGS
 from blackspot.ingest.values.dates import DateOrder
@@ -161,14 +161,7 @@ class Profile(Document):
     patterns: dict[str, dict[str, str]] = Attribute(default_factory=dict)
     labels: dict[str, dict[str, str]] = Attribute(default_factory=dict)
 
-    @field_validator("time_zone")
-    @classmethod
-    def _zone_exists(cls, name: str | None) -> str | None:
-        try:
-            ZoneInfo(name or "UTC")
-        except (KeyError, ValueError, OSError):
-            raise ValueError(f"“{name}” is not a time zone such as Europe/London") from None
-        return name
+    _zone_exists = field_validator("time_zone")(checked_zone)
 
     @model_validator(mode="after")
     def _meanings_are_known(self) -> Self:

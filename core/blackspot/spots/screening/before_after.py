@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 import numpy as np
@@ -15,7 +15,7 @@ from blackspot.records.selection import Selection
 from blackspot.spots.extents import BetweenPosts, MapSquare
 from blackspot.spots.find import RADIUS_LIMITS_M, Spot
 from blackspot.spots.members import crashes_in
-from blackspot.spots.screening.regression_to_mean import recurring_share
+from blackspot.spots.screening.regression_to_mean import is_among_the_worst, recurring_share
 from blackspot.store.queries.arrays import flags, points
 from blackspot.store.queries.cells import precise
 from blackspot.trends.coverage import covered_months
@@ -119,6 +119,8 @@ def evaluate_scheme(
     # group, which would otherwise seem to worsen later.
     excess = sum(count * (1 - recurring_share(before, radius_m, count)) for count in (own, *others_before) if count)
     ratio = hauer_ratio(own, own_after, rest + excess, rest_after, recurring=recurring, var_omega=TREND_VARIANCE)
+    if not is_among_the_worst(before, radius_m, own):  # it may have been chosen for another reason, such as a school
+        ratio = replace(ratio, low=min(ratio.low, hauer_ratio(own, own_after, rest, rest_after).low))
     return SchemeEffect(
         **vars(ratio),
         before=own,

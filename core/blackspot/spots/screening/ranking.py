@@ -22,7 +22,7 @@ from blackspot.store.queries.arrays import severe_crashes
 from blackspot.trends.comparability import Break
 
 _CANDIDATES_A_SPOT, _LEAST_CANDIDATES = 3, 300
-_DRAWS = 400
+_DRAWS, _STAND_INS = 400, 2
 _LIKELY = (0.05, 0.95)
 
 
@@ -152,12 +152,17 @@ def _renumbered(spots: Sequence[Spot]) -> tuple[Spot, ...]:
 def _likely_ranks(
     measure: Measure, order: NDArray[np.intp], seed: int, *, more_beyond: bool
 ) -> tuple[list[int], list[int | None]]:
-    """Simulate 90% intervals for the ranks: draw each spot's true value many times, and rank every draw."""
-    events, own = measure.events[order].clip(min=1), np.arange(1, len(order) + 1)
-    noise = (np.random.default_rng(seed).gamma(events, size=(_DRAWS, len(order))) - events) / np.sqrt(events)
-    draws = measure.value[order] + measure.sd[order] * noise
-    ranks = np.argsort(np.argsort(-draws, axis=1), axis=1) + 1
+    """Simulate 90% intervals for the ranks: draw each spot's true value many times, and rank every draw.
+
+    Places beyond the candidates could overtake them too. Copies of the weakest candidates stand in for those, and
+    an interval that reaches down to them has no upper bound.
+    """
+    weakest = order[len(order) - len(order) // 3 :] if more_beyond else order[:0]
+    drawn = np.concatenate([order, np.tile(weakest, _STAND_INS)])
+    events, own = measure.events[drawn].clip(min=1), np.arange(1, len(order) + 1)
+    noise = (np.random.default_rng(seed).gamma(events, size=(_DRAWS, len(drawn))) - events) / np.sqrt(events)
+    draws = measure.value[drawn] + measure.sd[drawn] * noise
+    ranks = np.argsort(np.argsort(-draws, axis=1), axis=1)[:, : len(order)] + 1
     low, high = np.quantile(ranks, _LIKELY, axis=0, method="nearest")
-    unbounded = more_beyond & (np.quantile(draws, _LIKELY[0], axis=0) < measure.value[order].min())
-    highs = [None if no_end else rank for no_end, rank in zip(unbounded, np.maximum(high, own).tolist(), strict=True)]
+    highs = [rank if rank <= len(order) - len(weakest) else None for rank in np.maximum(high, own).tolist()]
     return np.minimum(low, own).tolist(), highs

@@ -30,6 +30,12 @@ def recurring_share(selection: Selection, radius_m: float, crashes: int) -> floa
     return min(float(max(alike @ held_out, _LEAST_HELD_OUT) * (_FOLDS - 1) / (alike @ picked_on)), 1.0)
 
 
+def is_among_the_worst(selection: Selection, radius_m: float, crashes: int) -> bool:
+    """Whether a spot has as many crashes as those that the share is measured on."""
+    picked_on, _ = _cross_validate(selection, radius_m)
+    return bool((picked_on * _FOLDS <= crashes * (_FOLDS - 1)).any())
+
+
 @always_cached
 def _cross_validate(selection: Selection, radius_m: float) -> NDArray[np.int64]:
     """For each spot of each fold, its count of training crashes and of held-out crashes."""
