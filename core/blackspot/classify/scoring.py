@@ -15,6 +15,7 @@ from blackspot.classify.task import Task, make_task
 from blackspot.classify.training import Predictor, train
 from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.layers.overlay import with_layers
+from blackspot.phrasing.quantities import capitalised
 from blackspot.records.documents import Document
 from blackspot.records.fields import UNITS, UNKNOWN, Level
 from blackspot.records.grouping import Grouping
@@ -126,7 +127,7 @@ class Scorer:
         titles = {"crash_id": "Reference", f"{level}_number": level.capitalize()}
         titles |= {name: field.label for name, field in fields.items()}
         shown = scores.assign(**{name: scores[name].map(field.word) for name, field in fields.items()})
-        return shown.rename(columns=lambda name: titles.get(name, name[0].upper() + name[1:]))
+        return shown.rename(columns=lambda name: titles.get(name, capitalised(name)))
 
     def _codes(self, column: int, values: Sequence[str]) -> NDArray[np.int16]:
         known = {state: code for code, state in enumerate(self.task.table.states[column])}

@@ -1,5 +1,6 @@
 """Hierarchical clustering by Ward's criterion on one-hot values, from the bottom up or from the top down."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from blackspot.cluster.codes import Codes, DistinctRows, as_columns, check_count
 MOST_LEAVES = 1_500
 
 
+@dataclass(eq=False, repr=False)
 class Hierarchical(ClusterMixin, BaseEstimator):
     """Hierarchical clustering of X, records × variables as integer codes. A negative or unseen code matches nothing.
 
@@ -23,18 +25,11 @@ class Hierarchical(ClusterMixin, BaseEstimator):
     sample, or None), and `parents_`: cluster c was split from cluster `parents_[c]` when there were c clusters.
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 9,
-        *,
-        divisive: bool = False,
-        random_state: int | None = 0,
-        max_leaves: int = MOST_LEAVES,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.divisive = divisive
-        self.random_state = random_state
-        self.max_leaves = max_leaves
+    n_clusters: int = 9
+    _: KW_ONLY
+    divisive: bool = False
+    random_state: int | None = 0
+    max_leaves: int = MOST_LEAVES
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         check_count(self.n_clusters)

@@ -171,7 +171,10 @@ def answer(network: Network, question: Question) -> Answer:
     baseline, asked = joint(Inference(network, {}), columns), asked.columns(columns)
     probabilities = joint(inference, columns) if informed else baseline
     meeting = asked.take(_meeting(table, given))
-    crashes, counts = _crashes_in(meeting), joint_counts(meeting, range(len(columns)))
+    crashes, counts = (
+        int(np.count_nonzero(np.diff(meeting.crashes, prepend=-1))),
+        joint_counts(meeting, range(len(columns))),
+    )
     strength = strength_for(network, tuple(sorted(columns)), tuple(sorted(given.keys() - {*columns})))
     estimates, strength = estimated(counts, crashes, probabilities, strength)
     overall = joint_counts(asked, range(len(columns))) / len(asked)
@@ -189,10 +192,6 @@ def estimated(counts: NDArray[np.intp], crashes: int, probabilities: Floats, str
     while _contradicted(estimates := shrunk(counts, records, probabilities, strength), counts, crashes).any():
         strength /= 2
     return estimates, strength
-
-
-def _crashes_in(table: CodedTable) -> int:
-    return int(np.count_nonzero(np.diff(table.crashes))) + bool(len(table))
 
 
 def _contradicted(probabilities: Floats, counts: NDArray[np.intp], crashes: int) -> NDArray[np.bool_]:

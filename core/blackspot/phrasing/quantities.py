@@ -33,3 +33,8 @@ def percent(share: float) -> str:
 def fine_percent(share: float) -> str:
     """A percentage with two digits all the way up to 10%, for shares that are compared, as a rule's are."""
     return f"{share:.1%}" if 0 < share < 0.1 or 0.995 <= share < 1 else f"{share:.0%}"
+
+
+def capitalised(words: str) -> str:
+    """The words with a capital to begin. Unlike `str.capitalize`, it leaves the capitals of names alone."""
+    return words[:1].upper() + words[1:]

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from blackspot.errors import MissingDataError
-from blackspot.phrasing.quantities import fine_percent
+from blackspot.phrasing.quantities import capitalised, fine_percent
 from blackspot.quality.caveats import known_from_casualties_alone
 from blackspot.records.fields import FIELDS, UNKNOWN
 from blackspot.records.selection import Condition, Selection
@@ -71,7 +71,7 @@ class Differences:
 
     def table(self) -> pd.DataFrame:
         rows = [
-            (_capitalised(briefly([d.condition])), d.commoner, d.here, d.here_recorded, *d.shares, d.q_value)
+            (capitalised(briefly([d.condition])), d.commoner, d.here, d.here_recorded, *d.shares, d.q_value)
             for d in self.found
         ]
         columns = ["What", "Commoner", "Crashes", "Recorded in", "This group", "The others", "q-value"]
@@ -135,7 +135,3 @@ def _beyond_chance(counted: dict[Condition, TwoByTwo]) -> tuple[Difference, ...]
     every = [Difference(c, *counts, float(own)) for (c, counts), own in zip(counted.items(), q, strict=True)]
     order = np.lexsort((-np.maximum(z_more, z_less), [c.variable.column not in FIELDS for c in counted]))
     return tuple(every[i] for i in order if large[i] and q[i] <= FALSE_DISCOVERY_RATE)
-
-
-def _capitalised(words: str) -> str:
-    return words[:1].upper() + words[1:]

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from blackspot.errors import ChoiceError, MissingDataError
+from blackspot.phrasing.quantities import fine_percent
 from blackspot.phrasing.years import Span, first_held_back
 from blackspot.records.selection import Selection
 from blackspot.records.weights import SeverityWeights
@@ -78,8 +79,8 @@ class InjuryNetwork:
     @property
     def finding(self) -> str:
         return (
-            f"{_percent(self.share_of_length)} of road length ({self.length_m / 1000:,.1f} of "
-            f"{self.road_length_m / 1000:,.1f} km) has {_percent(self.held / self.matched)} of the {self.subject} "
+            f"{fine_percent(self.share_of_length)} of road length ({self.length_m / 1000:,.1f} of "
+            f"{self.road_length_m / 1000:,.1f} km) has {fine_percent(self.held / self.matched)} of the {self.subject} "
             f"on these roads ({self.held:,} of {self.matched:,})."
         )
 
@@ -89,8 +90,8 @@ class InjuryNetwork:
             return "That flatters it, as it was chosen on the same crashes. There are too few years to try it on."
         train, test = (period(self.selection.during(*span)) for span in (later.train, later.test))
         return (
-            f"On crashes it was not chosen on, expect about {_percent(later.held / later.matched)}: "
-            f"{_percent(later.share_of_length)} of road length, chosen on {train}, had "
+            f"On crashes it was not chosen on, expect about {fine_percent(later.held / later.matched)}: "
+            f"{fine_percent(later.share_of_length)} of road length, chosen on {train}, had "
             f"{later.held:,} of the {later.matched:,} in {test}."
         )
 
@@ -100,7 +101,7 @@ class InjuryNetwork:
             return ""
         return (
             f"Matched to no road, and so left out: {self.total - self.matched:,} of {self.total:,} {self.subject}. "
-            f"With those counted, the network has {_percent(self.held / self.total)}."
+            f"With those counted, the network has {fine_percent(self.held / self.total)}."
         )
 
     def table(self) -> pd.DataFrame:
@@ -231,10 +232,6 @@ def _curve(order: NDArray[np.intp], lengths: NDArray[np.float64], wanted: NDArra
     shares = np.column_stack([np.cumsum(values[order]) / values.sum() for values in (lengths, wanted)])
     kept = np.unique(np.linspace(0, len(order) - 1, _CURVE_POINTS).round().astype(int))
     return ((0.0, 0.0), *map(tuple, shares[kept].round(5).tolist()), (1.0, 1.0))
-
-
-def _percent(share: float) -> str:
-    return f"{share:.1%}" if share < 0.1 else f"{share:.0%}"
 
 
 def _as_wkt(line: tuple[tuple[float, float], ...]) -> str:

@@ -1,6 +1,7 @@
 """A tree in the style of Quinlan's C5.0, written from the published accounts of C4.5 and its successor."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from blackspot.classify.models.tree import NONE, Ints, Records, Tree
 ROUNDING = 1e-9
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class C50Classifier(CodesClassifier):
     """A C5.0-style tree: multiway splits on groups of categories, chosen by gain ratio, then pruned.
 
@@ -26,24 +28,13 @@ class C50Classifier(CodesClassifier):
     `tree_` is the first trial's tree.
     """
 
-    def __init__(
-        self,
-        *,
-        ordered: Sequence[int] = (),
-        unknown: Mapping[int, int] | None = None,
-        confidence: float = 0.25,
-        min_leaf: float = 2,
-        costs: ArrayLike | None = None,
-        trials: int = 1,
-        rules: bool = False,
-    ) -> None:
-        self.ordered = ordered
-        self.unknown = unknown
-        self.confidence = confidence
-        self.min_leaf = min_leaf
-        self.costs = costs
-        self.trials = trials
-        self.rules = rules
+    ordered: Sequence[int] = ()
+    unknown: Mapping[int, int] | None = None
+    confidence: float = 0.25
+    min_leaf: float = 2
+    costs: ArrayLike | None = None
+    trials: int = 1
+    rules: bool = False
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         cheapest = self.decide(self.predict_proba(X))

@@ -1,6 +1,7 @@
 """CHAID (Kass 1980): a tree whose branches are the groups of categories that chi-squared tests can tell apart."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from blackspot.classify.models.tree import NONE, Ints, Records
 TINY = 1e-300
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class ChaidClassifier(CodesClassifier):
     """A CHAID tree. Categories merge while their p-value is above `alpha_merge`, or a group weighs under `min_leaf`.
 
@@ -22,24 +24,13 @@ class ChaidClassifier(CodesClassifier):
     missing value. After `fit` there is `tree_`, and `p_values_` has the adjusted p-value of each node that splits.
     """
 
-    def __init__(
-        self,
-        *,
-        ordered: Sequence[int] = (),
-        unknown: Mapping[int, int] | None = None,
-        alpha_merge: float = 0.05,
-        alpha_split: float = 0.05,
-        max_depth: int | None = 6,
-        min_parent: float = 30,
-        min_leaf: float = 10,
-    ) -> None:
-        self.ordered = ordered
-        self.unknown = unknown
-        self.alpha_merge = alpha_merge
-        self.alpha_split = alpha_split
-        self.max_depth = max_depth
-        self.min_parent = min_parent
-        self.min_leaf = min_leaf
+    ordered: Sequence[int] = ()
+    unknown: Mapping[int, int] | None = None
+    alpha_merge: float = 0.05
+    alpha_split: float = 0.05
+    max_depth: int | None = 6
+    min_parent: float = 30
+    min_leaf: float = 10
 
     def _learn(self, codes: Codes, classes: Ints, weights: Floats) -> None:
         if not (0 < self.alpha_merge <= 1 and 0 < self.alpha_split <= 1):
