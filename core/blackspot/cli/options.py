@@ -23,7 +23,10 @@ Top = Annotated[int, Option(help="How many black spots.")]
 Radius = Annotated[float, Option(help="A black spot's radius in metres.")]
 Method = Annotated[
     str | None,
-    Option(help="coverage, dbscan, cells, links, squares, posts or som. Default: coverage, where the records allow."),
+    Option(
+        help="coverage, junctions, sections, dbscan, cells, links, squares, posts or som. "
+        "Default: coverage, where the records allow."
+    ),
 ]
 Variables = Annotated[str | None, Option(help="Fields, separated by commas.")]
 NewName = Annotated[str, Option(help="The dataset to make, or to give a new version.")]

@@ -1,23 +1,27 @@
 """The back-test: how many later crashes each method's black spots would have caught, at equal coverage."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from blackspot.errors import ChoiceError, MissingDataError
+from blackspot.geo.distance import Flat
 from blackspot.phrasing.quantities import some
 from blackspot.phrasing.years import Span, first_held_back, span_words
 from blackspot.records.selection import Selection
 from blackspot.spots.dbscan import MOST_CRASHES, can_cluster
 from blackspot.spots.extents import Whereabouts
-from blackspot.spots.find import Spot, SpotList, find_spots
+from blackspot.spots.find import MOST_SPOTS, Spot, SpotList, find_spots
 from blackspot.spots.members import crashes_in
-from blackspot.spots.methods import METHODS, checked_method, methods_for
+from blackspot.spots.methods import METHODS, checked_method, methods_for, on_streets
+from blackspot.spots.street_places import SHORTEST_M, required_places
 from blackspot.stats.significance import Z_TWO_SIDED_95
 from blackspot.store.counts import worst_crashes, years_with_crashes
 from blackspot.store.queries.arrays import placing, severe_crashes
+from blackspot.streets.parts import StreetNetwork
 from blackspot.trends.period import period
 
 
@@ -67,6 +71,8 @@ class Backtest:
     later_coarse: int
     later_on_roads: int
     without_dbscan: bool = False
+    later_on_streets: int = 0
+    street_a_disc_m: float = 0.0  # what junctions and sections may spend for each disc
 
     @property
     def finding(self) -> str:
@@ -94,6 +100,13 @@ class Backtest:
             "A last spot that fits only in part counts in proportion."
         )
         tried = {caught.method for caught in self.methods}
+        if self.street_a_disc_m:
+            text += (
+                f" Junctions and sections pay for their length of street instead, at {self.street_a_disc_m:,.0f} m a "
+                "disc, which is what coverage's discs hold on average."
+            )
+            if self.later_on_streets < self.later_crashes:
+                text += f" They can catch only the {self.later_on_streets:,} later crashes on the streets."
         if self.later_coarse and tried != {"squares"}:
             text += f" Only map squares can catch the {self.later_coarse:,} later crashes known only to a square."
         if "links" in tried and self.later_on_roads < self.later_crashes:
@@ -138,13 +151,24 @@ def backtest(
     too_many = not methods and "dbscan" in names and not can_cluster(earlier)
     if too_many:
         names.remove("dbscan")
-    results = []
+    results, street_m = [], 0.0
     for done, name in enumerate(names):
         progress(done / len(names))
-        results.append(_caught(find_spots(earlier, top=top, radius_m=radius_m, method=name, seed=seed), later))
+        found = find_spots(earlier, top=top, radius_m=radius_m, method=name, seed=seed)
+        if found.is_of_streets:
+            network = required_places(selection.version, name).network
+            street_m = street_m or _street_a_disc_m(network, earlier, top, radius_m)
+            # No place costs less than the shortest section, so this many always spend the budget.
+            many = min(math.ceil(top * street_m / SHORTEST_M), MOST_SPOTS)
+            spots = find_spots(earlier, top=many, method=name).spots
+            found, costs = replace(found, spots=spots), (_street_in(network, spots) / street_m).tolist()
+        else:
+            costs = [_cost(spot, radius_m) for spot in found.spots]
+        results.append(_caught(found, costs, later))
     results.sort(key=lambda caught: -caught.later_crashes)
-    (crashes, ksi, _, coarse), on_roads = placing(later), len(Whereabouts(later).links.marks.crashes)
-    return Backtest(selection, train, test, top, radius_m, tuple(results), crashes, ksi, coarse, on_roads, too_many)
+    (crashes, ksi, _, coarse), where = placing(later), Whereabouts(later)
+    counts = crashes, ksi, coarse, len(where.links.marks.crashes)
+    return Backtest(selection, train, test, top, radius_m, tuple(results), *counts, too_many, on_streets(where), street_m)
 
 
 def chosen_years(selection: Selection, train: Span | None = None, test: Span | None = None) -> tuple[Span, Span]:
@@ -172,8 +196,8 @@ def _cut(span: Span, years: list[int], use: str) -> Span:
     return within[0], within[-1]
 
 
-def _caught(found: SpotList, later: Selection) -> Caught:
-    spent = np.cumsum([0, *(_cost(spot, found.radius_m) for spot in found.spots)])
+def _caught(found: SpotList, costs: Sequence[float], later: Selection) -> Caught:
+    spent = np.cumsum([0, *costs])
     used = int(np.count_nonzero(spent[:-1] < found.top))
     members, severe = crashes_in(later, found.spots[:used]), severe_crashes(later)
 
@@ -194,3 +218,25 @@ def _cost(spot: Spot, radius_m: float) -> float:
     """In discs. However small a spot is, someone has to visit it."""
     size = spot.length_m / (2 * radius_m) if spot.length_m else spot.area_m2 / (math.pi * radius_m**2)
     return max(round(size, 2), 1)
+
+
+def _street_a_disc_m(network: StreetNetwork, earlier: Selection, top: int, radius_m: float) -> float:
+    """The mean street in coverage's discs, leaving out those beyond the streets. A straight road's, at least."""
+    held = _street_in(network, find_spots(earlier, top=top, radius_m=radius_m, method="coverage").spots)
+    return max(float(held[held > 0].mean()) if held.any() else 0, 2 * radius_m)
+
+
+def _street_in(network: StreetNetwork, spots: Sequence[Spot]) -> NDArray[np.float64]:
+    """The metres of street in each spot's disc or outline, each carriageway counted. A section has its length."""
+    import shapely
+
+    tree, lengths = shapely.STRtree(network.edges.lines), []
+    for spot in spots:
+        if spot.length_m:
+            lengths.append(max(spot.length_m, SHORTEST_M))
+            continue
+        flat = Flat(spot.longitude, spot.latitude)
+        ground = shapely.from_wkt(spot.outline or flat.in_degrees(shapely.Point(0, 0).buffer(spot.radius_m)).wkt)
+        inside = shapely.intersection(network.edges.lines[tree.query(ground)], ground)
+        lengths.append(shapely.length(flat.in_metres(inside)).sum())
+    return np.array(lengths, float)

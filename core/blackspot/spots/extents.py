@@ -1,7 +1,7 @@
 """A black spot's extent: what it covers, defined so that the crashes of any years or filter can be counted in it."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,10 +10,13 @@ from numpy.typing import NDArray
 
 from blackspot.geo.distance import Places, distance_m, earth_centred
 from blackspot.records.selection import Selection
+from blackspot.records.version import Version
 from blackspot.spots.squares import square_marks
 from blackspot.store.queries.arrays import Marks, Points, marks, precise_points
 
 Crashes = NDArray[np.int32]
+STREET_COLUMNS = {"junctions": "junction_id", "sections": "section_id"}  # the methods whose places are fixed
+_SAME_PLACE_M = 5
 
 
 class Whereabouts:
@@ -37,6 +40,14 @@ class Whereabouts:
     @cached_property
     def links(self) -> "ByName":
         return ByName(marks(self.selection, "link", "link_position_m", precise=True))
+
+    @cached_property
+    def junctions(self) -> "ByName":
+        return ByName(marks(self.selection, STREET_COLUMNS["junctions"], precise=True))
+
+    @cached_property
+    def sections(self) -> "ByName":
+        return ByName(marks(self.selection, STREET_COLUMNS["sections"], precise=True))
 
     @cached_property
     def posts(self) -> "ByName":
@@ -149,7 +160,39 @@ class BetweenPosts:
         return where.posts.on(self.road, self.from_cm, self.before_cm)
 
 
-Extent = Circle | Outline | Reach | MapSquare | LinkParts | BetweenPosts
+@dataclass(frozen=True)
+class StreetPlace:
+    """One of the street network's "junctions" or "sections", which holds the crashes that were matched to it.
+
+    Other streets may lack its id, or give it to another place. So it keeps where it was, its radius or length, and
+    its outline, which stands in for it once the network has no such place.
+    """
+
+    kind: str
+    place_id: str
+    at: tuple[float, float]
+    size_m: float
+    outline: str
+
+    def holds(self, where: Whereabouts) -> Crashes:
+        if not self.is_in(where.selection.version):
+            return Outline(self.outline).holds(where)
+        return (where.junctions if self.kind == "junctions" else where.sections).on(self.place_id)
+
+    def is_in(self, version: Version) -> bool:
+        from blackspot.spots.street_places import street_places  # which builds on this module
+
+        places = street_places(version, self.kind)
+        if places is None or (row := places.rows.get(self.place_id)) is None:
+            return False
+        return self.is_at(places.centres[row], places.size_m[row])
+
+    def is_at(self, centre: Sequence[float], size_m: float) -> bool:
+        """Whether a place with this centre and size is the same ground, give or take a mapper's corrections."""
+        return bool(max(distance_m(*self.at, *centre), abs(self.size_m - size_m)) <= _SAME_PLACE_M)
+
+
+Extent = Circle | Outline | Reach | MapSquare | LinkParts | BetweenPosts | StreetPlace
 
 
 def held_once(where: Whereabouts, extents: Iterable[Extent]) -> Iterator[Crashes]:

@@ -1,14 +1,15 @@
 """The ranked list of black spots."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from numbers import Integral
 
 from blackspot.errors import ChoiceError
 from blackspot.records.selection import Selection
-from blackspot.spots.extents import Circle, Extent, Whereabouts, held_once
-from blackspot.spots.methods import METHODS, checked_method
+from blackspot.spots.extents import STREET_COLUMNS, Circle, Extent, StreetPlace, Whereabouts, held_once
+from blackspot.spots.methods import METHODS, checked_method, on_streets
 from blackspot.spots.methods import methods_for as methods_for
 from blackspot.spots.names import names_for
 from blackspot.spots.shapes import Shape
@@ -61,6 +62,7 @@ class SpotList:
     """Spots, best first. `crashes` and `ksi` are totals of the Selection, whether located or not.
 
     The method could use `placed` of them. Of the `located` ones, `coarse` are known only to a map square.
+    In a list of junctions or of sections, `on_streets` are at either.
     """
 
     selection: Selection
@@ -73,6 +75,12 @@ class SpotList:
     ksi: int
     placed: int = 0
     coarse: int = 0
+    on_streets: int = 0
+
+    @property
+    def is_of_streets(self) -> bool:
+        """Whether its spots are the street network's fixed places, for which the radius plays no part."""
+        return self.method in STREET_COLUMNS
 
     def at_rank(self, rank: int | str) -> Spot:
         """What "spot N" means, for every command and page. The rank may be as it was typed."""
@@ -107,16 +115,25 @@ def find_spots(
     _check(top, radius_m)
     selection, radius_m = selection.at("crash"), float(radius_m)
     method, where = checked_method(selection, method), Whereabouts(selection)
-    shapes = list(islice(METHODS[method].find(where, radius_m, seed), top))
-    members = list(held_once(where, (shape.extent for shape in shapes)))
-    names, severe = names_for(selection, shapes, members), set(severe_crashes(selection).tolist())
-    spots = tuple(
-        _spot(rank, shape._replace(name=name), tuple(own.tolist()), severe)
-        for rank, (shape, own, name) in enumerate(zip(shapes, members, names, strict=True), start=1)
-    )
+    spots = spots_from(where, list(islice(METHODS[method].find(where, radius_m, seed), top)))
     crashes, ksi, located, coarse = placing(selection)
-    placed = len(getattr(where, method).marks.crashes) if method in ("squares", "links", "posts") else located - coarse
-    return SpotList(selection, int(top), radius_m, method, spots, crashes, located, ksi, placed, coarse)
+    by_name = method in ("squares", "links", "posts", *STREET_COLUMNS)
+    placed = len(getattr(where, method).marks.crashes) if by_name else located - coarse
+    matched = on_streets(where) if method in STREET_COLUMNS else 0
+    return SpotList(selection, int(top), radius_m, method, spots, crashes, located, ksi, placed, coarse, matched)
+
+
+def spots_from(where: Whereabouts, shapes: Sequence[Shape]) -> tuple[Spot, ...]:
+    """Count and name one method's shapes. A junction or section has its name already, whatever else is listed."""
+    members = list(held_once(where, (shape.extent for shape in shapes)))
+    if shapes and not isinstance(shapes[0].extent, StreetPlace):
+        names = names_for(where.selection, shapes, members)
+        shapes = [shape._replace(name=name) for shape, name in zip(shapes, names, strict=True)]
+    severe = set(severe_crashes(where.selection).tolist())
+    return tuple(
+        _spot(rank, shape, tuple(own.tolist()), severe)
+        for rank, (shape, own) in enumerate(zip(shapes, members, strict=True), start=1)
+    )
 
 
 def _spot(rank: int, shape: Shape, members: tuple[int, ...], severe: set[int]) -> Spot:

@@ -11,12 +11,13 @@ from blackspot.spots.cells import cell_shapes, square_shapes
 from blackspot.spots.coverage import coverage_discs
 from blackspot.spots.dbscan import dbscan_shapes
 from blackspot.spots.disc import Disc
-from blackspot.spots.extents import Circle, Whereabouts
+from blackspot.spots.extents import STREET_COLUMNS, Circle, Whereabouts
 from blackspot.spots.links import link_shapes
 from blackspot.spots.posts import post_shapes
 from blackspot.spots.shapes import Shape
 from blackspot.spots.som_nodes import som_discs
 from blackspot.spots.squares import square_outlines
+from blackspot.spots.street_places import street_places, street_shapes
 from blackspot.store.queries import layers
 from blackspot.store.queries.arrays import placing, require_places
 from blackspot.store.results import always_cached
@@ -40,6 +41,16 @@ METHODS = {
         "Coverage",
         "Discs are placed to cover as much as they can of a smoothed density of crashes. They never overlap.",
         lambda where, radius_m, _: _circles(coverage_discs(where.places, radius_m), radius_m),
+    ),
+    "junctions": Method(
+        "Junctions",
+        "The junctions of the street network, each with the crashes matched to it. No filter or ranking moves them.",
+        lambda where, _radius_m, _: street_shapes(where.selection, "junctions"),
+    ),
+    "sections": Method(
+        "Sections",
+        "The lengths of street between junctions, without the junctions' crashes. No filter or ranking moves them.",
+        lambda where, _radius_m, _: street_shapes(where.selection, "sections"),
     ),
     "dbscan": Method(
         "DBSCAN clusters",
@@ -91,6 +102,22 @@ def usual_method(selection: Selection) -> str:
     return "posts" if not located and "posts" in allowed else "coverage"
 
 
+def opening_method(selection: Selection) -> str:
+    """What pages and the briefing open on: junctions, if most of the dataset's crashes are on its streets."""
+    return "junctions" if _is_mostly_on_streets(selection.version) else usual_method(selection)
+
+
+@always_cached
+def _is_mostly_on_streets(version: Version) -> bool:
+    whole = Selection(version)
+    return not _lack(version, "junctions") and 2 * on_streets(Whereabouts(whole)) > placing(whole).crashes
+
+
+def on_streets(where: Whereabouts) -> int:
+    """How many crashes are at a junction or on a section."""
+    return len(where.junctions.marks.crashes) + len(where.sections.marks.crashes)
+
+
 def checked_method(selection: Selection, name: str | None) -> str:
     name = usual_method(selection) if name is None else name
     if name not in METHODS:
@@ -109,6 +136,8 @@ def _lack(version: Version, name: str) -> str:
         has, need = version.has("road_name") and version.has("kilometre_post"), "roads with kilometre posts"
     elif name == "squares":
         has, need = bool(square_outlines(version)), "rounded places, or map codes and a layer of their squares"
+    elif name in STREET_COLUMNS:
+        has, need = street_places(version, name) is not None, f"a layer of streets with {name}"
     elif name == "links":
         has = version.has("link_position_m") and layers.roads(version) is not None
         need = "crashes placed along a layer of road links"

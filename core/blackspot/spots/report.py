@@ -3,8 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from blackspot.spots.extents import Reach
-from blackspot.spots.find import SpotList
+import numpy as np
+
+from blackspot.disclosure import FEWEST
+from blackspot.spots.extents import Reach, StreetPlace, Whereabouts
+from blackspot.spots.find import SpotList, find_spots
 from blackspot.spots.patterns import Pattern
 from blackspot.store.counts import worst_crashes
 
@@ -13,6 +16,8 @@ _NONE = {
     "cells": "No two crashes lie in one cell",
     "squares": "No two crashes lie in one map square",
     "links": "No two crashes lie on one stretch of road",
+    "junctions": "No two crashes lie at one junction",
+    "sections": "No two crashes lie on one section",
     "posts": "No two crashes lie on one stretch of road",
 }
 
@@ -23,6 +28,7 @@ def spot_rows(spot_list: SpotList, patterns: Sequence[Pattern] | None = None) ->
         {
             "rank": spot.rank,
             "name": spot.name,
+            **({"id": spot.extent.place_id} if isinstance(spot.extent, StreetPlace) else {}),
             "roads": list(spot.roads),
             "crashes": spot.crashes,
             "ksi": spot.ksi,
@@ -41,10 +47,11 @@ def coverage_sentence(spot_list: SpotList) -> str:
     """Say what share of the crashes the spots hold, since they are never the whole problem."""
     if not spot_list.spots:
         none = _NONE.get(spot_list.method, "No two crashes lie in one disc of {radius_m:g} m")
-        wider = "" if spot_list.method == "squares" else ", or a larger radius"
+        wider = "" if spot_list.method == "squares" or spot_list.is_of_streets else ", or a larger radius"
         return f"{none.format(radius_m=spot_list.radius_m)}. Choose more years{wider}.{_left_out(spot_list)}"
     count = len(spot_list.spots)
-    subject = "This black spot holds" if count == 1 else f"These {count:,} black spots hold"
+    kind = spot_list.method if spot_list.is_of_streets else "black spots"
+    subject = f"This {kind[:-1]} holds" if count == 1 else f"These {count:,} {kind} hold"
     text = (
         f"{subject} {spot_list.crashes_in_spots:,} of {spot_list.crashes:,} crashes ({spot_list.share_of_crashes:.1%})"
     )
@@ -59,6 +66,22 @@ def coverage_sentence(spot_list: SpotList) -> str:
     return f"{text}.{_left_out(spot_list)}"
 
 
+def missed_sentence(spot_list: SpotList) -> str:
+    """Warn if a place beyond the streets has crashes enough to be in a list of junctions or sections; else ""."""
+    if not spot_list.is_of_streets or spot_list.on_streets == spot_list.located - spot_list.coarse:
+        return ""
+    where = Whereabouts(spot_list.selection)
+    beyond = np.setdiff1d(where.points.crashes, np.r_[where.junctions.marks.crashes, where.sections.marks.crashes])
+    worst = find_spots(spot_list.selection.among(beyond), top=1, method="coverage").spots if len(beyond) else ()
+    least = min((spot.crashes for spot in spot_list.spots), default=0)
+    if not worst or worst[0].crashes < max(least, FEWEST):
+        return ""
+    return (
+        f"The worst place beyond the streets, {worst[0].name}, had {worst[0].crashes:,} crashes within "
+        f"{worst[0].radius_m:g} m. The coverage method lists such places too."
+    )
+
+
 def _left_out(spot_list: SpotList) -> str:
     crashes, located, coarse, placed = spot_list.crashes, spot_list.located, spot_list.coarse, spot_list.placed
     reasons = {
@@ -67,6 +90,7 @@ def _left_out(spot_list: SpotList) -> str:
     }.get(spot_list.method) or {
         "Crashes with no location": crashes - located,
         "Left out because they are known only to a map square": coarse,
-        "Matched to no road": located - coarse - placed,
+        "Matched to no road": 0 if spot_list.is_of_streets else located - coarse - placed,
+        "Beyond the streets, and so not ranked": (located - coarse - spot_list.on_streets) * spot_list.is_of_streets,
     }
     return "".join(f" {reason}: {count:,}." for reason, count in reasons.items() if count > 0)

@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 
 from blackspot.records.selection import Selection
 from blackspot.records.weights import SeverityWeights
+from blackspot.spots.extents import StreetPlace
 from blackspot.spots.find import Spot, SpotList
+from blackspot.spots.street_places import StreetPlaces, required_places
 from blackspot.store.queries.arrays import coded_table
 
 
@@ -25,6 +27,17 @@ class Candidates:
     def selection(self) -> Selection:
         """The selected crashes with their stored values, ungrouped. The filter still picks the same crashes."""
         return replace(self.found.selection, grouping=None)
+
+    @cached_property
+    def places(self) -> StreetPlaces:
+        """In a list of junctions or sections, all of the network's."""
+        return required_places(self.selection.version, self.found.method)
+
+    @cached_property
+    def rows(self) -> NDArray[np.intp]:
+        """Each spot's row among `places`."""
+        extents = (spot.extent for spot in self.spots)
+        return np.array([self.places.rows[own.place_id] for own in extents if isinstance(own, StreetPlace)], np.intp)
 
     @cached_property
     def crashes(self) -> NDArray[np.intp]:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 # Counts with no spread beyond chance, or with next to nothing else, send a fit towards infinity. It stops here.
 _LOG_LIMITS = (-12.0, 12.0)
 _MOST_HIGH_RISK, _WIDE = 0.1, 1.0
+_PRIOR_SD, _MOST_STEPS, _SETTLED = 2.0, 50, 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +87,36 @@ def fit_to_flows(counts: NDArray[np.integer], km: NDArray[np.float64], daily_flo
         return float(np.logaddexp(*tried.log_joint(counts, km * tried.crashes_a_km(daily_flow))).mean())
 
     return model(_maximise(likelihood, [0, 0.5, 1, -1, 1]))
+
+
+def fit_regression(counts: NDArray[np.integer], features: NDArray, size: NDArray) -> tuple[NDArray, NDArray]:
+    """Each site's prediction μ and dispersion, from a negative binomial regression with a log link.
+
+    `features` has a row a site, and the dispersion is φ × `size`. A weak normal prior on all coefficients but the
+    intercept keeps a kind of site that had no crash from being predicted none.
+    """
+    from scipy.optimize import minimize_scalar
+
+    design = np.column_stack([np.ones(len(counts)), features])
+    prior = np.diag([0, *[_PRIOR_SD**-2] * features.shape[1]])
+    coefficients, dispersion = np.r_[np.log(counts.mean()), np.zeros(features.shape[1])], size
+    mean = np.exp(design @ coefficients)
+
+    def misfit(log_phi: float) -> float:
+        return -float(_log_pmf(counts, mean, math.exp(log_phi) * size).sum())
+
+    for _ in range(2):  # the coefficients hardly depend on φ
+        for _ in range(_MOST_STEPS):  # Fisher scoring
+            damping = 1 / (1 + mean / dispersion)
+            slope = design.T @ ((counts - mean) * damping) - prior @ coefficients
+            step = np.linalg.solve((design.T * (mean * damping)) @ design + prior, slope)
+            longest = np.abs(design @ step).max()
+            coefficients = coefficients + step / max(longest / 2, 1)
+            mean = np.exp(design @ coefficients)
+            if longest < _SETTLED:
+                break
+        dispersion = size * math.exp(minimize_scalar(misfit, bounds=_LOG_LIMITS, options={"xatol": 1e-3}).x)
+    return mean, dispersion
 
 
 def _log_pmf(count: ArrayLike, mean: ArrayLike, dispersion: ArrayLike) -> NDArray[np.float64]:

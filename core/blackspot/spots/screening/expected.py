@@ -9,6 +9,7 @@ from blackspot.geo.distance import distance_m, earth_centred
 from blackspot.spots.lattice import snap
 from blackspot.spots.screening.candidates import Candidates, Measure
 from blackspot.spots.screening.empirical_bayes import FlowModel, estimate, fit_occupied, fit_to_flows
+from blackspot.spots.screening.safety_performance import expected_crashes
 from blackspot.spots.screening.traffic import Traffic, traffic_at
 from blackspot.spots.squares import square_marks
 from blackspot.store.queries.arrays import marks, precise_points
@@ -22,6 +23,8 @@ def by_excess(candidates: Candidates) -> Measure:
 
 
 def by_expected(candidates: Candidates, ranked_on: str = "expected") -> Measure:
+    if candidates.found.is_of_streets:
+        return _at_street_places(candidates, ranked_on)
     counts = _reference_counts(candidates)
     mean, dispersion = fit_occupied(counts)
     found = estimate(candidates.crashes, mean, dispersion)
@@ -38,6 +41,21 @@ def by_expected(candidates: Candidates, ranked_on: str = "expected") -> Measure:
     columns = {"expected": found.expected, "expected_sd": found.sd, "usual": usual, "excess": found.expected - usual}
     rounded = {name: values.round(2) for name, values in columns.items()}
     return Measure(columns[ranked_on], found.sd, candidates.crashes, rounded, f"The excess is over {like}.")
+
+
+def _at_street_places(candidates: Candidates, ranked_on: str) -> Measure:
+    kind, rows = candidates.found.method, candidates.rows
+    model = expected_crashes(candidates.selection, kind)
+    expected, sd, usual = model.expected[rows], model.sd[rows], model.usual[rows]
+    columns = {"expected": expected, "expected_sd": sd, "usual": usual, "excess": expected - usual}
+    alike = "form, signals, size and classes of road" if kind == "junctions" else "length and class of road"
+    note = (
+        f"The excess is over {kind} of the same {alike}{', and traffic where known' * model.uses_flows}, "
+        f"judged from all {model.covered.sum():,}, of which {np.count_nonzero(model.observed[model.covered] == 0):,} "
+        "had no crash."
+    )
+    shape = np.divide(expected, sd, out=np.ones(len(sd)), where=sd > 0) ** 2  # of the gamma posterior
+    return Measure(columns[ranked_on], sd, shape, {name: own.round(2) for name, own in columns.items()}, note)
 
 
 def _reference_counts(candidates: Candidates) -> NDArray[np.intp]:

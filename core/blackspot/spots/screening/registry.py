@@ -19,7 +19,7 @@ _BY_EMPIRICAL_BAYES = (
 
 @dataclass(frozen=True)
 class Ranking:
-    """One way to rank. `measure` and `needs` name functions of this package, as "module:function"."""
+    """One way to rank. `measure`, `needs` and `shortlist` name functions of this package, as "module:function"."""
 
     label: str
     measure: str  # takes the Candidates, and returns their Measure
@@ -27,6 +27,7 @@ class Ranking:
     explanation: str = ""  # printed under the list, where the label is not enough
     keys: tuple[str, ...] = ()  # the Measure's columns that JSON and downloads include
     columns: Mapping[str, tuple[str, str | None]] = field(default_factory=dict)  # by key: heading and number format
+    shortlist: str = ""  # takes Candidates, and gives every junction's or section's value; by default its crashes
     public: bool = False  # whether briefings and driver warnings may use it
     counts_only: bool = False  # it reveals only crash counts, so it is safe under a filter on people
     by_severity: bool = False  # the places with most serious crashes are candidates too
@@ -38,10 +39,18 @@ RANKINGS = {
         "The method's score", "counts:by_score", columns={"score": ("Score", "%.1f")}, public=True, counts_only=True
     ),
     "crashes": Ranking("Number of crashes", "counts:by_crashes", public=True, counts_only=True),
-    "ksi": Ranking("Fatal or serious crashes", "counts:by_ksi", "counts:has_ksi", public=True, by_severity=True),
+    "ksi": Ranking(
+        "Fatal or serious crashes",
+        "counts:by_ksi",
+        needs="counts:has_ksi",
+        shortlist="shortlist:by_ksi",
+        public=True,
+        by_severity=True,
+    ),
     "weighted": Ranking(
         "Weighted severity",
         "counts:by_weight",
+        shortlist="shortlist:by_weight",
         needs="counts:has_ksi",
         columns={"weighted": ("Weighted", None)},
         public=True,
@@ -51,6 +60,7 @@ RANKINGS = {
     "expected": Ranking(
         "Expected crashes",
         "expected:by_expected",
+        shortlist="shortlist:by_expected",
         explanation=_BY_EMPIRICAL_BAYES,
         keys=("expected", "expected_sd", "usual", "excess"),
         columns={"expected": ("Expected", "%.1f"), "expected_sd": ("± sd", "%.1f")},
@@ -59,6 +69,7 @@ RANKINGS = {
     "excess": Ranking(
         "Excess crashes",
         "expected:by_excess",
+        shortlist="shortlist:by_excess",
         explanation=_BY_EMPIRICAL_BAYES,
         keys=("expected", "expected_sd", "usual", "excess"),
         columns={"excess": ("Excess", "%.1f"), "usual": ("Usual", "%.1f")},
@@ -67,6 +78,7 @@ RANKINGS = {
     "rate": Ranking(
         "Rate against critical rate",
         "traffic:by_rate",
+        shortlist="shortlist:by_rate",
         needs="traffic:has_flows",
         explanation="Rates are crashes a million vehicles; one above its critical rate is beyond chance for that "
         "much traffic.",

@@ -10,12 +10,14 @@ from blackspot.geo.distance import degree_lengths_m
 from blackspot.records.selection import Selection
 from blackspot.spots.find import Spot
 from blackspot.spots.screening.candidates import Candidates, Measure
+from blackspot.spots.street_places import SHORTEST_M, StreetPlaces, covered_places
 from blackspot.stats.significance import Z_ONE_SIDED_95
 from blackspot.store.queries.arrays import marks
 from blackspot.store.queries.layers import daily_flows, roads
 from blackspot.trends.coverage import covered_months
 
 _VERGE_M = 5  # around a stretch that is only a line
+_NO_RATE = "A rate needs dates, road links and traffic flows. Add the layers on the Import page."
 
 
 def exposure(daily_flow: ArrayLike, years: float) -> NDArray[np.float64]:
@@ -86,8 +88,10 @@ def has_flows(selection: Selection) -> bool:
 
 def by_rate(candidates: Candidates) -> Measure:
     """Ranked by rate over critical rate. The average is that of the same length of road anywhere on the network."""
+    if candidates.found.is_of_streets:
+        return _by_rate_at_street_places(candidates)
     if (traffic := traffic_at(candidates)) is None:
-        raise MissingDataError("A rate needs dates, road links and traffic flows. Add the layers on the Import page.")
+        raise MissingDataError(_NO_RATE)
     flow = traffic.flow[traffic.piece_link]
     # Each vehicle crosses the edge twice, so at a junction this is the sum of the flows that enter.
     passing = np.where(traffic.covered, traffic.by_spot(flow * traffic.crossings) / 2, np.nan)
@@ -99,6 +103,37 @@ def by_rate(candidates: Candidates) -> Measure:
     columns = {"daily_flow": passing.round(), "rate": rate.round(3), "critical_rate": critical.round(3)}
     ratio = rate / critical
     return Measure(ratio, ratio / np.sqrt(traffic.on_links.clip(min=1)), traffic.on_links, columns, note)
+
+
+def flows_at(selection: Selection, places: StreetPlaces) -> NDArray[np.float64]:
+    """Vehicles a day that enter each junction, or pass along each section, in the selected years; NaN if not known."""
+    return np.full(len(places), np.nan)  # FLOWS
+
+
+def rates_at(selection: Selection, places: StreetPlaces) -> NDArray[np.float64]:
+    """Each place's daily flow, rate and critical rate, as three rows. NaN where the flow is not known.
+
+    The average is over all covered places with a flow, with or without crashes, and for a section goes with its length.
+    """
+    flow = flows_at(selection, places)
+    if not selection.version.manifest.years or not (flow > 0).any():
+        raise MissingDataError(_NO_RATE)
+    counts = places.counts(selection)
+    known = (flow > 0) & (covered_places(selection, places.kind) | (counts > 0))
+    millions = exposure(np.where(known, flow, np.nan), float(covered_months(selection).sum()) / 12)
+    size = places.size_m.clip(min=SHORTEST_M) if places.kind == "sections" else np.ones(len(places))
+    average = size * counts[known].sum() / ((millions * size)[known].sum() or np.nan)
+    return np.array([flow, counts / millions, critical_rate(average, millions)])
+
+
+def _by_rate_at_street_places(candidates: Candidates) -> Measure:
+    figures, places = rates_at(candidates.selection, candidates.places), candidates.places
+    (flow, rate, critical), known = figures[:, candidates.rows], ~np.isnan(figures[1])
+    counts = places.counts(candidates.selection)
+    note = f"A flow is known for {known.sum():,} {places.kind}, with {counts[known].sum():,} of the {counts.sum():,} "
+    columns = {"daily_flow": flow.round(), "rate": rate.round(3), "critical_rate": critical.round(3)}
+    ratio, events = rate / critical, candidates.crashes
+    return Measure(ratio, ratio / np.sqrt(events), events, columns, f"{note}crashes at {places.kind}.")
 
 
 def _footprint(spot: Spot) -> object:

@@ -1,0 +1,102 @@
+"""The crashes to expect at every junction or section, from a safety performance function and empirical Bayes.
+
+The function is a negative binomial regression, as in the Highway Safety Manual, fitted to the dataset's own places,
+those with no crash among them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blackspot.records.selection import Selection
+from blackspot.spots.screening.empirical_bayes import estimate, fit_regression
+from blackspot.spots.screening.traffic import flows_at
+from blackspot.spots.street_places import SHORTEST_M, StreetPlaces, covered_places, required_places
+from blackspot.store.results import always_cached
+from blackspot.streets.parts import Junctions
+
+_FORMS = {"t_junction": "T-junctions", "crossroads": "crossroads", "roundabout": "roundabouts"}
+_FORMS |= {"multi_arm": "junctions of five arms or more", "slip_road": "slip-road junctions"}
+_MOST_VALUES = 20  # of a feature; the rarer ones share the baseline
+
+
+@dataclass(frozen=True, eq=False)
+class ExpectedCrashes:
+    """Figures for the selected period, with a row for each of the network's junctions, or each of its sections.
+
+    `usual` is the prediction for a place like this one, and `expected` weighs it against the `observed` count, with
+    the standard deviation `sd`. All three are NaN for a place that the crash records do not cover. `group` is the
+    reference group in words, such as "signalled crossroads on primary roads".
+    """
+
+    places: StreetPlaces
+    observed: NDArray[np.intp]
+    usual: NDArray[np.float64]
+    expected: NDArray[np.float64]
+    sd: NDArray[np.float64]
+    group: NDArray[np.object_]
+    uses_flows: bool
+
+    @property
+    def covered(self) -> NDArray[np.bool_]:
+        return ~np.isnan(self.expected)
+
+
+def expected_crashes(selection: Selection, kind: str) -> ExpectedCrashes:
+    """Observed and empirical Bayes expected crashes at all "junctions" or all "sections"."""
+    return _expected_crashes(replace(selection.at("crash"), grouping=None), kind)
+
+
+@always_cached
+def _expected_crashes(selection: Selection, kind: str) -> ExpectedCrashes:
+    places = required_places(selection.version, kind)
+    observed, (labels, numbers, group) = places.counts(selection), _features(places)
+    on = covered_places(selection, kind) | (observed > 0)
+    flow = flows_at(selection, places)
+    if uses_flows := bool((known := on & (flow > 0)).any()):
+        logs = np.log(flow, where=known, out=np.zeros(len(flow)))
+        numbers += [known, np.where(known, logs - logs[known].mean(), 0)]
+    usual, expected, sd = np.full((3, len(places)), np.nan)
+    if observed.any():
+        # Two halves of a road are together as uncertain as the whole, so a section's dispersion goes with its length.
+        size = places.size_m[on].clip(min=SHORTEST_M) if kind == "sections" else np.ones(on.sum())
+        columns = [*(column for own in labels for column in _indicators(own[on])), *(own[on] for own in numbers)]
+        usual[on], dispersion = fit_regression(observed[on], np.array(columns, np.float32).T, size / size.mean())
+        found = estimate(observed[on], usual[on], dispersion)
+        expected[on], sd[on] = found.expected, found.sd
+    else:
+        usual[on] = expected[on] = sd[on] = 0
+    return ExpectedCrashes(places, observed, usual, expected, sd, group, uses_flows)
+
+
+def _features(places: StreetPlaces) -> tuple[list[NDArray], list[NDArray], NDArray[np.object_]]:
+    """The places' categories, their measurements, and their reference groups."""
+    network, parts = places.network, places.parts
+    classes = network.roads.classes[parts.link]
+    roads = np.array([_on_roads(name) for name in classes.tolist()], object)
+    if not isinstance(parts, Junctions):
+        logs = np.log(parts.length_m.clip(min=SHORTEST_M))
+        return [classes], [logs - logs.mean()], "sections" + roads
+    # How many arms are of main roads tells a crossing of two from a side turning, where no flow does.
+    arm_class = np.unique(network.roads.classes[network.arms.link].astype(str), return_inverse=True)[1]
+    arms = [np.bincount(network.arms.junction, arm_class == own, len(parts)) for own in _commonest(arm_class)]
+    forms = np.array([_FORMS.get(form, "junctions") for form in parts.form.tolist()], object)
+    group = np.where(parts.has_signals, "signalled " + forms, forms) + roads
+    sizes = [np.log1p(own) for own in (parts.radius_m / SHORTEST_M, *arms)]
+    return [classes, parts.form], [parts.has_signals, *sizes], group
+
+
+def _on_roads(road_class: str) -> str:
+    name = road_class.replace("_", " ")
+    return name and f" on {name}{'s' if name.lower().endswith(('road', 'way', 'street', 'link')) else ' roads'}"
+
+
+def _commonest(codes: NDArray[np.intp]) -> Sequence[int]:
+    return np.argsort(-np.bincount(codes), kind="stable")[:_MOST_VALUES].tolist()
+
+
+def _indicators(labels: NDArray[np.object_]) -> list[NDArray[np.bool_]]:
+    codes = np.unique(labels.astype(str), return_inverse=True)[1]
+    return [codes == own for own in _commonest(codes)]

@@ -1,0 +1,151 @@
+"""The fixed places of a street network, junctions and sections, as black spots. No filter or ranking moves them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blackspot.errors import MissingDataError
+from blackspot.geo.distance import Flat, earth_centred
+from blackspot.records.selection import Selection
+from blackspot.records.version import Version
+from blackspot.spots.disc import LEAST_CRASHES
+from blackspot.spots.extents import STREET_COLUMNS, StreetPlace
+from blackspot.spots.shapes import Shape, outlined
+from blackspot.store.queries.arrays import marks, precise_points
+from blackspot.store.queries.cells import by_place_only
+from blackspot.store.results import always_cached
+from blackspot.streets.parts import Junctions, Sections, StreetNetwork
+
+if TYPE_CHECKING:
+    from shapely import Geometry
+
+JUNCTION_REACH_M = 20
+SHORTEST_M = 20  # a crash's position is no better than this, so a shorter section gathers as many
+_HALF_WIDTH_M = 15
+_LEAST_GAP_M, _MOST_POINTS = 500, 200_000
+
+
+@dataclass(frozen=True, eq=False)
+class StreetPlaces:
+    """All the junctions of a network, or all its sections. `kind` is "junctions" or "sections"."""
+
+    network: StreetNetwork
+    kind: str
+
+    @property
+    def parts(self) -> Junctions | Sections:
+        return self.network.junctions if self.kind == "junctions" else self.network.sections
+
+    def __len__(self) -> int:
+        return len(self.parts)
+
+    @cached_property
+    def rows(self) -> dict[str, int]:
+        return {name: row for row, name in enumerate(self.parts.ids.tolist())}
+
+    @cached_property
+    def centres(self) -> NDArray[np.float64]:
+        """Each place's longitude and latitude. A section's is half-way along it."""
+        import shapely
+
+        if isinstance(parts := self.parts, Junctions):
+            return np.column_stack([parts.longitude, parts.latitude])
+        return shapely.get_coordinates(shapely.line_interpolate_point(parts.lines, 0.5, normalized=True))
+
+    @property
+    def size_m(self) -> NDArray[np.float64]:
+        """A junction's radius, or a section's length."""
+        return self.parts.radius_m if isinstance(self.parts, Junctions) else self.parts.length_m
+
+    @cached_property
+    def _tie_order(self) -> NDArray[np.intp]:
+        return np.lexsort((self.parts.ids.astype(str), self.size_m.round(1)))
+
+    def best_first(self, *values: NDArray) -> NDArray[np.intp]:
+        """Rows by falling values, the first deciding. Ties go to the smaller place, and then by id. NaN is last."""
+        return self._tie_order[np.lexsort([-own[self._tie_order] for own in reversed(values)])]
+
+    def placed(self, selection: Selection) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
+        """The selected crashes that are at these places, ascending, and the row of each one's place."""
+        found = marks(selection, STREET_COLUMNS[self.kind], precise=True)
+        return found.crashes, np.array([self.rows[name] for name in found.names], np.intp)[found.on]
+
+    def counts(self, selection: Selection) -> NDArray[np.intp]:
+        return np.bincount(self.placed(selection)[1], minlength=len(self))
+
+    def shapes(self, rows: Iterable[int], scores: NDArray) -> Iterator[Shape]:
+        for row in rows:
+            flat, size_m = Flat(*self.centres[row]), round(float(self.size_m[row]), 1)
+            ground = flat.in_degrees(self._ground(row, flat))
+            shape = outlined(StreetPlace(self.kind, "", (0, 0), 0, ""), scores[row], ground, tuple(self.centres[row]))
+            at = shape.longitude, shape.latitude
+            yield shape._replace(
+                extent=StreetPlace(self.kind, str(self.parts.ids[row]), at, size_m, shape.outline),
+                length_m=size_m if self.kind == "sections" else 0.0,
+                name=self.parts.names[row],
+                roads=tuple(self.parts.roads[row]),
+            )
+
+    def _ground(self, row: int, flat: Flat) -> "Geometry":
+        """The outline to draw, in metres."""
+        import shapely
+
+        if isinstance(self.parts, Sections):
+            line = flat.in_metres(self.parts.lines[row]).simplify(0.5)
+            return line.buffer(_HALF_WIDTH_M, quad_segs=2, cap_style="flat" if line.length > 1 else "square")
+        edges = self.network.edges
+        inner = flat.metres(shapely.get_coordinates(edges.lines[edges.junction == row]))
+        return shapely.multipoints([(0, 0), *inner]).convex_hull.buffer(JUNCTION_REACH_M, quad_segs=6).simplify(0.3)
+
+
+@always_cached
+def street_places(version: Version, kind: str) -> StreetPlaces | None:
+    """None unless the dataset has streets with such places, to which its crashes have been matched."""
+    if not version.has(STREET_COLUMNS[kind]):
+        return None
+    from blackspot.streets.network import network_of
+
+    network = network_of(version)
+    return places if network and len(places := StreetPlaces(network, kind)) else None
+
+
+def required_places(version: Version, kind: str) -> StreetPlaces:
+    if (places := street_places(version, kind)) is None:
+        raise MissingDataError(f"“{version.dataset}” has no {kind}. Add its streets on the Import page.")
+    return places
+
+
+def street_shapes(selection: Selection, kind: str) -> Iterator[Shape]:
+    """The places with two crashes or more, those with most first."""
+    places = required_places(selection.version, kind)
+    counts = places.counts(selection)
+    return places.shapes(places.best_first(counts)[: np.count_nonzero(counts >= LEAST_CRASHES)].tolist(), counts)
+
+
+def covered_places(selection: Selection, kind: str) -> NDArray[np.bool_]:
+    """Which places lie on the ground that the records cover, where no crash means none and not that none is known.
+
+    That is within the convex hull of the crashes of all years, less its bays and holes: the parts that are further
+    from a crash than 500 m, and than all but one crash in a hundred are from their nearest neighbour.
+    """
+    return _covered(by_place_only(selection), kind)
+
+
+@always_cached
+def _covered(everything: Selection, kind: str) -> NDArray[np.bool_]:
+    import shapely
+    from scipy.spatial import cKDTree
+
+    centres, points = required_places(everything.version, kind).centres, precise_points(everything)
+    spots = np.unique((points.longitude + 1j * points.latitude).round(3))  # to about 100 m
+    if len(spots) < 3:
+        return np.zeros(len(centres), bool)
+    tree = cKDTree(earth_centred(spots.real, spots.imag))
+    gap_m = np.quantile(tree.query(tree.data[:: len(spots) // _MOST_POINTS + 1], k=2)[0][:, 1], 0.99)
+    away_m = tree.query(earth_centred(*centres.T), distance_upper_bound=max(gap_m, _LEAST_GAP_M))[0]
+    hull = shapely.linestrings(spots.real, spots.imag).convex_hull.buffer(0.001)
+    return np.isfinite(away_m) & shapely.intersects_xy(hull, *centres.T)
