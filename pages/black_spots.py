@@ -4,7 +4,7 @@ import streamlit as st
 
 from blackspot.errors import MissingDataError
 from blackspot.spots.patterns import find_patterns
-from blackspot.spots.report import coverage_sentence
+from blackspot.spots.report import coverage_sentence, missed_sentence
 from blackspot.trends.period import period
 from blackspot.ui.frame import selected_crashes
 from blackspot.ui.state import address
@@ -13,7 +13,7 @@ from blackspot.ui.state.widgets import bound
 from blackspot.ui.views.spots.backtest import backtest_tab
 from blackspot.ui.views.spots.chosen import chosen_spot
 from blackspot.ui.views.spots.injury_network import injury_network_tab
-from blackspot.ui.views.spots.listing import listed_spots, listing, listing_settings
+from blackspot.ui.views.spots.listing import listed_spots, listing, listing_settings, place_switch
 from blackspot.ui.views.spots.ranking import ranking
 from blackspot.ui.widgets.text import plain
 
@@ -34,11 +34,14 @@ if view == "network":
 elif view == "backtest":
     backtest_tab(selection, listing().top, listing().radius_m)
 else:
+    with (lead := st.container(horizontal=True, vertical_alignment="center", wrap=False)):
+        place_switch(selection)
     screening = listed_spots(selection)
     found, when = screening.spot_list, period(selection)
     if not found.spots:
         raise MissingDataError(coverage_sentence(found))
-    st.markdown(f"**{when and f'{when}: '}{plain(coverage_sentence(found))}**")
+    missed = cached(missed_sentence, found)
+    lead.markdown(f"**{when and f'{when}: '}{plain(coverage_sentence(found))}**{missed and f' {plain(missed)}'}")
     spot = next((spot for spot in found.spots if str(spot.rank) == address.get("spot")), found.spots[0])
     patterns = cached(find_patterns, found)
     ranking(screening, patterns, spot)

@@ -7,7 +7,7 @@ from blackspot.cli.output import print_json, print_table, say
 
 def run(dataset: DatasetOptions, listed: ListOptions, as_json: Json = False) -> None:
     """Rank black spots."""
-    from blackspot.spots.report import coverage_sentence
+    from blackspot.spots.report import coverage_sentence, missed_sentence
     from blackspot.spots.screening.ranking import screen
     from blackspot.spots.screening.table import headings, how_to_read, likely_rank, screened_rows
     from blackspot.store.export import about
@@ -16,7 +16,8 @@ def run(dataset: DatasetOptions, listed: ListOptions, as_json: Json = False) -> 
     screening = screen(listed.narrowed(dataset.selection()), listed.listing())
     found, rows = screening.spot_list, screened_rows(screening)
     if as_json:
-        shares = {"share_of_crashes": found.share_of_crashes, "share_of_ksi": found.share_of_ksi}
+        beyond = {"beyond_streets": found.beyond_streets} if found.is_of_streets else {}
+        shares = {"share_of_crashes": found.share_of_crashes, "share_of_ksi": found.share_of_ksi} | beyond
         return print_json({"spots": rows, **shares, "selection": about(found.selection, **screening.listing.recipe())})
     say(f"{when}: {coverage_sentence(found)}" if (when := period(found.selection)) else coverage_sentence(found))
     if rows:
@@ -26,5 +27,5 @@ def run(dataset: DatasetOptions, listed: ListOptions, as_json: Json = False) -> 
         columns["name"] = columns.pop("name")  # last, as it is the widest
         cells = (row | {"likely_rank": likely_rank(row)} for row in rows)
         print_table(list(columns.values()), ([row[key] for key in columns] for row in cells))
-        say(how_to_read(screening))
+        say(f"{missed_sentence(found)} {how_to_read(screening)}".strip())
     return None

@@ -82,6 +82,11 @@ class SpotList:
         """Whether its spots are the street network's fixed places, for which the radius plays no part."""
         return self.method in STREET_COLUMNS
 
+    @property
+    def beyond_streets(self) -> int:
+        """In a list of junctions or sections, the exactly located crashes that are at neither."""
+        return self.located - self.coarse - self.on_streets if self.is_of_streets else 0
+
     def at_rank(self, rank: int | str) -> Spot:
         """What "spot N" means, for every command and page. The rank may be as it was typed."""
         if spot := next((spot for spot in self.spots if str(spot.rank) == str(rank)), None):

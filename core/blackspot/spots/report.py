@@ -68,7 +68,7 @@ def coverage_sentence(spot_list: SpotList) -> str:
 
 def missed_sentence(spot_list: SpotList) -> str:
     """Warn if a place beyond the streets has crashes enough to be in a list of junctions or sections; else ""."""
-    if not spot_list.is_of_streets or spot_list.on_streets == spot_list.located - spot_list.coarse:
+    if not spot_list.beyond_streets:
         return ""
     where = Whereabouts(spot_list.selection)
     beyond = np.setdiff1d(where.points.crashes, np.r_[where.junctions.marks.crashes, where.sections.marks.crashes])
@@ -91,6 +91,6 @@ def _left_out(spot_list: SpotList) -> str:
         "Crashes with no location": crashes - located,
         "Left out because they are known only to a map square": coarse,
         "Matched to no road": 0 if spot_list.is_of_streets else located - coarse - placed,
-        "Beyond the streets, and so not ranked": (located - coarse - spot_list.on_streets) * spot_list.is_of_streets,
+        "Beyond the streets, and so not ranked": spot_list.beyond_streets,
     }
     return "".join(f" {reason}: {count:,}." for reason, count in reasons.items() if count > 0)

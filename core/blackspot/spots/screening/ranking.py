@@ -12,11 +12,13 @@ from blackspot.errors import MissingDataError
 from blackspot.records.selection import Selection
 from blackspot.records.weights import SeverityWeights
 from blackspot.spots.disc import LEAST_CRASHES
+from blackspot.spots.extents import StreetPlace
 from blackspot.spots.find import MOST_SPOTS, Spot, SpotList, find_spots
 from blackspot.spots.members import crashes_in
 from blackspot.spots.names import made_distinct
 from blackspot.spots.screening.candidates import Candidates, Measure
 from blackspot.spots.screening.registry import DEFAULT_RANKING, RANKINGS, Ranking, call, ranking_named
+from blackspot.spots.screening.shortlist import shortlisted
 from blackspot.spots.screening.trend import spot_trends
 from blackspot.store.queries.arrays import severe_crashes
 from blackspot.trends.comparability import Break
@@ -92,7 +94,7 @@ def screen(selection: Selection, listing: Listing) -> Screening:
     """Find the selection's black spots and rank them (network screening)."""
     ranking, candidates = listing.ranking, _candidates(selection, listing)
     found, listing = candidates.found, replace(listing, method=candidates.found.method)
-    if not candidates.spots:
+    if not candidates.spots and not (found.is_of_streets and found.spots):
         return Screening(replace(found, top=listing.top), listing, (), None, "")
     measure: Measure = call(ranking.measure, candidates)
     order = np.arange(len(candidates.spots)) if listing.rank_by == DEFAULT_RANKING else _best_first(candidates, measure)
@@ -100,7 +102,7 @@ def screen(selection: Selection, listing: Listing) -> Screening:
         label = ranking.label.lower()
         raise MissingDataError(f"No black spot can be ranked by {label}. Widen the filter, or rank another way.")
 
-    low, high = _likely_ranks(measure, order, listing.seed, more_beyond=len(found.spots) == found.top)
+    low, high = _likely_ranks(measure, order, listing.seed, more_beyond=_has_more_beyond(candidates))
     columns = {"weighted": candidates.weighted[0]} | {key: measure.columns[key] for key in ranking.keys}
     chosen = order[: listing.top].tolist()
     spots = _renumbered([candidates.spots[row] for row in chosen])
@@ -120,6 +122,9 @@ def _candidates(selection: Selection, listing: Listing) -> Candidates:
     many = min(max(_CANDIDATES_A_SPOT * listing.top, _LEAST_CANDIDATES), MOST_SPOTS)
     found = find(selection, top=many if 1 <= listing.top <= MOST_SPOTS else listing.top, method=listing.method)
     spots = found.spots
+    if found.is_of_streets:
+        own = Candidates(found, spots, listing.weights)
+        return shortlisted(own, listing.ranking, many) if listing.ranking.shortlist else own
     if listing.ranking.by_severity and len(severe := severe_crashes(found.selection)):
         worst = find(found.selection.among(severe), top=many, method=found.method).spots
         spots += tuple(
@@ -129,6 +134,11 @@ def _candidates(selection: Selection, listing: Listing) -> Candidates:
     if listing.rank_by != DEFAULT_RANKING:  # the disc of a map's node may hold one crash, or none
         spots = tuple(spot for spot in spots if spot.crashes >= LEAST_CRASHES)
     return Candidates(found, spots, listing.weights)
+
+
+def _has_more_beyond(candidates: Candidates) -> bool:
+    found = candidates.found
+    return len(candidates.spots if found.is_of_streets else found.spots) == found.top
 
 
 def _best_first(candidates: Candidates, measure: Measure) -> NDArray[np.intp]:
@@ -145,6 +155,8 @@ def _best_first(candidates: Candidates, measure: Measure) -> NDArray[np.intp]:
 
 def _renumbered(spots: Sequence[Spot]) -> tuple[Spot, ...]:
     """Give the spots their ranks and distinct names, since candidates may come from two lists."""
+    if spots and isinstance(spots[0].extent, StreetPlace):  # whose names are distinct already, and fixed
+        return tuple(replace(spot, rank=rank) for rank, spot in enumerate(spots, start=1))
     names = made_distinct([spot.name for spot in spots], [(spot.longitude, spot.latitude) for spot in spots])
     return tuple(replace(spot, rank=i + 1, name=names[i]) for i, spot in enumerate(spots))
 

@@ -19,7 +19,7 @@ def shortlisted(candidates: Candidates, ranking: Ranking, many: int) -> Candidat
     """The `many` places that lead on a ranking, in the order that breaks its ties."""
     places, selection = candidates.places, candidates.found.selection
     counts = places.counts(selection)
-    values = call(ranking.shortlist, candidates) if ranking.shortlist else _of_spots(candidates, counts)
+    values = call(ranking.shortlist, candidates)
     rows = places.best_first(values, counts)[: min(many, np.count_nonzero(~np.isnan(values)))]
     return replace(candidates, spots=spots_from(Whereabouts(selection), list(places.shapes(rows.tolist(), counts))))
 

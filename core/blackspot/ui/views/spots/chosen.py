@@ -35,7 +35,8 @@ def chosen_spot(screening: Screening, spot: Spot, patterns: Sequence[Pattern]) -
         of_them = f", {spot.ksi:,} of them {worst.lower()}," if worst else ""
         around = f" within {spot.radius_m:g} m of {spot.latitude:.5f}, {spot.longitude:.5f}" if spot.is_disc else ""
         along = f" along {spot.length_m:,.0f} m of road" if spot.length_m else ""
-        st.markdown(f"{spot.crashes:,} crashes{of_them}{around or along or ' within its outline'}.")
+        elsewhere = " at this junction" if screening.spot_list.method == "junctions" else " within its outline"
+        st.markdown(f"{spot.crashes:,} crashes{of_them}{around or along or elsewhere}.")
         profile = cached(spot_profile, selection, spot)
         if patterns:
             st.subheader("What is unusual here", anchor=False)
