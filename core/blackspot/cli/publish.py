@@ -35,14 +35,16 @@ def run(
     from blackspot.driver_warnings.backtest import backtest_of
     from blackspot.driver_warnings.publishing import judged_claims, publish, qr_code
     from blackspot.driver_warnings.saved import save_settings, saved_settings
-    from blackspot.driver_warnings.settings import Settings
+    from blackspot.driver_warnings.settings import METHODS, Settings
     from blackspot.driver_warnings.wording import read_amendments
     from blackspot.store.export import about
     from blackspot.store.persistence.files import replacing
 
     of_the_list = listed.given()
-    if of_the_list.pop("method", "coverage") != "coverage":
-        raise ChoiceError("Warnings need circles, which only the coverage method finds. Leave out --method.")
+    if of_the_list.get("method", METHODS[0]) not in METHODS:
+        raise ChoiceError(
+            f"Warnings need circles, or places that fit in one. Choose a method of: {', '.join(METHODS)}."
+        )
     given = of_the_list | {
         "title": title,
         "time_zone": time_zone,

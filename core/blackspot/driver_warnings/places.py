@@ -15,7 +15,7 @@ from blackspot.records.selection import Selection
 from blackspot.review.claims import Claim, Place, Term, spot_claim
 from blackspot.review.queue import is_the_same
 from blackspot.rules.wording import briefly
-from blackspot.spots.extents import Circle, Crashes, MapSquare, Outline, Whereabouts
+from blackspot.spots.extents import Circle, Crashes, MapSquare, Outline, StreetPlace, Whereabouts
 from blackspot.spots.screening.ranking import ranked_spots
 from blackspot.store.queries.arrays import placing, require_places
 
@@ -54,7 +54,7 @@ def check_place(place: Place | None) -> None:
         raise UnusableClaimError("Its stretch of road has no position.")
     if isinstance(place.extent, MapSquare):
         raise UnusableClaimError("Its place is a whole map square, which is too vague for a warning.")
-    if place.extent and place.radius_m > _WIDEST_SHAPE_M:
+    if not isinstance(place.extent, StreetPlace | None) and place.radius_m > _WIDEST_SHAPE_M:
         raise UnusableClaimError(f"Its place is not a disc, and reaches over {_WIDEST_SHAPE_M} m from its middle.")
 
 
@@ -130,6 +130,11 @@ class WarningSpots:
         return is_general and not (claim.place and isinstance(claim.place.extent, MapSquare))
 
     def _is_refused(self, place: Place) -> bool:
-        return any(
-            distance_m(*place.centre, *other.centre) <= max(place.radius_m, other.radius_m) for other in self._refused
-        )
+        return any(_coincide(place, other) for other in self._refused)
+
+
+def _coincide(one: Place, other: Place) -> bool:
+    """Junctions and sections share no crash, so to reject one says nothing of its neighbours."""
+    if isinstance(one.extent, StreetPlace) and isinstance(other.extent, StreetPlace):
+        return one.extent.is_the_same(other.extent)
+    return bool(distance_m(*one.centre, *other.centre) <= max(one.radius_m, other.radius_m))

@@ -11,6 +11,8 @@ from blackspot.spots.screening.ranking import Listing
 from blackspot.spots.screening.registry import DEFAULT_RANKING, ranking_named
 
 OPEN_METEO, NO_WEATHER = "https://api.open-meteo.com/v1/forecast", "off"
+# A warning is given around a point, so its spots are circles, or places small enough to draw a circle around.
+METHODS = ("coverage", "junctions", "sections")
 # Browsers give a page the position only over HTTPS or from their own computer. The origin goes into the page's
 # Content-Security-Policy, so it is held to characters that mean nothing there.
 _ADDRESS = re.compile(r"(https://[a-z0-9][a-z0-9.-]*|http://(localhost|127\.0\.0\.1))(:\d{1,5})?([/?][!-~]*)?", re.I)
@@ -25,6 +27,7 @@ class Settings(Document):
 
     top: int = 100
     radius_m: float = 50
+    method: str = METHODS[0]
     rank_by: str = DEFAULT_RANKING
     weights: str | None = None
     seed: int = 0
@@ -37,9 +40,8 @@ class Settings(Document):
 
     @property
     def listing(self) -> Listing:
-        """A warning is given around a point, so its spots are always circles."""
         ranking_named(self.rank_by, for_public=True)
-        return Listing.of(vars(self) | {"method": "coverage"})
+        return Listing.of(vars(self))
 
     @property
     def words(self) -> str:
@@ -47,7 +49,7 @@ class Settings(Document):
             f"weather from {urlsplit(self.weather).hostname}" if self.weather != NO_WEATHER else "no weather service"
         )
         parts = [
-            f"up to {self.top:,} spots of {self.radius_m:g} m",
+            f"up to {self.top:,} {f'spots of {self.radius_m:g} m' if self.method == 'coverage' else self.method}",
             f"ranked by {self.rank_by}" if self.rank_by != DEFAULT_RANKING else "",
             self.title and f"the name “{self.title}”",
             self.time_zone and f"the time of {self.time_zone}",

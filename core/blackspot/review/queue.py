@@ -16,7 +16,7 @@ from blackspot.records.spelling import folded
 from blackspot.records.version import Version
 from blackspot.review.claims import Claim
 from blackspot.review.evidence import EvidenceSnapshot, current_evidence
-from blackspot.spots.extents import Reach
+from blackspot.spots.extents import Reach, StreetPlace
 from blackspot.store import audit
 from blackspot.store.queries.labels import require_no_rare_label
 from blackspot.store.workspace import Workspace, require_dataset
@@ -133,6 +133,8 @@ def is_the_same(a: Claim, b: Claim) -> bool:
     if a.place is None or b.place is None:
         return True
     one, other = a.place.extent, b.place.extent
+    if isinstance(one, StreetPlace) and isinstance(other, StreetPlace):
+        return one.is_the_same(other)
     if type(one) is not type(other) or not isinstance(one, Reach | None):
         return one == other
     smaller, larger = sorted((a.place.radius_m, b.place.radius_m))

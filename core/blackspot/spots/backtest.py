@@ -168,7 +168,9 @@ def backtest(
     results.sort(key=lambda caught: -caught.later_crashes)
     (crashes, ksi, _, coarse), where = placing(later), Whereabouts(later)
     counts = crashes, ksi, coarse, len(where.links.marks.crashes)
-    return Backtest(selection, train, test, top, radius_m, tuple(results), *counts, too_many, on_streets(where), street_m)
+    return Backtest(
+        selection, train, test, top, radius_m, tuple(results), *counts, too_many, on_streets(where), street_m
+    )
 
 
 def chosen_years(selection: Selection, train: Span | None = None, test: Span | None = None) -> tuple[Span, Span]:

@@ -185,9 +185,13 @@ class StreetPlace:
         places = street_places(version, self.kind)
         if places is None or (row := places.rows.get(self.place_id)) is None:
             return False
-        return self.is_at(places.centres[row], places.size_m[row])
+        return self._is_at(places.centres[row], places.size_m[row])
 
-    def is_at(self, centre: Sequence[float], size_m: float) -> bool:
+    def is_the_same(self, other: "StreetPlace") -> bool:
+        """Whether two are one place, even if they come from different layers of streets."""
+        return self.kind == other.kind and self._is_at(other.at, other.size_m)
+
+    def _is_at(self, centre: Sequence[float], size_m: float) -> bool:
         """Whether a place with this centre and size is the same ground, give or take a mapper's corrections."""
         return bool(max(distance_m(*self.at, *centre), abs(self.size_m - size_m)) <= _SAME_PLACE_M)
 

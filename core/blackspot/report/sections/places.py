@@ -1,6 +1,7 @@
 """The heat map, and the list of the worst sites."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,9 +18,10 @@ from blackspot.report.sections.registry import SECTIONS
 from blackspot.sites.counts import site_rows
 from blackspot.sites.kept import kept_sites
 from blackspot.sites.sheet import site_sheets
+from blackspot.spots.extents import STREET_COLUMNS
 from blackspot.spots.find import Spot, find_spots
-from blackspot.spots.methods import usual_method
-from blackspot.spots.report import coverage_sentence
+from blackspot.spots.methods import opening_method, usual_method
+from blackspot.spots.report import coverage_sentence, missed_sentence
 from blackspot.spots.screening.ranking import Listing, Screening, screen
 from blackspot.spots.screening.registry import DEFAULT_RANKING
 from blackspot.spots.screening.table import how_to_read, likely_rank
@@ -47,8 +49,14 @@ screened = always_cached(screen)
 
 
 def listing_for(crashes: Selection, brief: Brief) -> Listing:
+    """The list that the Black spots page opens on, or circles, wider if need be, where that gives too few sites."""
     listing = brief.listing
-    if brief.radius_m or usual_method(crashes) != "coverage":
+    if not (brief.method or brief.radius_m) and opening_method(crashes) == "junctions":
+        junctions = replace(listing, method="junctions")
+        with suppress(MissingDataError):
+            if _disclosable(screened(crashes, junctions).spot_list.spots) > _TOO_FEW_SITES:
+                return junctions
+    if brief.radius_m or brief.method in STREET_COLUMNS or usual_method(crashes) != "coverage":
         return listing
     if _disclosable(screened(crashes, listing).spot_list.spots) > _TOO_FEW_SITES:
         return listing
@@ -155,13 +163,36 @@ def sites_section(workspace: Workspace, scope: Scope, worst: WorstSites) -> Sect
         finding += " Their order owes much to chance." * (len(rows) > 1 and not (lowest and int(str(lowest)) <= LISTED))
         said.append(how_to_read(screening))
         after = [Text(coverage_sentence(screening.spot_list).replace("These ", "The full list's ", 1))]
+        finding = f"{finding} {missed_sentence(screening.spot_list)}".strip()
+    sections = _worst_sections(scope, worst)
+    if sections:
+        finding += f" Between junctions, {sections[0].name} ranks first, with {sections[0].crashes:,} crashes."
+    rows_between = ([s.rank, s.name, f"{s.length_m:,.0f}", s.crashes, *([s.ksi] if graded else [])] for s in sections)
+    titles = {"Rank": 0, "Section": 1, "Metres": 0, "Crashes": 0} | ({graded: 0} if graded else {})
+    between = (heading("The worst sections, between junctions"), Table.of(titles, rows_between)) if sections else ()
     table, kept = Table.of(columns, rows), [] if scope.is_sensitive else _kept(workspace, screening)
     slides = [
         (table.first(LISTED),),
+        *([between] if between else []),
         *([(kept[0], kept[1].first(_ON_A_SLIDE))] if kept and isinstance(kept[1], Table) else []),
     ]
-    blocks = (table, *after, note(*said), *kept)
+    blocks = (table, *after, note(*said), *between, *kept)
     return Section("sites", SECTIONS["sites"].title, period(scope.selection), finding, blocks, tuple(slides))
+
+
+def _worst_sections(scope: Scope, worst: WorstSites) -> list[Spot]:
+    """Beside a list of junctions, the sections that lead on the same ranking and may be disclosed."""
+    if worst.screening.spot_list.method != "junctions":
+        return []
+    try:
+        found = screened(scope.selection, replace(worst.screening.listing, method="sections")).spot_list
+    except MissingDataError:
+        return []
+    spots = [spot for spot in found.spots if may_be_told(spot.crashes)][:_ON_A_SLIDE]
+    if not scope.is_sensitive:
+        return spots
+    untold = found.crashes - sum(spot.crashes for spot in worst.spots)
+    return [spots[i] for i in told_of([spot.crashes for spot in spots], untold)]
 
 
 def _first_site(worst: WorstSites) -> str:
@@ -181,7 +212,11 @@ def _first_site(worst: WorstSites) -> str:
     level = sum(spot.crashes == first.crashes for spot in worst.spots) - 1
     if level:
         return f"{first.name} ranks first, with {count}, as many as {some(level, 'other site')}."
-    return f"The worst site is {first.name}, with {count}."
+    return f"The worst {_kind(worst.screening)} is {first.name}, with {count}."
+
+
+def _kind(screening: Screening) -> str:
+    return screening.spot_list.method.removesuffix("s") if screening.spot_list.is_of_streets else "site"
 
 
 def _is_by_discs(screening: Screening) -> bool:
@@ -190,6 +225,9 @@ def _is_by_discs(screening: Screening) -> bool:
 
 def _how_ranked(screening: Screening) -> str:
     ranked = f"Ranked by {screening.listing.ranking.label.lower()}."
+    if screening.spot_list.is_of_streets:
+        by_count = screening.listing.rank_by == DEFAULT_RANKING
+        return f"A site is a {_kind(screening)}. {'Ranked by number of crashes.' if by_count else ranked}"
     if not _is_by_discs(screening):
         return ranked
     if screening.listing.rank_by == DEFAULT_RANKING:

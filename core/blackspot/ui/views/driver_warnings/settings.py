@@ -6,11 +6,13 @@ import streamlit as st
 
 from blackspot.driver_warnings.publishing import with_zone
 from blackspot.driver_warnings.saved import save_settings, saved_settings
-from blackspot.driver_warnings.settings import NO_WEATHER, Settings
+from blackspot.driver_warnings.settings import METHODS, NO_WEATHER, Settings
 from blackspot.driver_warnings.wording import TEMPLATES, amendments_in
 from blackspot.errors import BlackspotError
+from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.spots.find import MOST_SPOTS, RADIUS_LIMITS_M
+from blackspot.spots.methods import methods_for
 from blackspot.store.workspace import Workspace
 from blackspot.ui.views.driver_warnings.choosing import language_names
 from blackspot.ui.widgets.downloads import download_file
@@ -42,6 +44,10 @@ def _form(version: Version, saved: Settings) -> None:
             "Experts write in", names, list(names).index(saved.experts_language), names.__getitem__
         ),
     }
+    offered = methods_for(Selection(version)).keys() | {METHODS[0], saved.method}
+    if len(kinds := [name for name in METHODS if name in offered]) > 1:
+        labels = {"coverage": "Circles of that radius", "junctions": "Junctions", "sections": "Sections"}
+        typed["method"] = st.radio("Warn of", kinds, kinds.index(saved.method), labels.__getitem__, horizontal=True)
     left, right = st.columns(2)
     title = left.text_input("Name that drivers see", saved.title, 60, placeholder=version.dataset)
     zone = right.text_input("Time zone", saved.time_zone, placeholder=time_zone(version))

@@ -26,7 +26,10 @@ _RADIUS = ("Radius in metres", "radius", 50, int(RADIUS_LIMITS_M[0]), int(RADIUS
 def open_list(selection: Selection) -> None:
     """Spell out the opening method in an address that says nothing of the list. One that does, with no method, is of
     the commands' default, so a link made before the streets were added keeps its meaning."""
-    if not any(map(address.get, (*address.LIST_KEYS, "spot"))) and (method := opening_method(selection)) in STREET_COLUMNS:
+    if (
+        not any(map(address.get, (*address.LIST_KEYS, "spot")))
+        and (method := opening_method(selection)) in STREET_COLUMNS
+    ):
         address.put("method", method)
 
 
