@@ -42,9 +42,7 @@ def run(
 
     of_the_list = listed.given()
     if of_the_list.get("method", METHODS[0]) not in METHODS:
-        raise ChoiceError(
-            f"Warnings need circles, or places that fit in one. Choose a method of: {', '.join(METHODS)}."
-        )
+        raise ChoiceError(f"Warnings need circles, or places that fit in one. Choose from {', '.join(METHODS)}.")
     given = of_the_list | {
         "title": title,
         "time_zone": time_zone,
