@@ -10,7 +10,8 @@ from blackspot.spots.injury_network import Curve, InjuryNetwork
 from blackspot.spots.methods import METHODS
 from blackspot.trends.period import period
 
-_COLOURS = dict(zip(METHODS, (BLUE, ORANGE, GREEN, PURPLE, SKY, INK, GREY), strict=True))
+_BROWN = "#7A4B00"
+_COLOURS = dict(zip(METHODS, (BLUE, KSI, _BROWN, ORANGE, GREEN, PURPLE, SKY, INK, GREY), strict=True))
 
 
 def backtest_curves(result: Backtest, severe: bool) -> go.Figure:
