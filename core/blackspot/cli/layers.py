@@ -21,7 +21,8 @@ def run(
     action: Annotated[Literal["list", "add", "remove", "report"], Argument(help="What to do.")] = "list",
     what: Annotated[list[str] | None, Argument(help="The files to add, or the kind of layer to remove.")] = None,
     kind: Annotated[
-        Literal["squares", "roads", "flows", "areas"] | None, Option(help="Default: worked out from each file.")
+        Literal["squares", "roads", "flows", "areas", "landmarks"] | None,
+        Option(help="Default: worked out from each file."),
     ] = None,
     crs: Annotated[str | None, Option(help="The files' coordinate system, such as EPSG:27700.")] = None,
     column: Annotated[
@@ -37,7 +38,7 @@ def run(
     workspace: WorkspaceFolder = None,
     as_json: Json = False,
 ) -> None:
-    """List, add or remove map squares, road links, traffic flows and areas."""
+    """List, add or remove map squares, streets, traffic flows, areas and landmarks."""
     from blackspot.layers import adding
     from blackspot.layers.source import Options
     from blackspot.store.persistence.overlays import layers_of, save_settings
@@ -83,8 +84,15 @@ def _show(version: "Version", settings: "Settings", in_full: bool, as_json: bool
         note(f"“{version.dataset}” has no layers.")
         return
     for layer in version.overlay.layers:
-        sentences = (*findings(version).of[layer.kind].sentences, report.columns_read(layer), *layer.notes)
-        say(f"{TITLES[layer.kind]}: {report.described(layer)}", *(f"  {sentence}" for sentence in sentences))
+        sentences = (
+            *findings(version).of[layer.kind].sentences,
+            report.columns_read(layer),
+            *layer.notes,
+            layer.credit,
+        )
+        say(
+            f"{TITLES[layer.kind]}: {report.described(layer)}", *(f"  {sentence}" for sentence in sentences if sentence)
+        )
     for title, frame in lists.items():
         if len(frame):
             say("", title + (f" (the first {_ROWS_PRINTED}; --json has more)" if len(frame) > _ROWS_PRINTED else ""))

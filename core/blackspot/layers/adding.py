@@ -1,7 +1,9 @@
 """Adding files to a dataset as layers: what kind each is, and whether it belongs with these crashes."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -15,10 +17,14 @@ from blackspot.ingest import columns
 from blackspot.ingest.columns import Text
 from blackspot.ingest.importer import profile_of
 from blackspot.ingest.reading.archives import File, as_files
+from blackspot.ingest.spill import Spill
+from blackspot.layers import landmarks
+from blackspot.layers.area import area_of
 from blackspot.layers.codes import NONE, positions, square_positions
+from blackspot.layers.features import Features
 from blackspot.layers.flow_tables import flow_table, has_flows
 from blackspot.layers.overlay import overlaid, with_layers
-from blackspot.layers.reading import Features, read_features
+from blackspot.layers.reading import read_features
 from blackspot.layers.shapes import area_table, road_table, square_header, square_table
 from blackspot.layers.source import Options, Source, no_text, texts
 from blackspot.records.layers import KINDS, TITLES, Kind, Layer, Settings
@@ -47,10 +53,18 @@ def add_layers(
     options: Options | None = None,
     settings: Settings | None = None,
 ) -> Version:
-    """Add files as layers. Each replaces the dataset's layer of its kind. If one is refused, nothing changes."""
+    """Add files as layers. If one is refused, nothing changes.
+
+    Each replaces the dataset's layer of its kind, but landmarks replace only those of their own kinds, such as schools.
+    """
     settings = settings or overlays.layers_of(workspace, dataset)[1]
-    prepared = prepare(workspace, dataset, read_features(as_files(files)), options or Options(), settings)
+    prepared = prepare(workspace, dataset, read_for(workspace, dataset, files), options or Options(), settings)
     return save(workspace, dataset, prepared, settings)
+
+
+def read_for(workspace: Workspace, dataset: str, files: Iterable[str | Path | File]) -> list[Features]:
+    """Read files for a dataset. Extracts of OpenStreetMap are cut to the area of its crashes."""
+    return read_features(as_files(files), cache(lambda: area_of(workspace.version(dataset))), Spill(workspace))
 
 
 def save(workspace: Workspace, dataset: str, prepared: Sequence[Prepared], settings: Settings) -> Version:
@@ -80,8 +94,14 @@ def prepare(
     crashes = overlays.crash_columns(version.as_imported(), ("longitude", "latitude", "map_code", "link"))
     codes, crs = _text(crashes, "map_code"), profile_of(version).crs
     chosen: dict[Kind, Features] = {}
-    for features in found:
-        kind = options.kind or _kind(Source(features, options, crs), codes, settings)
+    marked = []
+    # An extract has several kinds, among which the user may choose.
+    for features in [each for each in found if each.kind in (None, options.kind)] or found if options.kind else found:
+        source = Source(features, options, crs)
+        kind = options.kind or features.kind or _kind(source, codes, settings)
+        if kind == "landmarks":
+            marked.append(source)
+            continue
         if kind in chosen:
             raise ChoiceError(
                 f"{chosen[kind].name} and {features.name} are both {TITLES[kind].lower()}, and a dataset has one layer "
@@ -107,8 +127,25 @@ def prepare(
         data, digest = overlays.packed(table)
         count = len(table.group_by(["link", "longitude", "latitude"]).aggregate([]) if kind == "flows" else table)
         about = {"source": source.name, "columns": source.used, "notes": tuple(dict.fromkeys(source.notes))}
-        prepared.append(Prepared(Layer.checked(kind=kind, digest=digest, features=count, **about), data))
-    return prepared
+        layer = Layer.checked(kind=kind, digest=digest, features=count, credit=source.credit, **about)
+        prepared.append(Prepared(layer, data))
+    return [*prepared, _landmarks(version, marked, places)] if marked else prepared
+
+
+def _landmarks(version: Version, sources: Sequence[Source], places: NDArray[np.object_]) -> Prepared:
+    """The landmarks of these files, with those of other kinds that the dataset has already."""
+    tables = [landmarks.landmark_table(source) for source in sources]
+    for source, table in zip(sources, tables, strict=True):
+        _check_near(source.name, shapely.from_wkb(table["shape"].to_numpy()), places)
+    old = version.layer("landmarks")
+    table = landmarks.merged(layers.read_table(version.table(old.table)) if old else None, tables)
+    data, digest = overlays.packed(table)
+    about = {name: ", ".join(filter(None, table[name].unique().to_pylist())) for name in ("source", "credit")}
+    notes = tuple(note for source in sources for note in source.notes)
+    layer = Layer.checked(
+        kind="landmarks", digest=digest, features=len(table), columns=sources[-1].used, notes=notes, **about
+    )
+    return Prepared(layer, data)
 
 
 def _kind(source: Source, codes: Text, settings: Settings) -> Kind:
@@ -117,6 +154,8 @@ def _kind(source: Source, codes: Text, settings: Settings) -> Kind:
         return "flows"
     if dimension == 1:
         return "roads"
+    if landmarks.are_landmarks(source):
+        return "landmarks"
     has_corners = source.has_points() or bool(source.headers("x1"))
     if (dimension == 2 or has_corners) and (header := square_header(source, codes, settings.link_digits)):
         names = set(texts(source.features.columns[header]))
@@ -125,16 +164,23 @@ def _kind(source: Source, codes: Text, settings: Settings) -> Kind:
             return "squares"
         if placed >= columns.filled(codes).sum() / 2:
             question = f"The polygons of {source.name} are named by the crashes' map codes, but are not squares."
-            raise DecisionNeededError(question, "kind", {kind: TITLES[kind] for kind in KINDS[::3]})
+            raise DecisionNeededError(question, "kind", {kind: TITLES[kind] for kind in ("squares", "areas")})
     if dimension == 2:
         return "squares" if _are_squares(source) and len(codes.dictionary) else "areas"
+    if source.has_points() and source.headers("place") and not _are_corners(source):
+        return "landmarks"
     if has_corners and source.headers("square"):
         return "squares"
     raise FileError(
         f"{source.name} is no layer that Blackspot knows: it has no lines (roads), no polygons (areas), no corners "
-        "named by map codes (squares) and no column of flows. If it has flows, name their column with "
-        "--column flow=HEADER, or for vehicles a day with --column daily=HEADER."
+        "named by map codes (squares), no named points (landmarks) and no column of flows. If it has flows, name "
+        "their column with --column flow=HEADER, or for vehicles a day with --column daily=HEADER."
     )
+
+
+def _are_corners(source: Source) -> bool:
+    """Whether its points are named as the corners of squares are: by codes, each with a digit."""
+    return columns.share(source.features.columns[source.headers("place")[0]], re.compile(r"^\S*\d").match) > 0.8
 
 
 def _are_squares(source: Source) -> bool:

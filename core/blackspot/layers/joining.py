@@ -16,6 +16,7 @@ from blackspot.ingest.columns import Text
 from blackspot.ingest.importer import cleaning_of
 from blackspot.layers.codes import NONE, named, positions, square_positions
 from blackspot.layers.flows import on_links
+from blackspot.layers.landmarks import landmark_counts
 from blackspot.layers.matching import GOOD, MATCHES, match_links
 from blackspot.layers.source import no_text
 from blackspot.records.areas import name_in_source
@@ -51,6 +52,8 @@ def join(workspace: Workspace, version: Version, settings: Settings) -> Findings
             pq.write_table(flows, draft)
     if areas := layers.areas(version):
         _give_areas(crashes, areas, squares)
+    if marked := layers.landmarks(version):
+        crashes.findings["landmarks"] = landmark_counts(marked)
     numbers, added, found = crashes.table["_crash"], crashes.added, crashes.findings
     del crashes  # writing needs the room
     pa.default_memory_pool().release_unused()

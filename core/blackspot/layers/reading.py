@@ -2,8 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -18,39 +17,28 @@ from blackspot.ingest.reading import features
 from blackspot.ingest.reading.archives import File, unpacked
 from blackspot.ingest.reading.files import read_files
 from blackspot.ingest.reading.typed_files import python_column
+from blackspot.ingest.spill import Spill
+from blackspot.layers.area import Area
+from blackspot.layers.features import Features
+from blackspot.layers.osm import extracts, geofabrik, tags
 
 MOST_FEATURES = 2_500_000
 _WKT = r"(?i)^(multi)?(point|linestring|polygon)\s*z?m?\s*\("
 
 
-@dataclass(frozen=True, eq=False)
-class Features:
-    """A map file's columns and `shapes`, in the system `crs`. A missing shape, or an unnamed system, is None."""
-
-    name: str
-    columns: dict[str, Text]
-    shapes: NDArray[np.object_]
-    crs: str | None = None
-    notes: tuple[str, ...] = ()
-
-    def __len__(self) -> int:
-        return len(self.shapes)
-
-    @property
-    def dimension(self) -> int:
-        """The dimension of most shapes: 0 for points, 1 for lines, 2 for polygons, and -1 for a plain table.
-
-        Points give way to other shapes unless they are far more, since maps label each shape with a placemark.
-        """
-        sizes = np.bincount(shapely.get_dimensions(self.shapes) + 1, minlength=4)[1:] * (1, 4, 4)
-        return int(sizes.argmax()) if sizes.any() else -1
-
-
-def read_features(files: Iterable[File]) -> list[Features]:
-    members, found, tables = unpacked(files), [], []
+def read_features(
+    files: Iterable[File], area: Callable[[], Area | None] = lambda: None, spill: Spill | None = None
+) -> list[Features]:
+    """Read map files and tables. `area` is asked for only if there is an extract of OpenStreetMap to cut to it."""
+    members, tables = unpacked(files, spill), []
+    published = geofabrik.members(members)
+    found = geofabrik.read_set(published, area()) if published else []
+    members = [file for file in members if not any(file is other for other in published)]
     shapefiles = {file.stem.lower() for file in members if file.suffix == ".shp"}
     for file in members:
-        if file.suffix == ".shp":
+        if extracts.is_extract(file):
+            found += extracts.read_extract(file, area())
+        elif file.suffix == ".shp":
             parts = {f.suffix: f.data for f in members if f.stem.lower() == file.stem.lower()}
             parts = {suffix: data for suffix, data in parts.items() if suffix in (".shp", *features.SHAPEFILE_PARTS)}
             found += _from_gdal(file.name, features.shapefile_bundle(file.name, parts))
@@ -111,4 +99,4 @@ def _from_wkt(cells: dict[str, Text], rows: int) -> NDArray[np.object_]:
 
 
 def _filled(cells: dict[str, Text]) -> dict[str, Text]:
-    return {header: column for header, column in cells.items() if len(column.dictionary)}
+    return tags.with_other_tags({header: column for header, column in cells.items() if len(column.dictionary)})

@@ -16,7 +16,7 @@ LISTS = {
     "Unmatched crashes, most severe first": "unmatched",
     "Ambiguous matches, most severe first": "ambiguous",
 }
-_UNITS = {"squares": "square", "roads": "link", "flows": "place", "areas": "area"}
+_UNITS = {"squares": "square", "roads": "link", "flows": "place", "areas": "area", "landmarks": "landmark"}
 
 
 def described(layer: Layer) -> str:

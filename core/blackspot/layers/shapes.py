@@ -12,7 +12,9 @@ from blackspot.errors import FileError
 from blackspot.geo.snapping import lengths_m
 from blackspot.ingest import columns
 from blackspot.ingest.columns import Text
+from blackspot.layers.attributes import road_attributes
 from blackspot.layers.codes import NONE, square_positions
+from blackspot.layers.osm import tags
 from blackspot.layers.source import Source, only, texts
 
 Shapes = NDArray[np.object_]
@@ -31,6 +33,10 @@ def road_table(source: Source) -> pa.Table:
     shapes = source.shapes()
     unusable = (shapely.get_dimensions(shapes) != 1) | ~(shapely.length(shapes) > 0)
     source.leave_out(unusable, "has no line")
+    if source.is_from_osm and len((classes := source.column("class")).dictionary):
+        other = columns.matching(classes, tags.NOT_ROADS) | ~columns.filled(classes)
+        source.leave_out((other & ~unusable) | (other | unusable).all(), "is a path or the like, and no road")
+        unusable |= other
     shapes = only(shapes, ~unusable)
     several = shapely.get_type_id(shapes) > shapely.GeometryType.LINESTRING
     shapes[several] = shapely.line_merge(shapes[several], directed=True)
@@ -38,8 +44,9 @@ def road_table(source: Source) -> pa.Table:
     given = texts(source.column("link"))
     ids = [given[each] or f"link {each + 1}" for each in row]
     # A table of flows repeats a link's line for each hour.
-    kept = list({pair: i for i, pair in enumerate(zip(ids, shapely.to_wkb(lines), strict=True))}.values())
-    lines, row, seen = lines[kept], row[kept], Counter[str]()
+    shapes = shapely.to_wkb(lines)
+    kept = list({pair: i for i, pair in enumerate(zip(ids, shapes, strict=True))}.values())
+    lines, shapes, row, seen = lines[kept], shapes[kept], row[kept], Counter[str]()
     unique = []
     for name in (ids[i] for i in kept):
         seen[name] += 1
@@ -51,7 +58,8 @@ def road_table(source: Source) -> pa.Table:
         own = texts(source.use("road", header))
         names = np.where(own == "", names, own)
     about = {"id": unique, "name": names[row], "class": texts(source.column("class"))[row]}
-    return pa.table(about | {"length_m": lengths_m(lines), "shape": shapely.to_wkb(lines)})
+    about |= {name: values[row] for name, values in road_attributes(source, lines).items()}
+    return pa.table(about | {"length_m": lengths_m(lines), "shape": shapes})
 
 
 def area_table(source: Source) -> pa.Table:

@@ -16,7 +16,8 @@ from blackspot.geo import systems
 from blackspot.ingest import columns
 from blackspot.ingest.columns import Text
 from blackspot.ingest.values.numbers import read_numbers
-from blackspot.layers.reading import Features
+from blackspot.layers.features import Features
+from blackspot.layers.osm import tags
 from blackspot.records.layers import Kind
 from blackspot.records.spelling import folded, not_on_offer
 from blackspot.shipped import shipped_toml
@@ -47,6 +48,8 @@ class Source:
         self.features, self.options, self.name = features, options, features.name
         self.used: dict[str, str] = {}
         self.notes = list(features.notes)
+        self.is_from_osm = tags.is_from_osm(features.columns)
+        self.credit = tags.CREDIT if self.is_from_osm else ""
         self._crs_of_crashes = crs_of_crashes
         self._headers = {folded(re.sub(r"[(\[].*?[)\]]", "", header)): header for header in reversed(features.columns)}
         self._headers |= {folded(header): header for header in features.columns}

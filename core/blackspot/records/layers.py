@@ -42,6 +42,7 @@ class Layer(Document):
     features: int
     columns: dict[str, str]
     notes: tuple[str, ...] = ()
+    credit: str = ""  # what every map and document that shows it must print
 
     @property
     def table(self) -> str:

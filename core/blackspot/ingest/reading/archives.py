@@ -56,6 +56,12 @@ class File:
             return self.content
         return io.BytesIO(self.content if isinstance(self.content, bytes) else self.data)
 
+    def copy_to(self, path: Path) -> Path:
+        """Write it out, for a library that reads only from the disk."""
+        with _opening(), path.open("wb") as stream:
+            stream.writelines(self.pieces())
+        return path
+
     @property
     def head(self) -> bytes:
         """The first bytes, enough to tell the format."""

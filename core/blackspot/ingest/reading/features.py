@@ -57,18 +57,23 @@ def _point(geometry: dict[str, Any]) -> tuple[str | None, str | None]:
     return (position[0], position[1]) if geometry.get("type") == "Point" and position else (None, None)
 
 
-def shapefile_bundle(name: str, parts: Mapping[str, bytes]) -> bytes:
-    """A zip that GDAL can read, from `parts` by suffix."""
+def check_shapefile(name: str, parts: Mapping[str, File]) -> None:
+    """Refuse a shapefile that is not whole. `parts` are by suffix."""
     if lacking := [suffix for suffix in (".shx", ".dbf") if suffix not in parts]:
         raise FileError(
             f"The shapefile {name} lacks its {' and '.join(lacking)}. Give all its parts, or a zip of them."
         )
     # Each part states its own size. GDAL reads a short one as far as it goes, and says nothing.
-    table = parts[".dbf"]
+    table = parts[".dbf"].head
     records, start, width = (int.from_bytes(table[a:b], "little") for a, b in ((4, 8), (8, 10), (10, 12)))
-    sizes = {suffix: max(100, 2 * int.from_bytes(parts[suffix][24:28])) for suffix in (".shp", ".shx")}
-    if any(len(parts[suffix]) < size for suffix, size in (sizes | {".dbf": max(32, start + records * width)}).items()):
+    sizes = {suffix: max(100, 2 * int.from_bytes(parts[suffix].head[24:28])) for suffix in (".shp", ".shx")}
+    if any(parts[suffix].size < size for suffix, size in (sizes | {".dbf": max(32, start + records * width)}).items()):
         raise FileError(f"The shapefile {name} is cut short. Export or download it again.")
+
+
+def shapefile_bundle(name: str, parts: Mapping[str, bytes]) -> bytes:
+    """A zip that GDAL can read, from `parts` by suffix."""
+    check_shapefile(name, {suffix: File(name, data) for suffix, data in parts.items()})
     bundle = io.BytesIO()
     with zipfile.ZipFile(bundle, "w") as archive:
         for suffix, data in _with_code_page(name, parts).items():
