@@ -15,13 +15,11 @@ from blackspot.geo.mercator import mercator
 from blackspot.layers.backdrop import Ground
 from blackspot.layers.map_labels import LETTER_PX, MapLabel, text_px
 from blackspot.layers.street_map import GRADES, StreetMap, corners
-from blackspot.store.results import always_cached
 
 _BOX_HEIGHTS_PX = (32, 72, 140, 280)
 _MARKER_PX = 13
 
 
-@always_cached
 def ground_layers(ground: Ground, *, over_tiles: bool) -> list[pydeck.Layer]:
     """The layers beneath a map's data. Over a base map, which has streets of its own, ours are thin lines."""
     found = _streets(ground.streets, "streets", cased=False, thin=over_tiles)
@@ -52,7 +50,10 @@ def _streets(streets: StreetMap | None, name: str, *, cased: bool, thin: bool) -
     for own in streets.strokes if streets else ():
         grade, paths, key = GRADES[own.grade], _flat(own.lines), f"{name} {own.grade} {own.level}"
         colour = rgba("#56606B" if own.level > 0 and cased else grade.casing, 0.4 if own.level < 0 else 1)
-        look = {"width_min_pixels": grade.least_px, "width_max_pixels": 40 if cased else 1 if thin else 3 * grade.least_px}
+        look = {
+            "width_min_pixels": grade.least_px,
+            "width_max_pixels": 40 if cased else 1 if thin else 3 * grade.least_px,
+        }
         casing = _paths(key, paths, colour, get_width=grade.width_m + 1.5, cap_rounded=own.level == 0, **look)
         drawn.append((own.level, 0, casing))
         if cased:
@@ -86,13 +87,13 @@ def _symbols(streets: StreetMap) -> pydeck.Layer:
     )
 
 
-def name_layers(labels: Sequence[MapLabel], markers: Sequence[tuple[float, float]]) -> list[pydeck.Layer]:
+def name_layers(ground: Ground, markers: Sequence[tuple[float, float]]) -> list[pydeck.Layer]:
     """The names, each hidden until the map is zoomed in far enough for it to clear the others and the `markers`.
 
     A TextLayer hides a text whose content box, given in metres, is on screen less high than the layer's cut-off.
     """
     rows: dict[tuple[int, str], list[dict[str, Any]]] = {}
-    for own, scale in zip(labels, _clear_of(labels, markers), strict=True):
+    for own, scale in zip(ground.labels, _clear_of(ground.labels, markers), strict=True):
         if not (text := letter_by_letter(own.text)):
             continue
         high_px = 1.15 * text_px(own.text) * abs(math.sin(math.radians(own.angle))) + 2 * LETTER_PX

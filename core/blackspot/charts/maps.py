@@ -1,35 +1,45 @@
 """Maps. Each is readable with no base map, from its own crashes and whatever roads and areas the dataset has."""
 
+import html
 import json
 import math
 from base64 import b64encode
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pyarrow as pa
 import pydeck
 from pydeck.bindings.json_tools import default_serialize
 
-from blackspot.charts.style import BLUE, GREY, INK, ORANGE, SEVERITY_COLOURS, rgba
+from blackspot.charts.style import BLUE, GREY, INK, ORANGE, PAPER, SEVERITY_COLOURS, rgba
 from blackspot.geo.boxes import Bounds
+from blackspot.geo.mercator import View
 from blackspot.records.fields import FIELDS
+from blackspot.records.version import Version
 from blackspot.spots.find import Spot
 from blackspot.store.queries.cells import Cells
 from blackspot.store.queries.coarse import Square
+from blackspot.store.results import cached
 
 NO_TILES = "off"
 PUBLIC_STYLE = "https://tiles.openfreemap.org/styles/positron"  # free for any use, with no key, if it is credited
 SQUARES = "map squares"
+_MARKERS_KEPT_CLEAR = 11  # the chosen spot, and those with a rank on them
 
 
 @dataclass(frozen=True)
 class Backdrop:
-    """What lies under a map's data. `tiles` is NO_TILES, or the address of a map style or of {z}/{x}/{y} images."""
+    """What lies under a map's data. `tiles` is NO_TILES, or the address of a map style or of {z}/{x}/{y} images.
+
+    The streets and areas are those of `version`. Names keep clear of `markers`, and around the first of these the
+    streets are drawn in full detail.
+    """
 
     bounds: Bounds
     tiles: str
-    layers: Mapping[str, Any]
+    version: Version | None = None
+    markers: tuple[tuple[float, float], ...] = ()
 
 
 class _CompactDeck(pydeck.Deck):
@@ -41,12 +51,24 @@ class _CompactDeck(pydeck.Deck):
 def deck(
     backdrop: Backdrop, layers: Sequence[pydeck.Layer | list[pydeck.Layer]], size_px: tuple[int, int]
 ) -> pydeck.Deck:
+    """A map. Its `description` is the credit that its streets need, as HTML."""
     drawn = [layer for part in layers for layer in (part if isinstance(part, list) else [part])]
-    outlines = [_outline(name, shapes) for name, shapes in backdrop.layers.items()]
+    view, version, credit = _view(backdrop.bounds, size_px), backdrop.version, ""
+    if version and version.overlay:
+        from blackspot.charts.ground import ground_layers, name_layers  # datasets without layers do not pay for Shapely
+        from blackspot.layers.backdrop import ground
+
+        shown = replace(View.fitting(backdrop.bounds, size_px), scale=512 * 2**view.zoom / math.tau)
+        found, over_tiles = ground(version, shown, *backdrop.markers[:1]), backdrop.tiles != NO_TILES
+        names = [] if over_tiles else cached(name_layers, found, backdrop.markers[:_MARKERS_KEPT_CLEAR])
+        washes = next((i for i, layer in enumerate(drawn) if getattr(layer, "pickable", False)), len(drawn))
+        drawn = [*cached(ground_layers, found, over_tiles=over_tiles), *drawn[:washes], *names, *drawn[washes:]]
+        credit = html.escape(version.layer_credit)
     return _CompactDeck(
-        [*([_paper()] if backdrop.tiles == NO_TILES else []), *outlines, *drawn],
-        initial_view_state=_view(backdrop.bounds, size_px),
+        [*([_paper()] if backdrop.tiles == NO_TILES else []), *drawn],
+        initial_view_state=view,
         tooltip={"text": "{tip}"},
+        description=credit or None,
         **_base_map(backdrop.tiles),
     )
 
@@ -73,20 +95,7 @@ def _view(bounds: Bounds, size_px: tuple[int, int]) -> pydeck.ViewState:
 def _paper() -> pydeck.Layer:
     """With no base map, a tint shows where the map ends."""
     world = [[[-180, -85], [180, -85], [180, 85], [-180, 85]]]
-    return pydeck.Layer("SolidPolygonLayer", world, id="paper", get_polygon="-", get_fill_color=rgba("#F3F5F7"))
-
-
-def _outline(name: str, shapes: Any) -> pydeck.Layer:
-    colour = rgba(GREY, 0.7 if name == "roads" else 0.2)
-    return pydeck.Layer(
-        "GeoJsonLayer",
-        shapes,
-        id=name,
-        get_fill_color=rgba("#FFFFFF"),
-        get_line_color=colour,
-        get_line_width=5 if name == "roads" else 0,
-        line_width_min_pixels=1,
-    )
+    return pydeck.Layer("SolidPolygonLayer", world, id="paper", get_polygon="-", get_fill_color=rgba(PAPER))
 
 
 def _rows(cells: Cells) -> list[dict[str, float]]:

@@ -25,6 +25,21 @@ SEVERITY_COLOURS = {
     "unknown": GREY,
 }
 KSI = SEVERITY_COLOURS["serious"]
+PAPER = "#F1F3F5"
+# A landmark's title, its marker in matplotlib's terms, and its colour.
+SYMBOLS = {
+    "signals": ("Traffic signals", "D", GREEN),
+    "crossing": ("Crossing", "s", "#56606B"),
+    "school": ("School", "^", "#8E4585"),
+    "station": ("Station", "P", "#8E4585"),
+}
+LABEL_COLOURS = {
+    "street": INK,
+    "place": "#00476F",
+    "neighbourhood": "#00476F",
+    "school": "#8E4585",
+    "station": "#8E4585",
+}
 BLUES = [[0, "#F3F8FC"], [0.5, SKY], [1, "#00476F"]]
 
 

@@ -1,48 +1,89 @@
-"""A version's areas and roads as GeoJSON that is small enough to send with every map."""
+"""What lies under a page's map: a version's areas, streets and names, small enough to send with every map."""
 
-import json
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from blackspot.geo.boxes import Bounds
+from blackspot.geo.boxes import Bounds, box_around
+from blackspot.geo.mercator import View
+from blackspot.layers.map_labels import Lettering, MapLabel
+from blackspot.layers.street_map import CASED_UNTIL_M, StreetMap, street_map
 from blackspot.records.version import Version
 from blackspot.store.queries import layers
+from blackspot.store.results import always_cached
 
-# A corner takes at most 23 bytes, so together these stay under 600 kB.
-_MOST_CORNERS = {"areas": 7_000, "roads": 16_000}
+# A corner takes at most 23 bytes and a name about 100, so all this stays under 600 kB. Cased streets are sent twice.
+_AREA_CORNERS, _STREET_CORNERS, _CLOSE_CORNERS = 4_000, 13_000, 2_500
+_NAMES_A_ZOOM = (40, 70, 140)
+_AROUND_FOCUS_M, _FOCUS_METRES_A_PX = 450, (3.2, 1.6, 0.8)
 _METRE = 1e-5  # in degrees, roughly
 
 
-def outlines(version: Version, box: Bounds) -> dict[str, Any]:
-    """The areas and roads in and around `box`. If too many, they are simplified, and the shortest are left out."""
-    west, south, east, north = box
-    margin = max(east - west, north - south, 1000 * _METRE)
-    around = shapely.box(west - margin, south - margin, east + margin, north + margin)
-    found = {}
-    if areas := layers.areas(version):
-        shapes = shapely.get_parts(areas.shapes[shapely.intersects(shapely.envelope(areas.shapes), around)])
-        found["areas"] = _feature(shapely.multipolygons(_thinned(shapes, margin, _MOST_CORNERS["areas"])))
-    if roads := layers.roads(version):
-        lines = roads.lines[shapely.intersects(shapely.envelope(roads.lines), around)]
-        lines = shapely.get_parts(shapely.line_merge(shapely.multilinestrings(lines)))
-        found["roads"] = _feature(shapely.multilinestrings(_thinned(lines, margin, _MOST_CORNERS["roads"])))
-    return {name: feature for name, feature in found.items() if feature}
+@dataclass(frozen=True, eq=False)
+class Ground:
+    """The `streets` of a whole map, and those of the box `close_box` in full detail.
+
+    A page is not told when its user zooms, so `labels` holds the names for several scales.
+    """
+
+    areas: NDArray[np.object_]
+    streets: StreetMap | None
+    labels: tuple[MapLabel, ...]
+    close: StreetMap | None = None
+    close_box: Bounds | None = None
 
 
-def _thinned(shapes: NDArray[np.object_], span: float, most: int) -> NDArray[np.object_]:
-    for tolerance in (_METRE / 2, span / 4000, span / 1000):
-        simple = shapely.simplify(shapes, tolerance)
-        if shapely.get_num_coordinates(simple).sum() <= most:
+@always_cached
+def ground(version: Version, view: View, focus: tuple[float, float] | None = None) -> Ground:
+    """The backdrop of a view, with some margin. It is in full detail around `focus`, or all over if it is a close-up."""
+    if focus is None or view.metres_a_px <= CASED_UNTIL_M:
+        return _whole(version, view)
+    whole, box = _whole(version, view), box_around(*focus, _AROUND_FOCUS_M)
+    if not (close := street_map(version, box, 1, _CLOSE_CORNERS)):
+        return whole
+    views = [View.fitting(box, (2 * _AROUND_FOCUS_M / metres,) * 2) for metres in _FOCUS_METRES_A_PX]
+    return replace(whole, close=close, close_box=box, labels=_lettered(close, views, whole.labels))
+
+
+@always_cached
+def _whole(version: Version, view: View) -> Ground:
+    is_close = view.metres_a_px <= CASED_UNTIL_M
+    side = 2 * max(view.size)  # a map is often wider than it was asked to be
+    around = replace(view, size=(max(side, 600 / view.metres_a_px),) * 2)
+    areas = borders(version, around.box)
+    streets = street_map(
+        version, around.box, view.metres_a_px / (2 if is_close else 8), _STREET_CORNERS // (1 + is_close)
+    )
+    if streets is None:
+        return Ground(areas, None, ())
+    views = [replace(view, scale=view.scale * times, size=(side * times,) * 2) for times in (1, 2, 4)]
+    labels = _lettered(streets, [view, *views[1:]] if not is_close else [view, *views[:2]], ())
+    return Ground(areas, None, labels, streets) if is_close else Ground(areas, streets, labels)
+
+
+def _lettered(streets: StreetMap, views: list[View], labels: tuple[MapLabel, ...]) -> tuple[MapLabel, ...]:
+    for view, most in zip(views, _NAMES_A_ZOOM, strict=True):
+        lettering = Lettering(view)
+        lettering.keep(labels)
+        for at in view.pixels([(own.longitude, own.latitude) for own in streets.symbols if view.metres_a_px < 2]):
+            lettering.reserve(at, 6, 6)
+        lettering.add_map(streets, most)
+        labels += tuple(lettering.labels)
+    return labels
+
+
+def borders(version: Version, box: Bounds) -> NDArray[np.object_]:
+    """The borders of the areas in `box`, as lines. If too many, they are simplified, and the shortest are left out."""
+    if not (areas := layers.areas(version)):
+        return np.array([], dtype=object)
+    shapes = areas.shapes[shapely.intersects(shapely.envelope(areas.shapes), shapely.box(*box))]
+    lines = shapely.get_parts(shapely.clip_by_rect(shapely.get_rings(shapely.get_parts(shapes)), *box))
+    span = max(box[2] - box[0], box[3] - box[1])
+    for tolerance in (_METRE / 2, span / 8000, span / 2000):
+        simple = shapely.simplify(lines, tolerance)
+        if shapely.get_num_coordinates(simple).sum() <= _AREA_CORNERS:
             return simple
     simple = simple[np.argsort(-shapely.length(simple), kind="stable")]
-    return simple[np.cumsum(shapely.get_num_coordinates(simple)) <= most]
-
-
-def _feature(shape: shapely.Geometry | None) -> dict[str, Any] | None:
-    if shape is None or shape.is_empty:
-        return None
-    geometry = json.loads(shapely.to_geojson(shape), parse_float=lambda text: round(float(text), 5))
-    return {"type": "FeatureCollection", "features": [{"type": "Feature", "properties": {}, "geometry": geometry}]}
+    return simple[np.cumsum(shapely.get_num_coordinates(simple)) <= _AREA_CORNERS]

@@ -3,8 +3,12 @@
 from dataclasses import dataclass, field
 
 from blackspot.geo.boxes import Bounds
+from blackspot.geo.mercator import View
+from blackspot.layers.street_map import StreetMap
 
 Line = tuple[tuple[float, float], ...]
+KEY_MM, LOCATOR_MM = 9, 23
+PX_A_MM = 5.4  # the streets and names of a printed map are chosen as for a screen this fine
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,8 @@ class Heat:
 class Map:
     """A map that marks no single crash. `outline` is a site's, `markers` number sites, and `names` name places.
 
-    `traces` is a PNG and its bounds, which stand in for the roads where there is no layer of them.
+    `traces` is a PNG and its bounds, which stand in for the roads where there is no layer of them. A `locator` is a
+    small map of the district, drawn in a corner. `credit` is that of the streets.
     """
 
     alt: str
@@ -67,11 +72,19 @@ class Map:
     size_mm: tuple[int, int]
     heat: Heat | None = None
     borders: tuple[Line, ...] = field(default=(), repr=False)
-    roads: tuple[Line, ...] = field(default=(), repr=False)
+    streets: StreetMap | None = field(default=None, repr=False)
     outline: tuple[Line, ...] = field(default=(), repr=False)
     names: tuple[Label, ...] = ()
     markers: tuple[Label, ...] = ()
     traces: tuple[bytes, Bounds] | None = field(default=None, repr=False)
+    locator: "Map | None" = field(default=None, repr=False)
+    credit: str = ""
+
+    @property
+    def view(self) -> View:
+        """What the paper shows above the key: the frame, and more on two sides."""
+        width, height = self.size_mm
+        return View.fitting(self.frame, (width * PX_A_MM, (height - KEY_MM) * PX_A_MM))
 
 
 Figure = Columns | Week | Map

@@ -21,7 +21,7 @@ _NEAR = 0.1  # of the map
 _CELLS_ACROSS, _PLACES_A_ROAD = 6, 4
 
 
-def place_names(version: Version, frame: Bounds) -> tuple[Label, ...]:
+def place_names(version: Version, frame: Bounds, *, roads: bool = True) -> tuple[Label, ...]:
     """Labels for areas and roads, most important first. A road has several, of which the first to fit is drawn."""
     names: list[Label] = []
     if areas := layers.areas(version):
@@ -34,7 +34,8 @@ def place_names(version: Version, frame: Bounds) -> tuple[Label, ...]:
         near = places[np.hypot(*(places - np.median(places, axis=0)).T) <= _NEAR * size.max()]
         if may_be_told(len(near)) and 2 * len(near) > len(places):  # else several places share the name
             names.append(_label(name, near))
-    for name, places in _commonest(crashes, "road_name", _ROADS_AMONG_AREAS if areas else _MOST_OWN_NAMES):
+    most_roads = _ROADS_AMONG_AREAS if areas else _MOST_OWN_NAMES
+    for name, places in _commonest(crashes, "road_name", most_roads) if roads else ():
         cells = ((places - corner) / size * _CELLS_ACROSS).astype(int) @ (1, _CELLS_ACROSS + 1)
         groups = [own for cell in np.unique(cells) if may_be_told(len(own := places[cells == cell]))]
         # Roads meet in the middle, where a name could be any road's.

@@ -12,15 +12,15 @@ from PIL import Image
 from blackspot.charts.heat import Scale, figure_text, heat_png
 from blackspot.geo.boxes import Bounds, box_around, padded, sides_m
 from blackspot.geo.distance import degree_lengths_m
-from blackspot.layers.backdrop import outlines
+from blackspot.layers.backdrop import borders
+from blackspot.layers.street_map import street_map
 from blackspot.records.selection import Selection
 from blackspot.records.version import Version
-from blackspot.report.figures import Heat, Label, Line, Map
+from blackspot.report.figures import KEY_MM, LOCATOR_MM, Heat, Label, Line, Map
 from blackspot.report.map_names import place_names
 from blackspot.sites import geometry
 from blackspot.sites.site import Part
-from blackspot.store.counts import total
-from blackspot.store.queries.cells import bounds, by_place_only, inside
+from blackspot.store.queries.cells import bounds, by_place_only
 from blackspot.store.results import always_cached
 from blackspot.workflows.heat.panels import COUNT, Look, densest, heat_maps
 from blackspot.workflows.heat.sizes import SIZES_M, smoothings
@@ -30,9 +30,10 @@ from blackspot.workflows.heat.styles import Smooth
 TRACES = "Grey is all crashes on record, smoothed more widely."
 _ENOUGH_OF_ALL, _ENOUGH_AT_A_SITE = 0.75, 0.4  # of the heat; if less may be shown, it is smoothed more widely
 _PIXELS_ACROSS = 900
-_ENOUGH_AROUND, _FURTHER = 40, 4  # with fewer crashes and no roads to draw, a site's map reaches further
+_MOST_CORNERS, _COVERED = 30_000, 0.6  # where streets cover this share of a map, crashes need not trace them
 _CROWD, _CROWDED_WITHIN = 4, (0.03, 0.12)  # so many numbers within such a share of the map get a close-up
-_AROUND_A_SITE_M, _SITE_SMOOTHINGS_M = 700, (40, 80, 160)
+_LEAST_REACH_M, _SITE_SMOOTHINGS_M = 700, (20, 40, 80)
+_PLAN_MARGIN_M, _LEAST_PLAN_M, _LOCATOR_REACH_M = 30, 150, 1500
 _TRACES_WIDER, _TRACES_RGB = 2, (0xDD, 0xE1, 0xE6)
 _PAIRED_MM = (84, 104)
 
@@ -117,53 +118,62 @@ def numbered(crashes: Selection, markers: tuple[Label, ...]) -> tuple[Map, ...]:
     if near.sum(axis=1).max(initial=0) < _CROWD:
         return (replace(whole, markers=markers),)
     crowd = near[near.sum(axis=1).argmax()]
-    reach_m = max(0.65 * np.ptp(flat[crowd], axis=0).max(), _AROUND_A_SITE_M)
+    reach_m = max(0.65 * np.ptp(flat[crowd], axis=0).max(), _LEAST_REACH_M)
     longitude, latitude = ((places[crowd].min(axis=0) + places[crowd].max(axis=0)) / 2).tolist()
     frame = box_around(longitude, latitude, float(reach_m))
     sizes = [size for size in SIZES_M if size >= reach_m / 60][:3]
     blank = Map("Close-up of the worst sites", frame, _PAIRED_MM, markers=markers)
     others = tuple(own for own, is_crowded in zip(markers, crowd, strict=True) if not is_crowded)
-    return (
-        replace(whole, size_mm=_PAIRED_MM, markers=others, outline=_lines(shapely.box(*frame))),
-        _close(blank, crashes, padded(frame, reach_m / 3), sizes, "Crashes per km²"),
-    )
+    smaller = replace(whole, size_mm=_PAIRED_MM, markers=others, outline=_lines(shapely.box(*frame)))
+    style, density = _smoothed(crashes, (Smooth(padded(frame, reach_m / 3), m) for m in sizes), _ENOUGH_AT_A_SITE)
+    heat = _heat(density, style, Scale.reaching(float(density.max())), "Crashes per km²")
+    return _with_streets(smaller, crashes.version), _with_backdrop(replace(blank, heat=heat), crashes.version, style)
 
 
 @always_cached
-def site_map(version: Version, parts: tuple[Part, ...], width_mm: int) -> Map | None:
-    """The site's outline, over the heat of all crashes on record, which traces the roads and says nothing of who."""
-    if not (frame := geometry.frame(parts, _AROUND_A_SITE_M)):
+def site_map(version: Version, parts: tuple[Part, ...], size_mm: tuple[int, int]) -> Map | None:
+    """A plan of the site at its own scale, with a locator. It is the same under any filter.
+
+    With no streets, it has the heat of all crashes on record, which traces the roads and says nothing of who.
+    """
+    if not (frame := geometry.frame(parts, _PLAN_MARGIN_M)):
         return None
-    if total(inside(Selection(version), frame)) < _ENOUGH_AROUND and "roads" not in outlines(version, frame):
-        frame = padded(frame, (_FURTHER - 1) * _AROUND_A_SITE_M)
-    wider = max(1, round(_span_m(frame) / 2500))
-    around = padded(frame, _AROUND_A_SITE_M * wider * width_mm / 55)
-    blank = Map("Map of the site and its surroundings", frame, (width_mm, 72), outline=_lines(geometry.outline(parts)))
+    frame = padded(frame, max(0, _LEAST_PLAN_M - _span_m(frame)) / 2)
+    middle, reach_m = np.reshape(frame, (2, 2)).mean(axis=0).tolist(), max(_LOCATOR_REACH_M, 2.5 * _span_m(frame))
+    district = Map("Locator", box_around(middle[0], middle[1], reach_m), (LOCATOR_MM, LOCATOR_MM + KEY_MM))
+    locator = _with_backdrop(district, version, Smooth(district.frame, round(reach_m / 40)))
+    plan = Map("Plan of the site", frame, size_mm, outline=_lines(geometry.outline(parts)), locator=locator)
+    if (drawn := _with_backdrop(plan, version, None)).streets:
+        return drawn
+    wider = max(1, round(_span_m(frame) / 600))
     sizes = [wider * size for size in _SITE_SMOOTHINGS_M]
-    return _close(blank, Selection(version), around, sizes, "All crashes on record, per km²")
-
-
-def _close(blank: Map, crashes: Selection, around: Bounds, sizes_m: Iterable[int], unit: str) -> Map:
-    style, density = _smoothed(crashes, (Smooth(around, size) for size in sizes_m), _ENOUGH_AT_A_SITE)
-    heat = _heat(density, style, Scale.reaching(float(density.max())), unit)
-    return _with_backdrop(replace(blank, heat=heat), crashes.version, style)
+    styles = (Smooth(padded(plan.view.box, sizes[-1]), size) for size in sizes)
+    style, density = _smoothed(Selection(version), styles, _ENOUGH_AT_A_SITE)
+    unit = "All crashes on record, per km²"
+    return replace(drawn, heat=_heat(density, style, Scale.reaching(float(density.max())), unit))
 
 
 def _span_m(box: Bounds) -> float:
     return max(sides_m(box, box[1]))
 
 
-def _with_backdrop(plan: Map, version: Version, style: Smooth) -> Map:
-    drawn = {
-        name: _lines(shapely.geometry.shape(layer["features"][0]["geometry"]))
-        for name, layer in outlines(version, plan.frame).items()
-    }
-    borders, roads = drawn.get("areas", ()), drawn.get("roads", ())
-    traces = None if roads else _traces(version, style)
-    return replace(plan, borders=borders, roads=roads, names=place_names(version, plan.frame), traces=traces)
+def _with_streets(plan: Map, version: Version) -> Map:
+    view = plan.view
+    streets, lines = street_map(version, view.box, view.metres_a_px, _MOST_CORNERS), borders(version, view.box)
+    credit = version.layer_credit if streets or len(lines) else ""
+    return replace(plan, streets=streets, borders=_lines(lines), credit=credit)
 
 
-def _lines(shape: shapely.Geometry) -> tuple[Line, ...]:
+def _with_backdrop(plan: Map, version: Version, style: Smooth | None) -> Map:
+    """Add streets and borders. Where streets are lacking, add the records' names, and traces if there is a `style`."""
+    plan = _with_streets(plan, version)
+    covered = plan.streets is not None and (plan.streets.cover >= _COVERED or style is None)
+    has_names = covered and plan.streets is not None and bool(plan.streets.places or style is None)
+    names = () if has_names else place_names(version, plan.frame, roads=not covered)
+    return replace(plan, names=names, traces=None if covered or style is None else _traces(version, style))
+
+
+def _lines(shape: shapely.Geometry | NDArray[np.object_]) -> tuple[Line, ...]:
     parts = shapely.get_parts(shape)
     lines = [*shapely.get_rings(parts), *parts[shapely.get_dimensions(parts) == 1]]
     return tuple(tuple(map(tuple, shapely.get_coordinates(line).tolist())) for line in lines)

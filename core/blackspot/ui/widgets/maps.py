@@ -15,7 +15,6 @@ from blackspot.charts.style import SEVERITY_COLOURS
 from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.geo.boxes import Bounds, box_around
 from blackspot.records.selection import Selection
-from blackspot.records.version import Version
 from blackspot.spots.find import Spot
 from blackspot.store.counts import total
 from blackspot.store.queries.cells import bounds, by_place_only, inside, precise, squares_meeting
@@ -23,21 +22,21 @@ from blackspot.store.queries.listing import first_records
 from blackspot.ui.state.cache import cached
 from blackspot.ui.widgets.figures import severity_legend
 
-_CREDIT = """<div style="font-size: 11px; text-align: right">
-<a href="https://openfreemap.org" target="_blank">OpenFreeMap</a>
+_CREDIT = """<a href="https://openfreemap.org" target="_blank">OpenFreeMap</a>
 <a href="https://www.openmaptiles.org/" target="_blank">© OpenMapTiles</a>
-Data from <a href="https://www.openstreetmap.org/copyright" target="_blank">OpenStreetMap</a></div>"""
+Data from <a href="https://www.openstreetmap.org/copyright" target="_blank">OpenStreetMap</a>"""
 _MOST_DOTS = 5000
 _DOT_FIELDS = ("crash_id", "date", "severity", "longitude", "latitude")
 
 
-def backdrop(selection: Selection, close_up: Bounds | None = None) -> maps.Backdrop:
+def backdrop(selection: Selection, close_up: Bounds | None = None, spots: Sequence[Spot] = ()) -> maps.Backdrop:
     """The base map and layers for a Selection. A fictional town is drawn with no base map."""
     box = cached(bounds, by_place_only(selection))
     if box is None:
         raise MissingDataError("None of the selected crashes has a location. Choose another area on the left.")
     tiles = maps.NO_TILES if selection.version.manifest.synthetic else tile_setting()
-    return maps.Backdrop(close_up or box, tiles, cached(_layers, selection.version, close_up or box))
+    markers = tuple((spot.longitude, spot.latitude) for spot in spots if spot.is_located)
+    return maps.Backdrop(close_up or box, tiles, selection.version, markers)
 
 
 def tile_setting() -> str:
@@ -49,25 +48,18 @@ def tile_setting() -> str:
     return tiles
 
 
-def _layers(version: Version, box: Bounds) -> dict[str, Any]:
-    if version.overlay is None:
-        return {}
-    from blackspot.layers import backdrop  # datasets without layers do not pay for Shapely
-
-    return backdrop.outlines(version, box)
-
-
 def show_deck(deck: pydeck.Deck, **look: Any) -> None:
-    """Show a map. All go through here, so that none lacks the base map's credit. `look` goes to Streamlit's chart.
+    """Show a map. All go through here, so that none lacks its credits. `look` goes to Streamlit's chart.
 
     The map's own credit folds away on a narrow map, and lies under the crashes, where its links cannot be reached.
     """
-    if urlsplit(deck.map_style).netloc != urlsplit(maps.PUBLIC_STYLE).netloc:
+    is_public = urlsplit(deck.map_style).netloc == urlsplit(maps.PUBLIC_STYLE).netloc
+    if not (credits := " · ".join(filter(None, (_CREDIT * is_public, deck.description)))):
         st.pydeck_chart(deck, **look)
         return
     with st.container(gap=None):
         st.pydeck_chart(deck, **look)
-        st.html(_CREDIT)
+        st.html(f'<div style="font-size: 11px; text-align: right">{credits}</div>')
 
 
 def draw_map(
@@ -77,10 +69,14 @@ def draw_map(
     *,
     size_px: tuple[int, int],
     close_up: Bounds | None = None,
+    spots: Sequence[Spot] = (),
     on_click: Callable[[dict[str, list[dict[str, Any]]]], None] | None = None,
 ) -> None:
-    """Draw a map, keeping the user's zoom until the frame changes. `on_click` gets the clicked objects by layer."""
-    base_map = backdrop(selection, close_up)
+    """Draw a map, keeping the user's zoom until the frame changes. `on_click` gets the clicked objects by layer.
+
+    Names keep clear of the markers of `spots`, and zooming in on the first of them shows all its streets.
+    """
+    base_map = backdrop(selection, close_up, spots)
     key = f"map:{alt}:{base_map.bounds}"
     selecting: dict[str, Any] = (
         {"on_select": lambda: on_click(st.session_state[key].selection.objects)} if on_click else {}

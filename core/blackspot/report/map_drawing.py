@@ -1,0 +1,232 @@
+"""Drawing a Map on paper that is measured in millimetres."""
+
+import io
+import math
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import shapely
+from matplotlib.axes import Axes
+from matplotlib.font_manager import findfont, get_font
+from matplotlib.patches import Circle, PathPatch, Polygon, Rectangle
+from matplotlib.path import Path
+from numpy.typing import ArrayLike, NDArray
+from PIL import Image
+
+from blackspot.charts.style import BLUE, GREY, INK, LABEL_COLOURS, PALE, PAPER, SYMBOLS
+from blackspot.geo.boxes import Bounds
+from blackspot.geo.mercator import View
+from blackspot.layers.map_labels import Lettering, text_px
+from blackspot.layers.street_map import CASED_UNTIL_M, GRADES, Landmark, StreetMap
+from blackspot.report.figures import KEY_MM, LOCATOR_MM, PX_A_MM, Line, Map
+from blackspot.report.pen import SOFT, boxes, haloed, write
+from blackspot.workflows.heat.styles import metres
+
+_POINTS_A_MM = 72 / 25.4
+_MARKER_MM, _NAME_POINTS, _MM2_A_NAME = 2.3, 5.3, 190
+
+
+class Sheet:
+    """A view of the ground, on a rectangle of the paper. What is drawn through it is cut off at its edges."""
+
+    def __init__(self, paper: Axes, view: View, corner: tuple[float, float], above: int = 0) -> None:
+        self.paper, self.view, self.corner, self.above = paper, view, np.array(corner), above
+        self.size = np.divide(view.size, PX_A_MM)
+        self.lettering = Lettering(view, _can_be_drawn)
+        look: dict[str, Any] = {"facecolor": PAPER, "edgecolor": GREY if above else PALE, "linewidth": 0.6}
+        self._edge = paper.add_artist(Rectangle(corner, *self.size, zorder=above, **look))
+
+    def placed(self, places: ArrayLike) -> NDArray:
+        """Longitudes and latitudes as millimetres on the paper."""
+        return self.view.pixels(places) / PX_A_MM + self.corner
+
+    def reserve(self, at: ArrayLike, width: float, height: float) -> None:
+        """Keep names off a rectangle around a point of the paper."""
+        self.lettering.reserve((at - self.corner) * PX_A_MM, width * PX_A_MM, height * PX_A_MM)
+
+    def image(self, png: bytes, bounds: Bounds, order: float, opacity: float = 1) -> None:
+        picture, extent = Image.open(io.BytesIO(png)).convert("RGBA"), tuple(self.placed(bounds).T.ravel())
+        look: dict[str, Any] = {"interpolation": "none", "aspect": "auto", "zorder": self.above + order}
+        self._clip(self.paper.imshow(picture, extent=extent, alpha=opacity, **look))
+
+    def stroke(self, lines: NDArray[np.object_], colour: str, points: float, order: float, **look: Any) -> None:
+        """Draw lines as one path. Its corners are rounded to a tenth of a point, which halves the size of the SVG."""
+        corners, owner = shapely.get_coordinates(lines, return_index=True)
+        top = (0, self.paper.get_ylim()[1])
+        rounded = ((self.placed(corners) - top) * _POINTS_A_MM).round(1) / _POINTS_A_MM + top
+        path = Path(rounded, np.where(np.diff(owner, prepend=-1), Path.MOVETO, Path.LINETO))
+        look = {"capstyle": "round", "joinstyle": "round", "zorder": self.above + order} | look
+        self._clip(self.paper.add_artist(PathPatch(path, fill=False, edgecolor=colour, linewidth=points, **look)))
+
+    def _clip(self, artist: Any) -> None:
+        artist.set_clip_path(self._edge)
+
+
+def draw_map(paper: Axes, plan: Map) -> Sheet:
+    """Draw a map, with its key beneath it. Further marks can be drawn through the Sheet that is returned."""
+    sheet = Sheet(paper, plan.view, (0, KEY_MM))
+    _ground(sheet, plan)
+    if not plan.streets:
+        _graticule(sheet)
+    if plan.heat:
+        sheet.image(plan.heat.png, plan.heat.bounds, 3.5 if plan.streets else 2, 0.9 if plan.streets else 1)
+        write(paper, 0, 6.2, plan.heat.unit, ha="left")
+        step = min(16, sheet.size[0] / len(plan.heat.legend))
+        for i, (value, colour) in enumerate(plan.heat.legend):
+            boxes(paper, [(i * step, 1, 3.4, 2.6)], colour)
+            write(paper, i * step + 4.2, 2.3, value, ha="left", size=6.5)
+    if plan.outline:
+        sheet.stroke(_shapes(plan.outline), "white", 2.4, 4, alpha=0.8)
+        sheet.stroke(_shapes(plan.outline), BLUE, 1.2, 4)
+    _furniture(sheet, plan.credit)
+    if plan.locator:
+        _locator(sheet, plan, plan.locator)
+    _markers(sheet, plan)
+    _symbols(sheet, plan.streets.symbols if plan.streets else (), keyed=not plan.heat)
+    _names(sheet, plan)
+    return sheet
+
+
+def _shapes(lines: tuple[Line, ...]) -> NDArray[np.object_]:
+    return np.array([shapely.LineString(line) for line in lines], dtype=object)
+
+
+def _ground(sheet: Sheet, plan: Map) -> None:
+    if plan.traces:
+        sheet.image(*plan.traces, 0.5, 0.6 if plan.streets else 1)
+    if plan.borders:
+        sheet.stroke(_shapes(plan.borders), "#B4BBC3", 0.4, 1, linestyle=(0, (5, 3)) if plan.streets else "-")
+    if plan.streets:
+        _streets(sheet, plan.streets)
+
+
+def _streets(sheet: Sheet, streets: StreetMap) -> None:
+    """Level by level, all the casings and then all the fills, so that streets join and a bridge passes over."""
+    points_a_px, metres_a_px = _POINTS_A_MM / PX_A_MM, sheet.view.metres_a_px
+    for own in streets.strokes:
+        grade, order = GRADES[own.grade], 3 + own.level / 5
+        if metres_a_px > CASED_UNTIL_M:
+            sheet.stroke(own.lines, grade.casing, 1.1 * grade.least_px * points_a_px, order)
+            continue
+        points = max(grade.width_m / metres_a_px, 3 * grade.least_px) * points_a_px
+        look: dict[str, Any] = {"capstyle": "butt"} if own.level else {}
+        look |= {"linestyle": (0, (2.5 / points, 1.5 / points))} if own.level < 0 else {}
+        colour, edges = (SOFT, 1.5) if own.level > 0 else (grade.casing, 0.8)
+        sheet.stroke(own.lines, colour, points + edges, order, **look)
+        sheet.stroke(own.lines, PAPER if own.level < 0 else grade.fill, points, order + 0.1)
+
+
+def _symbols(sheet: Sheet, symbols: tuple[Landmark, ...], *, keyed: bool) -> None:
+    def mark(kind: str, points: NDArray) -> None:
+        _, marker, colour = SYMBOLS[kind]
+        size = 2.3 if kind == "crossing" else 3.8
+        sheet.paper.plot(*points.T, marker, color=colour, markersize=size, mec="white", mew=0.35, zorder=4.2)
+
+    x = 1.0
+    for kind, (title, *_) in SYMBOLS.items():
+        points = sheet.placed([(own.longitude, own.latitude) for own in symbols if own.kind == kind])
+        if keyed and len(points):
+            mark(kind, np.vstack([points, (x, 6.2)]))
+            write(sheet.paper, x + 1.8, 6.2, title, ha="left", size=6)
+            x += 6 + 1.15 * len(title)
+            for at in points:
+                sheet.reserve(at, 0.6, 0.6)
+
+
+def _names(sheet: Sheet, plan: Map) -> None:
+    lettering, most = sheet.lettering, max(3, round(sheet.size.prod() / _MM2_A_NAME))
+    others = [Landmark("place", own.text, own.longitude, own.latitude) for own in plan.names]
+    if plan.streets:
+        lettering.add_map(plan.streets, most)
+    lettering.add_places(others, most + len(others) * (not sheet.above), (0,))
+    for own in lettering.labels:
+        [(x, y)] = sheet.placed((own.longitude, own.latitude))
+        look = {"color": LABEL_COLOURS[own.kind], "rotation": own.angle, "zorder": sheet.above + 4.5}
+        haloed(sheet.paper, x, y, own.text, size=_NAME_POINTS, **look)
+
+
+def _locator(sheet: Sheet, plan: Map, locator: Map) -> None:
+    """A small map of the district, in the corner furthest from the site, with the plan's own frame on it."""
+    site = sheet.placed([corner for line in plan.outline for corner in line] or plan.frame)
+    right, top = sheet.corner + sheet.size - LOCATOR_MM
+    corners = np.array([(right, top), (0, top)])
+    room = [abs(site - corner - LOCATOR_MM / 2).max(axis=1).min().round() for corner in corners]
+    x, y = corners[np.argmax(room)]
+    inset = Sheet(sheet.paper, locator.view, (x, y), above=10)
+    sheet.reserve(inset.corner + inset.size / 2, *inset.size + 1)
+    _ground(inset, locator)
+    inset.stroke(np.array([shapely.box(*plan.view.box).exterior]), BLUE, 1.1, 5, joinstyle="miter")
+    inset.reserve(inset.corner + inset.size / 2, *np.ptp(inset.placed(plan.view.box), axis=0))
+    across = f"{metres(round(locator.view.metres_a_px * locator.view.size[0], -2))} across"
+    haloed(sheet.paper, x + LOCATOR_MM / 2, y + 1.3, across, size=4.5, zorder=16)
+    inset.reserve((x + LOCATOR_MM / 2, y + 1.3), 12, 1.5)
+    _names(inset, locator)
+
+
+@lru_cache(maxsize=4096)
+def _can_be_drawn(text: str) -> bool:
+    """Whether the font has every letter of the text. Those that it lacks would print as boxes."""
+    font = get_font(findfont("DejaVu Sans"))
+    return all(font.get_char_index(ord(c)) for c in text)
+
+
+def _round_below(most: float) -> float:
+    unit = 10 ** math.floor(math.log10(most))
+    return max(times * unit for times in (1, 2, 5) if times * unit <= most)
+
+
+def _graticule(sheet: Sheet) -> None:
+    """Latitudes and longitudes, by which a reader with no base map can find the place on another."""
+    (width, height), middle = sheet.corner + sheet.size, np.reshape(sheet.view.box, (2, 2)).mean(axis=0)
+    mm_a_degree = (sheet.placed(middle + 1e-4) - sheet.placed(middle))[0] / 1e-4
+    for axis, (low, high), sides in ((0, (7, width - 12), "EW"), (1, (KEY_MM + 8, height - 7), "NS")):
+        step = _round_below(max(45, width / 3) / mm_a_degree[axis])
+        places = np.tile(middle, (13, 1))
+        places[:, axis] = (round(middle[axis] / step) + np.arange(-6, 7)) * step
+        places = places[abs(places[:, 1]) < 85]
+        for degrees, at in zip(places[:, axis], sheet.placed(places)[:, axis], strict=True):
+            if low < at < high:
+                text = f"{abs(degrees):.{max(0, -math.floor(math.log10(step)))}f}°{sides[int(degrees < 0)]}"
+                line = ((0, width), (at, at)) if axis else ((at, at), (KEY_MM, height))
+                sheet.paper.plot(*line, color="#C9CED4", linewidth=0.25, zorder=1)
+                x, y = (width - 0.6, at + 1.3) if axis else (at, height - 1.6)
+                write(sheet.paper, x, y, text, size=5, ha="right" if axis else "center", zorder=4.5)
+                sheet.reserve((x - 5 * axis, y), 10, 2)
+
+
+def _markers(sheet: Sheet, plan: Map) -> None:
+    """Each number stands clear of the others and of every site, with a line to its own."""
+    places = sheet.placed([(own.longitude, own.latitude) for own in plan.markers])
+    middle, paper = sheet.corner + sheet.size / 2, sheet.paper
+    seen = np.flatnonzero((abs(places - middle) < sheet.size / 2 - 1).all(axis=1))
+    taken = list(places[seen])
+    turns = np.exp(1j * (np.pi / 4 + np.arange(12) * np.pi / 6))
+    offsets = np.concatenate([reach * np.column_stack([turns.real, turns.imag]) for reach in (5, 9, 13, 17)])
+    for i in seen:
+        options = (at := places[i]) + offsets
+        room = np.linalg.norm(options[:, None] - np.array(taken), axis=2).min(axis=1)
+        room *= (abs(options - middle) < sheet.size / 2 - _MARKER_MM).all(axis=1)
+        taken.append(beside := options[np.minimum(room, 2.1 * _MARKER_MM).argmax()])
+        paper.plot(*zip(at, beside, strict=True), color=INK, linewidth=0.5, marker="o", markersize=1.6, zorder=5)
+        paper.add_artist(Circle(tuple(beside), _MARKER_MM, facecolor=INK, edgecolor="white", linewidth=0.6, zorder=6))
+        write(paper, beside[0], beside[1] + 0.1, plan.markers[i].text, color="white", weight="bold", size=6.5, zorder=7)
+        sheet.reserve(beside, 2 * _MARKER_MM, 2 * _MARKER_MM)
+        sheet.reserve((at + beside) / 2, *abs(at - beside) + 1)
+
+
+def _furniture(sheet: Sheet, credit: str) -> None:
+    """The north arrow, the scale bar and the credit, along the foot of the map."""
+    paper, metres_a_mm, floor = sheet.paper, sheet.view.metres_a_px * PX_A_MM, KEY_MM + 2
+    length_m = _round_below(metres_a_mm * sheet.size[0] / 4)
+    end = 7 + length_m / metres_a_mm
+    paper.add_artist(Rectangle((1, floor - 1), end + 0.5, 7.2, facecolor="white", alpha=0.8, linewidth=0, zorder=7.5))
+    paper.add_artist(Polygon([(2.2, floor), (3.4, floor + 3.4), (4.6, floor), (3.4, floor + 0.9)], fc=INK, zorder=8))
+    write(paper, 3.4, floor + 4.7, "N", color=INK, size=6, zorder=8)
+    paper.plot([7, 7, end, end], [floor + 1, floor, floor, floor + 1], color=INK, linewidth=0.8, zorder=8)
+    write(paper, (7 + end) / 2, floor + 2.4, metres(length_m), color=INK, size=6.5, zorder=8)
+    sheet.reserve((1 + end / 2, floor + 2.6), end + 1, 7.2)
+    if credit:
+        haloed(paper, sheet.size[0] - 0.8, KEY_MM + 1.4, credit, size=4.5, ha="right", zorder=8)
+        wide = text_px(credit) / PX_A_MM * 4.5 / _NAME_POINTS
+        sheet.reserve((sheet.size[0] - wide / 2, KEY_MM + 1.4), wide + 1, 2)
