@@ -1,6 +1,5 @@
 """A million crashes snapped to 50,000 road links, beside Shapely's nearest-neighbour query on a projected plane."""
 
-import json
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -14,9 +13,9 @@ import shapely
 from pyproj import Transformer
 
 from benchmarks.timing import empty_workspace, print_table
+from blackspot.charts.maps import Backdrop, deck
 from blackspot.ingest.importer import import_files
 from blackspot.layers.adding import add_layers
-from blackspot.layers.backdrop import outlines
 from blackspot.layers.matching import match_links
 from blackspot.layers.source import no_text
 from blackspot.store.queries import layers
@@ -50,7 +49,9 @@ def run(data: Path | None) -> None:
             lambda: match_links(roads, longitude, latitude, names=none, classes=none, tolerance_m=TOLERANCE_M),
         )
         box = (longitude.min(), latitude.min(), longitude.max(), latitude.max())
-        drawn = timed("Blackspot: the backdrop, once for each frame", lambda: outlines(version, box))
+        drawn = timed(
+            "Blackspot: the backdrop, once for each frame", lambda: deck(Backdrop(box, "off", version), [], (800, 500))
+        )
     point, line = timed(
         "Shapely's `query_nearest`: the nearest link alone",
         lambda: shapely.STRtree(lines).query_nearest(shapely.points(places), TOLERANCE_M, all_matches=False),
@@ -66,7 +67,7 @@ def run(data: Path | None) -> None:
     wrong = (np.abs(apart[0] - apart[1]) > 0.05).sum()
     print(f"\nA link over 5 cm further away than Shapely's: {wrong:,}.", end=" ")
     print(f"Matched by only one of the two: {((ours.link < 0) != (theirs < 0)).sum():,}.", end=" ")
-    print(f"The backdrop is {len(json.dumps(drawn, separators=(',', ':'))) / 1000:.0f} kB.")
+    print(f"The backdrop is {len(drawn.to_json()) / 1000:.0f} kB.")
 
 
 def _city(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

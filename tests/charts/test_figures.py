@@ -58,7 +58,7 @@ def test_the_grid_leaves_out_what_is_unknown():
 
 
 def deck(tiles, bounds=(-2, 53, -1, 54)):
-    return json.loads(maps.deck(maps.Backdrop(bounds, tiles, {}), [], (512, 2000)).to_json())
+    return json.loads(maps.deck(maps.Backdrop(bounds, tiles), [], (512, 2000)).to_json())
 
 
 def test_base_maps():

@@ -1,4 +1,3 @@
-import json
 import os
 
 import numpy as np
@@ -7,11 +6,11 @@ import pyogrio
 import pytest
 import shapely
 
+from blackspot.charts.maps import Backdrop, deck
 from blackspot.ingest import revise
 from blackspot.ingest.importer import Options, cleaning_of, import_files, profile_of
 from blackspot.layers import report
 from blackspot.layers.adding import add_layers, remove_layers
-from blackspot.layers.backdrop import outlines
 from blackspot.layers.overlay import findings
 from blackspot.quality.compare import compare
 from blackspot.quality.suspects import likely_duplicates
@@ -182,7 +181,7 @@ def test_a_large_network_is_drawn_within_600_kb(workspace, dataset, tmp_path):
     pyogrio.write_arrow(shapes, path, geometry_name="shape", geometry_type="LineString", crs="EPSG:4326")
     version = add_layers(workspace, dataset([{"longitude": -121.5, "latitude": -33.8}]).version.dataset, [path])
     sizes = [
-        len(json.dumps(outlines(version, (-121.5 - d, -33.8 - d, -121.5 + d, -33.8 + d)), separators=(",", ":")))
+        len(deck(Backdrop((-121.5 - d, -33.8 - d, -121.5 + d, -33.8 + d), "off", version), [], (800, 500)).to_json())
         for d in (0.1, 0.001)
     ]
     assert 200_000 < sizes[0] < 600_000 and sizes[1] < 200_000

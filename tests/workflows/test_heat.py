@@ -49,7 +49,7 @@ def squared(dataset):
 
 
 def drawn(panel):
-    return json.loads(maps.deck(maps.Backdrop((0, 0, 1, 1), "public", {}), panel.layers, (9, 9)).to_json())["layers"]
+    return json.loads(maps.deck(maps.Backdrop((0, 0, 1, 1), "public"), panel.layers, (9, 9)).to_json())["layers"]
 
 
 def test_heat_is_a_gaussian_density_that_peaks_on_the_junction(junctions):
@@ -164,7 +164,7 @@ def test_the_finest_map_of_great_britain_leaves_room_for_roads_within_2_mb(gb_20
     [panel] = heat_maps((gb_2015,), Look(style, SeverityWeights(), size_m=sizes and sizes.offered[0])).panels
     layers = [maps.faint_crashes(cells(gb_2015, 12_000)), *panel.layers]
     assert panel.tally.mapped == 140_029
-    assert len(maps.deck(maps.Backdrop((0, 0, 1, 1), "off", {}), layers, (9, 9)).to_json()) < 1_400_000
+    assert len(maps.deck(maps.Backdrop((0, 0, 1, 1), "off"), layers, (9, 9)).to_json()) < 1_400_000
 
 
 def test_the_second_selection_has_its_own_conditions_and_shares_the_rest(demo):

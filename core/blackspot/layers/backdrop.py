@@ -37,7 +37,7 @@ class Ground:
 
 @always_cached
 def ground(version: Version, view: View, focus: tuple[float, float] | None = None) -> Ground:
-    """The backdrop of a view, with some margin. It is in full detail around `focus`, or all over if it is a close-up."""
+    """The backdrop of a view, with some margin. It is in full detail around `focus`, or all over in a close-up."""
     if focus is None or view.metres_a_px <= CASED_UNTIL_M:
         return _whole(version, view)
     whole, box = _whole(version, view), box_around(*focus, _AROUND_FOCUS_M)

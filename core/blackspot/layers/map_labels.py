@@ -118,7 +118,7 @@ class Lettering:
 
 
 def _straight_runs(lines: NDArray[np.object_], needed: NDArray) -> tuple[list[int], NDArray, list[float]]:
-    """Where each line is straight for long enough to carry its name, from its middle outwards: line, pixel and angle."""
+    """Where each line is straight enough to carry its name, from its middle outwards: line, pixel and angle."""
     lengths = shapely.length(lines)
     spans = np.minimum(needed, lengths)
     tries = np.clip((lengths - spans) // _STEP_PX + 1, 1, _MOST_TRIES).astype(np.intp)

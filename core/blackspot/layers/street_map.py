@@ -27,12 +27,12 @@ class Grade:
 
 
 GRADES = (
-    Grade("#7F93B0", "#CFDAEA", 12, 1.8, np.inf),  # motorways
-    Grade("#A8946A", "#FBEBC0", 11, 1.5, np.inf),  # main roads
-    Grade("#A5A08C", "#FFF9DF", 9.5, 1.1, 400),  # secondary roads
-    Grade("#A3A9B0", "#FFFFFF", 8.5, 0.9, 120),  # through streets
-    Grade("#B9BFC6", "#FFFFFF", 6.5, 0.5, 45),  # local streets, and those of no known class
-    Grade("#CDD1D6", "#FFFFFF", 3.2, 0.3, 1.6),  # service roads and tracks
+    Grade("#7F93B0", "#CFDAEA", 9.5, 1.8, np.inf),  # motorways
+    Grade("#A8946A", "#FBEBC0", 8.5, 1.5, np.inf),  # main roads
+    Grade("#A5A08C", "#FFF9DF", 8, 1.1, 400),  # secondary roads
+    Grade("#A3A9B0", "#FFFFFF", 7.5, 0.9, 120),  # through streets
+    Grade("#AEB5BD", "#FFFFFF", 5.5, 0.5, 45),  # local streets, and those of no known class
+    Grade("#CDD1D6", "#FFFFFF", 2.8, 0.3, 1.6),  # service roads and tracks
 )
 LOCAL, SERVICE = 4, 5
 _CLASSES = {

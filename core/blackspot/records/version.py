@@ -142,6 +142,18 @@ class Version:
     def layer(self, kind: Kind) -> Layer | None:
         return next((layer for layer in self.overlay.layers if layer.kind == kind), None) if self.overlay else None
 
+    @property
+    def layer_credit(self) -> str:
+        """The credit that goes with whatever shows the map layers or their names, if they need one."""
+        layers = self.overlay.layers if self.overlay else ()
+        return "; ".join(
+            dict.fromkeys(
+                getattr(layer, "credit", "© OpenStreetMap contributors")
+                for layer in layers
+                if getattr(layer, "credit", 1)
+            )
+        )
+
     def for_outsiders(self) -> "Version":
         return replace(self, pooled=True)
 

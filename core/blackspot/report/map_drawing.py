@@ -18,7 +18,7 @@ from blackspot.charts.style import BLUE, GREY, INK, LABEL_COLOURS, PALE, PAPER, 
 from blackspot.geo.boxes import Bounds
 from blackspot.geo.mercator import View
 from blackspot.layers.map_labels import Lettering, text_px
-from blackspot.layers.street_map import CASED_UNTIL_M, GRADES, Landmark, StreetMap
+from blackspot.layers.street_map import CASED_UNTIL_M, GRADES, SERVICE, Landmark, StreetMap
 from blackspot.report.figures import KEY_MM, LOCATOR_MM, PX_A_MM, Line, Map
 from blackspot.report.pen import SOFT, boxes, haloed, write
 from blackspot.workflows.heat.styles import metres
@@ -70,7 +70,7 @@ def draw_map(paper: Axes, plan: Map) -> Sheet:
     if not plan.streets:
         _graticule(sheet)
     if plan.heat:
-        sheet.image(plan.heat.png, plan.heat.bounds, 3.5 if plan.streets else 2, 0.9 if plan.streets else 1)
+        sheet.image(plan.heat.png, plan.heat.bounds, 2)
         write(paper, 0, 6.2, plan.heat.unit, ha="left")
         step = min(16, sheet.size[0] / len(plan.heat.legend))
         for i, (value, colour) in enumerate(plan.heat.legend):
@@ -98,16 +98,17 @@ def _ground(sheet: Sheet, plan: Map) -> None:
     if plan.borders:
         sheet.stroke(_shapes(plan.borders), "#B4BBC3", 0.4, 1, linestyle=(0, (5, 3)) if plan.streets else "-")
     if plan.streets:
-        _streets(sheet, plan.streets)
+        _streets(sheet, plan.streets, over_heat=plan.heat is not None)
 
 
-def _streets(sheet: Sheet, streets: StreetMap) -> None:
+def _streets(sheet: Sheet, streets: StreetMap, *, over_heat: bool) -> None:
     """Level by level, all the casings and then all the fills, so that streets join and a bridge passes over."""
     points_a_px, metres_a_px = _POINTS_A_MM / PX_A_MM, sheet.view.metres_a_px
     for own in streets.strokes:
         grade, order = GRADES[own.grade], 3 + own.level / 5
-        if metres_a_px > CASED_UNTIL_M:
-            sheet.stroke(own.lines, grade.casing, 1.1 * grade.least_px * points_a_px, order)
+        if over_heat or metres_a_px > CASED_UNTIL_M:
+            colour, opacity = (INK, 0.3 + 0.25 * (own.grade < 3)) if over_heat else (grade.casing, 1)
+            sheet.stroke(own.lines, colour, grade.least_px * points_a_px, order, alpha=opacity)
             continue
         points = max(grade.width_m / metres_a_px, 3 * grade.least_px) * points_a_px
         look: dict[str, Any] = {"capstyle": "butt"} if own.level else {}
@@ -147,12 +148,18 @@ def _names(sheet: Sheet, plan: Map) -> None:
 
 
 def _locator(sheet: Sheet, plan: Map, locator: Map) -> None:
-    """A small map of the district, in the corner furthest from the site, with the plan's own frame on it."""
+    """A small map of the district, in the corner where it hides least, with the plan's own frame on it."""
     site = sheet.placed([corner for line in plan.outline for corner in line] or plan.frame)
     right, top = sheet.corner + sheet.size - LOCATOR_MM
-    corners = np.array([(right, top), (0, top)])
-    room = [abs(site - corner - LOCATOR_MM / 2).max(axis=1).min().round() for corner in corners]
-    x, y = corners[np.argmax(room)]
+    corners = np.array([(right, top), (0, top), (right, KEY_MM + 3)])
+    main = [own.lines for own in plan.streets.strokes if own.grade < SERVICE] if plan.streets else []
+
+    def hidden(corner: NDArray) -> tuple[bool, float]:
+        box = sheet.view.degrees((np.array([corner, corner + LOCATOR_MM]) - sheet.corner) * PX_A_MM).ravel()
+        on_site = bool((abs(site - corner - LOCATOR_MM / 2) < LOCATOR_MM / 2).all(axis=1).any())
+        return on_site, sum(shapely.length(shapely.clip_by_rect(lines, *box)).sum() for lines in main)
+
+    x, y = min(corners, key=hidden)
     inset = Sheet(sheet.paper, locator.view, (x, y), above=10)
     sheet.reserve(inset.corner + inset.size / 2, *inset.size + 1)
     _ground(inset, locator)

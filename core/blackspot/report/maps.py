@@ -33,7 +33,7 @@ _PIXELS_ACROSS = 900
 _MOST_CORNERS, _COVERED = 30_000, 0.6  # where streets cover this share of a map, crashes need not trace them
 _CROWD, _CROWDED_WITHIN = 4, (0.03, 0.12)  # so many numbers within such a share of the map get a close-up
 _LEAST_REACH_M, _SITE_SMOOTHINGS_M = 700, (20, 40, 80)
-_PLAN_MARGIN_M, _LEAST_PLAN_M, _LOCATOR_REACH_M = 30, 150, 1500
+_PLAN_MARGIN_M, _LEAST_PLAN_M, _LOCATOR_REACH_M = 45, 170, 1500
 _TRACES_WIDER, _TRACES_RGB = 2, (0xDD, 0xE1, 0xE6)
 _PAIRED_MM = (84, 104)
 
@@ -159,7 +159,8 @@ def _span_m(box: Bounds) -> float:
 
 def _with_streets(plan: Map, version: Version) -> Map:
     view = plan.view
-    streets, lines = street_map(version, view.box, view.metres_a_px, _MOST_CORNERS), borders(version, view.box)
+    metres_a_px = view.metres_a_px * (2 if plan.size_mm[0] == LOCATOR_MM else 1)  # a locator needs less detail
+    streets, lines = street_map(version, view.box, metres_a_px, _MOST_CORNERS), borders(version, view.box)
     credit = version.layer_credit if streets or len(lines) else ""
     return replace(plan, streets=streets, borders=_lines(lines), credit=credit)
 

@@ -10,7 +10,7 @@ from blackspot.phrasing.years import years_in_words
 from blackspot.quality.caveats import caveats
 from blackspot.report.document import Beside, Block, Points, Section, Table, Text, heading, note
 from blackspot.report.figures import Columns, Label, Series
-from blackspot.report.maps import TRACES, site_map
+from blackspot.report.maps import site_map
 from blackspot.report.scope import Scope
 from blackspot.sites import geometry
 from blackspot.sites.countermeasures import Prompt
@@ -20,6 +20,7 @@ from blackspot.trends.period import period, years_covered
 
 _MOST_PATTERNS, _MOST_MEASURES, _ON_A_SLIDE = 4, 4, 2
 _MOST_FEATURES, _MOST_COMPARED, _WIDE = 4, 4, 0.05
+_PLAN_HIGH_MM = 80
 _TOO_FEW = "What stands out rests on too few crashes to be told."
 _REVIEWED = {
     None: "Not reviewed by experts.",
@@ -52,7 +53,7 @@ def site_section(scope: Scope, sheet: SiteSheet, title: str, others: tuple[Label
         finding = f"{count:,} crashes {where}." if may_be_told(count) else f"Fewer than {FEWEST} crashes {where}."
     status = site.status + (f", with a scheme of {site.scheme_date}" if site.scheme_date else "")
     history = _history(sheet) if in_full else None
-    plan = site_map(scope.selection.version, site.parts, 84 if history else 174)
+    plan = site_map(scope.selection.version, site.parts, (84 if history else 174, _PLAN_HIGH_MM))
     columns: list[tuple[Block, ...]] = [(heading("Where it is"), replace(plan, markers=others))] if plan else []
     columns += [(heading(history.alt), history if plan else replace(history, size_mm=(174, 56)))] if history else []
     blocks: list[Block] = [Beside(tuple(columns))] if columns else []
@@ -60,7 +61,7 @@ def site_section(scope: Scope, sheet: SiteSheet, title: str, others: tuple[Label
     if in_full:
         features = "; ".join(own.words for own in sheet.profile.features[:_MOST_FEATURES])
         paler = f"Paler years are outside {period(scope.selection)}, or not whole." if history and history.pale else ""
-        key = "The site is outlined in blue." + f" {TRACES}" * bool(plan.traces) if plan else ""
+        key = "The site is outlined in blue, and the small map shows where the plan lies." if plan else ""
         blocks += [note(key, paler, features and f"{features}.")]
         trend = f"Crashes here: {sheet.history.sentence}" if sheet.history and sheet.history.sentence else ""
         blocks += [Text(said)] if (said := f"{trend} {sheet.overlap_sentence}".strip()) else []
@@ -96,7 +97,7 @@ def _history(sheet: SiteSheet) -> Columns | None:
     line = Series("Had it followed the crashes around it", INK, on_trend) if any(on_trend) else None
     pale = tuple(i for i, year in enumerate(years) if not (year.year in chosen and year.complete))
     title = f"Its whole history, {years_in_words([year.year for year in years])}"
-    return Columns(title, tuple(str(y.year) for y in years), tuple(bars), line, pale, (84, 72))
+    return Columns(title, tuple(str(y.year) for y in years), tuple(bars), line, pale, (84, _PLAN_HIGH_MM))
 
 
 def _patterns(scope: Scope, sheet: SiteSheet) -> list[str]:

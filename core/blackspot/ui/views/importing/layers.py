@@ -10,7 +10,6 @@ from blackspot.charts import maps
 from blackspot.errors import DecisionNeededError
 from blackspot.ingest.reading.archives import File
 from blackspot.layers import adding, report
-from blackspot.layers.backdrop import outlines
 from blackspot.layers.overlay import findings
 from blackspot.layers.reading import Features, read_features
 from blackspot.layers.source import Options, usual_headers
@@ -155,8 +154,8 @@ def _layers(workspace: Workspace, version: Version) -> None:
 def _map(version: Version) -> None:
     if not version.has("longitude") or (box := cached(bounds, Selection(version))) is None:
         return
-    if drawn := cached(outlines, version, box):
-        base_map = maps.Backdrop(box, maps.NO_TILES if version.manifest.synthetic else tile_setting(), drawn)
+    if version.layer("roads") or version.layer("areas"):
+        base_map = maps.Backdrop(box, maps.NO_TILES if version.manifest.synthetic else tile_setting(), version)
         show_deck(maps.deck(base_map, [], (420, 300)), height=300, key=f"layers:{box}", alt="The roads and areas")
 
 

@@ -89,7 +89,7 @@ def show_totals(found: Preview) -> None:
     )
     st.text("\n".join(filter(None, lines)))
     if found.cells and found.bounds and figures.centre:
-        base_map = maps.Backdrop(found.bounds, tile_setting(), {})
+        base_map = maps.Backdrop(found.bounds, tile_setting())
         show_deck(
             maps.deck(base_map, [maps.dots(found.cells)], (420, 230)),
             height=230,

@@ -46,7 +46,15 @@ def ranking(screening: Screening, patterns: Sequence[Pattern], spot: Spot) -> No
         with row.container(width=map_px):
             context = maps.faint_crashes(cached(cells, by_place_only(selection), most=12_000))
             layers = [context, *outlines(found.spots, spot), *maps.spot_markers(found.spots, spot)]
-            draw_map(selection, layers, "Map of the black spots", size_px=(map_px, 300), on_click=_marker_clicked)
+            marked = (spot, *found.spots)
+            draw_map(
+                selection,
+                layers,
+                "Map of the black spots",
+                size_px=(map_px, 300),
+                spots=marked,
+                on_click=_marker_clicked,
+            )
     with row.container(width=_ROW - _GAP - _MAP_WIDTHS[1]):
         with st.container(horizontal=True):
             download_table(rows, "black spots", details, label="Download the list")
