@@ -9,7 +9,7 @@ import pydeck
 from numpy.typing import NDArray
 
 from blackspot.charts.letters import letter_by_letter
-from blackspot.charts.style import GREY, LABEL_COLOURS, PAPER, SYMBOLS, rgba
+from blackspot.charts.style import GREY, INK, LABEL_COLOURS, PAPER, SYMBOLS, rgba
 from blackspot.geo.distance import EQUATORIAL_RADIUS_M
 from blackspot.geo.mercator import mercator
 from blackspot.layers.backdrop import Ground
@@ -20,17 +20,17 @@ _BOX_HEIGHTS_PX = (32, 72, 140, 280)
 _MARKER_PX = 13
 
 
-def ground_layers(ground: Ground, *, over_tiles: bool) -> list[pydeck.Layer]:
-    """The layers beneath a map's data. Over a base map, which has streets of its own, ours are thin lines."""
-    found = _streets(ground.streets, "streets", cased=False, thin=over_tiles)
-    if ground.close_box and not over_tiles:
+def ground_layers(ground: Ground, *, thin: bool) -> list[pydeck.Layer]:
+    """The layers beneath a map's data. Streets are `thin` dark lines where they lie over a base map or over heat."""
+    found = _streets(ground.streets, "streets", cased=False, thin=thin)
+    if ground.close_box and not thin:
         west, south, east, north = ground.close_box
         patch = [[[west, south], [east, south], [east, north], [west, north]]]
         found.append(pydeck.Layer("SolidPolygonLayer", patch, id="patch", get_polygon="-", get_fill_color=rgba(PAPER)))
     if len(ground.areas):
         found.append(_paths("areas", _flat(ground.areas), rgba(GREY, 0.4), get_width=0, width_min_pixels=1))
-    if not (over_tiles and ground.streets):
-        found += _streets(ground.close, "close streets", cased=not over_tiles, thin=over_tiles)
+    if not (thin and ground.streets):
+        found += _streets(ground.close, "close streets", cased=not thin, thin=thin)
     return found + ([_symbols(ground.close)] if ground.close and ground.close.symbols else [])
 
 
@@ -50,9 +50,10 @@ def _streets(streets: StreetMap | None, name: str, *, cased: bool, thin: bool) -
     for own in streets.strokes if streets else ():
         grade, paths, key = GRADES[own.grade], _flat(own.lines), f"{name} {own.grade} {own.level}"
         colour = rgba("#56606B" if own.level > 0 and cased else grade.casing, 0.4 if own.level < 0 else 1)
+        colour = rgba(INK, 0.25 + 0.2 * (own.grade < 3)) if thin else colour
         look = {
             "width_min_pixels": grade.least_px,
-            "width_max_pixels": 40 if cased else 1 if thin else 3 * grade.least_px,
+            "width_max_pixels": 40 if cased else grade.least_px * (1 if thin else 4),
         }
         casing = _paths(key, paths, colour, get_width=grade.width_m + 1.5, cap_rounded=own.level == 0, **look)
         drawn.append((own.level, 0, casing))
@@ -98,10 +99,10 @@ def name_layers(ground: Ground, markers: Sequence[tuple[float, float]]) -> list[
             continue
         high_px = 1.15 * text_px(own.text) * abs(math.sin(math.radians(own.angle))) + 2 * LETTER_PX
         box_px = next((px for px in _BOX_HEIGHTS_PX if px >= high_px), _BOX_HEIGHTS_PX[-1])
-        box_m = 1.12 * box_px * EQUATORIAL_RADIUS_M * math.cos(math.radians(own.latitude)) / scale
+        slack = 1.7 if scale == ground.labels[0].scale else 1.12  # at first sight, names near the edge show too
+        box_m = slack * box_px * EQUATORIAL_RADIUS_M * math.cos(math.radians(own.latitude)) / scale
         row = {"p": [round(own.longitude, 5), round(own.latitude, 5)], "t": text, "a": own.angle, "h": round(box_m)}
         rows.setdefault((box_px, LABEL_COLOURS[own.kind]), []).append(row)
-    letters = sorted({letter for own in rows.values() for row in own for letter in row["t"]})
     return [
         pydeck.Layer(
             "TextLayer",
@@ -114,7 +115,7 @@ def name_layers(ground: Ground, markers: Sequence[tuple[float, float]]) -> list[
             get_color=rgba(colour),
             get_content_box="[0, -h / 2, -1, h]",
             content_cutoff_pixels=[0, box_px],
-            character_set=letters,
+            character_set="'auto'",
             font_family="'sans-serif'",
             font_settings={"sdf": True, "fontSize": 40, "buffer": 8, "radius": 14, "smoothing": 0.2},
             outline_width=7,

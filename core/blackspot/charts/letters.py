@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import cache, lru_cache
+from itertools import pairwise
 
 _FROM_THE_RIGHT = re.compile(r"[\u0590-\u06ff]")
 _RUNS = re.compile(r"[0-9A-Za-z\u0660-\u0669\u06f0-\u06f9]+(?:[ ./-][0-9A-Za-z]+)*|.")
@@ -24,7 +25,7 @@ def letter_by_letter(name: str) -> str:
 def _joined(text: str) -> str:
     """Each Arabic letter in the form that its neighbours call for."""
     forms = _forms()
-    joins = [(a, "<initial>") in forms and (b, "<final>") in forms for a, b in zip(text, text[1:], strict=False)]
+    joins = [(a, "<initial>") in forms and (b, "<final>") in forms for a, b in pairwise(text)]
     kinds = {(True, True): "<medial>", (True, False): "<final>", (False, True): "<initial>"}
     sides = zip([False, *joins], [*joins, False], strict=True)
     return "".join(forms.get((letter, kinds.get(side, "")), letter) for letter, side in zip(text, sides, strict=False))

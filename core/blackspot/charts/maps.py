@@ -62,7 +62,9 @@ def deck(
         found, over_tiles = ground(version, shown, *backdrop.markers[:1]), backdrop.tiles != NO_TILES
         names = [] if over_tiles else cached(name_layers, found, backdrop.markers[:_MARKERS_KEPT_CLEAR])
         washes = next((i for i, layer in enumerate(drawn) if getattr(layer, "pickable", False)), len(drawn))
-        drawn = [*cached(ground_layers, found, over_tiles=over_tiles), *drawn[:washes], *names, *drawn[washes:]]
+        heat = max((i + 1 for i, layer in enumerate(drawn[:washes]) if layer.type == "BitmapLayer"), default=0)
+        streets = cached(ground_layers, found, thin=over_tiles or heat > 0)
+        drawn = [*drawn[:heat], *streets, *drawn[heat:washes], *names, *drawn[washes:]]
         credit = html.escape(version.layer_credit)
     return _CompactDeck(
         [*([_paper()] if backdrop.tiles == NO_TILES else []), *drawn],

@@ -10,14 +10,19 @@ from blackspot.geo.boxes import Bounds, box_around
 from blackspot.geo.mercator import View
 from blackspot.layers.map_labels import Lettering, MapLabel
 from blackspot.layers.street_map import CASED_UNTIL_M, StreetMap, street_map
+from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.store.queries import layers
+from blackspot.store.queries.arrays import coordinates
+from blackspot.store.queries.cells import inside
 from blackspot.store.results import always_cached
 
-# A corner takes at most 23 bytes and a name about 100, so all this stays under 600 kB. Cased streets are sent twice.
-_AREA_CORNERS, _STREET_CORNERS, _CLOSE_CORNERS = 4_000, 13_000, 2_500
-_NAMES_A_ZOOM = (40, 70, 140)
+# A corner takes at most 23 bytes and a name about 100, so this stays under 600 kB, or 750 kB with a focus.
+# Cased streets are sent twice.
+_AREA_CORNERS, _STREET_CORNERS, _CLOSE_CORNERS = 4_000, 17_000, 2_500
+_NAMES_A_ZOOM = (40, 90, 220)
 _AROUND_FOCUS_M, _FOCUS_METRES_A_PX = 450, (3.2, 1.6, 0.8)
+_DOT_PX = 8
 _METRE = 1e-5  # in degrees, roughly
 
 
@@ -54,21 +59,26 @@ def _whole(version: Version, view: View) -> Ground:
     around = replace(view, size=(max(side, 600 / view.metres_a_px),) * 2)
     areas = borders(version, around.box)
     streets = street_map(
-        version, around.box, view.metres_a_px / (2 if is_close else 8), _STREET_CORNERS // (1 + is_close)
+        version, around.box, view.metres_a_px / (2 if is_close else 4), _STREET_CORNERS // (1 + is_close)
     )
     if streets is None:
         return Ground(areas, None, ())
     views = [replace(view, scale=view.scale * times, size=(side * times,) * 2) for times in (1, 2, 4)]
-    labels = _lettered(streets, [view, *views[1:]] if not is_close else [view, *views[:2]], ())
-    return Ground(areas, None, labels, streets) if is_close else Ground(areas, streets, labels)
+    if not is_close:
+        return Ground(areas, streets, _lettered(streets, [view, *views[1:]], ()))
+    # A close-up shows single crashes, so names first take the room between those of all years.
+    between = Lettering(view)
+    dots = view.pixels(coordinates(inside(Selection(version), view.box))) // _DOT_PX
+    for cell in np.unique(dots, axis=0):
+        between.reserve((cell + 0.5) * _DOT_PX, _DOT_PX, _DOT_PX)
+    between.add_map(streets, _NAMES_A_ZOOM[0])
+    return Ground(areas, None, _lettered(streets, [view, *views[:2]], tuple(between.labels)), streets)
 
 
 def _lettered(streets: StreetMap, views: list[View], labels: tuple[MapLabel, ...]) -> tuple[MapLabel, ...]:
     for view, most in zip(views, _NAMES_A_ZOOM, strict=True):
         lettering = Lettering(view)
         lettering.keep(labels)
-        for at in view.pixels([(own.longitude, own.latitude) for own in streets.symbols if view.metres_a_px < 2]):
-            lettering.reserve(at, 6, 6)
         lettering.add_map(streets, most)
         labels += tuple(lettering.labels)
     return labels

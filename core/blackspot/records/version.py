@@ -146,13 +146,7 @@ class Version:
     def layer_credit(self) -> str:
         """The credit that goes with whatever shows the map layers or their names, if they need one."""
         layers = self.overlay.layers if self.overlay else ()
-        return "; ".join(
-            dict.fromkeys(
-                getattr(layer, "credit", "© OpenStreetMap contributors")
-                for layer in layers
-                if getattr(layer, "credit", 1)
-            )
-        )
+        return "; ".join(dict.fromkeys(own for layer in layers for own in layer.credit.split("; ") if own))
 
     def for_outsiders(self) -> "Version":
         return replace(self, pooled=True)
