@@ -22,7 +22,8 @@ def pack_in(page):
 
 
 def test_the_pack_holds_what_is_approved_and_no_record(workspace):
-    town = imported(workspace, [row | {"road_name": "Secret Street"} for row in rows()])
+    named = [{"road_name": "Mill Lane (B12)"}, {"road_name": "Mill Lane (B12)", "cross_street": "Secret Street"}]
+    town = imported(workspace, [row | named[number < 4] for number, row in enumerate(rows())])
     judge(workspace, town, rule(town, "slippery=yes", "ksi=yes"), "accept", "accept", wording="Wet.", comment="Remark")
     published = publish(workspace, town, Settings())
     pack = pack_in(published.files["index.html"])
@@ -31,7 +32,8 @@ def test_the_pack_holds_what_is_approved_and_no_record(workspace):
         False,
         "Wet.",
     )
-    assert {key for spot in pack["spots"] for key in spot} == {"at", "radius_m", "levels", "rules"}
+    assert {key for spot in pack["spots"] for key in spot} == {"at", "radius_m", "levels", "rules", "roads"}
+    assert {tuple(spot["roads"]) for spot in pack["spots"]} == {("Mill Lane",)}
     assert not re.search(rb"2020-|ref-\d|Secret|Reviewer|Remark", b"".join(published.files.values()))
     with zipfile.ZipFile(io.BytesIO(published.zipped())) as archive:
         assert {name: archive.read(name) for name in archive.namelist()} == published.files

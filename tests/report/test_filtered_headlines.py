@@ -72,7 +72,7 @@ def test_the_briefing_and_the_heat_map_name_one_peak(dataset):
     rows += [{"longitude": -1.56 + i * 0.008, "latitude": 53.81 + j * 0.005, "area": "Suburb"} for i, j in grid]
     crashes = dataset(rows)
     drawn = overview(crashes)
-    assert heat_maps((crashes,), Look(size_m=drawn.smoothing_m)).panels[0].peak == "around Centre"
+    assert heat_maps((crashes,), Look(size_m=drawn.smoothing_m)).panels[0].peak.startswith("around Centre (53.80")
     assert drawn.peak == heat_maps((crashes,), Look()).panels[0].peak == "around Junction"
 
 

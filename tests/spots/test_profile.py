@@ -66,9 +66,9 @@ def test_a_junction_has_two_roads_and_namesakes_say_where_they_are(dataset):
     ]
     assert [spot.name for spot in find_spots(dataset(rows)).spots] == [
         "A58 / Roundhay Road, Harehills",
-        "A58, Harehills",
-        "A58, Harehills (300 m east)",
-        "A58, Harehills (2.0 km west)",
+        "A58, Harehills (35.1700, 33.3655)",
+        "A58, Harehills (35.1700, 33.3688)",
+        "A58, Harehills (35.1700, 33.3435)",
     ]
 
 

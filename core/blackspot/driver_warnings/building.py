@@ -13,7 +13,7 @@ from blackspot.driver_warnings.levels import BAND_OF_HOUR, DAYS, hourly_rates, l
 from blackspot.driver_warnings.pack import HIGH, RAISED, Fact, Pack, PackSpot, Rule, When
 from blackspot.driver_warnings.places import WarningSpot, WarningSpots, check_place
 from blackspot.driver_warnings.settings import Settings
-from blackspot.driver_warnings.wording import LONGEST_SPOKEN, Hazard, Wording, hazard_of
+from blackspot.driver_warnings.wording import LONGEST_SPOKEN, Hazard, Wording, hazard_of, speakable
 from blackspot.errors import BlackspotError
 from blackspot.geo.distance import distance_m
 from blackspot.records.fields import UNKNOWN
@@ -21,7 +21,9 @@ from blackspot.records.selection import Selection
 from blackspot.review.claims import Claim
 from blackspot.review.evidence import records_of
 from blackspot.review.register import Standing, Status
-from blackspot.spots.extents import Crashes
+from blackspot.spots.extents import Circle, Crashes
+from blackspot.spots.names import name_shapes
+from blackspot.spots.shapes import Shape
 from blackspot.store.queries.arrays import coded_table, flags
 
 # The phone knows the weather and the sun at the centre alone.
@@ -202,6 +204,15 @@ def _spots(crashes: Selection, sites: Sequence[WarningSpot], wordings: Sequence[
     rates = hourly_rates(slots, [slots[numbers.searchsorted(site.crashes)] for site in sites])
     confirmed = np.array([any("level" in wordings[number].when for number in rules[site]) for site in sites])
     return tuple(
-        PackSpot(at=site.at, radius_m=site.radius_m, levels="".join(map(str, levels)), rules=tuple(rules[site]))
-        for site, levels in zip(sites, levels_of(rates, confirmed), strict=True)
+        PackSpot(
+            at=site.at, radius_m=site.radius_m, levels="".join(map(str, levels)), rules=tuple(rules[site]), roads=roads
+        )
+        for site, levels, roads in zip(sites, levels_of(rates, confirmed), _roads(crashes, sites), strict=True)
     )
+
+
+def _roads(crashes: Selection, sites: Sequence[WarningSpot]) -> list[tuple[str, ...]]:
+    """Each site's roads, to be spoken. The pack is public, so a rare label in the records is not among them."""
+    shapes = [Shape(Circle(*site.at, site.radius_m), 0, *site.at, site.radius_m) for site in sites]
+    found = name_shapes(crashes, shapes, [site.crashes for site in sites], public=True)
+    return [tuple(dict.fromkeys(filter(None, map(speakable, own.roads))))[:2] for own in found]

@@ -1,4 +1,4 @@
-"""The warning pack: all that a phone is told. It is plain data, and holds no crash, count, road name or reviewer."""
+"""The warning pack: all that a phone is told. It is plain data, and holds no crash, count or reviewer."""
 
 from typing import Literal
 
@@ -29,13 +29,14 @@ class Rule(Document):
 class PackSpot(Document):
     """A spot on the phone. `levels` has a digit per time band and day, from Monday; a night goes by its first day.
 
-    `rules` are positions, most specific first.
+    `rules` are positions, most specific first. `roads` are the one or two that it lies on, as they are spoken.
     """
 
     at: tuple[float, float]
     radius_m: float
     levels: str
     rules: tuple[int, ...] = ()
+    roads: tuple[str, ...] = ()
 
 
 class Pack(Document):

@@ -1,5 +1,6 @@
 """What drivers are told, from the templates in data/driver_warnings/, in each language."""
 
+import re
 import tomllib
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable
@@ -47,6 +48,11 @@ def hazard_of(column: str, value: str) -> Hazard | None:
 
 def describes_crashes(column: str) -> bool:
     return column in _hazards()
+
+
+def speakable(road: str) -> str:
+    """A road's name without what a voice would spell out: "Roundhay Road (A58)" is "Roundhay Road"."""
+    return " ".join(re.sub(r"(?<=\S) +\(.*?\)|[][(){}<>/\\|;&_]", " ", road).split())
 
 
 def read_amendments(path: Path) -> str:
@@ -148,7 +154,9 @@ def _merged(code: str, model: Texts, shipped: Texts, changes: Any) -> Texts:
             if "{}" in model[section][key] and "{}" not in text:
                 raise FileError(f"{code}.{section}.{key} must keep its {{}}, which is filled in.")
     merged = {section: shipped.get(section, {}) | changes.get(section, {}) for section in model}
-    merged["page"].setdefault("sound_check", model["page"]["sound_check"])  # wordings written for 0.1.0 lack it
+    # Wordings written for 0.1.0 lack these. Their roads are spoken with no words around them.
+    later = {"sound_check": model["page"]["sound_check"], "on_road": "{}.", "at_junction": "{}.", "and": ","}
+    merged["page"] = later | merged["page"]
     if missing := [f"{section}.{key}" for section in model for key in model[section] if key not in merged[section]]:
         raise FileError(f"The new language “{code}” lacks {len(missing)} texts, such as {missing[0]}. Give them all.")
     return merged

@@ -12,7 +12,9 @@ from blackspot.records.fields import UNKNOWN, WEEKDAYS
 from blackspot.records.selection import Condition, Selection
 from blackspot.review.claims import Place
 from blackspot.review.evidence import spot_at
-from blackspot.spots.find import find_spots
+from blackspot.spots.find import Spot, find_spots
+from blackspot.spots.names import coordinates_of, made_distinct
+from blackspot.spots.street_names import street_names
 from blackspot.stats.coded_table import CodedTable
 from blackspot.store.queries.arrays import coded_table
 
@@ -100,7 +102,7 @@ def _areas(crashes: Selection) -> tuple[NDArray[np.intp], list[PatrolSite]]:
 
 
 def _beats(crashes: Selection, table: CodedTable) -> tuple[NDArray[np.intp], list[PatrolSite]]:
-    """As `_areas`. A beat takes in many roads, so its commonest road only helps to find it.
+    """As `_areas`. A beat takes in many roads, and is named after its busiest junction near the middle.
 
     Where crashes are known only to a map square or a kilometre post, the beats are squares or stretches of road.
     """
@@ -108,8 +110,16 @@ def _beats(crashes: Selection, table: CodedTable) -> tuple[NDArray[np.intp], lis
     numbers, beats = np.full(len(table), len(found.spots)), []
     for spot in found.spots:
         numbers[np.searchsorted(table.crashes, spot.members)] = spot.rank - 1
-        name, centre = spot.name, f"{spot.latitude:.4f}, {spot.longitude:.4f}"
-        if spot.is_disc:
-            name = f"{BEAT_RADIUS_M} m around {centre}" + ("" if centre in name else f" (near {name})")
+        name = f"{BEAT_RADIUS_M} m around {_middle(crashes, spot)}" if spot.is_disc else spot.name
         beats.append(PatrolSite(name, Place.of(spot, spot.name)))
-    return numbers, beats
+    names = made_distinct([beat.name for beat in beats], [(spot.longitude, spot.latitude) for spot in found.spots])
+    return numbers, [replace(beat, name=name) for beat, name in zip(beats, names, strict=True)]
+
+
+def _middle(crashes: Selection, spot: Spot) -> str:
+    """A beat's centre: a junction or section of the streets, or else the best name that there is, with coordinates."""
+    streets, centre = street_names(crashes.version), coordinates_of(spot.longitude, spot.latitude)
+    if centre in spot.name:
+        return centre if spot.name.endswith(centre) else spot.name
+    is_on_streets = streets and streets.at(spot.longitude, spot.latitude, spot.radius_m)
+    return spot.name if is_on_streets else f"{spot.name} ({centre})"

@@ -1,6 +1,8 @@
 """The monthly bulletin: one page for the force's own use. It lists crashes, so it is never for viewers."""
 
+from collections import Counter
 from datetime import date
+from typing import Any
 
 import pandas as pd
 
@@ -15,7 +17,9 @@ from blackspot.report.figures import Columns, Series
 from blackspot.report.scope import Scope, place_name
 from blackspot.report.sections.places import screened
 from blackspot.report.sections.trend import values_of
+from blackspot.spots.names import NAMING_FIELDS, PART_FIELDS, coordinates_of
 from blackspot.spots.screening.ranking import Listing
+from blackspot.spots.street_names import StreetNames, street_names
 from blackspot.store.counts import total, worst_crashes
 from blackspot.store.queries.listing import first_records
 from blackspot.trends.monthly import Change, MonthlyFigures, monthly_figures
@@ -114,20 +118,31 @@ def _new_crashes(figures: MonthlyFigures) -> list[Section]:
     crashes = figures.crashes.during(month.year, month.year).having("month", str(month.month))
     crashes = crashes.having("severity", "fatal", "serious")
     names = ["crash_id", "date", "time", "severity", "longitude", "latitude"]
-    names += filter(version.has, ("road_name", "area", *INVOLVEMENT_FLAGS))
+    names += filter(version.has, (*NAMING_FIELDS, *PART_FIELDS, "location_precision_m", *INVOLVEMENT_FLAGS))
     records = first_records(crashes, count := total(crashes), names).to_pylist()
     records.sort(key=lambda crash: (str(crash["date"] or ""), str(crash["time"] or "")), reverse=True)
     records.sort(key=lambda crash: SEVERITIES.index(crash["severity"]))
     columns = {"Reference": 0, "When": 0, "Severity": 0, "Where": 1, "Involved": 0}
-    blocks: list[Block] = [Table.of(columns, map(_row, records[:_MOST_CRASHES])) if count else Text("There were none.")]
+    rows = (_row(crash, street_names(version)) for crash in records[:_MOST_CRASHES])
+    blocks: list[Block] = [Table.of(columns, rows) if count else Text("There were none.")]
     if count > _MOST_CRASHES:
         blocks.append(note(f"The first {_MOST_CRASHES} of {count:,}: the fatal ones, and then the latest."))
     return [Section("crashes", f"New {worst.lower()} crashes: {count:,}", _named(month), "", tuple(blocks))]
 
 
-def _row(crash: dict[str, object]) -> tuple[str, ...]:
-    place = ", ".join(str(crash[name]) for name in ("road_name", "area") if crash.get(name))
-    at = f"{crash['latitude']:.4f}, {crash['longitude']:.4f}" if crash["longitude"] is not None else ""
+def _where(crash: dict[str, Any], streets: StreetNames | None) -> str:
+    at = crash["longitude"], crash["latitude"]
+    is_exact = at[0] is not None and not crash.get("location_precision_m")
+    held = Counter(crash[name] for name in PART_FIELDS if crash.get(name))
+    if streets and is_exact and (found := streets.at(*at, 0, held)):
+        return _cut(found.name, 50)
+    roads = " / ".join(dict.fromkeys(crash[name] for name in ("road_name", "cross_street") if crash.get(name)))
+    place = ", ".join(filter(None, (roads, crash.get("neighbourhood") or crash.get("area"))))
+    position = "" if at[0] is None else coordinates_of(*at)
+    return "; ".join(filter(None, (_cut(place, 30 if position else 48), position)))
+
+
+def _row(crash: dict[str, object], streets: StreetNames | None) -> tuple[str, ...]:
     involved = [
         FIELDS[name].involved["yes"].removeprefix("a ") for name in INVOLVEMENT_FLAGS if crash.get(name) == "yes"
     ]
@@ -135,7 +150,7 @@ def _row(crash: dict[str, object]) -> tuple[str, ...]:
         _cut(str(crash["crash_id"] or ""), 20),
         f"{crash['date'] or ''} {str(crash['time'] or '')[:5]}".strip(),
         FIELDS["severity"].word(str(crash["severity"])),
-        "; ".join(filter(None, (_cut(place, 30 if at else 48), at))),
+        _where(crash, streets),
         ", ".join(involved[:2]),
     )
 

@@ -72,7 +72,14 @@ def site_rows(selection: Selection, sites: Sequence[Site]) -> list[dict[str, obj
     pairs = zip(sites, counted(selection, [site.parts for site in sites]), strict=True)
     values = (
         (
-            *(site.name, site.status, site.scheme_date, spot.crashes, spot.ksi, described(site.parts)),
+            *(
+                site.name,
+                site.status,
+                site.scheme_date,
+                spot.crashes,
+                spot.ksi,
+                described(site.parts, selection.version),
+            ),
             *(centre(site.parts) or (None, None)),
         )
         for site, spot in sorted(pairs, key=lambda pair: -pair[1].crashes)

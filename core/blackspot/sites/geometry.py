@@ -8,8 +8,10 @@ import shapely
 
 from blackspot.geo.boxes import Bounds
 from blackspot.geo.distance import SHORTEST_DEGREE_OF_LATITUDE_M, Flat
+from blackspot.records.version import Version
 from blackspot.sites.site import Part, Site
 from blackspot.spots.extents import BetweenPosts, road_code
+from blackspot.spots.street_names import street_names
 
 
 @lru_cache(maxsize=4096)
@@ -92,10 +94,15 @@ def site_at(part: Part, sites: Sequence[Site]) -> Site | None:
     return next(iter(exact or (s for s in sites if any(map(is_near, s.parts)))), None)
 
 
-def described(parts: tuple[Part, ...]) -> str:
-    """Where a site is, in words that complete "12 crashes ...", such as "within 50 m of 53.80000, -1.54000"."""
+def described(parts: tuple[Part, ...], version: Version | None = None) -> str:
+    """Where a site is, in words that complete "12 crashes ...", such as "within 50 m of 53.80000, -1.54000".
+
+    The streets of a `version` add the name of its junction or section.
+    """
     middle, length_m = centre(parts), sum(part.length_m for part in parts)
     where = f"{middle[1]:.5f}, {middle[0]:.5f}" if middle else ""
+    if middle and version and (streets := street_names(version)) and (found := streets.at(*middle, 0)):
+        where += f", at {found.name}"
     around = where and f" around {where}"
     if len(parts) > 1:
         return f"in {len(parts)} merged parts{around}"

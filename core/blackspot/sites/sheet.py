@@ -70,7 +70,8 @@ class SiteSheet:
     @property
     def sentence(self) -> str:
         when, count, worst = period(self.selection), self.spot.crashes, worst_crashes(self.selection)
-        text = f"{when and f'{when}: '}{some(count, 'crash')} {geometry.described(self.site.parts)}"
+        where = geometry.described(self.site.parts, self.selection.version if self.is_kept else None)
+        text = f"{when and f'{when}: '}{some(count, 'crash')} {where}"
         return f"{text}, {self.spot.ksi:,} of them {worst.lower()}." if worst and count else f"{text}."
 
     @property

@@ -1,49 +1,83 @@
-"""Names for black spots that a reader can find on a map, such as "A58 / Roundhay Road, Harehills"."""
+"""Names that a reader can find on a map, such as "Roundhay Road (A58) / Harehills Lane".
+
+The street network names a place where it can. Elsewhere its crashes' own roads and areas do, with coordinates if
+those fit other places as well.
+"""
 
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
 
 import numpy as np
 
+from blackspot.disclosure import may_be_told
+from blackspot.geo.boxes import box_around
 from blackspot.geo.compass import compass_point
 from blackspot.geo.distance import Flat
-from blackspot.records.fields import UNKNOWN
+from blackspot.records.fields import OTHER, UNKNOWN
 from blackspot.records.selection import Selection
 from blackspot.records.spelling import words
-from blackspot.spots.extents import BetweenPosts, Crashes, MapSquare
-from blackspot.spots.routes import Routes, routes_of
+from blackspot.records.version import Version
+from blackspot.spots.extents import BetweenPosts, Circle, Crashes, LinkParts, MapSquare
 from blackspot.spots.shapes import Shape
+from blackspot.spots.street_names import ONE_PLACE_M, Named, StreetNames, street_names
 from blackspot.store.queries.arrays import coded_table
+from blackspot.store.queries.cells import inside
+from blackspot.store.queries.labels import crashes_by_label
+from blackspot.store.results import always_cached
 
-_FIELDS = ("road_name", "area", "road_class")
+NAMING_FIELDS = ("road_name", "cross_street", "neighbourhood", "area")
+PART_FIELDS = ("junction_id", "section_id")
+_FIELDS = (*NAMING_FIELDS, "road_class", *PART_FIELDS)
 _SECOND_ROAD_SHARE = 0.2
 _NAMED_BY_ONE = 5  # in a larger spot, a road that only one crash gives may be a slip of the keyboard
-_JUNCTION_M = 30
+_WIDEST_STREET_M = 1000  # anything wider is named after its area
+_MOST_READ = 5000
+_HOUSE_OR_SIDE = re.compile(r"^\d+ (?=\S+ \S\S)| [nesw]$")
 
 Key = frozenset[str]
 Centre = tuple[float, float]
+Labels = dict[str, list[str]]  # by field, a label for each crash, or ""
+
+
+def name_shapes(
+    selection: Selection, shapes: Sequence[Shape], members: Sequence[Crashes], *, public: bool = False
+) -> list[Named]:
+    """A distinct, non-empty name for each spot. It depends only on the spots before it, not on the list's length.
+
+    `public` names use no label of the records that too few crashes share: it could be somebody's address.
+    """
+    if not shapes:
+        return []
+    version, streets = selection.version, street_names(selection.version)
+    pairs = zip(shapes, _labels(selection, members), strict=True)
+    found = [_name(version, streets, shape, _common(version, own) if public else own) for shape, own in pairs]
+    names = made_distinct([own.name for own in found], [(shape.longitude, shape.latitude) for shape in shapes])
+    return [own._replace(name=name) for own, name in zip(found, names, strict=True)]
 
 
 def names_for(selection: Selection, shapes: Sequence[Shape], members: Sequence[Crashes]) -> list[str]:
-    """A distinct, non-empty name for each spot. It depends only on the spots before it, not on the list's length."""
-    if not shapes:
-        return []
-    stored, routes = replace(selection, grouping=None), routes_of(selection.version)
-    table = coded_table(stored.among(np.concatenate(members)), [name for name in _FIELDS if name in stored.variables])
-    names: list[str] = []
-    for shape, crashes in zip(shapes, members, strict=True):
-        seen: dict[str, Counter[str]] = {name: Counter() for name in _FIELDS}
-        codes = table.codes[table.crashes.searchsorted(crashes)].T.tolist()
-        for field, states, own in zip(table.fields, table.states, codes, strict=True):
-            seen[field.name].update(field.word(states[code]) for code in sorted(own) if states[code] != UNKNOWN)
-        if len(crashes) > _NAMED_BY_ONE:
-            seen["road_name"] = Counter({name: times for name, times in seen["road_name"].items() if times > 1})
-        names.append(_name(shape, seen, routes))
-    return made_distinct(names, [(shape.longitude, shape.latitude) for shape in shapes])
+    return [own.name for own in name_shapes(selection, shapes, members)]
+
+
+def name_at(crashes: Selection, longitude: float, latitude: float, radius_m: float) -> Named:
+    """The name that a spot would have there."""
+    members = coded_table(inside(crashes, box_around(longitude, latitude, radius_m)), []).crashes
+    shape = Shape(Circle(longitude, latitude, radius_m), 0, longitude, latitude, radius_m)
+    return name_shapes(crashes.at("crash"), [shape], [members[:: 1 + len(members) // _MOST_READ]])[0]
+
+
+def coordinates_of(longitude: float, latitude: float) -> str:
+    return f"{latitude:.4f}, {longitude:.4f}"
+
+
+def streets_hint(version: Version) -> str:
+    """What a page or document says, once, if its places would have better names with streets."""
+    wanting = version.has("longitude") and version.layer("roads") is None
+    return "Places are named from the crash records alone. Add streets on the Import page for better names." * wanting
 
 
 def made_distinct(names: Sequence[str], centres: Sequence[Centre]) -> list[str]:
@@ -55,40 +89,109 @@ def made_distinct(names: Sequence[str], centres: Sequence[Centre]) -> list[str]:
     return distinct
 
 
-def _name(shape: Shape, seen: dict[str, Counter[str]], routes: Routes | None) -> str:
-    has_its_own = isinstance(shape.extent, MapSquare | BetweenPosts)
-    place = shape.name if has_its_own else " / ".join(_roads(shape, seen["road_name"], routes))
-    name = ", ".join(dict.fromkeys(filter(None, (place, _commonest(seen["area"])))))
-    if place or (name and not name.isdigit()):  # an area's bare number would be read as a rank
-        return name
-    kind, centre = _commonest(seen["road_class"]), f"{shape.latitude:.4f}, {shape.longitude:.4f}"
-    if not kind or kind.isdigit():
-        return f"Near {centre}"
-    return f"{kind}{'' if ' ' in kind or kind.lower().endswith(('road', 'way', 'street')) else ' road'} at {centre}"
-
-
-def _roads(shape: Shape, recorded: Counter[str], routes: Routes | None) -> list[str]:
-    """Two at most: a stretch's own, those that its crashes name, and then those that pass its centre."""
-    common = [
-        name
-        for position, (name, crashes) in enumerate(recorded.most_common(2))
-        if not position or crashes >= max(2, _SECOND_ROAD_SHARE * recorded.total())
+def _labels(selection: Selection, members: Sequence[Crashes]) -> Iterator[Labels]:
+    """Each spot's labels."""
+    stored = replace(selection, grouping=None)
+    table = coded_table(stored.among(np.concatenate(members)), [name for name in _FIELDS if name in stored.variables])
+    texts = [
+        np.array(["" if state.lower() in (UNKNOWN, OTHER) else field.word(state) for state in states], dtype=object)
+        for field, states in zip(table.fields, table.states, strict=True)
     ]
-    near = routes.names_near(shape.longitude, shape.latitude, min(shape.radius_m, _JUNCTION_M)) if routes else []
-    if routes and not (shape.name or common or near):
-        near = routes.names_near(shape.longitude, shape.latitude, shape.radius_m)[:1]
-    if not (shape.name or common):
-        near = sorted(near[:2])  # at a junction, which is nearer is chance
-    found: dict[str, str] = {}
-    for name in filter(None, (shape.name, *common, *near)):
-        key = f" {' '.join(words(name))} "
-        if not any(key in other or other in key for other in found):
-            found[key] = name
-    return list(found.values())[:2]
+    for crashes in members:
+        codes = table.codes[table.crashes.searchsorted(crashes)].T
+        found = {field.name: text[own].tolist() for field, text, own in zip(table.fields, texts, codes, strict=True)}
+        yield {name: found.get(name, [""] * len(crashes)) for name in _FIELDS}
 
 
-def _commonest(seen: Counter[str]) -> str:
-    return max(seen, key=seen.__getitem__, default="")
+def _common(version: Version, labels: Labels) -> Labels:
+    totals = [_totals(version, field) for field in NAMING_FIELDS if version.has(field)]
+    return labels | {
+        field: [name * may_be_told(sum(own.get(name, 0) for own in totals)) for name in labels[field]]
+        for field in NAMING_FIELDS
+    }
+
+
+def _name(version: Version, streets: StreetNames | None, shape: Shape, labels: Labels) -> Named:
+    if shape.roads:  # a junction or a section
+        return Named(shape.name, shape.roads)
+    areas = [area for name in ("neighbourhood", "area") if (area := _commonest(labels[name]))]
+    if isinstance(shape.extent, MapSquare | BetweenPosts):
+        return Named(_listed(shape.name, *areas), _recorded_roads(shape, labels))
+    if streets and shape.radius_m <= _WIDEST_STREET_M and (found := _on_streets(streets, shape, labels)):
+        return found
+    roads = _recorded_roads(shape, labels)
+    areas = [area for area in areas if roads or not area.isdigit()]  # a bare number would be read as a rank
+    if areas and shape.radius_m > _WIDEST_STREET_M:
+        return Named(_listed(*areas), roads)
+    name, centre = _listed(" / ".join(roads), *areas), coordinates_of(shape.longitude, shape.latitude)
+    if len(roads) > 1 or _singles_out(version, labels, (*roads, *areas)):
+        return Named(name, roads)
+    if roads or (name and shape.radius_m > ONE_PLACE_M) or not (kind := _kind_of_road(labels)):
+        return Named(f"{name} ({centre})" if name else f"Near {centre}", roads)
+    return Named(f"{kind} in {name} ({centre})" if name else f"{kind} at {centre}")
+
+
+def _on_streets(streets: StreetNames, shape: Shape, labels: Labels) -> Named | None:
+    where = shape.longitude, shape.latitude, shape.radius_m
+    if isinstance(shape.extent, LinkParts) and shape.name:
+        return streets.along(shape.name, *where, shape.outline)
+    return streets.at(*where, Counter(part for name in PART_FIELDS for part in labels[name] if part))
+
+
+def _recorded_roads(shape: Shape, labels: Labels) -> tuple[str, ...]:
+    """Two at most: those of the junction that most of its crashes name, or else their commonest roads."""
+    own, crossed = labels["road_name"], labels["cross_street"]
+    least, times = 1 + (len(own) > _NAMED_BY_ONE), Counter(sorted(filter(None, own)))
+    pairs = Counter(sorted(tuple(sorted(pair)) for pair in zip(own, crossed, strict=True) if _are_two(*pair)))
+    roads = [name for name, crashes in times.most_common(2) if crashes >= least]
+    if len(roads) > 1 and (
+        shape.radius_m > ONE_PLACE_M or times[roads[1]] < max(2, _SECOND_ROAD_SHARE * times.total())
+    ):
+        roads.pop()
+    for pair, crashes in pairs.most_common(1):
+        if crashes >= least and (shape.radius_m > ONE_PLACE_M or not roads or roads[0] in pair):
+            roads = sorted(pair, key=lambda name: -times[name])
+    if isinstance(shape.extent, LinkParts) and shape.name:
+        roads = [shape.name, *(name for name in roads if _are_two(name, shape.name))]
+    return tuple(roads[: 1 + (len(roads) > 1 and _are_two(*roads[:2]))])
+
+
+def _are_two(one: str, other: str) -> bool:
+    """Whether these name two roads, and are not two spellings, addresses or carriageways of one."""
+    first, second = (f" {_HOUSE_OR_SIDE.sub('', ' '.join(words(name)))} " for name in (one, other))
+    return bool(one and other) and first not in second and second not in first
+
+
+def _singles_out(version: Version, labels: Labels, names: Sequence[str]) -> bool:
+    """Whether most of the dataset's crashes on one of these roads, or in one of these areas, are here."""
+    return any(
+        2 * labels[field].count(name) > _totals(version, field).get(name, math.inf)
+        for field in ("road_name", "neighbourhood", "area")
+        for name in names
+        if name in labels[field]
+    )
+
+
+@always_cached
+def _totals(version: Version, field: str) -> dict[str, int]:
+    names, crashes = crashes_by_label(version, "crash", field)
+    return dict(zip(names.to_pylist(), crashes.tolist(), strict=True))
+
+
+def _kind_of_road(labels: Labels) -> str:
+    if not (kind := _commonest(labels["road_class"])) or kind.isdigit():
+        return ""
+    is_a_noun = " " in kind or kind.lower().endswith(("road", "way", "street")) or (kind.isupper() and len(kind) > 4)
+    return kind if is_a_noun else f"{kind} road"
+
+
+def _commonest(labels: Sequence[str]) -> str:
+    times = Counter(sorted(filter(None, labels)))
+    return max(times, key=times.__getitem__, default="")
+
+
+def _listed(*names: str) -> str:
+    return ", ".join(dict.fromkeys(filter(None, names)))
 
 
 def _distinct(name: str, centre: Centre, named: dict[Key, Centre]) -> str:

@@ -92,15 +92,6 @@ class Routes:
         corners = Flat(longitude, latitude).degrees(np.array([[-distance_m], [distance_m]]))
         return self._tree.query(shapely.box(*corners.ravel()))
 
-    def names_near(self, longitude: float, latitude: float, distance_m: float) -> list[str]:
-        """The names of the roads within the distance, nearest first."""
-        import shapely
-
-        flat, links = Flat(longitude, latitude), self.links_near(longitude, latitude, distance_m)
-        apart_m = shapely.distance(flat.in_metres(self.lines[links]), shapely.Point(0, 0))
-        near = sorted((round(apart, 1), self.names[link]) for apart, link in zip(apart_m, links, strict=True))
-        return list(dict.fromkeys(name for apart, name in near if name and apart <= distance_m))
-
     @cached_property
     def _tree(self) -> "STRtree":
         import shapely

@@ -70,10 +70,16 @@ function showCard(shown) {
   element("status").hidden = shown;
 }
 
+// It is said last, so that the advice never waits for a long name.
+function place({ roads = [] }) {
+  return roads.length > 0 && word(roads.length > 1 ? "at_junction" : "on_road", roads.join(` ${word("and")} `));
+}
+
 function warn(warning) {
   const { advice, reason } = warning.say[answer("language")];
   const draft = Boolean(pack.rules[warning.rule]?.draft);
-  voice.say([draft && `${word("draft")}.`, word("ahead"), advice, reason].filter(Boolean).join(" "), answer("language"), true);
+  const parts = [draft && `${word("draft")}.`, word("ahead"), advice, reason, place(warning.spot)];
+  voice.say(parts.filter(Boolean).join(" "), answer("language"), true);
   element("advice").textContent = advice;
   element("advice").classList.toggle("long", advice.length > 50);
   element("reason").textContent = reason;

@@ -19,7 +19,7 @@ from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.store import audit
 from blackspot.store.counts import total
-from blackspot.store.export.spreadsheets import add_sheet, new_workbook
+from blackspot.store.export.spreadsheets import add_sheet, new_workbook, with_lists_joined
 from blackspot.store.persistence.files import replacing
 from blackspot.store.queries.arrays import require_places
 from blackspot.store.queries.listing import all_records
@@ -72,6 +72,7 @@ def _defused(texts: pa.Array) -> pa.Array:
 
 
 def _write_csv(records: pa.RecordBatchReader, sink: BinaryIO, _: About) -> None:
+    records = with_lists_joined(records)
     names = _defused(pa.array(records.schema.names, pa.string())).to_pylist()
     schema = pa.schema(zip(names, records.schema.types, strict=True))
     sink.write(codecs.BOM_UTF8)  # without it, Excel garbles accents
@@ -86,7 +87,7 @@ def _write_csv(records: pa.RecordBatchReader, sink: BinaryIO, _: About) -> None:
 
 def _write_xlsx(workspace: Workspace, records: pa.RecordBatchReader, sink: BinaryIO, details: About) -> None:
     with new_workbook(workspace, sink, details) as workbook:
-        add_sheet(workbook, "Data", records)
+        add_sheet(workbook, "Data", with_lists_joined(records))
 
 
 def _write_parquet(records: pa.RecordBatchReader, sink: BinaryIO, details: About) -> None:

@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from blackspot.store.workspace import Workspace
 
@@ -21,6 +22,18 @@ def rows_of_frame(frame: pd.DataFrame) -> pa.RecordBatchReader:
     table = frame.reset_index(allow_duplicates=True) if frame.index.name else frame
     columns = [pa.array(column, from_pandas=True) for _, column in table.items()]
     return pa.table(columns, names=[str(name) for name in table.columns]).to_reader()
+
+
+def with_lists_joined(records: pa.RecordBatchReader) -> pa.RecordBatchReader:
+    """A cell cannot hold a list, so its items are written one after another."""
+    if not any(map(pa.types.is_list, records.schema.types)):
+        return records
+    table = records.read_all()
+    columns = [
+        pc.binary_join(own.cast(pa.list_(pa.string())), "; ") if pa.types.is_list(own.type) else own
+        for own in table.columns
+    ]
+    return pa.table(columns, names=table.column_names).to_reader()
 
 
 @contextmanager

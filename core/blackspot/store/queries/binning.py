@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from blackspot.geo.boxes import Bounds
 from blackspot.geo.grids import Hexagons, Pixels
 from blackspot.records.selection import Selection, Variable
 from blackspot.records.weights import SeverityWeights
 from blackspot.store import sql
 from blackspot.store.engine import cursor_for, query
 from blackspot.store.queries.arrays import LOCATED, is_coarse
-from blackspot.store.queries.cells import cell_key, within
+from blackspot.store.queries.cells import cell_key
 from blackspot.store.queries.coarse import samples
 
 
@@ -83,16 +82,6 @@ def heaviest_cell_in_an_hour(crashes: Selection, weights: SeverityWeights, size_
     precise = sql.records(crashes, LOCATED, "crash.hour IS NOT NULL", f"NOT {is_coarse(crashes.version)}")
     sums = f"SELECT sum({weight_of(weights)}) AS weight {precise} GROUP BY crash.hour, {cell_key(size_m, middle)}"
     return query(crashes, f"SELECT coalesce(max(weight), 0) FROM ({sums})")[0][0].as_py()
-
-
-def place_name(crashes: Selection, box: Bounds) -> str | None:
-    """The road, or else the area, that most of the crashes in a box are on."""
-    for column in filter(crashes.version.has, ("road_name", "area")):
-        source = sql.records(crashes, within(box))
-        statement = f"SELECT crash.{column}::VARCHAR AS name {source} GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT 1"
-        if name := next(iter(query(crashes, statement)[0].to_pylist()), None):
-            return name
-    return None
 
 
 def state_for(selection: Selection, variable: Variable, stored: str | int) -> str:

@@ -13,6 +13,7 @@ from blackspot.records.selection import Condition, Selection, Variable
 from blackspot.records.spelling import not_on_offer
 from blackspot.records.version import Version
 from blackspot.records.weights import SeverityWeights
+from blackspot.spots.names import NAMING_FIELDS
 from blackspot.store.counts import count_by
 from blackspot.store.queries import layers
 from blackspot.store.queries.arrays import require_places
@@ -108,7 +109,7 @@ def densest(crashes: Selection) -> tuple[str | None, int]:
     for size_m in (size for size in choices.offered if size >= choices.usual):
         if peak := _style((crashes,), "heat", size_m).measure(crashes, COUNT).peak:
             return peak, size_m
-        if not any(map(crashes.version.has, ("road_name", "area"))):
+        if not any(map(crashes.version.has, NAMING_FIELDS)):
             break
     return None, choices.usual
 

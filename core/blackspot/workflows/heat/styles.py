@@ -23,6 +23,7 @@ from blackspot.geo.grids import Hexagons, Pixels
 from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.records.weights import SeverityWeights
+from blackspot.spots.names import coordinates_of, name_at
 from blackspot.store.queries import binning, layers
 from blackspot.store.queries.arrays import LOCATED
 from blackspot.store.queries.cells import cells_of_size, within
@@ -65,8 +66,9 @@ class Style(Hashable, Protocol):
 
 
 def _near(crashes: Selection, longitude: float, latitude: float, reach_m: float) -> str | None:
-    name = binning.place_name(crashes, box_around(float(longitude), float(latitude), reach_m))
-    return name and f"around {name}"
+    at = float(longitude), float(latitude)
+    name = name_at(crashes, *at, reach_m).name
+    return None if name.endswith(coordinates_of(*at)) else f"around {name}"
 
 
 @dataclass(frozen=True)
