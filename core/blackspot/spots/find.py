@@ -11,7 +11,7 @@ from blackspot.records.selection import Selection
 from blackspot.spots.extents import STREET_COLUMNS, Circle, Extent, StreetPlace, Whereabouts, held_once
 from blackspot.spots.methods import METHODS, checked_method, on_streets
 from blackspot.spots.methods import methods_for as methods_for
-from blackspot.spots.names import names_for
+from blackspot.spots.names import name_shapes
 from blackspot.spots.shapes import Shape
 from blackspot.store.queries.arrays import placing, severe_crashes
 
@@ -132,8 +132,8 @@ def spots_from(where: Whereabouts, shapes: Sequence[Shape]) -> tuple[Spot, ...]:
     """Count and name one method's shapes. A junction or section has its name already, whatever else is listed."""
     members = list(held_once(where, (shape.extent for shape in shapes)))
     if shapes and not isinstance(shapes[0].extent, StreetPlace):
-        names = names_for(where.selection, shapes, members)
-        shapes = [shape._replace(name=name) for shape, name in zip(shapes, names, strict=True)]
+        names = name_shapes(where.selection, shapes, members)
+        shapes = [shape._replace(**own._asdict()) for shape, own in zip(shapes, names, strict=True)]
     severe = set(severe_crashes(where.selection).tolist())
     return tuple(
         _spot(rank, shape, tuple(own.tolist()), severe)

@@ -59,10 +59,6 @@ def name_shapes(
     return [own._replace(name=name) for own, name in zip(found, names, strict=True)]
 
 
-def names_for(selection: Selection, shapes: Sequence[Shape], members: Sequence[Crashes]) -> list[str]:
-    return [own.name for own in name_shapes(selection, shapes, members)]
-
-
 def name_at(crashes: Selection, longitude: float, latitude: float, radius_m: float) -> Named:
     """The name that a spot would have there."""
     members = coded_table(inside(crashes, box_around(longitude, latitude, radius_m)), []).crashes
@@ -112,8 +108,6 @@ def _common(version: Version, labels: Labels) -> Labels:
 
 
 def _name(version: Version, streets: StreetNames | None, shape: Shape, labels: Labels) -> Named:
-    if shape.roads:  # a junction or a section
-        return Named(shape.name, shape.roads)
     areas = [area for name in ("neighbourhood", "area") if (area := _commonest(labels[name]))]
     if isinstance(shape.extent, MapSquare | BetweenPosts):
         return Named(_listed(shape.name, *areas), _recorded_roads(shape, labels))
@@ -133,8 +127,8 @@ def _name(version: Version, streets: StreetNames | None, shape: Shape, labels: L
 
 def _on_streets(streets: StreetNames, shape: Shape, labels: Labels) -> Named | None:
     where = shape.longitude, shape.latitude, shape.radius_m
-    if isinstance(shape.extent, LinkParts) and shape.name:
-        return streets.along(shape.name, *where, shape.outline)
+    if isinstance(shape.extent, LinkParts) and (found := streets.along(shape.name, *where, shape.outline)):
+        return found
     return streets.at(*where, Counter(part for name in PART_FIELDS for part in labels[name] if part))
 
 

@@ -111,4 +111,5 @@ def _indexed(network: StreetNetwork) -> StreetNames:
 
 
 def _named(parts: Junctions | Sections, row: int) -> Named:
-    return Named(str(parts.names[row]), tuple(parts.roads[row]))
+    """A section gives only its main street, so that two roads always mean a junction."""
+    return Named(str(parts.names[row]), tuple(parts.roads[row][: 1 if isinstance(parts, Sections) else None]))

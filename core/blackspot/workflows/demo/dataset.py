@@ -41,5 +41,5 @@ def _build_demo(workspace: Workspace, name: str) -> None:
                 if workspace.latest(name) is None:  # else another process built it first
                     raise
         with suppress(FileError):  # a renamed demo may since have been given the records of somewhere else
-            add_layers(workspace, name, (files.roads, files.areas, files.flows))
+            add_layers(workspace, name, (files.roads, files.areas, files.flows, files.landmarks))
     workspace.detach(name, _WANTS_LAYERS, DEMO)
