@@ -5,23 +5,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from blackspot.errors import ChoiceError, MissingDataError
-from blackspot.geo.distance import Flat
 from blackspot.phrasing.quantities import some
 from blackspot.phrasing.years import Span, first_held_back, span_words
 from blackspot.records.selection import Selection
 from blackspot.spots.dbscan import MOST_CRASHES, can_cluster
-from blackspot.spots.extents import Whereabouts
-from blackspot.spots.find import MOST_SPOTS, Spot, SpotList, find_spots
+from blackspot.spots.equal_street import on_equal_street, street_a_disc_m
+from blackspot.spots.extents import Outline, Whereabouts
+from blackspot.spots.find import Spot, SpotList, find_spots
 from blackspot.spots.members import crashes_in
 from blackspot.spots.methods import METHODS, checked_method, methods_for, on_streets
-from blackspot.spots.street_places import SHORTEST_M, required_places
 from blackspot.stats.significance import Z_TWO_SIDED_95
 from blackspot.store.counts import worst_crashes, years_with_crashes
 from blackspot.store.queries.arrays import placing, severe_crashes
-from blackspot.streets.parts import StreetNetwork
 from blackspot.trends.period import period
 
 
@@ -156,12 +153,9 @@ def backtest(
         progress(done / len(names))
         found = find_spots(earlier, top=top, radius_m=radius_m, method=name, seed=seed)
         if found.is_of_streets:
-            network = required_places(selection.version, name).network
-            street_m = street_m or _street_a_disc_m(network, earlier, top, radius_m)
-            # No place costs less than the shortest section, so this many always spend the budget.
-            many = min(math.ceil(top * street_m / SHORTEST_M), MOST_SPOTS)
-            spots = find_spots(earlier, top=many, method=name).spots
-            found, costs = replace(found, spots=spots), (_street_in(network, spots) / street_m).tolist()
+            street_m = street_m or street_a_disc_m(found)
+            spots, lengths = on_equal_street(found, top * street_m)
+            found, costs = replace(found, spots=spots), [length / street_m for length in lengths]
         else:
             costs = [_cost(spot, radius_m) for spot in found.spots]
         results.append(_caught(found, costs, later))
@@ -202,6 +196,10 @@ def _caught(found: SpotList, costs: Sequence[float], later: Selection) -> Caught
     spent = np.cumsum([0, *costs])
     used = int(np.count_nonzero(spent[:-1] < found.top))
     members, severe = crashes_in(later, found.spots[:used]), severe_crashes(later)
+    if found.method == "junctions":  # a crash recorded at one may lie beyond the street that it has paid for
+        where = Whereabouts(later)
+        paid = (Outline(spot.outline).holds(where) for spot in found.spots[:used])
+        members = [np.intersect1d(*both) for both in zip(members, paid, strict=True)]
 
     def curve(counts: list[int]) -> tuple[float, ...]:
         return tuple(np.interp(np.arange(found.top + 1), spent[: used + 1], np.cumsum([0, *counts])).round(2).tolist())
@@ -220,25 +218,3 @@ def _cost(spot: Spot, radius_m: float) -> float:
     """In discs. However small a spot is, someone has to visit it."""
     size = spot.length_m / (2 * radius_m) if spot.length_m else spot.area_m2 / (math.pi * radius_m**2)
     return max(round(size, 2), 1)
-
-
-def _street_a_disc_m(network: StreetNetwork, earlier: Selection, top: int, radius_m: float) -> float:
-    """The mean street in coverage's discs, leaving out those beyond the streets. A straight road's, at least."""
-    held = _street_in(network, find_spots(earlier, top=top, radius_m=radius_m, method="coverage").spots)
-    return max(float(held[held > 0].mean()) if held.any() else 0, 2 * radius_m)
-
-
-def _street_in(network: StreetNetwork, spots: Sequence[Spot]) -> NDArray[np.float64]:
-    """The metres of street in each spot's disc or outline, each carriageway counted. A section has its length."""
-    import shapely
-
-    tree, lengths = shapely.STRtree(network.edges.lines), []
-    for spot in spots:
-        if spot.length_m:
-            lengths.append(max(spot.length_m, SHORTEST_M))
-            continue
-        flat = Flat(spot.longitude, spot.latitude)
-        ground = shapely.from_wkt(spot.outline or flat.in_degrees(shapely.Point(0, 0).buffer(spot.radius_m)).wkt)
-        inside = shapely.intersection(network.edges.lines[tree.query(ground)], ground)
-        lengths.append(shapely.length(flat.in_metres(inside)).sum())
-    return np.array(lengths, float)

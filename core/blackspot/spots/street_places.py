@@ -18,7 +18,7 @@ from blackspot.spots.shapes import Shape, outlined
 from blackspot.store.queries.arrays import marks, precise_points
 from blackspot.store.queries.cells import by_place_only
 from blackspot.store.results import always_cached
-from blackspot.streets.parts import Junctions, Sections, StreetNetwork
+from blackspot.streets.parts import NONE, Junctions, Sections, StreetNetwork
 
 if TYPE_CHECKING:
     from shapely import Geometry
@@ -60,6 +60,13 @@ class StreetPlaces:
     def size_m(self) -> NDArray[np.float64]:
         """A junction's radius, or a section's length."""
         return self.parts.radius_m if isinstance(self.parts, Junctions) else self.parts.length_m
+
+    @cached_property
+    def open_road_m(self) -> NDArray[np.float64]:
+        """Each section's length beyond the reach of the junctions at its ends."""
+        sections = self.network.sections
+        ends = np.add(sections.start_junction != NONE, sections.stop_junction != NONE, dtype=int)
+        return (sections.length_m - JUNCTION_REACH_M * ends).clip(min=SHORTEST_M)
 
     @cached_property
     def _tie_order(self) -> NDArray[np.intp]:

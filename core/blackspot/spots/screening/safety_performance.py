@@ -61,7 +61,7 @@ def _expected_crashes(selection: Selection, kind: str) -> ExpectedCrashes:
     usual, expected, sd = np.full((3, len(places)), np.nan)
     if observed.any():
         # Two halves of a road are together as uncertain as the whole, so a section's dispersion goes with its length.
-        size = places.size_m[on].clip(min=SHORTEST_M) if kind == "sections" else np.ones(on.sum())
+        size = places.open_road_m[on] if kind == "sections" else np.ones(on.sum())
         columns = [*(column for own in labels for column in _indicators(own[on])), *(own[on] for own in numbers)]
         usual[on], dispersion = fit_regression(observed[on], np.array(columns, np.float32).T, size / size.mean())
         found = estimate(observed[on], usual[on], dispersion)
@@ -77,7 +77,7 @@ def _features(places: StreetPlaces) -> tuple[list[NDArray], list[NDArray], NDArr
     classes = network.roads.classes[parts.link]
     roads = np.array([_on_roads(name) for name in classes.tolist()], object)
     if not isinstance(parts, Junctions):
-        logs = np.log(parts.length_m.clip(min=SHORTEST_M))
+        logs = np.log(places.open_road_m)
         return [classes], [logs - logs.mean()], "sections" + roads
     # How many arms are of main roads tells a crossing of two from a side turning, where no flow does.
     arm_class = np.unique(network.roads.classes[network.arms.link].astype(str), return_inverse=True)[1]

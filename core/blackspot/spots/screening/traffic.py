@@ -10,7 +10,7 @@ from blackspot.geo.distance import degree_lengths_m
 from blackspot.records.selection import Selection
 from blackspot.spots.find import Spot
 from blackspot.spots.screening.candidates import Candidates, Measure
-from blackspot.spots.street_places import SHORTEST_M, StreetPlaces, covered_places
+from blackspot.spots.street_places import StreetPlaces, covered_places
 from blackspot.stats.significance import Z_ONE_SIDED_95
 from blackspot.store.queries.arrays import marks
 from blackspot.store.queries.layers import daily_flows, roads
@@ -121,7 +121,7 @@ def rates_at(selection: Selection, places: StreetPlaces) -> NDArray[np.float64]:
     counts = places.counts(selection)
     known = (flow > 0) & (covered_places(selection, places.kind) | (counts > 0))
     millions = exposure(np.where(known, flow, np.nan), float(covered_months(selection).sum()) / 12)
-    size = places.size_m.clip(min=SHORTEST_M) if places.kind == "sections" else np.ones(len(places))
+    size = places.open_road_m if places.kind == "sections" else np.ones(len(places))
     average = size * counts[known].sum() / ((millions * size)[known].sum() or np.nan)
     return np.array([flow, counts / millions, critical_rate(average, millions)])
 
