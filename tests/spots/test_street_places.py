@@ -137,10 +137,11 @@ def test_a_kept_place_outlasts_its_streets(workspace, town, method, count):
     changes = (
         lambda: added(workspace, selection, grid(prefix="new ")),
         lambda: added(workspace, selection, grid(east=200)),  # the same ids, on other ground
-        lambda: remove_layers(workspace, selection.version.dataset, ["roads"]) or workspace.version(selection.version.dataset),
+        lambda: remove_layers(workspace, selection.version.dataset, ["roads"]),
     )
     for change in changes:
-        now = Selection(change())
+        change()
+        now = Selection(workspace.version(selection.version.dataset))
         assert counted(now, [(part,)])[0].crashes == spot_at(now, place).crashes == count
     with pytest.raises(MissingDataError, match="needs a layer of streets"):
         find_spots(now, method=method)

@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
 from blackspot.geo.distance import Flat
 from blackspot.spots.extents import StreetPlace, Whereabouts
 from blackspot.spots.find import MOST_SPOTS, Spot, SpotList, find_spots, spots_from
 from blackspot.spots.shapes import Shape
 from blackspot.spots.street_places import StreetPlaces, required_places, street_shapes
+
+Place = TypeVar("Place", Spot, Shape)
 
 
 def street_a_disc_m(found: SpotList) -> float:
@@ -29,7 +32,7 @@ def on_equal_street(found: SpotList, budget_m: float) -> tuple[tuple[Spot, ...],
     return spots_from(Whereabouts(found.selection), shapes), lengths
 
 
-def _with_street[Place: (Spot, Shape)](places: StreetPlaces, spots: Iterable[Place]) -> Iterator[tuple[Place, float]]:
+def _with_street(places: StreetPlaces, spots: Iterable[Place]) -> Iterator[tuple[Place, float]]:
     import shapely
 
     lines = places.network.edges.lines
