@@ -193,7 +193,7 @@ class StreetPlace:
 
     def _is_at(self, centre: Sequence[float], size_m: float) -> bool:
         """Whether a place with this centre and size is the same ground, give or take a mapper's corrections."""
-        return bool(max(distance_m(*self.at, *centre), abs(self.size_m - size_m)) <= _SAME_PLACE_M)
+        return max(float(distance_m(*self.at, *centre)), abs(self.size_m - size_m)) <= _SAME_PLACE_M
 
 
 Extent = Circle | Outline | Reach | MapSquare | LinkParts | BetweenPosts | StreetPlace
