@@ -23,7 +23,8 @@ def test_commands_agree_on_a_rank(blackspot, town, options, rank, east_m, count)
     spot = blackspot.json("spots", "town", *options)["spots"][rank - 1]
     assert (spot["longitude"], spot["crashes"]) == (longitude, count)
     sheet = blackspot.json("report", "town", "--site", rank, *options)
-    assert sheet["sections"][0]["finding"].startswith(f"2010 and 2020: {count} crashes within")
+    finding = sheet["sections"][0]["finding"]
+    assert finding.startswith(f"{count} crashes within") and finding.endswith(" (2010 and 2020).")
     rule = blackspot.json("rules", "town", "--spot", rank, "--if", "month=6", "--then", "year=2020", *options)
     assert rule["counts"][0] == count
     [site] = blackspot.json("sites", "town", "--add", "Kept", "--spot", rank, *options)["sites"]

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from blackspot.workflows.heat.panels import HeatMaps
 
 Weights = tuple[float, float, float]
-_SPOT_COLUMNS = ["rank", "name", "crashes", "ksi", "score", "longitude", "latitude", "radius_m"]
+_SPOT_COLUMNS = ["rank", "name", "roads", "crashes", "ksi", "score", "longitude", "latitude", "radius_m"]
 
 
 class SpotsResult(PlacesResult):

@@ -1,6 +1,5 @@
 """One site's sheet. It has no crash's reference, date or place, and no number of people by age, sex or origin."""
 
-import re
 from dataclasses import replace
 
 from blackspot.charts.style import INK, KSI, SKY
@@ -46,11 +45,16 @@ def site_section(scope: Scope, sheet: SiteSheet, title: str, others: tuple[Label
     """The page for one site. `others` are the numbered markers of other sites, for its map."""
     site, count = sheet.site, sheet.spot.crashes
     in_full = _in_full(scope, sheet)
-    finding = re.sub(r"^[-\d to]+: ", "", sheet.sentence)  # the period is beside the title
-    finding = finding.replace(", 0 of them ", ", none of them ").replace(f", {count:,} of them ", ", all of them ")
+    when = period(sheet.selection)
+    finding = (
+        sheet.sentence.removeprefix(f"{when}: ")
+        .replace(", 0 of them ", ", none of them ")
+        .replace(f", {count:,} of them ", ", all of them ")
+    )
     if not in_full:
         where = geometry.described(site.parts)
         finding = f"{count:,} crashes {where}." if may_be_told(count) else f"Fewer than {FEWEST} crashes {where}."
+    finding = f"{finding[:-1]} ({when})." if when else finding
     status = site.status + (f", with a scheme of {site.scheme_date}" if site.scheme_date else "")
     history = _history(sheet) if in_full else None
     plan = site_map(scope.selection.version, site.parts, (84 if history else 174, _PLAN_HIGH_MM))

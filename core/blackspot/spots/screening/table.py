@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 
+from blackspot.spots.names import streets_hint
 from blackspot.spots.patterns import Pattern
 from blackspot.spots.report import spot_rows
 from blackspot.spots.screening.ranking import Screening
@@ -46,4 +47,5 @@ def how_to_read(screening: Screening) -> str:
     if last := screening.last_break:
         outcome = "the trend leaves out earlier years" if year else "too few years compare to give a trend"
         parts.append(f"{last.what} changed in {last.month.year}, so {outcome}.")
+    parts.append(streets_hint(screening.spot_list.selection.version))
     return " ".join(part for part in parts if part)
