@@ -31,13 +31,13 @@ def test_each_crash_gets_the_link_that_its_place_and_road_point_to(workspace, da
         (at(100, 12), "a", "good"),
         (at(100, 21), None, "unmatched"),
         (at(399, 3), "a", "good"),  # where one link of a road meets the next
-        (at(203, 4), "c", "ambiguous"),
+        (at(203, 4), "c", "good"),  # at a junction
         (at(203, 4, road_name="HIGH ST."), "a", "good"),
         (at(609, 1, road_class="Motorway"), "m", "good"),
         (at(601, 9, road_class="A"), "b", "good"),
         (at(601, 3), "m", "ambiguous"),
         (at(100, 1, road_class="Motorway"), None, "unmatched"),
-        (at(601, 200, road_class="Unclassified"), "m", "ambiguous"),
+        (at(601, 200, road_class="Unclassified"), None, "unmatched"),
         (at(100, 1, road_name="Mill Lane"), "a", "ambiguous"),
         (at(201, 8, link="A"), "a", "good"),
         (at(700, 100, link="c"), "c", "ambiguous"),

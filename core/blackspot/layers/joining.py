@@ -1,7 +1,5 @@
 """Working out the fields that layers give each crash. What the source recorded is kept, or moved to recorded_…"""
 
-from functools import partial
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,40 +10,35 @@ from numpy.typing import NDArray
 from blackspot.geo.distance import distance_m
 from blackspot.geo.rounding import footprints
 from blackspot.ingest import columns
-from blackspot.ingest.columns import Text
 from blackspot.ingest.importer import cleaning_of
 from blackspot.layers.codes import NONE, named, positions, square_positions
+from blackspot.layers.crashes import Crashes
 from blackspot.layers.flows import on_links
 from blackspot.layers.landmarks import landmark_counts
-from blackspot.layers.matching import GOOD, MATCHES, match_links
-from blackspot.layers.source import no_text
+from blackspot.layers.street_join import join_streets
 from blackspot.records.areas import name_in_source
-from blackspot.records.layers import Finding, Findings, Kind, Settings
+from blackspot.records.layers import Findings, Settings
 from blackspot.records.spelling import folded
 from blackspot.records.version import Version
 from blackspot.store.persistence import overlays
 from blackspot.store.queries import layers
 from blackspot.store.queries.layers import ALL_DAY, Roads, Shapes
 from blackspot.store.workspace import Workspace
+from blackspot.streets.network import network_of
 
-_READ = (
-    *("longitude", "latitude", "location_precision_m", "map_code", "link", "road_name", "road_class", "area"),
-    *("year", "hour", "traffic_flow"),
-)
 # The source's own areas or flows measure what the layer does if this share of them agree with it.
 _AGREEING = 0.8
 _FLOWS_AGREE_WITHIN = 2
-_FEWEST_CODES = 10
 
 
 def join(workspace: Workspace, version: Version, settings: Settings) -> Findings:
     """Join the layers to the crashes, and write the tables that the version's overlay names."""
-    crashes = _Crashes(version.as_imported())
+    crashes = Crashes(version.as_imported())
     if squares := layers.squares(version):
         _place(crashes, squares, settings)
     roads = layers.roads(version)
-    if roads:
-        _match(crashes, roads, settings)
+    if network := network_of(version):
+        join_streets(crashes, network, settings, layers.areas(version), squares)
     if layer := version.layer("flows"):
         flows = _give_flows(crashes, layers.read_table(version.table(layer.table)), roads, settings)
         with overlays.atomic_create(workspace, version.table("link_flows")) as draft:
@@ -62,53 +55,7 @@ def join(workspace: Workspace, version: Version, settings: Settings) -> Findings
     return Findings(columns=filled, of=found)
 
 
-class _Crashes:
-    """The records as imported, and what the layers have added so far. Positions are NaN unless they are exact."""
-
-    def __init__(self, version: Version) -> None:
-        self.version, self.table = version, overlays.crash_columns(version, _READ)
-        self.count = len(self.table)
-        self.added: dict[str, pa.Array] = {}
-        self.findings: dict[Kind, Finding] = {}
-        coarse = self.numbers("location_precision_m") > 0
-        self.longitude, self.latitude = (np.where(coarse, np.nan, self.numbers(n)) for n in ("longitude", "latitude"))
-        self.square, self.good_link = np.full(self.count, NONE), np.full(self.count, NONE)
-
-    def numbers(self, name: str) -> NDArray[np.float64]:
-        return self.table[name].cast(pa.float64()).to_numpy() if self.version.has(name) else np.full(self.count, np.nan)
-
-    def text(self, name: str) -> Text:
-        return columns.text_column(self.table[name]) if self.version.has(name) else no_text(self.count)
-
-    def coded(self, ids: NDArray[np.object_]) -> NDArray[np.intp]:
-        """The link that each crash's link code or map code names."""
-        link = positions(self.text("link"), ids)
-        return np.where(link == NONE, positions(self.text("map_code"), ids), link)
-
-    def put(self, name: str, values: pa.Array | NDArray[np.float64]) -> None:
-        self.added[name] = pa.array(values, from_pandas=True) if isinstance(values, np.ndarray) else values
-
-    def replace(self, name: str, values: pa.Array | NDArray[np.float64]) -> list[str]:
-        """If that changes any recorded value, they are all kept beside it, and a sentence says so."""
-        self.put(name, values)
-        if not self.version.has(name):
-            return []
-        recorded = self.table[name].combine_chunks()
-        changed = pc.sum(pc.and_(recorded.is_valid(), pc.not_equal(recorded, self.added[name]).fill_null(True))).as_py()
-        if not changed:
-            return []
-        self.put(f"recorded_{name}", recorded)
-        return [f"The source's own value differs for {changed:,} crashes, and is kept as the field recorded_{name}."]
-
-    def tell(self, kind: Kind, sentences: list[str], **counts: int | np.integer) -> None:
-        self.findings[kind] = Finding(sentences=tuple(sentences), counts={k: int(n) for k, n in counts.items()})
-
-    def share(self, count: int | np.integer) -> str:
-        percent = 1000 * count // max(self.count, 1) / 10  # rounded down, so that 100% means all
-        return f"{count:,} of {self.count:,} crashes ({percent:g}%)"
-
-
-def _place(crashes: _Crashes, squares: Shapes, settings: Settings) -> None:
+def _place(crashes: Crashes, squares: Shapes, settings: Settings) -> None:
     codes = crashes.text("map_code")
     square = crashes.square = square_positions(codes, squares.names, settings.link_digits)
     west, south, east, north = shapely.bounds(squares.shapes).T
@@ -130,32 +77,7 @@ def _place(crashes: _Crashes, squares: Shapes, settings: Settings) -> None:
     crashes.tell("squares", sentences, in_a_square=(square != NONE).sum(), placed=placed.sum(), outside=outside)
 
 
-def _match(crashes: _Crashes, roads: Roads, settings: Settings) -> None:
-    names = crashes.text("road_name")
-    match = partial(
-        match_links, roads, crashes.longitude, crashes.latitude, names=names, classes=crashes.text("road_class")
-    )
-    matches = match(tolerance_m=settings.tolerance_m, coded=(coded := crashes.coded(roads.ids)))
-    borne_out = (matches.quality == GOOD)[(coded != NONE) & np.isfinite(crashes.longitude)]
-    if len(borne_out) >= _FEWEST_CODES and borne_out.mean() < 0.5:  # another network's codes, alike by chance
-        matches = match(tolerance_m=settings.tolerance_m)
-    crashes.good_link = np.where(matches.quality == GOOD, matches.link, NONE)
-    good, ambiguous, unmatched = np.bincount(matches.quality, minlength=3)
-    sentences = [
-        f"{crashes.share(good)} match a link well, {ambiguous:,} ambiguously, and {unmatched:,} match none by code or "
-        f"within {settings.tolerance_m:g} m.",
-        *crashes.replace("link", named(roads.ids, matches.link)),
-    ]
-    crashes.put("link_match", named(np.array(MATCHES), matches.quality))
-    crashes.put("link_position_m", np.minimum(matches.position_m.round(1), roads.length_m[matches.link]))
-    naming = ~columns.filled(names) & (crashes.good_link != NONE) & (roads.names != "")[crashes.good_link]
-    if naming.any():
-        crashes.put("road_name", pc.if_else(naming, named(roads.names, crashes.good_link), names.cast(pa.string())))
-        sentences.append(f"{naming.sum():,} with no road name took that of their link.")
-    crashes.tell("roads", sentences, good=good, ambiguous=ambiguous, unmatched=unmatched, named=naming.sum())
-
-
-def _give_flows(crashes: _Crashes, table: pa.Table, roads: Roads | None, settings: Settings) -> pa.Table:
+def _give_flows(crashes: Crashes, table: pa.Table, roads: Roads | None, settings: Settings) -> pa.Table:
     ids = roads.ids if roads else pc.unique(table["link"]).to_numpy(zero_copy_only=False)
     link = crashes.good_link if roads else crashes.coded(ids)
     rows, cleaning = on_links(table, list(ids), roads, settings.tolerance_m), cleaning_of(crashes.version)
@@ -189,7 +111,7 @@ def _give_flows(crashes: _Crashes, table: pa.Table, roads: Roads | None, setting
     return flows
 
 
-def _give_areas(crashes: _Crashes, areas: Shapes, squares: Shapes | None) -> None:
+def _give_areas(crashes: Crashes, areas: Shapes, squares: Shapes | None) -> None:
     area = _containing(areas.shapes, crashes.longitude, crashes.latitude)
     coarse = np.isnan(crashes.longitude) & (crashes.square != NONE)
     if squares and coarse.any():

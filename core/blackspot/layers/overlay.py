@@ -12,7 +12,7 @@ from blackspot.store.persistence.integrity import checked, is_intact
 from blackspot.store.workspace import Workspace
 
 # Raise it when the rules for joining change, so that tables made under the old ones are made again.
-_RULES = 4
+_RULES = 5
 
 
 def with_layers(workspace: Workspace, version: Version) -> Version:

@@ -12,7 +12,8 @@ from blackspot.geo.distance import distance_m, metres_a_degree
 from blackspot.geo.line_ends import line_ends
 from blackspot.geo.snapping import LineIndex
 from blackspot.ingest import columns
-from blackspot.layers.matching import GOOD, match_links, road_key
+from blackspot.layers.matching import GOOD, match_links
+from blackspot.layers.road_names import road_key
 from blackspot.store.queries.layers import Roads
 
 _CARRIAGEWAYS_M, _ALONGSIDE_M = 40, 150  # how far apart two of one road usually lie, and may lie
