@@ -78,7 +78,7 @@ def _junctions(
 def _territories(
     crashes: Crashes, rows: Rows, areas: Shapes | None, squares: Shapes | None
 ) -> tuple[Rows, NDArray[np.object_]]:
-    """Where each crash must lie, as a row among outlines: in its square, its area, or the box of that area's crashes."""
+    """Where each crash must lie, as a row among outlines: its square, its area, or the box of its area's crashes."""
     recorded = crashes.text("area")
     area = columns.codes(recorded).astype(np.intp)
     located = pd.DataFrame({"x": crashes.longitude, "y": crashes.latitude, "area": area}).dropna().query("area >= 0")
@@ -98,7 +98,7 @@ def _territories(
 def _along(
     network: StreetNetwork, junction: Rows, road: Rows, metres: Floats, bearing: Floats
 ) -> tuple[Floats, Floats]:
-    """The places so far from junctions on the arm of each road that runs that way. NaN if it has none, or bends away."""
+    """The places so far from junctions, on each road's arm that runs that way. NaN if it has none, or bends away."""
     arms, names, found = network.arms, road_names(network.roads).of_links, np.full((2, len(junction)), np.nan)
     asked = pd.DataFrame({"junction": junction}).reset_index()[np.isfinite(metres + bearing)]
     pairs = asked.merge(pd.DataFrame({"junction": arms.junction, "arm": np.arange(len(arms))})).sort_values("index")

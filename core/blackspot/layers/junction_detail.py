@@ -1,4 +1,4 @@
-"""What a record says of its junction: whether it was at one, its two streets, and how far it was from where they meet."""
+"""What a record says of its junction: whether it was at one, its two streets, and its offset from where they meet."""
 
 import re
 

@@ -99,7 +99,7 @@ def _match(crashes: Crashes, network: StreetNetwork, settings: Settings) -> Matc
 
 
 def _why_off(crashes: Crashes, roads: Roads, matches: Matches, is_off: NDArray[np.bool_]) -> Rows:
-    """For the crashes at no junction or section, the reason's place in _WHY_OFF. The layer's extent is its convex hull."""
+    """Why each crash is at no junction or section, as a place in _WHY_OFF. The layer's extent is its convex hull."""
     is_exact, inside = np.isfinite(crashes.longitude), np.zeros(crashes.count, bool)
     if (asked := is_off & is_exact).any():
         extent = shapely.convex_hull(shapely.linestrings(shapely.get_coordinates(roads.lines)))
