@@ -60,7 +60,7 @@ def test_codes_that_the_positions_do_not_bear_out_are_not_link_codes(workspace, 
 
 def test_unmatched_crashes_are_listed_most_severe_first(workspace, dataset):
     crashes = dataset([at(0, 99, severity=s) for s in ("slight", "fatal", "serious")] + [at(9, 0, severity="fatal")])
-    _, unmatched, _ = report.listed(added(workspace, crashes, ROADS)).values()
+    unmatched = report.listed(added(workspace, crashes, ROADS))["On no link"]
     assert unmatched["Reference"].tolist() == ["c1", "c2", "c0"]
 
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import shapely
 
 from blackspot.ingest import columns
 from blackspot.ingest.importer import import_files
@@ -35,8 +34,13 @@ def places(version):
     east = (network.junctions.longitude - at(0, 0)["longitude"]) * 65_890
     known = dict(zip(network.junctions.ids, east.round(-2), strict=True))
     roads = network.roads
-    known |= {id_: roads.names[link] or roads.numbers[link] for id_, link in zip(network.sections.ids, network.sections.link, strict=True)}
-    own = [values(version, name) if version.has(name) else [None] * len(values(version, "crash_id")) for name in _FIELDS]
+    known |= {
+        id_: roads.names[link] or roads.numbers[link]
+        for id_, link in zip(network.sections.ids, network.sections.link, strict=True)
+    }
+    own = [
+        values(version, name) if version.has(name) else [None] * len(values(version, "crash_id")) for name in _FIELDS
+    ]
     found = list(zip(*own, strict=True))
     assert all(row.count(None) == 2 for row in found)
     return [known.get(value, value) for row in found for value in row if value]
@@ -85,7 +89,9 @@ def test_the_second_road_chooses_between_two_junctions_in_reach(workspace, datas
 def test_two_street_names_place_a_crash_only_where_they_leave_no_doubt(workspace, dataset):
     twins = [line((5000, y), (5100, y), (5200, y), name="Elm Road", highway="residential") for y in (0, 3000)]
     twins += [line((5100, y), (5100, y + 99), name="Ash Lane", highway="residential") for y in (0, 3000)]
-    wards = geojson(box(-999, -999, 6000, 999, name="South"), box(-999, 999, 6000, 4000, name="North"), name="w.geojson")
+    wards = geojson(
+        box(-999, -999, 6000, 999, name="South"), box(-999, 999, 6000, 4000, name="North"), name="w.geojson"
+    )
     high = {"road_name": "HIGH ST", "cross_street": "Míll Ln."}
     cases = [
         (high, 0),

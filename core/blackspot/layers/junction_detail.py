@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from blackspot.ingest import columns
 from blackspot.ingest.columns import Text
 from blackspot.layers.codes import NONE
-from blackspot.layers.road_names import RoadNames
+from blackspot.layers.road_names import RoadNames, road_key
 from blackspot.records.spelling import words
 from blackspot.shipped import shipped_toml
 
@@ -44,11 +44,9 @@ def two_roads(known: RoadNames, names: Text, cross_streets: Text) -> tuple[NDArr
     """Each record's road and cross street as `known` numbers them. One cell may hold both, as “A & B” or “A at B”."""
 
     def pair(text: str) -> tuple[int, int]:
-        if (whole := known.number(text)) != NONE:
-            return whole, NONE
-        cuts = _TWO_STREETS.finditer(text)
+        cuts = () if road_key(text) in known.numbers else _TWO_STREETS.finditer(text)
         pairs = ((known.number(text[: cut.start()]), known.number(text[cut.end() :])) for cut in cuts)
-        return next((both for both in pairs if NONE not in both), (NONE, NONE))
+        return next((both for both in pairs if NONE not in both), (known.number(text), NONE))
 
     pairs = np.array([pair(text) for text in names.dictionary.to_pylist()], np.intp).reshape(-1, 2)
     first, second = (columns.spread(names, each, NONE) for each in pairs.T)

@@ -14,6 +14,7 @@ from blackspot.layers.road_names import road_names, shares
 from blackspot.records.motorways import is_motorway
 from blackspot.records.spelling import folded, words
 from blackspot.store.queries.layers import Roads
+from blackspot.streets.classes import is_slip_road
 
 MATCHES = ("good", "ambiguous", "unmatched")
 GOOD, AMBIGUOUS, UNMATCHED = range(3)
@@ -25,7 +26,6 @@ _MOTORWAY_NUMBER = re.compile(r"m\d{1,3}|a\d{1,4}m")
 _ORDINARY = re.compile(
     r"^[abcu]( road)?$|primary|secondary|tertiary|residential|unclassified|street|minor|local|service|calle|avenida"
 )
-_SLIP_ROAD = re.compile(r"(?i)[_ ]link$|slip|ramp")
 _CLASS_IN_NUMBER = re.compile(r"[a-z]+(?=\d)")
 
 
@@ -80,15 +80,11 @@ def match_links(
         return found
     points, links = _described(roads, names, classes)
     preferred = np.ones(len(roads), bool) if preferred is None else preferred
-    index, slip_roads = LineIndex(roads.lines, tolerance_m), are_slip_roads(roads)
+    index, slip_roads = LineIndex(roads.lines, tolerance_m), is_slip_road(roads.classes)
     for rows in np.array_split(np.flatnonzero(located), 1 + located.sum() // _POINTS_AT_ONCE):
         near = index.near(longitude[rows], latitude[rows])
         _choose(found, near, rows[near.point], coded, points, links, preferred, slip_roads)
     return found
-
-
-def are_slip_roads(roads: Roads) -> NDArray[np.bool_]:
-    return columns.matching(columns.text_column(roads.classes), _SLIP_ROAD.pattern)
 
 
 def _choose(

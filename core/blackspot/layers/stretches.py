@@ -14,9 +14,10 @@ from blackspot.geo.line_ends import line_ends
 from blackspot.geo.snapping import LineIndex, least_of_runs
 from blackspot.ingest import columns
 from blackspot.layers.codes import NONE
-from blackspot.layers.matching import GOOD, are_slip_roads, match_links
+from blackspot.layers.matching import GOOD, match_links
 from blackspot.layers.road_names import road_names
 from blackspot.store.queries.layers import Roads
+from blackspot.streets.classes import is_slip_road
 
 _CARRIAGEWAYS_M, _ALONGSIDE_M = 40, 150  # how far apart two of one road usually lie, and may lie
 # How far a count stands for its road: on a numbered road at least, and on another if it gives no length.
@@ -30,7 +31,7 @@ Renamings = dict[int, list[tuple[int, float, float]]]
 def covered_links(sites: pd.DataFrame, roads: Roads, tolerance_m: float) -> pd.DataFrame:
     """Expand `sites` to a row for each link covered, with `link`, its `share` of the count, and `away_m` plus one."""
     # Slip roads and roundabouts bear the number of a road, and carry some other share of its traffic.
-    is_through = ~are_slip_roads(roads) & (roads.roundabout != 1)
+    is_through = ~is_slip_road(roads.classes) & (roads.roundabout != 1)
     own = _own_links(sites, roads, is_through, tolerance_m)
     if own.empty:
         return own.assign(share=1.0)

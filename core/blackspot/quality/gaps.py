@@ -61,18 +61,22 @@ def unlocated(version: Version) -> Selection:
     )
 
 
-def most_severe_first(selection: Selection) -> pd.DataFrame:
-    """List the selected crashes, the most severe first, with enough about each to find where it was."""
-    names = [
-        n for n in ("crash_id", "severity", "date", "time", "area", "road_name", "map_code") if n in selection.variables
-    ]
+def most_severe_first(selection: Selection, *conditions: str, why: str = "") -> pd.DataFrame:
+    """List the selected crashes, the most severe first, with enough about each to find where it was.
+
+    The conditions are SQL, and so is `why`, which gives a column of reasons.
+    """
+    wanted = ("crash_id", "severity", "date", "time", "area", "road_name", "cross_street", "map_code")
+    names = [name for name in wanted if name in selection.variables]
     order = f"list_position({list(SEVERITIES)}, severity), date DESC, _crash"
     texts = ", ".join(f"{name}::TEXT AS {name}" for name in names)
-    statement = f"SELECT {texts} {sql.records(selection)} ORDER BY {order} LIMIT {MOST_LISTED}"
+    source = sql.records(selection, *conditions)
+    statement = f"SELECT {texts}, {why or 'NULL'} AS why {source} ORDER BY {order} LIMIT {MOST_LISTED}"
     frame = query(selection, statement).to_pandas()
     return pd.DataFrame(
         {
             selection.variables[n].label: frame[n].map(selection.variables[n].field.word, na_action="ignore")
             for n in names
         }
+        | ({"Why": frame["why"]} if why else {})
     )
