@@ -2,6 +2,7 @@
 #let report = json(bytes(sys.inputs.report))
 #let (ink, soft, pale) = (rgb("#1B1F24"), rgb("#56606B"), rgb("#D5D9DE"))
 #let (blue, navy, sky) = (rgb("#0072B2"), rgb("#00476F"), rgb("#56B4E9"))
+#let credit = if "layer_credit" in report.made_from { "Map data: " + report.made_from.layer_credit }
 #let gap = if report.compact { 0.55em } else { 0.9em }
 
 #set document(title: report.title, date: none)
@@ -17,7 +18,7 @@
     if sys.inputs.apology != "" { linebreak() + sys.inputs.apology }
   }),
   footer: context text(7pt, soft, grid(
-    columns: (1fr, auto), column-gutter: 2em, report.title, counter(page).display("1 of 1", both: true),
+    columns: (1fr, auto, auto), column-gutter: 2em, report.title, credit, counter(page).display("1 of 1", both: true),
   )),
 )
 #show heading.where(level: 1): set text(if report.compact { 10pt } else { 13pt }, navy)

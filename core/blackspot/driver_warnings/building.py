@@ -127,6 +127,7 @@ def build_plan(
     pack = Pack(
         title=settings.title or crashes.version.dataset,
         synthetic=crashes.version.manifest.synthetic,
+        layer_credit=crashes.version.layer_credit,
         time_zone=settings.time_zone,
         centre=spots.centre,
         days=DAYS,

@@ -55,6 +55,7 @@ class Pack(Document):
     spots: tuple[PackSpot, ...]
     rules: tuple[Rule, ...]
     by_level: dict[int, dict[str, Message]]
+    layer_credit: str = ""
 
     @property
     def has_drafts(self) -> bool:

@@ -7,17 +7,19 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import shapely
 from numpy.typing import ArrayLike, NDArray
 
 from blackspot.geo.mercator import View
-from blackspot.layers.street_map import Landmark, StreetMap
+from blackspot.layers.street_map import Landmark, StreetMap, merged
 
 LETTER_PX = 11  # the height of the type
 _CELL_PX, _STEP_PX, _REPEAT_PX = 4, 16, 320
 _MOST_LINES, _MOST_TRIES = 500, 14
 _OVERHANG = 0.6  # a street that is this share of its name's length can carry it
-_STREETS_FIRST_M = 6  # a pixel; on a smaller scale, places are named before streets
+# In metres a pixel. On smaller scales, the chief places are named before streets, and roads go by their numbers.
+_STREETS_FIRST_M, _NUMBERS_ONLY_M = 6, 25
 _PLACE_ROOM_PX = 14
 
 
@@ -36,7 +38,7 @@ class MapLabel:
 def text_px(text: str) -> float:
     """About how long a name is in type of LETTER_PX."""
     wide = sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
-    return LETTER_PX * (0.53 * len(text) + 0.15 * sum(map(str.isupper, text)) + 0.5 * wide)
+    return LETTER_PX * (0.55 * len(text) + 0.15 * sum(map(str.isupper, text)) + 0.5 * wide)
 
 
 class Lettering:
@@ -53,6 +55,11 @@ class Lettering:
         cells = cells[((cells >= 0) & (cells < self._taken.shape)).all(axis=1)]
         self._taken[cells[:, 0], cells[:, 1]] = True
 
+    def is_free(self, at: NDArray) -> bool:
+        """Whether a pixel is in view, and nothing is written or reserved there."""
+        in_view = 0 < at[0] < self.view.size[0] and 0 < at[1] < self.view.size[1]
+        return in_view and not self._taken[int(at[0] // _CELL_PX), int(at[1] // _CELL_PX)]
+
     def keep(self, labels: Iterable[MapLabel]) -> None:
         """Reserve the room of names that were placed on a smaller scale, and are still shown."""
         labels = list(labels)
@@ -64,11 +71,7 @@ class Lettering:
     def add(self, text: str, kind: str, at: NDArray, angle: float = 0, room: float = 0) -> bool:
         """Write a name at a pixel, if it is clear by `room`, wholly in view, and not near the same name."""
         apart = _REPEAT_PX if kind == "street" else math.inf
-        if not (0 < at[0] < self.view.size[0] and 0 < at[1] < self.view.size[1]):
-            return False
-        if self._taken[int(at[0] // _CELL_PX), int(at[1] // _CELL_PX)]:
-            return False
-        if any(math.dist(at, other) < apart for other in self._written[text]):
+        if not self.is_free(at) or any(math.dist(at, other) < apart for other in self._written[text]):
             return False
         length = text_px(text)
         cells = self._cells(at, length, LETTER_PX, angle)
@@ -86,8 +89,8 @@ class Lettering:
         """Name the streets, places and landmarks, until there are `most` names."""
         places_first = self.view.metres_a_px > _STREETS_FIRST_M
         if places_first:
-            self.add_places(streets.places, (len(self.labels) + most) // 2)
-        self._add_streets(streets, most)
+            self.add_places(streets.places, len(self.labels) + most // 5)
+        self._add_streets(streets, most - min(len(streets.places), most // 3) * places_first)
         self.add_places([own for own in streets.symbols if own.kind in ("school", "station")], most, (-13, 13))
         self.add_places(streets.places, most)
 
@@ -99,10 +102,14 @@ class Lettering:
             any(self.add(own.name, own.kind, np.add(at, (0, up)), room=_PLACE_ROOM_PX) for up in shifts)
 
     def _add_streets(self, streets: StreetMap, most: int) -> None:
-        lines = shapely.transform(streets.named_lines, self.view.pixels)
-        lines, owner = shapely.get_parts(shapely.clip_by_rect(lines, 0, 0, *self.view.size), return_index=True)
+        if not len(streets.names):
+            return
+        by_number = (streets.numbers != "") & (self.view.metres_a_px > _NUMBERS_ONLY_M)
+        names = np.where(by_number, streets.numbers, streets.names)
+        lines, first = merged(streets.named_lines, pd.factorize(names)[0], self.view.box)
+        lines = shapely.transform(lines, self.view.pixels)
         long = shapely.length(lines) > LETTER_PX
-        lines, names = lines[long], streets.names[owner[long]]
+        lines, names = lines[long], names[first[long]]
         needed = np.array([text_px(name) for name in names])
         fits = np.flatnonzero(shapely.length(lines) >= _OVERHANG * needed)[:_MOST_LINES]
         for line, at, angle in zip(*_straight_runs(lines[fits], needed[fits]), strict=True):

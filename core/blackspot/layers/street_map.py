@@ -9,6 +9,7 @@ import shapely
 from numpy.typing import NDArray
 
 from blackspot.geo.boxes import Bounds
+from blackspot.geo.distance import earth_centred
 from blackspot.records.motorways import is_motorway
 from blackspot.records.version import Version
 from blackspot.store.queries import layers
@@ -43,7 +44,7 @@ _CLASSES = {
 }
 CASED_UNTIL_M = 3.0  # a pixel; on a smaller scale a street is a single line
 LONGEST_NAME = 40
-_MOST_WAYS = 25_000
+_MOST_WAYS, _AROUND_A_PLACE_M = 25_000, 500
 _SYMBOLS_UNTIL_M = {"signals": 1.6, "crossing": 1.2, "school": 4.0, "station": 8.0}
 _MOST_SYMBOLS, _MOST_PLACES = 300, 400
 
@@ -69,12 +70,13 @@ class Landmark:
 class StreetMap:
     """What is drawn of a box, in degrees. `strokes` are in the order of drawing.
 
-    `names` and `named_lines` are the streets that may be labelled, the most important first. `places` are towns and
+    `names`, `numbers` and `named_lines` are the streets that may be labelled, the most important first. `places` are towns and
     neighbourhoods. `cover` is the share of the box that the road layer reaches.
     """
 
     strokes: tuple[Strokes, ...]
     names: NDArray[np.object_]
+    numbers: NDArray[np.object_]
     named_lines: NDArray[np.object_]
     symbols: tuple[Landmark, ...]
     places: tuple[Landmark, ...]
@@ -91,6 +93,7 @@ class _Ways:
     levels: NDArray[np.intp]
     streets: NDArray[np.intp]
     names: NDArray[np.object_]
+    numbers: NDArray[np.object_]
 
 
 def grade_of(road_class: str) -> int:
@@ -112,7 +115,7 @@ def street_map(version: Version, box: Bounds, metres_a_px: float, most_corners: 
         return None
     tolerance = metres_a_px * 0.4e-5  # under half a pixel, in degrees
     levels = ways.levels[chosen] * (metres_a_px <= CASED_UNTIL_M)
-    lines, first = _merged(ways.lines[chosen], 3 * ways.streets[chosen] + levels, box)
+    lines, first = merged(ways.lines[chosen], 3 * ways.streets[chosen] + levels, box)
     lines = shapely.simplify(lines, tolerance, preserve_topology=False)
     kept = np.cumsum(shapely.get_num_coordinates(lines)) <= most_corners
     lines, first = lines[kept], first[kept]
@@ -129,7 +132,8 @@ def street_map(version: Version, box: Bounds, metres_a_px: float, most_corners: 
     named = (names != "") & (levels >= 0)
     reach = shapely.box(*ways.boxes[chosen, :2].min(axis=0), *ways.boxes[chosen, 2:].max(axis=0))
     cover = shapely.clip_by_rect(reach, *box).area / shapely.box(*box).area
-    return StreetMap(strokes, names[named], lines[named], *_landmarks(version, box, metres_a_px), cover)
+    numbers = np.array([_text("", own) for own in ways.numbers[chosen[first[named]]]], dtype=object)
+    return StreetMap(strokes, names[named], numbers, lines[named], *_landmarks(version, ways, box, metres_a_px), cover)
 
 
 def corners(lines: NDArray[np.object_]) -> list[NDArray[np.float64]]:
@@ -138,7 +142,7 @@ def corners(lines: NDArray[np.object_]) -> list[NDArray[np.float64]]:
     return [points[start:end] for start, end in zip([0, *ends], ends, strict=False)]
 
 
-def _merged(lines: NDArray[np.object_], groups: NDArray[np.intp], box: Bounds) -> tuple[NDArray, NDArray[np.intp]]:
+def merged(lines: NDArray[np.object_], groups: NDArray[np.intp], box: Bounds) -> tuple[NDArray, NDArray[np.intp]]:
     """Each group's lines joined end to end and cut to the box, and for each the index of its group's first line."""
     order = np.argsort(groups, kind="stable")
     _, first, group = np.unique(groups[order], return_index=True, return_inverse=True)
@@ -165,7 +169,15 @@ def _ranked(roads: layers.Roads) -> _Ways:
     order = np.lexsort((-roads.length_m, street, -length_m[street], grades))
     levels = np.sign(np.nan_to_num(roads.level[order])).astype(np.intp)
     lines, street = roads.lines[order], street[order]
-    return _Ways(lines, shapely.bounds(lines), grades[order], levels, pd.factorize(street)[0], texts[street])
+    return _Ways(
+        lines,
+        shapely.bounds(lines),
+        grades[order],
+        levels,
+        pd.factorize(street)[0],
+        texts[street],
+        roads.numbers[order],
+    )
 
 
 def _text(name: str, number: str) -> str:
@@ -179,8 +191,22 @@ def _centres(landmarks: layers.Landmarks) -> NDArray[np.float64]:
     return shapely.bounds(landmarks.shapes).reshape(-1, 2, 2).mean(axis=1)
 
 
-def _landmarks(version: Version, box: Bounds, metres_a_px: float) -> tuple[tuple[Landmark, ...], ...]:
-    """The symbols that suit the scale, the nearest to the middle first, and the named places, towns first."""
+@always_cached
+def _ways_around(ways: _Ways, landmarks: layers.Landmarks) -> NDArray[np.intp]:
+    """How many ways start near each place, which tells a town from a hamlet. Other landmarks have 0."""
+    from scipy.spatial import KDTree
+
+    counts, places = np.zeros(len(landmarks), np.intp), np.isin(landmarks.kinds, ("place", "neighbourhood"))
+    if places.any():
+        starts = KDTree(earth_centred(*ways.boxes[:, :2].T), balanced_tree=False, compact_nodes=False)
+        counts[places] = starts.query_ball_point(
+            earth_centred(*_centres(landmarks)[places].T), _AROUND_A_PLACE_M, return_length=True
+        )
+    return counts
+
+
+def _landmarks(version: Version, ways: _Ways, box: Bounds, metres_a_px: float) -> tuple[tuple[Landmark, ...], ...]:
+    """The symbols that suit the scale, the nearest to the middle first, and the named places, the most built-up first."""
     if not (found := layers.landmarks(version)):
         return (), ()
     centres = _centres(found)
@@ -188,7 +214,8 @@ def _landmarks(version: Version, box: Bounds, metres_a_px: float) -> tuple[tuple
     within = within[np.argsort(np.hypot(*(centres[within] - np.reshape(box, (2, 2)).mean(axis=0)).T), kind="stable")]
     kinds, named = found.kinds[within], found.names[within] != ""
     symbols = within[np.isin(kinds, [kind for kind, until_m in _SYMBOLS_UNTIL_M.items() if metres_a_px <= until_m])]
-    places = np.concatenate([within[named & (kinds == kind)] for kind in ("place", "neighbourhood")])
+    places = within[named & np.isin(kinds, ("place", "neighbourhood"))]
+    places = places[np.lexsort((-_ways_around(ways, found)[places], found.kinds[places] != "place"))]
     return tuple(
         tuple(Landmark(found.kinds[i], _text(found.names[i], ""), *centres[i].round(6).tolist()) for i in own)
         for own in (symbols[:_MOST_SYMBOLS], places[:_MOST_PLACES])

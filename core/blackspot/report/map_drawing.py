@@ -25,6 +25,8 @@ from blackspot.workflows.heat.styles import metres
 
 _POINTS_A_MM = 72 / 25.4
 _MARKER_MM, _NAME_POINTS, _MM2_A_NAME = 2.3, 5.3, 190
+# A crossing is three bars, since a dot would be taken for a crash.
+_ZEBRA = Path([(x, y) for x in (-1, 0, 1) for y in (-1, 1)], [Path.MOVETO, Path.LINETO] * 3)
 
 
 class Sheet:
@@ -79,7 +81,7 @@ def draw_map(paper: Axes, plan: Map) -> Sheet:
     if plan.outline:
         sheet.stroke(_shapes(plan.outline), "white", 2.4, 4, alpha=0.8)
         sheet.stroke(_shapes(plan.outline), BLUE, 1.2, 4)
-    _furniture(sheet, plan.credit)
+    _furniture(sheet, plan.credit or (plan.locator.credit if plan.locator else ""))
     if plan.locator:
         _locator(sheet, plan, plan.locator)
     _markers(sheet, plan)
@@ -121,8 +123,11 @@ def _streets(sheet: Sheet, streets: StreetMap, *, over_heat: bool) -> None:
 def _symbols(sheet: Sheet, symbols: tuple[Landmark, ...], *, keyed: bool) -> None:
     def mark(kind: str, points: NDArray) -> None:
         _, marker, colour = SYMBOLS[kind]
-        size = 2.3 if kind == "crossing" else 3.8
-        sheet.paper.plot(*points.T, marker, color=colour, markersize=size, mec="white", mew=0.35, zorder=4.2)
+        look: dict[str, Any] = {"marker": marker, "mec": "white", "mew": 0.35}
+        look |= (
+            {"marker": _ZEBRA, "mec": colour, "markersize": 3, "mew": 0.5} if kind == "crossing" else {"markersize": 4}
+        )
+        sheet.paper.plot(*points.T, linestyle="none", color=colour, zorder=4.2, **look)
 
     x = 1.0
     for kind, (title, *_) in SYMBOLS.items():
@@ -214,10 +219,11 @@ def _markers(sheet: Sheet, plan: Map) -> None:
         options = (at := places[i]) + offsets
         room = np.linalg.norm(options[:, None] - np.array(taken), axis=2).min(axis=1)
         room *= (abs(options - middle) < sheet.size / 2 - _MARKER_MM).all(axis=1)
+        room *= [sheet.lettering.is_free((own - sheet.corner) * PX_A_MM) for own in options]
         taken.append(beside := options[np.minimum(room, 2.1 * _MARKER_MM).argmax()])
-        paper.plot(*zip(at, beside, strict=True), color=INK, linewidth=0.5, marker="o", markersize=1.6, zorder=5)
-        paper.add_artist(Circle(tuple(beside), _MARKER_MM, facecolor=INK, edgecolor="white", linewidth=0.6, zorder=6))
-        write(paper, beside[0], beside[1] + 0.1, plan.markers[i].text, color="white", weight="bold", size=6.5, zorder=7)
+        paper.plot(*zip(at, beside, strict=True), color=INK, linewidth=0.5, marker="o", markersize=1.6, zorder=8)
+        paper.add_artist(Circle(tuple(beside), _MARKER_MM, facecolor=INK, edgecolor="white", linewidth=0.6, zorder=9))
+        write(paper, beside[0], beside[1] + 0.1, plan.markers[i].text, color="white", weight="bold", size=6.5, zorder=9)
         sheet.reserve(beside, 2 * _MARKER_MM, 2 * _MARKER_MM)
         sheet.reserve((at + beside) / 2, *abs(at - beside) + 1)
 

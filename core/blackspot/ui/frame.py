@@ -143,6 +143,8 @@ def _sidebar(workspace: Workspace, page: str) -> bool:
             find_by_reference(selection)
         if version.manifest.credit:
             st.caption(f"Source: {plain(version.manifest.credit)}")
+        if version.layer_credit:
+            st.caption(f"Map data: {plain(version.layer_credit)}")
     _say_if_synthetic(version, offer_import=names == [DEMO] and access.may("import"))
     return True
 

@@ -178,6 +178,7 @@ function setUp() {
     });
   }
   element("synthetic").hidden = !pack.synthetic;
+  element("layer-credit").textContent = pack.layer_credit ?? "";
   element("old").hidden = device.now() - Date.parse(pack.made) < 366 * DAY_MS;
   element("start").addEventListener("click", start);
   element("stop").addEventListener("click", () => {

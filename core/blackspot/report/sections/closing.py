@@ -72,6 +72,7 @@ def _settings(scope: Scope, made_from: Mapping[str, object]) -> Table:
         "Source": version.manifest.credit,
         "Files": ", ".join(files[:_MOST_FILES]) + more,
         "Map layers": ", ".join(layer.source for layer in version.overlay.layers) if version.overlay else "",
+        "Map data": version.layer_credit,
         "Dataset": f"{version.dataset}, version {version.number} of {version.made_at[:10]}",
         "Filter": scope.filter_words or "None",
     }

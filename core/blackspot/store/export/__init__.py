@@ -59,7 +59,8 @@ def exporting(version: Version, path: Path, what: str) -> Iterator[BinaryIO]:
 def about(selection: Selection, **settings: object) -> dict[str, object]:
     """What a download says about itself, so that it can be made again."""
     manifest = selection.version.manifest
-    return {**selection.recipe(), **settings, "source": manifest.credit, "synthetic": manifest.synthetic}
+    layers = {"layer_credit": credit} if (credit := selection.version.layer_credit) else {}
+    return {**selection.recipe(), **settings, "source": manifest.credit, **layers, "synthetic": manifest.synthetic}
 
 
 def _defused(texts: pa.Array) -> pa.Array:
