@@ -19,7 +19,7 @@ _CELL_PX, _STEP_PX, _REPEAT_PX = 4, 16, 320
 _MOST_LINES, _MOST_TRIES = 500, 14
 _OVERHANG = 0.6  # a street that is this share of its name's length can carry it
 # In metres a pixel. On smaller scales, the chief places are named before streets, and roads go by their numbers.
-_STREETS_FIRST_M, _NUMBERS_ONLY_M = 6, 25
+_STREETS_FIRST_M, _NUMBERS_ONLY_M = 6, 20
 _PLACE_ROOM_PX = 14
 
 
@@ -39,6 +39,11 @@ def text_px(text: str) -> float:
     """About how long a name is in type of LETTER_PX."""
     wide = sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
     return LETTER_PX * (0.55 * len(text) + 0.15 * sum(map(str.isupper, text)) + 0.5 * wide)
+
+
+def _bare(text: str) -> str:
+    """A street's name without its number, for where both do not fit."""
+    return text.partition(" (")[0]
 
 
 class Lettering:
@@ -66,12 +71,12 @@ class Lettering:
         for own, at in zip(labels, self.view.pixels([(own.longitude, own.latitude) for own in labels]), strict=True):
             if (at > -100).all() and (at < np.add(self.view.size, 100)).all():
                 self.reserve(at, text_px(own.text) + 6, LETTER_PX + 4, own.angle)
-                self._written[own.text].append(at)
+                self._written[_bare(own.text)].append(at)
 
     def add(self, text: str, kind: str, at: NDArray, angle: float = 0, room: float = 0) -> bool:
         """Write a name at a pixel, if it is clear by `room`, wholly in view, and not near the same name."""
         apart = _REPEAT_PX if kind == "street" else math.inf
-        if not self.is_free(at) or any(math.dist(at, other) < apart for other in self._written[text]):
+        if not self.is_free(at) or any(math.dist(at, other) < apart for other in self._written[_bare(text)]):
             return False
         length = text_px(text)
         cells = self._cells(at, length, LETTER_PX, angle)
@@ -80,7 +85,7 @@ class Lettering:
         if self._taken[cells[:, 0], cells[:, 1]].any() or not (text and self.can_be_drawn(text)):
             return False
         self.reserve(at, length + 8 + room, LETTER_PX + 4 + room, angle)
-        self._written[text].append(at)
+        self._written[_bare(text)].append(at)
         longitude, latitude = self.view.degrees(at)[0].tolist()
         self.labels.append(MapLabel(text, kind, longitude, latitude, round(angle, 1), self.view.scale))
         return True
@@ -109,7 +114,12 @@ class Lettering:
         lines, first = merged(streets.named_lines, pd.factorize(names)[0], self.view.box)
         lines = shapely.transform(lines, self.view.pixels)
         long = shapely.length(lines) > LETTER_PX
-        lines, names = lines[long], names[first[long]]
+        wordings = [
+            (line, text)
+            for line, name in zip(lines[long], names[first[long]], strict=True)
+            for text in dict.fromkeys((name, _bare(name)))
+        ]
+        lines, names = np.array(wordings, dtype=object).reshape(-1, 2).T
         needed = np.array([text_px(name) for name in names])
         fits = np.flatnonzero(shapely.length(lines) >= _OVERHANG * needed)[:_MOST_LINES]
         for line, at, angle in zip(*_straight_runs(lines[fits], needed[fits]), strict=True):

@@ -70,8 +70,8 @@ class Landmark:
 class StreetMap:
     """What is drawn of a box, in degrees. `strokes` are in the order of drawing.
 
-    `names`, `numbers` and `named_lines` are the streets that may be labelled, the most important first. `places` are towns and
-    neighbourhoods. `cover` is the share of the box that the road layer reaches.
+    `names`, `numbers` and `named_lines` are the streets that may be labelled, the most important first. `places`
+    are towns and neighbourhoods. `cover` is the share of the box that the road layer reaches.
     """
 
     strokes: tuple[Strokes, ...]
@@ -206,7 +206,7 @@ def _ways_around(ways: _Ways, landmarks: layers.Landmarks) -> NDArray[np.intp]:
 
 
 def _landmarks(version: Version, ways: _Ways, box: Bounds, metres_a_px: float) -> tuple[tuple[Landmark, ...], ...]:
-    """The symbols that suit the scale, the nearest to the middle first, and the named places, the most built-up first."""
+    """The symbols that suit the scale, the most central first, and the named places, the most built-up first."""
     if not (found := layers.landmarks(version)):
         return (), ()
     centres = _centres(found)
