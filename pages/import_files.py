@@ -27,6 +27,7 @@ from blackspot.ui.views.importing.result import (
     show_totals,
 )
 from blackspot.ui.views.importing.settings import reading_options, source_settings
+from blackspot.ui.views.importing.streets import note_import
 from blackspot.ui.widgets.text import plain
 
 workspace = Workspace.open()
@@ -111,6 +112,7 @@ with result:
                 if save_as:
                     documents.save(workspace, save_as, found.profile)
             forget_job()
+            note_import(name)
             address.open_dataset(name)
             st.switch_page("pages/overview.py")
     show_choices(job)

@@ -9,6 +9,7 @@ from blackspot.trends.trend import trend
 from blackspot.trends.week import busiest_time, week_grid
 from blackspot.ui.frame import explained, selected_crashes
 from blackspot.ui.state.cache import cached
+from blackspot.ui.views.importing.streets import streets_after_import
 from blackspot.ui.widgets.choices import choose_level, choose_variable
 from blackspot.ui.widgets.downloads import download_records, download_table
 from blackspot.ui.widgets.figures import chart
@@ -18,6 +19,7 @@ from blackspot.ui.widgets.text import plain
 st.title("Overview", anchor=False)
 selection = selected_crashes()
 version, figures, worst = selection.version, cached(headline, selection), worst_crashes(selection)
+streets_after_import(version)
 finding = st.empty()
 
 with st.container(horizontal=True):

@@ -1,172 +1,176 @@
-"""Crashes on the junctions and sections of a synthetic town, whose right answers can be read off its plan."""
+"""Streets and landmarks from OpenStreetMap's files, Geofabrik's shapefiles and a council's own."""
+
+import bz2
+import gzip
+import io
+import zipfile
 
 import numpy as np
+import osmium
+import pyarrow as pa
+import pyogrio
 import pytest
+import shapely
 
-from blackspot.ingest import columns
-from blackspot.ingest.importer import import_files
-from blackspot.layers import report
-from blackspot.layers.junction_detail import AT, AWAY, UNSAID, offsets, said_of_junction
-from blackspot.layers.overlay import findings
-from blackspot.layers.road_names import road_key
-from blackspot.layers.street_flows import street_flows
-from blackspot.records.selection import Selection
-from blackspot.rules.variables import usual_variables
-from blackspot.streets.network import network_of
-from tests.layers.drawn import WARDS, added, at, box, geojson, line, table, values
-from tests.streets.towns import town
+from blackspot.errors import FileError
+from blackspot.ingest.reading.archives import File
+from blackspot.layers.area import area_around
+from blackspot.layers.osm import extracts
+from blackspot.store.persistence.overlays import layers_of
+from blackspot.store.queries import layers
+from tests.layers.drawn import WARDS, added, at, box, geojson, line, on_earth, table
+from tests.layers.extracts import town
 
-AT_ONE, NOT_AT_ONE = "Crossroads", "Not at junction or within 20 metres"
+NAN = np.nan
 
 
-def streets(*more):
-    def drawn(way):
-        tags = {"name": way["name"], "highway": way["kind"], "ref": way["number"]}
-        tags |= {"oneway": "yes" if way["one_way"] else "no", "bridge": "yes" if way["level"] else "no"}
-        return line(*way["points"], **tags, junction="roundabout" if way["roundabout"] else "")
-
-    return geojson(*map(drawn, town()), *more, name="streets.geojson")
+@pytest.fixture
+def crashes(dataset):
+    return dataset([at(100, 3), at(200, 100)])
 
 
-def places(version):
-    """For each crash, how far east its junction is, or its section's road, or why it has neither."""
-    network = network_of(version)
-    east = (network.junctions.longitude - at(0, 0)["longitude"]) * 65_890
-    known = dict(zip(network.junctions.ids, east.round(-2), strict=True))
-    roads = network.roads
-    known |= {
-        id_: roads.names[link] or roads.numbers[link]
-        for id_, link in zip(network.sections.ids, network.sections.link, strict=True)
-    }
-    own = [
-        values(version, name) if version.has(name) else [None] * len(values(version, "crash_id")) for name in _FIELDS
-    ]
-    found = list(zip(*own, strict=True))
-    assert all(row.count(None) == 2 for row in found)
-    return [known.get(value, value) for row in found for value in row if value]
+def as_pbf(folder):
+    with osmium.SimpleWriter(folder / "town.osm.pbf") as writer:
+        for each in osmium.FileProcessor(osmium.io.FileBuffer(town(), "osm")):
+            writer.add(each)
+    return (folder / "town.osm.pbf").read_bytes()
 
 
-_FIELDS = ("junction_id", "section_id", "off_street")
+def marks(version):
+    found = layers.landmarks(version)
+    return sorted(zip(found.kinds, found.names, strict=True))
 
 
-def test_each_crash_goes_to_one_junction_or_section(workspace, dataset):
-    cases = [
-        (at(3, 4), 0),
-        (at(18, 2), 0),
-        (at(35, 2), "High Street"),
-        (at(35, 2, junction=AT_ONE), 0),
-        (at(70, 2, junction=AT_ONE), "High Street"),
-        (at(9, 1, junction=NOT_AT_ONE), "High Street"),
-        (at(2, 9, junction=NOT_AT_ONE, road_name="A1"), "High Street"),
-        (at(586, 14), 600),
-        (at(1000, 2), 1000),
-        (at(156, 1, road_class="Motorway", junction=AT_ONE), "M9"),
-        (at(151, 6, road_class="A"), "High Street"),
-        (at(151, 100, road_class="Unclassified"), "no_street"),
-        (at(992, 100, road_class="Motorway"), "no_street"),
-        (at(-100, 9), "High Street"),
-        (at(-100, 35), "service_road"),
-        (at(450, 100), "no_street"),
-        (at(450, 900), "outside"),
-        ({"road_name": "High Street"}, "no_position"),
-    ]
-    version = added(workspace, dataset([crash for crash, _ in cases]), streets())
-    assert places(version) == [place for _, place in cases]
-    assert values(version, "link_match")[:9] == ["good"] * 9
-    assert not {*_FIELDS, "street_place"} & set(usual_variables(Selection(version)))
+def attributes(roads):
+    return np.column_stack([roads.limit_kmh, roads.lanes, roads.one_way, roads.roundabout, roads.level])
 
 
-def test_the_second_road_chooses_between_two_junctions_in_reach(workspace, dataset):
-    roads = geojson(
-        line((-200, 0), (0, 0), (80, 0), (300, 0), name="High Street"),
-        line((0, 0), (0, 200), name="Mill Lane"),
-        line((80, 0), (80, 200), name="Church Road"),
+@pytest.mark.parametrize("name", ["a.osm", "a.osm.pbf", "a.osm.bz2", "a.osm.gz", "ways first", "on disk"])
+def test_an_extract_gives_the_roads_and_landmarks_near_the_crashes(workspace, crashes, tmp_path, monkeypatch, name):
+    packed = {"a.osm": town(), "a.osm.bz2": bz2.compress(town()), "a.osm.gz": gzip.compress(town())}
+    data = (packed | {"ways first": town(ways_first=True)}).get(name) or as_pbf(tmp_path)
+    if name == "on disk":
+        monkeypatch.setattr(extracts, "_MOST_BYTES_IN_MEMORY", 0)
+    version = added(workspace, crashes, File(name, data))
+    roads = layers.roads(version)
+    assert list(roads.names) == ["High Street", "Mill Lane", "M1", "M1"]
+    assert list(roads.numbers) == ["A58", "", "M1", "M1"]
+    assert roads.length_m == pytest.approx([400, 300, 200, 100], abs=1)  # no line bridges the missing node
+    expected = [[48.28, 2, 0, 0, 0], [30, NAN, -1, 0, -1], [NAN, NAN, 1, 0, 2], [NAN, NAN, 1, 0, 2]]
+    np.testing.assert_allclose(attributes(roads), expected, atol=0.01)
+    assert marks(version) == [("crossing", ""), ("neighbourhood", "Töölö"), ("school", "Hill School"), ("signals", "")]
+    assert shapely.contains(layers.landmarks(version).shapes, on_earth(shapely.Point(75, 75))).sum() == 1
+    assert {layer.credit for layer in version.overlay.layers} == {"© OpenStreetMap contributors"}
+
+
+def test_a_stray_crash_adds_only_its_own_surroundings():
+    area = area_around(np.array([-1.6, -1.5, -1.4, 0.0]), np.array([53.8, 53.8, 53.9, 51.5]))
+    places = shapely.points([(-1.45, 53.85), (-1.39, 53.91), (0.01, 51.5), (-0.8, 52.6), (-1.3, 53.9)])
+    assert area.touches(places).tolist() == [True, True, True, False, False]
+
+
+ENTITIES = b'<?xml version="1.0"?><!DOCTYPE osm [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;">]><osm version="0.6">&b;</osm>'
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda pbf: b"", "is empty"),
+        (lambda pbf: b"<html>Not found</html>", "not OpenStreetMap data"),
+        (lambda pbf: pbf[:-40], "cut short"),
+        (lambda pbf: pbf[:200] + bytes(30) + pbf[230:], "damaged"),
+        (lambda pbf: town(end=""), "cut short"),
+        (lambda pbf: ENTITIES, "entities are not supported"),
+        (lambda pbf: b'<osm version="0.6"/>', "holds no roads"),
+        (lambda pbf: town().replace(b'lat="53', b'lat="43'), "no road within 2 km"),
+        (lambda pbf: town(end="<remark> runtime error: Query timed out </remark></osm>"), "incomplete.*timed out"),
+    ],
+)
+def test_a_bad_extract_is_refused_and_changes_nothing(workspace, crashes, tmp_path, spoil, message):
+    before = added(workspace, crashes, File("good.osm", town())).overlay.layers
+    with pytest.raises(FileError, match=message):
+        added(workspace, crashes, File("bad.osm.pbf", spoil(as_pbf(tmp_path))))
+    assert layers_of(workspace, crashes.version.dataset)[0] == before
+
+
+@pytest.mark.parametrize(("limit", "message"), [("MOST_BYTES", "limit for an extract"), ("MOST_WAYS", "over 2 roads")])
+def test_an_oversized_extract_is_refused(workspace, crashes, monkeypatch, limit, message):
+    monkeypatch.setattr(extracts, limit, 2)
+    with pytest.raises(FileError, match=message):
+        added(workspace, crashes, File("a.osm", town()))
+
+
+def geofabrik_zip(folder, cut=None):
+    def write(theme, shapes, **cells):
+        rows = pa.table({"osm_id": list(map(str, range(len(shapes)))), **cells, "g": shapely.to_wkb(on_earth(shapes))})
+        about = {"geometry_name": "g", "geometry_type": shapes[0].geom_type, "crs": "EPSG:4326", "encoding": "UTF-8"}
+        pyogrio.write_arrow(rows, folder / f"gis_osm_{theme}_free_1.shp", **about)
+
+    folder.mkdir()
+    lines = [shapely.LineString([(0, y), (300, y)]) for y in (0, 50, 100, 150, 90_000)]
+    write(
+        "roads",
+        lines,
+        fclass=["primary", "residential", "service", "footway", "primary"],
+        name=["Yläkatu", None, None, None, "Far Road"],
+        oneway=list("FTBBB"),
+        maxspeed=[48, 0, 0, 0, 0],
+        layer=[1, 0, 0, 0, 0],
+        bridge=list("TFFFF"),
+        tunnel=list("FTFFF"),
     )
-    rows = [at(35, 0, junction=AT_ONE, cross_street=name) for name in (None, "CHURCH RD")]
-    assert places(added(workspace, dataset(rows), roads)) == [0, 100]
+    write("traffic", [shapely.Point(0, 0)] * 2, fclass=["traffic_signals", "fuel"], name=["", "Garage"])
+    write("pois_a", [shapely.box(0, 0, 9, 9)] * 2, fclass=["school", "park"], name=["Hill School", "Park"])
+    write("transport", [shapely.Point(9, 9)], fclass=["railway_station"], name=["Central"])
+    write("waterways", lines[:1], fclass=["river"], name=["Aire"])
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr("README", "The files in this archive come from OpenStreetMap.")
+        for path in folder.iterdir():
+            archive.writestr(path.name, path.read_bytes()[: -50 if path.name == cut else None])
+    return File("town-latest-free.shp.zip", packed.getvalue())
 
 
-def test_two_street_names_place_a_crash_only_where_they_leave_no_doubt(workspace, dataset):
-    twins = [line((5000, y), (5100, y), (5200, y), name="Elm Road", highway="residential") for y in (0, 3000)]
-    twins += [line((5100, y), (5100, y + 99), name="Ash Lane", highway="residential") for y in (0, 3000)]
-    wards = geojson(
-        box(-999, -999, 6000, 999, name="South"), box(-999, 999, 6000, 4000, name="North"), name="w.geojson"
-    )
-    high = {"road_name": "HIGH ST", "cross_street": "Míll Ln."}
-    cases = [
-        (high, 0),
-        ({"road_name": "Church Rd & High Street"}, 300),
-        ({"road_name": "A1 / A2"}, 1000),
-        ({"road_name": "B3 at Market Circus"}, 600),
-        (high | {"junction_offset": "200 ft north of", "road_name": "Mill Lane", "cross_street": "A1"}, "Mill Lane"),
-        (high | {"junction_offset": "200 ft north of"}, "no_position"),  # High Street runs east
-        (high | {"junction_offset": "900 m W"}, "no_position"),  # past its end
-        (high | {"junction_offset": "200"}, "no_position"),
-        (high | {"junction": NOT_AT_ONE}, "no_position"),
-        (high | {"area": "North"}, "no_position"),
-        ({"road_name": "Church Road", "cross_street": "Mill Lane"}, "no_position"),
-        ({"road_name": "M9", "cross_street": "High Street"}, "no_position"),
-        ({"road_name": "Station Road", "cross_street": "B3"}, "no_position"),
-        ({"road_name": "Elm Road", "cross_street": "Ash Lane"}, "no_position"),
-        ({"road_name": "Elm Road", "cross_street": "Ash Lane", "area": "North"}, 5100),
-    ]
-    version = added(workspace, dataset([crash for crash, _ in cases]), streets(*twins), wards)
-    assert places(version) == [place for _, place in cases]
-    assert values(version, "placed_by") == [None if place == "no_position" else "street_names" for _, place in cases]
-    found = values(version, "longitude", "latitude")
-    assert found[4] == pytest.approx(tuple(at(0, 60.96).values()), abs=1e-5)
-    assert found[-1] == pytest.approx(tuple(at(5100, 3000).values()), abs=1e-5)
-    assert findings(version).of["roads"].counts["placed_by_names"] == 6
+def test_geofabriks_shapefiles_give_roads_and_landmarks(workspace, crashes, tmp_path):
+    with pytest.raises(FileError, match="cut short"):
+        added(workspace, crashes, geofabrik_zip(tmp_path / "cut", "gis_osm_roads_free_1.dbf"))
+    version = added(workspace, crashes, geofabrik_zip(tmp_path / "whole"))
+    roads = layers.roads(version)
+    assert (list(roads.names), list(roads.classes)) == (["Yläkatu", "", ""], ["primary", "residential", "service"])
+    np.testing.assert_equal(attributes(roads), [[48, NAN, 1, NAN, 1], [NAN, NAN, -1, NAN, -1], [NAN, NAN, 0, NAN, 0]])
+    assert marks(version) == [("school", "Hill School"), ("signals", ""), ("station", "Central")]
+    assert "OpenStreetMap" in version.layer("roads").credit
 
 
-@pytest.mark.parametrize("headers", ["ON STREET NAME,CROSS STREET NAME,Offset", "STREET1,STREET2,OFFSET"])
-def test_a_file_with_no_coordinates_gets_places_from_its_streets(workspace, headers):
-    rows = [f"{n},2020-01-{n + 1:02},HIGH ST,MILL LN,{'100 m East of' * (n % 2)}" for n in range(20)]
-    crashes = Selection(import_files(workspace, [table(f"crash_id,date,{headers}", *rows)], "names"))
-    assert places(added(workspace, crashes, streets())) == [0, "High Street"] * 10
+def test_tags_that_gdal_packed_together_are_read(workspace, crashes):
+    ring = line((0, 0), (9, 9), osm_id="1", highway="primary", other_tags='"junction"=>"roundabout","ref"=>"A1;A2"')
+    others = line((0, 0), (0, 9), osm_id="2", highway="cycleway"), line((0, 0), (9, 0), osm_id="3", waterway="river")
+    roads = layers.roads(added(workspace, crashes, geojson(ring, *others)))
+    assert (list(roads.numbers), list(roads.roundabout), list(roads.one_way)) == (["A1 / A2"], [1], [1])
 
 
-def test_every_layer_lists_the_crashes_that_it_left_out(workspace, dataset):
-    rows = [at(450, 100, severity="slight"), at(450, 900, severity="serious"), {"severity": "fatal"}, at(0, 100)]
-    counts = table("longitude,latitude,road_name,aadf", ",".join(map(str, [*at(-200, 0).values(), "A1", 9000])))
-    squares = geojson(box(0, 0, 300, 400, name="M1"), box(300, 0, 600, 400, name="M2"), name="squares.geojson")
-    crashes = dataset([*rows, at(50, 0, map_code="M101"), at(80, 0, map_code="Z901")])
-    lists = report.listed(added(workspace, crashes, streets(), WARDS, counts, squares))
-    why = {title: dict(zip(own["Reference"], own["Why"], strict=True)) for title, own in lists.items() if "Why" in own}
-    near_none = "No street of its kind is near"
-    assert list(why["On no link"].items()) == [("c2", "No position"), ("c1", "Outside the layer"), ("c0", near_none)]
-    assert why["Near no street"] == {"c0": near_none}
-    assert why["In no area"] == {"c2": "No position", "c1": "Outside the areas"}
-    assert why["With no flow"] == why["On no link"] | {"c3": "No flow for its road and time"}
-    assert why["In no square"] == {f"c{n}": "No map code" for n in range(4)} | {"c5": "Its code is not on the map"}
+@pytest.mark.parametrize(("header", "limit"), [("Speed limit (mph)", 48.28), ("SPEED_KMH", 30), ("SpeedLimit", NAN)])
+def test_a_councils_lines_give_only_what_they_say(workspace, crashes, header, limit):
+    first = line((0, 0), (9, 9), roadNumber="A58", formOfWay="Roundabout", OneWay="T", **{header: 30})
+    version = added(workspace, crashes, geojson(first, line((0, 0), (0, 9), formOfWay="Single Carriageway")))
+    roads, layer = layers.roads(version), version.layer("roads")
+    np.testing.assert_allclose(attributes(roads), [[limit, NAN, 1, 1, NAN], [NAN, NAN, NAN, 0, NAN]], atol=0.01)
+    assert (list(roads.numbers), layer.credit, bool(layer.notes)) == (["A58", ""], "", np.isnan(limit))
 
 
-def test_counts_follow_their_road_numbers_to_sections_and_junctions(workspace, dataset):
-    points = [(-200, 25, "A1", 10_000), (1200, 0, "A1", 6000), (990, 200, "A2", 30_000), (0, 100, "Mill Lane", 2000)]
-    rows = (",".join(map(str, [*at(x, y).values(), *rest])) for x, y, *rest in points)
-    version = added(workspace, dataset([at(0, 0)]), streets(), table("longitude,latitude,road_name,aadf", *rows))
-    network, flows = network_of(version), street_flows(version, [2020])
-    order = np.argsort(network.junctions.longitude)
-    assert flows.entering[order] == pytest.approx([12_000, np.nan, np.nan, 36_000], nan_ok=True)
-    assert flows.entering_counted[order] == pytest.approx([12_000, 10_000, 8000, 36_000])
-    names = network.roads.names[network.sections.link]
-    assert set(flows.sections[names == "High Street"].round()) == {10_000, 6000}
-    assert np.isnan(flows.sections[names == "Church Road"]).all()
-    vehicle_m = (flows.sections * network.sections.length_m)[names == "Ring Road"].sum()
-    assert vehicle_m == pytest.approx(30_000 * 600, rel=0.1)
+def test_landmarks_replace_only_those_of_their_own_kinds(workspace, crashes):
+    added(workspace, crashes, File("town.osm", town()))
+    schools = geojson(box(0, 0, 90, 90, name="New School"), name="Primary schools.geojson")
+    place = at(5, 5)
+    pubs = table("name,lon,lat", f"The Swan,{place['longitude']},{place['latitude']}", name="police stations.csv")
+    version = added(workspace, crashes, schools, pubs, WARDS)
+    kept = [("crossing", ""), ("neighbourhood", "Töölö"), ("signals", "")]
+    assert marks(version) == sorted([*kept, ("place", "The Swan"), ("school", "New School")])
+    assert list(layers.areas(version).names) == ["West", "East"]
+    assert version.layer("landmarks").credit == "© OpenStreetMap contributors"
 
 
-def test_records_own_words():
-    labels = {
-        AT: ["T or staggered junction", "Mini-roundabout", "Intersección", "Kreuzung", "At Intersection"],
-        AWAY: [NOT_AT_ONE, "No junction", "Non Intersection", "Mid-Block", "Hors intersection"],
-        UNSAID: ["Using private drive or entrance", "Not known", "Other", "3", "Railway crossing"],
-    }
-    for meaning, own in labels.items():
-        assert said_of_junction(columns.text_column(own)).tolist() == [meaning] * len(own)
-    metres, bearing = offsets(columns.text_column(["10 m West of", "100 ft S", "0", "0.5 mi NE", "near", None]))
-    assert metres == pytest.approx([10, 30.48, 0, 804.672, np.inf, np.nan], nan_ok=True)
-    assert bearing == pytest.approx([-90, 180, np.nan, 45, np.nan, np.nan], nan_ok=True)
-    for one, other in (("W 49th St", "WEST 49 STREET"), ("Hauptstr.", "Hauptstraße"), ("A58(M)", "A58M")):
-        assert road_key(one) == road_key(other)
-    assert road_key("Park Road") != road_key("Park Lane")
+def test_school_catchments_are_areas_unless_the_user_says_otherwise(workspace, crashes):
+    file = geojson(box(0, 0, 900, 900, name="North"), box(0, 0, 700, -900, name="South"), name="schools.geojson")
+    assert [layer.kind for layer in added(workspace, crashes, file).overlay.layers] == ["areas"]
+    assert marks(added(workspace, crashes, file, kind="landmarks")) == [("school", "North"), ("school", "South")]

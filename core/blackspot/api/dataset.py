@@ -10,7 +10,7 @@ import pandas as pd
 
 from blackspot.api.causes import CauseAnalyses
 from blackspot.api.documents import Documents
-from blackspot.api.filters import Names, Value, names_of
+from blackspot.api.filters import Choices, Names, Value, names_of
 from blackspot.api.models import Models
 from blackspot.api.places import PlaceAnalyses
 from blackspot.api.results import ROWS_SHOWN, Result, feature_collection, notebook_view
@@ -26,6 +26,7 @@ from blackspot.store.queries.arrays import require_places
 from blackspot.store.queries.listing import all_records, first_records
 from blackspot.store.queries.user_sql import run_query
 from blackspot.store.selecting import Dates, Years
+from blackspot.workflows.demo.dataset import open_dataset
 
 
 class SummaryResult(Result):
@@ -146,6 +147,25 @@ class Dataset(PlaceAnalyses, CauseAnalyses, Models, Documents):
         """Write the selected records to a .csv, .xlsx, .parquet or .geojson file, and say how many there are."""
         with system_faults():
             return export(self._selection, Path(path))
+
+    def add_layers(self, *files: str | Path) -> Self:
+        """Add streets or other map layers to the stored dataset, and give its latest version with them, unfiltered."""
+        from blackspot.layers.adding import add_layers
+
+        with system_faults():
+            add_layers(self._workspace, self.name, files)
+        return self._reopened()
+
+    def download_streets(self, *, mirror: str | None = None) -> Self:
+        """As `add_layers`, with OpenStreetMap's streets. The Overpass server, or its `mirror`, is sent a coarse box."""
+        from blackspot.layers.osm.overpass import download_streets
+
+        with system_faults():
+            download_streets(self._workspace, self.name, mirror=mirror)
+        return self._reopened()
+
+    def _reopened(self) -> Self:
+        return type(self)(Choices(open_dataset(self._workspace, self.name)))
 
     @property
     def __geo_interface__(self) -> dict[str, Any]:

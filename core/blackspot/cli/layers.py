@@ -10,8 +10,8 @@ from blackspot.cli.output import note, print_json, print_table, say
 from blackspot.errors import ChoiceError
 
 if TYPE_CHECKING:
-    from blackspot.records.layers import Settings
     from blackspot.records.version import Version
+    from blackspot.store.workspace import Workspace
 
 _ROWS_PRINTED = 20
 
@@ -64,19 +64,21 @@ def run(
         adding.remove_layers(opened, name, what or ())
         if settings != before:
             save_settings(opened, name, settings)
-    _show(open_dataset(opened, name), settings, action == "report", as_json)
+    show_layers(opened, open_dataset(opened, name), in_full=action == "report", as_json=as_json)
 
 
-def _show(version: "Version", settings: "Settings", in_full: bool, as_json: bool) -> None:
+def show_layers(workspace: "Workspace", version: "Version", *, in_full: bool = False, as_json: bool) -> None:
     from blackspot.layers import report
     from blackspot.layers.overlay import findings
     from blackspot.records.layers import TITLES
+    from blackspot.store.persistence.overlays import layers_of
 
     lists = (
         {title: frame.astype(object).fillna("") for title, frame in report.listed(version).items()} if in_full else {}
     )
     if as_json:
         listed = {report.LISTS[title]: frame.to_dict("records") for title, frame in lists.items()}
+        settings = layers_of(workspace, version.dataset)[1]
         about = {"dataset": version.dataset, "version": version.number, "settings": settings.model_dump()}
         print_json(about | {"layers": report.summary(version)} | listed)
         return

@@ -1,15 +1,10 @@
 """Fetching a publisher's yearly files and importing them. data/publishers says where they are."""
 
 import hashlib
-import io
 import os
-import urllib.error
-import urllib.request
-from collections.abc import Callable
 from dataclasses import replace
 from datetime import date
 from functools import partial
-from http.client import HTTPException
 
 import numpy as np
 import pyarrow as pa
@@ -18,11 +13,12 @@ from numpy.typing import NDArray
 
 from blackspot.errors import ChoiceError, FileError
 from blackspot.ingest import columns
+from blackspot.ingest.fetching import Progress, StatusError, fetch
 from blackspot.ingest.importer import Options, carry_out
 from blackspot.ingest.mapping.profile import Profile
 from blackspot.ingest.mapping.readers.reader import FieldReader
 from blackspot.ingest.mapping.recognise import Plan, plan_with
-from blackspot.ingest.reading.archives import MOST_BYTES, File
+from blackspot.ingest.reading.archives import File
 from blackspot.ingest.reading.files import Reading, read_files
 from blackspot.ingest.reading.sheet import Sheet
 from blackspot.records.documents import Document
@@ -31,10 +27,7 @@ from blackspot.records.version import Version
 from blackspot.store.persistence import documents
 from blackspot.store.workspace import Workspace, check_name
 
-# The share of the work that is done, and what is being done now.
-Progress = Callable[[float, str], object]
 MOST_YEARS = 10
-TIMEOUT_S = 30
 
 
 class Publisher(Document):
@@ -72,6 +65,7 @@ def download(
     *,
     area: str | None = None,
     append: bool = False,
+    mirror: str | None = None,
     progress: Progress = lambda share, doing: None,
 ) -> Version:
     """Download and import a publisher's years. If any file is missing or broken, the workspace stays as it was."""
@@ -79,9 +73,7 @@ def download(
     if years[1] - years[0] >= MOST_YEARS:
         raise ChoiceError(f"At most {MOST_YEARS} years can be downloaded at once. Download some, then append the rest.")
     profile = documents.named(workspace, Profile, publisher.profile)
-    address = os.environ.get(f"BLACKSPOT_{publisher.name.upper()}_URL") or publisher.address
-    if not address.startswith(("http://", "https://")):
-        raise ChoiceError(f"“{address}” is not a web address. Give one that starts with https://.")
+    address = mirror or os.environ.get(f"BLACKSPOT_{publisher.name.upper()}_URL") or publisher.address
     tables: dict[Sheet, int] = {}
     steps, done = (years[1] - years[0] + 1) * len(publisher.files) + 1, 0
     for year in range(years[0], years[1] + 1):
@@ -89,8 +81,10 @@ def download(
         for template in publisher.files:
             file_name = template.format(year=year)
             try:
-                data = _fetch(f"{address.rstrip('/')}/{file_name}", partial(_report, progress, done, steps, file_name))
-            except FileNotFoundError:
+                data = fetch(f"{address.rstrip('/')}/{file_name}", partial(_report, progress, done, steps, file_name))
+            except StatusError as error:
+                if error.status != 404:
+                    raise
                 raise FileError(
                     f"The publisher has no file for {year} ({file_name}), so nothing was imported. "
                     f"{publisher.missing_year}"
@@ -103,37 +97,8 @@ def download(
     return carry_out(workspace, Plan(profile, tables, ()), name, Options(append=append))
 
 
-def _report(progress: Progress, done: int, steps: int, file_name: str, share: float) -> None:
-    progress((done + share) / steps, file_name)
-
-
-def _fetch(url: str, progress: Callable[[float], None]) -> bytes:
-    data = io.BytesIO()
-    try:
-        with urllib.request.urlopen(
-            urllib.request.Request(url, headers={"User-Agent": "Blackspot"}), timeout=TIMEOUT_S
-        ) as response:
-            size = response.length
-            while chunk := response.read(1 << 20):
-                data.write(chunk)
-                if max(size or 0, data.tell()) > MOST_BYTES:
-                    raise FileError(f"{url} is larger than the limit of {MOST_BYTES // 10**9} GB.")
-                progress(data.tell() / size if size else 0)
-    except urllib.error.HTTPError as error:
-        if error.code == 404:
-            raise FileNotFoundError(url) from error
-        raise FileError(f"The publisher answered {error.code} {error.reason} for {url}. Try again later.") from error
-    except (OSError, HTTPException) as error:
-        cause = getattr(error, "reason", None) or str(error) or type(error).__name__
-        raise FileError(
-            f"{url} could not be fetched ({cause}), so nothing was imported. Check the connection and try again."
-        ) from error
-    # Reading in pieces does not complain when the connection closes early.
-    if size is not None and data.tell() < size:
-        raise FileError(
-            f"The transfer of {url} broke off after {data.tell():,} of {size:,} bytes. Nothing was imported; try again."
-        )
-    return data.getvalue()
+def _report(progress: Progress, done: int, steps: int, file_name: str, received: int, size: int | None) -> None:
+    progress((done + (received / size if size else 0)) / steps, file_name)
 
 
 def _whole_plan(profile: Profile, reading: Reading, files: list[File]) -> Plan:

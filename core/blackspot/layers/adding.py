@@ -40,10 +40,11 @@ _PLACES_TRIED = 5000
 
 @dataclass(frozen=True)
 class Prepared:
-    """A layer that has been read and checked, and is not yet saved."""
+    """A layer that has been read and checked, and is not yet saved. `replaces` names the files that it displaces."""
 
     layer: Layer
     data: bytes
+    replaces: str
 
 
 def add_layers(
@@ -128,7 +129,7 @@ def prepare(
         count = len(table.group_by(["link", "longitude", "latitude"]).aggregate([]) if kind == "flows" else table)
         about = {"source": source.name, "columns": source.used, "notes": tuple(dict.fromkeys(source.notes))}
         layer = Layer.checked(kind=kind, digest=digest, features=count, credit=source.credit, **about)
-        prepared.append(Prepared(layer, data))
+        prepared.append(Prepared(layer, data, old.source if (old := version.layer(kind)) else ""))
     return [*prepared, _landmarks(version, marked, places)] if marked else prepared
 
 
@@ -138,14 +139,14 @@ def _landmarks(version: Version, sources: Sequence[Source], places: NDArray[np.o
     for source, table in zip(sources, tables, strict=True):
         _check_near(source.name, shapely.from_wkb(table["shape"].to_numpy()), places)
     old = version.layer("landmarks")
-    table = landmarks.merged(layers.read_table(version.table(old.table)) if old else None, tables)
+    table, replaced = landmarks.merged(layers.read_table(version.table(old.table)) if old else None, tables)
     data, digest = overlays.packed(table)
     about = {name: ", ".join(filter(None, table[name].unique().to_pylist())) for name in ("source", "credit")}
     notes = tuple(note for source in sources for note in source.notes)
     layer = Layer.checked(
         kind="landmarks", digest=digest, features=len(table), columns=sources[-1].used, notes=notes, **about
     )
-    return Prepared(layer, data)
+    return Prepared(layer, data, ", ".join(replaced))
 
 
 def _kind(source: Source, codes: Text, settings: Settings) -> Kind:

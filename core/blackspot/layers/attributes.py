@@ -29,13 +29,27 @@ def road_attributes(source: Source, lines: NDArray[np.object_]) -> dict[str, NDA
     marks = ("roundabout", "circular", *(_YES if is_yes_or_no else ()))
     roundabout = _read(source, "roundabout", lambda text: text in marks, untagged=0)
     return {
-        "number": np.array([re.sub(r"\s*;\s*", " / ", text) for text in texts(source.column("number"))], object),
+        "number": _numbers(source),
         "limit_kmh": _limits(source, lines),
         "lanes": _read(source, "lanes", lambda text: lanes if 0 < (lanes := _number(text)) <= 20 else np.nan),
         "one_way": _one_way(source, roundabout),
         "roundabout": roundabout,
         "level": _level(source),
     }
+
+
+def _numbers(source: Source) -> NDArray[np.object_]:
+    """Outside OpenStreetMap a column called “ref” may be a key, so its bare digits are no road's number."""
+    column = source.column("number")
+    numbers = np.where(
+        columns.matching(column, r"^\d+$")
+        & (source.used.get("number", "").lower() == "ref" and not source.is_from_osm),
+        "",
+        texts(column),
+    )
+    several = columns.matching(column, ";")
+    numbers[several] = [re.sub(r"\s*;\s*", " / ", text) for text in numbers[several]]
+    return numbers
 
 
 def _read(source: Source, meaning: str, value_of: Callable[[str], float], untagged: float = np.nan) -> Numbers:

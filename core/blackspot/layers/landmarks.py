@@ -87,10 +87,10 @@ def landmark_counts(landmarks: Landmarks) -> Finding:
     return Finding(sentences=(f"It holds {listed}.",), counts=counts)
 
 
-def merged(old: pa.Table | None, new: Sequence[pa.Table]) -> pa.Table:
-    """New landmarks take the place of the old ones of their own kinds, and leave the rest."""
+def merged(old: pa.Table | None, new: Sequence[pa.Table]) -> tuple[pa.Table, list[str]]:
+    """New landmarks take the place of the old ones of their own kinds, whose files are listed, and leave the rest."""
     added = pa.concat_tables(new)
     if old is None:
-        return added
-    kept = old.filter(pc.invert(pc.is_in(old["kind"], pc.unique(added["kind"]))))
-    return pa.concat_tables([kept, added], promote_options="permissive")
+        return added, []
+    going = pc.is_in(old["kind"], pc.unique(added["kind"]))
+    return pa.concat_tables([old.filter(pc.invert(going)), added]), old["source"].filter(going).unique().to_pylist()

@@ -53,7 +53,7 @@ def road_table(source: Source) -> pa.Table:
         unique.append(name if seen[name] == 1 else f"{name} (part {seen[name]})")
     if repeats := len(unique) - len(seen):
         source.notes.append(f"Lines that share an id with another became links of their own: {repeats:,}.")
-    names = np.full(len(shapes), "", dtype=object)
+    names = np.full(len(source.features), "", dtype=object)
     for header in reversed(source.headers("road")):  # a road with no name may have a number
         own = texts(source.use("road", header))
         names = np.where(own == "", names, own)

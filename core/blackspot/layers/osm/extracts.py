@@ -50,6 +50,8 @@ def read_extract(file: File, area: Area | None) -> list[Features]:
         raise FileError(f"{file.name} {fault}. Download the extract again, as .osm.pbf or .osm.")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         path = file.content if isinstance(file.content, Path) else file.copy_to(Path(folder) / "extract")
+        if form == "osm":
+            _check_remark(file.name, path)
         index = f"sparse_file_array,{Path(folder) / 'nodes'}" if file.size > _MOST_BYTES_IN_MEMORY else "flex_mem"
         try:
             reader = _Reader(file.name, osmium.io.File(str(path.resolve()), form), index, area)
@@ -65,6 +67,18 @@ def read_extract(file: File, area: Area | None) -> list[Features]:
         raise far_away(file.name)
     useful = [row for row in reader.landmarks if any(row[2:-1])]  # a neighbourhood is nothing without its name
     return [roads, _features(file.name, "landmarks", _LANDMARK_HEADERS, useful, area)]
+
+
+def _check_remark(name: str, path: Path) -> None:
+    """An Overpass server that runs out of time or memory ends its XML in good order, after a remark."""
+    with path.open("rb") as stream:
+        stream.seek(max(path.stat().st_size - 4096, 0))
+        remark = re.search(rb"<remark>\s*([^<]*?(?:error|timed out)[^<]{0,200})", stream.read())
+    if remark:
+        raise FileError(
+            f"{name} is incomplete: the server stopped with “{remark[1].decode(errors='replace').strip()}”. "
+            "Try again later, or use an .osm.pbf extract of the region."
+        )
 
 
 def far_away(name: str) -> FileError:

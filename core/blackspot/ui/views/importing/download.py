@@ -8,6 +8,7 @@ from blackspot.ingest.download import MOST_YEARS, Publisher, areas_of, download
 from blackspot.store.persistence import documents
 from blackspot.store.workspace import LONGEST_NAME, Workspace
 from blackspot.ui.state import address
+from blackspot.ui.views.importing.streets import note_import
 from blackspot.ui.widgets.text import plain
 
 
@@ -35,5 +36,6 @@ def published_records(workspace: Workspace) -> None:
                 download(workspace, publisher, years, name, area=area, append=exists, progress=bar.progress)
             finally:
                 bar.empty()
+            note_import(name)
             address.open_dataset(name)
             st.switch_page("pages/overview.py")

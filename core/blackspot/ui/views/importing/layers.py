@@ -1,6 +1,6 @@
 """The Import page's map layers: adding them to a dataset, and what they did for its crashes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import streamlit as st
@@ -10,8 +10,8 @@ from blackspot.charts import maps
 from blackspot.errors import DecisionNeededError
 from blackspot.ingest.reading.archives import File
 from blackspot.layers import adding, report
+from blackspot.layers.features import Features
 from blackspot.layers.overlay import findings
-from blackspot.layers.reading import Features, read_features
 from blackspot.layers.source import Options, usual_headers
 from blackspot.quality.gaps import MOST_LISTED
 from blackspot.records.layers import KINDS, TITLES, Kind, Settings
@@ -25,6 +25,7 @@ from blackspot.store.workspace import DEMO, Workspace
 from blackspot.ui.frame import explained
 from blackspot.ui.state import address
 from blackspot.ui.state.cache import cached
+from blackspot.ui.views.importing.streets import lacks_streets, offer_streets
 from blackspot.ui.widgets.confirming import confirmed
 from blackspot.ui.widgets.downloads import download_table
 from blackspot.ui.widgets.maps import show_deck, tile_setting
@@ -38,7 +39,7 @@ def layers_section(workspace: Workspace) -> None:
     names = [*(name for name in workspace.datasets() if name != DEMO), DEMO]
     left, right = st.columns([3, 2])
     uploads = left.file_uploader(
-        "Drop map squares, road links, traffic flows or areas: GeoJSON, shapefile, GeoPackage, KML or a table",
+        "Drop streets, landmarks, squares, flows or areas: .osm.pbf, GeoJSON, shapefile, GeoPackage, KML or a table",
         accept_multiple_files=True,
         key=f"layer_uploads:{st.session_state.get(_ROUND, 0)}",  # a new key empties it
     )
@@ -48,10 +49,12 @@ def layers_section(workspace: Workspace) -> None:
         version = open_dataset(workspace, name)
     if uploads:
         with explained():
-            _offer(workspace, version, _read(uploads))
+            _offer(workspace, version, _read(workspace, version, uploads))
     else:
         st.session_state.pop(_FILES, None)
         st.session_state.pop(_PREPARED, None)
+        if lacks_streets(version):
+            offer_streets(workspace, version)
     if version.overlay is None:
         st.caption(
             "Squares place crashes that have only a map code. Road links name them and allow ranking by road. Flows "
@@ -63,11 +66,12 @@ def layers_section(workspace: Workspace) -> None:
     _layers(workspace, version)
 
 
-def _read(uploads: Sequence[UploadedFile]) -> list[Features]:
-    key = [upload.file_id for upload in uploads]
+def _read(workspace: Workspace, version: Version, uploads: Sequence[UploadedFile]) -> list[Features]:
+    key = (version.dataset, version.number, [upload.file_id for upload in uploads])
     if st.session_state.get(_FILES, (None,))[0] != key:
         with st.spinner("Reading the files"):
-            st.session_state[_FILES] = (key, read_features(File(each.name, each.getvalue()) for each in uploads))
+            files = [File(each.name, each.getvalue()) for each in uploads]
+            st.session_state[_FILES] = (key, adding.read_for(workspace, version.dataset, files))
     return st.session_state[_FILES][1]
 
 
@@ -87,11 +91,12 @@ def _offer(workspace: Workspace, version: Version, found: list[Features]) -> Non
                 st.warning(plain(f"{question.question} Choose under “Reading options”."))
                 return
         prepared = st.session_state[_PREPARED][1]
-        for layer in (each.layer for each in prepared):
-            replaces = [f"It replaces {old.source}."] if (old := version.layer(layer.kind)) else []
+        for each in prepared:
+            layer = each.layer
+            replaces = [f"It replaces {each.replaces}."] if each.replaces else []
             details = " ".join([f"{report.described(layer)}.", report.columns_read(layer), *layer.notes, *replaces])
             st.markdown(f"**{TITLES[layer.kind]}:** {plain(details)}")
-        lost = partial(_lost, workspace, version, [each.layer.kind for each in prepared])
+        lost = partial(_lost, workspace, version, {each.layer.kind: each.replaces for each in prepared})
         if confirmed(f"Add to “{plain(version.dataset)}”", lost, key="add_layers", yes="Add it anyway", type="primary"):
             with st.spinner("Joining the layers to the crashes"):
                 adding.save(workspace, version.dataset, prepared, settings)
@@ -100,12 +105,12 @@ def _offer(workspace: Workspace, version: Version, found: list[Features]) -> Non
             st.rerun()
 
 
-def _lost(workspace: Workspace, version: Version, kinds: Sequence[Kind]) -> list[str]:
+def _lost(workspace: Workspace, version: Version, sources: Mapping[Kind, str]) -> list[str]:
     """Any change of layers labels the saved fields afresh, and a claim holds only for its own labels."""
     going = [
-        f"The layer “{TITLES[kind]}” from {layer.source}, and the fields that it gives the crashes"
-        for kind in kinds
-        if (layer := version.layer(kind))
+        f"The layer “{TITLES[kind]}” from {source}, and the fields that it gives the crashes"
+        for kind, source in sources.items()
+        if source
     ]
     return going + resting_on_saved_fields(workspace, version, [field.name for field in version.saved_fields])
 
@@ -132,12 +137,12 @@ def _layers(workspace: Workspace, version: Version) -> None:
             row, below = st.container(horizontal=True, vertical_alignment="center"), st.container()
             with row:
                 st.markdown(f"**{TITLES[layer.kind]}**&ensp;{plain(report.described(layer))}", width="stretch")
-                lost, key = partial(_lost, workspace, version, [layer.kind]), f"remove:{layer.kind}"
+                lost, key = partial(_lost, workspace, version, {layer.kind: layer.source}), f"remove:{layer.kind}"
                 if confirmed("Remove", lost, key=key, yes="Remove the layer", ask_in=below, type="tertiary"):
                     adding.remove_layers(workspace, version.dataset, [layer.kind])
                     st.rerun()
             st.markdown(plain(" ".join(findings(version).of[layer.kind].sentences)))
-            st.caption(for_the_page(" ".join([report.columns_read(layer), *layer.notes])))
+            st.caption(for_the_page(" ".join([report.columns_read(layer), *layer.notes, layer.credit])))
     with right:
         _map(version)
         with explained():
