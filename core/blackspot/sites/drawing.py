@@ -1,7 +1,9 @@
-"""Reads a site's geometry from what a user typed, pasted or uploaded: a disc, a polygon or a corridor."""
+"""Reads a site's geometry from what a user clicked, typed, pasted or uploaded: a disc, a polygon or a corridor."""
 
 import json
 import re
+from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import shapely
@@ -23,9 +25,11 @@ from blackspot.store.queries.cells import inside
 WIDTH_LIMITS_M = (5.0, 1000.0)
 MOST_CHARACTERS = 1_000_000
 MOST_CORNERS = 5000
+MOST_CLICKS = 200
 MOST_SPAN_M = 100_000
 _NEAR_CRASHES_M = 20_000
 _HOW = "Write latitude, longitude in degrees, as in 53.7997, -1.5492, with one point a line, or give GeoJSON or WKT."
+Point = tuple[float, float]
 
 
 def disc(version: Version, text: str, radius_m: float) -> Part:
@@ -37,8 +41,8 @@ def disc(version: Version, text: str, radius_m: float) -> Part:
     return _near_crashes(version, Part(**vars(circle), extent=circle))
 
 
-def polygon(version: Version, text: str) -> Part:
-    shape = _shape(text)
+def polygon(version: Version, given: str | shapely.Geometry) -> Part:
+    shape = _shape(given) if isinstance(given, str) else given
     if shapely.get_dimensions(shape) < 2:
         corners = shapely.get_coordinates(shape)
         if len(np.unique(corners, axis=0)) < 3:
@@ -50,10 +54,10 @@ def polygon(version: Version, text: str) -> Part:
     return _near_crashes(version, _outlined(shapely.union_all(pieces)))
 
 
-def corridor(version: Version, text: str, width_m: float) -> Part:
+def corridor(version: Version, given: str | shapely.Geometry, width_m: float) -> Part:
     """A corridor along a line, `width_m` from edge to edge. Its ends are square, so that two can meet exactly."""
     _check_size("width", width_m, WIDTH_LIMITS_M)
-    shape = _shape(text)
+    shape = _shape(given) if isinstance(given, str) else given
     lines = [piece for piece in _pieces(shape) if piece.geom_type == "LineString"]
     if shapely.get_dimensions(shape) == 0 and shapely.get_num_coordinates(shape) > 1:
         lines = [shapely.LineString(shapely.get_coordinates(shape))]
@@ -65,6 +69,41 @@ def corridor(version: Version, text: str, width_m: float) -> Part:
     corridor = flat.in_degrees(road.buffer(width_m / 2, cap_style="flat"))
     part = _outlined(shapely.make_valid(corridor, method="structure"), road.length)
     return _near_crashes(version, part.changed(line=line.wkt, width_m=width_m))
+
+
+def clicked_points(sent: object) -> list[Point]:
+    """Check the longitudes and latitudes that a browser says were clicked."""
+    try:
+        points = np.array(sent, float).reshape(len(sent), 2)  # type: ignore[arg-type]
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ChoiceError("The map sent something other than points. Reload the page.") from error
+    if len(points) > MOST_CLICKS:
+        raise ChoiceError(f"A drawn shape has at most {MOST_CLICKS} points. Press Undo, or upload the shape.")
+    if not (np.abs(points) <= (180, 89)).all():
+        raise ChoiceError("That point is off the map. Press Undo.")
+    return [(longitude, latitude) for longitude, latitude in points.round(7).tolist()]
+
+
+def handles(text: str) -> list[Point]:
+    """The typed points, for a user to drag. A shape of several pieces or with a hole has none."""
+    shape = _shape(text)
+    points = clicked_points(shapely.get_coordinates(shape)) if shape.geom_type == "MultiPoint" else []
+    return points[:-1] if len(points) > 1 and points[0] == points[-1] else points
+
+
+def along_streets(version: Version, clicks: Sequence[Point]) -> tuple[shapely.LineString, int]:
+    """The line that follows the streets from each click to the next, and how many legs no street could carry.
+
+    Those legs are straight, as all are in a dataset with no streets.
+    """
+    from blackspot.streets.network import network_of
+    from blackspot.streets.paths import path_between
+
+    if (network := network_of(version)) is None:
+        return shapely.LineString(clicks), 0
+    paths = [path_between(network, *leg) for leg in pairwise(clicks)]
+    legs = [leg if path is None else path.coords for leg, path in zip(pairwise(clicks), paths, strict=True)]
+    return shapely.remove_repeated_points(shapely.LineString(np.concatenate(legs))), paths.count(None)
 
 
 def text_of(name: str, data: bytes) -> str:

@@ -6,6 +6,8 @@ import shapely
 
 from blackspot.phrasing.quantities import some
 from blackspot.records.selection import Selection
+from blackspot.records.version import Version
+from blackspot.sites import drawing
 from blackspot.sites.counts import SiteGeometry, counted
 from blackspot.sites.geometry import described, outline
 from blackspot.sites.site import Part, Site
@@ -20,15 +22,22 @@ class Drawing:
     radius_m: float = 50.0
     width_m: float = 40.0
 
+    def part(self, version: Version) -> Part:
+        if self.kind == "Circle":
+            return drawing.disc(version, self.text, self.radius_m)
+        if self.kind == "Polygon":
+            return drawing.polygon(version, self.text)
+        return drawing.corridor(version, self.text, self.width_m)
+
 
 def as_drawn(parts: SiteGeometry) -> Drawing:
     """A site's shape as a user would type it: one circle, one corridor with a known centre line, or else an outline."""
     first = parts[0]
     if len(parts) == 1 and first.line:
-        return Drawing("Corridor", _typed(shapely.from_wkt(first.line)), width_m=first.width_m)
+        return Drawing("Corridor", as_typed(shapely.from_wkt(first.line)), width_m=first.width_m)
     if len(parts) == 1 and not first.outline and first.longitude is not None:
-        return Drawing("Circle", _typed(shapely.Point(first.centre)), radius_m=first.radius_m)
-    return Drawing("Polygon", _typed(outline(parts)))
+        return Drawing("Circle", as_typed(shapely.Point(first.centre)), radius_m=first.radius_m)
+    return Drawing("Polygon", as_typed(outline(parts)))
 
 
 def lost_by_redrawing(selection: Selection, site: Site, new: Part) -> list[str]:
@@ -42,7 +51,7 @@ def lost_by_redrawing(selection: Selection, site: Site, new: Part) -> list[str]:
     return lost
 
 
-def _typed(shape: shapely.Geometry) -> str:
+def as_typed(shape: shapely.Geometry) -> str:
     """A point on each line, or WKT for a shape with several pieces or a hole."""
     if shape.is_empty:
         return ""

@@ -17,12 +17,13 @@ from blackspot.ui.state.widgets import bound
 from blackspot.ui.widgets.choices import number_from_address
 
 _KEYS = ("site", "spot", "at", "radius_m", "called")
+DRAWING = f"{address.LASTING}drawing"  # the number of the site that is being redrawn, or "new"
 _UNLISTED = "unlisted"
 
 
 def show(**place: str | None) -> None:
     """Name this place in the address, and no other."""
-    for key in _KEYS:
+    for key in (*_KEYS, DRAWING):
         address.put(key, place.get(key))
 
 
@@ -43,7 +44,7 @@ def choose_site(spot_list: SpotList, sites: Sequence[Site]) -> None:
             subject = Site(name=subject.name, parts=(Part.of(subject),))
         st.session_state[_last_shown(spot_list)] = subject
         if was_emptied:
-            show(**place)
+            show(**place, **{DRAWING: address.get(DRAWING)})
             address.write_url()
 
     def changed(option: str | None) -> None:

@@ -1,4 +1,4 @@
-"""Adding, changing, merging and removing sites.
+"""Changing, merging and removing sites.
 
 Each form saves in a callback, which holds the site as this user saw it, whatever others have done to it since.
 """
@@ -16,29 +16,11 @@ from blackspot.sites.site import Part, Site
 from blackspot.spots.find import SpotList
 from blackspot.store.workspace import Workspace, free_name
 from blackspot.ui.views.sites.keeping import detail_fields, details_in, open_site
-from blackspot.ui.views.sites.shapes import drawn, redraw_control, shape_fields, shape_kind
+from blackspot.ui.views.sites.shapes import start_drawing
 from blackspot.ui.widgets.confirming import confirmed
 from blackspot.ui.widgets.text import plain
 
 _FAULT = "site_fault"
-
-
-def add_control(version: Version, sites: Sequence[Site]) -> None:
-    key = f"add:{version.dataset}:{max((site.number for site in sites), default=0)}"
-
-    def add() -> Site:
-        return keep_site(Workspace.open(), version.dataset, parts=[drawn(version, key)], **details_in(key))
-
-    with st.popover("Add a site", icon=":material/add_location_alt:", type="tertiary", key=f"{key}:popover"):
-        _fault(key)
-        shape_kind(key)
-        with st.form(key, border=False, width=600):
-            left, right = st.columns([3, 2])
-            with left:
-                shape_fields(key)
-            with right:
-                detail_fields(key, Site(name=free_name(f"Site {len(sites) + 1}", [s.name for s in sites]), parts=()))
-                st.form_submit_button("Add", type="primary", on_click=partial(_saving, key, add))
 
 
 def edit_controls(spot_list: SpotList, site: Site, sites: Sequence[Site]) -> None:
@@ -52,7 +34,7 @@ def edit_controls(spot_list: SpotList, site: Site, sites: Sequence[Site]) -> Non
             save = partial(_saving, key, lambda: change(**details_in(key)))
             st.form_submit_button("Save", type="primary", on_click=save)
     if version.has("longitude"):
-        redraw_control(spot_list.selection, site)
+        st.button("Redraw", icon=":material/polyline:", type="tertiary", on_click=start_drawing, args=(site,))
     with st.popover("Merge", icon=":material/join:", type="tertiary", key=f"{key}:merge"):
         _merge_form(f"{key}:neighbours", spot_list, site, sites)
     with st.popover("Remove", icon=":material/delete:", type="tertiary", key=f"{key}:remove"):

@@ -1,75 +1,91 @@
-"""The fields in which a site's shape is given, for adding a site and for redrawing one."""
+"""Drawing a new site, or redrawing a kept one. The map takes the place of the site's sheet until that is done."""
+
+from collections.abc import Sequence
+from contextlib import suppress
 
 import streamlit as st
 
-from blackspot.errors import BlackspotError
-from blackspot.records.selection import Selection
-from blackspot.records.version import Version
-from blackspot.sites import drawing
-from blackspot.sites.kept import change_site
-from blackspot.sites.redrawing import Drawing, as_drawn, lost_by_redrawing
+from blackspot.errors import BlackspotError, ChoiceError
+from blackspot.geo.boxes import Bounds
+from blackspot.sites.geometry import frame
+from blackspot.sites.kept import change_site, keep_site, site_named
+from blackspot.sites.redrawing import as_drawn, lost_by_redrawing
 from blackspot.sites.site import Part, Site
-from blackspot.spots.find import RADIUS_LIMITS_M
-from blackspot.store.workspace import Workspace
+from blackspot.spots.find import Spot, SpotList
+from blackspot.store.workspace import Workspace, free_name
+from blackspot.ui.frame import explained
+from blackspot.ui.state import address
+from blackspot.ui.views.sites.choosing import DRAWING, chosen_site
+from blackspot.ui.views.sites.keeping import detail_fields, details_in, open_site
 from blackspot.ui.widgets.confirming import confirmed
+from blackspot.ui.widgets.drawing import draw_shape, forget_drawing
 from blackspot.ui.widgets.text import plain
 
-_POINTS = {
-    "Circle": ("Centre: latitude, longitude", "53.7997, -1.5492"),
-    "Polygon": ("Corners, in order: latitude, longitude", "53.7997, -1.5492\n53.8003, -1.5480\n53.7990, -1.5475"),
-    "Corridor": ("Points along the road: latitude, longitude", "53.7997, -1.5492\n53.8003, -1.5480"),
-}
-_BLANK = Drawing("Circle", "")
+_NEW = "new"
+_MARGIN_M = 200
+_NO_SHAPE = "There is no shape to keep yet. Draw one on the map, or type it."
 
 
-def shape_kind(key: str, start: Drawing = _BLANK) -> None:
-    st.segmented_control(
-        "Shape", _POINTS, default=start.kind, required=True, key=f"{key}:kind", label_visibility="collapsed"
-    )
+def start_drawing(site: Site | None = None) -> None:
+    address.put(DRAWING, str(site.number) if site else _NEW)
 
 
-def shape_fields(key: str, start: Drawing = _BLANK) -> None:
-    kind = st.session_state[f"{key}:kind"]
-    label, example = _POINTS[kind]
-    text = start.text if kind == start.kind else ""
-    if kind == "Circle":
-        st.text_input(label, text, placeholder=example, key=f"{key}:{kind}")
-        st.number_input("Radius in metres", *RADIUS_LIMITS_M, start.radius_m, 10.0, "%g", key=f"{key}:radius")
-        return
-    st.text_area(label, text, placeholder=example, help="Or paste GeoJSON or WKT.", key=f"{key}:{kind}")
-    st.file_uploader("Or a GeoJSON file", ["geojson", "json"], max_upload_size=4, key=f"{key}:file")
-    if kind == "Corridor":
-        st.number_input("Width in metres", *drawing.WIDTH_LIMITS_M, start.width_m, 5.0, "%g", key=f"{key}:width")
+def drawing_view(spot_list: SpotList, sites: Sequence[Site]) -> bool:
+    """Show the map to draw on, if the address asks for it, and say whether it did."""
+    selection, wanted = spot_list.selection, address.get(DRAWING)
+    site = next((site for site in sites if str(site.number) == wanted), None)
+    if not (site or wanted == _NEW) or not selection.version.has("longitude"):
+        return False
+    workspace, dataset = Workspace.open(), selection.version.dataset
+    key = f"redraw:{dataset}:{site.number}:{hash(site.parts)}" if site else f"add:{dataset}"
 
+    def finish(kept: Site | None) -> None:
+        forget_drawing(key)
+        address.put(DRAWING, None)
+        if kept:
+            open_site(kept.name)
+        st.rerun()
 
-def drawn(version: Version, key: str) -> Part:
-    state = st.session_state
-    kind, file = state[f"{key}:kind"], state.get(f"{key}:file")
-    if kind == "Circle":
-        return drawing.disc(version, state[f"{key}:{kind}"], state[f"{key}:radius"])
-    text = drawing.text_of(file.name, file.getvalue()) if file else state[f"{key}:{kind}"]
-    return (
-        drawing.polygon(version, text) if kind == "Polygon" else drawing.corridor(version, text, state[f"{key}:width"])
-    )
+    def drawn() -> Part:
+        if part is None:
+            raise ChoiceError(_NO_SHAPE)
+        return part
 
-
-def redraw_control(selection: Selection, site: Site) -> None:
-    """Draw the form that redraws a site. It starts from the present shape, and asks before that is replaced."""
-    version, start, key = selection.version, as_drawn(site.parts), f"redraw:{site.number}:{hash(site.parts)}"
-    with st.popover("Redraw", icon=":material/polyline:", type="tertiary", key=key):
-        row = st.container(horizontal=True, width=640)
-        with row.container(width=340):
-            shape_kind(key, start)
-            shape_fields(key, start)
-        with row.container(width=280):
-            try:
-                if confirmed(
+    left, right = st.columns([5, 2])
+    with right:
+        st.subheader(f"Redraw “{plain(site.name)}”" if site else "New site", anchor=False)
+    box = frame(site.parts, _MARGIN_M) if site else _last_seen(spot_list, sites)
+    part = draw_shape(selection, key, left, right, start=as_drawn(site.parts) if site else None, box=box)
+    with right:
+        details = f"{key}:{max((site.number for site in sites), default=0)}"
+        if not site:
+            detail_fields(details, Site(name=free_name(f"Site {len(sites) + 1}", [s.name for s in sites]), parts=()))
+        buttons, below = st.container(horizontal=True), st.container()
+        is_added = not site and buttons.button("Add", type="primary")
+        with below, explained():
+            if is_added:
+                finish(keep_site(workspace, dataset, parts=[drawn()], **details_in(details)))
+            with buttons:
+                is_replaced = site and confirmed(
                     "Replace the outline",
-                    lambda: lost_by_redrawing(selection, site, drawn(version, key)),
+                    lambda: lost_by_redrawing(selection, site, drawn()),
                     key=f"{key}:replace",
                     yes="Replace it",
-                ):
-                    change_site(Workspace.open(), version.dataset, site, parts=[drawn(version, key)])
-                    st.rerun()
-            except BlackspotError as error:
-                st.error(plain(str(error)))
+                    ask_in=below,
+                    type="primary",
+                )
+            if site and is_replaced:
+                finish(change_site(workspace, dataset, site, parts=[drawn()]))
+        if buttons.button("Discard", type="tertiary"):
+            finish(None)
+    return True
+
+
+def _last_seen(spot_list: SpotList, sites: Sequence[Site]) -> Bounds | None:
+    """The ground around the place that the page was showing, if there was one."""
+    with suppress(BlackspotError):
+        shown = chosen_site(spot_list, sites)
+        if isinstance(shown, Spot):
+            return frame((Part.of(shown),), _MARGIN_M)
+        return frame((site_named(sites, shown) if isinstance(shown, str) else shown).parts, _MARGIN_M)
+    return None
