@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import pairwise
 
 import numpy as np
@@ -82,6 +83,14 @@ def clicked_points(sent: object) -> list[Point]:
     if not (np.abs(points) <= (180, 89)).all():
         raise ChoiceError("That point is off the map. Press Undo.")
     return [(longitude, latitude) for longitude, latitude in points.round(7).tolist()]
+
+
+def typed_point(text: str) -> Point | None:
+    """The place of a text such as “53.7997, -1.5492”, or None if it is anything else. Whole numbers are no place."""
+    with suppress(ChoiceError):
+        if len(re.findall(r"\d[.,]\d", text)) >= 2 and len(points := handles(text)) == 1:
+            return points[0]
+    return None
 
 
 def handles(text: str) -> list[Point]:

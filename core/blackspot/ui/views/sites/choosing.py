@@ -1,10 +1,11 @@
-"""Which site the page shows: a kept one by its name, a black spot by its rank, or an earlier spot by its footprint."""
+"""Which site the page shows: a kept one by its name, a spot by its rank, a found place, or an earlier spot."""
 
 from collections.abc import Sequence
 
 import streamlit as st
 
 from blackspot.errors import ChoiceError, MissingDataError
+from blackspot.records.version import Version
 from blackspot.sites import drawing
 from blackspot.sites.kept import site_named
 from blackspot.sites.redrawing import as_drawn
@@ -16,7 +17,7 @@ from blackspot.ui.state.cache import cached
 from blackspot.ui.state.widgets import bound
 from blackspot.ui.widgets.choices import number_from_address
 
-_KEYS = ("site", "spot", "at", "radius_m", "called")
+_KEYS = ("site", "spot", "place", "at", "radius_m", "called")
 DRAWING = f"{address.LASTING}drawing"  # the number of the site that is being redrawn, or "new"
 _UNLISTED = "unlisted"
 
@@ -63,6 +64,13 @@ def choose_site(spot_list: SpotList, sites: Sequence[Site]) -> None:
     )
 
 
+def _found(version: Version, label: str) -> Site:
+    from blackspot.gazetteer.ground import as_site
+    from blackspot.gazetteer.search import one_place
+
+    return as_site(version, one_place(version, label))
+
+
 def _last_shown(spot_list: SpotList) -> str:
     """The session's key for the name of the kept site, or else the place, that this dataset showed last."""
     return f"site_shown:{spot_list.selection.version.dataset}"
@@ -90,6 +98,8 @@ def chosen_site(spot_list: SpotList, sites: Sequence[Site]) -> Subject:
         radius_m = number_from_address("The radius", "radius_m", 50, *map(int, RADIUS_LIMITS_M))
         circle = cached(drawing.disc, spot_list.selection.version, centre, radius_m)
         last = Site(name=address.get("called") or f"Near {centre}", parts=(circle,))
+    if label := address.get("place"):
+        last = cached(_found, spot_list.selection.version, label)
     if isinstance(last, Site):
         kept = (site.name for site in sites if site.parts == last.parts)
         listed = (spot for spot in spot_list.spots if (Part.of(spot),) == last.parts)
