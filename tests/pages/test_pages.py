@@ -176,10 +176,10 @@ def test_settings_in_the_address(open_page, small):
 
 def test_finding_a_crash_by_its_reference(open_page, small):
     app = open_page("heat_map", where="weather=snow")
-    app.text_input(key="reference").set_value("t12").run()
+    app.text_input(key="search").set_value("t12").run()
     record = dict(app.dataframe[0].value.to_numpy().tolist())
     assert (record["Severity"], record["Date"], record["Longitude"]) == ("Fatal", "2020-01-13", "-1.52")
-    assert "has the reference “T999”" in words(app.text_input(key="reference").set_value("T999").run().text)
+    assert "the reference “T999”" in words(app.text_input(key="search").set_value("T999").run().text)
 
 
 def test_plain_escapes_markdown():

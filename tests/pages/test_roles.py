@@ -75,7 +75,7 @@ def test_an_expert_sees_no_single_crash(open_page, sign_in_as):
         app = open_page("rules")
         layers = json.loads(app.get("deck_gl_json_chart")[0].proto.json)["layers"]
         [dots] = [layer["data"] for layer in layers if layer["id"] == "dots"]
-        offered = ("Its crashes" in labels(app.expander), "Find a crash" in labels(app.text_input))
+        offered = ("Its crashes" in labels(app.expander), "Find a place or crash" in labels(app.text_input))
         return offered, {(dot["y"], dot["tip"]) for dot in dots}, "53.9" in str(layers)
 
     sign_in_as("ana")

@@ -54,9 +54,11 @@ def test_a_spot_is_kept_merged_changed_and_removed(open_page, workspace, town):
 
 def test_a_site_is_added_and_stays_through_a_change_of_filter(open_page, town):
     app = open_page("site")
+    press(app, "Add a site")
     press(app, "Add")
-    assert "No point was given" in app.error[0].value
+    assert "no shape to keep" in app.error[0].value
     for east_m in (900, 500):
+        press(app, "Add a site")
         next(box for box in app.text_input if box.label.startswith("Centre")).set_value(typed((east_m, 0)))
         press(app, "Add")
     assert ("0 crashes" in finding(app), "No selected crash" in app.info[0].value) == (True, True)

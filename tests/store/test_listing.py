@@ -1,7 +1,8 @@
 import pytest
 
 from blackspot.store.queries import listing
-from blackspot.store.queries.listing import all_records, first_records, with_reference
+from blackspot.store.queries.listing import all_records, first_records
+from blackspot.store.queries.place_names import with_reference
 
 
 @pytest.fixture

@@ -198,6 +198,17 @@ class PlaceAnalyses(Selected):
 
         return InjuryNetworkResult(injury_network(self._selection, share=share))
 
+    def find(self, text: str, *, top: int = 20) -> PlacesResult:
+        """Find streets, junctions, landmarks, areas, kept sites and crashes by name, whatever the filter."""
+        from blackspot.gazetteer.place import COLUMNS
+        from blackspot.gazetteer.search import find_places, nothing_found
+        from blackspot.sites.kept import kept_sites
+
+        version = self._selection.version
+        places = find_places(version, text, kept_sites(self._workspace, version.dataset), most=top)
+        finding = f"The best match is {places[0].label}." if places else nothing_found(version, text)
+        return PlacesResult(self._selection, pd.DataFrame([own.as_row() for own in places], columns=COLUMNS), finding)
+
     def sites(self) -> PlacesResult:
         """List the dataset's kept sites, with their status and the selected crashes at each."""
         from blackspot.sites.counts import site_frame, total_of

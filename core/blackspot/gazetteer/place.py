@@ -22,6 +22,7 @@ Kind = Literal[
     "junction",
 ]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+COLUMNS = ["name", "where", "kind", "label", "longitude", "latitude", "outline"]
 RECORDED: dict[Kind, str] = {"recorded road": "road_name", "recorded area": "area"}
 
 
@@ -52,7 +53,6 @@ class Place:
 
     def as_row(self) -> dict[str, object]:
         point = [] if self.shape.is_empty else shapely.get_coordinates(self.shape.point_on_surface())[0].round(6).tolist()
-        longitude, latitude = point or (None, None)
-        named = {"name": self.name, "where": self.where, "kind": self.kind, "label": self.label}
         outline = shapely.to_wkt(self.shape, rounding_precision=6) if point else ""
-        return named | {"longitude": longitude, "latitude": latitude, "outline": outline}
+        values = self.name, self.where, self.kind, self.label, *(point or (None, None)), outline
+        return dict(zip(COLUMNS, values, strict=True))

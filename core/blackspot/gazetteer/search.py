@@ -65,6 +65,8 @@ def nothing_found(version: Version, text: str) -> str:
 def _ranked(version: Version, text: str, sites: Sequence[Site], kinds: Collection[Kind], most: int) -> list[_Match]:
     if len(text) > LONGEST_TEXT or len(terms(text)) > _MOST_WORDS:
         raise ChoiceError(f"A search has at most {LONGEST_TEXT} characters and {_MOST_WORDS} words.")
+    if most < 1:
+        raise ChoiceError(f"A search cannot list {most} places. Ask for one or more.")
     if named := _KIND_NAMED.search(text := text.strip()):
         text, kinds = text[: named.start()], [kind for kind in kinds if kind == named[1]]
     found = [match for kind in KINDS if kind in kinds for match in _of_kind(version, kind, text, sites, most)]
@@ -125,7 +127,7 @@ def _kept(sites: Sequence[Site]) -> Source:
 
 
 def _crashes(version: Version, text: str, most: int) -> Iterator[Place]:
-    if version.pooled or not len((found := with_reference(Selection(version), text)).filter.among or ()):
+    if version.pooled or not (found := with_reference(Selection(version), text)).filter.among:
         return
     for row in first_records(found, most, ("crash_id", "longitude", "latitude")).to_pylist():
         point = shapely.Point() if row["longitude"] is None else shapely.Point(row["longitude"], row["latitude"])

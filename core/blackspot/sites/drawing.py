@@ -110,9 +110,14 @@ def along_streets(version: Version, clicks: Sequence[Point]) -> tuple[shapely.Li
 
     if (network := network_of(version)) is None:
         return shapely.LineString(clicks), 0
-    paths = [path_between(network, *leg) for leg in pairwise(clicks)]
-    legs = [leg if path is None else path.coords for leg, path in zip(pairwise(clicks), paths, strict=True)]
-    return shapely.remove_repeated_points(shapely.LineString(np.concatenate(legs))), paths.count(None)
+    legs, straight = [], 0
+    for leg in pairwise(clicks):
+        try:
+            legs.append(shapely.get_coordinates(path_between(network, *leg)))
+        except ChoiceError:
+            legs.append(np.array(leg))
+            straight += 1
+    return shapely.remove_repeated_points(shapely.LineString(np.concatenate(legs))), straight
 
 
 def text_of(name: str, data: bytes) -> str:

@@ -57,10 +57,3 @@ def all_records(selection: Selection) -> Iterator[pa.RecordBatchReader]:
         tests = (f"crash._crash >= {first} AND crash._crash < {beyond}" for first, beyond in pairwise(edges))
         batches = (batch for test in tests for batch in sorted_where(test))
         yield pa.RecordBatchReader.from_batches(sorted_where("false").schema, batches)
-
-
-def with_reference(selection: Selection, reference: str) -> Selection:
-    """The crashes that have a reference, whatever the filter, ignoring case and leading zeros."""
-    whole = selection.unfiltered().at("crash")
-    test = f"upper(ltrim(crash_id, '0')) = upper(ltrim({sql.literal(reference.strip())}, '0'))"
-    return whole.among(engine.query(whole, f"SELECT _crash {sql.records(whole, test)}")[0].to_numpy())

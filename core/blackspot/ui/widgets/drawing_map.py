@@ -98,7 +98,7 @@ def _ground(version: Version, view: View) -> dict[str, Any]:
             {"text": own.text, "at": (own.longitude, own.latitude), "angle": own.angle, "scale": np.radians(own.scale)}
             for own in lettering.labels
         ],
-        "credit": "",
+        "credit": version.layer_credit,
     }
 
 

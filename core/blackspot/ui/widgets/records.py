@@ -5,7 +5,7 @@ import streamlit as st
 
 from blackspot.records.selection import Selection
 from blackspot.store.counts import total
-from blackspot.store.queries.listing import exported, first_records, with_reference
+from blackspot.store.queries.listing import exported, first_records
 from blackspot.ui.server.access import may
 from blackspot.ui.state.cache import cached
 from blackspot.ui.widgets.downloads import download_records
@@ -78,28 +78,9 @@ def crash_table(selection: Selection, stem: str, **settings: object) -> None:
     download_records(selection, stem, label="Download these crashes", **settings)
 
 
-def find_by_reference(selection: Selection) -> None:
-    def asked() -> None:
-        st.session_state.update(reference_asked=st.session_state["reference"], reference="")
-
-    st.text_input(
-        "Find a crash",
-        key="reference",
-        on_change=asked,
-        placeholder="Find a crash by reference",
-        label_visibility="collapsed",
-        icon=":material/search:",
-    )
-    if reference := st.session_state.pop("reference_asked", None):
-        _crash_dialog(with_reference(selection, reference), reference)
-
-
-@st.dialog("Crash record", width="large")
-def _crash_dialog(found: Selection, reference: str) -> None:
+def crash_record(found: Selection) -> None:
+    """Show all that is recorded of the crash, or crashes, with one reference."""
     count = total(found)
-    if not count:
-        st.text(f"No crash in “{found.version.dataset}” has the reference “{reference}”.")
-        return
     if count > 1:
         st.text(f"{count:,} crashes have this reference.")
     for level in found.version.manifest.columns:
