@@ -25,11 +25,14 @@ def test_from_a_black_spot_to_kept_sites_and_an_edited_table(dataset, workspace,
     line = json.dumps({"type": "LineString", "coordinates": [place(500, 0), place(1000, 0)]})
     page.get_by_role("button", name="Add a site").click()
     page.get_by_role("radio", name="Corridor").click()
+    visitor.sees("Click the two ends")
+    page.get_by_role("button", name="Type or upload").click()
     visitor.sees("Or a GeoJSON file")
     with page.expect_response(lambda response: "upload_file" in response.url):
         page.locator("input[type=file]").set_input_files({"name": "a.geojson", "mimeType": "", "buffer": line.encode()})
-    page.get_by_role("button", name="Add", exact=True).click()
     visitor.sees("6 crashes along 500 m of road")
+    page.get_by_role("button", name="Add", exact=True).click()
+    visitor.sees(": 6 crashes along 500 m of road")
     visitor.sees("4 with “Mill Lane”")
     assert visitor.query["site"] == ["Site 2"]
 
@@ -62,6 +65,7 @@ def test_nothing_of_a_site_is_lost_unasked(dataset, workspace, visitor):
     page = visitor.page
     visitor.open("site")
     page.get_by_role("button", name="Redraw").click()
+    page.get_by_role("button", name="Type or upload").click()
     expect(page.get_by_role("textbox", name="Points along the road")).to_have_value(re.compile(r"^53\.8.*\n53\.\d"))
     expect(page.get_by_role("spinbutton", name="Width in metres")).to_have_value("60")
     page.get_by_role("spinbutton", name="Width in metres").fill("20")

@@ -27,7 +27,7 @@ def run(
     if as_json:
         print_json({"places": rows})
     elif rows:
-        cells = [(own.title, own.kind, row["latitude"], row["longitude"]) for own, row in zip(places, rows, strict=True)]
-        print_table(("Place", "Kind", "Latitude", "Longitude"), [["" if c is None else str(c) for c in r] for r in cells])
+        points = ["" if row["latitude"] is None else f"{row['latitude']}, {row['longitude']}" for row in rows]
+        print_table(("Place", "Kind", "At"), [(p.title, p.kind, at) for p, at in zip(places, points, strict=True)])
     else:
         say(nothing_found(version, text))

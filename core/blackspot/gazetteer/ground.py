@@ -5,11 +5,11 @@ import shapely
 
 from blackspot.errors import ChoiceError
 from blackspot.gazetteer.place import RECORDED, Place
+from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.sites import drawing
 from blackspot.sites.redrawing import Drawing, as_typed
 from blackspot.sites.site import Part, Site
-from blackspot.records.selection import Selection
 from blackspot.spots.extents import Whereabouts
 from blackspot.spots.find import spots_from
 from blackspot.spots.street_places import street_places

@@ -34,7 +34,7 @@ def spellings(term: str) -> set[str]:
 
 
 def words_left(typed: Sequence[str], name: str) -> int | None:
-    """How many words of a name were not typed. None unless each typed word is a whole word of it, and a different one."""
+    """How many words of a name were not typed. None unless each typed word is a different whole word of it."""
     left = terms(name)
     for term in sorted(typed, key=lambda term: term not in left):
         if not (found := [term] if term in left else sorted(spellings(term).intersection(left))):
@@ -61,9 +61,10 @@ class NameIndex:
         joined = pc.binary_join(pa.ListArray.from_arrays(offsets.astype(np.int32), own.filter(is_word)), " ")
         return cls(pc.replace_substring_regex(pc.binary_join_element_wise("", joined, "", " "), *_ROAD_NUMBER))
 
-    def matches(self, typed: Sequence[str], most: int) -> list[tuple[int, bool]]:
-        """The rows in which each typed word begins a word, and whether all were whole: those first, the shortest first.
+    def matches(self, typed: Sequence[str], most: int, weights: np.ndarray | None = None) -> list[tuple[int, bool]]:
+        """The rows in which each typed word begins a word, and whether all were whole.
 
+        Whole words come first, then the heaviest rows, and then the shortest.
         A number is always whole, as the A58 is no part of the A580.
         """
         rows, texts, is_whole = np.arange(len(self.texts)), self.texts, np.ones(len(self.texts), bool)
@@ -75,7 +76,7 @@ class NameIndex:
             rows, texts = rows[found], texts.filter(found)
             is_whole = is_whole[found] & _holding(texts, whole)
         lengths = pc.count_substring(texts, " ").to_numpy()
-        best = np.lexsort((lengths, ~is_whole))[:most]
+        best = np.lexsort((lengths, *([] if weights is None else [-weights[rows]]), ~is_whole))[:most]
         return list(zip(rows[best].tolist(), is_whole[best].tolist(), strict=True))
 
 

@@ -52,7 +52,9 @@ class Place:
         return f"{self.title} [{self.kind}]"
 
     def as_row(self) -> dict[str, object]:
-        point = [] if self.shape.is_empty else shapely.get_coordinates(self.shape.point_on_surface())[0].round(6).tolist()
+        point = (
+            [] if self.shape.is_empty else shapely.get_coordinates(self.shape.point_on_surface())[0].round(6).tolist()
+        )
         outline = shapely.to_wkt(self.shape, rounding_precision=6) if point else ""
         values = self.name, self.where, self.kind, self.label, *(point or (None, None)), outline
         return dict(zip(COLUMNS, values, strict=True))

@@ -52,7 +52,9 @@ def one_place(version: Version, text: str, sites: Sequence[Site] = (), *, kinds:
     if (len(found), first.kind) == (1, "junction") and words_left(_of_streets(terms(text)), first.name) is not None:
         return first
     places = exact or [place for _, place in found]
-    listed = "; ".join(f"“{place.label}”" for place in places[:_MOST_LISTED]) + "; and more" * (len(places) > _MOST_LISTED)
+    listed = "; ".join(f"“{place.label}”" for place in places[:_MOST_LISTED]) + "; and more" * (
+        len(places) > _MOST_LISTED
+    )
     problem = "names several places" if exact else "is no place's whole name"
     raise ChoiceError(f"“{text}” {problem}. Write one of: {listed}.")
 
@@ -72,7 +74,14 @@ def _ranked(version: Version, text: str, sites: Sequence[Site], kinds: Collectio
     found = [match for kind in KINDS if kind in kinds for match in _of_kind(version, kind, text, sites, most)]
     mapped = {(place.kind, *terms(place.name)) for _, place in found}
     found = [(match, own) for match, own in found if (_SUPERSEDED.get(own.kind), *terms(own.name)) not in mapped]
+    if street := next((own for match, own in found if (match, own.kind) == (_EXACT, "street")), None):
+        # “Church Lane” has the words of “Morris Lane / Church Street” only by chance.
+        found = [(match, own) for match, own in found if own.kind != "junction" or _is_on(own, street)]
     return sorted(found, key=lambda match: (match[0], match[1].title != text))[:most]
+
+
+def _is_on(junction: Place, street: Place) -> bool:
+    return f" {' '.join(terms(street.name))} " in f" {' '.join(terms(junction.name))} "
 
 
 def _of_kind(version: Version, kind: Kind, text: str, sites: Sequence[Site], most: int) -> list[_Match]:
@@ -96,7 +105,7 @@ def _of_streets(typed: list[str]) -> list[str]:
 
 
 def _by_name(names: Source, typed: list[str], most: int) -> Iterator[_Match]:
-    for row, is_whole in names.index.matches(typed, most):
+    for row, is_whole in names.index.matches(typed, most, names.weights):
         for place in names.places(row):
             is_exact = is_whole and words_left(typed, place.name) == 0
             yield _EXACT if is_exact else _WHOLE_WORDS if is_whole else _BEGINNINGS, place

@@ -18,7 +18,9 @@ from scipy.spatial import cKDTree
 from blackspot.gazetteer.index import NameIndex, terms
 from blackspot.gazetteer.place import RECORDED, Kind, Place
 from blackspot.geo.distance import earth_centred
+from blackspot.records.selection import Selection
 from blackspot.records.version import Version
+from blackspot.spots.street_places import street_places
 from blackspot.store.queries import layers
 from blackspot.store.queries.place_names import named_boxes
 from blackspot.store.results import always_cached
@@ -40,6 +42,7 @@ class Source:
 
     index: NameIndex
     places: Callable[[int], Sequence[Place]]
+    weights: NDArray[np.intp] | None = None
 
 
 @always_cached
@@ -49,7 +52,7 @@ def source(version: Version, kind: Kind) -> Source | None:
     if kind == "street" and (roads := layers.roads(version)):
         return _streets(version, roads)
     if kind == "junction" and (network := network_of(version)):
-        return _junctions(network)
+        return _junctions(version, network)
     if kind == "area" and (areas := layers.areas(version)):
         return Source(NameIndex.of(areas.names), lambda row: [Place(kind, areas.names[row], areas.shapes[row])])
     if kind in _LANDMARKS and (marks := layers.landmarks(version)):
@@ -98,8 +101,8 @@ def _streets(version: Version, roads: layers.Roads) -> Source:
     return Source(index, places)
 
 
-def _junctions(network: StreetNetwork) -> Source:
-    """A junction is found by its own name, and by the name or number of any arm."""
+def _junctions(version: Version, network: StreetNetwork) -> Source:
+    """A junction is found by its own name, and by the name or number of any arm. Those with most crashes lead."""
     junctions, arms, roads = network.junctions, network.arms, network.roads
     starts = arms.junction.searchsorted(np.arange(len(junctions) + 1)).astype(np.int32)
     of_arms = (
@@ -112,7 +115,8 @@ def _junctions(network: StreetNetwork) -> Source:
         centre = shapely.Point(junctions.longitude[row], junctions.latitude[row])
         return [Place("junction", junctions.names[row], centre, row=row)]
 
-    return Source(NameIndex.of(texts), places)
+    matched = street_places(version, "junctions")
+    return Source(NameIndex.of(texts), places, matched.counts(Selection(version)) if matched else None)
 
 
 def _separate(version: Version, kind: Kind, name: str, shapes: NDArray, numbers: NDArray | None = None) -> list[Place]:
@@ -128,7 +132,7 @@ def _separate(version: Version, kind: Kind, name: str, shapes: NDArray, numbers:
     ]
     middles = shapely.point_on_surface([place.shape for place in places])
     wheres = _surroundings(version, middles, name)
-    if len(set(wheres)) < len(wheres) or len(wheres) > 1 and "" in wheres:
+    if len(set(wheres)) < len(wheres) or (len(wheres) > 1 and "" in wheres):
         times, beside = Counter(wheres), partial(_side_street, version, name)
         wheres = [
             where if where and times[where] == 1 else ", ".join(filter(None, (where, beside(middle))))

@@ -58,7 +58,9 @@ def _results(selection: Selection, first_text: str) -> None:
                 continue
             title = f"Show crash {place.name} on the map" if place.kind == "crash" else place.title
             kind = "" if place.kind == "crash" else f" :gray[{place.kind}]"
-            if st.button(plain(title) + kind, key=f"found:{number}:{place.label}", type="tertiary", icon=":material/location_on:"):
+            if st.button(
+                plain(title) + kind, key=f"found:{number}:{place.label}", type="tertiary", icon=":material/location_on:"
+            ):
                 _open(selection, place)
     if len(places) > _MOST_SHOWN:
         st.caption("More places match. Add a word, such as the neighbourhood or a second street.")

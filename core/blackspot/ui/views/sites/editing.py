@@ -9,12 +9,11 @@ from functools import partial
 import streamlit as st
 
 from blackspot.errors import BlackspotError
-from blackspot.records.version import Version
 from blackspot.sites.geometry import are_within
-from blackspot.sites.kept import NEIGHBOURS_M, change_site, keep_site, merge_sites, remove_site
+from blackspot.sites.kept import NEIGHBOURS_M, change_site, merge_sites, remove_site
 from blackspot.sites.site import Part, Site
 from blackspot.spots.find import SpotList
-from blackspot.store.workspace import Workspace, free_name
+from blackspot.store.workspace import Workspace
 from blackspot.ui.views.sites.keeping import detail_fields, details_in, open_site
 from blackspot.ui.views.sites.shapes import start_drawing
 from blackspot.ui.widgets.confirming import confirmed
