@@ -31,8 +31,8 @@ def find_places(
 ) -> list[Place]:
     """The places that a text may mean, the best match first. `sites` are the dataset's kept sites.
 
-    Words may come in any order, and a name may be followed by its neighbourhood. A version for outsiders gives no
-    crash, and none of the records' rare names.
+    Words may come in any order, and a name may be followed by its neighbourhood. A version for outsiders gives
+    nothing from the records: no crash, and no recorded road or area.
     """
     return [place for _, place in _ranked(version, text, sites, kinds, most)]
 

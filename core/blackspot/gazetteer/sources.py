@@ -63,7 +63,7 @@ def source(version: Version, kind: Kind) -> Source | None:
 
 
 def _recorded(version: Version, kind: Kind) -> Source | None:
-    if not version.has(RECORDED[kind]):
+    if version.pooled or not version.has(RECORDED[kind]):  # a box's corners are single crashes
         return None
     table = named_boxes(version, RECORDED[kind])
 
