@@ -95,7 +95,7 @@ def test_the_index_agrees_with_a_plain_search():
 
 def test_the_command_and_python_agree(town, workspace):
     printed = CliRunner().invoke(app, ["find", "town", "mill lane", "--json", "--workspace", str(workspace.root)])
-    found = blackspot.open("town", workspace=workspace.root).find("mill lane")
+    found = blackspot.load("town", workspace=workspace.root).find("mill lane")
     assert json.loads(printed.stdout)["places"] == found.to_frame().to_dict("records")
     assert found.to_frame()["where"][:2].tolist() == ["Old Town", "Eastfield"]
 

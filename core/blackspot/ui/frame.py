@@ -20,7 +20,7 @@ from blackspot.ui.state import (
 )
 from blackspot.ui.state.widgets import belong_to, bound, start_page
 from blackspot.ui.widgets.filters import filter_widgets, selection_from_address
-from blackspot.ui.widgets.records import find_by_reference
+from blackspot.ui.widgets.search import search_box
 from blackspot.ui.widgets.text import for_the_page, plain
 from blackspot.workflows.demo.dataset import open_dataset
 
@@ -140,7 +140,7 @@ def _sidebar(workspace: Workspace, page: str) -> bool:
             with explained():
                 filter_widgets(workspace, selection)
         if access.may("records"):
-            find_by_reference(selection)
+            search_box(selection)
         if version.manifest.credit:
             st.caption(f"Source: {plain(version.manifest.credit)}")
         if version.layer_credit:
