@@ -15,14 +15,16 @@ from blackspot.review.evidence import spot_at
 from blackspot.sites.counts import counted
 from blackspot.sites.site import Part
 from blackspot.spots.backtest import backtest
+from blackspot.spots.extents import STREET_COLUMNS
 from blackspot.spots.find import find_spots
 from blackspot.spots.methods import opening_method, usual_method
 from blackspot.spots.report import coverage_sentence, missed_sentence
 from blackspot.spots.screening.empirical_bayes import fit_regression
 from blackspot.spots.screening.ranking import Listing, screen
 from blackspot.spots.screening.safety_performance import expected_crashes
+from blackspot.workflows.demo.dataset import open_dataset
 from blackspot.workflows.shared_briefing import Brief
-from tests.layers.drawn import added, at, geojson, line
+from tests.layers.drawn import added, at, geojson, line, table
 
 BLOCK = 200
 
@@ -81,7 +83,7 @@ def test_a_place_keeps_its_name_and_ground_under_any_filter_or_ranking(town, met
     selection = town(
         [
             row
-            for x, y in 100 * random.integers(0, 7, (150, 2))
+            for x, y in 100 * random.integers(0, 7, (150, 2)) + random.uniform(-6, 6, (150, 2))
             for row in crashes(x, y, 1, random.choice([2019, 2020]), random.choice(["slight", "serious"]))
         ]
     )
@@ -141,7 +143,7 @@ def test_a_kept_place_outlasts_its_streets(workspace, town, method, count):
     )
     for change in changes:
         change()
-        now = Selection(workspace.version(selection.version.dataset))
+        now = Selection(open_dataset(workspace, selection.version.dataset))
         assert counted(now, [(part,)])[0].crashes == spot_at(now, place).crashes == count
     with pytest.raises(MissingDataError, match="needs a layer of streets"):
         find_spots(now, method=method)
@@ -172,3 +174,16 @@ def test_drivers_are_warned_of_junctions_but_not_of_a_rejected_one(town):
         7,
         6,
     ]
+
+
+def test_rates_are_of_the_traffic_that_enters_or_passes(workspace, town):
+    rows = [*PLANTED, at(0, 600), at(600, 0)]
+    days = np.datetime64("2020-01-01") + np.linspace(0, 365, len(rows)).astype(int)
+    selection = town([row | {"date": str(day)} for row, day in zip(rows, days, strict=True)])
+    flows = [f"{way} {step},2020,{flow}" for step in range(4) for way, flow in (("Row", 2000), ("Column", 3000))]
+    selection = Selection(added(workspace, selection, table("link,year,aadf", *flows)))
+    [junction, *_], [section] = (screen(selection, Listing(5, 50, kind, "rate")).figures for kind in STREET_COLUMNS)
+    assert (junction["daily_flow"], section["daily_flow"]) == (5000, 2000)
+    assert (junction["rate"], section["rate"]) == pytest.approx((9 / 1.825, 8 / 0.73), abs=0.001)
+    average = 25 / 16 / 1.825  # the junctions with no crash count too
+    assert junction["critical_rate"] == pytest.approx(average + 1.645 * (average / 1.825) ** 0.5 + 0.5 / 1.825, abs=0.01)

@@ -23,7 +23,6 @@ from blackspot.streets.parts import NONE, Junctions, Sections, StreetNetwork
 if TYPE_CHECKING:
     from shapely import Geometry
 
-JUNCTION_REACH_M = 20
 SHORTEST_M = 20  # a crash's position is no better than this, so a shorter section gathers as many
 _HALF_WIDTH_M = 15
 _LEAST_GAP_M, _MOST_POINTS = 500, 200_000
@@ -64,9 +63,11 @@ class StreetPlaces:
     @cached_property
     def open_road_m(self) -> NDArray[np.float64]:
         """Each section's length beyond the reach of the junctions at its ends."""
+        from blackspot.layers.assigning import REACH_M  # late, as it brings the importer with it
+
         sections = self.network.sections
         ends = np.add(sections.start_junction != NONE, sections.stop_junction != NONE, dtype=int)
-        return (sections.length_m - JUNCTION_REACH_M * ends).clip(min=SHORTEST_M)
+        return (sections.length_m - REACH_M * ends).clip(min=SHORTEST_M)
 
     @cached_property
     def _tie_order(self) -> NDArray[np.intp]:
@@ -101,12 +102,14 @@ class StreetPlaces:
         """The outline to draw, in metres."""
         import shapely
 
+        from blackspot.layers.assigning import REACH_M
+
         if isinstance(self.parts, Sections):
             line = flat.in_metres(self.parts.lines[row]).simplify(0.5)
             return line.buffer(_HALF_WIDTH_M, quad_segs=2, cap_style="flat" if line.length > 1 else "square")
         edges = self.network.edges
         inner = flat.metres(shapely.get_coordinates(edges.lines[edges.junction == row]))
-        return shapely.multipoints([(0, 0), *inner]).convex_hull.buffer(JUNCTION_REACH_M, quad_segs=6).simplify(0.3)
+        return shapely.multipoints([(0, 0), *inner]).convex_hull.buffer(REACH_M, quad_segs=6).simplify(0.3)
 
 
 @always_cached

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from blackspot.errors import MissingDataError
 from blackspot.geo.distance import degree_lengths_m
+from blackspot.layers.street_flows import street_flows
 from blackspot.records.selection import Selection
 from blackspot.spots.find import Spot
 from blackspot.spots.screening.candidates import Candidates, Measure
@@ -14,7 +15,9 @@ from blackspot.spots.street_places import StreetPlaces, covered_places
 from blackspot.stats.significance import Z_ONE_SIDED_95
 from blackspot.store.queries.arrays import marks
 from blackspot.store.queries.layers import daily_flows, roads
+from blackspot.streets.classes import LOCAL, ranks
 from blackspot.trends.coverage import covered_months
+from blackspot.trends.period import years_covered
 
 _VERGE_M = 5  # around a stretch that is only a line
 _NO_RATE = "A rate needs dates, road links and traffic flows. Add the layers on the Import page."
@@ -106,8 +109,18 @@ def by_rate(candidates: Candidates) -> Measure:
 
 
 def flows_at(selection: Selection, places: StreetPlaces) -> NDArray[np.float64]:
-    """Vehicles a day that enter each junction, or pass along each section, in the selected years; NaN if not known."""
-    return np.full(len(places), np.nan)  # FLOWS
+    """Vehicles a day that enter each junction, or pass along each section, in the selected years; NaN if not known.
+
+    Side streets are seldom counted, so a junction needs a flow only on every arm of its most important class.
+    """
+    flows = street_flows(selection.version, years_covered(selection)) if selection.version.layer("flows") else None
+    if flows is None or places.kind == "sections":
+        return flows.sections if flows else np.full(len(places), np.nan)
+    arms = places.network.arms
+    rank, best = ranks(places.network.roads.classes[arms.link]), np.full(len(places), LOCAL)
+    np.minimum.at(best, arms.junction, rank)
+    uncounted = (rank == best[arms.junction]) & np.isnan(np.append(flows.sections, np.nan)[arms.section])
+    return np.where(np.bincount(arms.junction, uncounted, len(places)) > 0, flows.entering, flows.entering_counted)
 
 
 def rates_at(selection: Selection, places: StreetPlaces) -> NDArray[np.float64]:
@@ -131,9 +144,10 @@ def _by_rate_at_street_places(candidates: Candidates) -> Measure:
     (flow, rate, critical), known = figures[:, candidates.rows], ~np.isnan(figures[1])
     counts = places.counts(candidates.selection)
     note = f"A flow is known for {known.sum():,} {places.kind}, with {counts[known].sum():,} of the {counts.sum():,} "
+    note += f"crashes at {places.kind}." + " Side streets with no count add no traffic." * (places.kind == "junctions")
     columns = {"daily_flow": flow.round(), "rate": rate.round(3), "critical_rate": critical.round(3)}
     ratio, events = rate / critical, candidates.crashes
-    return Measure(ratio, ratio / np.sqrt(events), events, columns, f"{note}crashes at {places.kind}.")
+    return Measure(ratio, ratio / np.sqrt(events), events, columns, note)
 
 
 def _footprint(spot: Spot) -> object:
