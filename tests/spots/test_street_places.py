@@ -186,4 +186,6 @@ def test_rates_are_of_the_traffic_that_enters_or_passes(workspace, town):
     assert (junction["daily_flow"], section["daily_flow"]) == (5000, 2000)
     assert (junction["rate"], section["rate"]) == pytest.approx((9 / 1.825, 8 / 0.73), abs=0.001)
     average = 25 / 16 / 1.825  # the junctions with no crash count too
-    assert junction["critical_rate"] == pytest.approx(average + 1.645 * (average / 1.825) ** 0.5 + 0.5 / 1.825, abs=0.01)
+    assert junction["critical_rate"] == pytest.approx(
+        average + 1.645 * (average / 1.825) ** 0.5 + 0.5 / 1.825, abs=0.01
+    )
