@@ -135,7 +135,7 @@ class Version:
 
     def table(self, name: str) -> Path:
         """The records of a level, or one of the side tables that docs/architecture.md lists."""
-        if self.overlay and name in ("crash", "link_flows"):
+        if self.overlay and name in ("crash", "link_flows", "streets"):
             name = f"_{name}_{self.overlay.digest}"
         return self.folder / f"{name}.parquet"
 

@@ -5,7 +5,8 @@ import numpy as np
 from blackspot.store.queries.layers import Landmarks, Roads
 from blackspot.streets import bulk
 from blackspot.streets.chains import chains_of
-from blackspot.streets.junctions import ends_of, lay_out
+from blackspot.streets.ends import ends_of
+from blackspot.streets.junctions import lay_out
 from blackspot.streets.naming import Namer
 from blackspot.streets.noding import street_vertices
 from blackspot.streets.parts import NONE, Arms, Junctions, Sections, StreetNetwork

@@ -70,6 +70,13 @@ def starts(ordered: NDArray) -> Flags:
     return np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)]
 
 
+def following(ordered: NDArray) -> Rows:
+    """The next row in each run of equal values, in which the first follows the last."""
+    begins, found = starts(ordered), np.arange(1, len(ordered) + 1)
+    found[np.roll(begins, -1)] = np.flatnonzero(begins)
+    return found
+
+
 def best_rows(group: Rows, count: int, *keys: NDArray) -> Rows:
     """Each group's row with the least keys, of which the first counts most, or NONE if it has no rows."""
     order = np.lexsort((*keys[::-1], group))

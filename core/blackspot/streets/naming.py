@@ -13,7 +13,8 @@ from blackspot.store.queries.layers import Landmarks, Roads
 from blackspot.streets import bulk, classes
 from blackspot.streets.bulk import Flags, Points, Rows, Texts
 from blackspot.streets.chains import Chains
-from blackspot.streets.junctions import Ends, Layout
+from blackspot.streets.ends import Ends
+from blackspot.streets.junctions import Layout
 from blackspot.streets.parts import NONE, Edges
 from blackspot.streets.sections import Cuts
 
@@ -33,12 +34,12 @@ class Namer:
         codes, streets = pd.factorize(plain, sort=True)
         self.street, self.streets = np.where(plain == "", NONE, codes), np.append(streets, "").astype(object)
         both = (numbers != "") & (numbers != plain)
-        self.label, self.numbers = plain.copy(), numbers
+        self.label, self.number = plain.copy(), np.where(numbers == "", NONE, pd.factorize(numbers)[0])
         self.label[both] = names[both] + " (" + numbers[both] + ")"
-        self.slip, rank = classes.is_slip_road(roads.classes), classes.ranks(roads.classes)
-        self.kind = np.where(self.slip, "slip road", _UNNAMED[rank])
+        self.slip, self.rank = classes.is_slip_road(roads.classes), classes.ranks(roads.classes)
+        self.kind = np.where(self.slip, "slip road", _UNNAMED[self.rank])
         # Lower is more important: by class, then a road before its slip roads, then one with a name and a number.
-        self.order = rank.astype(np.intp) * 8 + self.slip * 4 + (numbers == "") * 2 + (names == "")
+        self.order = self.rank.astype(np.intp) * 8 + self.slip * 4 + (numbers == "") * 2 + (names == "")
 
     def junctions(self, chains: Chains, ends: Ends, layout: Layout) -> tuple[Texts, Texts, Rows]:
         """Each junction's name, its streets, and a link of the most important."""
@@ -48,21 +49,33 @@ class Namer:
         of = np.append(layout.arm_junction[layout.end_arm[leaving]], layout.chain_junction[chains.pieces.chain[within]])
         is_arm = np.arange(len(link)) < len(leaving)
         # Of roads of one class, that which runs through the junction comes before that which ends at it.
-        _, same, _ = np.unique(of * len(self.streets) + self.street[link] + 1, return_inverse=True, return_counts=True)
-        arms = np.bincount(same, is_arm)[same]
+        same = np.unique(of * len(self.streets) + self.street[link] + 1, return_inverse=True)[1]
+        once = ~pd.Index(layout.end_arm[leaving] * len(link) + same[is_arm]).duplicated()
+        arms = np.bincount(same[is_arm][once], minlength=len(link))[same]
+        order = -bulk.greatest(same, -self.order[link], len(link), -self.order.max(initial=0))[same]
         main = link[bulk.best_rows(of, count, ~is_arm, self.order[link], -arms, self.street[link])]
         ring = (self.roads.roundabout[link] == 1) & (self.roads.names[link] != "") & (arms == 0)
+        # A ring's name is its own unless most of what bears that name is ordinary road.
+        inward_m = chains.pieces.length_m * np.where(layout.chain_junction[chains.pieces.chain] == NONE, -1, 1)
+        ring &= np.bincount(self.street[chains.pieces.link] + 1, inward_m)[self.street[link] + 1] > 0
         own = np.append(self.street[link[ring]], NONE)[bulk.best_rows(of[ring], count, self.street[link[ring]])]
-        self.own_name = self.streets[own]
 
         named_arm = (self.street[link] != NONE) & ~ring
         # A bare number adds nothing to a named road that bears it.
-        numbered = pd.MultiIndex.from_arrays([of, self.numbers[link]]) if len(of) else pd.Index([])
+        numbered = of * (len(self.roads) + 1) + self.number[link]
         bare = self.roads.names[link] == ""
-        repeated = bare & numbered.isin(numbered[~bare & (self.numbers[link] != "")])
+        repeated = bare & np.isin(numbered, numbered[~bare & (self.number[link] != NONE)])
         rows = np.flatnonzero(named_arm & ~repeated)
-        keys = (arms[rows] == 0, self.order[link[rows]] // 2, -arms[rows], self.street[link[rows]])
-        roads, self.top = self._listed(of[rows], link[rows], count, *keys)
+        at, by = of[rows], link[rows]
+        keys = (arms[rows] == 0, order[rows] // 2, -arms[rows], self.street[by], self.order[by])
+        # A road that crosses says more than the other name of the chief road.
+        chief = by[bulk.best_rows(at, count, *keys)[at]]
+        renamed = (self.number[by] == self.number[chief]) & (self.number[by] != NONE)
+        roads, self.top = self._listed(at, by, count, renamed & (self.street[by] != self.street[chief]), *keys)
+        for row in np.flatnonzero(own != NONE).tolist():
+            if any(street.startswith(self.streets[own[row]]) for street in roads[row]):
+                own[row] = NONE  # such as "Ring Road", on Ring Road North
+        self.own_name = self.streets[own]
         first, second, third = np.append(self.label, "")[self.top].T
 
         unnamed = np.flatnonzero(~named_arm & is_arm | is_arm & self.slip[link])
@@ -102,16 +115,19 @@ class Namer:
         run = layout.node_junction[chains.end_node].reshape(-1, 2)[cuts.chain]
         is_part = cuts.parts > 1
         junctions = np.where(is_part[:, None], run, np.column_stack([cuts.start_junction, cuts.stop_junction]))
-        start, stop = (self._crossing(junction, streets[:, 0]) for junction in junctions.T)
+        start, stop = (self._crossing(junction, top[:, 0]) for junction in junctions.T)
         dead_end = cuts.dead_end | (chains.degree[chains.end_node] == 1).reshape(-1, 2).any(axis=1)[cuts.chain]
         either, between = np.where(start == "", stop, start), (start != "") & (stop != "") & (start != stop)
-        to_end = (either != "") & dead_end
-        names = label + _with(", off ", either)
+        # A main road, or a one-way street, that seems to end has only left the layer.
+        to_end = (either != "") & dead_end & (self.rank[cuts.link] == classes.LOCAL) & (cuts.travel == 0)
+        named_end = np.append(layout.centre, 0)[np.where(start == "", junctions[:, 1], junctions[:, 0])]
+        side = _wind(bulk.offsets(named_end, cuts.middle))
+        names = label + np.where(start == stop, _with(", off ", either), ", " + side + " of " + either)
         names[to_end] = label[to_end] + ", from " + either[to_end] + " to its end"
         names[between] = label[between] + ", between " + start[between] + " and " + stop[between]
         lost = np.flatnonzero(either == "")
         names[lost] += self._whereabouts(cuts.middle[lost], streets[lost], needed=streets[lost, 0] == NONE)
-        part = np.where(to_end & (start == ""), cuts.parts - cuts.part, cuts.part + 1)
+        part = np.where(start == "", cuts.parts - cuts.part, cuts.part + 1)
         counted = np.flatnonzero(is_part & (either != ""))
         names[counted] += [f" (part {n} of {m})" for n, m in zip(part[counted], cuts.parts[counted], strict=True)]
         qualifiers = (
@@ -132,11 +148,15 @@ class Namer:
         top[of[nth < 3], nth[nth < 3]] = link[nth < 3]
         return listed, top
 
-    def _crossing(self, junction: Rows, street: Rows) -> Texts:
-        """What a street meets at each junction: a roundabout with a name of its own, or the chief other street."""
-        first, second = np.append(self.street, NONE)[np.vstack([self.top[:, :2], [NONE, NONE]])[junction]].T
+    def _crossing(self, junction: Rows, link: Rows) -> Texts:
+        """What a link's street meets at each junction: a roundabout with its own name, or the chief other road."""
+        met = np.vstack([self.top, [NONE] * 3])[junction]
+        street, number = np.append(self.street, NONE), np.append(self.number, NONE)
+        other = (street[met] != street[link, None]) & (met != NONE)
+        worth = other * (2 - ((number[met] == number[link, None]) & (number[met] != NONE)))
+        best = np.where(other.any(axis=1), met[np.arange(len(met)), worth.argmax(axis=1)], NONE)
         own = np.append(self.own_name, "")[junction]
-        return np.where(own == "", self.streets[np.where(first == street, second, first)], own)
+        return np.where(own == "", self.streets[street[best]], own)
 
     def _whereabouts(self, places: Points, but: Rows, needed: Flags | bool = True) -> Texts:
         """The nearest name of any kind. A place that has no name of its own gets coordinates as a last resort."""

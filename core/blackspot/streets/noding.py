@@ -50,6 +50,8 @@ def street_vertices(roads: Roads) -> Vertices:
 
     keys, node = np.unique(bulk.place_keys(place), return_inverse=True)
     node = bulk.components(len(keys), node[loose], node[met])[node]
+    kept = bulk.starts(link) | bulk.starts(bulk.place_keys(place))  # several ends may have added the same vertex
+    link, place, node = link[kept], place[kept], node[kept]
     steps_m = np.where(bulk.starts(link), 0, np.abs(bulk.offsets(np.roll(place, 1), place)))
     return Vertices(link, place, np.cumsum(steps_m), _without_flyovers(link, place, node, level))
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from blackspot.store.queries.layers import Roads
 
 NONE = -1
-FORMS = ("t_junction", "crossroads", "roundabout", "multi_arm", "slip_road")
+FORMS = ("t_junction", "crossroads", "staggered", "roundabout", "multi_arm", "slip_road")
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +81,8 @@ class Sections:
     """Lengths of street between junctions, cut where they are too long to treat as one.
 
     `ids`, `names` and `roads` are as for junctions. `link` is the link that makes up most of a section. An end that
-    is at no junction has NONE.
+    is at no junction has NONE. Each carriageway of a dual road is a section. Where a road splits for a short way, a
+    section's line is a MultiLineString, and its length counts both sides.
     """
 
     ids: NDArray[np.object_]

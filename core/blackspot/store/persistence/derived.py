@@ -11,7 +11,7 @@ from blackspot.records.version import Version
 # Someone may still be looking at a page that was drawn before the change.
 KEPT_UNUSED_S = 24 * 3600
 _MARKED_EVERY_S = 3600
-_NAME = re.compile(r"_(?:crash|link_flows|layer|field)_([0-9a-f]{16})\.(?:json|parquet)(?:\.crc32)?")
+_NAME = re.compile(r"_(?:crash|link_flows|streets|layer|field)_([0-9a-f]{16})\.(?:json|parquet)(?:\.crc32)?")
 
 
 def clear_unused(version: Version) -> None:
