@@ -24,7 +24,7 @@ from blackspot.store.persistence import overlays
 from blackspot.store.queries import layers
 from blackspot.store.queries.layers import ALL_DAY, Roads, Shapes
 from blackspot.store.workspace import Workspace
-from blackspot.streets.network import network_of
+from blackspot.streets.network import keep_network, network_of
 
 # The source's own areas or flows measure what the layer does if this share of them agree with it.
 _AGREEING = 0.8
@@ -38,6 +38,7 @@ def join(workspace: Workspace, version: Version, settings: Settings) -> Findings
         _place(crashes, squares, settings)
     roads = layers.roads(version)
     if network := network_of(version):
+        keep_network(workspace, version, network)
         join_streets(crashes, network, settings, layers.areas(version), squares)
     if layer := version.layer("flows"):
         flows = _give_flows(crashes, layers.read_table(version.table(layer.table)), roads, settings)

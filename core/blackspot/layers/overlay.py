@@ -11,8 +11,8 @@ from blackspot.store.persistence import overlays
 from blackspot.store.persistence.integrity import checked, is_intact
 from blackspot.store.workspace import Workspace
 
-# Raise it when the rules for joining change, so that tables made under the old ones are made again.
-_RULES = 5
+# Raise it when the rules for joining or for building streets change, so that the old tables are made again.
+_RULES = 6
 
 
 def with_layers(workspace: Workspace, version: Version) -> Version:
@@ -28,7 +28,8 @@ def overlaid(workspace: Workspace, version: Version, layers: tuple[Layer, ...], 
     version = replace(version, overlay=Overlay(digest, layers, settings, imported))
     for layer in layers:
         overlays.copy_layer(workspace, version, layer)
-    tables = ("crash", "link_flows") if version.layer("flows") else ("crash",)
+    tables: tuple[str, ...] = ("crash", "link_flows") if version.layer("flows") else ("crash",)
+    tables += ("streets",) if version.layer("roads") else ()
     if not all(map(is_intact, (_findings_file(version), *map(version.table, tables)))):
         from blackspot.layers.joining import join  # opening a version that has its tables need not pay for this
 

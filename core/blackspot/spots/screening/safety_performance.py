@@ -18,7 +18,7 @@ from blackspot.store.results import always_cached
 from blackspot.streets.parts import Junctions
 
 _FORMS = {"t_junction": "T-junctions", "crossroads": "crossroads", "roundabout": "roundabouts"}
-_FORMS |= {"multi_arm": "junctions of five arms or more", "slip_road": "slip-road junctions"}
+_FORMS |= {"multi_arm": "multi-arm junctions", "staggered": "staggered junctions", "slip_road": "slip-road junctions"}
 _MOST_VALUES = 20  # of a feature; the rarer ones share the baseline
 
 
