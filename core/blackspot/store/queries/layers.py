@@ -128,7 +128,10 @@ def read_table(path: Path) -> pa.Table:
 
 @always_cached
 def _roads(path: Path) -> Roads:
-    table = read_table(path)
+    return roads_from(read_table(path))
+
+
+def roads_from(table: pa.Table) -> Roads:
     ids, names, classes, length_m = (table[name].to_numpy() for name in ("id", "name", "class", "length_m"))
 
     def column(name: str, unknown: object, kind: type) -> NDArray:
@@ -140,7 +143,10 @@ def _roads(path: Path) -> Roads:
 
 @always_cached
 def _landmarks(path: Path) -> Landmarks:
-    table = read_table(path)
+    return landmarks_from(read_table(path))
+
+
+def landmarks_from(table: pa.Table) -> Landmarks:
     return Landmarks(table["kind"].to_numpy(), table["name"].to_numpy(), _geometry(table))
 
 
