@@ -1,5 +1,6 @@
-"""A million crashes snapped to 50,000 road links, beside Shapely's nearest-neighbour query on a projected plane."""
+"""A million crashes snapped to 500,000 road links, beside Shapely's nearest-neighbour query on a projected plane."""
 
+import resource
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -17,15 +18,16 @@ from blackspot.charts.maps import Backdrop, deck
 from blackspot.ingest.importer import import_files
 from blackspot.layers.adding import add_layers
 from blackspot.layers.matching import match_links
+from blackspot.layers.overlay import findings
 from blackspot.layers.source import no_text
 from blackspot.store.queries import layers
 
-CRASHES, LINKS, TOLERANCE_M = 1_000_000, 50_000, 20
+CRASHES, LINKS, TOLERANCE_M = 1_000_000, 500_000, 20
 _GRID = Transformer.from_crs(27700, 4326, always_xy=True)
 
 
 def run(data: Path | None) -> None:
-    lines, places = _city(np.random.default_rng(0))
+    lines, names, places = _city(np.random.default_rng(0))
     longitude, latitude = _GRID.transform(*places.T)
     rows: list[list[str]] = []
 
@@ -39,10 +41,14 @@ def run(data: Path | None) -> None:
         records = {"crash_id": np.arange(CRASHES), "date": ["2020-01-01"] * CRASHES}
         pq.write_table(pa.table(records | {"longitude": longitude, "latitude": latitude}), folder / "crashes.parquet")
         import_files(workspace, [folder / "crashes.parquet"], "city")
-        links = pa.table({"id": np.arange(LINKS), "shape": shapely.to_wkb(lines)})
+        links = pa.table({"id": np.arange(LINKS), "name": names, "shape": shapely.to_wkb(lines)})
         path = folder / "roads.gpkg"
         pyogrio.write_arrow(links, path, geometry_name="shape", geometry_type="LineString", crs="EPSG:27700")
-        version = timed("Blackspot: read the file, snap, grade and save", lambda: add_layers(workspace, "city", [path]))
+        version = timed(
+            "Blackspot: read, build the network, match and save", lambda: add_layers(workspace, "city", [path])
+        )
+        print(*findings(version).of["roads"].sentences, sep="\n")
+        print(f"Peak memory so far: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.1f} GB.", flush=True)
         roads, none = layers.roads(version), no_text(CRASHES)
         ours = timed(
             "Blackspot: snap and grade",
@@ -70,7 +76,7 @@ def run(data: Path | None) -> None:
     print(f"The backdrop is {len(drawn.to_json()) / 1000:.0f} kB.")
 
 
-def _city(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def _city(rng: np.random.Generator) -> tuple[np.ndarray, list[str], np.ndarray]:
     """A bent grid of streets 150 m apart, each link with five corners, and crashes scattered 8 m about them."""
     side = int(np.sqrt(LINKS / 2)) + 2
     nodes = np.stack(np.indices((side, side)), axis=-1) * 150 + rng.normal(0, 20, (side, side, 2)) + (420_000, 420_000)
@@ -80,4 +86,6 @@ def _city(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     corners[:, 1:-1] += rng.normal(0, 4, (LINKS, 3, 2))
     link = rng.integers(LINKS, size=CRASHES)
     places = starts[link] + rng.random((CRASHES, 1)) * (ends - starts)[link] + rng.normal(0, 8, (CRASHES, 2))
-    return shapely.linestrings(corners), places
+    names = [f"Street {n % side}" for n in range(side * (side - 1))]
+    names += [f"Avenue {n // (side - 1)}" for n in range(LINKS - len(names))]
+    return shapely.linestrings(corners), names, places

@@ -17,10 +17,10 @@ from blackspot.layers.junction_detail import AT, AWAY, UNSAID, offsets, said_of_
 from blackspot.layers.matching import AMBIGUOUS, GOOD, MATCHES, Matches, match_links
 from blackspot.layers.road_names import road_names
 from blackspot.records.layers import Settings
-from blackspot.store.queries.layers import Roads, Shapes
+from blackspot.store.queries.layers import Shapes
 from blackspot.streets.parts import StreetNetwork
 
-_FEWEST_CODES = 10
+_FEWEST_CODES, _FEWEST_JUNCTIONS = 10, 100
 _WHY_OFF = {
     "no_street": "within the layer but near no street of their kind",
     "service_road": "on a service road or path",
@@ -50,7 +50,7 @@ def join_streets(
     settled = links.has(junction, matches.rival) | meeting.has(junction, road)
     quality = np.where((matches.quality == AMBIGUOUS) & settled, GOOD, matches.quality)
     good, ambiguous, unmatched = np.bincount(quality, minlength=3)
-    off = _why_off(crashes, roads, matches, (junction == NONE) & (section == NONE))
+    off = _why_off(crashes, network, matches, (junction == NONE) & (section == NONE))
     reasons = dict(zip(_WHY_OFF, np.bincount(off[off != NONE], minlength=len(_WHY_OFF)), strict=True))
     counts = {"at_junctions": (junction != NONE).sum(), "on_sections": (section != NONE).sum()}
     others = ", ".join(f"{count:,} {_WHY_OFF[why]}" for why, count in reasons.items() if count)
@@ -98,13 +98,21 @@ def _match(crashes: Crashes, network: StreetNetwork, settings: Settings) -> Matc
     return matches
 
 
-def _why_off(crashes: Crashes, roads: Roads, matches: Matches, is_off: NDArray[np.bool_]) -> Rows:
-    """Why each crash is at no junction or section, as a place in _WHY_OFF. The layer's extent is its convex hull."""
+def _why_off(crashes: Crashes, network: StreetNetwork, matches: Matches, is_off: NDArray[np.bool_]) -> Rows:
+    """Why each crash is at no junction or section, as a place in _WHY_OFF."""
     is_exact, inside = np.isfinite(crashes.longitude), np.zeros(crashes.count, bool)
     if (asked := is_off & is_exact).any():
-        extent = shapely.convex_hull(shapely.linestrings(shapely.get_coordinates(roads.lines)))
-        shapely.prepare(extent)
-        inside[asked] = shapely.intersects_xy(extent, crashes.longitude[asked], crashes.latitude[asked])
+        inside[asked] = shapely.intersects_xy(_extent(network), crashes.longitude[asked], crashes.latitude[asked])
     on_link = np.isfinite(matches.position_m)
     is_coarse = np.isfinite(crashes.numbers("longitude")) | (crashes.square != NONE) | (matches.link != NONE)
     return np.select([~is_off, inside & ~on_link, on_link, is_exact, is_coarse], [NONE, 0, 1, 2, 3], 4)
+
+
+def _extent(network: StreetNetwork) -> shapely.Geometry:
+    """The convex hull of the junctions, since ways trail out of an extract's area; of the lines, if there are few."""
+    corners = np.column_stack([network.junctions.longitude, network.junctions.latitude])
+    if len(corners) < _FEWEST_JUNCTIONS:
+        corners = shapely.get_coordinates(network.roads.lines)
+    hull = shapely.convex_hull(shapely.linestrings(corners))
+    shapely.prepare(hull)
+    return hull
