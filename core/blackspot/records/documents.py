@@ -1,9 +1,9 @@
 """TOML documents that users may write: profiles, groupings and settings."""
 
 import re
-import tomllib
 from typing import Any, Self
 
+import tomli
 import tomli_w
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -18,8 +18,8 @@ class Document(BaseModel):
     @classmethod
     def from_toml(cls, data: bytes, origin: str) -> Self:
         try:
-            return cls.model_validate(tomllib.loads(data.decode("utf-8-sig")))
-        except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+            return cls.model_validate(tomli.loads(data.decode("utf-8-sig")))
+        except (tomli.TOMLDecodeError, UnicodeDecodeError) as error:
             raise FileError(f"{origin} is not valid TOML in UTF-8: {error}") from error
         except ValidationError as error:
             raise FileError(f"{origin} is not a valid {cls.__name__.lower()}: {first_problem(error)}") from error

@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import shapely
 from numpy.typing import NDArray
 
 from blackspot.errors import FileError
@@ -140,6 +139,8 @@ def read_geoparquet(name: str, table: pa.Table, spill: Spill) -> Sheet:
 def with_geometry(name: str, table: pa.Table, column: str, crs: str | None, spill: Spill) -> Sheet:
     if column not in table.column_names or pa.types.is_nested(table[column].type):
         return sheet_from_arrow(name, table, spill)
+    import shapely  # only map files pay for importing it
+
     shapes = shapely.from_wkb(table[column].to_numpy(), on_invalid="ignore")
     table = table.drop_columns([column])
     for title, axis in zip(GEOMETRY, _positions(shapes), strict=True):
