@@ -11,7 +11,8 @@ def main() -> None:
     # Our products of matrices are small, and on a busy machine BLAS's threads spin: a map took ten times as long.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Searching the libraries' objects for cycles, as they load and again at exit, took a tenth of a short command.
-    gc.set_threshold(20_000)
+    gc.freeze()
+    gc.set_threshold(50_000)
     atexit.register(gc.freeze)
 
     from blackspot.cli.app import app

@@ -19,7 +19,7 @@ _COUNT_FIELDS = (
 # Chinese, Japanese and Korean headers have no spaces between their words.
 _UNSPACED = re.compile("[\u3041-\u30ff\u4e00-\u9fff\uac00-\ud7a3]")
 _NOT_IN_HEADERS = ("missing", "date_filler", "total")
-_NUMBERING_OR_JOINT = re.compile(r"^\d+[.)]\s+|(?<=[a-z]{2})(?=[A-Z])")
+_NUMBERING_OR_JOINT = re.compile(r"^\d+[.)]\s+|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z][a-z])(?=[A-Z][a-z])")
 _LONGEST_WORD = 30
 _BLANK_MARKS = " -–—?.*_/\\#"
 
@@ -101,6 +101,8 @@ def word_list(kind: str) -> frozenset[str]:
 
 def means_missing(text: str) -> bool:
     """Whether a cell only says that the value is not known, as “n/a”, “?” and “Desconegut” do."""
+    if text[:1].isdigit():
+        return False
     key = folded(text)
     return key in word_list("missing") if key else not text.strip(_BLANK_MARKS)
 

@@ -1,8 +1,10 @@
 """Telling same-name areas apart. It is decided from all the crashes, each time that a version is published."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations, product
+from statistics import median
 
 import numpy as np
 import pandas as pd
@@ -24,6 +26,7 @@ _LEAST_GAP_M = 20_000
 _CRASHES_SAMPLED, _CELLS_SAMPLED = 20_000, 1000
 # A column holds the areas if nearly every area of a fair size has one value of it, and no value takes in most areas.
 _FAIR_SIZE, _NEARLY_ALL = 5, 0.8
+_Cells = Mapping[str, NDArray]
 
 
 def tell_areas_apart(staging: Staging, merges: Mapping[str, str]) -> None:
@@ -53,20 +56,19 @@ def shared_names(connection: Connection, crashes: str, columns: Iterable[str]) -
         SELECT {_keys(larger)}, count(*) AS crashes, avg(longitude) AS longitude, avg(latitude) AS latitude,
                if(min(longitude) < max(longitude), count(*), 1) AS spread
         FROM {crashes} WHERE area IS NOT NULL GROUP BY 1, 2, 3 ORDER BY 1, 2, 3""").df()
-    # With these types, no area has to convert a whole column again.
     cells = cells.astype({"larger": object, "longitude": float, "latitude": float})
     places = earth_centred(*(cells[axis].to_numpy() for axis in ("longitude", "latitude")))
-    by_area = cells[cells["larger"] != ""].groupby("area")["larger"].nunique() if holds_all else None
+    by_area = cells[cells["larger"] != ""].groupby("area")["larger"].nunique().to_dict() if holds_all else {}
     names = np.full(len(cells), None, object)
     if np.isnan(places).all() and _borders_cut_areas(cells):
         return None, pd.DataFrame(columns=["area", "larger", "cell", "name"])
+    arrays = {name: cells[name].to_numpy() for name in cells.columns.drop("area")}
     for area, rows in cells.groupby("area").indices.items():
-        if len(rows) == 1 or (by_area is not None and by_area.get(area) == 1):
+        if len(rows) == 1 or by_area.get(area) == 1:
             continue
-        is_recorded = by_area is not None and area in by_area
-        parts = _by_larger_area(cells, places, rows) if is_recorded else _by_distance(cells, places, rows)
+        parts = (_by_larger_area if area in by_area else _by_distance)(arrays, places, rows)
         if len(parts) > 1:
-            names[rows] = [told_apart(str(area), own) for own in _whereabouts(cells, places, rows, parts)]
+            names[rows] = [told_apart(str(area), own) for own in _whereabouts(arrays, places, rows, parts)]
     return larger, cells[["area", "larger", "cell"]].assign(name=names).dropna()
 
 
@@ -109,9 +111,9 @@ def _borders_cut_areas(cells: pd.DataFrame) -> bool:
     return 3 * sum(count for count in shared.values() if count > 1) > shared.total()
 
 
-def _by_larger_area(cells: pd.DataFrame, places: NDArray, rows: NDArray[np.intp]) -> list[NDArray[np.intp]]:
+def _by_larger_area(cells: _Cells, places: NDArray, rows: NDArray[np.intp]) -> list[NDArray[np.intp]]:
     """A part for each larger area, unless their crashes adjoin, as where a ward straddles two police divisions."""
-    larger, crashes = cells["larger"].to_numpy()[rows], cells["crashes"].to_numpy()
+    larger, crashes = cells["larger"][rows], cells["crashes"]
     groups = sorted((rows[larger == value] for value in sorted(set(larger) - {""})), key=lambda g: -crashes[g].sum())
     parts = groups[:1]
     for group in groups[1:]:
@@ -128,18 +130,19 @@ def _by_larger_area(cells: pd.DataFrame, places: NDArray, rows: NDArray[np.intp]
     return parts
 
 
-def _by_distance(cells: pd.DataFrame, places: NDArray, rows: NDArray[np.intp]) -> list[NDArray[np.intp]]:
+def _by_distance(cells: _Cells, places: NDArray, rows: NDArray[np.intp]) -> list[NDArray[np.intp]]:
     """Sizeable groups of crashes, far apart for their size, with other areas' crashes between and none of their own."""
     rows = rows[np.isfinite(places[rows, 0])]
     if len(rows) < 2 or _width(places[rows]) < _LEAST_GAP_M:
         return []
-    spread = cells["spread"].to_numpy()  # crashes on one point count once: it may be a geocoder's default
+    spread = cells["spread"]  # crashes on one point count once: it may be a geocoder's default
     total = spread[rows].sum()
     least = max(8, min(0.1 * total, 30), 0.03 * total)
     parts = [rows[group] for group in _adjoining(places[rows]) if spread[rows[group]].sum() >= least]
     if not 2 <= len(parts) <= 6 or sum(spread[part].sum() for part in parts) < 0.9 * total:
         return []
-    outliers = np.setdiff1d(rows, np.concatenate(parts))
+    own = set(rows.tolist())
+    outliers = list(own.difference(np.concatenate(parts).tolist()))
     for one, other in combinations((places[part] for part in parts), 2):
         gap, middle = _gap(one, other), (one.mean(axis=0) + other.mean(axis=0)) / 2
         own_between = spread[outliers][_within(places[outliers], middle, gap / 2)].sum()
@@ -148,13 +151,14 @@ def _by_distance(cells: pd.DataFrame, places: NDArray, rows: NDArray[np.intp]) -
         # A thin sample nearly always finds another area there, which spares each name a pass over the whole country.
         steps = (len(places) // _CELLS_SAMPLED + 1, 1)
         between = (np.flatnonzero(_within(places[::step], middle, gap / 2)) * step for step in steps)
-        if all({*rows.tolist()}.issuperset(found) for found in between):
+        if all(own.issuperset(found) for found in between):
             return []
     return parts
 
 
 def _within(places: NDArray, middle: NDArray, radius_m: float) -> NDArray[np.bool_]:
-    return np.linalg.norm(places - middle, axis=1) < radius_m
+    offsets = places - middle
+    return np.einsum("ij,ij->i", offsets, offsets) < radius_m**2
 
 
 def _adjoining(places: NDArray) -> Iterator[list[int]]:
@@ -166,25 +170,25 @@ def _adjoining(places: NDArray) -> Iterator[list[int]]:
         start, group = blocks.popitem()
         reached = [start]
         for x, y, z in reached:
-            for near in product((x - 1, x, x + 1), (y - 1, y, y + 1), (z - 1, z, z + 1)):
-                if near in blocks:
-                    group += blocks.pop(near)
-                    reached.append(near)
+            for near in filter(blocks.__contains__, product((x - 1, x, x + 1), (y - 1, y, y + 1), (z - 1, z, z + 1))):
+                group += blocks.pop(near)
+                reached.append(near)
         yield group
 
 
-def _whereabouts(
-    cells: pd.DataFrame, places: NDArray, rows: NDArray[np.intp], parts: list[NDArray[np.intp]]
-) -> list[str]:
+def _whereabouts(cells: _Cells, places: NDArray, rows: NDArray[np.intp], parts: list[NDArray[np.intp]]) -> list[str]:
     """For each of an area's rows, what its part is called: by its larger area, or else by where it lies."""
-    larger, crashes = cells["larger"].to_numpy(), cells["crashes"].to_numpy()
+    larger, crashes = cells["larger"], cells["crashes"]
     commonest = [_commonest(larger[part], crashes[part]) for part in parts]
     labels = [label for label, _ in commonest]
     lacks_places = any(np.isnan(places[part, 0]).all() for part in parts)
     is_recorded = min(share for _, share in commonest) >= _NEARLY_ALL or lacks_places
     if not (is_recorded and all(labels) and len(set(labels)) == len(parts)):
-        axes = [cells[axis].to_numpy() for axis in ("longitude", "latitude")]
-        labels = _directions(np.array([[np.nanmedian(axis[part]) for axis in axes] for part in parts]))
+        placed = [part[np.isfinite(places[part, 0])] for part in parts]
+        middles = [
+            [median(cells[axis][part].tolist() or [np.nan]) for axis in ("longitude", "latitude")] for part in placed
+        ]
+        labels = _directions(np.array(middles))
     called = {row: label for part, label in zip(parts, labels, strict=True) for row in part.tolist()}
     for row in set(rows.tolist()) - called.keys():
         gaps = np.nan_to_num([_gap(places[[row]], places[part]) for part in parts], nan=np.inf)
@@ -195,9 +199,11 @@ def _whereabouts(
 
 def _commonest(labels: NDArray, crashes: NDArray) -> tuple[str, float]:
     """The label with the most crashes, and its share of them."""
-    distinct, positions = np.unique(labels, return_inverse=True)
-    totals = np.bincount(positions, crashes)
-    return str(distinct[totals.argmax()]), totals.max() / totals.sum()
+    totals: Counter[str] = Counter()
+    for label, count in sorted(zip(labels.tolist(), crashes.tolist(), strict=True)):
+        totals[label] += count
+    [(label, count)] = totals.most_common(1)
+    return label, count / totals.total()
 
 
 def _directions(middles: NDArray[np.float64]) -> list[str]:
@@ -216,8 +222,9 @@ def _gap(one: NDArray, other: NDArray) -> float:
     one, other = (side[np.isfinite(side[:, 0])] for side in (one, other))
     if not len(one) or not len(other):
         return np.nan
-    return float(min(np.linalg.norm(other - place, axis=1).min() for place in one))
+    offsets = (other - one[start : start + 100, None] for start in range(0, len(one), 100))
+    return math.sqrt(min(np.einsum("ijk,ijk->ij", own, own).min() for own in offsets))
 
 
 def _width(places: NDArray) -> float:
-    return float(np.linalg.norm(np.ptp(places, axis=0)))
+    return math.dist(places.min(axis=0), places.max(axis=0))

@@ -9,16 +9,23 @@ from blackspot.ingest.columns import Text
 from blackspot.ingest.mapping.profile import CORE_FIELDS
 from blackspot.ingest.mapping.proposal import by_values
 from blackspot.ingest.mapping.proposal.count_columns import count_column_named, counts_crashes
-from blackspot.ingest.mapping.proposal.guess import sampled
+from blackspot.ingest.mapping.proposal.guess import labels_found, sampled
 from blackspot.ingest.mapping.recognise import Plan
 from blackspot.ingest.reading.features import GEOMETRY
 from blackspot.ingest.values.numbers import read_numbers
 from blackspot.ingest.values.times import split_off_time
-from blackspot.ingest.vocabulary import fields_for_header, has_word, header_words
+from blackspot.ingest.vocabulary import (
+    fields_for_header,
+    has_word,
+    header_words,
+    hinted_fields,
+    names_a_crash,
+    word_list,
+)
 from blackspot.records.meanings import Check, CoreMeaning
 from blackspot.records.spelling import folded
 
-_MOST_NAMED = 6
+_MOST_NAMED, _MOST_GRADES = 6, 7
 _WHAT: dict[CoreMeaning, tuple[str, str]] = {
     "date": ("the crash's date", "--column date=HEADER"),
     "time": ("the crash's time", "--column time=HEADER"),
@@ -84,11 +91,20 @@ def _look_like(meaning: CoreMeaning, sample: dict[str, Text], headers: list[str]
         elif meaning == "place":
             is_like = is_named and columns.share(column, _has_a_long_number) > 0.5
         else:
-            is_like = (is_named and len(column.dictionary) <= 300) or (
-                meaning == "severity" and bool(count_column_named(header))
-            )
+            is_like = is_named and len(column.dictionary) <= 300
+            is_like |= meaning == "severity" and _may_be_severity(header, column)
         if is_like:
             yield header
+
+
+def _may_be_severity(header: str, column: Text) -> bool:
+    """A count of casualties, or a few grades: known labels, or codes under “Class” or a cut header like “Accdn_S”."""
+    if count_column_named(header) or len(column.dictionary) > _MOST_GRADES:
+        return bool(count_column_named(header))
+    stem = "".join(word for word in header_words(header) if word not in word_list("crash"))
+    is_cut_short = bool(stem) and any(word.startswith(stem) for word in ("severity", "gravedad"))
+    is_hinted = "severity" in hinted_fields(header) and names_a_crash(header)
+    return is_cut_short or is_hinted or bool(labels_found(column, "severity") & {"fatal", "injury"})
 
 
 def _names_a_date(words: list[str]) -> bool:

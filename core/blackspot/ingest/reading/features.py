@@ -139,11 +139,9 @@ def read_geoparquet(name: str, table: pa.Table, spill: Spill) -> Sheet:
 def with_geometry(name: str, table: pa.Table, column: str, crs: str | None, spill: Spill) -> Sheet:
     if column not in table.column_names or pa.types.is_nested(table[column].type):
         return sheet_from_arrow(name, table, spill)
-    import shapely  # only map files pay for importing it
-
-    shapes = shapely.from_wkb(table[column].to_numpy(), on_invalid="ignore")
+    positions = _positions(table[column].to_numpy())
     table = table.drop_columns([column])
-    for title, axis in zip(GEOMETRY, _positions(shapes), strict=True):
+    for title, axis in zip(GEOMETRY, positions, strict=True):
         table = table.append_column(title, pa.array(axis, from_pandas=True))
     sheet = sheet_from_arrow(name, table, spill)
     if not columns.filled(sheet.columns[GEOMETRY[0]]).any():
@@ -153,8 +151,11 @@ def with_geometry(name: str, table: pa.Table, column: str, crs: str | None, spil
     return replace(sheet, crs=crs)
 
 
-def _positions(shapes: NDArray[np.object_]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def _positions(wkb: NDArray[np.object_]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """Lines and polygons give none: their middle need not be where anything happened."""
+    import shapely  # only map files pay for importing it
+
+    shapes = shapely.from_wkb(wkb, on_invalid="ignore")
     single = shapely.get_num_coordinates(shapes) == 1
     bounds = shapely.bounds(shapes)
     return np.where(single, bounds[:, 0], np.nan), np.where(single, bounds[:, 1], np.nan)

@@ -20,6 +20,7 @@ Crashes = Callable[[], NDArray[np.intp]]
 
 BY_HEADER = "Its header says that it is about a person."
 IDENTIFIES = "It holds dates, contact details, plates, postcodes, positions or identifying numbers."
+SURNAMES = "Many of its values are common surnames."
 NOT_SHARED = "Its values are not shared by many crashes, so they may be names or narrative."
 
 # Fewer crashes than this say little about how a column's values are spread.
@@ -41,6 +42,7 @@ _OF_A_PERSON = "|".join(
     ]
 )
 _DATE = r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](?:\d\d?|[^\W\d]{3,9})[-/. ]\d{2,4})(?:[ T].*)?"
+_NUMERIC_POSTCODE = r"^\d{4,6}(?:\.0)?$"
 _HOUSE_NUMBER = r"^\d+[-\d]*\w?,? +\S+ +\S"
 
 
@@ -54,6 +56,8 @@ def objection(header: str, labels: pa.Array, crashes: Crashes) -> str:
         return IDENTIFIES
     if _names_streets(header, labels, crashes):
         return ""
+    if _are_surnames(labels):
+        return SURNAMES
     if _share(labels, _NUMBER) > 0.5:
         return _objection_to_numbers(labels, crashes)
     return "" if len(labels) <= _MOST_LABELS and _is_a_category(header, labels, crashes()) else NOT_SHARED
@@ -167,7 +171,15 @@ def _objection_to_numbers(labels: pa.Array, crashes: Crashes) -> str:
             return NOT_SHARED
     if _is_a_measurement(_sample(labels.filter(is_number)).to_pylist(), len(labels), crashes):
         return ""
+    if len(labels) >= FEWEST and _share(labels, _NUMERIC_POSTCODE) >= 0.9:
+        return IDENTIFIES
     return "" if len(labels) <= _MOST_LONG_CODES and _is_a_category("", labels, crashes()) else IDENTIFIES
+
+
+def _are_surnames(labels: pa.Array) -> bool:
+    """An officer's name is shared by many crashes. Among a country's people, a few dozen surnames are always there."""
+    texts = _sample(labels).to_pylist()
+    return sum(folded(text) in _words("surname") for text in texts) >= max(2, len(texts) / 10)
 
 
 def _is_a_measurement(texts: list[str], distinct: int, crashes: Crashes) -> bool:

@@ -23,12 +23,14 @@ from blackspot.records.spelling import folded
 _THIRTY_DAYS, _UNSTATED, _FIRST_DAY = range(3)  # the fullest count first
 _USUAL_MOST_KILLED, _USUAL_MOST_INJURED = 6, 12  # medians past these are of something else
 _AROUND_A_NAME = " ,;:=/|.-，；：、人名명"  # marks, and the words that East Asian languages count people with
+# Other ways to split a count than by road user.
+_SPLITS = (("male", "female"), ("child", "adult", "elderly"))
 _MOST_TEXTS, _LONGEST_TEXT = 2000, 120
 
 
 @dataclass(frozen=True)
 class CountColumn:
-    """What a column counts. `group` is empty for everyone, or else the flag or word for the road users counted."""
+    """What a column counts. `group` is empty for everyone, or else the flag, role, sex or age of those counted."""
 
     field: str
     group: str
@@ -70,6 +72,8 @@ def _groups() -> list[tuple[str, str]]:
         *((word, "") for word in sorted(everyone)),
         *((word, flag) for flag in INVOLVEMENT_FLAGS for word in aliases(flag)),
         *((word, word) for word in sorted(word_list("group"))),
+        *((word, sex) for word, sex in vocabulary().values["sex"].items() if len(word) > 1 and sex in _SPLITS[0]),
+        *((word, part) for split in _SPLITS for part in split for word in sorted(word_list(part))),
     ]
 
 
@@ -186,10 +190,7 @@ def _to_add_up(sheet: Sheet, field: str, kinds: dict[str, CountColumn]) -> list[
     whole = [header for header, kind in kinds.items() if not kind.group and not kind.is_addend]
     if not whole:
         period = min(kind.period for kind in kinds.values())
-        parts = [header for header, kind in kinds.items() if kind.period == period]
-        # Pedestrians and cyclists alone are not everyone, and a crash that hurt none of them may have hurt others.
-        groups = {kinds[header].group for header in parts}
-        return parts if len(groups) > 1 and groups - set(INVOLVEMENT_FLAGS) else []
+        return _parts_of_everyone({header: kind.group for header, kind in kinds.items() if kind.period == period})
     whole.sort(key=lambda header: (sheet.columns[header].null_count == len(sheet), kinds[header].period))
     chosen = whole[:1]
     for header in whole[1:] if field == "killed" else ():
@@ -202,6 +203,21 @@ def _to_add_up(sheet: Sheet, field: str, kinds: dict[str, CountColumn]) -> list[
         if np.sum(first > later) > 0.5 * np.sum(first > 0):
             chosen.append(early[0])
     return chosen + [header for header, kind in kinds.items() if kind.is_addend and not kind.group]
+
+
+def _parts_of_everyone(groups: dict[str, str]) -> list[str]:
+    """The headers of one way of splitting a count that takes in everyone, and nobody twice."""
+    sexes, ages = ({h: group for h, group in groups.items() if group in split} for split in _SPLITS)
+    roles = {h: group for h, group in groups.items() if h not in sexes and h not in ages}
+    # Pedestrians and cyclists alone are not everyone, and a crash that hurt none of them may have hurt others.
+    if len(set(roles.values())) > 1 and set(roles.values()) - set(INVOLVEMENT_FLAGS):
+        return list(roles)
+    # One part more, as in “men, women, children” or “male, female, other”, may or may not overlap with the rest.
+    if set(roles.values()) - set(INVOLVEMENT_FLAGS):
+        return []
+    if {"child", "adult"} <= set(ages.values()):
+        return list(ages)
+    return list(sexes) if len(set(sexes.values())) == len(sexes) == 2 and not ages else []
 
 
 def holds_counts(column: Text) -> bool:

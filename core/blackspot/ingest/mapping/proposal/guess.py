@@ -215,7 +215,11 @@ def _candidates(header: str, column: Text) -> Iterator[Guess]:
             is_settled |= field != "collision_type"
             if field != "collision_type" or _fit("severity", column) < 0.9:
                 yield Guess(field, header, BY_HEADER + looseness, place, fit)
-    if is_settled or has_word(header, "other_event") or looks_personal(header, column):
+    if is_settled or looks_personal(header, column):
+        return
+    if has_word(header, "other_event"):  # but “Damage” may say whether there was more than damage
+        if _is_distinctive("severity", column) and "damage_only" in labels_found(column, "severity"):
+            yield Guess("severity", header, BY_VALUES, 1, _fit("severity", column))
         return
     tokens = header_words(header)
     is_of_the_report = has_word(header, "reporting")
@@ -288,5 +292,5 @@ def _is_distinctive(field: str, column: Text) -> bool:
     if field == "vehicle_type" and columns.share(column, is_just_a_vehicle) < 0.5:
         return False
     found = labels_found(column, field) - {"other"}
-    # Damage is "slight" or "serious" too, but it is never "fatal".
-    return len(found) >= 2 and (field != "severity" or "fatal" in found)
+    # Damage is "slight" or "serious" too, but it is never "fatal", nor set against "injury".
+    return len(found) >= 2 and (field != "severity" or "fatal" in found or {"injury", "damage_only"} <= found)

@@ -102,10 +102,12 @@ def add_crash_types(guessed: dict[Sheet, Guesses], levels: dict[Sheet, Level | N
     """Read road users from the type of crash, where no table of people or vehicles and no flag tells of them."""
     listed = {field for sheet, own in guessed.items() if levels[sheet] != "crash" for field in own}
     for sheet, guesses in guessed.items():
-        if "collision_type" not in guesses:
-            continue
-        rivals = (h for h in sheet.columns if "collision_type" in fields_for_header(h))
-        for header in dict.fromkeys([guesses["collision_type"][0].header, *rivals]):
+        rivals = [h for h in sheet.columns if "collision_type" in fields_for_header(h)]
+        headers = [guess.header for guess in guesses.get("collision_type", ())] + rivals
+        if "involves_pedestrian" not in guesses and levels[sheet] == "crash":
+            used = {guess.header for own in guesses.values() for guess in own}
+            headers += [h for h, column in sheet.columns.items() if h not in used and _holds_crash_types(h, column)]
+        for header in dict.fromkeys(headers):
             labels = columns.commonest(sheet.columns[header], _MOST_LABELS)
             named = {flag for label in labels for flag in named_in_crash_type(label)}
             for flag in INVOLVEMENT_FLAGS:
@@ -114,6 +116,17 @@ def add_crash_types(guessed: dict[Sheet, Guesses], levels: dict[Sheet, Level | N
                     is_listed = any(_names_pedestrians(other, own) for other, own in guessed.items())
                 if flag in named and flag not in guesses and not is_listed:
                     guesses[flag] = [Guess(flag, header, BY_VALUES, 0, 1)]
+
+
+def _holds_crash_types(header: str, column: Text) -> bool:
+    """Whether labels such as “Rear end” show types of crash. A narrative has more texts, which mix the types."""
+    if len(column.dictionary) > _MOST_LABELS or has_word(header, "narrative"):
+        return False
+    if not any("vehicles" in named_in_crash_type(label) for label in column.dictionary[:_MOST_DEGREES].to_pylist()):
+        return False
+    named = [named_in_crash_type(label) for label in column.dictionary.to_pylist()]
+    is_mixed = any({"vehicles", "involves_pedestrian"} <= own for own in named)
+    return not is_mixed and columns.spread(column, [*map(bool, named)], False).mean() >= 0.5
 
 
 def _names_pedestrians(sheet: Sheet, guesses: Guesses) -> bool:

@@ -21,7 +21,7 @@ from blackspot.ingest.mapping.readers.reader import FieldReader
 from blackspot.ingest.parts import Mask
 from blackspot.ingest.values.categories import Meanings, meanings_of, read_flags
 from blackspot.ingest.values.phrases import named_in_crash_type
-from blackspot.ingest.vocabulary import vocabulary
+from blackspot.ingest.vocabulary import vocabulary, word_list
 from blackspot.records.fields import INVOLVEMENT_FLAGS
 from blackspot.records.spelling import folded
 
@@ -34,11 +34,15 @@ _FLAG_OF = {"pedestrian": _PEDESTRIAN, "cyclist": "involves_cyclist", "motorcycl
 
 @dataclass(frozen=True)
 class Involvement:
-    """The rows in which one column says that a road user was involved, and those in which it says not."""
+    """The rows in which one column says that a road user was involved, and those in which it says not.
+
+    A `loose` yes gives way to another column's no: an “atropello” is a pedestrian's, unless a cyclist was run over.
+    """
 
     flag: str
     yes: Mask
     no: Mask
+    loose: Mask | bool = False
 
 
 def read_road_users(reader: FieldReader) -> dict[str, pa.Array]:
@@ -63,7 +67,8 @@ def read_road_users(reader: FieldReader) -> dict[str, pa.Array]:
     for own in said:
         by_flag[own.flag].append(own)
     for flag, sources in by_flag.items():
-        yes, no = np.logical_or.reduce([s.yes for s in sources]), np.logical_or.reduce([s.no for s in sources])
+        no = np.logical_or.reduce([s.no for s in sources])
+        yes = np.logical_or.reduce([s.yes & ~(no & s.loose) for s in sources])
         verdicts = pa.array(np.where(yes, 0, 1).astype(np.int32), mask=~(yes | no))
         found[flag] = columns.rows_of(Text.from_arrays(verdicts, ["yes", "no"]), np.ones(len(yes), dtype=bool))
     return found
@@ -136,7 +141,8 @@ def _by_crash_type(column: Text, flag: str, stated: Text, unstated: Mask) -> Inv
     yes = columns.spread(column, [flag in own for own in named], False) & unstated
     no = columns.spread(column, [own == {"vehicles"} for own in named], False) & unstated
     no &= flag == _PEDESTRIAN and bool(yes.any())
-    return Involvement(flag, yes | columns.matching(stated, "yes"), no | columns.matching(stated, "no"))
+    loose = columns.spread(column, [folded(t) in word_list("only_alone") for t in column.dictionary.to_pylist()], False)
+    return Involvement(flag, yes | columns.matching(stated, "yes"), no | columns.matching(stated, "no"), loose)
 
 
 def list_separator(column: Text) -> str | None:
