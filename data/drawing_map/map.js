@@ -36,6 +36,7 @@ class DrawingMap {
   update(data, report) {
     if (data.edition !== this.data?.edition) [this.points, this.history] = [data.points, []];
     [this.data, this.report] = [data, report];
+    this.root.style.height = `${data.height}px`;
     this.root.querySelector(".credit").textContent = data.credit;
     this.paintSoon();
   }

@@ -136,11 +136,11 @@ def _sidebar(workspace: Workspace, page: str) -> bool:
         address.name_dataset(name)
     address.set_selection(selection)
     with st.sidebar:
+        if access.may("records"):
+            search_box(selection)
         if page not in WITHOUT_FILTER:
             with explained():
                 filter_widgets(workspace, selection)
-        if access.may("records"):
-            search_box(selection)
         if version.manifest.credit:
             st.caption(f"Source: {plain(version.manifest.credit)}")
         if version.layer_credit:
