@@ -12,7 +12,9 @@ from blackspot.spots.screening.ranking import Listing, screen
 from blackspot.store.export import write_geojson
 from blackspot.store.export.spreadsheets import rows_of_frame
 from blackspot.ui.widgets.text import plain
+from tests.layers.drawn import added
 from tests.spots.ground import crashes_at
+from tests.spots.test_street_places import PLANTED, grid
 
 
 @pytest.mark.parametrize(
@@ -58,3 +60,13 @@ def test_spots_that_are_not_discs_download_as_their_shapes(demo):
     sink, frame = io.BytesIO(), pd.DataFrame(spot_rows(find_spots(demo, top=2, method="cells")))
     write_geojson(rows_of_frame(frame), sink, {}, shapes="outline")
     assert [feature["geometry"]["type"] for feature in json.loads(sink.getvalue())["features"]] == ["Polygon"] * 2
+
+
+def test_pages_open_on_junctions_and_earlier_links_on_circles(open_page, workspace, dataset):
+    name = added(workspace, dataset(PLANTED), grid()).dataset
+    app = open_page("black_spots", dataset=name)
+    assert list(app.dataframe[0].value["crashes"]) == [9, 7, 6]
+    assert "Radius in metres" not in [box.label for box in app.number_input]
+    app = app.segmented_control("spots_kind").set_value("sections").run()
+    assert list(app.dataframe[0].value["crashes"]) == [8]
+    assert list(open_page("black_spots", dataset=name, spot="2").dataframe[0].value["crashes"]) == [9, 8, 7, 6]

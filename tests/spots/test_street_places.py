@@ -189,3 +189,12 @@ def test_rates_are_of_the_traffic_that_enters_or_passes(workspace, town):
     assert junction["critical_rate"] == pytest.approx(
         average + 1.645 * (average / 1.825) ** 0.5 + 0.5 / 1.825, abs=0.01
     )
+
+
+def test_a_large_roundabout_scores_less_than_its_count(workspace, dataset):
+    ring = [(40 * np.cos(turn), 40 * np.sin(turn)) for turn in np.arange(48) * np.pi / 24]
+    arms = (line(ring[n], np.multiply(ring[n], 9), name=f"Arm {n}", highway="primary") for n in (0, 12, 24, 36))
+    roads = geojson(line(*ring, ring[0], highway="primary", junction="roundabout"), *arms, name="roads.geojson")
+    selection = Selection(added(workspace, dataset([*crashes(40, 0, 5), *crashes(0, 40, 5)]), roads))
+    [spot] = find_spots(selection, method="junctions").spots
+    assert (spot.crashes, spot.score) == (10, pytest.approx(10 * (200 / (80 * np.pi + 4 * 20)) ** 0.5, rel=0.01))

@@ -31,13 +31,13 @@ class SpotsResult(PlacesResult):
     """Ranked black spots, a row each, with the columns of the `spots` command's JSON."""
 
     def __init__(self, choices: Choices, screening: "Screening") -> None:
-        from blackspot.spots.report import coverage_sentence
+        from blackspot.spots.report import coverage_sentence, missed_sentence
         from blackspot.spots.screening.table import how_to_read, screened_rows
 
         self._choices, self._found = choices, screening.spot_list
         rows = screened_rows(screening)
         table = pd.DataFrame(rows, columns=None if rows else _SPOT_COLUMNS)
-        notes = [how_to_read(screening)] if rows else []
+        notes = list(filter(None, (missed_sentence(self._found), how_to_read(screening)))) if rows else []
         super().__init__(self._found.selection, table, coverage_sentence(self._found), notes)
 
     def records(self, rank: int) -> "Dataset":

@@ -44,7 +44,7 @@ METHODS = {
     ),
     "junctions": Method(
         "Junctions",
-        "The junctions of the street network, each with the crashes matched to it. No filter or ranking moves them.",
+        "The street network's junctions, which no filter moves. The score is their crashes, less for a very large one.",
         lambda where, _radius_m, _: street_shapes(where.selection, "junctions"),
     ),
     "sections": Method(

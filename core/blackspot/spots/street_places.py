@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 SHORTEST_M = 20  # a crash's position is no better than this, so a shorter section gathers as many
 _HALF_WIDTH_M = 15
+_LARGE_M = 200  # of street: what a disc of 50 m holds at a crossroads
 _LEAST_GAP_M, _MOST_POINTS = 500, 200_000
 
 
@@ -85,6 +86,18 @@ class StreetPlaces:
     def counts(self, selection: Selection) -> NDArray[np.intp]:
         return np.bincount(self.placed(selection)[1], minlength=len(self))
 
+    def scores(self, counts: NDArray[np.intp]) -> NDArray[np.float64]:
+        """The counts, marked down for a large junction: a gyratory may gather the crashes of a kilometre of street."""
+        if self.kind == "sections":
+            return counts.astype(float)
+        from blackspot.layers.assigning import REACH_M
+
+        edges, inner = self.network.edges, self.network.edges.junction != NONE
+        ways = self.network.node_junction[np.r_[edges.start_node[~inner], edges.stop_node[~inner]]]
+        street_m = np.bincount(edges.junction[inner], edges.length_m[inner], len(self))
+        street_m = street_m + REACH_M * np.bincount(ways[ways != NONE], minlength=len(self))
+        return counts / np.sqrt(np.maximum(street_m / _LARGE_M, 1))
+
     def shapes(self, rows: Iterable[int], scores: NDArray) -> Iterator[Shape]:
         for row in rows:
             flat, size_m = Flat(*self.centres[row]), round(float(self.size_m[row]), 1)
@@ -130,10 +143,12 @@ def required_places(version: Version, kind: str) -> StreetPlaces:
 
 
 def street_shapes(selection: Selection, kind: str) -> Iterator[Shape]:
-    """The places with two crashes or more, those with most first."""
+    """The places with two crashes or more, the highest score first."""
     places = required_places(selection.version, kind)
     counts = places.counts(selection)
-    return places.shapes(places.best_first(counts)[: np.count_nonzero(counts >= LEAST_CRASHES)].tolist(), counts)
+    scores = places.scores(counts)
+    rows = places.best_first(scores, counts)
+    return places.shapes(rows[counts[rows] >= LEAST_CRASHES].tolist(), scores)
 
 
 def covered_places(selection: Selection, kind: str) -> NDArray[np.bool_]:

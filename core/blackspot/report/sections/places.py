@@ -205,6 +205,7 @@ def _first_site(worst: WorstSites) -> str:
         return f"By {ranking.label.lower()}, {first.name} ranks first. It had {count} in all."
     if busiest.crashes > first.crashes:
         why = "once nearby crashes are allowed for" if _is_by_discs(worst.screening) else "on the list's score"
+        why = "once size is allowed for" if _kind(worst.screening) == "junction" else why
         return (
             f"Site {busiest.rank} ({busiest.name}) had the most crashes: {busiest.crashes:,}. "
             f"Site 1 ({first.name}) had {first.crashes:,}, but ranks first {why}."
@@ -226,8 +227,9 @@ def _is_by_discs(screening: Screening) -> bool:
 def _how_ranked(screening: Screening) -> str:
     ranked = f"Ranked by {screening.listing.ranking.label.lower()}."
     if screening.spot_list.is_of_streets:
-        by_count = screening.listing.rank_by == DEFAULT_RANKING
-        return f"A site is a {_kind(screening)}. {'Ranked by number of crashes.' if by_count else ranked}"
+        if screening.listing.rank_by == DEFAULT_RANKING:
+            ranked = f"Ranked by crashes{', allowing for the size of a large one' * (_kind(screening) == 'junction')}."
+        return f"A site is a {_kind(screening)}. {ranked}"
     if not _is_by_discs(screening):
         return ranked
     if screening.listing.rank_by == DEFAULT_RANKING:

@@ -27,7 +27,7 @@ class Ranking:
     explanation: str = ""  # printed under the list, where the label is not enough
     keys: tuple[str, ...] = ()  # the Measure's columns that JSON and downloads include
     columns: Mapping[str, tuple[str, str | None]] = field(default_factory=dict)  # by key: heading and number format
-    shortlist: str = ""  # takes Candidates, and gives every junction's or section's value; by default its crashes
+    shortlist: str = ""  # takes Candidates, and gives every junction's or section's value; by default its score
     public: bool = False  # whether briefings and driver warnings may use it
     counts_only: bool = False  # it reveals only crash counts, so it is safe under a filter on people
     by_severity: bool = False  # the places with most serious crashes are candidates too
@@ -38,7 +38,9 @@ RANKINGS = {
     "score": Ranking(
         "The method's score", "counts:by_score", columns={"score": ("Score", "%.1f")}, public=True, counts_only=True
     ),
-    "crashes": Ranking("Number of crashes", "counts:by_crashes", public=True, counts_only=True),
+    "crashes": Ranking(
+        "Number of crashes", "counts:by_crashes", shortlist="shortlist:by_crashes", public=True, counts_only=True
+    ),
     "ksi": Ranking(
         "Fatal or serious crashes",
         "counts:by_ksi",

@@ -21,7 +21,12 @@ def shortlisted(candidates: Candidates, ranking: Ranking, many: int) -> Candidat
     counts = places.counts(selection)
     values = call(ranking.shortlist, candidates)
     rows = places.best_first(values, counts)[: min(many, np.count_nonzero(~np.isnan(values)))]
-    return replace(candidates, spots=spots_from(Whereabouts(selection), list(places.shapes(rows.tolist(), counts))))
+    shapes = list(places.shapes(rows.tolist(), places.scores(counts)))
+    return replace(candidates, spots=spots_from(Whereabouts(selection), shapes))
+
+
+def by_crashes(candidates: Candidates) -> NDArray[np.float64]:
+    return _of_spots(candidates, candidates.places.counts(candidates.selection))
 
 
 def by_ksi(candidates: Candidates) -> NDArray[np.float64]:
