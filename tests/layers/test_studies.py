@@ -80,7 +80,7 @@ def test_the_demos_layers_agree_with_its_records(demo):
     found, imported = records(version, "link", "map_code", "link_match", "area"), records(version.as_imported(), "area")
     assert (found["link"] == found["map_code"]).all() and set(found["link_match"]) == {"good"}
     assert found["area"].equals(imported["area"])
-    assert (len(layers.roads(version)), len(layers.areas(version))) == (625, 8)
+    assert (len(layers.roads(version)), len(layers.areas(version))) == (656, 8)
     assert (layers.daily_flows(version, [2020]) > 0).all()
 
 

@@ -54,7 +54,8 @@ class Namer:
         arms = np.bincount(same[is_arm][once], minlength=len(link))[same]
         order = -bulk.greatest(same, -self.order[link], len(link), -self.order.max(initial=0))[same]
         main = link[bulk.best_rows(of, count, ~is_arm, self.order[link], -arms, self.street[link])]
-        ring = (self.roads.roundabout[link] == 1) & (self.roads.names[link] != "") & (arms == 0)
+        bare = (self.roads.names[link] == "") | (self.roads.names[link] == self.roads.numbers[link])
+        ring = (self.roads.roundabout[link] == 1) & ~bare & (arms == 0)
         # A ring's name is its own unless most of what bears that name is ordinary road.
         inward_m = chains.pieces.length_m * np.where(layout.chain_junction[chains.pieces.chain] == NONE, -1, 1)
         ring &= np.bincount(self.street[chains.pieces.link] + 1, inward_m)[self.street[link] + 1] > 0
@@ -63,7 +64,6 @@ class Namer:
         named_arm = (self.street[link] != NONE) & ~ring
         # A bare number adds nothing to a named road that bears it.
         numbered = of * (len(self.roads) + 1) + self.number[link]
-        bare = self.roads.names[link] == ""
         repeated = bare & np.isin(numbered, numbered[~bare & (self.number[link] != NONE)])
         rows = np.flatnonzero(named_arm & ~repeated)
         at, by = of[rows], link[rows]
