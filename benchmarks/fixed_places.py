@@ -7,13 +7,15 @@ import numpy as np
 import shapely
 
 from benchmarks.timing import empty_workspace, print_table
-from blackspot.ingest.importer import import_files
+from blackspot.ingest.importer import Options, import_files
+from blackspot.ingest.mapping.profile import Profile
 from blackspot.layers.adding import add_layers
 from blackspot.records.selection import Selection
 from blackspot.spots.backtest import backtest
 from blackspot.spots.find import find_spots
 from blackspot.spots.members import crashes_in
 from blackspot.spots.screening.safety_performance import expected_crashes
+from blackspot.spots.street_places import required_places
 from blackspot.store.queries.arrays import precise_points
 
 FIRST_YEARS = (2009, 2011, 2013, 2014)  # of three years' training; the next three are the test
@@ -58,11 +60,17 @@ def print_figures(crashes: Selection, top: int, first_years: Sequence[int] = FIR
 
 def run(data: Path | None) -> None:
     if data is None:
-        print("Skipped: it needs the folder that holds leeds/ and streets/.")
+        print("Skipped: it needs the folder that holds leeds/, helsinki/ and streets/.")
         return
     with empty_workspace() as workspace:
         import_files(workspace, [data / "leeds"], "leeds")
         leeds = Selection(add_layers(workspace, "leeds", [data / "streets" / "leeds_inner_2022.gpkg"]))
-        print_figures(
-            within(leeds, shapely.from_geojson((data / "streets" / "leeds_inner_extent.geojson").read_text())), 100
-        )
+        circle = shapely.from_geojson((data / "streets" / "leeds_inner_extent.geojson").read_text())
+        print_figures(within(leeds, circle), 100)
+
+        columns = {"year": "VV", "northing": "pohj_etrs", "easting": "ita_etrs"}
+        profile = Profile.checked(crs="EPSG:3879", tables=[{"rows": "crash", "columns": columns}])
+        import_files(workspace, [data / "helsinki"], "helsinki", Options(profile=profile))
+        helsinki = add_layers(workspace, "helsinki", [data / "streets" / "helsinki_centre.osm.pbf"])
+        centre = shapely.geometrycollections(required_places(helsinki, "junctions").network.edges.lines).convex_hull
+        print_figures(within(Selection(helsinki), centre), 15, (2000, 2006, 2012, 2017))

@@ -17,7 +17,7 @@ from blackspot.spots.posts import post_shapes
 from blackspot.spots.shapes import Shape
 from blackspot.spots.som_nodes import som_discs
 from blackspot.spots.squares import square_outlines
-from blackspot.spots.street_places import street_places, street_shapes
+from blackspot.spots.street_places import street_shapes
 from blackspot.store.queries import layers
 from blackspot.store.queries.arrays import placing, require_places
 from blackspot.store.results import always_cached
@@ -137,7 +137,7 @@ def _lack(version: Version, name: str) -> str:
     elif name == "squares":
         has, need = bool(square_outlines(version)), "rounded places, or map codes and a layer of their squares"
     elif name in STREET_COLUMNS:
-        has, need = street_places(version, name) is not None, f"a layer of streets with {name}"
+        has, need = _is_matched_to(version, name), f"a layer of streets with crashes matched to its {name}"
     elif name == "links":
         has = version.has("link_position_m") and layers.roads(version) is not None
         need = "crashes placed along a layer of road links"
@@ -145,6 +145,12 @@ def _lack(version: Version, name: str) -> str:
         located, coarse = _located_and_coarse(version)
         has, need = located > coarse, "crashes with exact coordinates of their own"
     return "" if has else need
+
+
+@always_cached
+def _is_matched_to(version: Version, kind: str) -> bool:
+    """It asks the crashes, so that other methods need not wait for the network to be built."""
+    return bool(version.layer("roads")) and len(getattr(Whereabouts(Selection(version)), kind).marks.crashes) > 0
 
 
 @always_cached

@@ -16,7 +16,7 @@ from blackspot.trends.period import latest_years
 from blackspot.ui.state import address
 from blackspot.ui.state.cache import cached
 from blackspot.ui.state.widgets import bound
-from blackspot.ui.views.spots.listing import listed_spots
+from blackspot.ui.views.spots.listing import listed_spots, open_list
 from blackspot.ui.widgets.choices import choose_level, number_from_address
 
 _USUAL_OUTCOMES = (("ksi", "yes"), ("severity", "fatal"))
@@ -103,6 +103,8 @@ def _choose_place(selection: Selection) -> tuple[Selection, Place | None]:
         shown = _SPOT
 
     def chosen(option: str) -> None:
+        if option == _SPOT:
+            open_list(crashes)
         address.put("spot", "1" if option == _SPOT else None)
         address.put("in", option if option in parts else None)
 
