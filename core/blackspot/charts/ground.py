@@ -8,6 +8,7 @@ import numpy as np
 import pydeck
 from numpy.typing import NDArray
 
+from blackspot.charts.encoding import Encoded
 from blackspot.charts.letters import letter_by_letter
 from blackspot.charts.style import GREY, INK, LABEL_COLOURS, PAPER, SYMBOLS, rgba
 from blackspot.geo.distance import EQUATORIAL_RADIUS_M
@@ -22,32 +23,34 @@ _MARKER_PX = 13
 
 def ground_layers(ground: Ground, *, thin: bool) -> list[pydeck.Layer]:
     """The layers beneath a map's data. Streets are `thin` dark lines where they lie over a base map or over heat."""
-    found = _streets(ground.streets, "streets", cased=False, thin=thin)
-    if ground.close_box and not thin:
-        west, south, east, north = ground.close_box
+    found = []
+    if ground.patch:
+        west, south, east, north = ground.patch
         patch = [[[west, south], [east, south], [east, north], [west, north]]]
         found.append(pydeck.Layer("SolidPolygonLayer", patch, id="patch", get_polygon="-", get_fill_color=rgba(PAPER)))
     if len(ground.areas):
         found.append(_paths("areas", _flat(ground.areas), rgba(GREY, 0.4), get_width=0, width_min_pixels=1))
-    if not (thin and ground.streets):
-        found += _streets(ground.close, "close streets", cased=not thin, thin=thin)
-    return found + ([_symbols(ground.close)] if ground.close and ground.close.symbols else [])
+    if ground.streets:
+        name = "close streets" if ground.patch else "streets"
+        found += _streets(ground.streets, name, cased=ground.cased and not thin, thin=thin)
+        found += [_symbols(ground.streets)] if ground.cased and ground.streets.symbols else []
+    return found
 
 
-def _flat(lines: NDArray[np.object_]) -> list[list[float]]:
-    return [line.round(5).ravel().tolist() for line in corners(lines)]
+def _flat(lines: NDArray[np.object_]) -> Encoded:
+    return Encoded([line.round(5).ravel().tolist() for line in corners(lines)])
 
 
-def _paths(name: str, paths: list[list[float]], colour: list[int], **look: Any) -> pydeck.Layer:
+def _paths(name: str, paths: Encoded, colour: list[int], **look: Any) -> pydeck.Layer:
     return pydeck.Layer(
         "PathLayer", paths, id=name, get_path="-", position_format="'XY'", get_color=colour, joint_rounded=True, **look
     )
 
 
-def _streets(streets: StreetMap | None, name: str, *, cased: bool, thin: bool) -> list[pydeck.Layer]:
+def _streets(streets: StreetMap, name: str, *, cased: bool, thin: bool) -> list[pydeck.Layer]:
     """Level by level, all the casings and then all the fills, so that streets join and a bridge passes over."""
     drawn = []
-    for own in streets.strokes if streets else ():
+    for own in streets.strokes:
         grade, paths, key = GRADES[own.grade], _flat(own.lines), f"{name} {own.grade} {own.level}"
         colour = rgba("#56606B" if own.level > 0 and cased else grade.casing, 0.4 if own.level < 0 else 1)
         colour = rgba(INK, 0.25 + 0.2 * (own.grade < 3)) if thin else colour
@@ -88,18 +91,18 @@ def _symbols(streets: StreetMap) -> pydeck.Layer:
     )
 
 
-def name_layers(ground: Ground, markers: Sequence[tuple[float, float]]) -> list[pydeck.Layer]:
+def name_layers(labels: Sequence[MapLabel], markers: Sequence[tuple[float, float]]) -> list[pydeck.Layer]:
     """The names, each hidden until the map is zoomed in far enough for it to clear the others and the `markers`.
 
     A TextLayer hides a text whose content box, given in metres, is on screen less high than the layer's cut-off.
     """
     rows: dict[tuple[int, str], list[dict[str, Any]]] = {}
-    for own, scale in zip(ground.labels, _clear_of(ground.labels, markers), strict=True):
+    for own, scale in zip(labels, _clear_of(labels, markers), strict=True):
         if not (text := letter_by_letter(own.text)):
             continue
         high_px = 1.15 * text_px(own.text) * abs(math.sin(math.radians(own.angle))) + 2 * LETTER_PX
         box_px = next((px for px in _BOX_HEIGHTS_PX if px >= high_px), _BOX_HEIGHTS_PX[-1])
-        slack = 1.7 if scale == ground.labels[0].scale else 1.12  # at first sight, names near the edge show too
+        slack = 1.7 if scale == labels[0].scale else 1.12  # at first sight, names near the edge show too
         box_m = slack * box_px * EQUATORIAL_RADIUS_M * math.cos(math.radians(own.latitude)) / scale
         row = {"p": [round(own.longitude, 5), round(own.latitude, 5)], "t": text, "a": own.angle, "h": round(box_m)}
         rows.setdefault((box_px, LABEL_COLOURS[own.kind]), []).append(row)

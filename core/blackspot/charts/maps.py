@@ -10,8 +10,8 @@ from typing import Any
 
 import pyarrow as pa
 import pydeck
-from pydeck.bindings.json_tools import default_serialize
 
+from blackspot.charts.encoding import CompactDeck
 from blackspot.charts.style import BLUE, GREY, INK, ORANGE, PAPER, SEVERITY_COLOURS, rgba
 from blackspot.geo.boxes import Bounds
 from blackspot.geo.mercator import View
@@ -42,12 +42,6 @@ class Backdrop:
     markers: tuple[tuple[float, float], ...] = ()
 
 
-class _CompactDeck(pydeck.Deck):
-    def to_json(self) -> str:
-        """pydeck indents its JSON, which triples its size and takes Python's slow encoder."""
-        return json.dumps(self, default=default_serialize, separators=(",", ":"))
-
-
 def deck(
     backdrop: Backdrop, layers: Sequence[pydeck.Layer | list[pydeck.Layer]], size_px: tuple[int, int]
 ) -> pydeck.Deck:
@@ -56,17 +50,20 @@ def deck(
     view, version, credit = _view(backdrop.bounds, size_px), backdrop.version, ""
     if version and version.overlay:
         from blackspot.charts.ground import ground_layers, name_layers  # datasets without layers do not pay for Shapely
-        from blackspot.layers.backdrop import ground
+        from blackspot.layers.backdrop import detail, ground
 
         shown = replace(View.fitting(backdrop.bounds, size_px), scale=512 * 2**view.zoom / math.tau)
-        found, over_tiles = ground(version, shown, *backdrop.markers[:1]), backdrop.tiles != NO_TILES
-        names = [] if over_tiles else cached(name_layers, found, backdrop.markers[:_MARKERS_KEPT_CLEAR])
         washes = next((i for i, layer in enumerate(drawn) if getattr(layer, "pickable", False)), len(drawn))
         heat = max((i + 1 for i, layer in enumerate(drawn[:washes]) if layer.type == "BitmapLayer"), default=0)
-        streets = cached(ground_layers, found, thin=over_tiles or heat > 0)
+        over_tiles = backdrop.tiles != NO_TILES
+        close = detail(version, shown, backdrop.markers[0]) if backdrop.markers and not over_tiles else None
+        grounds = [ground(version, shown), *([close] if close else [])]
+        streets = [layer for own in grounds for layer in cached(ground_layers, own, thin=over_tiles or heat > 0)]
+        labels = [label for own in grounds for label in own.labels if not over_tiles]
+        names = name_layers(labels, backdrop.markers[:_MARKERS_KEPT_CLEAR])
         drawn = [*drawn[:heat], *streets, *drawn[heat:washes], *names, *drawn[washes:]]
         credit = html.escape(version.layer_credit)
-    return _CompactDeck(
+    return CompactDeck(
         [*([_paper()] if backdrop.tiles == NO_TILES else []), *drawn],
         initial_view_state=view,
         tooltip={"text": "{tip}"},

@@ -11,7 +11,7 @@ from blackspot.spots.find import Spot
 if TYPE_CHECKING:
     from blackspot.spots.injury_network import Section
 
-_MOST_CORNERS = 40_000  # under 1 MB
+_MOST_CORNERS = 25_000  # under 600 kB, which leaves room for the streets
 _FINEST_DEGREES = 1e-5
 
 

@@ -28,7 +28,7 @@ _METRE = 1e-5  # in degrees, roughly
 
 @dataclass(frozen=True, eq=False)
 class Ground:
-    """The `streets` of a whole map, and those of the box `close_box` in full detail.
+    """Areas' borders, streets and names. Streets are `cased` in a close-up, and hide what lies under their `patch`.
 
     A page is not told when its user zooms, so `labels` holds the names for several scales.
     """
@@ -36,24 +36,23 @@ class Ground:
     areas: NDArray[np.object_]
     streets: StreetMap | None
     labels: tuple[MapLabel, ...]
-    close: StreetMap | None = None
-    close_box: Bounds | None = None
+    cased: bool = False
+    patch: Bounds | None = None
 
 
 @always_cached
-def ground(version: Version, view: View, focus: tuple[float, float] | None = None) -> Ground:
-    """The backdrop of a view, with some margin. It is in full detail around `focus`, or all over in a close-up."""
-    if focus is None or view.metres_a_px <= CASED_UNTIL_M:
-        return _whole(version, view)
-    whole, box = _whole(version, view), box_around(*focus, _AROUND_FOCUS_M)
-    if not (close := street_map(version, box, 1, _CLOSE_CORNERS)):
-        return whole
+def detail(version: Version, view: View, focus: tuple[float, float]) -> Ground | None:
+    """All the streets around a place, for a user who zooms in on it. A close-up needs none."""
+    whole, box = ground(version, view), box_around(*focus, _AROUND_FOCUS_M)
+    if whole.cased or not (close := street_map(version, box, 1, _CLOSE_CORNERS)):
+        return None
     views = [View.fitting(box, (2 * _AROUND_FOCUS_M / metres,) * 2) for metres in _FOCUS_METRES_A_PX]
-    return replace(whole, close=close, close_box=box, labels=_lettered(close, views, whole.labels))
+    return Ground(whole.areas[:0], close, _lettered(close, views, whole.labels)[len(whole.labels) :], True, box)
 
 
 @always_cached
-def _whole(version: Version, view: View) -> Ground:
+def ground(version: Version, view: View) -> Ground:
+    """The backdrop of a view, with some margin."""
     is_close = view.metres_a_px <= CASED_UNTIL_M
     side = 2 * max(view.size)  # a map is often wider than it was asked to be
     around = replace(view, size=(max(side, 600 / view.metres_a_px),) * 2)
@@ -72,7 +71,7 @@ def _whole(version: Version, view: View) -> Ground:
     for cell in np.unique(dots, axis=0):
         between.reserve((cell + 0.5) * _DOT_PX, _DOT_PX, _DOT_PX)
     between.add_map(streets, _NAMES_A_ZOOM[0])
-    return Ground(areas, None, _lettered(streets, [view, *views[:2]], tuple(between.labels)), streets)
+    return Ground(areas, streets, _lettered(streets, [view, *views[:2]], tuple(between.labels)), cased=True)
 
 
 def _lettered(streets: StreetMap, views: list[View], labels: tuple[MapLabel, ...]) -> tuple[MapLabel, ...]:
