@@ -54,7 +54,8 @@ def test_every_map_has_streets_and_stays_under_2_mb(open_page, city):
     layers_page.session_state["what"] = "Map layers"
     layers_page.run()
     for position, app in enumerate(apps):
-        assert (charts := app.get("deck_gl_json_chart")), position
+        charts = app.get("deck_gl_json_chart")
+        assert charts, position
         for sent in (chart.proto.json for chart in charts):
             assert len(sent.encode()) < 2_000_000
             assert any("streets" in layer["id"] for layer in json.loads(sent)["layers"])
