@@ -78,7 +78,7 @@ def missed_sentence(spot_list: SpotList) -> str:
         return ""
     return (
         f"The worst place beyond the streets, {worst[0].name}, had {worst[0].crashes:,} crashes within "
-        f"{worst[0].radius_m:g} m. The coverage method lists such places too."
+        f"{worst[0].radius_m:g} m. Circles (the coverage method) include it."
     )
 
 

@@ -17,7 +17,10 @@ def _counted(values: NDArray, events: NDArray) -> Measure:
 
 def by_score(candidates: Candidates) -> Measure:
     scores = np.array([spot.score for spot in candidates.spots], dtype=float)
-    return replace(_counted(scores, candidates.crashes), value=scores)
+    note = "The score is a junction's crashes, marked down if it is very large."
+    return replace(
+        _counted(scores, candidates.crashes), value=scores, note=note * (candidates.found.method == "junctions")
+    )
 
 
 def by_crashes(candidates: Candidates) -> Measure:
