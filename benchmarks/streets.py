@@ -36,7 +36,7 @@ def run(data: Path | None) -> None:
     ours_s, network = _least(lambda: _blackspot(path), 5)
     with TemporaryDirectory() as folder:
         filtering_s, streets = _least(lambda: _streets_as_xml(path, Path(folder) / "streets.osm"), 1)
-        theirs_s, theirs = _least(lambda: _osmnx(streets), 3)
+        theirs_s, theirs = _least(lambda: _osmnx(streets), 2)
     rows = [
         ["Blackspot, with sections, arms and names", f"{ours_s:.2f} s", f"{len(network.junctions):,}"],
         [f"OSMnx, after {filtering_s:.2f} s of filtering to XML", f"{theirs_s:.2f} s", f"{len(theirs):,}"],
@@ -76,13 +76,12 @@ def _is_street(kind: str) -> bool:
 
 
 def _osmnx(path: Path) -> np.ndarray:
-    """The ground of each merged node at which three or more streets meet, in degrees."""
+    """The merged nodes, in degrees. OSMnx leaves out dead ends."""
     import osmnx
 
     graph = osmnx.project_graph(osmnx.graph_from_xml(path, retain_all=True))
     merged = osmnx.consolidate_intersections(graph, tolerance=TOLERANCE_M)
-    nodes = osmnx.graph_to_gdfs(merged, edges=False)
-    return nodes[nodes["street_count"] >= 3].to_crs(4326).geometry.to_numpy()
+    return osmnx.graph_to_gdfs(merged, edges=False).to_crs(4326).geometry.to_numpy()
 
 
 def _compare(network: StreetNetwork, theirs: np.ndarray) -> None:
