@@ -138,3 +138,9 @@ def test_a_result_that_outgrows_the_cache_goes_alone(demo):
     assert sample.crash_of_record.nbytes > 10_000
     results.get("newer", int)
     assert [holds(results, key) for key in ("older", "sample", "newer")] == [True, False, True]
+
+
+def test_a_long_array_of_objects_is_measured_from_a_sample():
+    texts = [f"text {number}" for number in range(50_000)]
+    whole = sum(text.__sizeof__() + 8 for text in texts)
+    assert memory_size(np.array(texts, dtype=object)).total == pytest.approx(whole, rel=0.02)

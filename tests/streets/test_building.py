@@ -206,3 +206,9 @@ def test_a_path_follows_the_streets():
     for stop, message in (((150, 300), "No streets join"), ((0, 5000), "no street within"), ((0, -150), "same place")):
         with pytest.raises(ChoiceError, match=message):
             path_between(network, at(0, -150), at(*stop))
+
+
+def test_a_road_is_not_placed_by_its_own_number():
+    ring_road = way("Ring Road", (0, 0), (300, 0), number="A5")
+    others = [way("", (0, 30), (300, 30), number="A5"), way("Oak Road", (0, 99), (300, 99))]
+    assert "Ring Road (A5) near Oak Road" in built([ring_road, *others]).sections.names

@@ -33,6 +33,8 @@ class Namer:
         plain = np.where(names == "", numbers, names)
         codes, streets = pd.factorize(plain, sort=True)
         self.street, self.streets = np.where(plain == "", NONE, codes), np.append(streets, "").astype(object)
+        # The street that is a link's bare number, which cannot say where on that road a place is.
+        self.alias = np.append(pd.Index(streets, dtype=object).get_indexer(numbers), NONE)
         both = (numbers != "") & (numbers != plain)
         self.label, self.number = plain.copy(), np.where(numbers == "", NONE, pd.factorize(numbers)[0])
         self.label[both] = names[both] + " (" + numbers[both] + ")"
@@ -86,7 +88,7 @@ class Namer:
         names = first + _with(" / ", second) + np.where(is_round, " roundabout", np.where(second, "", " junction"))
         nameless = np.flatnonzero((first == "") & (own == NONE))
         names[nameless] = np.where(is_round[nameless], "Roundabout", "Junction").astype(object)
-        streets = np.append(self.street, NONE)[self.top]
+        streets = self._streets_of(self.top)
         names[nameless] += self._whereabouts(layout.centre[nameless], streets[nameless])
         names = np.where(own == NONE, names, self.own_name)
         for row in np.flatnonzero(own != NONE).tolist():
@@ -106,7 +108,7 @@ class Namer:
         same = np.unique(of * len(self.streets) + self.street[link], return_inverse=True)[1]
         metres = np.bincount(same, edges.length_m[own])[same].round(1)
         roads, top = self._listed(of, link, count, -metres, self.street[link])
-        streets = np.append(self.street, NONE)[top]
+        streets = self._streets_of(top)
         label, kind = np.append(self.label, "")[top[:, 0]], self.kind[cuts.link]
         label = np.where(label == "", "Unnamed " + kind, label + np.where(self.slip[cuts.link], " slip road", ""))
         label[label == "Unnamed slip road"] = "Slip road"
@@ -136,6 +138,9 @@ class Namer:
         )
         return _unique(names, cuts.middle, qualifiers), roads
 
+    def _streets_of(self, top: Rows) -> Rows:
+        return np.column_stack([np.append(self.street, NONE)[top], self.alias[top[:, 0]]])
+
     def _listed(self, of: Rows, link: Rows, count: int, *keys: np.ndarray) -> tuple[Texts, Rows]:
         """Each place's distinct streets in order of the keys, and a link of each of the first three, or NONE."""
         order = np.lexsort((self.order[link], *keys[::-1], of))
@@ -152,7 +157,7 @@ class Namer:
         """What a link's street meets at each junction: a roundabout with its own name, or the chief other road."""
         met = np.vstack([self.top, [NONE] * 3])[junction]
         street, number = np.append(self.street, NONE), np.append(self.number, NONE)
-        other = (street[met] != street[link, None]) & (met != NONE)
+        other = (street[met] != street[link, None]) & (street[met] != self.alias[link, None]) & (met != NONE)
         worth = other * (2 - ((number[met] == number[link, None]) & (number[met] != NONE)))
         best = np.where(other.any(axis=1), met[np.arange(len(met)), worth.argmax(axis=1)], NONE)
         own = np.append(self.own_name, "")[junction]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import fields
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +35,7 @@ def keep_network(workspace: Workspace, version: Version, network: StreetNetwork)
         pq.write_table(table, draft, use_dictionary=False, write_statistics=False)
 
 
+@lru_cache(maxsize=1)  # the latest stays even if it is too large for the cache of results
 @always_cached
 def _network(kept: Path, roads: layers.Roads, landmarks: layers.Landmarks | None) -> StreetNetwork:
     if not is_intact(kept):

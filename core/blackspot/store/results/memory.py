@@ -12,6 +12,7 @@ from blackspot.records.selection import Selection, Variable
 from blackspot.records.version import Version
 
 _LARGE_BYTES = 100_000
+_SAMPLED = 1000
 _SELECTION_BYTES = 30_000  # with the variables that it works out
 _GEOMETRY_BYTES, _COORDINATE_BYTES = 200, 24
 _NOT_OWNED = (type, ModuleType, FunctionType, Version, Variable)
@@ -56,6 +57,9 @@ def _size_and_parts(part: object) -> tuple[int, list[object]]:
     """The collector knows what Python's objects hold, but not what lies in NumPy, Arrow or GEOS."""
     if isinstance(part, Selection):
         return _SELECTION_BYTES, [part.filter.among]
+    if isinstance(part, np.ndarray) and part.dtype == object and part.size > 10 * _SAMPLED:
+        sample = part.flat[:: part.size // _SAMPLED]  # to visit a street network's every shape would take seconds
+        return memory_size(sample).total * part.size // sample.size, []
     if isinstance(part, np.ndarray):
         inside = part.ravel().tolist() if part.dtype == object else []
         if isinstance(part.base, np.ndarray):
