@@ -1,6 +1,7 @@
 """Keeping a black spot as a site, and the way from a spot to the Site page."""
 
 from datetime import date
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -12,9 +13,12 @@ from blackspot.sites.site import STATUSES, Part, Site, date_from
 from blackspot.spots.find import Spot, SpotList
 from blackspot.store.workspace import LONGEST_NAME, Workspace, free_name
 from blackspot.ui.frame import explained
+from blackspot.ui.state.widgets import bound
 from blackspot.ui.views.sites.choosing import show
 from blackspot.ui.views.spots.listing import link_to_list
 from blackspot.ui.widgets.text import plain
+
+_DATE_FORM = "YYYY-MM-DD"
 
 
 def site_actions(spot_list: SpotList, spot: Spot, name: str) -> None:
@@ -50,16 +54,30 @@ def keep_control(spot_list: SpotList, spot: Spot, name: str, *, then_open: bool 
                 st.rerun()
 
 
-def detail_fields(key: str, site: Site) -> None:
-    """The name, status and scheme date, starting from those of `site`."""
-    st.text_input("Name", site.name, max_chars=LONGEST_NAME, key=f"{key}:name")
-    st.selectbox("Status", STATUSES, STATUSES.index(site.status), format_func=str.capitalize, key=f"{key}:status")
-    scheme_date_field("Day the scheme opened, if any", site.scheme_date, key=f"{key}:scheme_date")
+def detail_fields(key: str, site: Site, *, in_form: bool = True) -> None:
+    """The name, status and scheme date, starting from those of `site`.
+
+    Outside a form, each is noted as soon as it changes, since a click on another page may cut the next run short.
+    """
+
+    def held(name: str, value: str) -> dict[str, Any]:
+        if in_form:
+            return {
+                "key": f"{key}:{name}",
+                **({"index": STATUSES.index(site.status)} if name == "status" else {"value": value}),
+            }
+        draft = st.session_state.setdefault(key, {})
+        return bound(f"{key}:{name}", draft.get(name, value), partial(draft.__setitem__, name))
+
+    st.text_input("Name", max_chars=LONGEST_NAME, **held("name", site.name))
+    st.selectbox("Status", STATUSES, format_func=str.capitalize, **held("status", site.status))
+    day = held("scheme_date", str(site.scheme_date or ""))
+    st.text_input("Day the scheme opened, if any", placeholder=_DATE_FORM, **day)
 
 
 def scheme_date_field(label: str, day: date | None, **look: Any) -> str:
     """A text box for `date_from` to read. A date box would report a half-typed date as none, and so drop it."""
-    return st.text_input(label, str(day or ""), placeholder="YYYY-MM-DD", **look)
+    return st.text_input(label, str(day or ""), placeholder=_DATE_FORM, **look)
 
 
 def details_in(key: str) -> dict[str, Any]:

@@ -38,9 +38,11 @@ def drawing_view(spot_list: SpotList, sites: Sequence[Site]) -> bool:
         return False
     workspace, dataset = Workspace.open(), selection.version.dataset
     key = f"redraw:{dataset}:{site.number}:{hash(site.parts)}" if site else f"add:{dataset}"
+    details = f"{key}:details"
 
     def finish(kept: Site | None) -> None:
         forget_drawing(key)
+        st.session_state.pop(details, None)
         address.put(DRAWING, None)
         if kept:
             open_site(kept.name)
@@ -57,9 +59,9 @@ def drawing_view(spot_list: SpotList, sites: Sequence[Site]) -> bool:
     box = frame(site.parts, _MARGIN_M) if site else _last_seen(spot_list, sites)
     part = draw_shape(selection, key, left, right, start=as_drawn(site.parts) if site else None, box=box)
     with right:
-        details = f"{key}:{max((site.number for site in sites), default=0)}"
         if not site:
-            detail_fields(details, Site(name=free_name(f"Site {len(sites) + 1}", [s.name for s in sites]), parts=()))
+            name = free_name(f"Site {len(sites) + 1}", [s.name for s in sites])
+            detail_fields(details, Site(name=name, parts=()), in_form=False)
         buttons, below = st.container(horizontal=True), st.container()
         is_added = not site and buttons.button("Add", type="primary")
         with below, explained():
