@@ -82,6 +82,17 @@ def test_a_matching_driver_is_warned_once_in_time_and_nothing_leaves_the_phone(b
         assert not any(secret in request for request in site.requests + sky.requests)
 
 
+def test_a_warning_ends_with_its_junction(browser, workspace, tmp_path):
+    town = imported(workspace, [row | {"road_name": "Mill Lane (B12)", "cross_street": "A1(M)"} for row in rows()])
+    judge(workspace, town, young_men(town), "accept", "accept")
+    with Host(tmp_path / "site") as site, Host(tmp_path / "site") as sky, Phone(browser, NOON) as phone:
+        sky.weather = report(61)
+        publish(workspace, town, Settings(weather=f"{sky.url}/forecast"), tmp_path / "site")
+        set_off(phone, site, **YOUNG_MAN)
+        said = f"{RUN_OFF} At the junction of Mill Lane and A1 M."
+        assert phone.drive(LONGITUDE, BEND, NORTHWARDS) == [(-135, said)]
+
+
 def test_others_are_not_warned(browser, site, sky):
     with Phone(browser, NOON) as phone:
         for answers in ({"age": "56_and_over", "sex": "male"}, {"age": "18_to_35", "sex": ""}):

@@ -35,7 +35,7 @@ def survey(recipe: Recipe) -> Survey:
     town = build_town(recipe)
     lines, like = list(town.lines), list(range(len(town.lines)))
     tags = [_tags(recipe, town, link) for link in like]
-    for link in np.flatnonzero(town.cut_back_m.any(axis=1)):
+    for link in np.flatnonzero(town.cut_back_m.any(axis=1)).tolist():
         start, stop = town.cut_back_m[link]
         lines[link] = substring(lines[link], start, lines[link].length - stop)
 
@@ -49,7 +49,7 @@ def survey(recipe: Recipe) -> Survey:
         like.append(link)
         tags.append(tags[link] | own | {"link": code})
 
-    for node in np.flatnonzero(town.junctions["junction"].among("Roundabout")):
+    for node in np.flatnonzero(town.junctions["junction"].among("Roundabout")).tolist():
         arms = _arms(town, node)
         busiest = max((link for link, _ in arms), key=lambda link: town.flows[link].sum())
         for arc in _ring(complex(*town.nodes[node]), [complex(*tip(*arm)) for arm in arms]):
