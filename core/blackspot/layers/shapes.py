@@ -34,7 +34,9 @@ def road_table(source: Source) -> pa.Table:
     unusable = (shapely.get_dimensions(shapes) != 1) | ~(shapely.length(shapes) > 0)
     source.leave_out(unusable, "has no line")
     if source.is_from_osm and len((classes := source.column("class")).dictionary):
-        other = columns.matching(classes, tags.NOT_ROADS) | ~columns.filled(classes)
+        other = columns.matching(classes, tags.NOT_ROADS)
+        if source.used["class"] == "highway" and "osm_id" in source.features.columns:
+            other |= ~columns.filled(classes)  # an export of all lines has rivers and fences too
         source.leave_out((other & ~unusable) | (other | unusable).all(), "is a path or the like, and no road")
         unusable |= other
     shapes = only(shapes, ~unusable)

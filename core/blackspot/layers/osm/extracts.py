@@ -21,7 +21,7 @@ from blackspot.layers.osm import tags
 from blackspot.records.layers import Kind
 
 MOST_BYTES = 2500 * 10**6
-MOST_WAYS = 1_500_000
+MOST_WAYS = 1_000_000
 # The positions of a larger file's nodes are kept on the disk. They take about twice the size of a .pbf file.
 _MOST_BYTES_IN_MEMORY = 100 * 10**6
 _LANDMARK_HEADERS = ("osm_id", "name", *tags.LANDMARK_KEYS)

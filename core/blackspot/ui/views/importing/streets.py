@@ -1,5 +1,6 @@
 """The offer of streets to a dataset that has places and no roads: a download or a file, in one step."""
 
+from typing import Any
 from urllib.parse import urlsplit
 
 import streamlit as st
@@ -7,9 +8,11 @@ import streamlit as st
 from blackspot.errors import BlackspotError, ChoiceError
 from blackspot.records.layers import TITLES
 from blackspot.records.version import Version
+from blackspot.review.register import resting_on_saved_fields
 from blackspot.store.workspace import Workspace
 from blackspot.ui.frame import explained
 from blackspot.ui.state.cache import cached
+from blackspot.ui.widgets.confirming import confirmed
 from blackspot.ui.widgets.text import for_the_page, plain
 
 _IMPORTED, _ADDED = "streets_imported", "streets_added"
@@ -48,17 +51,28 @@ def offer_streets(workspace: Workspace, version: Version, *, on_its_own: bool = 
         except BlackspotError as error:
             request, about = None, for_the_page(error)
         below.caption(about)
-        asked = row.button("Download from OpenStreetMap", "download_streets", type="primary", disabled=not request)
-        uploads = []
-        if on_its_own:
+        lost, uploads = _at_stake(workspace, version), []
+        with row:
+            look: dict[str, Any] = {"type": "primary", "disabled": not request, "ask_in": below}
+            asked = confirmed("Download from OpenStreetMap", lost, key="get_streets", yes="Download anyway", **look)
+        if on_its_own and not lost:  # or else a file goes under Map layers, which asks first
             label = "An .osm.pbf or .osm extract, Geofabrik's shapefiles, or your own centre lines"
             uploads = row.popover("Use a file").file_uploader(label, accept_multiple_files=True, key="street_files")
+        if on_its_own:
             row.button("Not now", type="tertiary", on_click=lambda: st.session_state.pop(_IMPORTED, None))
         if asked or uploads:
             with below, explained():
                 _download(workspace, version.dataset) if asked else _add(workspace, version.dataset, uploads)
                 st.session_state[_ADDED] = version.dataset
                 st.rerun()
+
+
+def _at_stake(workspace: Workspace, version: Version) -> list[str]:
+    """New layers label the saved fields afresh, and OpenStreetMap's landmarks replace others of their kinds."""
+    lost = resting_on_saved_fields(workspace, version, [field.name for field in version.saved_fields])
+    if landmarks := version.layer("landmarks"):
+        return [f"Landmarks from {landmarks.source}, of the kinds that OpenStreetMap has here", *lost]
+    return lost
 
 
 def _download(workspace: Workspace, dataset: str) -> None:
@@ -93,7 +107,7 @@ def _found(version: Version) -> str:
 
     said = findings(version).of
     return "\n\n".join(
-        f"**{TITLES[layer.kind]}:** {plain(f'{described(layer)}. {said[layer.kind].sentences[0]} {layer.credit}')}"
+        f"**{TITLES[layer.kind]}:** {plain(f'{described(layer)}. {said[layer.kind].sentences[0]}')}"
         for layer in map(version.layer, ("roads", "landmarks"))
         if layer
     )
