@@ -63,10 +63,16 @@ def test_a_failed_download_adds_nothing(workspace, reply, message, asked):
 
 
 def test_a_large_area_is_refused_before_anything_is_sent(workspace, dataset):
-    dataset([at(n * 10_000, n * 10_000) for n in range(9)], name="region")
+    dataset([at(n * 1000, n * 1000) for n in range(90)], name="region")
     with overpass(GOOD) as (url, requests), pytest.raises(ChoiceError, match=r"limited to 5,000 km².*extract"):
         client.download_streets(workspace, "region", mirror=url)
     assert requests == []
+
+
+def test_a_crash_just_outside_a_large_county_does_not_bar_its_download(dataset):
+    county = [at(n * 1000, n * 1000) for n in range(55)]
+    request = client.request_for(dataset([*county, at(72_000, 80_000)], name="county").version)
+    assert (request.strays, request.box) == (1, (-1.6, 53.75, -0.65, 54.35))
 
 
 def test_the_command_prints_the_layers(workspace, monkeypatch):

@@ -11,7 +11,7 @@ from blackspot.store.persistence import overlays
 
 MARGIN_KM = 2
 KM_A_DEGREE = 111.2
-CELL = 0.1  # degrees; crashes are in one group unless more than two empty cells part them
+CELL = 0.1  # degrees
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,21 +35,22 @@ class Area:
         return {(x, y) for w, s, e, n in spans for x in range(w - 1, e + 2) for y in range(s - 1, n + 2)}
 
 
-def area_of(version: Version) -> Area | None:
+def area_of(version: Version, reach: int = 1) -> Area | None:
     """None if the records, as imported, have no positions."""
     crashes = overlays.crash_columns(version.as_imported(), ("longitude", "latitude"))
     if "longitude" not in crashes.column_names:
         return None
     located = crashes.select(["longitude", "latitude"]).drop_null()
-    return area_around(located["longitude"].to_numpy(), located["latitude"].to_numpy())
+    return area_around(located["longitude"].to_numpy(), located["latitude"].to_numpy(), reach)
 
 
-def area_around(longitude: NDArray[np.float64], latitude: NDArray[np.float64]) -> Area:
+def area_around(longitude: NDArray[np.float64], latitude: NDArray[np.float64], reach: int = 1) -> Area:
+    """Crashes are in one group if their cells meet, when each is widened by `reach` cells on every side."""
     x, y = ((axis // CELL).astype(np.int32) for axis in (longitude, latitude))
     _, first, cell = np.unique(x * 10_000 + y, return_index=True, return_inverse=True)
     x, y = x[first], y[first]
-    groups = shapely.get_parts(shapely.union_all(shapely.box(x - 1, y - 1, x + 2, y + 2)))
-    group = shapely.STRtree(groups).nearest(shapely.points(x, y))[cell]
+    groups = shapely.get_parts(shapely.union_all(shapely.box(x - reach, y - reach, x + 1 + reach, y + 1 + reach)))
+    group = shapely.STRtree(groups).nearest(shapely.points(x + 0.5, y + 0.5))[cell]
     boxes = np.tile([np.inf, np.inf, -np.inf, -np.inf], (len(groups), 1))
     for axis, values in enumerate((longitude, latitude)):
         np.minimum.at(boxes[:, axis], group, values)

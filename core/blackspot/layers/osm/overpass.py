@@ -70,16 +70,23 @@ def request_for(version: Version) -> Request:
             f"The records of “{version.dataset}” have no coordinates, so their area is not known. "
             f"Instead, {_USE_AN_EXTRACT}."
         )
-    main = area.crashes >= min(max(_FEWEST, _LEAST_SHARE * area.crashes.sum()), area.crashes.max())
-    corners = np.r_[np.floor(area.boxes[main, :2].min(axis=0) / GRID), np.ceil(area.boxes[main, 2:].max(axis=0) / GRID)]
-    west, south, east, north = (corners * GRID).round(2).clip((-180, -90) * 2, (180, 90) * 2).tolist()
-    request = Request(area, (west, south, east, north), int(area.crashes[~main].sum()))
+    request = Request(area, *_main_box(area))
+    if request.km2 > MOST_KM2:  # a few crashes not far outside a large county must not bar its download
+        request = Request(area, *_main_box(area_of(version, reach=0) or area))
     if request.km2 > MOST_KM2:
         raise ChoiceError(
             f"The crashes of “{version.dataset}” cover {request.km2:,.0f} km², and a download is limited to "
             f"{MOST_KM2:,} km². Instead, {_USE_AN_EXTRACT}."
         )
     return request
+
+
+def _main_box(area: Area) -> tuple[tuple[float, float, float, float], int]:
+    """The box on the grid that holds all but the stray crashes, and how many those are."""
+    main = area.crashes >= min(max(_FEWEST, _LEAST_SHARE * area.crashes.sum()), area.crashes.max())
+    corners = np.r_[np.floor(area.boxes[main, :2].min(axis=0) / GRID), np.ceil(area.boxes[main, 2:].max(axis=0) / GRID)]
+    west, south, east, north = (corners * GRID).round(2).clip((-180, -90) * 2, (180, 90) * 2).tolist()
+    return (west, south, east, north), int(area.crashes[~main].sum())
 
 
 def server(mirror: str | None = None) -> str:

@@ -108,6 +108,6 @@ def _found(version: Version) -> str:
     said = findings(version).of
     return "\n\n".join(
         f"**{TITLES[layer.kind]}:** {plain(f'{described(layer)}. {said[layer.kind].sentences[0]}')}"
-        for layer in map(version.layer, ("roads", "landmarks"))
+        for layer in (version.layer("roads"), version.layer("landmarks"))
         if layer
     )
