@@ -76,12 +76,15 @@ def _is_street(kind: str) -> bool:
 
 
 def _osmnx(path: Path) -> np.ndarray:
-    """The merged nodes, in degrees. OSMnx leaves out dead ends."""
+    """The merged nodes that hold a meeting of three streets or more, in degrees."""
     import osmnx
 
     graph = osmnx.project_graph(osmnx.graph_from_xml(path, retain_all=True))
+    streets = osmnx.stats.count_streets_per_node(graph)
     merged = osmnx.consolidate_intersections(graph, tolerance=TOLERANCE_M)
-    return osmnx.graph_to_gdfs(merged, edges=False).to_crs(4326).geometry.to_numpy()
+    nodes = osmnx.graph_to_gdfs(merged, edges=False)
+    meeting = [any(streets[node] >= 3 for node in np.atleast_1d(held)) for held in nodes["osmid_original"]]
+    return nodes[meeting].to_crs(4326).geometry.to_numpy()
 
 
 def _compare(network: StreetNetwork, theirs: np.ndarray) -> None:

@@ -36,6 +36,7 @@ def build_network(roads: Roads, landmarks: Landmarks | None = None) -> StreetNet
 
     count, own = len(cuts.ids), edges.section != NONE
     names, streets = namer.sections(chains, layout, edges)
-    lines, length_m = section_lines(edges, count), np.bincount(edges.section[own], edges.length_m[own], count)
+    lines = section_lines(edges, count)
+    length_m = np.bincount(edges.section[own], edges.length_m[own], count).astype(float)
     sections = Sections(cuts.ids, names, streets, lines, length_m, cuts.link, cuts.start_junction, cuts.stop_junction)
     return StreetNetwork(roads, edges, junctions, arms, sections, node_junction)

@@ -124,4 +124,5 @@ def chains_of(vertices: Vertices) -> Chains:
     pieces = Pieces(chain, vertices.link[first], first, last, sides % 2 == 1, np.cumsum(length_m) - length_m, length_m)
     end_piece = np.column_stack([np.flatnonzero(begins), np.flatnonzero(np.roll(begins, -1))])
     end_node = side_node[sides[end_piece] ^ [0, 1]].ravel()
-    return Chains(vertices, pieces, node_place, end_node, end_piece.ravel(), np.bincount(chain, length_m).round(3))
+    whole_m = np.bincount(chain, length_m).astype(float).round(3)
+    return Chains(vertices, pieces, node_place, end_node, end_piece.ravel(), whole_m)

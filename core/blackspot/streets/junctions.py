@@ -84,9 +84,15 @@ def lay_out(roads: Roads, landmarks: Landmarks | None, chains: Chains, ends: End
     signals = bulk.any_of(group[at_grade[_marked(landmarks, "signals", place[at_grade], _SIGNALS_M)]], count)
     radius_m = bulk.greatest(group, np.abs(bulk.offsets(centre[group], place)), count).round(1)
     return Layout(
-        *(junction[np.append(group, NONE)[row]], junction[np.where(inside, start, NONE)], end_arm),
-        *(junction[arm_group[kept]], heading[kept], centre[real], radius_m[real]),
-        *(form[real].astype(object), signals[real]),
+        node_junction=junction[np.append(group, NONE)[row]],
+        chain_junction=junction[np.where(inside, start, NONE)],
+        end_arm=end_arm,
+        arm_junction=junction[arm_group[kept]],
+        arm_heading=heading[kept],
+        centre=centre[real],
+        radius_m=radius_m[real],
+        form=form[real].astype(object),
+        has_signals=signals[real],
     )
 
 
