@@ -148,6 +148,8 @@ def _layers(workspace: Workspace, version: Version) -> None:
         with explained():
             _settings(workspace, version.dataset)
     lists = {title: frame for title, frame in cached(report.listed, version).items() if len(frame)}
+    if lists:
+        st.markdown("**Crashes left out or in doubt**, the most severe first")
     for tab, (title, frame) in zip(st.tabs(list(lists)) if lists else (), lists.items(), strict=True):
         with tab:
             st.dataframe(frame, hide_index=True, placeholder="", height=250 if len(frame) > 6 else "auto", alt=title)
