@@ -50,8 +50,8 @@ class StreetNames:
         if len(beside) and (is_wide or not held):
             return _named(self.junctions, beside[0])
         sections = self._sections_near(longitude, latitude, reach_m)
-        section = max(sections, key=lambda row: held[self.sections.ids[row]], default=None)
-        if section is None or (held and not is_wide and not held[self.sections.ids[section]]):
+        section = max(sections, key=lambda row: held[str(self.sections.ids[row])], default=None)
+        if section is None or (held and not is_wide and not held[str(self.sections.ids[section])]):
             return _named(self.junctions, beside[0]) if len(beside) else None
         return _named(self.sections, section)
 
