@@ -147,8 +147,8 @@ class DrawingMap {
     [this.canvas.width, this.canvas.height] = size.map((side) => Math.round(side * density));
     this.half = size.map((side) => side / 2);
     if (!this.scale) this.fit(data.view);
-    if (String(size) !== this.canvas.dataset.size) this.reportView();
-    this.canvas.dataset.size = size;
+    if (String(size) !== String(this.knownSize ?? data.size)) this.reportView();
+    this.knownSize = size;
     this.canvas.dataset.view = this.view();
     pen.scale(density, density);
     Object.assign(pen, { lineCap: "round", lineJoin: "round", font: "11px sans-serif", textBaseline: "middle" });

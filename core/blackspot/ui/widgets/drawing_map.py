@@ -65,7 +65,12 @@ def drawing_map(
     rings = shapely.get_rings(shapely.get_parts(outline))
     shape = {"kind": kind, "points": list(points), "edition": edition, "outline": _lists(rings, 6)}
     ground = cached(_ground, selection.version, view) | {"crashes": cached(_dots, selection, view), "view": view.box}
-    _mount(key=key, data=ground | shape | {"height": SIZE_PX[1]}, on_clicks_change=clicked, on_view_change=moved)
+    _mount(
+        key=key,
+        data=ground | shape | {"height": SIZE_PX[1], "size": view.size},
+        on_clicks_change=clicked,
+        on_view_change=moved,
+    )
 
 
 def view_from(sent: Any) -> View | None:

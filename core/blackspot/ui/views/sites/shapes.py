@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from blackspot.errors import BlackspotError, ChoiceError
 from blackspot.geo.boxes import Bounds
@@ -63,7 +65,7 @@ def drawing_view(spot_list: SpotList, sites: Sequence[Site]) -> bool:
             name = free_name(f"Site {len(sites) + 1}", [s.name for s in sites])
             detail_fields(details, Site(name=name, parts=()), in_form=False)
         buttons, below = st.container(horizontal=True), st.container()
-        is_added = not site and buttons.button("Add", type="primary")
+        is_added = not site and _pressed(buttons, "Add", key, type="primary")
         with below, explained():
             if is_added:
                 finish(keep_site(workspace, dataset, parts=[drawn()], **details_in(details)))
@@ -78,9 +80,16 @@ def drawing_view(spot_list: SpotList, sites: Sequence[Site]) -> bool:
                 )
             if site and is_replaced:
                 finish(change_site(workspace, dataset, site, parts=[drawn()]))
-        if buttons.button("Discard", type="tertiary"):
+        if _pressed(buttons, "Discard", key, type="tertiary"):
             finish(None)
     return True
+
+
+def _pressed(place: DeltaGenerator, label: str, key: str, **look: Any) -> bool:
+    """A button whose press is not lost if the map reports its view, and so restarts the run, before it is reached."""
+    flag = f"{key}:pressed:{label}"
+    place.button(label, on_click=st.session_state.update, args=({flag: True},), **look)
+    return st.session_state.pop(flag, False)
 
 
 def _last_seen(spot_list: SpotList, sites: Sequence[Site]) -> Bounds | None:
