@@ -133,7 +133,8 @@ def street_map(version: Version, box: Bounds, metres_a_px: float, most_corners: 
     reach = shapely.box(*ways.boxes[chosen, :2].min(axis=0), *ways.boxes[chosen, 2:].max(axis=0))
     cover = shapely.clip_by_rect(reach, *box).area / shapely.box(*box).area
     numbers = np.array([_text("", own) for own in ways.numbers[chosen[first[named]]]], dtype=object)
-    return StreetMap(strokes, names[named], numbers, lines[named], *_landmarks(version, ways, box, metres_a_px), cover)
+    symbols, places = _landmarks(version, ways, box, metres_a_px)
+    return StreetMap(strokes, names[named], numbers, lines[named], symbols, places, cover)
 
 
 def corners(lines: NDArray[np.object_]) -> list[NDArray[np.float64]]:
