@@ -26,6 +26,7 @@ def main() -> None:
     navigation = {
         "": [
             page("overview", "Overview"),
+            page("progress", "Progress"),
             page("heat_map", "Heat map"),
             page("black_spots", "Black spots"),
             page("site", "Site"),
