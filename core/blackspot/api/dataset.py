@@ -18,8 +18,8 @@ from blackspot.errors import ChoiceError, system_faults
 from blackspot.phrasing.filters import whose_words
 from blackspot.records.fields import Level
 from blackspot.records.grouping import Grouping
-from blackspot.records.selection import Selection
-from blackspot.store import counts
+from blackspot.records.selection import Count, Selection
+from blackspot.store import casualties, counts
 from blackspot.store.export import export
 from blackspot.store.persistence.documents import named_or_file
 from blackspot.store.queries.arrays import require_places
@@ -85,6 +85,8 @@ class Dataset(PlaceAnalyses, CauseAnalyses, Models, Documents):
         level: Level | None = None,
         grouping: str | Path | None = None,
         motorways: bool = True,
+        count: Count | None = None,
+        group: Names | None = None,
         **fields: Value,
     ) -> Self:
         """Narrow the records, as in `select(years=(2021, 2025), severity="Fatal", age=range(16), dark=True)`.
@@ -93,6 +95,9 @@ class Dataset(PlaceAnalyses, CauseAnalyses, Models, Documents):
         both ends included. Pass a dict for names that are no Python keywords. `level` counts vehicles or people
         instead of crashes, and `grouping` names a grouping or its .toml file. A field or value that the dataset
         cannot have is refused. Chained calls mean the same as one call with all their arguments.
+
+        `count="casualties"` makes figures count the people who were hurt or killed. `group` names a ready-made group
+        of people, such as "children"; with several, a person must be in them all.
         """
         if where is not None and not isinstance(where, Mapping):
             raise ChoiceError('Give each condition as a keyword or in a dict, as in select(severity="Fatal").')
@@ -103,6 +108,10 @@ class Dataset(PlaceAnalyses, CauseAnalyses, Models, Documents):
             choices = replace(choices, level=level)
         if grouping is not None:
             choices = replace(choices, grouping=named_or_file(self._workspace, Grouping, str(grouping)))
+        if count is not None:
+            choices = replace(choices, count=count)
+        for name in names_of(group) or ():
+            choices = choices.in_group(name)
         if years is not None:
             choices = choices.during(years)
         if dates is not None:
@@ -117,14 +126,16 @@ class Dataset(PlaceAnalyses, CauseAnalyses, Models, Documents):
         return pd.DataFrame(rows, columns=["field", "label", "level", "kind"])
 
     def count(self) -> int:
-        """How many records are selected: crashes, unless another level was chosen."""
+        """How many records are selected: crashes, unless casualties or another level were chosen."""
+        if self._selection.counts_casualties:
+            return sum(casualties.by_severity(self._selection).values())
         return counts.total(self._selection)
 
     def count_by(self, field: Names, *more: str) -> pd.Series:
         """How many records have each value of a field, or each combination of several fields' values."""
         if not (names := [*(names_of(field) or ()), *more]):
             raise ChoiceError("Name at least one field to count by, or use count().")
-        return counts.count_by(self._selection, *names)
+        return casualties.counted_by(self._selection, *names)
 
     def summary(self) -> SummaryResult:
         """The totals of crashes, vehicles and people, by severity."""
@@ -174,17 +185,17 @@ class Dataset(PlaceAnalyses, CauseAnalyses, Models, Documents):
             return feature_collection(records.read_all().to_pandas(), None)
 
     def __len__(self) -> int:
-        return self.count()
+        return counts.total(self._selection)
 
     def __repr__(self) -> str:
         return f"<Dataset {self._description()}>"
 
     def _repr_html_(self) -> str:
         head = first_records(self._selection, ROWS_SHOWN).to_pandas()
-        return notebook_view(self._description(), head, self.count(), whose_words(self._selection, with_option=False))
+        return notebook_view(self._description(), head, len(self), whose_words(self._selection, with_option=False))
 
     def _description(self) -> str:
-        chosen, selection, count = self._choices, self._selection, self.count()
+        chosen, selection, count = self._choices, self._selection, len(self)
         parts = [
             f"{count:,} {selection.level if count == 1 else selection.unit}",
             *["synthetic"] * selection.version.manifest.synthetic,
@@ -193,6 +204,7 @@ class Dataset(PlaceAnalyses, CauseAnalyses, Models, Documents):
                 f"{name}: {' or '.join(own) if len(own) < 4 else f'{len(own):,} values'}"
                 for name, own in chosen.values.items()
             ),
+            *["counting casualties"] * selection.counts_casualties,
             *["no motorways"] * (not chosen.motorways),
             *["at one spot"] * (chosen.crashes is not None),
         ]

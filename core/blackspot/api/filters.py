@@ -13,18 +13,20 @@ import pandas as pd
 from blackspot.errors import ChoiceError
 from blackspot.records.fields import UNKNOWN, UNMENTIONED
 from blackspot.records.grouping import Grouping
-from blackspot.records.selection import Selection
+from blackspot.records.ranges import in_both, range_text
+from blackspot.records.selection import AGE_RANGES, Selection
 from blackspot.records.spelling import not_on_offer
 from blackspot.records.version import Version
 from blackspot.store.counts import values_of
-from blackspot.store.selecting import Dates, Years, select, span_of_dates, span_of_years, stored_values
+from blackspot.store.number_ranges import takes_ranges
+from blackspot.store.people_groups import group_values
+from blackspot.store.selecting import Dates, Years, field_meant, select, span_of_dates, span_of_years, stored_values
 
 One = str | int | float | bool | date
 Span = tuple[float | None, float | None]
 Value = One | Iterable[One] | Span
 Names = str | Iterable[str]
 End = TypeVar("End", int, date)
-MOST_VALUES_IN_A_SPAN = 10_000
 
 
 @dataclass(frozen=True)
@@ -39,11 +41,18 @@ class Choices:
     values: Mapping[str, list[str]] = field(default_factory=dict)
     motorways: bool = True
     crashes: tuple[int, ...] | None = None
+    count: str = "crashes"
 
     def selection(self) -> Selection:
         terms = [f"{name}={value}" for name, values in self.values.items() for value in values]
         found = select(
-            self.version, level=self.level, years=self.years, dates=self.dates, where=terms, grouping=self.grouping
+            self.version,
+            level=self.level,
+            years=self.years,
+            dates=self.dates,
+            where=terms,
+            grouping=self.grouping,
+            count=self.count,
         )
         if not self.motorways:
             from blackspot.spots.screening.motorways import without_motorways
@@ -61,11 +70,19 @@ class Choices:
 
     def where(self, name: str, value: Value) -> Self:
         whole = select(self.version, level=self.level, grouping=self.grouping)
-        name = whole.filter_variable(str(name)).name
+        name = field_meant(whole, str(name))
         if name == "date" and isinstance(value, tuple) and len(value) == 2:
             return self.between(value)  # type: ignore[arg-type]
-        wanted = values_meant(whole, name, value)
-        if name in self.values and not (wanted := [own for own in wanted if own in self.values[name]]):
+        return self._narrowed(name, values_meant(whole, name, value))
+
+    def in_group(self, name: str) -> Self:
+        choices = self
+        for own, values in group_values(select(self.version, level=self.level, grouping=self.grouping), name).items():
+            choices = choices._narrowed(own, list(values))
+        return choices
+
+    def _narrowed(self, name: str, wanted: list[str]) -> Self:
+        if name in self.values and not (wanted := in_both(wanted, self.values[name])):
             raise ChoiceError(
                 f"The records are already limited to {name} = {', '.join(self.values[name])}, so none would be left. "
                 "Select from the whole dataset, and give alternatives as a list."
@@ -128,19 +145,20 @@ def _is_span(value: object) -> TypeGuard[Span]:
 def _within(selection: Selection, name: str, low: Any, high: Any) -> list[str]:
     if low > high:
         raise ChoiceError(f"The span of {name} ends before it starts. Put the lower end first, or list the values.")
+    if name in AGE_RANGES.values():
+        return stored_values(selection, name, [range_text(low, high)])
     known = pd.Series([value for value in values_of(selection, name) if value != UNKNOWN], dtype=str)
     numbers = pd.to_numeric(known, errors="coerce")
     if numbers.isna().any():
         raise ChoiceError(
             f"{name} has values that are not numbers, such as “{known[numbers.isna()].iloc[0]}”. List those you want."
         )
-    inside = known[numbers.between(low, high)].tolist()
-    if not inside:
+    if not numbers.between(low, high).any() and not selection.filter_variable(name).partly_banded:
         span = f"{low} or more" if high == inf else f"{high} or less" if low == -inf else f"from {low} to {high}"
         raise ChoiceError(f"No {name} is {span}. It runs from {numbers.min():g} to {numbers.max():g}.")
-    if len(inside) > MOST_VALUES_IN_A_SPAN:
-        raise ChoiceError(f"A span holds at most {MOST_VALUES_IN_A_SPAN:,} different values of {name}. Use sql().")
-    return inside
+    if not takes_ranges(selection, name) or (low, high) == (-inf, inf):
+        return known[numbers.between(low, high)].tolist()
+    return stored_values(selection, name, [range_text(low, high)])
 
 
 def names_of(names: Names | None) -> tuple[str, ...] | None:

@@ -19,6 +19,7 @@ WorkspaceFolder = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 LevelName = Annotated[str, Option("--level", help="crash, vehicle or person.")]
+Count = Annotated[str, Option("--count", help="crashes or casualties.")]
 Top = Annotated[int, Option(help="How many black spots.")]
 Radius = Annotated[float, Option(help="A black spot's radius in metres.")]
 Method = Annotated[
@@ -50,14 +51,18 @@ class DatasetOptions:
     where: Annotated[
         list[str] | None, Option(metavar="FIELD=VALUE", help="Repeat it; values of one field are alternatives.")
     ] = None
+    group: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A ready-made group of people, such as children or cyclists.")
+    ] = None
     grouping: Annotated[str | None, Option(help="A grouping's name, or a .toml file.")] = None
     workspace: WorkspaceFolder = None
 
     def open_workspace(self) -> "Workspace":
         return open_workspace(self.workspace)
 
-    def selection(self, level: str = "crash") -> "Selection":
+    def selection(self, level: str = "crash", count: str = "crashes") -> "Selection":
         from blackspot.records.grouping import Grouping
+        from blackspot.store.people_groups import in_groups
         from blackspot.store.persistence.documents import named_or_file
         from blackspot.store.selecting import select
         from blackspot.workflows.demo.dataset import open_dataset
@@ -65,7 +70,16 @@ class DatasetOptions:
         workspace = self.open_workspace()
         groups = named_or_file(workspace, Grouping, self.grouping) if self.grouping else None
         version = open_dataset(workspace, self.name)
-        return select(version, level=level, years=self.years, dates=self.dates, where=self.where or (), grouping=groups)
+        found = select(
+            version,
+            level=level,
+            years=self.years,
+            dates=self.dates,
+            where=self.where or (),
+            grouping=groups,
+            count=count,
+        )
+        return in_groups(found, self.group or ())
 
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:

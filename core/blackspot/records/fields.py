@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from blackspot.records.ranges import ends_of, range_words
 from blackspot.shipped import shipped_toml
 
 Level = Literal["crash", "vehicle", "person"]
@@ -45,6 +46,8 @@ class Field:
 
     def word(self, value: str) -> str:
         """What a reader is shown for a stored value."""
+        if self.kind in ("integer", "number") and (ends := ends_of(value)):
+            return range_words(*ends)
         return self.values.get(value, "Unknown" if value == UNKNOWN else value)
 
 

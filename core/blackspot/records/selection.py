@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +15,11 @@ from blackspot.records.grouping import GroupedField, Grouping
 from blackspot.records.spelling import folded, not_on_offer
 from blackspot.records.version import Version
 from blackspot.records.week import DAY_OF, NIGHT_OF
+
+Count = Literal["crashes", "casualties"]
+COUNTS: tuple[Count, ...] = get_args(Count)
+# Each age, and the field that holds it where a source gives only a band such as "16 to 24".
+AGE_RANGES = {"age": "age_range", "driver_age": "driver_age_range"}
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,8 @@ class Variable:
     values are counted as the state `UNMENTIONED`, which makes every share of it a share of all crashes.
 
     One that is `computed` has no stored column: `store.sql` works it out from the crash's day and hour.
+
+    An age that is `partly_banded` is given for some records only as a band, in its field among `AGE_RANGES`.
     """
 
     field: Field
@@ -36,6 +43,7 @@ class Variable:
     pooled_in: Version | None = None
     never_denied: bool = False
     computed: bool = False
+    partly_banded: bool = False
 
     @property
     def name(self) -> str:
@@ -67,11 +75,15 @@ class Condition:
     """One test of a filter: the variable has one of these values.
 
     The `unverified` ones are in no vocabulary, so the store refuses them unless some record of the dataset has them.
+    A number's value may be a range, as `records.ranges` writes it.
+
+    Flags such as `driver_male` that are `of_one_party` all describe the same driver, or the same casualty.
     """
 
     variable: Variable
     values: tuple[str, ...]
     unverified: tuple[str, ...] = ()
+    of_one_party: bool = False
 
 
 @dataclass(frozen=True)
@@ -94,6 +106,21 @@ class Selection:
     level: Level = "crash"
     filter: Filter = Filter()
     grouping: Grouping | None = None
+    count: Count = (
+        "crashes"  # what figures are to count, by `store.casualties`. The records are still those of `level`.
+    )
+
+    @property
+    def counts_casualties(self) -> bool:
+        return self.count == "casualties"
+
+    @property
+    def counted(self) -> str:
+        """What figures count, as a plural noun."""
+        return self.count if self.counts_casualties else self.unit
+
+    def counting(self, count: Count) -> Self:
+        return replace(self, count=count)
 
     @property
     def unit(self) -> str:
@@ -150,10 +177,10 @@ class Selection:
         return tuple((exact(condition.variable), condition.values) for condition in self.filter.conditions)
 
     def variable(self, name: str) -> Variable:
-        return self._find(name, self.variables)
+        return self.variable_among(name, self.variables)
 
     def filter_variable(self, name: str) -> Variable:
-        return self._find(name, self.filterable)
+        return self.variable_among(name, self.filterable)
 
     def at(self, level: Level) -> Self:
         """The same filter, counting another unit."""
@@ -205,6 +232,7 @@ class Selection:
             "dataset": self.version.dataset,
             "version": self.version.number,
             "level": self.level,
+            **({"count": self.count} if self.counts_casualties else {}),
             "years": list(self.filter.years) if self.filter.years else None,
             "dates": [day.isoformat() for day in self.filter.dates] if self.filter.dates else None,
             "where": [f"{name}={value}" for name, values in self.exact_conditions() for value in values],
@@ -217,6 +245,8 @@ class Selection:
         for name in found.keys() & self.version.manifest.never_denied if level == "crash" else ():
             field = replace(FIELDS[name], values={**FIELDS[name].values, UNMENTIONED: "Not mentioned"})
             found[name] = Variable(field, level, name, never_denied=True)
+        for name in (age for age, bands in AGE_RANGES.items() if age in found and bands in found):
+            found[name] = replace(found[name], partly_banded=True)
         for saved in self.version.saved_fields if level == "crash" else ():
             values = {value: value for value in saved.values}
             field = Field(saved.name, saved.name, family=saved.name, derived=True, saved=True, values=values)
@@ -230,7 +260,7 @@ class Selection:
             found |= {name: replace(own, pooled_in=whole) for name, own in found.items() if own.may_be_pooled}
         return found
 
-    def _find(self, name: str, variables: dict[str, Variable]) -> Variable:
+    def variable_among(self, name: str, variables: dict[str, Variable]) -> Variable:
         if name in variables:
             return variables[name]
         if spelt_alike := [v for v in variables.values() if folded(name) in (folded(v.name), folded(v.label))]:

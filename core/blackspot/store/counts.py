@@ -12,6 +12,7 @@ from blackspot.records.selection import Filter, Selection, Variable, in_display_
 from blackspot.records.version import Version
 from blackspot.store import sql
 from blackspot.store.engine import query
+from blackspot.store.parties import is_about_people
 from blackspot.store.results import always_cached, cached
 
 # DuckDB reserves megabytes for each count of distinct values in a query, however few the records.
@@ -25,11 +26,15 @@ def total(selection: Selection) -> int:
 
 def count_by(selection: Selection, *names: str) -> pd.Series:
     """Count the records for each combination of values that occurs, indexed by the values in display order."""
-    variables = [selection.variable(name) for name in names]
+    return tally(selection, [selection.variable(name) for name in names], sql.records(selection), "count(*)")
+
+
+def tally(selection: Selection, variables: Sequence[Variable], records: str, amount: str) -> pd.Series:
+    """`count_by`, of any `records` that have the variables. `amount` is the SQL that counts a group of them."""
     # Counted as stored, and only then turned into text, which is many times quicker for numbers.
     stored = ", ".join(f"{sql.stored(variable)} AS _s{i}" for i, variable in enumerate(variables))
     states = ", ".join(f"{sql.state(variable, f'_s{i}')} AS v{i}" for i, variable in enumerate(variables))
-    counted = f"SELECT {stored}, count(*) AS _n {sql.records(selection)} GROUP BY ALL"
+    counted = f"SELECT {stored}, {amount} AS _n {records} GROUP BY ALL"
     frame = query(selection, f"SELECT {states}, sum(_n)::BIGINT AS n FROM ({counted}) GROUP BY ALL").to_pandas()
     keys = [f"v{i}" for i in range(len(variables))]
     for key, variable in zip(keys, variables, strict=True):
@@ -172,6 +177,8 @@ def _killed(crashes: Selection, fatal_crashes: int, listed: int) -> int | None:
         return None
     if not fatal_crashes:
         return 0
+    if any(map(is_about_people, crashes.filter.conditions)) and has_people:
+        return listed  # a crash's count of the dead does not say who they were
     if not has_count and crashes.filter != Filter() and _whole(version).killed:
         return listed  # every fatal crash of the dataset lists its dead, which spares a second join
     dead = "SELECT NULL::INTEGER AS _crash, 0 AS n"

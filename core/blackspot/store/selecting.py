@@ -10,10 +10,13 @@ from blackspot.errors import BlackspotError, ChoiceError, MissingDataError
 from blackspot.records.areas import name_in_source
 from blackspot.records.fields import LEVELS, UNKNOWN, UNMENTIONED
 from blackspot.records.grouping import Grouping
-from blackspot.records.selection import Condition, Selection, Variable
+from blackspot.records.selection import AGE_RANGES, COUNTS, Condition, Selection, Variable
 from blackspot.records.spelling import folded, not_on_offer
 from blackspot.records.version import Version
+from blackspot.store.casualties import require_casualties
 from blackspot.store.counts import values_of
+from blackspot.store.number_ranges import takes_ranges, values_in_range
+from blackspot.store.parties import party_of
 
 Years = str | int | range | Sequence[int]
 Dates = str | date | tuple[date | str, date | str]
@@ -29,29 +32,39 @@ def select(
     dates: Dates | None = None,
     where: Iterable[str] = (),
     grouping: Grouping | None = None,
+    count: str = "crashes",
 ) -> Selection:
     """Make a checked Selection from text.
 
-    `years` is like 2011-2015, `dates` like 2015-01-01..2015-06-30, and each of `where` like severity=fatal. Values of
-    one field are alternatives. A value that the dataset cannot have is refused, so that a slip of the keyboard is never
-    answered with zero crashes.
+    `years` is like 2011-2015, `dates` like 2015-01-01..2015-06-30, and each of `where` like severity=fatal or
+    age=0..15. Values of one field are alternatives. A value that the dataset cannot have is refused, so that a slip
+    of the keyboard is never answered with zero crashes.
     """
     version.require_layers()
     if level not in LEVELS:
         raise not_on_offer("level", level, LEVELS)
-    selection = Selection(version, grouping=grouping).at(level)
+    if count not in COUNTS:
+        raise not_on_offer("thing to count", count, COUNTS)
+    selection = Selection(version, grouping=grouping, count=count).at(level)
+    if selection.counts_casualties:
+        require_casualties(version)
     if years is not None and str(years):
         selection = selection.during(*_years(years, version))
     if dates:
         selection.require("date")
         selection = selection.refiltered(dates=span_of_dates(dates))
+    for name, values in conditions_named(selection, where).items():
+        selection = selection.having(name, *values)
+    return about_the_same_people(selection)
+
+
+def conditions_named(selection: Selection, where: Iterable[str]) -> dict[str, tuple[str, ...]]:
+    """The stored values that terms such as severity=fatal name, by field."""
     wanted: dict[str, list[str]] = {}
     for term in where:
         name, value = split_condition(term, selection)
         wanted.setdefault(name, []).append(value)
-    for name, values in sorted(wanted.items()):
-        selection = selection.having(name, *stored_values(selection, name, values))
-    return about_the_same_people(selection)
+    return {name: tuple(stored_values(selection, name, values)) for name, values in sorted(wanted.items())}
 
 
 def about_the_same_people(selection: Selection) -> Selection:
@@ -59,10 +72,13 @@ def about_the_same_people(selection: Selection) -> Selection:
 
     Beside a condition on people, `severity` and `visitor` are about those people, whatever is being counted. A crash's
     own are only a summary of everyone in it. So severity=fatal with sex=female is a woman who was killed.
+    Where casualties are counted, they are likewise each casualty's own.
+
+    Flags about a casualty describe that person too, and those about a driver describe one driver.
     """
-    conditions = selection.filter.conditions
-    if not any(condition.variable.level == "person" for condition in conditions):
-        return selection
+    conditions = tuple(replace(c, of_one_party=party_of(c) is not None) for c in selection.filter.conditions)
+    if not selection.counts_casualties and not any(condition.variable.level == "person" for condition in conditions):
+        return selection.refiltered(conditions=conditions)
     return selection.refiltered(
         conditions=tuple(replace(c, variable=_theirs(selection, c.variable)) for c in conditions)
     )
@@ -141,7 +157,13 @@ def split_condition(term: str, selection: Selection) -> tuple[str, str]:
     # A source's own column may have = in its name.
     starts = [name for name in selection.filterable if term.startswith(f"{name}=")]
     name = max(starts, key=len, default=term.partition("=")[0])
-    return selection.filter_variable(name.strip()).name, term[len(name) + 1 :].strip()
+    return field_meant(selection, name.strip()), term[len(name) + 1 :].strip()
+
+
+def field_meant(selection: Selection, name: str) -> str:
+    """The field that a typed name stands for. Where ages are recorded only in bands, an age means those."""
+    is_banded = name not in selection.filterable and AGE_RANGES.get(name) in selection.filterable
+    return AGE_RANGES[name] if is_banded else selection.filter_variable(name).name
 
 
 def stored_values(selection: Selection, name: str, typed: list[str]) -> list[str]:
@@ -150,13 +172,17 @@ def stored_values(selection: Selection, name: str, typed: list[str]) -> list[str
         typed = [UNMENTIONED if folded(text) == UNKNOWN else text for text in typed]
     if set(typed) <= set(field.values):
         return sorted(set(typed))
-    known = dict.fromkeys([*field.values, *values_of(selection, name)])
-    found: set[str] = set()
-    for text in typed:
+    ranges = [text for text in typed if ".." in text and takes_ranges(selection, name)]
+    found = {value for text in ranges for value in values_in_range(selection, name, text)}
+    others = [text for text in typed if text not in ranges]
+    known = dict.fromkeys([*field.values, *values_of(selection, name)] if others else ())
+    for text in others:
         key = folded(text)
         alike = [text] if text in known else [v for v in known if key in (folded(v), folded(field.word(v)))]
         if not alike and name == "area":  # a name that several areas share stands for them all
             alike = [area for area in known if folded(name_in_source(area)) == key]
+        if not alike and ".." in text:
+            raise ChoiceError(f"{name} has values that are not numbers, so it takes no range. List those you want.")
         if not alike:
             raise not_on_offer(f"value of {name}", text, known)
         found.update(alike)

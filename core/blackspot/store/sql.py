@@ -5,10 +5,12 @@ from pathlib import Path
 
 from blackspot.records.fields import LEVELS, UNKNOWN, UNMENTIONED, WEEKDAYS, Level, field_named
 from blackspot.records.grouping import Group
-from blackspot.records.selection import Condition, Filter, Selection, Variable
+from blackspot.records.ranges import ends_of
+from blackspot.records.selection import AGE_RANGES, Condition, Filter, Selection, Variable
 from blackspot.records.spelling import not_on_offer
 from blackspot.records.version import Version
 from blackspot.records.week import DAY_OF, NIGHT_ENDS, NIGHT_OF, NIGHT_STARTS, NOT_AT_NIGHT
+from blackspot.store.parties import casualty_tests, driver_test
 from blackspot.store.persistence.integrity import checked
 
 # The table that `engine.cursor_for` registers for a filter that lists its crashes.
@@ -80,8 +82,11 @@ def table(version: Version, level: Level) -> str:
     return f"{source} AS {level}"
 
 
-def records(selection: Selection, *extra_conditions: str) -> str:
-    """The FROM and WHERE clauses of a Selection. Tables are named `crash`, `vehicle` and `person`."""
+def records(selection: Selection, *extra_conditions: str, own_table: str = "") -> str:
+    """The FROM and WHERE clauses of a Selection. Tables are named `crash`, `vehicle` and `person`.
+
+    `own_table` stands in for the stored table of vehicles or people.
+    """
     version, level, chosen = selection.version, selection.level, selection.filter
     for condition in chosen.conditions:
         if condition.unverified:
@@ -93,15 +98,20 @@ def records(selection: Selection, *extra_conditions: str) -> str:
         terms.append(f"crash.date BETWEEN {literal(chosen.dates[0])} AND {literal(chosen.dates[1])}")
     if chosen.among is not None:
         terms.append(f"crash._crash IN (SELECT _crash FROM {AMONG})")
+    if driver := driver_test(version, chosen.conditions):
+        terms.append(f"crash._crash IN (SELECT _crash FROM {table(version, driver[0])} WHERE {driver[1]})")
     for other in LEVELS:
         tests = [holds(condition) for condition in chosen.conditions if condition.variable.level == other]
+        flags = casualty_tests(version, chosen.conditions) if other == "person" else []
+        if other == level or len(tests + flags) > 1:  # one flag alone is already true of its crash
+            tests += flags
         if other in ("crash", level):
             terms += tests
         elif tests:
             matching = f"SELECT {other}._crash FROM {table(version, other)} WHERE {' AND '.join(tests)}"
             terms.append(f"crash._crash IN ({matching})")
     crashes = table(version, "crash")
-    tables = crashes if level == "crash" else f"{table(version, level)} JOIN {crashes} USING (_crash)"
+    tables = crashes if level == "crash" else f"{own_table or table(version, level)} JOIN {crashes} USING (_crash)"
     return f"FROM {tables} WHERE {' AND '.join(terms) or 'true'}"
 
 
@@ -128,7 +138,23 @@ def record_order(selection: Selection) -> str:
 
 
 def holds(condition: Condition) -> str:
-    return f"{state(condition.variable)} IN {listed(condition.values)}"
+    variable = condition.variable
+    may_be_number = not (variable.grouped or variable.pooled_in or variable.field.kind in ("text", "flag"))
+    ranges = [ends for value in condition.values if may_be_number and (ends := ends_of(value))]
+    tests = [_in_range(variable, *ends) for ends in ranges]
+    if variable.field.kind not in ("integer", "number") or len(ranges) < len(condition.values) or not ranges:
+        tests.append(f"{state(variable)} IN {listed(condition.values)}")
+    return f"({' OR '.join(tests)})"
+
+
+def _in_range(variable: Variable, low: float, high: float) -> str:
+    """An unknown number is in no range. An age that is known only as a band is in one that holds the whole band."""
+    least = most = f"try_cast({stored(variable)} AS DOUBLE)"
+    if variable.partly_banded:
+        band = f"{variable.level}.{AGE_RANGES[variable.column]}"
+        least = f"coalesce({least}, try_cast(split_part({band}, ' ', 1) AS DOUBLE))"
+        most = f"coalesce({most}, try_cast(replace(split_part({band}, ' ', 3), 'over', 'inf') AS DOUBLE))"
+    return f"coalesce({least} >= {literal(low)}::DOUBLE AND {most} <= {literal(high)}::DOUBLE, false)"
 
 
 def _in_group(column: str, group: Group) -> str:

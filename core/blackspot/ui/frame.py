@@ -19,7 +19,7 @@ from blackspot.ui.state import (
     fresh_downloads,  # noqa: F401 (it acts when imported)
 )
 from blackspot.ui.state.widgets import belong_to, bound, start_page
-from blackspot.ui.widgets.filters import filter_widgets, selection_from_address
+from blackspot.ui.widgets.filters import choose_count, filter_widgets, selection_from_address
 from blackspot.ui.widgets.search import search_box
 from blackspot.ui.widgets.text import for_the_page, plain
 from blackspot.workflows.demo.dataset import open_dataset
@@ -31,6 +31,8 @@ _NARROW_MARGINS = "<style>[data-testid=stMainBlockContainer] { padding-inline: 2
 WITHOUT_DATASET = ("import", "audit")
 WITHOUT_FILTER = ("quality", "groupings", "review")
 ON_LATEST_YEARS = ("black_spots", "site")
+# The pages that can count casualties. The others count crashes, whatever the address says.
+WITH_CASUALTIES = ("", "overview")
 
 
 def show(page: StreamlitPage) -> None:
@@ -127,7 +129,9 @@ def _sidebar(workspace: Workspace, page: str) -> bool:
         if not access.may("records"):
             version = version.for_outsiders()
             _require_categories(version)
-        selection = selection_from_address(workspace, version, on_latest_years=page in ON_LATEST_YEARS)
+        selection = selection_from_address(
+            workspace, version, on_latest_years=page in ON_LATEST_YEARS, may_count=page in WITH_CASUALTIES
+        )
     except BlackspotError as error:
         st.error(f"This view cannot be shown. {plain(error)}")
         st.button("Start again", on_click=address.open_dataset, args=(name if name in names else names[0],))
@@ -140,6 +144,8 @@ def _sidebar(workspace: Workspace, page: str) -> bool:
             search_box(selection)
         if page not in WITHOUT_FILTER:
             with explained():
+                if page in WITH_CASUALTIES:
+                    choose_count(selection)
                 filter_widgets(workspace, selection)
         if version.manifest.credit:
             st.caption(f"Source: {plain(version.manifest.credit)}")

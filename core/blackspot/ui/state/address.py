@@ -8,7 +8,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from blackspot.records.selection import Selection
 
 FILTER_KEYS = ("years", "dates", "where")
-SHARED_KEYS = ("dataset", *FILTER_KEYS, "grouping")
+SHARED_KEYS = ("dataset", *FILTER_KEYS, "grouping", "count")
 LIST_KEYS = ("top", "radius", "method", "rank", "weights")
 LASTING = "map_"  # a page's key that starts so says how to draw, not what, and outlasts a change of filter
 _STATE, _UNCONFIRMED, _PAGE, _SELECTION = "address", "address_unconfirmed", "address_page", "address_selection"

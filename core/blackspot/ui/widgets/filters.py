@@ -6,9 +6,10 @@ import streamlit as st
 
 from blackspot.phrasing.filters import whose_words
 from blackspot.records.grouping import Grouping
-from blackspot.records.selection import Selection
+from blackspot.records.selection import COUNTS, Selection
 from blackspot.records.version import Version
 from blackspot.records.week import DAY_OF, NIGHT_OF
+from blackspot.store.casualties import records_casualties
 from blackspot.store.counts import values_of
 from blackspot.store.persistence import documents
 from blackspot.store.selecting import select, split_condition
@@ -23,19 +24,37 @@ from blackspot.ui.widgets.text import plain
 ALWAYS_SHOWN = ("severity", "area", "road_user", "weekday", "time_band")
 
 
-def selection_from_address(workspace: Workspace, version: Version, *, on_latest_years: bool) -> Selection:
+def selection_from_address(
+    workspace: Workspace, version: Version, *, on_latest_years: bool, may_count: bool = False
+) -> Selection:
     """The Selection that the address names. With `on_latest_years`, a page starts on those years."""
     name, years, known = address.get("grouping"), address.get("years"), version.manifest.years
     if known and years == f"{known[0]}-{known[-1]}":
         years = None  # all years, and so also the crashes that have no date
     grouping = documents.named(workspace, Grouping, name) if name else None
     where = tuple(address.get_all("where"))
-    selection = cached(select, version, years=years, dates=address.get("dates"), where=where, grouping=grouping)
+    count = (may_count and address.get("count")) or "crashes"
+    selection = cached(
+        select, version, years=years, dates=address.get("dates"), where=where, grouping=grouping, count=count
+    )
     return latest_years(selection) if on_latest_years and not address.get("years") else selection
 
 
 def conditions_of(selection: Selection) -> Conditions:
     return {condition.variable.name: condition.values for condition in selection.filter.conditions}
+
+
+def choose_count(selection: Selection) -> None:
+    can = records_casualties(selection.version)
+    st.segmented_control(
+        "Count",
+        COUNTS,
+        format_func=str.capitalize,
+        required=True,
+        disabled=not can,
+        help="Casualties are the people who were hurt or killed." if can else "This source does not record casualties.",
+        **bound("filter_count", selection.count, lambda count: address.put("count", {count} - {"crashes"})),
+    )
 
 
 def choose_years(selection: Selection, widget_key: str, address_key: str) -> None:
