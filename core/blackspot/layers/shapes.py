@@ -67,7 +67,15 @@ def road_table(source: Source) -> pa.Table:
 def area_table(source: Source) -> pa.Table:
     if source.features.dimension != 2:
         raise FileError(f"{source.name} has no polygons, so it cannot be areas.")
-    return _polygons(source, texts(source.use("area", _area_header(source))))
+    names = texts(source.use("area", _area_header(source)))
+    table, codes = _polygons(source, names), defaultdict(set)
+    # Official codes are kept, since tables of population often have no names.
+    for header, column in source.features.columns.items():
+        if re.search(r"(?i)cd$|cod|geoid|fips|insee|nuts|^ags", header) and len(column.dictionary) >= len(table):
+            for name, code in zip(names, texts(column), strict=True):
+                codes[name] |= {code} - {""}
+    own = [sorted(codes[name]) for name in table["name"].to_pylist()]
+    return table.append_column("codes", pa.array(own, pa.list_(pa.string())))
 
 
 def square_table(source: Source, codes: Text, link_digits: int) -> pa.Table:

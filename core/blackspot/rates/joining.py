@@ -30,7 +30,9 @@ def name_key(name: str) -> str:
 
 def bare_key(name: str) -> str:
     """Also equal with or without “City of” and the like, and whatever the order of the words."""
-    return " ".join(sorted(w for w in words(re.sub(r"\[.*?\]", "", name_in_source(name))) if w not in {*_STYLES, "and"}))
+    return " ".join(
+        sorted(w for w in words(re.sub(r"\[.*?\]", "", name_in_source(name))) if w not in {*_STYLES, "and"})
+    )
 
 
 def _index(pairs: Iterable[tuple[str, str]], key: Callable[[str], str]) -> dict[str, set[str]]:
@@ -79,7 +81,9 @@ def known_areas(version: Version) -> list[KnownAreas]:
     """The fields that may hold the table's areas, `area` first. A source's own bare numbers could mean anything."""
     whole, found = Selection(version), []
     for field in ["area"] * version.has("area") + [*filter(_AREA_FIELD.search, version.manifest.columns["crash"])]:
-        names = {value for value in values_of(whole, field) if value != UNKNOWN and (field == "area" or not value.isdigit())}
+        names = {
+            value for value in values_of(whole, field) if value != UNKNOWN and (field == "area" or not value.isdigit())
+        }
         codes = [(code, name) for code, name in profile_of(version).values.get("area", {}).items() if name in names]
         if field == "area" and (layer := version.layer("areas")):
             table = layers.read_table(version.table(layer.table)).drop_columns("shape").to_pylist()

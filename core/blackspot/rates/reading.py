@@ -53,9 +53,13 @@ def read_table(
     unit = _unit(rows, said, source, unit)
     kind, size = labels.UNITS[unit]
     daily = kind == "travel" and labels.is_daily(said)
-    notes = [f"“{series}” was read as {unit.replace('-', ' ', unit.count('-') - (kind == 'travel'))}{' a day' * daily}."]
+    notes = [
+        f"“{series}” was read as {unit.replace('-', ' ', unit.count('-') - (kind == 'travel'))}{' a day' * daily}."
+    ]
     notes += [f"“{own[0]}” was read as {own[1]} and over." for own in [re.search(r"over (\d+)", said)] if own]
-    rows = rows.assign(figure=rows["figure"] * size * (365.25 if daily else 1)).drop_duplicates([*_CELL, "sex", "figure"])
+    rows = rows.assign(figure=rows["figure"] * size * (365.25 if daily else 1)).drop_duplicates(
+        [*_CELL, "sex", "figure"]
+    )
     names = rows[["code", "name"]].drop_duplicates()
     rows["area"] = rows.groupby(["code", "name"], sort=False).ngroup()
     repeated = rows.loc[rows.duplicated([*_CELL, "sex"]), "area"].unique()
@@ -175,7 +179,9 @@ def _long(
     rows["year"] = cells[year].map(labels.year_in) if year else labels.year_in(sheet) or labels.year_in(title)
     rows["ages"] = cells[age].map({cell: labels.ages_in(cell) for cell in values[age]}) if age else None
     rows["sex"] = cells[sex].map({own: labels.sex_in(own) for own in values[sex]}) if sex else labels.sex_in(sheet)
-    kept = (rows[["code", "name"]] != "").any(axis=1) & rows[["year"] * bool(year) + ["ages"] * bool(age)].notna().all(axis=1)
+    kept = (rows[["code", "name"]] != "").any(axis=1) & rows[["year"] * bool(year) + ["ages"] * bool(age)].notna().all(
+        axis=1
+    )
     rows["part"], rows["said"] = "", f"{title} {sheet}"
     for header in (h for h in texts if h not in (code, name)):
         if len(values[header]) == 1:
@@ -190,7 +196,9 @@ def _long(
         own["youngest"], own["oldest"] = np.reshape(ages, (-1, 2)).T
         own["year"] = labels.year_in(header) or own["year"].fillna(ANY_YEAR).astype(int)
         own["sex"] = labels.sex_in(header) or own["sex"]
-        series = header if labels.kind_in(header) == "travel" and not labels.year_in(header) else labels.series_of(header)
+        series = (
+            header if labels.kind_in(header) == "travel" and not labels.year_in(header) else labels.series_of(header)
+        )
         own["series"] = (f"{labels.series_of(sheet) and sheet} {series}" + own["part"]).str.strip()
         own["said"] += " " + own["header"]
         parts.append(own)

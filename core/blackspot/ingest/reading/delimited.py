@@ -45,6 +45,7 @@ class _Layout:
     header: list[str]
     header_lines: int  # before the first record
     width: int
+    title: str
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,8 @@ def read_delimited(
     spaced, tight = (opening.count(f'{layout.separator}{gap}"'.encode(), 0, _SAMPLE_BYTES) for gap in (" ", ""))
     batches = _batches(file.name, chain(first, pieces), layout, is_spaced=spaced > tight)
     try:
-        return replace(_read(file.name, batches, layout, skip_ragged, spill or Spill()), encoding=encoding)
+        sheet = _read(file.name, batches, layout, skip_ragged, spill or Spill())
+        return replace(sheet, encoding=encoding, title=layout.title)
     except _BrokenTableError as error:
         if not any(map(fields_for_header, layout.header)) and not are_numbered(layout.header):
             raise NotATableError(str(error), header=layout.header) from error
@@ -111,7 +113,8 @@ def _layout(name: str, data: bytes, no_header: bool) -> _Layout:
             header.pop()
         known = sum(1 for cell in header if fields_for_header(cell[:100]))
         lines_before = [0, *(line for _, line in numbered)][position + (not heading.is_record)]
-        layout = _Layout(separator, header, lines_before, max(width, len(header)))
+        title = " ".join(cell for row in rows[:position] for cell in row if cell)
+        layout = _Layout(separator, header, lines_before, max(width, len(header)), title)
         found.append(((known, agreeing * min(width, len(header))), layout))
     if not found:
         raise NotATableError(

@@ -52,7 +52,7 @@ class Sheet:
     """One table of text from a file.
 
     `crs` is set when the file itself says what system its geometry is in. `spill` keeps its columns. `unquotable` are
-    cells that may name someone, which `cells` gives as empty.
+    cells that may name someone, which `cells` gives as empty. `title` is the text above the table.
     """
 
     name: str
@@ -64,6 +64,7 @@ class Sheet:
     encoding: str = field(default="", compare=False)
     spill: Spill = field(default_factory=Spill)
     unquotable: frozenset[str] = frozenset()
+    title: str = field(default="", compare=False)
 
     def __len__(self) -> int:
         return len(self.lines)

@@ -5,6 +5,7 @@ import re
 import zipfile
 import zlib
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -108,7 +109,8 @@ def _worksheet(
     used = [i for i, title in enumerate(header) if title or any(row[i] != "" for row in body.values())]
     check_width(name, len(used))
     cells = [python_column(row[i] for row in body.values()) for i in used]
-    return make_sheet(name, [header[i] for i in used], cells, top + 1 + np.array(list(body), dtype=np.int64))
+    sheet = make_sheet(name, [header[i] for i in used], cells, top + 1 + np.array(list(body), dtype=np.int64))
+    return replace(sheet, title=" ".join(cell_text(cell) for i in opening[: heading.row] for cell in rows[i] if cell))
 
 
 def _header(rows: Rows, position: int, spans: list[Span]) -> tuple[list[str], int]:
