@@ -74,6 +74,8 @@ ISLAND = [
 FILTER = way("", (-50, 8), (-20, 20), (-8, 50), kind="primary_link", one_way=1)
 MOTORWAY = way("", (-300, 0), (0, 0), (300, 0), kind="motorway", number="M1", one_way=1)
 HALVES = [((-99, 0), 0), ((99, 0), 0), ((0, -99), 1), ((0, 99), 1)]
+SIDES = [*(way(f"Side {x}", (x, -99), (x, 0), (x, 99)) for x in (0, 200)), way("High Street", (200, 0), (300, 0))]
+BUSES_ONLY = [way("High Street", (x, 0), (x + 100, 0), kind="service") for x in (0, 100)]
 
 
 @pytest.mark.parametrize(
@@ -102,6 +104,8 @@ HALVES = [((-99, 0), 0), ((99, 0), 0), ((0, -99), 1), ((0, 99), 1)]
         ([way("", (x / 150, y / 150), (x, y)) for (x, y), _ in HALVES], [("crossroads", 4)]),
         ([way("Loop", (0, 0), (200, 0), (200, 90), (100, 90), (100, 0.5))], [("t_junction", 3)]),
         ([MAIN, MAIN], []),
+        ([*SIDES, *BUSES_ONLY], [("crossroads", 4), ("t_junction", 3)]),
+        ([*SIDES, BUSES_ONLY[0]], [("t_junction", 3)]),
         ([ring(0, 0, 20)], []),
         ([way("", (0, 0), (9, 0), kind="service")], []),
     ],

@@ -12,7 +12,7 @@ from blackspot.store.persistence.integrity import checked, is_intact
 from blackspot.store.workspace import Workspace
 
 # Raise it when the rules for joining or for building streets change, so that the old tables are made again.
-_RULES = 6
+_RULES = 7
 
 
 def with_layers(workspace: Workspace, version: Version) -> Version:

@@ -23,6 +23,10 @@ def is_street(classes: NDArray[np.object_]) -> NDArray[np.bool_]:
     return _each(classes, lambda text: not _NO_STREET.search(text)).astype(bool)
 
 
+def is_service_road(classes: NDArray[np.object_]) -> NDArray[np.bool_]:
+    return _each(classes, lambda text: "service" in text.split()).astype(bool)
+
+
 def is_slip_road(classes: NDArray[np.object_]) -> NDArray[np.bool_]:
     return _each(classes, lambda text: bool(re.search(r"\w link$|\b(slip|ramp)\b", text))).astype(bool)
 

@@ -98,7 +98,7 @@ class Namer:
             lambda rows: _with(", ", self._neighbourhood(layout.centre[rows])),
             lambda rows: _with(", near ", self._street_near(layout.centre[rows], streets[rows])),
         )
-        return _unique(names, layout.centre, qualifiers), roads, main
+        return _unique(names, layout.centre, qualifiers, "junction"), roads, main
 
     def sections(self, chains: Chains, layout: Layout, edges: Edges) -> tuple[Texts, Texts]:
         """Each section's name and its streets. The junctions must have been named."""
@@ -136,7 +136,7 @@ class Namer:
             lambda rows: np.where(cuts.travel[rows] == 0, "", ", " + _wind(cuts.travel[rows]) + "bound"),
             lambda rows: _with(", ", self._neighbourhood(cuts.middle[rows])),
         )
-        return _unique(names, cuts.middle, qualifiers), roads
+        return _unique(names, cuts.middle, qualifiers, "section"), roads
 
     def _streets_of(self, top: Rows) -> Rows:
         return np.column_stack([np.append(self.street, NONE)[top], self.alias[top[:, 0]]])
@@ -210,7 +210,7 @@ def _wind(directions: Points) -> Texts:
     return _WINDS[np.rint(bulk.bearings(directions) / 90).astype(int) % 4]
 
 
-def _unique(names: Texts, places: Points, qualifiers: tuple[Callable[[Rows], Texts], ...]) -> Texts:
+def _unique(names: Texts, places: Points, qualifiers: tuple[Callable[[Rows], Texts], ...], noun: str) -> Texts:
     """Add each qualifier to the names that it helps to tell apart, and to the rest their order on the ground."""
     rows = np.arange(len(names))
     for qualifier in qualifiers:
@@ -230,7 +230,7 @@ def _unique(names: Texts, places: Points, qualifiers: tuple[Callable[[Rows], Tex
         order = np.lexsort((np.where(eastwards, away.real, -away.imag).round(1), group))
         sides = np.where(eastwards[order, None], ["west", "east"], ["north", "south"]).tolist()
         names[rows[order]] += [
-            f" ({side[nth]}ern)" if count == 2 else f" ({nth + 1} of {count} from the {side[0]})"
+            f" ({side[nth]}ern {noun})" if count == 2 else f" ({noun} {nth + 1} of {count} from the {side[0]})"
             for side, nth, count in zip(sides, bulk.spread(counts)[1].tolist(), counts[group[order]], strict=True)
         ]
     return names

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import shapely
 from numpy.typing import NDArray
 
@@ -10,7 +11,7 @@ from blackspot.geo.distance import METRES_A_DEGREE, parallel_scale
 from blackspot.store.queries.layers import Roads
 from blackspot.streets import bulk
 from blackspot.streets.bulk import Flags, Floats, Points, Rows
-from blackspot.streets.classes import is_street
+from blackspot.streets.classes import is_service_road, is_street
 
 # A loose end meets a street this near. Ends that meet each other must lie on a third street to meet it too.
 _LOOSE_M, _TOUCHING_M = 1.5, 0.05
@@ -30,7 +31,7 @@ class Vertices:
 
 
 def street_vertices(roads: Roads) -> Vertices:
-    streets = np.flatnonzero(is_street(roads.classes))
+    streets = _streets(roads)
     coordinates, line = shapely.get_coordinates(roads.lines[streets], return_index=True)
     link, place = streets[line], bulk.as_places(coordinates)
     kept = bulk.starts(link) | bulk.starts(bulk.place_keys(place))
@@ -54,6 +55,27 @@ def street_vertices(roads: Roads) -> Vertices:
     link, place, node = link[kept], place[kept], node[kept]
     steps_m = np.where(bulk.starts(link), 0, np.abs(bulk.offsets(np.roll(place, 1), place)))
     return Vertices(link, place, np.cumsum(steps_m), _without_flyovers(link, place, node, level))
+
+
+def _streets(roads: Roads) -> Rows:
+    """The links of a street's class, and the service roads that bear a street's name and lead through.
+
+    The part of a high street that only buses may use is often mapped as a service road. So is a drive, but it ends.
+    """
+    is_kept, name = is_street(roads.classes), pd.factorize(roads.names)[0]
+    rows = np.flatnonzero(is_service_road(roads.classes) & (roads.names != "") & np.isin(name, name[is_kept]))
+    if len(rows):
+        is_kept[rows] = True
+        coordinates, line = shapely.get_coordinates(roads.lines[rows], return_index=True)
+        is_end = np.logical_or(*link_ends(line))
+        ends, owner = shapely.points(coordinates[is_end]), rows[line[is_end]]
+        link, end = shapely.STRtree(ends).query(roads.lines, "dwithin", _LOOSE_M / METRES_A_DEGREE)
+        while True:
+            is_met = np.bincount(end[is_kept[link] & (link != owner[end])], minlength=len(ends)) > 0
+            if not len(loose := owner[~is_met & is_kept[owner]]):
+                break
+            is_kept[loose] = False
+    return np.flatnonzero(is_kept)
 
 
 def link_ends(link: Rows) -> tuple[Flags, Flags]:
