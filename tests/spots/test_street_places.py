@@ -158,6 +158,14 @@ def test_the_back_test_charges_junctions_for_their_street(town):
     assert caught == {"coverage": 4, "junctions": pytest.approx(4 + 2 + 10 / 2, abs=0.4)}
 
 
+def test_the_back_test_of_both_kinds_takes_them_as_one_list(town):
+    later = [*crashes(0, 0, 4, 2021), *crashes(300, 400, 8, 2021), *crashes(200, 200, 5, 2021)]
+    result = backtest(town([*PLANTED, *later]), top=1, methods=("junctions", "sections"))
+    # The worst junction takes 80 m of the 200 m, which leaves 120 m of the worst section's 160 m.
+    caught = {own.label: own.curve[-1] for own in result.methods}
+    assert caught["Junctions and sections"] == pytest.approx(4 + 8 * 120 / 160, abs=0.3)
+
+
 def test_the_briefing_has_junctions_and_sections_unless_a_radius_is_given(workspace, town):
     selection, brief = town(), Brief(sections=("sites",), sheets=0)
     finding = briefing(workspace, selection, brief).sections[1].finding

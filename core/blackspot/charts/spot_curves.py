@@ -5,13 +5,14 @@ from typing import Any
 import plotly.graph_objects as go
 
 from blackspot.charts.style import BLUE, GREEN, GREY, INK, KSI, ORANGE, PALE, PURPLE, SKY, figure
-from blackspot.spots.backtest import Backtest
+from blackspot.spots.backtest import BOTH_KINDS, Backtest
 from blackspot.spots.injury_network import Curve, InjuryNetwork
 from blackspot.spots.methods import METHODS
 from blackspot.trends.period import period
 
-_BROWN = "#7A4B00"
+_BROWN, _WINE = "#7A4B00", "#882255"
 _COLOURS = dict(zip(METHODS, (BLUE, KSI, _BROWN, ORANGE, GREEN, PURPLE, SKY, INK, GREY), strict=True))
+_COLOURS[BOTH_KINDS] = _WINE
 
 
 def backtest_curves(result: Backtest, severe: bool) -> go.Figure:

@@ -12,7 +12,7 @@ from blackspot.phrasing.years import Span, first_held_back, span_words
 from blackspot.records.selection import Selection
 from blackspot.spots.dbscan import MOST_CRASHES, can_cluster
 from blackspot.spots.equal_street import on_equal_street, street_a_disc_m
-from blackspot.spots.extents import Outline, Whereabouts
+from blackspot.spots.extents import STREET_COLUMNS, Outline, StreetPlace, Whereabouts
 from blackspot.spots.find import Spot, SpotList, find_spots
 from blackspot.spots.members import crashes_in
 from blackspot.spots.methods import METHODS, checked_method, methods_for, on_streets
@@ -20,6 +20,8 @@ from blackspot.stats.significance import Z_TWO_SIDED_95
 from blackspot.store.counts import worst_crashes, years_with_crashes
 from blackspot.store.queries.arrays import placing, severe_crashes
 from blackspot.trends.period import period
+
+BOTH_KINDS = "junctions_and_sections"  # the two lists as one, which a back-test of both adds
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Caught:
 
     @property
     def label(self) -> str:
-        return METHODS[self.method].label
+        return "Junctions and sections" if self.method == BOTH_KINDS else METHODS[self.method].label
 
     @property
     def later_crashes(self) -> int:
@@ -102,6 +104,8 @@ class Backtest:
                 f" Junctions and sections pay for their length of street instead, at {self.street_a_disc_m:,.0f} m a "
                 "disc, which is what coverage's discs hold on average."
             )
+            if BOTH_KINDS in tried:
+                text += " “Junctions and sections” takes both lists down to the same score."
             if self.later_on_streets < self.later_crashes:
                 text += f" They can catch only the {self.later_on_streets:,} later crashes on the streets."
         if self.later_coarse and tried != {"squares"}:
@@ -148,17 +152,20 @@ def backtest(
     too_many = not methods and "dbscan" in names and not can_cluster(earlier)
     if too_many:
         names.remove("dbscan")
+    if set(STREET_COLUMNS) <= set(names):
+        names.append(BOTH_KINDS)
     results, street_m = [], 0.0
     for done, name in enumerate(names):
         progress(done / len(names))
-        found = find_spots(earlier, top=top, radius_m=radius_m, method=name, seed=seed)
+        kinds = tuple(STREET_COLUMNS) if name == BOTH_KINDS else (name,)
+        found = find_spots(earlier, top=top, radius_m=radius_m, method=kinds[0], seed=seed)
         if found.is_of_streets:
             street_m = street_m or street_a_disc_m(found)
-            spots, lengths = on_equal_street(found, top * street_m)
+            spots, lengths = on_equal_street(found, kinds, top * street_m)
             found, costs = replace(found, spots=spots), [length / street_m for length in lengths]
         else:
             costs = [_cost(spot, radius_m) for spot in found.spots]
-        results.append(_caught(found, costs, later))
+        results.append(_caught(name, found, costs, later))
     results.sort(key=lambda caught: -caught.later_crashes)
     (crashes, ksi, _, coarse), where = placing(later), Whereabouts(later)
     counts = crashes, ksi, coarse, len(where.links.marks.crashes)
@@ -192,20 +199,21 @@ def _cut(span: Span, years: list[int], use: str) -> Span:
     return within[0], within[-1]
 
 
-def _caught(found: SpotList, costs: Sequence[float], later: Selection) -> Caught:
+def _caught(method: str, found: SpotList, costs: Sequence[float], later: Selection) -> Caught:
     spent = np.cumsum([0, *costs])
     used = int(np.count_nonzero(spent[:-1] < found.top))
     members, severe = crashes_in(later, found.spots[:used]), severe_crashes(later)
-    if found.method == "junctions":  # a crash recorded at one may lie beyond the street that it has paid for
-        where = Whereabouts(later)
-        paid = (Outline(spot.outline).holds(where) for spot in found.spots[:used])
-        members = [np.intersect1d(*both) for both in zip(members, paid, strict=True)]
+    where = Whereabouts(later)
+    for row, spot in enumerate(found.spots[:used]):
+        # A crash recorded at a junction may lie beyond the street that the junction has paid for.
+        if isinstance(spot.extent, StreetPlace) and spot.extent.kind == "junctions":
+            members[row] = np.intersect1d(members[row], Outline(spot.outline).holds(where))
 
     def curve(counts: list[int]) -> tuple[float, ...]:
         return tuple(np.interp(np.arange(found.top + 1), spent[: used + 1], np.cumsum([0, *counts])).round(2).tolist())
 
     return Caught(
-        found.method,
+        method,
         used,
         float(min(spent[used], found.top)),
         curve([len(own) for own in members]),

@@ -1,7 +1,8 @@
 """The back-test's measure of ground for junctions and sections: metres of street, each carriageway counted."""
 
+import heapq
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
 from blackspot.geo.distance import Flat
@@ -21,10 +22,11 @@ def street_a_disc_m(found: SpotList) -> float:
     return max(math.fsum(held) / max(len(held), 1), 2 * found.radius_m)
 
 
-def on_equal_street(found: SpotList, budget_m: float) -> tuple[tuple[Spot, ...], list[float]]:
-    """A list of junctions or sections, made just long enough to hold this much street, and each one's metres."""
-    places, shapes, lengths = required_places(found.selection.version, found.method), [], []
-    for shape, length in _with_street(places, street_shapes(found.selection, found.method)):
+def on_equal_street(found: SpotList, kinds: Sequence[str], budget_m: float) -> tuple[tuple[Spot, ...], list[float]]:
+    """Junctions, sections or both by falling score, just enough to hold this much street, and each one's metres."""
+    selection, shapes, lengths = found.selection, [], []
+    lists = (_with_street(required_places(selection.version, kind), street_shapes(selection, kind)) for kind in kinds)
+    for shape, length in heapq.merge(*lists, key=lambda place: -place[0].score):
         shapes.append(shape)
         lengths.append(length)
         if (budget_m := budget_m - length) <= 0 or len(shapes) == MOST_SPOTS:
