@@ -10,6 +10,6 @@ def test_layers_are_added_reported_used_and_removed(blackspot, dataset, tmp_path
     assert [row["Reference"] for row in blackspot.json("layers", "town", "report")["unmatched"]] == ["c1", "c2"]
     assert blackspot.json("summary", "town", "--where", "area=West")["crashes"] == 2
     left = blackspot.text("layers", "town", "remove", "areas")
-    assert "1 of 3 crashes (33.3%) match a link well" in left and "Areas" not in left
+    assert "1 of 3 crashes (33.3%) are on these streets" in left and "Areas" not in left
     refused = blackspot("layers", "town", "remove", "areas")
     assert refused.returncode and "Choose from: roads" in refused.stderr

@@ -70,4 +70,4 @@ class Crashes:
 
     def share(self, count: int | np.integer) -> str:
         percent = 1000 * count // max(self.count, 1) / 10  # rounded down, so that 100% means all
-        return f"{count:,} of {self.count:,} crashes ({percent:g}%)"
+        return f"{count:,} of {self.count:,} crashes ({f'{percent:g}' if percent or not count else 'under 0.1'}%)"

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from blackspot.layers.osm.tags import CREDIT, ROAD_KEYS
 from blackspot.layers.overlay import findings
 from blackspot.phrasing.quantities import some
 from blackspot.quality.gaps import MOST_LISTED, most_severe_first
@@ -30,6 +31,9 @@ def described(layer: Layer) -> str:
 
 
 def columns_read(layer: Layer) -> str:
+    """Which column was read as what. Nothing is said of OpenStreetMap's tags, whose meaning is fixed."""
+    if layer.credit == CREDIT and set(layer.columns.values()) <= {*ROAD_KEYS, "osm_id"}:
+        return ""
     read = ", ".join(f"“{header}” as {meaning}" for meaning, header in layer.columns.items())
     return f"Read {read}." if read else "None of its columns was used."
 

@@ -16,6 +16,7 @@ from blackspot.layers.geocoding import place_by_names
 from blackspot.layers.junction_detail import AT, AWAY, UNSAID, offsets, said_of_junction, two_roads
 from blackspot.layers.matching import AMBIGUOUS, GOOD, MATCHES, Matches, match_links
 from blackspot.layers.road_names import road_names
+from blackspot.phrasing.quantities import some
 from blackspot.records.layers import Settings
 from blackspot.store.queries.layers import Shapes
 from blackspot.streets.parts import StreetNetwork
@@ -55,10 +56,12 @@ def join_streets(
     counts = {"at_junctions": (junction != NONE).sum(), "on_sections": (section != NONE).sum()}
     others = ", ".join(f"{count:,} {_WHY_OFF[why]}" for why, count in reasons.items() if count)
     sentences = [
-        f"{crashes.share(good)} match a link well, {ambiguous:,} ambiguously, and {unmatched:,} match none by code or "
-        f"within {settings.tolerance_m:g} m.",
-        f"{counts['at_junctions']:,} are at a junction and {counts['on_sections']:,} on a section.",
+        f"It has {some(len(network.junctions), 'junction')}, {some(len(network.sections), 'section')} and "
+        f"{network.edges.length_m.sum() / 1000:,.1f} km of street.",
+        f"{crashes.share(sum(counts.values()))} are on these streets: {counts['at_junctions']:,} at a junction and "
+        f"{counts['on_sections']:,} on a section.",
         *([f"The others: {others}."] if others else []),
+        *([f"For {ambiguous:,}, the road is in doubt."] if ambiguous else []),
         *([f"{len(placed):,} with no coordinates were placed by their two street names."] if len(placed) else []),
         *crashes.replace("link", named(roads.ids, matches.link)),
     ]
@@ -74,7 +77,7 @@ def join_streets(
     naming = ~columns.filled(names) & (crashes.good_link != NONE) & (roads.names != "")[crashes.good_link]
     if naming.any():
         crashes.put("road_name", pc.if_else(naming, named(roads.names, crashes.good_link), names.cast(pa.string())))
-        sentences.append(f"{naming.sum():,} with no road name took that of their link.")
+        sentences.append(f"{naming.sum():,} with no road name took that of their street.")
     counts |= {"good": good, "ambiguous": ambiguous, "unmatched": unmatched, "named": naming.sum()}
     crashes.tell("roads", sentences, **counts, **reasons, placed_by_names=len(placed))
 

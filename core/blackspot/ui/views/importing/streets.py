@@ -107,7 +107,7 @@ def _found(version: Version) -> str:
 
     said = findings(version).of
     return "\n\n".join(
-        f"**{TITLES[layer.kind]}:** {plain(f'{described(layer)}. {said[layer.kind].sentences[0]}')}"
+        f"**{TITLES[layer.kind]}:** " + plain(" ".join([f"{described(layer)}.", *said[layer.kind].sentences[:2]]))
         for layer in (version.layer("roads"), version.layer("landmarks"))
         if layer
     )
