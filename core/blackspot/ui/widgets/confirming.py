@@ -22,6 +22,7 @@ def confirmed(
     note: str = "",
     name_to_type: str = "",
     ask_in: DeltaGenerator | None = None,
+    draw_button: Callable[..., bool] | None = None,
     **button: Any,
 ) -> bool:
     """Draw a button, and return True on the one run in which the user agrees to lose what `lost` names.
@@ -30,9 +31,10 @@ def confirmed(
     press. `yes` labels the button that agrees, and `name_to_type` must be typed first if it is given.
 
     The question is drawn in place, so it works in a pop-up or a dialog. For a button in a row, give a container below
-    the row as `ask_in`.
+    the row as `ask_in`. `draw_button` takes the place of `st.button`.
     """
-    is_pressed = st.button(label, key=key, **button)
+    draw_button = draw_button or st.button
+    is_pressed = draw_button(label, key=key, **button)
     if button.get("disabled") or not (is_pressed or st.session_state.get(_ASKING) == key):
         return False
     if not (items := list(lost() if callable(lost) else lost)):
@@ -50,7 +52,7 @@ def confirmed(
         typed = st.text_input(prompt, key=f"{FLEETING}{key}") if name_to_type else ""
         with st.container(horizontal=True):
             # The key holds the list, so a press agrees only to what was on screen.
-            agreed = st.button(
+            agreed = draw_button(
                 yes, key=f"{key}:yes:{hash(tuple(items))}", type="primary", disabled=typed != name_to_type
             )
             st.button("Cancel", key=f"{key}:no", on_click=_close)

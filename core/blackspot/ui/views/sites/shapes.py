@@ -5,7 +5,6 @@ from contextlib import suppress
 from typing import Any
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from blackspot.errors import BlackspotError, ChoiceError
 from blackspot.geo.boxes import Bounds
@@ -65,7 +64,8 @@ def drawing_view(spot_list: SpotList, sites: Sequence[Site]) -> bool:
             name = free_name(f"Site {len(sites) + 1}", [s.name for s in sites])
             detail_fields(details, Site(name=name, parts=()), in_form=False)
         buttons, below = st.container(horizontal=True), st.container()
-        is_added = not site and _pressed(buttons, "Add", key, type="primary")
+        with buttons:
+            is_added = not site and _pressed("Add", f"{key}:add", type="primary")
         with below, explained():
             if is_added:
                 finish(keep_site(workspace, dataset, parts=[drawn()], **details_in(details)))
@@ -76,19 +76,21 @@ def drawing_view(spot_list: SpotList, sites: Sequence[Site]) -> bool:
                     key=f"{key}:replace",
                     yes="Replace it",
                     ask_in=below,
+                    draw_button=_pressed,
                     type="primary",
                 )
             if site and is_replaced:
                 finish(change_site(workspace, dataset, site, parts=[drawn()]))
-        if _pressed(buttons, "Discard", key, type="tertiary"):
-            finish(None)
+        with buttons:
+            if _pressed("Discard", f"{key}:discard", type="tertiary"):
+                finish(None)
     return True
 
 
-def _pressed(place: DeltaGenerator, label: str, key: str, **look: Any) -> bool:
+def _pressed(label: str, key: str, **look: Any) -> bool:
     """A button whose press is not lost if the map reports its view, and so restarts the run, before it is reached."""
-    flag = f"{key}:pressed:{label}"
-    place.button(label, on_click=st.session_state.update, args=({flag: True},), **look)
+    flag = f"{key}:pressed"
+    st.button(label, key=key, on_click=st.session_state.update, args=({flag: True},), **look)
     return st.session_state.pop(flag, False)
 
 

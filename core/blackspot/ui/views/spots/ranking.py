@@ -25,7 +25,7 @@ from blackspot.ui.widgets.text import plain
 # In pixels. `_ROW` is what a page has on a screen of 1280, and `_MARGINS` are a table's tick boxes and scroll bar.
 _ROW, _GAP, _MARGINS, _PADDING = 950, 16, 40, 16
 _LETTER, _CAPITAL = 5.8, 8.2
-_MAP_WIDTHS = (220, 380)
+_MAP_WIDTHS, _LEAST_NAME = (220, 380), 240
 _WIDTHS = {"rank": 42, "ksi": 48, "score": 50, "likely_rank": 80, "course": 74}
 _SHORT = {"Fatal or serious": "KSI"}
 
@@ -36,7 +36,7 @@ def ranking(screening: Screening, patterns: Sequence[Pattern], spot: Spot) -> No
     titles = headings(screening) | {"patterns": "Patterns"}
     widths = _widths(titles, rows["name"])
     table_px = sum(widths.values()) + _MARGINS
-    # The row wraps, so the map goes below a table whose names need the room.
+    # The row wraps, so the map goes below a table whose columns need the room.
     row = st.container(horizontal=True)
     with row.container(width=table_px):
         _table(screening, rows, spot, titles, widths)
@@ -63,11 +63,16 @@ def ranking(screening: Screening, patterns: Sequence[Pattern], spot: Spot) -> No
 
 
 def _widths(titles: Mapping[str, str], names: Iterable[str]) -> dict[str, int]:
-    """The place's column is as wide as the longest name, up to all that the other columns leave of the row."""
+    """The place's column is as wide as the longest name, up to what the other columns leave beside the map.
+
+    If that would cut names very short, it takes the whole row instead.
+    """
     widths = {name: _WIDTHS.get(name, 62) for name in titles if name != "name"}
     lengths = (sum(_CAPITAL if c.isupper() else _LETTER for c in name) for name in (titles["name"], *names))
     needed = round(max(lengths)) + _PADDING
-    return widths | {"name": min(needed, _ROW - _MARGINS - sum(widths.values()))}
+    whole_row = _ROW - _MARGINS - sum(widths.values())
+    beside_map = whole_row - _GAP - _MAP_WIDTHS[0]
+    return widths | {"name": min(needed, beside_map if beside_map >= _LEAST_NAME else whole_row)}
 
 
 def _table(
