@@ -1,0 +1,1 @@
+"""Casualty reduction targets, and progress towards them."""

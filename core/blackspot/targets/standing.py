@@ -1,0 +1,148 @@
+"""Where one series of monthly counts stands against a target: its baseline, its forecast, and the verdict."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from blackspot.phrasing.quantities import capitalised
+from blackspot.phrasing.years import span_words
+from blackspot.stats.forecast import RANGE, forecast
+from blackspot.targets.target import MEASURES, Target
+from blackspot.trends.comparability import Break
+
+VERDICTS = {
+    "on_course": "On course",
+    "off_course": "Off course",
+    "too_close": "Too close to tell",
+    "met": "Met",
+    "missed": "Missed",
+    "no_verdict": "No verdict",
+}
+FEWEST_YEARS, MOST_YEARS = 3, 10  # that a trend is fitted to
+
+
+@dataclass(frozen=True, eq=False)
+class Standing:
+    """Progress towards a target in one area or group. Figures are for twelve months, and None where there is none.
+
+    `chance` is that of the trend meeting the goal. `rolling` has the twelve months that end in each month, and
+    `outlook` the `forecast` with its `low` and `high` limits.
+    """
+
+    target: Target
+    verdict: str = "no_verdict"
+    reason: str = ""
+    baseline: float | None = None
+    goal: float | None = None
+    latest: float | None = None
+    latest_month: pd.Period | None = None
+    path: float | None = None
+    chance: float | None = None
+    adjusted: bool = False
+    rolling: pd.Series | None = None
+    outlook: pd.DataFrame | None = None
+
+    @property
+    def sentence(self) -> str:
+        """The verdict in one sentence."""
+        target, latest, now = self.target, "", self.latest_month
+        what = MEASURES[target.measure] + " (adjusted)" * self.adjusted
+        if now is not None:
+            when = str(now.year) if now.month == 12 else f"the year to {now.strftime('%B %Y')}"
+            latest = f"{self.latest:,.0f} in {when}"
+        if self.verdict == "no_verdict":
+            return f"No verdict on {what}{latest and f' ({latest})'}: {self.reason}."
+        lead, goal = VERDICTS[self.verdict], f"a goal of {self.goal:,.0f}"
+        if self.verdict in ("met", "missed"):
+            return f"{lead}: {what} numbered {latest}, against {goal}."
+        if self.outlook is None:
+            return f"{lead}: {what} numbered {latest}, where the path to {goal} in {target.by} allows {self.path:,.0f}."
+        end = self.outlook.iloc[-1]
+        return (
+            f"{lead}: {what} numbered {latest}, and the trend leads to about {end['forecast']:,.0f} in {target.by} "
+            f"({RANGE:.0%} range {end['low']:,.0f} to {end['high']:,.0f}), against {goal}."
+        )
+
+    @property
+    def title(self) -> str:
+        return self.target.name or capitalised(self.target.goal_words)
+
+    def figures(self) -> dict[str, object]:
+        """The verdict and its figures, for a table or JSON."""
+        end = dict.fromkeys(("forecast", "low", "high")) if self.outlook is None else self.outlook.iloc[-1].to_dict()
+        numbers = {"baseline": self.baseline, "latest": self.latest, "path": self.path, "goal": self.goal} | end
+        return {
+            "verdict": self.verdict,
+            **{name: None if value is None else round(float(value), 1) for name, value in numbers.items()},
+            "latest_month": None if self.latest_month is None else str(self.latest_month),
+            "adjusted": self.adjusted,
+            "sentence": self.sentence,
+        }
+
+
+def standing(
+    target: Target, counts: pd.Series, clustering: float = 1, breaks: Sequence[Break] = (), *, step: int = 1
+) -> Standing:
+    """Judge monthly `counts`, which are missing for any month that the records do not cover in full.
+
+    `breaks` are those that bear on this measure. `step` is 12 for records that have years but no months.
+    """
+    rolling = counts.rolling(12).sum().round(6)
+    rolling = rolling[rolling.index.month % step == 0]
+    whole = rolling[rolling.index.year <= target.by].dropna()
+    if whole.empty:
+        return Standing(target, reason=f"the records cover no twelve months in a row by {target.by}")
+    now, latest = whole.index[-1], float(whole.iloc[-1])
+    found = Standing(target, latest=latest, latest_month=now, rolling=rolling.loc[whole.index[0] :])
+    first, last = target.baseline
+    base = rolling.reindex([_december(year) for year in range(first, last + 1)])
+    supplied = target.baseline_figure is not None
+    if not supplied and base.isna().any():
+        return replace(found, reason=f"the records do not cover all of the baseline, {span_words(target.baseline)}")
+    baseline = target.baseline_figure or float(base.mean())
+    goal, gone = baseline * (1 - target.reduction / 100), max(0, (now - _december(last)).n) / 12
+    path = baseline + (goal - baseline) * gone / (target.by - last)
+    found = replace(found, baseline=baseline, goal=goal, path=path)
+    # A supplied baseline is taken to be graded as the latest records are. It says nothing of their area or completeness.
+    since = now - 11 if supplied else _december(first) - 11
+    for own in breaks:
+        if (since if own.severity_only else _december(first) - 11) < own.month <= now:
+            remedy = ", and the source has no adjusted figures; supply a baseline figure" * own.severity_only
+            what = own.what[0].lower() + own.what[1:]
+            return replace(found, reason=f"{what} changed in {own.month.year}{'' if supplied else remedy}")
+    if not baseline:
+        return replace(found, reason="the baseline has none")
+    if now == _december(target.by):
+        return replace(found, verdict="met" if latest <= goal else "missed")
+    if gone < 1:
+        return replace(found, reason="the records do not yet cover twelve months since the baseline")
+    # Twelve-month sums that do not overlap, counted back from the latest, so that every one has all the seasons.
+    years = rolling.reindex([now - 12 * back for back in reversed(range(MOST_YEARS))]).dropna()
+    years = years[[all(not month - 11 < own.month <= now for own in breaks) for month in years.index]]
+    doubt = 0 if supplied else clustering / base.sum()
+    return _judged(found, years, clustering, doubt)
+
+
+def verdict_of(chance: float, is_beyond_chance: bool) -> str:
+    return "too_close" if not is_beyond_chance else "on_course" if chance > 0.5 else "off_course"
+
+
+def _judged(found: Standing, years: pd.Series, clustering: float, doubt: float) -> Standing:
+    """`doubt` is the variance of the baseline's log. With too few years for a trend, the latest meets the path."""
+    now, end, outlook = years.index[-1], _december(found.target.by), None
+    if len(years) < FEWEST_YEARS:
+        level = forecast(np.zeros(1), years.to_numpy()[-1:], np.zeros(1), clustering)
+        chance = level.chance_below(found.path or 0, doubt)
+    else:
+        months = pd.PeriodIndex([*pd.period_range(now + 1, end - 1, freq="M")[11::12], end])
+        ahead = forecast(years.index.asi8 / 12, years.to_numpy(), months.asi8 / 12, clustering)
+        low, high = ahead.range()
+        outlook = pd.DataFrame({"forecast": ahead.middle(), "low": low, "high": high}, months)
+        chance = ahead.chance_below(found.goal or 0.5, doubt)  # a goal of none is met once under a half is expected
+    return replace(found, verdict=verdict_of(chance, abs(2 * chance - 1) >= RANGE), chance=chance, outlook=outlook)
+
+
+def _december(year: int) -> pd.Period:
+    return pd.Period(year=year, month=12, freq="M")
