@@ -1,0 +1,203 @@
+"""Progress towards a target, for the whole area, each district and each ready-made group."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from blackspot.errors import BlackspotError, ChoiceError, MissingDataError
+from blackspot.records.fields import UNKNOWN
+from blackspot.records.selection import Filter, Selection
+from blackspot.stats.forecast import RANGE
+from blackspot.stats.significance import q_values
+from blackspot.store.casualties import records_casualties
+from blackspot.store.counts import may_be, tells_serious
+from blackspot.store.people_groups import groups_on_offer, in_groups
+from blackspot.store.queries.cells import by_place_only
+from blackspot.store.queries.tallies import OF_CASUALTIES, monthly_tallies, years_lacking_casualties
+from blackspot.store.results import always_cached
+from blackspot.store.workspace import Workspace
+from blackspot.targets.standing import MOST_YEARS, Standing, standing, verdict_of
+from blackspot.targets.target import MEASURES, Measure, Target, save_target, saved_targets
+from blackspot.trends.comparability import RECORDING_TOLERANCE, Break, breaks_in
+from blackspot.trends.coverage import EXPECTED_IN_A_GAP, covered_months
+
+_GRADED = ("ksi", "ksi_crashes")
+
+
+def saved_progress(workspace: Workspace, selection: Selection) -> list[Standing]:
+    """Where each of the dataset's saved targets stands. Each has a `title`, a `sentence` and `figures()`."""
+    return [progress(selection, target) for target in saved_targets(workspace, selection.version.dataset)]
+
+
+def progress(selection: Selection, target: Target) -> Standing:
+    """Judge the selected records against a target. It has its own years, so the filter's are ignored."""
+    try:
+        return _standings(over_all_years(selection), target, by_area=False)[""]
+    except MissingDataError as error:
+        return Standing(target, reason=str(error).rstrip("."))
+
+
+@always_cached
+def by_district(selection: Selection, target: Target) -> dict[str, Standing]:
+    """Each area against the same percentage cut from its own baseline."""
+    selection = over_all_years(selection)
+    with suppress(MissingDataError):
+        found = _standings(selection, _for_a_part(target), by_area=True)
+        word = selection.variable("area").field.word
+        return _among_many({word(name): own for name, own in sorted(found.items())}) if len(found) > 1 else {}
+    return {}
+
+
+@always_cached
+def by_group(selection: Selection, target: Target) -> dict[str, Standing]:
+    """Each ready-made group of people against the same percentage cut from its own baseline."""
+
+    found = {}
+    for name, group in groups_on_offer(selection.unfiltered()).items():
+        with suppress(BlackspotError):  # the filter already limits a field that the group does
+            found[group.label] = progress(in_groups(selection, [name]), _for_a_part(target))
+    return _among_many(found)
+
+
+def document(selection: Selection, target: Target) -> dict[str, Any]:
+    """A target with its progress in the whole area, its `districts` and its `groups`, as plain values."""
+    parts = {"districts": by_district(selection, target), "groups": by_group(selection, target)}
+    rows = {kind: [{"name": name, **own.figures()} for name, own in each.items()] for kind, each in parts.items()}
+    return {"name": target.name, "target": target.model_dump(), **progress(selection, target).figures(), **rows}
+
+
+def set_target(workspace: Workspace, selection: Selection, target: Target) -> None:
+    """Save a target with the dataset, if that records its measure."""
+    if selection.filter != Filter():
+        raise ChoiceError("A target is saved for the whole dataset. Set it with no filter, and filter it afterwards.")
+    if target.measure not in (able := measures_for(selection)):
+        raise ChoiceError(f"These records do not count {MEASURES[target.measure]}. Choose from: {', '.join(able)}.")
+    save_target(workspace, selection.version.dataset, target)
+
+
+def progress_table(parts: Mapping[str, Standing]) -> pd.DataFrame:
+    return pd.DataFrame([{"name": name, **own.figures()} for name, own in parts.items()])
+
+
+def measures_for(selection: Selection) -> list[Measure]:
+    """The measures that a dataset can give, the most usual first."""
+    whole, people = selection.unfiltered(), records_casualties(selection.version)
+    graded = tells_serious(whole.version)
+    able = {"ksi": people and graded, "killed": people and may_be(whole, "fatal"), "casualties": people}
+    return [name for name in MEASURES if (able | {"ksi_crashes": graded}).get(name, True)]
+
+
+@always_cached
+def example_target(whole: Selection) -> Target:
+    """A halving in ten years, from the first three of the latest whole years that were recorded alike."""
+    covered = _covered(whole)
+    years = [int(year) for year, is_whole in covered.groupby(covered.index.year).all().items() if is_whole]
+    if not years:
+        raise MissingDataError(f"A target needs a whole year of records, which “{whole.version.dataset}” lacks.")
+    years, measure = years[-MOST_YEARS:], measures_for(whole)[0]
+    start = max((own.month for own in _breaks(whole)), default=None)
+    alike = [year for year in years if start is None or (year, 1) >= (start.year, start.month)]
+    first, *later = alike if len(alike) > 3 else years
+    last = first + 2 if {first + 1, first + 2} <= {*later[:-1]} else first
+    return Target(measure=measure, baseline=(first, last), by=last + 10)
+
+
+def over_all_years(selection: Selection) -> Selection:
+    others = tuple(own for own in selection.filter.conditions if own.variable.column != "year")
+    return selection.at("crash").refiltered(years=None, dates=None, conditions=others)
+
+
+def _for_a_part(target: Target) -> Target:
+    """The target as it holds for a part of the dataset, which a figure supplied for the whole does not describe."""
+    return target.model_copy(update={"baseline_figure": None})
+
+
+@always_cached
+def _standings(selection: Selection, target: Target, *, by_area: bool) -> dict[str, Standing]:
+    target.require_order()
+    covered, measure = _covered(selection), target.measure
+    if measure not in measures_for(selection):
+        raise MissingDataError(f"“{selection.version.dataset}” does not record them.")
+    if selection.filter != Filter():
+        target = _for_a_part(target)
+    if measure in OF_CASUALTIES:
+        covered &= ~covered.index.year.isin(years_lacking_casualties(selection))
+    area = selection.variable("area") if by_area else None
+    counts, breaks = monthly_tallies(selection, measure, area), _breaks(selection)
+    place = monthly_tallies(by_place_only(selection), "crashes", area)
+    has_months = place["count"][place["month"] == 0].sum() <= 0.01 * place["count"].sum()
+    by_severity = any(own.variable.field.family == "severity" for own in selection.filter.conditions)
+    tables, found = dict(list(counts.groupby("part"))), {}
+    for part, crashes in place[place["part"] != UNKNOWN].groupby("part"):
+        own = _by_month(tables.get(part, counts[:0]), covered.index, has_months)
+        crashes = _by_month(crashes, covered.index, has_months)
+        known = covered & ~_silent(crashes["count"].to_numpy()) if by_area and has_months else covered
+        yearly = own[known & (covered.index.year >= target.baseline[0])].groupby(lambda month: month.year).sum()
+        is_graded = measure in _GRADED
+        if is_graded and yearly["ungraded"].sum() > RECORDING_TOLERANCE * yearly["records"].sum():
+            found[part] = Standing(target, reason="the records do not say how badly many of the injured were hurt")
+            continue
+        # An adjusted count needs the slight injuries as well as the serious ones.
+        adjusted = is_graded and not by_severity and own["adjustable"].sum() > own["count"].sum()
+        adjusted = bool(adjusted and (yearly["adjustable"] >= 0.95 * yearly["records"]).all())
+        bearing = [b for b in breaks if not b.severity_only]
+        if by_severity or (is_graded and not adjusted):
+            bearing = [*breaks, *(_regraded(crashes) if by_area else ())]
+        clustering = max(1.0, own["squares"].sum() / max(own["count"].sum(), 1))
+        series = own["adjusted" if adjusted else "count"].where(known)
+        judged = standing(target, series, clustering, bearing, step=1 if has_months else 12)
+        found[part] = replace(judged, adjusted=adjusted)
+    if not found:
+        raise MissingDataError("no crash with a date matches the filter.")
+    return found
+
+
+def _covered(selection: Selection) -> pd.Series:
+    if not selection.version.manifest.years:
+        raise MissingDataError(f"“{selection.version.dataset}” has no dates.")
+    return covered_months(selection) == 1
+
+
+@always_cached
+def _breaks(selection: Selection) -> tuple[Break, ...]:
+    covered = covered_months(selection)
+    return breaks_in(selection, covered.groupby(covered.index.year).mean())
+
+
+def _by_month(counts: pd.DataFrame, months: pd.PeriodIndex, has_months: bool) -> pd.DataFrame:
+    """A row for every month. Crashes with only a year go in its December."""
+    month = counts["month"].replace(0, 12).to_numpy(int) if has_months else 12
+    positions = (counts["year"].to_numpy(int) - months[0].year) * 12 + month - 1
+    names = counts.columns.drop(["part", "year", "month"])
+    sums = np.zeros((len(months), len(names)))
+    np.add.at(sums, positions, counts[names].to_numpy(float))
+    return pd.DataFrame(sums, months, names)
+
+
+def _silent(crashes: np.ndarray) -> np.ndarray:
+    """The months in which one district has no records for longer than chance allows, though others have."""
+    usual, silent = crashes @ crashes / max(crashes.sum(), 1) - 1, np.zeros(len(crashes), dtype=bool)
+    edges = np.flatnonzero(np.diff(crashes == 0, prepend=False, append=False))
+    for start, stop in zip(edges[::2], edges[1::2], strict=True):
+        silent[start:stop] = (stop - start) * usual >= EXPECTED_IN_A_GAP
+    return silent
+
+
+def _regraded(crashes: pd.DataFrame) -> Sequence[Break]:
+    """One district's change to injury-based grading, which may be too small a part of the whole to show there."""
+    shares = (crashes["injury_based"] / crashes["records"]).dropna()
+    return [Break(month, "The way that severity is recorded", True) for month in shares.index[shares.diff().abs() > 0.5]]
+
+
+def _among_many(parts: dict[str, Standing]) -> dict[str, Standing]:
+    """Control false discoveries, or some of many small parts would be on or off course by chance."""
+    chances = {name: own.chance for name, own in parts.items() if own.chance is not None}
+    p = np.array([2 * min(chance, 1 - chance) for chance in chances.values()])
+    return parts | {
+        name: replace(parts[name], verdict=verdict_of(chances[name], q <= 1 - RANGE))
+        for name, q in zip(chances, q_values(p, len(p)), strict=True)
+    }
