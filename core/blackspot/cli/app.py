@@ -29,6 +29,7 @@ from blackspot.cli import (
     som,
     spots,
     summary,
+    targets,
 )
 from blackspot.cli.options import WorkspaceFolder, with_option_groups
 
@@ -45,6 +46,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "backtest": backtest.run,
     "find": find.run,
     "sites": sites.run,
+    "targets": targets.run,
     "som": som.run,
     "rules": rules.run,
     "review": review.run,

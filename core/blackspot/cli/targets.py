@@ -14,7 +14,9 @@ _FIGURES = ("baseline", "latest", "path", "goal", "forecast", "low", "high")
 def run(
     dataset: DatasetOptions,
     add: Annotated[str | None, Option(metavar="TARGET", help="Save a target, with --baseline and --by.")] = None,
-    measure: Annotated[str | None, Option(help="ksi (the default), killed, casualties, ksi_crashes or crashes.")] = None,
+    measure: Annotated[
+        str | None, Option(help="ksi (the default), killed, casualties, ksi_crashes or crashes.")
+    ] = None,
     baseline: Annotated[str | None, Option(help="The baseline's years, such as 2017-2019.")] = None,
     baseline_figure: Annotated[float | None, Option(help="Their yearly average, if not the records' own.")] = None,
     reduction: Annotated[float | None, Option(help="The cut, in per cent. Default: 50.")] = None,
@@ -45,7 +47,9 @@ def run(
         note(f"Removed “{remove}”.")
     targets = saved_targets(workspace, dataset.name)
     if as_json:
-        return print_json({"targets": [progress.document(selection, own) for own in targets], "selection": about(selection)})
+        return print_json(
+            {"targets": [progress.document(selection, own) for own in targets], "selection": about(selection)}
+        )
     if not targets:
         say(f"“{dataset.name}” has no targets. Set one with --add NAME --baseline 2017-2019 --by 2030.")
     for own in targets:

@@ -190,7 +190,9 @@ def _silent(crashes: np.ndarray) -> np.ndarray:
 def _regraded(crashes: pd.DataFrame) -> Sequence[Break]:
     """One district's change to injury-based grading, which may be too small a part of the whole to show there."""
     shares = (crashes["injury_based"] / crashes["records"]).dropna()
-    return [Break(month, "The way that severity is recorded", True) for month in shares.index[shares.diff().abs() > 0.5]]
+    return [
+        Break(month, "The way that severity is recorded", True) for month in shares.index[shares.diff().abs() > 0.5]
+    ]
 
 
 def _among_many(parts: dict[str, Standing]) -> dict[str, Standing]:

@@ -25,7 +25,9 @@ def tallies(selection: Selection, variables: Sequence[Variable], *, of_casualtie
     states = "".join(f"{sql.state(own)} AS {key}, " for own, key in zip(variables, keys, strict=True))
     source = casualties.records(selection) if of_casualties else sql.records(selection)
     each = f"SELECT {states}crash._crash, sum({casualties.WEIGHT if of_casualties else 1}) AS n {source} GROUP BY ALL"
-    sums = f"SELECT {', '.join(keys)}, sum(n)::BIGINT AS count, sum(n * n)::BIGINT AS squares FROM ({each}) GROUP BY ALL"
+    sums = (
+        f"SELECT {', '.join(keys)}, sum(n)::BIGINT AS count, sum(n * n)::BIGINT AS squares FROM ({each}) GROUP BY ALL"
+    )
     return query(selection, sums).to_pandas().set_index(keys)
 
 

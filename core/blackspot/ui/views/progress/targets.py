@@ -75,7 +75,9 @@ def _parts(title: str, parts: Mapping[str, Standing], details: dict[str, object]
         column_config={"name": title[:-1].capitalize(), "verdict": "Verdict", "reason": "Why", **columns},
         alt=f"Progress of the {title}",
     )
-    st.caption("Each has the same cut from its own baseline. Figures are for twelve months, and verdicts allow for chance.")
+    st.caption(
+        "Each has the same cut from its own baseline. Figures are for twelve months, and verdicts allow for chance."
+    )
     download_table(table, f"target by {title}", details, label=f"Download the {title}")
 
 
