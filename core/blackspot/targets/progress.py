@@ -11,7 +11,6 @@ import pandas as pd
 from blackspot.errors import BlackspotError, ChoiceError, MissingDataError
 from blackspot.records.fields import UNKNOWN
 from blackspot.records.selection import Filter, Selection
-from blackspot.stats.forecast import RANGE
 from blackspot.stats.significance import q_values
 from blackspot.store.casualties import records_casualties
 from blackspot.store.counts import may_be, tells_serious
@@ -20,7 +19,7 @@ from blackspot.store.queries.cells import by_place_only
 from blackspot.store.queries.tallies import OF_CASUALTIES, monthly_tallies, years_lacking_casualties
 from blackspot.store.results import always_cached
 from blackspot.store.workspace import Workspace
-from blackspot.targets.standing import MOST_YEARS, Standing, standing, verdict_of
+from blackspot.targets.standing import MOST_YEARS, Standing, standing, with_verdict
 from blackspot.targets.target import MEASURES, Measure, Target, save_target, saved_targets
 from blackspot.trends.comparability import RECORDING_TOLERANCE, Break, breaks_in
 from blackspot.trends.coverage import EXPECTED_IN_A_GAP, covered_months
@@ -199,7 +198,4 @@ def _among_many(parts: dict[str, Standing]) -> dict[str, Standing]:
     """Control false discoveries, or some of many small parts would be on or off course by chance."""
     chances = {name: own.chance for name, own in parts.items() if own.chance is not None}
     p = np.array([2 * min(chance, 1 - chance) for chance in chances.values()])
-    return parts | {
-        name: replace(parts[name], verdict=verdict_of(chances[name], q <= 1 - RANGE))
-        for name, q in zip(chances, q_values(p, len(p)), strict=True)
-    }
+    return parts | {name: with_verdict(parts[name], q) for name, q in zip(chances, q_values(p, len(p)), strict=True)}

@@ -105,7 +105,7 @@ def standing(
     goal, gone = baseline * (1 - target.reduction / 100), max(0, (now - _december(last)).n) / 12
     path = baseline + (goal - baseline) * gone / (target.by - last)
     found = replace(found, baseline=baseline, goal=goal, path=path)
-    # A supplied baseline is taken to be graded as the latest records are. It says nothing of their area or completeness.
+    # A supplied baseline is taken to be graded as the latest records are. Other breaks still count.
     since = now - 11 if supplied else _december(first) - 11
     for own in breaks:
         if (since if own.severity_only else _december(first) - 11) < own.month <= now:
@@ -125,8 +125,13 @@ def standing(
     return _judged(found, years, clustering, doubt)
 
 
-def verdict_of(chance: float, is_beyond_chance: bool) -> str:
-    return "too_close" if not is_beyond_chance else "on_course" if chance > 0.5 else "off_course"
+def with_verdict(found: Standing, p_value: float) -> Standing:
+    """On or off course only if that is beyond chance, and the goal also lies outside the range that is shown."""
+    is_ahead, is_clear = (found.chance or 0) > 0.5, p_value <= 1 - RANGE
+    if found.outlook is not None:
+        end = found.outlook.iloc[-1]
+        is_clear &= end["high"] <= found.goal if is_ahead else end["low"] > found.goal
+    return replace(found, verdict="too_close" if not is_clear else "on_course" if is_ahead else "off_course")
 
 
 def _judged(found: Standing, years: pd.Series, clustering: float, doubt: float) -> Standing:
@@ -141,7 +146,7 @@ def _judged(found: Standing, years: pd.Series, clustering: float, doubt: float) 
         low, high = ahead.range()
         outlook = pd.DataFrame({"forecast": ahead.middle(), "low": low, "high": high}, months)
         chance = ahead.chance_below(found.goal or 0.5, doubt)  # a goal of none is met once under a half is expected
-    return replace(found, verdict=verdict_of(chance, abs(2 * chance - 1) >= RANGE), chance=chance, outlook=outlook)
+    return with_verdict(replace(found, chance=chance, outlook=outlook), 2 * min(chance, 1 - chance))
 
 
 def _december(year: int) -> pd.Period:
