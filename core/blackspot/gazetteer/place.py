@@ -32,6 +32,7 @@ class Place:
 
     `where` tells it from others of its name. A kind in RECORDED is only a value, `name`, of a field of the records,
     and its shape is the box around those crashes. A kept site has its `parts`, and a junction its `row` in the network.
+    A street has its `links`, which are rows of the road layer.
     """
 
     kind: Kind
@@ -41,6 +42,7 @@ class Place:
     numbers: tuple[str, ...] = ()
     parts: tuple[Part, ...] = ()
     row: int | None = None
+    links: tuple[int, ...] = ()
 
     @property
     def title(self) -> str:

@@ -95,8 +95,8 @@ def _streets(version: Version, roads: layers.Roads) -> Source:
     def places(row: int) -> Sequence[Place]:
         own = np.unique(links[members(row)])
         if members(row).max() >= len(roads):
-            return [Place("street", names[row], shapely.multilinestrings(roads.lines[own]))]
-        return _separate(version, "street", names[row], roads.lines[own], roads.numbers[own])
+            return [Place("street", names[row], shapely.multilinestrings(roads.lines[own]), links=tuple(own.tolist()))]
+        return _separate(version, "street", names[row], roads.lines[own], roads.numbers[own], own)
 
     return Source(index, places)
 
@@ -119,7 +119,14 @@ def _junctions(version: Version, network: StreetNetwork) -> Source:
     return Source(NameIndex.of(texts), places, matched.counts(Selection(version)) if matched else None)
 
 
-def _separate(version: Version, kind: Kind, name: str, shapes: NDArray, numbers: NDArray | None = None) -> list[Place]:
+def _separate(
+    version: Version,
+    kind: Kind,
+    name: str,
+    shapes: NDArray,
+    numbers: NDArray | None = None,
+    links: NDArray | None = None,
+) -> list[Place]:
     """The separate places among shapes of one name, the longest first, each with a `where` of its own."""
     piece = _pieces(shapes)
     order = np.argsort(piece, kind="stable")
@@ -127,7 +134,13 @@ def _separate(version: Version, kind: Kind, name: str, shapes: NDArray, numbers:
     members = [members[i] for i in np.argsort(-np.bincount(piece, shapely.length(shapes)), kind="stable")]
     whole = shapely.multilinestrings if kind == "street" else shapely.union_all
     places = [
-        Place(kind, name, whole(shapes[own]), numbers=() if numbers is None else tuple(sorted({*numbers[own]} - {""})))
+        Place(
+            kind,
+            name,
+            whole(shapes[own]),
+            numbers=() if numbers is None else tuple(sorted({*numbers[own]} - {""})),
+            links=() if links is None else tuple(links[own].tolist()),
+        )
         for own in members
     ]
     middles = shapely.point_on_surface([place.shape for place in places])

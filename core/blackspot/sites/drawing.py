@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 
 from blackspot.errors import ChoiceError
-from blackspot.geo.boxes import Bounds, box_around
+from blackspot.geo.boxes import Bounds, box_around, padded
 from blackspot.geo.distance import Flat
 from blackspot.ingest.reading.archives import File
 from blackspot.ingest.reading.decoding import as_utf8
@@ -152,6 +152,12 @@ def _outlined(shape: shapely.Geometry, length_m: float = 0) -> Part:
         outline=shape.wkt,
         length_m=round(length_m),
     )
+
+
+def require_crashes_nearby(version: Version, wkt: str, name: str) -> None:
+    """Refuse a named place that the records are nowhere near, where no crash would not mean a safe road."""
+    if not total(inside(Selection(version), padded(shapely.from_wkt(wkt).bounds, _NEAR_CRASHES_M))):
+        raise ChoiceError(f"No crash of “{version.dataset}” is within {_NEAR_CRASHES_M // 1000} km of “{name}”.")
 
 
 def _near_crashes(version: Version, part: Part) -> Part:

@@ -76,7 +76,7 @@ def by_place_only(selection: Selection) -> Selection:
     """All crashes of the chosen places, with no other filter. A map framed on them stays put as filters change."""
     places = tuple(own for own in selection.filter.conditions if is_place(selection.version, own.variable))
     whole = selection.unfiltered().at("crash")
-    return whole.refiltered(conditions=places)
+    return whole.refiltered(conditions=places, place=selection.filter.place)
 
 
 def bounds(selection: Selection, trim: float = 0.002) -> Bounds | None:
