@@ -12,7 +12,7 @@ from blackspot.gazetteer.index import terms
 from blackspot.gazetteer.place import KINDS, RECORDED, Place
 from blackspot.gazetteer.search import one_place
 from blackspot.geo.distance import Flat
-from blackspot.records.locality import Locality, Named, Zone
+from blackspot.records.locality import MOST_WITHIN_M, WITHIN_M, Locality, Named, Zone
 from blackspot.records.selection import Selection
 from blackspot.records.spelling import not_on_offer
 from blackspot.records.version import Version
@@ -28,7 +28,7 @@ from blackspot.store.workspace import Workspace
 from blackspot.streets.network import network_of
 from blackspot.streets.parts import NONE
 
-WITHIN_M, MOST_WITHIN_M = 300, 20_000
+LONGEST_IN_ADDRESS = 4000  # characters of a drawn shape: servers and mail programs cut longer links
 _STREET_M = 15  # from a street's middle to the edge of its outline
 _WITH_GROUND = tuple(kind for kind in KINDS if kind not in RECORDED)
 
@@ -78,6 +78,16 @@ def in_site(version: Version, site: Site) -> Locality:
     zones, names = (tuple(own for own in pieces if isinstance(own, kind)) for kind in (Zone, Named))
     wkt = "" if ground.is_empty else _wkt(ground)
     return Locality(f"in the site “{site.name}”", zones, names, wkt, _roads(version))  # type: ignore[arg-type]
+
+
+def terms_of_shape(part: Part) -> dict[str, str]:
+    """A drawn shape as short text that `placed` reads, with its corners to a tenth of a metre."""
+    if isinstance(circle := part.extent, extents.Circle):
+        return {"near": f"{circle.latitude:.6f},{circle.longitude:.6f}", "within": f"{circle.radius_m:g}"}
+    shape = shapely.set_precision(shapely.from_wkt(part.outline).simplify(2e-6), 1e-6)
+    if len(text := shapely.to_wkt(shape, rounding_precision=6).replace(", ", ",")) > LONGEST_IN_ADDRESS:
+        raise ChoiceError("This shape has too many corners for an address. Keep it as a site, and filter by that.")
+    return {"inside": text}
 
 
 def _metres(given: object) -> float:

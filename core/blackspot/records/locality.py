@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+WITHIN_M, MOST_WITHIN_M = 300, 20_000  # what “near” means unless told, and at most
 # Which of the crashes that are known only to a map square a zone takes: none, those whose square lies wholly in it,
 # or, in a zone that is itself such a square, those whose midpoint does.
 Coarse = Literal["none", "whole", "midpoint"]
