@@ -1,7 +1,7 @@
 """The options that commands share."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, is_dataclass
 from functools import wraps
 from pathlib import Path
@@ -54,6 +54,10 @@ class DatasetOptions:
     group: Annotated[
         list[str] | None, Option(metavar="NAME", help="A ready-made group of people, such as children or cyclists.")
     ] = None
+    near: Annotated[str | None, Option(metavar="LAT,LON|PLACE", help="Only near a point or a named place.")] = None
+    within: Annotated[float | None, Option(help="How near, in metres. Default: 300.")] = None
+    on: Annotated[str | None, Option(metavar="STREET", help="Only on a street, by its name or number.")] = None
+    in_site: Annotated[str | None, Option(metavar="NAME", help="Only inside a kept site.")] = None
     grouping: Annotated[str | None, Option(help="A grouping's name, or a .toml file.")] = None
     workspace: WorkspaceFolder = None
 
@@ -79,7 +83,21 @@ class DatasetOptions:
             grouping=groups,
             count=count,
         )
-        return in_groups(found, self.group or ())
+        found = in_groups(found, self.group or ())
+        place = {"near": self.near, "within": self.within, "on": self.on, "in_site": self.in_site}
+        return found if set(place.values()) == {None} else _in_place(found, place)
+
+
+def _in_place(selection: "Selection", asked: Mapping[str, object]) -> "Selection":
+    """Limit a Selection to a place, and say how that was read."""
+    from blackspot.cli.output import note
+    from blackspot.gazetteer.localities import placed
+    from blackspot.store.queries.localities import untold_words
+
+    selection = placed(selection, asked)
+    if place := selection.filter.place:
+        note(f"Only crashes {place.words}.", *untold_words(selection))
+    return selection
 
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from blackspot.errors import MissingDataError
 from blackspot.records.fields import FIELDS, UNITS, UNKNOWN, UNMENTIONED, Field, Level, field_named
 from blackspot.records.grouping import GroupedField, Grouping
+from blackspot.records.locality import Locality
 from blackspot.records.spelling import folded, not_on_offer
 from blackspot.records.version import Version
 from blackspot.records.week import DAY_OF, NIGHT_OF
@@ -94,6 +95,12 @@ class Filter:
     dates: tuple[date, date] | None = None
     conditions: tuple[Condition, ...] = ()
     among: bytes | None = None  # crash numbers, packed so that the filter stays small and hashable
+    place: Locality | None = None
+
+    @property
+    def picks_crashes(self) -> bool:
+        """Whether it has a condition or a place, and so lets through less than all the crashes of a period."""
+        return bool(self.conditions or self.place)
 
     def terms(self) -> list[str]:
         """The conditions as FIELD=VALUE, which is how `store.selecting.select` reads them."""
@@ -211,6 +218,10 @@ class Selection:
         """Only these crashes, numbered as in `store.queries.arrays.points` and coded tables."""
         return self.refiltered(among=np.asarray(crash_numbers, dtype=np.int32).tobytes())
 
+    def in_place(self, place: Locality | None) -> Self:
+        """Only the crashes in a place, instead of any earlier one. `gazetteer.localities` makes places."""
+        return self.refiltered(place=place)
+
     def refiltered(self, **parts: Any) -> Self:
         """A copy with these parts of the filter replaced, as in `refiltered(years=None)`."""
         return replace(self, filter=replace(self.filter, **parts))
@@ -236,6 +247,7 @@ class Selection:
             "years": list(self.filter.years) if self.filter.years else None,
             "dates": [day.isoformat() for day in self.filter.dates] if self.filter.dates else None,
             "where": [f"{name}={value}" for name, values in self.exact_conditions() for value in values],
+            **({"place": {"words": place.words, **dict(place.terms)}} if (place := self.filter.place) else {}),
             "grouping": (self.grouping and self.grouping.name) or None,
         } | ({"layers": self.version.overlay.words} if self.version.overlay else {})
 

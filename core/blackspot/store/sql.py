@@ -100,6 +100,10 @@ def records(selection: Selection, *extra_conditions: str, own_table: str = "") -
         terms.append(f"crash._crash IN (SELECT _crash FROM {AMONG})")
     if driver := driver_test(version, chosen.conditions):
         terms.append(f"crash._crash IN (SELECT _crash FROM {table(version, driver[0])} WHERE {driver[1]})")
+    if chosen.place:
+        from blackspot.store.queries.localities import in_place  # it finds them with this module's statements
+
+        terms.append(in_place(version, chosen.place))
     for other in LEVELS:
         tests = [holds(condition) for condition in chosen.conditions if condition.variable.level == other]
         flags = casualty_tests(version, chosen.conditions) if other == "person" else []

@@ -13,6 +13,7 @@ from blackspot.store import sql
 from blackspot.store.engine import query
 from blackspot.store.queries.arrays import LOCATED, is_coarse, require_places
 from blackspot.store.queries.coarse import Square, gathered, squares_of
+from blackspot.store.queries.localities import place_box
 from blackspot.store.queries.places import is_place
 
 MOST_SQUARES = 1500
@@ -80,8 +81,13 @@ def by_place_only(selection: Selection) -> Selection:
 
 
 def bounds(selection: Selection, trim: float = 0.002) -> Bounds | None:
-    """The box around the crashes, but for the share `trim` that lie furthest out on each side."""
+    """The box around the crashes, but for the share `trim` that lie furthest out on each side.
+
+    Under a filter on a place it is the box around that place, so that maps open on the whole of it.
+    """
     require_places(selection)
+    if selection.filter.place and (box := place_box(selection.filter.place)):
+        return box
     crashes = selection.at("crash")
     spans = f"quantile_disc(longitude, {[trim, 1 - trim]}) AS x, quantile_disc(latitude, {[trim, 1 - trim]}) AS y"
     [row] = query(crashes, f"SELECT {spans} {sql.records(crashes, LOCATED)}").to_pylist()
