@@ -87,6 +87,11 @@ class Dataset(PlaceAnalyses, CauseAnalyses, Models, Documents):
         motorways: bool = True,
         count: Count | None = None,
         group: Names | None = None,
+        near: str | tuple[float, float] | None = None,
+        within: float | None = None,
+        on: str | None = None,
+        in_site: str | None = None,
+        inside: object = None,
         **fields: Value,
     ) -> Self:
         """Narrow the records, as in `select(years=(2021, 2025), severity="Fatal", age=range(16), dark=True)`.
@@ -95,6 +100,9 @@ class Dataset(PlaceAnalyses, CauseAnalyses, Models, Documents):
         both ends included. Pass a dict for names that are no Python keywords. `level` counts vehicles or people
         instead of crashes, and `grouping` names a grouping or its .toml file. A field or value that the dataset
         cannot have is refused. Chained calls mean the same as one call with all their arguments.
+
+        A place is one of: `near` a name or a (latitude, longitude), `within` 300 metres unless given; `on` a street;
+        `in_site`, a kept site's name; or `inside` a polygon in WGS84, as a Shapely shape, GeoJSON or WKT.
 
         `count="casualties"` makes figures count the people who were hurt or killed. `group` names a ready-made group
         of people, such as "children"; with several, a person must be in them all.
@@ -116,6 +124,8 @@ class Dataset(PlaceAnalyses, CauseAnalyses, Models, Documents):
             choices = choices.during(years)
         if dates is not None:
             choices = choices.between(dates)
+        if any(own is not None for own in (near, within, on, in_site, inside)):
+            choices = choices.located(near, inside, within=within, on=on, in_site=in_site)
         for name, value in [*(where or {}).items(), *fields.items()]:
             choices = choices.where(name, value)
         return type(self)(choices)
@@ -205,6 +215,7 @@ class Dataset(PlaceAnalyses, CauseAnalyses, Models, Documents):
                 for name, own in chosen.values.items()
             ),
             *["counting casualties"] * selection.counts_casualties,
+            *([chosen.place.words] if chosen.place else []),
             *["no motorways"] * (not chosen.motorways),
             *["at one spot"] * (chosen.crashes is not None),
         ]

@@ -1,5 +1,6 @@
 """From ordinary Python values to the checked filter that commands and pages use."""
 
+import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
@@ -13,6 +14,7 @@ import pandas as pd
 from blackspot.errors import ChoiceError
 from blackspot.records.fields import UNKNOWN, UNMENTIONED
 from blackspot.records.grouping import Grouping
+from blackspot.records.locality import Locality
 from blackspot.records.ranges import in_both, range_text
 from blackspot.records.selection import AGE_RANGES, Selection
 from blackspot.records.spelling import not_on_offer
@@ -41,6 +43,7 @@ class Choices:
     values: Mapping[str, list[str]] = field(default_factory=dict)
     motorways: bool = True
     crashes: tuple[int, ...] | None = None
+    place: Locality | None = None
     count: str = "crashes"
 
     def selection(self) -> Selection:
@@ -54,6 +57,7 @@ class Choices:
             grouping=self.grouping,
             count=self.count,
         )
+        found = found.in_place(self.place)
         if not self.motorways:
             from blackspot.spots.screening.motorways import without_motorways
 
@@ -62,6 +66,21 @@ class Choices:
 
     def during(self, years: Years) -> Self:
         return replace(self, years=_overlap("years", self.years, span_of_years(years)))
+
+    def located(self, near: object, inside: object, **asked: object) -> Self:
+        from blackspot.gazetteer.localities import placed
+
+        if self.place:
+            raise ChoiceError(
+                f"The records are already limited to those {self.place.words}. Select from the whole dataset."
+            )
+        if isinstance(near, tuple | list):
+            near = ", ".join(f"{own:.7f}" if isinstance(own, Real) else str(own) for own in near)
+        if hasattr(near, "geom_type"):
+            raise ChoiceError("Give near as a name or as (latitude, longitude). A shape goes in inside.")
+        shape = getattr(inside, "__geo_interface__", inside)
+        asked |= {"near": near, "inside": json.dumps(shape) if isinstance(shape, Mapping) else shape}
+        return replace(self, place=placed(Selection(self.version), asked).filter.place)
 
     def between(self, dates: Dates) -> Self:
         first, last = span_of_dates(dates)

@@ -134,7 +134,8 @@ def _map(selection: Selection, layers: list["pydeck.Layer"]) -> "pydeck.Deck":
     if (box := bounds(around)) is None:
         raise MissingDataError("None of the selected crashes has a location, so there is no map. Use to_frame().")
     context = maps.faint_crashes(cells(around, most=12_000))
-    return maps.deck(maps.Backdrop(box, maps.NO_TILES, selection.version), [context, *layers], (800, 500))
+    edge = selection.filter.place.outline if selection.filter.place else ""
+    return maps.deck(maps.Backdrop(box, maps.NO_TILES, selection.version, outline=edge), [context, *layers], (800, 500))
 
 
 def weights_text(weights: Weights | None) -> str | None:

@@ -33,13 +33,14 @@ class Backdrop:
     """What lies under a map's data. `tiles` is NO_TILES, or the address of a map style or of {z}/{x}/{y} images.
 
     The streets and areas are those of `version`. Names keep clear of `markers`, and around the first of these the
-    streets are drawn in full detail.
+    streets are drawn in full detail. `outline` is the filter's place, as WKT.
     """
 
     bounds: Bounds
     tiles: str
     version: Version | None = None
     markers: tuple[tuple[float, float], ...] = ()
+    outline: str = ""
 
 
 def deck(
@@ -63,12 +64,25 @@ def deck(
         names = name_layers(labels, backdrop.markers[:_MARKERS_KEPT_CLEAR])
         drawn = [*drawn[:heat], *streets, *drawn[heat:washes], *names, *drawn[washes:]]
         credit = html.escape(version.layer_credit)
+    if backdrop.outline:
+        drawn.append(_place_edge(backdrop.outline))
     return CompactDeck(
         [*([_paper()] if backdrop.tiles == NO_TILES else []), *drawn],
         initial_view_state=view,
         tooltip={"text": "{tip}"},
         description=credit or None,
         **_base_map(backdrop.tiles),
+    )
+
+
+def _place_edge(wkt: str) -> pydeck.Layer:
+    import shapely
+
+    shape = shapely.from_wkt(wkt)
+    rings = shapely.get_rings(shapely.get_parts(shape.simplify(max(2e-6, shape.length / 1e5))))
+    paths = [{"path": shapely.get_coordinates(ring).round(6).tolist()} for ring in rings]
+    return pydeck.Layer(
+        "PathLayer", paths, id="filter's place", get_color=rgba(BLUE), width_min_pixels=2, width_max_pixels=2
     )
 
 

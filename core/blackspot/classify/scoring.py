@@ -19,6 +19,7 @@ from blackspot.phrasing.quantities import capitalised
 from blackspot.records.documents import Document
 from blackspot.records.fields import UNITS, UNKNOWN, Level
 from blackspot.records.grouping import Grouping
+from blackspot.records.locality import Locality
 from blackspot.records.selection import Filter, Selection
 from blackspot.records.spelling import not_on_offer
 from blackspot.records.version import Version
@@ -41,12 +42,14 @@ class KeptModel(Document):
     settings: CompareSettings
     model: str
     clustered: bool
+    place: Locality | None = None
 
     @property
     def words(self) -> str:
         """What the model is, without training it."""
         spans = [f"{span[0]} to {span[1]}" for span in (self.years, self.dates) if span]
         terms = [f"{name}={','.join(values)}" for name, values in self.conditions]
+        terms += [self.place.words] if self.place else []
         records = "; ".join([f"version {self.version}", *spans, *terms])
         return f"{MODEL_TITLES[self.model]}, predicting {self.settings.target} for {UNITS[self.level]} ({records})"
 
@@ -68,6 +71,7 @@ class Scorer:
         chosen, version = selection.filter, selection.version
         spans = [f"{span[0]} to {span[1]}" for span in (chosen.years, chosen.dates) if span]
         terms = [f"{c.variable.label}: {' or '.join(map(c.variable.field.word, c.values))}" for c in chosen.conditions]
+        terms += [f"crashes {chosen.place.words}"] if chosen.place else []
         records = f"{len(self.task.labels):,} {selection.unit} of “{version.dataset}”, version {version.number}"
         return f"Trained on {records}" + (f", only those of {'; '.join([*spans, *terms])}." if spans or terms else ".")
 
@@ -145,6 +149,7 @@ def keep_model(workspace: Workspace, name: str, result: Result) -> None:
         level=selection.level,
         years=chosen.years,
         dates=chosen.dates,
+        place=chosen.place,
         conditions=selection.exact_conditions(),
         grouping=task.asked_grouping,
         settings=task.settings.changed(variables=[field.name for field in task.table.fields]),
@@ -171,7 +176,7 @@ def open_model(workspace: Workspace, dataset: str, name: str) -> Scorer:
 def scorer_of(version: Version, kept: KeptModel) -> Scorer:
     """Train a kept model for scoring, on all its records, whatever the folds were."""
     selection = Selection(version, kept.level, grouping=kept.grouping)
-    selection = selection.refiltered(years=kept.years, dates=kept.dates)
+    selection = selection.refiltered(years=kept.years, dates=kept.dates, place=kept.place)
     for name, values in kept.conditions:
         selection = selection.having(name, *values)
     task = make_task(selection, kept.settings)

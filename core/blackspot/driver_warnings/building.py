@@ -144,6 +144,10 @@ def build_plan(
 def _wordings(judged: ReviewedClaim, reading: SortedTerms, spots: WarningSpots) -> list[_WordedClaim]:
     claim, version = judged.claim, spots.selection.version
     sites = [spots.site_at(claim.place)] if claim.place else spots.listed
+    if claim.locality:
+        there = coded_table(spots.around(sites).in_place(claim.locality), []).crashes
+        if not (sites := [site for site in sites if 2 * len(site.holding(there)) > len(site.crashes)]):
+            raise UnusableClaimError(f"It is about crashes {claim.locality.words}, and no spot lies there.")
     for fact, reach_m in _KNOWN_WITHIN_M.items():
         if fact in reading.when:
             sites = [site for site in sites if distance_m(*site.at, *spots.centre) <= reach_m]

@@ -93,6 +93,8 @@ class WarningSpots:
             "Crashes with no position": counts.crashes - counts.located,
         }
         self.notes = [f"{what}, left out: {count:,}." for what, count in left_out.items() if count]
+        if selection.filter.place:
+            self.notes.insert(0, f"Only crashes {selection.filter.place.words} are used.")
         if conditions := selection.filter.conditions:
             self.notes.insert(0, f"Only some crashes are used: {briefly(conditions)}.")
 

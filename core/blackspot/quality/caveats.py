@@ -7,6 +7,7 @@ from blackspot.quality.shifts import Shift, shifts
 from blackspot.records.fields import field_named
 from blackspot.records.selection import Selection
 from blackspot.records.version import Version
+from blackspot.store.queries.localities import untold_words
 
 _OF_VEHICLES = {"vehicle_type", "involves_cyclist", "involves_motorcycle", "involves_bus", "involves_goods"}
 
@@ -28,7 +29,7 @@ def caveats(selection: Selection, names: Iterable[str] = ()) -> list[str]:
         found.append("This source may not name every road user in a crash, so their true shares may be higher.")
     if "visitor" in columns and version.manifest.visitor_definition:
         found.append(version.manifest.visitor_definition)
-    return found
+    return found + untold_words(selection)
 
 
 def known_from_casualties_alone(version: Version) -> set[str]:

@@ -12,17 +12,22 @@ from blackspot.errors import ChoiceError
 from blackspot.records.documents import Document
 from blackspot.records.fields import Field
 from blackspot.records.grouping import Grouping
+from blackspot.records.locality import Locality
 from blackspot.records.selection import Condition, Filter, Selection
 from blackspot.records.version import Version
 
 
 class Clustering(Document):
-    """A saved clustering. It labels crashes of any year that meet its `conditions`; `made_from` records its origin."""
+    """A saved clustering. It labels crashes of any year that meet its `conditions` and lie in its `place`.
+
+    `made_from` records its origin.
+    """
 
     made_from: dict[str, object]
     grouping: Grouping | None
     conditions: tuple[tuple[str, tuple[str, ...]], ...]
     names: tuple[str, ...]
+    place: Locality | None = None
 
     @abstractmethod
     def label(self, version: Version) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
@@ -40,7 +45,7 @@ class Clustering(Document):
     def crashes_in(self, version: Version) -> Selection:
         whole = Selection(version, grouping=self.grouping)
         conditions = tuple(Condition(whole.filter_variable(name), values) for name, values in self.conditions)
-        return replace(whole, filter=Filter(conditions=conditions))
+        return replace(whole, filter=Filter(conditions=conditions, place=self.place))
 
 
 def scope_of(selection: Selection, fields: Iterable[Field]) -> dict[str, Any]:
@@ -57,5 +62,6 @@ def scope_of(selection: Selection, fields: Iterable[Field]) -> dict[str, Any]:
     return {
         "made_from": selection.recipe(),
         "grouping": selection.grouping,
+        "place": selection.filter.place,
         "conditions": timeless.exact_conditions(),
     }

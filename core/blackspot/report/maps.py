@@ -103,6 +103,8 @@ def overview(crashes: Selection) -> Overview:
     height_mm = round(min(max(174 * high_m / wide_m, 80), 128))
     heat = _heat(density, style, found.scale, found.unit)
     drawn = _with_backdrop(Map("Heat map of the crashes", frame, (174, height_mm), heat), crashes.version, style)
+    if (own := crashes.filter.place) and own.outline:
+        drawn = replace(drawn, outline=_lines(shapely.from_wkt(own.outline)))
     return Overview(drawn, style.size_m, *densest(crashes), panel.tally.crashes, panel.tally.mapped)
 
 

@@ -66,7 +66,10 @@ class Scope:
 
     @property
     def filter_words(self) -> str:
-        return "; ".join(map(self._condition_words, self.selection.filter.conditions))
+        place = self.selection.filter.place
+        return "; ".join(
+            [*([place.words] if place else []), *map(self._condition_words, self.selection.filter.conditions)]
+        )
 
     def marking(self, *parts: str) -> str:
         return " · ".join([*parts, *([SYNTHETIC] if self.selection.version.manifest.synthetic else [])])
@@ -82,7 +85,10 @@ class Scope:
             for c in self.selection.filter.conditions
             for value in (c.values if self._may_state(c) else ["(withheld)"])
         ]
-        return about(self.selection, **settings) | {"where": where}
+        place = self.selection.filter.place  # which may have been asked for by a crash's reference
+        return (
+            about(self.selection, **settings) | {"where": where} | ({"place": {"words": place.words}} if place else {})
+        )
 
 
 def place_name(selection: Selection) -> str:

@@ -15,6 +15,7 @@ from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.records.documents import Document
 from blackspot.records.fields import OTHER, Level
 from blackspot.records.grouping import Group, GroupedField, Grouping
+from blackspot.records.locality import Locality
 from blackspot.records.selection import Condition, Filter, Selection
 from blackspot.records.version import Version
 from blackspot.rules.wording import briefly
@@ -97,8 +98,9 @@ class Place(Footprint):
 
 
 class Claim(Document):
-    """A rule, pattern or black spot for review. `within`, `years` and `dates` are the filter that it was found under.
+    """A rule, pattern or black spot for review.
 
+    `within`, `years`, `dates` and `locality` are the filter that it was found under.
     A span that reached the dataset's end is kept without an end, so that it takes in new records as they come.
     """
 
@@ -111,12 +113,15 @@ class Claim(Document):
     place: Place | None = None
     years: tuple[int, int] | None = None
     dates: tuple[date, date] | None = None
+    locality: Locality | None = None
 
     @property
     def meaning(self) -> str:
         """A key that is equal for claims that say the same, whatever their place and years."""
         parts = [sorted(json.dumps(term.meaning()) for term in terms) for terms in (self.conditions, self.within)]
         said = [self.kind, self.level, *parts, self.outcome and self.outcome.meaning(), self.place is None]
+        if self.locality:  # what holds on one street may not hold on the next
+            said.append(self.locality.outline or self.locality.words)
         return hashlib.sha256(json.dumps(said).encode()).hexdigest()
 
     @property
@@ -126,7 +131,7 @@ class Claim(Document):
     def selection(self, version: Version) -> Selection:
         """The records that it is about, before its place narrows them."""
         conditions = tuple(term.on(version) for term in self.within)
-        return Selection(version, filter=Filter(self.years, self.dates, conditions)).at(self.level)
+        return Selection(version, filter=Filter(self.years, self.dates, conditions, place=self.locality)).at(self.level)
 
     def stated_on(self, version: Version) -> list[Condition]:
         """All the conditions that its wording names, as far as this version has their fields."""
@@ -172,6 +177,7 @@ def _claim(kind: Kind, title: str, selection: Selection, place: Place | None, **
     if dates and dates[1] >= (known.last_date or date.min):
         dates = (dates[0], date.max)
     limits = [f"among “{briefly(chosen.conditions)}”"] if chosen.conditions else []
+    limits += [chosen.place.words] if chosen.place else []
     return Claim.checked(
         kind=kind,
         title=", ".join([title, *limits, *([place.words] if place else [])]),
@@ -180,6 +186,7 @@ def _claim(kind: Kind, title: str, selection: Selection, place: Place | None, **
         place=place,
         years=years,
         dates=dates,
+        locality=chosen.place,
         **parts,
     )
 

@@ -28,6 +28,7 @@ def evaluate_site(
 
 def crashes_judged(selection: Selection) -> str:
     """A sentence on which crashes an evaluation counts: it follows the filter's conditions, but not its period."""
+    chosen = "years and place are" if selection.filter.place else "years are"
     if conditions := selection.filter.conditions:
-        return f"Only crashes that meet the filter count here ({briefly(conditions)}), whatever years are chosen."
-    return "Every crash at this site in these two periods counts, whatever years are chosen."
+        return f"Only crashes that meet the filter count here ({briefly(conditions)}), whatever {chosen} chosen."
+    return f"Every crash at this site in these two periods counts, whatever {chosen} chosen."

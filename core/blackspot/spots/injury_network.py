@@ -181,10 +181,15 @@ class _Sections:
         import shapely
 
         place = by_place_only(selection)
-        if not place.filter.conditions or not selection.version.has("longitude"):
+        if not place.filter.picks_crashes or not selection.version.has("longitude"):
             return np.ones(len(self.length_m), dtype=bool)
         crashes, routes = points(place), self._routes
         hull = shapely.convex_hull(shapely.multipoints(np.column_stack([crashes.longitude, crashes.latitude])))
+        if place.filter.place and (ground := place.filter.place.outline):
+            hull = shapely.from_wkt(ground) & hull if place.filter.conditions else shapely.from_wkt(ground)
+        elif place.filter.place:  # a road that only the records name
+            hull = shapely.Polygon()
+        shapely.prepare(hull)
         links = np.flatnonzero(shapely.intersects(hull, shapely.centroid(routes.lines)))
         inside = self.counts(place).crashes > 0
         inside[self._at(routes.route[links], routes.offset_cm[links] + routes.link_cm[links] // 2)] = True

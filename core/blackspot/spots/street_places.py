@@ -155,9 +155,22 @@ def covered_places(selection: Selection, kind: str) -> NDArray[np.bool_]:
     """Which places lie on the ground that the records cover, where no crash means none and not that none is known.
 
     That is within the convex hull of the crashes of all years, less its bays and holes: the parts that are further
-    from a crash than 500 m, and than all but one crash in a hundred are from their nearest neighbour.
+    from a crash than 500 m, and than all but one crash in a hundred are from their nearest neighbour. Under a filter
+    on a place, they also lie in it.
     """
-    return _covered(by_place_only(selection), kind)
+    covered = _covered(by_place_only(selection.in_place(None)), kind)
+    if (place := selection.filter.place) is None:
+        return covered
+    import shapely
+
+    if not place.outline:
+        return covered & (required_places(selection.version, kind).counts(by_place_only(selection)) > 0)
+    centres = required_places(selection.version, kind).centres
+    within = shapely.intersects_xy(shapely.from_wkt(place.outline), *centres.T)
+    if place.names:  # a large junction's centre may lie off the street
+        named = {value for own in place.names if own.column == STREET_COLUMNS[kind] for value in own.values}
+        within |= np.isin(required_places(selection.version, kind).parts.ids, list(named))
+    return covered & within
 
 
 @always_cached

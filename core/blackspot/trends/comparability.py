@@ -11,6 +11,7 @@ from blackspot.quality.shifts import shifts
 from blackspot.records.selection import Selection
 from blackspot.stats.significance import poisson_change
 from blackspot.store.queries.cells import by_place_only
+from blackspot.store.queries.localities import with_surroundings
 from blackspot.store.queries.periods import counts_by_place, in_larger_squares, monthly_counts, unknown_shares
 from blackspot.store.queries.places import is_place
 from blackspot.store.results import always_cached
@@ -43,7 +44,8 @@ def breaks_in(selection: Selection, covered: pd.Series) -> tuple[Break, ...]:
     covered = covered[covered > 0]
     # A filter on severity would itself shift the shares that show how severity was recorded.
     others = tuple(c for c in selection.filter.conditions if c.variable.field.family != "severity")
-    counts = monthly_counts(selection.refiltered(conditions=others))
+    # One street's few crashes would shift them by chance, so they are judged on its surroundings.
+    counts = monthly_counts(with_surroundings(selection).refiltered(conditions=others))
     counts = counts[counts["year"].isin(covered.index)]
     found = [Break(month, "The way that severity is recorded", True) for month in _severity_changes(counts)]
     # A source that does not say when its grading changed shows it by an abrupt shift.
@@ -52,7 +54,7 @@ def breaks_in(selection: Selection, covered: pd.Series) -> tuple[Break, ...]:
         for year in _shift_edges(selection, covered.index, found)
     ]
     if len(covered) > 1:
-        region = by_place_only(selection)
+        region = by_place_only(with_surroundings(selection))
         moved = set(_area_changes(region, covered))
         found += [Break(_january(year), "The area that the files cover") for year in moved]
         found += [
@@ -152,7 +154,7 @@ def _reporting_changes(region: Selection, covered: pd.Series) -> Iterator[int]:
     for pair in pairwise(covered.index):
         for thin, full in (pair, pair[::-1]):
             cover = float(covered[thin] / covered[full])
-            is_lower = not region.filter.conditions or poisson_change(crashes[full], crashes[thin], cover) < 0
+            is_lower = not region.filter.picks_crashes or poisson_change(crashes[full], crashes[thin], cover) < 0
             if is_lower and _is_under_reported(region.unfiltered(), thin, full):
                 yield pair[1]
 

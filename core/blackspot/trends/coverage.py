@@ -5,6 +5,7 @@ import pandas as pd
 
 from blackspot.records.selection import Selection
 from blackspot.store.queries.cells import by_place_only
+from blackspot.store.queries.localities import with_surroundings
 from blackspot.store.queries.periods import daily_counts
 
 # Silence is a gap once this many crashes were expected in it. By chance, that happens at one end of the records in a
@@ -23,7 +24,7 @@ def covered_months(selection: Selection) -> pd.Series:
     known, chosen = selection.version.manifest.years, selection.filter
     days = pd.period_range(f"{known[0]}-01-01", f"{known[-1]}-12-31", freq="D")
     covered = np.ones(len(days), dtype=bool)
-    for crashes in {selection.at("crash").unfiltered(), by_place_only(selection)}:
+    for crashes in {selection.at("crash").unfiltered(), by_place_only(with_surroundings(selection))}:
         counts = daily_counts(crashes)
         covered &= _covered_days(counts[counts["day"] > 0] if chosen.dates else counts, days)
     if chosen.dates:

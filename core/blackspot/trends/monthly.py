@@ -91,7 +91,10 @@ def _kinds(crashes: Selection) -> dict[str, tuple[Selection, bool]]:
     A kind that the filter rules out, or that is all it lets through, would say nothing.
     """
     chosen = {condition.variable.column for condition in crashes.filter.conditions}
-    kinds, worst = {"Selected crashes" if chosen else "All crashes": (crashes, False)}, worst_crashes(crashes)
+    kinds, worst = (
+        {"Selected crashes" if crashes.filter.picks_crashes else "All crashes": (crashes, False)},
+        worst_crashes(crashes),
+    )
     graded = {str(worst): (["fatal", "serious"], True)} if may_be(crashes, "serious") else {}
     graded |= {"Fatal": (["fatal"], False)} if may_be(crashes, "fatal") else {}
     for name, (severities, by_severity) in graded.items():

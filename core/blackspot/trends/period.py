@@ -6,6 +6,7 @@ from blackspot.phrasing.years import SPOT_YEARS, years_in_words, years_on_record
 from blackspot.records.selection import Selection
 from blackspot.store.counts import years_with_crashes
 from blackspot.store.queries.cells import by_place_only
+from blackspot.store.queries.localities import with_surroundings
 from blackspot.store.results import always_cached
 from blackspot.trends.coverage import covered_months
 
@@ -18,12 +19,12 @@ def years_covered(selection: Selection) -> tuple[int, ...]:
 
     A year in which the chosen kind of crash happens not to occur is still covered.
     """
-    years, place = years_on_record(selection), by_place_only(selection)
+    years, place = years_on_record(selection), by_place_only(with_surroundings(selection))
     eras = [own for own in selection.filter.conditions if own.variable.column == "year" and own.variable.grouped]
     if eras:
         in_eras = years_with_crashes(selection.unfiltered().meeting(*eras))
         years = tuple(year for year in years if year in in_eras)
-    if len(years) > 1 and place.filter.conditions:
+    if len(years) > 1 and place.filter.picks_crashes:
         months = covered_months(place)
         recorded = {*months[months > 0].index.year, *years_with_crashes(place)}
         years = tuple(year for year in years if year in recorded) or years

@@ -157,6 +157,8 @@ def _sidebar(workspace: Workspace, page: str) -> bool:
 
 def _require_categories(version: Version) -> None:
     """A reference or an exact place in the filter would be a way to look up one crash."""
+    if any(map(address.get_all, address.PLACE_KEYS)):
+        raise ChoiceError("Only analysts can filter by a place, which could pick out a single crash.")
     whole = Selection(version)
     for text in address.get_all("where"):
         try:

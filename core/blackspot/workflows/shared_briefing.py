@@ -6,6 +6,7 @@ from pydantic import Field
 
 from blackspot.records.documents import Document
 from blackspot.records.grouping import Grouping
+from blackspot.records.locality import Locality
 from blackspot.records.selection import Selection
 from blackspot.spots.find import RADIUS_LIMITS_M
 from blackspot.spots.screening.ranking import Listing
@@ -54,6 +55,7 @@ class SharedBriefing(Document):
     where: tuple[str, ...] = ()
     grouping: Grouping | None = None
     brief: Brief = Brief()
+    place: Locality | None = None
 
     @classmethod
     def of(cls, selection: Selection, brief: Brief) -> Self:
@@ -65,13 +67,14 @@ class SharedBriefing(Document):
             where=tuple(chosen.terms()),
             grouping=selection.grouping,
             brief=brief,
+            place=chosen.place,
         )
 
     def selection(self, workspace: Workspace) -> Selection:
         version = open_dataset(workspace, self.dataset)
         chosen = select(version, years=self.years, dates=self.dates, where=self.where, grouping=self.grouping)
         require_no_rare_label(version, chosen.filter.conditions)
-        return chosen.for_outsiders()
+        return chosen.in_place(self.place).for_outsiders()
 
 
 def shared_briefing(workspace: Workspace) -> SharedBriefing | None:

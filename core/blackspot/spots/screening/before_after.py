@@ -98,11 +98,13 @@ def evaluate_scheme(
 ) -> SchemeEffect:
     """Compare up to `years` on each side of the day that a scheme `opened`, ignoring the Selection's own period.
 
+    Its place is ignored too, since the comparison group lies elsewhere.
+
     `spots` are the parts of the site. `others` are other sites with schemes, which are no part of the comparison.
     """
     if not 1 <= years <= MOST_YEARS:
         raise ChoiceError(f"A scheme cannot be judged on {years} years. Choose from 1 to {MOST_YEARS}.")
-    whole = selection.at("crash").refiltered(years=None, dates=None)
+    whole = selection.at("crash").refiltered(years=None, dates=None, place=None)
     if not whole.version.manifest.years:
         raise MissingDataError(f"“{whole.version.dataset}” has no dates, so before cannot be told from after.")
     earlier, later = (_side(whole, opened, step) for step in (-years, years))

@@ -66,6 +66,7 @@ def _logged(name: str, details: About, records: bool) -> str:
     """The filter's fields but not its values, which could pick out a person."""
     where = details.get("where")
     fields = dict.fromkeys(text.partition("=")[0] for text in where) if isinstance(where, list) else {}
+    fields |= {"place": None} if details.get("place") else {}
     parts = {
         "holds records": records,
         f"from version {details.get('version')}": "version" in details,

@@ -36,7 +36,8 @@ def backdrop(selection: Selection, close_up: Bounds | None = None, spots: Sequen
         raise MissingDataError("None of the selected crashes has a location. Choose another area on the left.")
     tiles = maps.NO_TILES if selection.version.manifest.synthetic else tile_setting()
     markers = tuple((spot.longitude, spot.latitude) for spot in spots if spot.is_located)
-    return maps.Backdrop(close_up or box, tiles, selection.version, markers)
+    place = selection.filter.place
+    return maps.Backdrop(close_up or box, tiles, selection.version, markers, place.outline if place else "")
 
 
 def tile_setting() -> str:

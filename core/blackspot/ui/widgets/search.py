@@ -11,6 +11,7 @@ from blackspot.store.queries.place_names import with_reference
 from blackspot.store.workspace import Workspace
 from blackspot.ui.state import address
 from blackspot.ui.widgets.filters import change_conditions
+from blackspot.ui.widgets.place_filter import choose_distance, filter_button, put_place
 from blackspot.ui.widgets.records import crash_record
 from blackspot.ui.widgets.text import plain
 
@@ -43,7 +44,9 @@ def _results(selection: Selection, first_text: str) -> None:
     from blackspot.sites.kept import kept_sites
 
     version = selection.version
-    text = st.text_input("Search for", first_text, label_visibility="collapsed", icon=":material/search:")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        text = st.text_input("Search for", first_text, label_visibility="collapsed", icon=":material/search:")
+        within_m = choose_distance()
     try:
         with st.spinner("Searching"):
             places = find_places(version, text, kept_sites(Workspace.open(), version.dataset), most=_MOST_SHOWN + 1)
@@ -58,10 +61,11 @@ def _results(selection: Selection, first_text: str) -> None:
                 continue
             title = f"Show crash {place.name} on the map" if place.kind == "crash" else place.title
             kind = "" if place.kind == "crash" else f" :gray[{place.kind}]"
-            if st.button(
-                plain(title) + kind, key=f"found:{number}:{place.label}", type="tertiary", icon=":material/location_on:"
-            ):
-                _open(selection, place)
+            with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"):
+                key = f"found:{number}:{place.label}"
+                if st.button(plain(title) + kind, key=key, type="tertiary", icon=":material/location_on:"):
+                    _open(selection, place)
+                filter_button(place, within_m, f"filter_by:{number}")
     if len(places) > _MOST_SHOWN:
         st.caption("More places match. Add a word, such as the neighbourhood or a second street.")
     if crash := next((place for place in places if place.kind == "crash"), None):
@@ -74,6 +78,7 @@ def _open(selection: Selection, place: "Place") -> None:
     from blackspot.sites.redrawing import as_typed
     from blackspot.ui.views.sites.choosing import show
 
+    put_place()  # the filter's place would hide the crashes of this one
     if place.kind in RECORDED:
         change_conditions(selection, {RECORDED[place.kind]: (place.name,)})
         st.switch_page(APP_FOLDER / "pages/black_spots.py", query_params=address.shared())

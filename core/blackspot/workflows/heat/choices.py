@@ -47,7 +47,9 @@ def second_selection(first: Selection, where: Iterable[str], years: str | None =
         raise not_on_offer("field of the second map", strange[0], sorted(names))
     shared = tuple(condition for condition in first.filter.conditions if condition.variable.name not in names)
     period = own if years else first.filter
-    return about_the_same_people(replace(first, filter=replace(period, conditions=(*shared, *own.conditions))))
+    return about_the_same_people(
+        replace(first, filter=replace(period, conditions=(*shared, *own.conditions), place=first.filter.place))
+    )
 
 
 def title(selection: Selection, other: Selection) -> str:

@@ -58,6 +58,9 @@ def _asks_for_another(shared: SharedBriefing) -> bool:
     every_year = f"{known[0]}-{known[-1]}" if known else None
     years = [set((text or every_year or "").split("-")) for text in (address.get("years"), shared.years)]
     asked = (address.get("dataset") or shared.dataset, years[0], address.get("dates"), set(address.get_all("where")))
+    place = {key: address.get(key) for key in address.PLACE_KEYS if address.get(key)}
+    if place.keys() - {"within"} and not (shared.place and place.items() <= dict(shared.place.terms).items()):
+        return True
     return asked != (shared.dataset, years[1], shared.dates, set(shared.where))
 
 
@@ -152,4 +155,16 @@ def share_control(workspace: Workspace) -> None:
 
 
 def _described(shared: SharedBriefing) -> str:
-    return "; ".join(filter(None, (shared.dataset, shared.years, shared.dates, *shared.where, shared.brief.title)))
+    return "; ".join(
+        filter(
+            None,
+            (
+                shared.dataset,
+                shared.years,
+                shared.dates,
+                *shared.where,
+                shared.place and shared.place.words,
+                shared.brief.title,
+            ),
+        )
+    )
