@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.records.selection import Selection
@@ -46,14 +47,13 @@ class Periods:
         return replace(self, obstacle=self.obstacle or reason)
 
     def recipe(self) -> dict[str, object]:
-        """What a download or a JSON document says about the comparison."""
         chosen = self.then.filter
         against = "{}..{}".format(*chosen.dates) if chosen.dates else "{}-{}".format(*chosen.years or ())
         lengths = {"years_covered": round(self.years_now, 3), "against_years_covered": round(self.years_then, 3)}
-        return {"against": against, **lengths, "against_notes": list(self.remarks(by_severity=True))}
+        return {"against": against, **lengths}
 
     def remarks(self, *, by_severity: bool = False) -> tuple[str, ...]:
-        return tuple(filter(None, (self.obstacle or by_severity * self.severity_obstacle, *self.notes)))
+        return tuple(filter(None, (self.obstacle or (self.severity_obstacle if by_severity else ""), *self.notes)))
 
 
 @always_cached
@@ -93,21 +93,20 @@ def periods(selection: Selection, against: str) -> Periods:
     return Periods(now, then, years_now, years_then, *words, tuple(notes), *obstacles)
 
 
-def changes(compared: Periods, now: pd.DataFrame, then: pd.DataFrame, by_severity: object = False) -> pd.DataFrame:
+def changes(compared: Periods, now: pd.DataFrame, then: pd.DataFrame, unjudged: ArrayLike = False) -> pd.DataFrame:
     """Compare two tables of `count` and `squares` (see `store.queries.tallies`), row by row.
 
     The result has both counts, the change in the yearly average and as a share, and a verdict, with false discoveries
-    controlled over the rows. `by_severity` says, for all rows or for each, whether it depends on how injuries were
-    graded.
+    controlled over the rows. `unjudged` holds back the verdict, for all rows or for each.
     """
     rows = now.index.append(then.index).unique()
     now, then = (table.reindex(rows, fill_value=0) for table in (now, then))
     rate, other = now["count"] / compared.years_now, then["count"] / compared.years_then
     both = now + then
     clustering = (both["squares"] / both["count"]).fillna(1).clip(lower=1).to_numpy(float)
-    counts = (table["count"].to_numpy(float) for table in (then, now))
-    p = change_p_values(next(counts), next(counts), compared.years_now / compared.years_then, clustering)
-    judged = ~(np.full(len(rows), by_severity, dtype=bool) & bool(compared.severity_obstacle) | bool(compared.obstacle))
+    before, after = (table["count"].to_numpy(float) for table in (then, now))
+    p = change_p_values(before, after, compared.years_now / compared.years_then, clustering)
+    judged = ~(np.full(len(rows), unjudged, dtype=bool) | bool(compared.obstacle))
     q = np.full(len(rows), np.nan)
     q[judged] = q_values(p[judged], int(judged.sum()))
     verdict = np.select([~judged, q > FALSE_DISCOVERY_RATE, rate > other], ["not_judged", "chance", "rise"], "fall")
