@@ -9,9 +9,7 @@ from blackspot.cli.output import print_table, say
 if TYPE_CHECKING:
     from blackspot.trends.against_tables import Comparison
 
-Against = Annotated[
-    str | None, Option(help="Compare --years or --dates with other years, other dates, or “previous”.")
-]
+Against = Annotated[str | None, Option(help="Compare --years or --dates with other years, other dates, or “previous”.")]
 
 
 def print_changes(found: "Comparison") -> None:

@@ -19,7 +19,10 @@ def target_sections(workspace: Workspace, scope: Scope) -> list[Section]:
     """A section for each target. Parts get a verdict and no count, so that no small group's can be worked out."""
     sections = []
     for found in [] if scope.is_sensitive else saved_progress(workspace, scope.selection):
-        parts = {"District": by_district(scope.selection, found.target), "Group": by_group(scope.selection, found.target)}
+        parts = {
+            "District": by_district(scope.selection, found.target),
+            "Group": by_group(scope.selection, found.target),
+        }
         chart = _chart(found)
         tables = [table for title, own in parts.items() if (table := _verdicts(title, own)).rows]
         remark = note(f"The goal is {found.target.goal_words}.", "The forecast only carries the trend on.")

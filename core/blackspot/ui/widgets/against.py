@@ -26,7 +26,9 @@ def choose_against(selection: Selection) -> None:
     if not known or (len(known) < 2 and not chosen.dates and not asked):
         return
     first, last = chosen.years or (known[-max(1, min(_USUAL_YEARS, len(known) // 2))], known[-1])
-    starts = (year for year in reversed(known) if year + last - first < first or last < year <= known[-1] - last + first)
+    starts = (
+        year for year in reversed(known) if year + last - first < first or last < year <= known[-1] - last + first
+    )
     spans = [] if chosen.dates else [span_words((year, year + last - first)) for year in starts]
 
     def changed(against: str | None) -> None:
