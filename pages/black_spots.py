@@ -3,6 +3,7 @@
 import streamlit as st
 
 from blackspot.errors import MissingDataError
+from blackspot.sites.against import spot_changes
 from blackspot.spots.patterns import find_patterns
 from blackspot.spots.report import coverage_sentence, missed_sentence
 from blackspot.trends.period import period
@@ -15,6 +16,7 @@ from blackspot.ui.views.spots.chosen import chosen_spot
 from blackspot.ui.views.spots.injury_network import injury_network_tab
 from blackspot.ui.views.spots.listing import listed_spots, listing, listing_settings, place_switch
 from blackspot.ui.views.spots.ranking import ranking
+from blackspot.ui.widgets.against import show_changes
 from blackspot.ui.widgets.text import plain
 
 VIEWS = {"list": "List", "network": "High-injury network", "backtest": "Back-test"}
@@ -45,4 +47,5 @@ else:
     spot = next((spot for spot in found.spots if str(spot.rank) == address.get("spot")), found.spots[0])
     patterns = cached(find_patterns, found)
     ranking(screening, patterns, spot)
+    show_changes(selection, "black spots", spot_changes, found)
     chosen_spot(screening, spot, [pattern for pattern in patterns if pattern.spot == spot.rank])
