@@ -11,6 +11,7 @@ from blackspot.charts.site import history_chart, site_layer, stick_chart
 from blackspot.charts.style import SEVERITY_COLOURS
 from blackspot.records.selection import Selection
 from blackspot.review.claims import Place, pattern_claim, spot_claim
+from blackspot.sites.against import site_changes
 from blackspot.sites.counts import about_sites, outlines_geojson, site_frame, total_of
 from blackspot.sites.geometry import are_within, frame
 from blackspot.sites.sheet import SiteSheet
@@ -21,6 +22,7 @@ from blackspot.store.queries.cells import cells, inside, squares_meeting
 from blackspot.trends.period import years_covered
 from blackspot.ui.state.cache import cached
 from blackspot.ui.views.sites.keeping import open_site
+from blackspot.ui.widgets.against import show_changes
 from blackspot.ui.widgets.downloads import download_file, download_table
 from blackspot.ui.widgets.evidence import send_button
 from blackspot.ui.widgets.figures import chart, severity_legend
@@ -139,6 +141,7 @@ def kept_view(selection: Selection, sites: tuple[Site, ...]) -> None:
             key="site_outlines",
             type="tertiary",
         )
+    show_changes(selection, "sites", site_changes, sites)
 
 
 def _legend(severities: Sequence[str]) -> None:
