@@ -4,8 +4,10 @@ import streamlit as st
 
 from blackspot.store.export import about
 from blackspot.store.queries.arrays import require_places
+from blackspot.trends.against_tables import changes_by
 from blackspot.ui.frame import selected_crashes
 from blackspot.ui.views.heat import choosing, settings, showing
+from blackspot.ui.widgets.against import show_changes
 from blackspot.ui.widgets.downloads import download_table
 from blackspot.ui.widgets.patterns import caveat_list
 from blackspot.ui.widgets.text import plain
@@ -62,3 +64,5 @@ with st.container(horizontal=True):
         )
         label = f"Download the {side} map" if comparing else "Download the map"
         download_table(panel.table, f"{side} map", made, label=label)
+if "area" in selection.variables:
+    show_changes(selection, "areas", changes_by, "area")
