@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from blackspot.cli.against import Against, print_changes
 from blackspot.cli.listing import ListOptions
 from blackspot.cli.options import DatasetOptions, Json
 from blackspot.cli.output import note, print_json, print_table, say
@@ -35,6 +36,7 @@ def run(
     evaluate: Annotated[str | None, Option(metavar="SITE", help="Judge its scheme, before and after.")] = None,
     period: Annotated[int, Option(help="The years on each side of the scheme's date.")] = 3,
     out: Annotated[Path | None, Option(help="Write the list to this .csv, .xlsx or .geojson file.")] = None,
+    against: Against = None,
     as_json: Json = False,
 ) -> None:
     """List, keep, change and evaluate sites."""
@@ -42,10 +44,12 @@ def run(
     from dataclasses import asdict
 
     from blackspot.sites import counts, kept
+    from blackspot.sites.against import site_changes
     from blackspot.sites.schemes import crashes_judged, evaluate_site
     from blackspot.sites.site import date_from, status_from
     from blackspot.store.counts import worst_crashes
     from blackspot.store.export import about
+    from blackspot.trends.against import periods
 
     if sum(action is not None for action in (add, change, merge, remove, evaluate)) > 1:
         raise ChoiceError("Give only one of --add, --change, --merge, --remove and --evaluate at a time.")
@@ -55,6 +59,7 @@ def run(
         listed.narrowed(dataset.selection()),
         dataset.open_workspace(),
     )
+    compared = None if against is None else periods(selection, against)
     details: dict = {"status": status_from(status)} if status is not None else {}
     details |= {"scheme_date": date_from(scheme_date)} if scheme_date is not None else {}
     details |= {"name": rename} if rename is not None else {}
@@ -83,9 +88,11 @@ def run(
     if out:
         counts.write_sites(selection, sites, out)
     rows, total = counts.site_rows(selection, sites), counts.total_of(selection, sites)
+    changes = compared and site_changes(compared, sites)
     if as_json:
         judged = {"evaluation": asdict(effect) | {"sentence": effect.sentence}} if effect else {}
         document = {"sites": rows, "total": asdict(total), **judged, "selection": about(selection)}
+        document |= {"comparison": changes.document()} if changes else {}
         print_json(json.loads(json.dumps(document, default=str)))
     elif effect:
         say(effect.sentence, crashes_judged(selection))
@@ -100,6 +107,8 @@ def run(
         header = ["Site", "Status", "Scheme", "Crashes", worst_crashes(selection) or "Fatal or serious", "Where"]
         print_table(header, (["" if v is None else v for v in row.values()][: len(header)] for row in rows))
         say(total.sentence)
+        if changes:
+            print_changes(changes)
     else:
         say(f"“{dataset.name}” has no kept sites. Keep its worst black spot with --add NAME --spot 1.")
 
