@@ -23,6 +23,7 @@ from blackspot.spots.methods import METHODS
 from blackspot.spots.screening.ranking import ranked_spots, rankings_for
 from blackspot.store.counts import total
 from blackspot.store.workspace import Workspace
+from blackspot.targets.target import saved_targets
 from blackspot.trends.period import latest_years, period
 from blackspot.workflows.shared_briefing import Brief
 
@@ -78,6 +79,8 @@ def briefing(
     scope, wanted = Scope.of(workspace, selection), wanted_sections(brief)
     if not may_be_told(total(scope.selection)):
         raise MissingDataError(f"A briefing needs at least {FEWEST} crashes. Choose more years, or a wider filter.")
+    if not saved_targets(workspace, selection.version.dataset):
+        wanted = [name for name in wanted if name != "targets"]
     inputs, written = Inputs(workspace, scope, brief), dict[str, list[Section]]()
     for name in sorted(wanted, key=lambda name: SECTIONS[name].cost):
         with suppress(MissingDataError):

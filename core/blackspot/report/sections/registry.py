@@ -36,6 +36,14 @@ SECTIONS = {
         method="A rise or fall is claimed only if it is beyond chance, steady, and between whole years recorded alike.",
         cost=1,
     ),
+    "targets": SectionKind(
+        "Targets",
+        lambda inputs: _module("targets").target_sections(inputs.workspace, inputs.scope),
+        needs="a filter that is not about people",
+        method="A target's forecast carries on the trend of up to ten years. An area is on or off course only if the "
+        "goal lies outside the forecast's range.",
+        cost=3,
+    ),
     "map": SectionKind(
         "Where crashes happen",
         lambda inputs: [_module("places").map_section(inputs.scope, inputs.worst)],
