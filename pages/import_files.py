@@ -22,6 +22,7 @@ from blackspot.ui.views.importing.result import (
     in_view,
     previewed,
     show_account,
+    show_changes,
     show_choices,
     show_doubts,
     show_totals,
@@ -80,6 +81,7 @@ plan, found = without_blank_tables(job.plan), None
 left, right = st.columns([5, 3], gap="medium")
 result = in_view(right)
 with left:
+    first = st.container()
     st.header("What was understood", anchor=False)
     if plan is None:
         st.warning("None of the columns was recognised. Say below which hold the date, the place and the severity.")
@@ -92,6 +94,8 @@ with left:
         found = previewed(job, workspace, plan, name, options, above) if plan else None
     checklist_with_remedies(job, found.meanings if found else None)
     if found:
+        with first:
+            show_changes(found)
         show_account(found)
     with st.expander("Columns and values", key="import_mapping", on_change="rerun") as mapping:
         if mapping.open:

@@ -47,7 +47,7 @@ def run(
     with _progress_bar() as progress:
         span = span_of_years(years)
         version = download(opened, publisher, span, name, area=area, append=append, mirror=mirror, progress=progress)
-    report(opened, version, before, as_json)
+    report(opened, version, before, as_json, append)
 
 
 @contextmanager

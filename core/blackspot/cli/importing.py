@@ -7,14 +7,17 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 from blackspot.cli.options import Append, Json, NewName, WorkspaceFolder, open_workspace
-from blackspot.cli.output import note, print_json, say
+from blackspot.cli.output import note, print_json, print_table, say
 from blackspot.cli.summary import show
 from blackspot.errors import ChoiceError
 from blackspot.records.meanings import CORE_MEANINGS, CoreMeaning, Meaning
 
 if TYPE_CHECKING:
+    from blackspot.quality.compare import Comparison
     from blackspot.records.version import Version
     from blackspot.store.workspace import Workspace
+
+_MOST_PRINTED = 40
 
 
 def run(
@@ -91,7 +94,7 @@ def run(
         if plan.is_proposed
         else f"Read with the profile “{plan.profile.name}”."
     )
-    report(opened, version, before, as_json)
+    report(opened, version, before, as_json, append)
 
 
 def _meaning_and_header(text: str) -> tuple[str, str]:
@@ -101,9 +104,10 @@ def _meaning_and_header(text: str) -> tuple[str, str]:
     return meaning, header
 
 
-def report(workspace: "Workspace", version: "Version", before: "Version | None", as_json: bool) -> None:
+def report(workspace: "Workspace", version: "Version", before: "Version | None", as_json: bool, append: bool) -> None:
     from blackspot.layers.overlay import with_layers
     from blackspot.quality.account import remarks
+    from blackspot.quality.compare import compare
     from blackspot.records.selection import Selection
     from blackspot.store.counts import summary
 
@@ -112,14 +116,27 @@ def report(workspace: "Workspace", version: "Version", before: "Version | None",
         note("The dataset has all these crashes already, so nothing was changed.")
     else:
         note(f"Saved as version {version.number} of “{version.dataset}”.", *remarks(version))
-    meanings = version.manifest.ledger.meanings
+    meanings, changes = version.manifest.ledger.meanings, compare(before, version) if before and append else None
     if as_json:
         note(*_checklist_lines(meanings))
         checklist = {name: meaning.model_dump(mode="json") for name, meaning in meanings.items()}
-        print_json({**summary(Selection(version)), "meanings": checklist})
+        print_json({**summary(Selection(version)), "meanings": checklist} | ({"changes": changes.as_json()} if changes else {}))
     else:
         say(*_checklist_lines(meanings), "")
         show(Selection(version), as_json)
+        if changes and not unchanged:
+            say("")
+            say_changes(changes)
+
+
+def say_changes(changes: "Comparison") -> None:
+    say(*changes.sentences())
+    urgent = changes.urgent()
+    if rows := urgent.table(_MOST_PRINTED):
+        names = ("reference", "date", "severity", "what")
+        print_table(("Reference", "Date", "Severity", "Change"), ([row[n] or "" for n in names] for row in rows))
+    if len(urgent.rows) > len(rows):
+        say(f"These are the first {len(rows)} of {len(urgent.rows):,}. The bulletin and --json have more.")
 
 
 def _checklist_lines(meanings: Mapping[CoreMeaning, Meaning]) -> Iterator[str]:

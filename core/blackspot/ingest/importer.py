@@ -124,12 +124,16 @@ def _profiles_to_try(workspace: Workspace, name: str, appending: bool) -> list[P
 
 def carry_out(workspace: Workspace, plan: Plan, name: str, options: Options) -> Version:
     with drafted(workspace, plan, name, options) as draft:
-        if draft.version is None:
-            return workspace.version(name)
-        names = [sheet.name for sheet in plan.tables]
-        files = ", ".join(names) if len(names) <= 3 else f"{len(names)} files"
-        note = f"{'Appended' if options.append and draft.after else 'Imported'} {files}"
-        return workspace.commit(name, draft.version, note, after=draft.after, action="import", detail=note)
+        return commit_draft(workspace, draft, plan, name, options)
+
+
+def commit_draft(workspace: Workspace, draft: Draft, plan: Plan, name: str, options: Options) -> Version:
+    if draft.version is None:
+        return workspace.version(name)
+    names = [sheet.name for sheet in plan.tables]
+    files = ", ".join(names) if len(names) <= 3 else f"{len(names)} files"
+    note = f"{'Appended' if options.append and draft.after else 'Imported'} {files}"
+    return workspace.commit(name, draft.version, note, after=draft.after, action="import", detail=note)
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from blackspot.ingest.importer import Options, drafted
 from blackspot.ingest.mapping.profile import Profile
 from blackspot.ingest.mapping.recognise import Plan
 from blackspot.quality import account
+from blackspot.quality.compare import Comparison, compare
 from blackspot.records.meanings import CoreMeaning, Meaning
 from blackspot.records.selection import Selection
 from blackspot.store.counts import Totals, count_by, total, totals
@@ -23,7 +24,7 @@ class Preview:
     """The figures that an import would give.
 
     `profile` is the one to save for next time. `crashes_before` is None for a new dataset. `meanings` is the checklist
-    of the new files alone. `road_users` counts the crashes that have each flag.
+    of the new files alone. `road_users` counts the crashes that have each flag. `changes` are those of an append.
     """
 
     profile: Profile
@@ -36,6 +37,7 @@ class Preview:
     remarks: list[str]
     cells: Cells | None
     bounds: Bounds | None
+    changes: Comparison | None
 
 
 def preview(workspace: Workspace, plan: Plan, name: str, options: Options) -> Preview | None:
@@ -55,4 +57,5 @@ def preview(workspace: Workspace, plan: Plan, name: str, options: Options) -> Pr
             account.remarks(draft.version),
             cells(selection, most=6000) if located else None,
             bounds(selection) if located else None,
+            compare(draft.after, draft.version) if draft.after and options.append else None,
         )

@@ -19,7 +19,7 @@ from blackspot.ingest.mapping.readers.unmapped import header_key, header_of, hea
 from blackspot.ingest.reading.sheet import SPARE_CELL
 from blackspot.ingest.redaction import WITHHELD, copy_of
 from blackspot.records.fields import FIELDS, field_named
-from blackspot.records.version import Manifest, Version
+from blackspot.records.version import NO_REFERENCE, Manifest, Version
 from blackspot.store import engine
 from blackspot.store.persistence import datasets, documents
 from blackspot.store.queries.labels import crashes_by_label
@@ -123,7 +123,7 @@ def _without(connection: engine.Connection, version: Version, names: Collection[
 def _new_references(connection: engine.Connection, version: Version, names: Collection[str]) -> dict[str, str]:
     """A crash that has no reference is known by a digest of its columns. Returns those that corrections name."""
     crashes = parquet(version.table("crash"))
-    made = f"starts_with(crash_id, '{staging.NO_REFERENCE}')"
+    made = f"starts_with(crash_id, '{NO_REFERENCE}')"
     if not connection.execute(f"SELECT 1 FROM {crashes} WHERE {made} LIMIT 1").fetchall():
         return {}
     if version.table("removed_crash").exists():

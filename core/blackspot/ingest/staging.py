@@ -7,12 +7,11 @@ import pyarrow as pa
 
 from blackspot.ingest.derive import ALWAYS
 from blackspot.records.fields import FIELDS, Level
-from blackspot.records.version import Version
+from blackspot.records.version import NO_REFERENCE, Version
 from blackspot.store.engine import Connection
 from blackspot.store.sql import literal, parquet, quoted
 
 # Crashes whose source gives no reference get one from their content, with this in front.
-NO_REFERENCE = "no-ref-"
 # In front of a gathered column's name, for what the source itself said; without it a correction could not be undone.
 STATED = "_stated_"
 # Tables that account for the sources' rows, and are stored beside the records.

@@ -12,6 +12,9 @@ from blackspot.records.fields import Level
 from blackspot.records.layers import Kind, Layer, Settings
 from blackspot.records.meanings import CoreMeaning, Meaning
 
+# How the references begin that an import makes up, from its content, for a crash that has none.
+NO_REFERENCE = "no-ref-"
+
 
 class Source(Document):
     """One table that was read: a file, or a sheet or member of one."""

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from blackspot.ingest.cleaning.settings import Correction
-from blackspot.ingest.staging import NO_REFERENCE, Staging, as_text, row_number
+from blackspot.ingest.staging import Staging, as_text, row_number
+from blackspot.records.version import NO_REFERENCE
 from blackspot.store.sql import listed, quoted
 
 _TELLS_APART = ("vehicle_ref", "casualty_class", "sex", "age", "driver_sex", "driver_age", "severity")

@@ -112,7 +112,7 @@ def from_disk(paths: Iterable[Path]) -> list[File]:
         for path in paths:
             if path.is_dir():
                 members = [
-                    member for member in sorted(path.iterdir()) if member.is_file() and not _is_litter(member.name)
+                    member for member in sorted(path.iterdir()) if member.is_file() and not is_litter(member.name)
                 ]
             elif path.suffix.lower() == ".shp" and path.exists():
                 members = [
@@ -194,7 +194,7 @@ def _opened(file: File, allowance: _Allowance, spill: Spill) -> list[File] | Non
             with (gzip.open if head[0] == 0x1F else bz2.open)(file.seekable()) as stream:
                 return [File(file.stem if file.suffix in (".gz", ".bz2") else file.name, spilled(stream))]
         with zipfile.ZipFile(file.seekable()) as archive:
-            entries = [entry for entry in archive.infolist() if not entry.is_dir() and not _is_litter(entry.filename)]
+            entries = [entry for entry in archive.infolist() if not entry.is_dir() and not is_litter(entry.filename)]
             size = sum(entry.file_size for entry in entries)
             allowance.spend(size, len(entries))
             if not {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
@@ -208,6 +208,6 @@ def _opened(file: File, allowance: _Allowance, spill: Spill) -> list[File] | Non
     return None
 
 
-def _is_litter(name: str) -> bool:
+def is_litter(name: str) -> bool:
     """What operating systems and spreadsheets leave beside a user's files."""
     return bool(re.search(r"(?:^|/)(?:__MACOSX/|\.[^./]|~\$|Thumbs\.db$|desktop\.ini$)", name))

@@ -29,6 +29,14 @@ def held(parent: Path) -> Iterator[Path]:
         _drop_lock(folder)
 
 
+@contextmanager
+def in_turn(parent: Path, job: str) -> Iterator[None]:
+    """Wait until no other process or thread is doing this job."""
+    (parent / job).with_suffix(_LOCK).touch()
+    with _locked(parent / job, wait_s=ABANDONED_AFTER_S):
+        yield
+
+
 def clear_abandoned(parent: Path, settle: Callable[[Path], None]) -> None:
     """Delete the scratch folders that no process owns. `settle` sees each folder before it goes."""
     for path in list(parent.iterdir()):

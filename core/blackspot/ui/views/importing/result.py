@@ -13,6 +13,7 @@ from blackspot.ingest.importer import Options
 from blackspot.ingest.mapping.recognise import Plan
 from blackspot.ingest.preview import Preview
 from blackspot.phrasing.years import years_in_words
+from blackspot.quality.gaps import MOST_LISTED
 from blackspot.records.fields import FIELDS
 from blackspot.records.meanings import CORE_MEANINGS
 from blackspot.store.workspace import Workspace
@@ -99,6 +100,24 @@ def show_totals(found: Preview) -> None:
         longitude, latitude = figures.centre
         centre = f"{abs(latitude):.3f}° {'NS'[latitude < 0]}, {abs(longitude):.3f}° {'EW'[longitude < 0]}"
         st.caption(f"Centred on {centre}. Check that this is your area.")
+
+
+def show_changes(found: Preview) -> None:
+    """Say what an append brings, and list the crashes that matter most."""
+    if (changes := found.changes) is None:
+        return
+    st.header("What this changes", anchor=False)
+    st.markdown("\n".join(f"- {sentence}" for sentence in changes.sentences()))
+    if rows := changes.urgent().table(MOST_LISTED):
+        shown = [
+            {"Change": row["what"], "Severity": FIELDS["severity"].word(row["severity"] or "unknown")}
+            | {"Date": row["date"], "Reference": row["reference"]}
+            for row in rows
+        ]
+        height = min(250, 38 + 35 * len(rows))
+        st.dataframe(shown, hide_index=True, height=height, placeholder="", alt="Deaths, and late and revised crashes")
+        if (count := len(changes.urgent().rows)) > len(rows):
+            st.caption(f"The first {len(rows):,} of {count:,}.")
 
 
 def show_doubts(found: Preview) -> None:

@@ -1,0 +1,163 @@
+"""The bulletin's news: the crashes since the last one, and what happened at the kept sites."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from blackspot.phrasing.quantities import in_series, some
+from blackspot.quality.compare import Comparison, compare
+from blackspot.records.fields import FIELDS, INVOLVEMENT_FLAGS, SEVERITIES
+from blackspot.records.selection import Filter, Selection
+from blackspot.report.document import Block, Section, Table, Text, note
+from blackspot.sites.counts import counted
+from blackspot.sites.site import Site
+from blackspot.spots.names import NAMING_FIELDS, PART_FIELDS, coordinates_of
+from blackspot.spots.street_names import StreetNames, street_names
+from blackspot.store import sql
+from blackspot.store.counts import worst_crashes
+from blackspot.store.engine import query
+from blackspot.store.queries.listing import first_records
+from blackspot.store.workspace import Workspace
+
+MOST_CRASHES = 1000
+Crash = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class News:
+    """The selected `crashes` that a bulletin tells of: those that changed, and the numbers of any `others`."""
+
+    crashes: Selection
+    changes: Comparison | None
+    others: frozenset[int]
+    scope: str
+
+    @property
+    def arrived(self) -> list[int]:
+        """The numbers of the crashes that the reader has not been told of before."""
+        rows = self.changes.rows if self.changes else None
+        return [*self.others, *([] if rows is None else rows.loc[rows["was"].isna(), "crash"])]
+
+
+def news_of(crashes: Selection, month: pd.Period, since: int | None, *, is_known: bool) -> News:
+    """The changes from version `since`. If the reader has not seen that one, they also get the month's crashes."""
+    version, changes, named = crashes.version, None, month.strftime("%B %Y")
+    if since is not None and since != version.number:
+        changes = compare(Workspace.of(version).version(version.dataset, since), version)
+        if crashes.filter != Filter():
+            # A revision that takes a crash out of the filter is news too, but the filter cannot be put to the past.
+            rows = changes.rows
+            changes = changes.only(rows["crash"].isin(_numbers(crashes)) | rows["crash"].isna())
+    if is_known:
+        assert changes
+        return News(crashes, changes, frozenset(), f"Since version {since}, of {changes.earlier.made_at[:10]}")
+    test = f"crash.year * 12 + crash.month {'=' if since is None else '>='} {month.year * 12 + month.month}"
+    others = _numbers(crashes, test) - set(changes.rows["crash"].dropna() if changes else ())
+    scope = named if since is None else f"From {named}{f', and all changes since version {since}' * bool(changes)}"
+    return News(crashes, changes, others, scope)
+
+
+def _numbers(crashes: Selection, *tests: str) -> frozenset[int]:
+    return frozenset(query(crashes, f"SELECT crash._crash {sql.records(crashes, *tests)}").column(0).to_pylist())
+
+
+def _records(crashes: Selection, numbers: Sequence[int]) -> dict[int, Crash]:
+    names = ["crash_id", "date", "year", "month", "time", "severity", "longitude", "latitude"]
+    names += filter(crashes.version.has, (*NAMING_FIELDS, *PART_FIELDS, "location_precision_m", *INVOLVEMENT_FLAGS))
+    records = first_records(crashes.unfiltered().among(numbers), len(numbers), names).to_pylist()
+    return dict(zip(sorted(numbers), records, strict=True))
+
+
+def crashes_section(news: News) -> list[Section]:
+    """Every fatal and serious crash: deaths first, and within each severity the late and revised before the new."""
+    crashes, changes = news.crashes, news.changes
+    finding = " ".join(changes.sentences()) if changes else ""
+    grave = changes.only(changes.rows["is_grave"] & changes.rows["is_notable"]) if changes else None
+    if not (worst := worst_crashes(crashes)) and not (grave and len(grave.rows)):
+        return [Section("crashes", "What changed", news.scope, finding, ())] if changes else []
+    others = [n for own in SEVERITIES[:2] for n in sorted(_numbers(crashes.having("severity", own)) & news.others)]
+    count, listed = len(others) + (len(grave.rows) if grave else 0), grave.listed(MOST_CRASHES) if grave else []
+    now = _records(crashes, [*others[:MOST_CRASHES], *(own["crash"] for own in listed if own["crash"] is not None)])
+    gone = [own["was"] for own in listed if own["crash"] is None]
+    before = _records(Selection(changes.earlier), gone) if changes and gone else {}
+    rows = [(before[own["was"]] if own["crash"] is None else now[own["crash"]]) | own for own in listed]
+    rows += [now[number] | {"what": "New", "change": "new"} for number in others[:MOST_CRASHES]]
+    rows.sort(key=_when, reverse=True)
+    rows.sort(key=_urgency)
+    streets = street_names(crashes.version)
+    columns = {"Reference": 0, "When": 0, "Severity": 0, "Where": 2, "Involved": 1, "Change": 1}
+    table = Table.of(columns, (_row(crash, streets) for crash in rows[:MOST_CRASHES]))
+    blocks: list[Block] = [table if count else Text("There were none.")]
+    if count > MOST_CRASHES:
+        left = f"A bulletin lists at most {MOST_CRASHES:,} crashes, deaths first, so {count - MOST_CRASHES:,} are left"
+        blocks.insert(0, Text(f"{left} out. Write one for each area to list them all."))
+    if changes and changes.removed and crashes.filter != Filter():
+        blocks.append(note("Withdrawn crashes are given whatever the filter."))
+    title = f"{'New and changed' if changes else 'New'} {(worst or 'Fatal or serious').lower()} crashes: {count:,}"
+    return [Section("crashes", title, news.scope, finding, tuple(blocks))]
+
+
+def _urgency(crash: Crash) -> tuple[bool, ...]:
+    severities = (crash["severity"], crash.get("severity_before"))
+    return "fatal" not in severities, crash["change"] == "new"
+
+
+def _when(crash: Crash) -> str:
+    day = crash["date"] or "-".join(f"{crash[name]:02d}" for name in ("year", "month") if crash[name])
+    return f"{day} {str(crash['time'] or '')[:5]}".strip()
+
+
+def _where(crash: Crash, streets: StreetNames | None) -> str:
+    at = crash["longitude"], crash["latitude"]
+    is_exact = at[0] is not None and not crash.get("location_precision_m")
+    held = Counter(crash[name] for name in PART_FIELDS if crash.get(name))
+    if streets and is_exact and (found := streets.at(*at, 0, held)):
+        return cut(found.name, 80)
+    roads = " / ".join(dict.fromkeys(crash[name] for name in ("road_name", "cross_street") if crash.get(name)))
+    place = ", ".join(filter(None, (roads, crash.get("neighbourhood") or crash.get("area"))))
+    return "; ".join(filter(None, (cut(place, 60), "" if at[0] is None else coordinates_of(*at))))
+
+
+def _row(crash: Crash, streets: StreetNames | None) -> tuple[str, ...]:
+    involved = [
+        FIELDS[name].involved["yes"].removeprefix("a ") for name in INVOLVEMENT_FLAGS if crash.get(name) == "yes"
+    ]
+    return (
+        cut(str(crash["crash_id"] or ""), 24),
+        _when(crash),
+        FIELDS["severity"].word(crash["severity"] or "unknown"),
+        _where(crash, streets),
+        ", ".join(involved[:2]),
+        crash["what"],
+    )
+
+
+def cut(text: str, letters: int) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= letters else f"{text[: letters - 1]}…"
+
+
+def sites_section(news: News, sites: Sequence[Site]) -> list[Section]:
+    """Each kept site, with the crashes that have come to light there and those that were revised."""
+    crashes, changes = news.crashes, news.changes
+    if not sites or not crashes.version.has("longitude"):
+        return []
+    arrived, rows = frozenset(news.arrived), []
+    by_severity = {own: _numbers(crashes.having("severity", own)) & arrived for own in SEVERITIES[:2]}
+    for site, spot in zip(sites, counted(crashes, [site.parts for site in sites]), strict=True):
+        new = arrived.intersection(spot.members)
+        said = [f"{count:,} {own}" for own, held in by_severity.items() if (count := len(held & new))]
+        if changes:
+            here = changes.only(changes.rows["crash"].isin(spot.members) & changes.rows["is_notable"])
+            said += [f"{count:,} reported late"] if (count := here.count("late")) else []
+            revised = here.only(here.rows["change"] == "revised").listed()
+            said += [f"the crash of {own['date']} revised ({own['what'].lower()})" for own in revised]
+        words = in_series(said) if said else "None fatal or serious" if new and worst_crashes(crashes) else ""
+        rows.append((site.name, site.status.capitalize(), len(new), words[:1].upper() + words[1:]))
+    rows.sort(key=lambda row: (-row[2], not row[3]))
+    table = Table.of({"Site": 1, "Status": 0, "New crashes": 0, "What happened": 1}, rows)
+    finding = f"New crashes at {sum(bool(row[2]) for row in rows):,} of {some(len(sites), 'kept site')}."
+    return [Section("sites", "Kept sites", news.scope, finding, (table,))]
