@@ -8,9 +8,9 @@ from blackspot.store.workspace import Workspace
 from blackspot.ui.frame import selected_crashes
 from blackspot.ui.server import access
 from blackspot.ui.state import address
-from blackspot.ui.state.cache import cached
 from blackspot.ui.state.widgets import bound
 from blackspot.ui.views.briefing.choosing import brief_controls, choose_month, current_briefing, share_control
+from blackspot.ui.views.briefing.issuing import issue_control
 from blackspot.ui.views.briefing.printing import report_buttons
 from blackspot.ui.views.briefing.progress import first_findings
 
@@ -34,7 +34,10 @@ with first_findings() as on_progress, st.spinner("Writing"):
     if is_bulletin:
         with top:
             month = choose_month(selected_crashes())
-        report = cached(bulletin, selected_crashes(), month)
+        written = bulletin(selected_crashes(), month)
+        report = written.report
+        with top:
+            issue_control(written)
     else:
         report = current_briefing(workspace, on_progress)
     page = as_html(report).decode()

@@ -27,7 +27,7 @@ def test_the_three_periods_are_counted_by_the_calendar(dataset):
 
 @pytest.mark.parametrize("last_day", ["2020-03-10", "2020-03-29"])
 def test_an_incomplete_month_is_passed_over_and_never_a_fall(dataset, last_day):
-    report = bulletin(dataset(daily("2019-01-01", last_day, 2)))
+    report = bulletin(dataset(daily("2019-01-01", last_day, 2))).report
     assert report.sections[0].finding.startswith("February 2020 had 58 crashes, against 56 a year before. No rise")
     assert "March 2020 is left out" in words(report)
 
@@ -61,19 +61,20 @@ def test_a_month_that_cannot_be_had_is_explained(dataset):
         bulletin(dataset([{"severity": "slight"}]))
 
 
-def test_the_fullest_bulletin_has_the_fatal_crash_first_and_the_new_spots_on_one_page(dataset):
+def test_a_full_bulletin_has_the_fatal_crash_first_and_leaves_out_no_crash_or_new_spot(dataset):
     wordy = {"road_name": "A very long name of a road " * 4, "involves_pedestrian": "yes", "involves_cyclist": "yes"}
     rows = daily("2019-01-01", "2020-12-31", latitude=53.7, longitude=-1.5, **wordy)
     for spot in range(7):
         place = {"latitude": 53.8 + spot / 100, "longitude": -1.5, "severity": "serious", "time": "10:00"}
         rows += daily("2020-12-10", "2020-12-21", **place, **wordy)
-    report = bulletin(dataset(rows + daily("2020-12-01", "2020-12-01", severity="fatal")))
+    report = bulletin(dataset(rows + daily("2020-12-01", "2020-12-01", severity="fatal"))).report
     [crashes], [spots] = (blocks(section(report, name).blocks, Table) for name in ("crashes", "spots"))
     assert section(report, "crashes").title == "New fatal or serious crashes: 85"
     assert [row[1:3] for row in crashes.rows[:2]] == [("2020-12-01", "Fatal"), ("2020-12-21 10:00", "Serious")]
-    assert [row[2:] for row in spots.rows] == [("new", "0", "12")] * 5
+    assert [row[2:] for row in spots.rows] == [("new", "0", "12")] * 7
     assert "force's own use" in report.marking
-    assert pages(as_pdf(report)) == 1
+    assert len(crashes.rows) == 85
+    assert pages(as_pdf(report)) > 1
 
 
 def test_an_emerging_spot_s_earlier_count_leaves_out_the_years_before_a_break(dataset):
@@ -84,5 +85,5 @@ def test_an_emerging_spot_s_earlier_count_leaves_out_the_years_before_a_break(da
     rows = [row for year in range(2020, 2024) for row in at(0, year, 366)]
     rows += at(40_000, 2022, 365) + at(40_000, 2023, 365)  # the files cover a second town from 2022
     rows += at(0, 2020, 7, 600) + at(0, 2022, 2, 600) + at(0, 2023, 40, 600)
-    [table] = [block for block in bulletin(dataset(rows)).sections[-1].blocks if isinstance(block, Table)]
+    [table] = [block for block in bulletin(dataset(rows)).report.sections[-1].blocks if isinstance(block, Table)]
     assert (table.header[2:], [row[2:] for row in table.rows]) == (("Trend", "2022", "Since"), [("new", "2", "40")])

@@ -60,7 +60,7 @@ def test_no_document_has_a_rare_label(workspace, town):
     assert all(f'"{label}"' in told for label in ("Drink", "Speed", "Glare", "other"))
     others = [
         *(site_report(workspace, site_sheet(workspace, spots, spot)) for spot in spots.spots),
-        bulletin(town),
+        bulletin(town).report,
         patrol_sheet(patrol_plan(with_shifts(workspace, town))),
         briefing(workspace, town.where("cause", RARE, "Drink"), Brief(sections=("trend",))),
     ]

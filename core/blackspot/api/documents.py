@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
     from blackspot.patrol.plan import PatrolPlan
+    from blackspot.report.bulletin import Bulletin
     from blackspot.report.document import Report
     from blackspot.trends.trend import Trend
 
@@ -61,6 +62,20 @@ class ReportResult(Result):
     def save(self, path: str | Path) -> None:
         """Write the whole document as a .pdf or .html file."""
         _write(self._selection, self._report, Path(path), self._kind)
+
+
+class BulletinResult(ReportResult):
+    """The monthly bulletin, whose table has each section's finding."""
+
+    def __init__(self, selection: Selection, written: "Bulletin") -> None:
+        self._written = written
+        super().__init__(selection, written.report, "bulletin")
+
+    def save(self, path: str | Path, *, draft: bool = False) -> None:
+        """Write it as a .pdf or .html file. Unless it is a `draft`, the next bulletin starts where this one ends."""
+        super().save(path)
+        if not draft:
+            self._written.issue()
 
 
 def _write(selection: Selection, report: "Report", path: Path, kind: str) -> None:
@@ -121,12 +136,28 @@ class Documents(Selected):
         crashes = self._selection.at("crash")
         return ReportResult(crashes, report_on_site(self._workspace, crashes, brief, str(site)), "site sheet")
 
-    def bulletin(self, month: str | None = None, *, title: str = "") -> ReportResult:
-        """Make the bulletin for a month such as "2025-06", by default the latest whole one."""
+    def changes(self, since: int | None = None) -> Result:
+        """List the crashes that are new, late, revised or withdrawn since a version, by default the one before.
+
+        Deaths come first. It compares whole versions, whatever is selected.
+        """
+        from blackspot.quality.compare import SHOWN, compare
+
+        version = self._selection.version
+        earlier = self._workspace.version(version.dataset, max(version.number - 1, 1) if since is None else since)
+        found = compare(earlier, version)
+        table = pd.DataFrame(found.table(), columns=SHOWN)
+        return Result(self._selection.unfiltered(), table, " ".join(found.sentences()))
+
+    def bulletin(self, month: str | None = None, *, title: str = "", since: int | None = None) -> BulletinResult:
+        """Make the bulletin for a month such as "2025-06", by default the latest whole one.
+
+        That one tells all that changed since the last bulletin was issued, or since the version `since`.
+        """
         from blackspot.report.bulletin import bulletin
 
         crashes = self._selection.at("crash")
-        return ReportResult(crashes, bulletin(crashes, month, title), "bulletin")
+        return BulletinResult(crashes, bulletin(crashes, month, title, since))
 
     def warnings(
         self, folder: str | Path | None = None, *, weights: Weights | None = None, **settings: Any

@@ -30,6 +30,7 @@ from blackspot.cli import (
     spots,
     summary,
     targets,
+    update,
 )
 from blackspot.cli.options import WorkspaceFolder, with_option_groups
 
@@ -37,6 +38,7 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 _COMMANDS: dict[str, Callable[..., None]] = {
     "serve": serve.run,
     "import": importing.run,
+    "update": update.run,
     "download": download.run,
     "layers": layers.run,
     "summary": summary.run,

@@ -120,7 +120,9 @@ def report(workspace: "Workspace", version: "Version", before: "Version | None",
     if as_json:
         note(*_checklist_lines(meanings))
         checklist = {name: meaning.model_dump(mode="json") for name, meaning in meanings.items()}
-        print_json({**summary(Selection(version)), "meanings": checklist} | ({"changes": changes.as_json()} if changes else {}))
+        print_json(
+            {**summary(Selection(version)), "meanings": checklist} | ({"changes": changes.as_json()} if changes else {})
+        )
     else:
         say(*_checklist_lines(meanings), "")
         show(Selection(version), as_json)

@@ -23,18 +23,22 @@ def run(
     site: Annotated[str | None, Option(help="Only this site's sheet: a kept site's name, or a spot's rank.")] = None,
     bulletin: Annotated[bool, Option("--bulletin", help="The monthly bulletin, which lists crashes.")] = False,
     month: Annotated[str | None, Option(help="The bulletin's, such as 2019-12. Default: the latest whole one.")] = None,
+    since: Annotated[
+        int | None, Option(metavar="VERSION", help="Where the bulletin starts. Default: at the last one issued.")
+    ] = None,
+    draft: Annotated[bool, Option("--draft", help="Write the bulletin without counting it as issued.")] = False,
     slides: Annotated[bool, Option("--slides", help="The briefing as slides, in an .html file.")] = False,
     as_json: Json = False,
 ) -> None:
     """Write a briefing, a site's sheet or the monthly bulletin."""
     if not (out or as_json):
         raise ChoiceError("Say where to write it, as in --out briefing.pdf, or ask for --json.")
-    if (bulletin := bulletin or month is not None) + (site is not None) + slides > 1:
+    if (bulletin := bulletin or draft or month is not None or since is not None) + (site is not None) + slides > 1:
         raise ChoiceError("Choose only one of --site, --bulletin and --slides.")
     if slides and not (out and out.suffix.lower() == ".html"):
         raise ChoiceError("Slides are a web page. Give --out a name that ends in .html.")
     if bulletin and notes:
-        raise ChoiceError("The bulletin is one page, with no room for notes. Leave out --notes.")
+        raise ChoiceError("The bulletin has no place for notes. Leave out --notes.")
 
     from blackspot.report import rendering
     from blackspot.report.briefing import briefing, report_on_site
@@ -51,7 +55,8 @@ def run(
     opened = dataset.open_workspace()
     selection = listed.narrowed(dataset.selection())
     if bulletin:
-        report = monthly_bulletin(selection, month, title)
+        written = monthly_bulletin(selection, month, title, since)
+        report = written.report
     else:
         report = briefing(opened, selection, brief) if site is None else report_on_site(opened, selection, brief, site)
     kind = "bulletin" if bulletin else "briefing" if site is None else "site sheet"
@@ -59,6 +64,8 @@ def run(
         content = render(report)
         with exporting(selection.version, out, kind) as sink:
             sink.write(content)
+        if bulletin and not draft:
+            written.issue()
     elif bulletin:
         audit.record(opened, "export", dataset.name, f"{kind} as JSON")
     if as_json:

@@ -154,7 +154,7 @@ def _go_together(own: Arrival, other: Arrival, level: Level) -> bool:
 
 
 def require_whole(earlier: Version, draft: Version) -> None:
-    """Refuse tables that do not fit each other as the dataset's always have, since one of them was probably cut short."""
+    """Refuse tables that do not fit each other as the dataset's always have, since one was probably cut short."""
     before, after = _loose_ends(earlier), _loose_ends(draft)
     for words, count in after.items():
         if count and before.get(words) == 0:

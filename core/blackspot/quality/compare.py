@@ -18,7 +18,7 @@ from blackspot.store.sql import literal, parquet
 KINDS = ("new", "late", "revised", "withdrawn")
 # A smaller shift is a rounding or a nudge, and counts among a crash's other details.
 MOVED_M = 25
-_SHOWN = ("reference", "change", "date", "severity", "severity_before", "killed", "killed_before")
+SHOWN = ("reference", "change", "date", "severity", "severity_before", "killed", "killed_before", "what")
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +78,7 @@ class Comparison:
 
     def table(self, most: int | None = None) -> list[dict[str, Any]]:
         """`listed`, with the columns that users get."""
-        return [{name: row[name] for name in (*_SHOWN, "what")} for row in self.listed(most)]
+        return [{name: row[name] for name in SHOWN} for row in self.listed(most)]
 
     @property
     def deaths(self) -> dict[str, int]:

@@ -1,32 +1,33 @@
-"""The monthly bulletin: one page for the force's own use. It lists crashes, so it is never for viewers."""
+"""The monthly bulletin, for the force's own use. It lists crashes, so it is never for viewers."""
 
-from collections import Counter
+from dataclasses import dataclass
 from datetime import date
-from typing import Any
 
 import pandas as pd
 
 from blackspot.charts.style import BLUE, KSI
-from blackspot.errors import MissingDataError
-from blackspot.phrasing.quantities import some
+from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.phrasing.years import SPOT_YEARS
-from blackspot.records.fields import FIELDS, INVOLVEMENT_FLAGS, SEVERITIES
 from blackspot.records.selection import Selection
-from blackspot.report.document import Beside, Block, Report, Section, Table, Text, heading, note
+from blackspot.report.document import Beside, Block, Points, Report, Section, Table, Text, heading, note
 from blackspot.report.figures import Columns, Series
+from blackspot.report.issued import mark_issued, starting_version
 from blackspot.report.scope import Scope, place_name
+from blackspot.report.sections.news import News, crashes_section, cut, news_of, sites_section
 from blackspot.report.sections.places import screened
 from blackspot.report.sections.trend import values_of
-from blackspot.spots.names import NAMING_FIELDS, PART_FIELDS, coordinates_of
+from blackspot.sites.kept import kept_sites
 from blackspot.spots.screening.ranking import Listing
-from blackspot.spots.street_names import StreetNames, street_names
+from blackspot.store import casualties
 from blackspot.store.counts import total, worst_crashes
-from blackspot.store.queries.listing import first_records
+from blackspot.store.results import always_cached
+from blackspot.store.workspace import Workspace
+from blackspot.targets.progress import saved_progress
 from blackspot.trends.monthly import Change, MonthlyFigures, monthly_figures
 from blackspot.trends.period import period
 
 MARKING = "For the force's own use only: it lists crashes"
-_MOST_CRASHES, _MOST_SPOTS, _MONTHS_DRAWN = 30, 5, 13  # what fits on the page
+_MONTHS_DRAWN = 13
 _VERDICTS = {
     "rise": "▲ beyond chance",
     "fall": "▼ beyond chance",
@@ -37,17 +38,65 @@ _VERDICTS = {
 }
 
 
-def bulletin(selection: Selection, month: str | None = None, title: str = "") -> Report:
-    figures = monthly_figures(selection.for_outsiders(), month)
-    scope, version = Scope(figures.crashes, frozenset()), selection.version
-    return Report(
+@dataclass(frozen=True)
+class Bulletin:
+    """A bulletin's document. One that `is_current` is of the latest whole month, and carries the news."""
+
+    report: Report
+    crashes: Selection
+    is_current: bool
+
+    def issue(self) -> None:
+        """Record that it has gone out, so that the next one starts here. One for an earlier month moves nothing."""
+        if self.is_current:
+            mark_issued(self.crashes)
+
+
+def bulletin(selection: Selection, month: str | None = None, title: str = "", since: int | None = None) -> Bulletin:
+    """Write the bulletin, with all that changed since the last one issued or since the version `since`."""
+    version, workspace = selection.version, Workspace.of(selection.version)
+    figures, is_current = _figures(selection.for_outsiders(), month)
+    crashes = figures.crashes.counting("crashes")
+    if since is not None and not is_current:
+        raise ChoiceError("Only the latest month's bulletin tells what changed. Leave out the month, or the version.")
+    start, is_known = starting_version(crashes, figures.month, since) if is_current else (None, False)
+    news, listed, changes, emerging = _from_the_records(selection.for_outsiders(), month, start, is_known)
+    sites = sites_section(news, kept_sites(workspace, version.dataset))
+    targets = _targets(workspace, crashes) if is_current else []
+    scope = Scope(figures.crashes, frozenset())
+    report = Report(
         title=title.strip() or f"Monthly bulletin: {place_name(selection)}",
         subtitle=scope.subtitle(_named(figures.month), f"{version.dataset}, version {version.number}"),
         marking=scope.marking(MARKING),
-        sections=(_changes(figures), *_new_crashes(figures), *_emerging(figures)),
-        made_from=scope.made_from(month=str(figures.month)),
+        sections=(changes, *listed, *sites, *targets, *emerging),
+        made_from=scope.made_from(month=str(figures.month), since_version=start if news.changes else None),
         compact=True,
     )
+    return Bulletin(report, crashes, is_current)
+
+
+@always_cached
+def _figures(selection: Selection, month: str | None) -> tuple[MonthlyFigures, bool]:
+    """The month's figures, and whether it is the latest whole month of all the records."""
+    figures = monthly_figures(selection, month)
+    if month is None and selection.filter == figures.crashes.filter:
+        return figures, True
+    return figures, figures.month >= monthly_figures(figures.crashes).month
+
+
+@always_cached
+def _from_the_records(
+    selection: Selection, month: str | None, start: int | None, is_known: bool
+) -> tuple[News, list[Section], Section, list[Section]]:
+    """The parts that depend on nothing but versions, which never change."""
+    figures, _ = _figures(selection, month)
+    news = news_of(figures.crashes.counting("crashes"), figures.month, start, is_known=is_known)
+    return news, crashes_section(news), _changes(figures), _emerging(figures)
+
+
+def _targets(workspace: Workspace, crashes: Selection) -> list[Section]:
+    lines = tuple(f"{own.title}. {own.sentence}" for own in saved_progress(workspace, crashes))
+    return [Section("targets", "Targets", "", "", (Points(lines),))] if lines else []
 
 
 def _named(month: pd.Period) -> str:
@@ -65,6 +114,7 @@ def _changes(figures: MonthlyFigures) -> Section:
         else "",
         "“Lower so far” is a fall that late reports for the last month could undo." * ("provisional fall" in verdicts),
         "In December the year to date is the last 12 months." * (figures.month.month == 12),
+        *(casualties.gaps(figures.crashes) if figures.crashes.counts_casualties else ()),
         "Where nothing has changed, chance still marks about one comparison in twenty.",
     )
     return Section("changes", "", "", _finding(figures), (table, note(*said), _charts(figures)))
@@ -81,7 +131,8 @@ def _cell(change: Change) -> str:
 def _finding(figures: MonthlyFigures) -> str:
     month = next(iter(figures.changes.values()))[0]
     assert month.now is not None  # a bulletin is of a wholly recorded month
-    text = f"{_named(figures.month)} had {some(month.now, 'crash')}"
+    one, several = ("casualty", "casualties") if figures.crashes.counts_casualties else ("crash", "crashes")
+    text = f"{_named(figures.month)} had {month.now:,} {one if month.now == 1 else several}"
     if month.before is None:
         return f"{text}. There are no records of a year before to compare it with."
     moved = [
@@ -100,7 +151,13 @@ def _charts(figures: MonthlyFigures) -> Block:
     labels = tuple(month.strftime("%b") for month in months.index)
     pale = tuple(i for i, complete in enumerate(months["complete"]) if not complete)
     series = [Series("Crashes", BLUE, values_of(months["crashes"]))]
-    if (worst := worst_crashes(figures.crashes)) and months["ksi"].sum() < months["crashes"].sum():
+    if figures.crashes.counts_casualties:
+        drawn = zip(figures.by_month.items(), (BLUE, KSI), strict=False)
+        series = [
+            Series(name, colour, values_of(counts.reindex(months.index, fill_value=0).where(months["crashes"].notna())))
+            for (name, counts), colour in drawn
+        ]
+    elif (worst := worst_crashes(figures.crashes)) and months["ksi"].sum() < months["crashes"].sum():
         series.append(Series(f"{worst} crashes", KSI, values_of(months["ksi"])))
     since, size_mm = _named(months.index[0]), (84 if len(series) > 1 else 174, 30)
     return Beside(
@@ -111,58 +168,9 @@ def _charts(figures: MonthlyFigures) -> Block:
     )
 
 
-def _new_crashes(figures: MonthlyFigures) -> list[Section]:
-    if not (worst := worst_crashes(figures.crashes)):
-        return []
-    month, version = figures.month, figures.crashes.version
-    crashes = figures.crashes.during(month.year, month.year).having("month", str(month.month))
-    crashes = crashes.having("severity", "fatal", "serious")
-    names = ["crash_id", "date", "time", "severity", "longitude", "latitude"]
-    names += filter(version.has, (*NAMING_FIELDS, *PART_FIELDS, "location_precision_m", *INVOLVEMENT_FLAGS))
-    records = first_records(crashes, count := total(crashes), names).to_pylist()
-    records.sort(key=lambda crash: (str(crash["date"] or ""), str(crash["time"] or "")), reverse=True)
-    records.sort(key=lambda crash: SEVERITIES.index(crash["severity"]))
-    columns = {"Reference": 0, "When": 0, "Severity": 0, "Where": 1, "Involved": 0}
-    rows = (_row(crash, street_names(version)) for crash in records[:_MOST_CRASHES])
-    blocks: list[Block] = [Table.of(columns, rows) if count else Text("There were none.")]
-    if count > _MOST_CRASHES:
-        blocks.append(note(f"The first {_MOST_CRASHES} of {count:,}: the fatal ones, and then the latest."))
-    return [Section("crashes", f"New {worst.lower()} crashes: {count:,}", _named(month), "", tuple(blocks))]
-
-
-def _where(crash: dict[str, Any], streets: StreetNames | None) -> str:
-    at = crash["longitude"], crash["latitude"]
-    is_exact = at[0] is not None and not crash.get("location_precision_m")
-    held = Counter(crash[name] for name in PART_FIELDS if crash.get(name))
-    if streets and is_exact and (found := streets.at(*at, 0, held)):
-        return _cut(found.name, 50)
-    roads = " / ".join(dict.fromkeys(crash[name] for name in ("road_name", "cross_street") if crash.get(name)))
-    place = ", ".join(filter(None, (roads, crash.get("neighbourhood") or crash.get("area"))))
-    position = "" if at[0] is None else coordinates_of(*at)
-    return "; ".join(filter(None, (_cut(place, 30 if position else 48), position)))
-
-
-def _row(crash: dict[str, object], streets: StreetNames | None) -> tuple[str, ...]:
-    involved = [
-        FIELDS[name].involved["yes"].removeprefix("a ") for name in INVOLVEMENT_FLAGS if crash.get(name) == "yes"
-    ]
-    return (
-        _cut(str(crash["crash_id"] or ""), 20),
-        f"{crash['date'] or ''} {str(crash['time'] or '')[:5]}".strip(),
-        FIELDS["severity"].word(str(crash["severity"])),
-        _where(crash, streets),
-        ", ".join(involved[:2]),
-    )
-
-
-def _cut(text: str, letters: int) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= letters else f"{text[: letters - 1]}…"
-
-
 def _emerging(figures: MonthlyFigures) -> list[Section]:
     """The spots that the Black spots page marks as new or rising, in the years up to this month."""
-    crashes, month = figures.crashes, figures.month
+    crashes, month = figures.crashes.counting("crashes"), figures.month
     recent = crashes.during(month.year - SPOT_YEARS + 1, month.year)
     if month.month < 12 and (last_day := crashes.version.manifest.last_date) and last_day > month.end_time.date():
         dates = (date(month.year - SPOT_YEARS + 1, 1, 1), month.end_time.date())
@@ -179,14 +187,14 @@ def _emerging(figures: MonthlyFigures) -> list[Section]:
         first = (screening.last_break.month - 1).year + 1 if screening.last_break else month.year - SPOT_YEARS + 1
         halves = ((first, split - 1), (split, month.year))
         rows = (
-            (spot.rank, _cut(spot.name, 70), trend, *(total(recent.among(spot.members).during(*own)) for own in halves))
-            for spot, trend in emerging[:_MOST_SPOTS]
+            (spot.rank, cut(spot.name, 90), trend, *(total(recent.among(spot.members).during(*own)) for own in halves))
+            for spot, trend in emerging
         )
         earlier = period(recent.during(*halves[0])) if screening.last_break else f"Before {split}"
         table = Table.of({"Rank": 0, "Place": 1, "Trend": 0, earlier: 0, "Since": 0}, rows)
         said = note(
             f"Of the {len(screening.figures):,} worst spots, {len(emerging):,} rose beyond the trend in all crashes.",
-            "The test allows for the number of spots.",
+            "The test allows for the number of spots. The figures are crashes.",
         )
         blocks = (table, said) if emerging else (Text("No black spot has risen beyond chance."),)
     return [Section("spots", "Emerging spots", period(recent), "", blocks)]

@@ -22,6 +22,7 @@ def _series(selection: Selection) -> str:
 
 
 def issued_versions(selection: Selection) -> list[int]:
+    """The numbers of the versions that this filter's bulletins were issued for, in order."""
     return sorted(map(int, Workspace.of(selection.version).attachments(selection.version.dataset, _series(selection))))
 
 

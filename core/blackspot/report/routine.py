@@ -16,7 +16,6 @@ from blackspot.quality.compare import Comparison, compare
 from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.report.bulletin import bulletin
-from blackspot.report.issued import mark_issued
 from blackspot.report.rendering import renderer_for
 from blackspot.store.export import exporting
 from blackspot.store.persistence.scratch import in_turn
@@ -50,10 +49,11 @@ def update(workspace: Workspace, name: str, folder: Path, out: Path, options: Op
         crashes = Selection(open_dataset(workspace, name, after.number))
         is_due = not out.exists() or _mark(after, out.read_bytes()) not in workspace.attachments(name, _WRITTEN)
         if is_due:
-            content = render(bulletin(crashes, title=title))
+            written = bulletin(crashes, title=title)
+            content = render(written.report)
             with exporting(crashes.version, out, "bulletin") as sink:
                 sink.write(content)
-            mark_issued(crashes)
+            written.issue()
             workspace.attach(name, _WRITTEN, _mark(after, content), "")
     if after == before:
         unneeded = [f"{own.path.name} has only crashes that the dataset has already." for own in inbox.new]
