@@ -1,9 +1,15 @@
 """What the headers, titles and cells of a statistical table say: a year, ages, a sex, a total or a unit."""
 
 import re
+from collections.abc import Iterable
 
+import pyarrow as pa
+
+from blackspot.ingest import columns
+from blackspot.ingest.values.ages import ranges_in
 from blackspot.ingest.vocabulary import word_list
 from blackspot.rates.exposure import ALL_AGES, OLDEST, Ages, Kind
+from blackspot.records.ranges import band_ends
 from blackspot.records.spelling import folded, words
 
 KM_A_MILE = 1.609344
@@ -60,21 +66,27 @@ def sex_in(text: str) -> str:
     return found.pop() if len(found) == 1 else ""
 
 
-def ages_in(text: str) -> Ages | None:
-    """The ages of “0-15”, “age_65_plus”, “Under 5” or “All ages”. “Over 70” starts at 70, as tables mean it."""
-    said = plain(re.sub(rf"{_YEAR}|[(\[].*?[)\]]", " ", re.sub(r"(?<![a-zA-Z])[YMFymf](?=\d)", " ", text)))
-    numbers = [int(number) for number in re.findall(r"\d+", said)]
-    if not numbers:
-        return ALL_AGES if is_total(text) else None
-    if len(numbers) > 2 or max(numbers) > OLDEST or numbers != sorted(numbers) or "000" in said:
-        return None
-    if re.search(r"and under$|or (under|less|younger)", said):
-        return 0, numbers[0]
-    if re.search(r"under|less than|<|unter|moins|menos|\blt\b", said):
-        return numbers[0] if len(numbers) == 2 else 0, numbers[-1] - 1
-    if re.search(r"\+|>|plus|over|older|more|above|mehr|alter$|\bmas\b|\bge\b", said):
-        return numbers[0], OLDEST
-    return numbers[0], numbers[-1]
+def ages_in(texts: Iterable[str]) -> dict[str, Ages]:
+    """The ages of those of a table's labels that give any, such as “0-15”, “age_65_plus”, “7” or “All ages”."""
+    bare = {text: _age_words(text) for text in texts}
+    column = columns.text_column(pa.array(bare.values(), pa.string()))
+    ranges, found = dict(zip(column.dictionary.to_pylist(), ranges_in(column), strict=True)), {}
+    for text, said in bare.items():
+        if band := ranges.get(said):
+            youngest, oldest = band_ends(band)
+            found[text] = int(youngest), int(min(oldest, OLDEST))
+        elif said.isdecimal() and int(said) <= OLDEST:
+            found[text] = int(said), int(said)
+        elif is_total(text) and not re.search(r"\d", said):
+            found[text] = ALL_AGES
+    return found
+
+
+def _age_words(text: str) -> str:
+    said = plain(re.sub(rf"{_YEAR}|\b1?[.,]?000s?\b|(?<![a-zA-Z])[YMFymf](?=\d)", " ", text))
+    return " ".join(
+        re.findall(r"\d+|[+<>]|\b(?:under|over|plus|less|more|older|unter|bis|mehr|alter|mas|moins)\b", said)
+    )
 
 
 def series_of(header: str) -> str:

@@ -56,7 +56,6 @@ def read_table(
     notes = [
         f"“{series}” was read as {unit.replace('-', ' ', unit.count('-') - (kind == 'travel'))}{' a day' * daily}."
     ]
-    notes += [f"“{own[0]}” was read as {own[1]} and over." for own in [re.search(r"over (\d+)", said)] if own]
     rows = rows.assign(figure=rows["figure"] * size * (365.25 if daily else 1)).drop_duplicates(
         [*_CELL, "sex", "figure"]
     )
@@ -149,9 +148,11 @@ def _long(
     def headed(pattern: re.Pattern[str]) -> list[str]:
         return [header for header in values if pattern.search(labels.plain(header))]
 
+    of_header = labels.ages_in(values)
     year = next((h for h in headed(_YEAR) if mostly(h, labels.year_in)), None)
-    age = next((h for h in headed(_AGE) if not labels.ages_in(h) and not labels.is_no_figure(h)), None)
-    age = age if age and mostly(age, labels.ages_in) else None
+    age = next((h for h in headed(_AGE) if h not in of_header and not labels.is_no_figure(h)), None)
+    of_cell = labels.ages_in(values[age] if age else ())
+    age = age if age and mostly(age, of_cell.get) else None
     sex = next((h for h in values if len(values[h]) <= 4 and sum(map(bool, map(labels.sex_in, values[h]))) == 2), None)
     rest = [header for header in values if header not in (year, age, sex)]
     numeric = [h for h in rest if h not in headed(_CODE) and mostly(h, _NUMBER.fullmatch)]
@@ -177,7 +178,7 @@ def _long(
         rows = rows.mask(blank, axis=0).ffill().fillna("")
     sheet = "" if is_alone else source.rpartition("[")[2].rstrip("]")
     rows["year"] = cells[year].map(labels.year_in) if year else labels.year_in(sheet) or labels.year_in(title)
-    rows["ages"] = cells[age].map({cell: labels.ages_in(cell) for cell in values[age]}) if age else None
+    rows["ages"] = cells[age].map(of_cell.get) if age else None
     rows["sex"] = cells[sex].map({own: labels.sex_in(own) for own in values[sex]}) if sex else labels.sex_in(sheet)
     kept = (rows[["code", "name"]] != "").any(axis=1) & rows[["year"] * bool(year) + ["ages"] * bool(age)].notna().all(
         axis=1
@@ -192,7 +193,7 @@ def _long(
     for header in measured:
         figure = read_numbers(columns.text_column(pa.array(cells[header], pa.string())), large=True)
         own = rows.assign(figure=figure, header=header + rows["part"], source=source)[kept & (figure >= 0)]
-        ages = own["ages"].tolist() if age else [labels.ages_in(header) or ALL_AGES] * len(own)
+        ages = own["ages"].tolist() if age else [of_header.get(header, ALL_AGES)] * len(own)
         own["youngest"], own["oldest"] = np.reshape(ages, (-1, 2)).T
         own["year"] = labels.year_in(header) or own["year"].fillna(ANY_YEAR).astype(int)
         own["sex"] = labels.sex_in(header) or own["sex"]
@@ -205,7 +206,7 @@ def _long(
     found = pd.concat(parts)
     if found.empty:
         raise FileError(f"{source} has no figures that can be read.")
-    plainest = next((h for h in measured if not labels.series_of(h) and labels.ages_in(h) in (None, ALL_AGES)), "")
+    plainest = next((h for h in measured if not labels.series_of(h) and of_header.get(h, ALL_AGES) == ALL_AGES), "")
     return found.assign(series=found["series"].replace("", plainest if labels.kind_in(plainest) else "total"))
 
 
