@@ -5,10 +5,12 @@ import streamlit as st
 from blackspot.ui.frame import explained
 from blackspot.ui.state import address
 from blackspot.ui.state.widgets import bound
+from blackspot.ui.views.progress.rates import rates_view
 from blackspot.ui.views.progress.targets import targets_view
 
 VIEWS = {
     "targets": targets_view,
+    "rates": rates_view,
 }
 
 st.title("Progress", anchor=False)
