@@ -63,10 +63,14 @@ def small_heat_map(whole: Selection, part: Selection, alt: str, size_px: tuple[i
 
 
 def legend(found: HeatMaps, look: Look, hour: int | None = None) -> None:
-    """Draw the colour scale. It is not a caption, whose colours Streamlit fades."""
-    swatches = (_SWATCH.format(colour, figure_text(value)) for value, colour in found.legend.items())
     estimated = hour is not None and isinstance(found.style, Smooth)
-    st.html(f"<small>{found.unit}: {' '.join(swatches)}{' or more' if estimated else ''}</small>")
+    colour_scale(found.unit, found.legend, " or more" if estimated else "")
+
+
+def colour_scale(unit: str, colours: dict[float, str], ending: str) -> None:
+    """Draw a colour scale. It is not a caption, whose colours Streamlit fades."""
+    swatches = (_SWATCH.format(colour, figure_text(value)) for value, colour in colours.items())
+    st.html(f"<small>{unit}: {' '.join(swatches)}{ending}</small>")
 
 
 def notes(found: HeatMaps, look: Look, hour: int | None) -> None:
