@@ -66,8 +66,9 @@ class Rates:
         if high.empty:
             return f"{opening}, and none is above the 95% limits."
         named = in_series([f"{row.area} ({figure(row.rate)})" for row in high.head(3).itertuples()])
-        which = f"{len(high):,} are above the 95% limits, led by {named}" if len(high) > 3 else ""
-        return f"{opening}; {which or f'only {named} {"is" if len(high) == 1 else "are"} above the 95% limits'}."
+        if len(high) > 3:
+            return f"{opening}; {len(high):,} are above the 95% limits, led by {named}."
+        return f"{opening}; only {named} {'is' if len(high) == 1 else 'are'} above the 95% limits."
 
     def as_json(self) -> dict[str, object]:
         return {

@@ -1,7 +1,7 @@
 """Reading a published table of population or distance travelled, whichever way it is laid out."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -76,11 +76,6 @@ def read_table(
         repeated=tuple(repeated.tolist()),
         notes=tuple(notes),
     )
-
-
-def names_exposure(headers: Iterable[str], title: str) -> bool:
-    """Whether a table's words speak of people or of distance travelled."""
-    return any(labels.kind_in(text) for text in (*headers, title))
 
 
 def _chosen(question: str, option: str, given: str | None, choices: Mapping[str, str]) -> str:
