@@ -130,6 +130,7 @@ class Recipe(Document):
     factor_codes: dict[str, tuple[int, ...]]
     speed: Speed
     people: People
+    population: dict[str, int]
     districts: dict[str, Place]
     traffic: Traffic
     road_classes: dict[str, RoadClass]
