@@ -27,7 +27,9 @@ def _build_demo(workspace: Workspace, name: str) -> None:
     from blackspot.ingest.importer import Options, import_files
     from blackspot.ingest.mapping.profile import Profile
     from blackspot.layers.adding import add_layers
+    from blackspot.rates.exposure import ALL_AGES, ANY_YEAR, Exposure, save_table
     from blackspot.workflows.demo.files import write_demo
+    from blackspot.workflows.demo.recipe import load_recipe
 
     # It is kept apart from the shipped profiles, so that it can never mark a real file as synthetic.
     profile = Profile.from_toml((DATA_FOLDER / "demo-profile.toml").read_bytes(), "The demo's profile")
@@ -42,4 +44,10 @@ def _build_demo(workspace: Workspace, name: str) -> None:
                     raise
         with suppress(FileError):  # a renamed demo may since have been given the records of somewhere else
             add_layers(workspace, name, (files.roads, files.areas, files.flows, files.landmarks))
+            people = load_recipe().population
+            figures = tuple((row, ANY_YEAR, *ALL_AGES, number) for row, number in enumerate(people.values()))
+            areas = tuple(("", district) for district in people)
+            save_table(
+                workspace, name, Exposure(kind="population", source="a synthetic census", areas=areas, figures=figures)
+            )
     workspace.detach(name, _WANTS_LAYERS, DEMO)
