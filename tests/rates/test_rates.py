@@ -20,10 +20,12 @@ RATES = {"Ashby & Holt": 200, "Brémont": 200, "Carwick, City of": 400, "Dunmere
 def region(tmp_path_factory):
     folder = tmp_path_factory.mktemp("rates")
     rows = [
-        (f"{year}-{k}-{i}", f"{pd.Timestamp(year, 1, 1) + pd.Timedelta(days=i * 365 // n):%Y-%m-%d}", area)
-        + (
-            53.5 + k / 20 + i / 1e5,
-            -1.5 + i / 1e5,
+        (
+            f"{year}-{k}-{i}",
+            f"{pd.Timestamp(year, 1, 1) + pd.Timedelta(days=i * 365 // n):%Y-%m-%d}",
+            area,
+            53.5 + k / 20 + i / 100000.0,
+            -1.5 + i / 100000.0,
             "Slight",
             "High Street" if i % 2 else "Mill Lane",
             10 if i % 4 == 0 else 40,

@@ -175,8 +175,8 @@ def _kind(source: Source, codes: Text, settings: Settings) -> Kind:
     raise FileError(
         f"{source.name} is no layer that Blackspot knows: it has no lines (roads), no polygons (areas), no corners "
         "named by map codes (squares), no named points (landmarks) and no column of flows. If it has flows, name "
-        "their column with --column flow=HEADER, or for vehicles a day with --column daily=HEADER. A table of population "
-        "or distance travelled goes under Rates on the Progress page, or to “blackspot rates NAME --add FILE”."
+        "their column with --column flow=HEADER, or for vehicles a day with --column daily=HEADER. A table of "
+        "population or travel goes under Rates on the Progress page, or to “blackspot rates NAME --add FILE”."
     )
 
 

@@ -13,7 +13,7 @@ _BANDS = {"under_18": (0, 17), "18_to_35": (18, 35), "36_to_55": (36, 55), "56_a
 
 
 def ages_asked(selection: Selection) -> list[Ages] | None:
-    """The runs of ages that the filter asks for. None if it has no condition on age, and empty if it is no plain one."""
+    """The runs of ages that the filter asks for. None if it leaves age open, and empty if they are not plain."""
     on_age = [own for own in selection.filter.conditions if _is_on_age(own)]
     if not on_age:
         return None
