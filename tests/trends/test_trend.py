@@ -198,4 +198,4 @@ def test_a_national_year_with_one_force_of_another(workspace, real_data):
 def test_a_file_of_fatal_crashes_is_not_described_twice(dataset):
     days = [f"{year}-{month:02}-{day:02}" for year in (2020, 2021) for month in range(1, 13) for day in (1, 14, 28)]
     finding = trend(dataset([{"date": day, "severity": "fatal"} for day in days])).finding
-    assert "36" in finding and "Fatal" not in finding
+    assert finding == "Fatal crashes went from 36 in 2020 to 36 in 2021, which is within chance."

@@ -33,7 +33,7 @@ class SummaryResult(Result):
     """The totals of the `summary` command. Read one as `summary["crashes"]`, or all as `dict(summary)`."""
 
     def __init__(self, selection: Selection) -> None:
-        self._figures = counts.summary(selection)
+        self._figures = casualties.summary(selection)
         totals = counts.totals(selection)
         dates = f", from {totals.first_date} to {totals.last_date}" if totals.first_date else ""
         finding = f"Crashes: {totals.crashes:,}, of which {totals.located:,} have a location{dates}."

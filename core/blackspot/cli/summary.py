@@ -2,22 +2,26 @@
 
 from typing import TYPE_CHECKING
 
-from blackspot.cli.options import DatasetOptions, Json
+from blackspot.cli.options import Count, DatasetOptions, Json
 from blackspot.cli.output import print_json, say
 
 if TYPE_CHECKING:
     from blackspot.records.selection import Selection
 
 
-def run(dataset: DatasetOptions, as_json: Json = False) -> None:
+def run(dataset: DatasetOptions, count: Count = "crashes", as_json: Json = False) -> None:
     """Show a dataset's totals."""
-    show(dataset.selection(), as_json)
+    show(dataset.selection(count=count), as_json)
 
 
 def show(selection: "Selection", as_json: bool) -> None:
+    from blackspot.phrasing.casualties import casualty_words
     from blackspot.phrasing.filters import whose_words
     from blackspot.records.fields import FIELDS
-    from blackspot.store.counts import matching_people, summary, totals
+    from blackspot.store.casualties import by_severity as casualties
+    from blackspot.store.casualties import gaps, records_casualties, summary
+    from blackspot.store.counts import matching_people, totals
+    from blackspot.store.parties import is_about_people
 
     if as_json:
         return print_json(summary(selection))
@@ -27,8 +31,13 @@ def show(selection: "Selection", as_json: bool) -> None:
 
     figures, manifest = totals(selection), selection.version.manifest
     matching = matching_people(selection)
+    hurt = []
+    if selection.counts_casualties or any(map(is_about_people, selection.filter.conditions)):
+        can = records_casualties(selection.version)
+        hurt = [f"Hurt     {casualty_words(selection, casualties(selection))}", *gaps(selection)] if can else []
     lines = [
         "These records are synthetic." if manifest.synthetic else "",
+        *hurt,
         f"Crashes  {figures.crashes:,} ({by_severity(figures.severity) or 'none'})",
         f"People   {figures.people:,} ({by_severity(figures.person_severity)})" if figures.people else "",
         f"Matching {sum(matching.values()):,} ({by_severity(matching) or 'none'}) meet the conditions themselves"

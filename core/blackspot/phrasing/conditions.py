@@ -1,5 +1,6 @@
 """Conditions and their counts in plain sentences, from the phrases of data/fields.toml."""
 
+import re
 from collections.abc import Iterable, Mapping
 
 from blackspot.phrasing.quantities import frequency, in_series
@@ -10,6 +11,7 @@ from blackspot.stats.itemsets import Item
 
 # With fewer of the crashes recorded than this, here or elsewhere, shares of all crashes mislead.
 WELL_RECORDED = 0.9
+_PARTY = re.compile(r"(casualty|driver|injured_driver)_(?:(male|female)|(under_18|\d\d_\w+))")
 
 
 def conditions_of(table: CodedTable, items: Iterable[Item]) -> list[tuple[Field, str]]:
@@ -18,7 +20,7 @@ def conditions_of(table: CodedTable, items: Iterable[Item]) -> list[tuple[Field,
 
 def predicate(conditions: Iterable[tuple[Field, str]]) -> str:
     """What completes "the crashes ...", such as "involved a cyclist after dark"."""
-    involved, happened, others = [], [], []
+    involved, happened, others, conditions = [], [], [], list(conditions)
     for field, value in conditions:
         if words := _phrase(field.involved, field, value):
             involved.append(words)
@@ -26,9 +28,16 @@ def predicate(conditions: Iterable[tuple[Field, str]]) -> str:
             happened.append(words)
         else:
             others.append(f"“{field.label}: {field.word(value)}”")
-    start = [f"involved {in_series(involved)}"] if involved else ["happened"] if happened else []
+    start = [f"involved {in_series(involved)}{maybe_two(conditions)}"] if involved else ["happened"] if happened else []
     clauses = [" ".join(start + happened), f"were recorded as {in_series(others)}" if others else ""]
     return " and ".join(clause for clause in clauses if clause)
+
+
+def maybe_two(conditions: Iterable[tuple[Field, str]]) -> str:
+    """Words to follow a sex and an age that a rule or pattern takes from a crash's flags, each on its own."""
+    flags = [_PARTY.fullmatch(field.name) for field, value in conditions if value == "yes"]
+    sexes, ages = ({flag[1] for flag in flags if flag and flag[trait]} for trait in (2, 3))
+    return " (not necessarily the same person)" if sexes & ages else ""
 
 
 def phrase(field: Field, value: str) -> str:

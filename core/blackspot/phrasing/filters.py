@@ -1,7 +1,11 @@
 """Says how a filter was read, where its words could be taken in two ways."""
 
+from blackspot.records.fields import FIELDS, INVOLVEMENT_FLAGS
 from blackspot.records.selection import Selection
+from blackspot.store.parties import is_about_people
 
+# These pick crashes by who was involved, hurt or not, and so say nothing of who was hurt.
+_OF_OTHERS = {*INVOLVEMENT_FLAGS, *(name for name in FIELDS if name.startswith("driver_"))}
 _WHOSE = {"crash": "the whole crash's", "vehicle": "that of a vehicle in the crash", "person": "each person's own"}
 
 
@@ -17,4 +21,8 @@ def whose_words(selection: Selection, *, with_option: bool = True) -> list[str]:
             whose, other = _WHOSE[variable.level], "crash" if variable.level == "person" else "person"
             option = f" For the {other}'s, filter by {other}_{name}." if with_option else ""
             sentences.append(f"Here {name.replace('_', ' ')} is {whose}.{option}")
+    conditions = selection.filter.conditions
+    of_others = any(c.variable.name in _OF_OTHERS for c in conditions) and not any(map(is_about_people, conditions))
+    if selection.counts_casualties and of_others:
+        sentences.append("Everyone hurt in these crashes is counted, whichever road user or driver they were.")
     return sentences

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from blackspot.phrasing.conditions import phrase, predicate
+from blackspot.phrasing.conditions import maybe_two, phrase, predicate
 from blackspot.phrasing.quantities import fine_percent
 from blackspot.records.fields import UNITS, Field, Level
 from blackspot.records.selection import Condition
@@ -32,11 +32,14 @@ _OF_PEOPLE = {
 
 def briefly(conditions: Iterable[Condition]) -> str:
     """Conditions in a few words, such as "a cyclist + after dark"."""
-    return " + ".join(
+    conditions = list(conditions)
+    apart = maybe_two((c.variable.field, c.values[0]) for c in conditions if c.values and not c.of_one_party)
+    words = " + ".join(
         (len(c.values) == 1 and c.variable.field.kind == "flag" and phrase(_worded(c), c.values[0]))
         or f"{c.variable.label}: {' or '.join(map(c.variable.field.word, c.values))}"
         for c in conditions
     )
+    return words + apart
 
 
 def _worded(condition: Condition) -> Field:

@@ -76,6 +76,11 @@ def by_severity(selection: Selection) -> dict[str, int]:
     return {value: found[value] for value in SEVERITIES if value in found}
 
 
+def severities(version: Version) -> list[str]:
+    """The severities that the dataset's casualties have. Without "serious", it does not grade injuries."""
+    return list(by_severity(Selection(version)))
+
+
 def per_crash(selection: Selection) -> pd.DataFrame:
     """Each crash's matching casualties, by crash number: a column for each of `HURT`, and all as `casualties`.
 
@@ -90,6 +95,23 @@ def per_crash(selection: Selection) -> pd.DataFrame:
 def counted_by(selection: Selection, *names: str) -> pd.Series:
     """Count whatever the Selection says is counted."""
     return (casualties_by if selection.counts_casualties else counts.count_by)(selection, *names)
+
+
+def cross_table(selection: Selection, rows: str, columns: str, *, most: int = 40) -> pd.DataFrame:
+    """`counts.cross_table`, of whatever the Selection says is counted."""
+    if not selection.counts_casualties:
+        return counts.cross_table(selection, rows, columns, most=most)
+    found, own = casualties_by(selection, rows, columns), variables(selection)
+    return counts.in_words(found, [own[name] for name in found.index.names], most)
+
+
+def summary(selection: Selection) -> dict[str, object]:
+    """`counts.summary`, with the casualties by severity. Those are None where the source does not record them."""
+    hurt = by_severity(selection) if records_casualties(selection.version) else None
+    return counts.summary(selection) | {
+        "casualties": None if hurt is None else sum(hurt.values()),
+        "casualty_severity": hurt,
+    }
 
 
 @always_cached

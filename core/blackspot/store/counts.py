@@ -45,10 +45,13 @@ def tally(selection: Selection, variables: Sequence[Variable], records: str, amo
 
 def cross_table(selection: Selection, rows: str, columns: str, *, most: int = 40) -> pd.DataFrame:
     """Counts of two variables, in the reader's words. Past the `most` commonest values, the rest are pooled."""
-    counts = count_by(selection, rows, columns)
+    return in_words(count_by(selection, rows, columns), [selection.variable(rows), selection.variable(columns)], most)
+
+
+def in_words(counts: pd.Series, variables: Sequence[Variable], most: int) -> pd.DataFrame:
+    """Lay out counts by two variables as a `cross_table`."""
     keys, orders = [], []
-    for position, name in enumerate((rows, columns)):
-        field = selection.variable(name).field
+    for position, field in enumerate(variable.field for variable in variables):
         values = counts.index.get_level_values(position)
         totals = counts.groupby(values).sum()
         limit = len(totals) if field.kind == "integer" and len(totals) <= 3 * most else most
@@ -59,7 +62,7 @@ def cross_table(selection: Selection, rows: str, columns: str, *, most: int = 40
         orders.append([*dict.fromkeys(shown.values()), *([pooled] if len(kept) < len(totals) else [])])
     table = counts.groupby(keys).sum().unstack(fill_value=0) if len(counts) else pd.DataFrame()
     table = table.reindex(index=orders[0], columns=orders[1], fill_value=0)
-    return table.rename_axis(index=selection.variable(rows).label, columns=selection.variable(columns).label)
+    return table.rename_axis(index=variables[0].label, columns=variables[1].label)
 
 
 def years_with_crashes(selection: Selection) -> list[int]:

@@ -16,6 +16,7 @@ from blackspot.store.queries.periods import counts_by_place, in_larger_squares, 
 from blackspot.store.queries.places import is_place
 from blackspot.store.results import always_cached
 from blackspot.trends.coverage import EXPECTED_IN_A_GAP, covered_months
+from blackspot.trends.population import depends_on_severity
 
 # The share of crashes that are recorded in some way may move this much before years stop being comparable.
 RECORDING_TOLERANCE = 0.05
@@ -79,7 +80,7 @@ def breaks_in(selection: Selection, covered: pd.Series) -> tuple[Break, ...]:
 def breaks_in_counts(selection: Selection) -> tuple[Break, ...]:
     """The breaks that affect the number of the selected crashes, and not only its split by severity."""
     months = covered_months(selection)
-    by_severity = any(own.variable.field.family == "severity" for own in selection.filter.conditions)
+    by_severity = depends_on_severity(selection)
     found = breaks_in(selection, months.groupby(months.index.year).mean())
     return tuple(own for own in found if by_severity or not own.severity_only)
 

@@ -50,7 +50,7 @@ def monthly_figures(selection: Selection, month: str | None = None) -> MonthlyFi
     chosen = selection.filter
     kept = tuple(condition for condition in chosen.conditions if condition.variable.column not in ("year", "month"))
     crashes = selection.at("crash").refiltered(years=None, dates=None, conditions=kept)
-    crashes = replace(crashes, grouping=None)
+    crashes = replace(crashes, grouping=None, count="crashes")
     if not selection.version.has("month") or (series := trend(crashes)).months is None:
         raise MissingDataError(f"“{selection.version.dataset}” does not say in which month its crashes happened.")
     whole = series.months.index[series.months["complete"]]

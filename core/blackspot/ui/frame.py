@@ -19,7 +19,8 @@ from blackspot.ui.state import (
     fresh_downloads,  # noqa: F401 (it acts when imported)
 )
 from blackspot.ui.state.widgets import belong_to, bound, start_page
-from blackspot.ui.widgets.filters import choose_count, filter_widgets, selection_from_address
+from blackspot.ui.widgets.filters import filter_widgets, selection_from_address
+from blackspot.ui.widgets.people import choose_count
 from blackspot.ui.widgets.search import search_box
 from blackspot.ui.widgets.text import for_the_page, plain
 from blackspot.workflows.demo.dataset import open_dataset

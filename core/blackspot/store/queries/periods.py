@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from blackspot.records.fields import UNKNOWN
 from blackspot.records.selection import Selection, Variable
 from blackspot.records.version import Version
-from blackspot.store import sql
+from blackspot.store import casualties, sql
 from blackspot.store.engine import query
 from blackspot.store.queries.coding import as_enum, coded
 from blackspot.store.results import always_cached
@@ -40,6 +40,22 @@ def monthly_counts(selection: Selection) -> pd.DataFrame:
                sum(if(severity = 'fatal', 1, coalesce({chance}, (severity = 'serious')::INT))) AS adjusted_ksi
         {sql.records(crashes, _DATED)} GROUP BY ALL ORDER BY 1, 2"""
     return query(crashes, statement).to_pandas()
+
+
+@always_cached
+def monthly_casualties(selection: Selection) -> pd.DataFrame:
+    """`casualties`, and those killed or seriously injured as `ksi`, in rows as those of `monthly_counts`.
+
+    `casualties_squared` and `ksi_squared` sum the square of each crash's number, which estimates the count's variance.
+    """
+    ksi = f"coalesce(sum({casualties.WEIGHT}) FILTER (person.severity IN ('fatal', 'serious')), 0)"
+    each = f"""SELECT crash._crash, crash.year, coalesce(crash.month, 0) AS month,
+                      sum({casualties.WEIGHT})::BIGINT AS n, {ksi}::BIGINT AS k
+               {casualties.records(selection, _DATED)} GROUP BY ALL"""
+    statement = f"""SELECT year, month, sum(n)::BIGINT AS casualties, sum(k)::BIGINT AS ksi,
+                           sum(n * n)::BIGINT AS casualties_squared, sum(k * k)::BIGINT AS ksi_squared
+                    FROM ({each}) GROUP BY ALL ORDER BY 1, 2"""
+    return query(selection, statement).to_pandas()
 
 
 @always_cached

@@ -10,6 +10,7 @@ from blackspot.errors import ChoiceError
 from blackspot.records.fields import Level
 from blackspot.records.selection import Selection
 from blackspot.records.weights import MOST_WEIGHT, SeverityWeights
+from blackspot.store import casualties
 from blackspot.ui.state import address
 from blackspot.ui.state.widgets import bound
 
@@ -18,9 +19,10 @@ def choose_variable(
     label: str, selection: Selection, preferred: Sequence[str], *, without: Sequence[str] = ()
 ) -> str | None:
     """Ask for a variable, starting on the first of `preferred` that the dataset has."""
-    names = [name for name in selection.countable if name not in without]
+    variables = casualties.variables(selection) if selection.counts_casualties else selection.variables
+    names = [name for name, variable in variables.items() if variable.countable and name not in without]
     start = next((names.index(name) for name in preferred if name in names), 0)
-    return st.selectbox(label, names, start, format_func=lambda name: selection.variables[name].label)
+    return st.selectbox(label, names, start, format_func=lambda name: variables[name].label)
 
 
 def choose_level(selection: Selection, label: str = "Count", among: Sequence[Level] = ()) -> Selection:

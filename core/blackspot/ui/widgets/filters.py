@@ -1,16 +1,19 @@
 """The shared filter in the sidebar. Its widgets show the address, and write back to it."""
 
 from datetime import date
+from functools import partial
+from math import inf, isinf
 
 import streamlit as st
 
 from blackspot.phrasing.filters import whose_words
 from blackspot.records.grouping import Grouping
-from blackspot.records.selection import COUNTS, Selection
+from blackspot.records.ranges import ends_of, range_text
+from blackspot.records.selection import AGE_RANGES, Selection
 from blackspot.records.version import Version
 from blackspot.records.week import DAY_OF, NIGHT_OF
-from blackspot.store.casualties import records_casualties
 from blackspot.store.counts import values_of
+from blackspot.store.number_ranges import takes_ranges
 from blackspot.store.persistence import documents
 from blackspot.store.selecting import select, split_condition
 from blackspot.store.workspace import Workspace
@@ -19,9 +22,12 @@ from blackspot.trends.period import latest_years
 from blackspot.ui.state import address
 from blackspot.ui.state.cache import cached
 from blackspot.ui.state.widgets import bound
+from blackspot.ui.widgets.people import choose_group
 from blackspot.ui.widgets.text import plain
 
 ALWAYS_SHOWN = ("severity", "area", "road_user", "weekday", "time_band")
+# A number with more values than these is chosen by a range.
+_MOST_LISTED = 25
 
 
 def selection_from_address(
@@ -44,19 +50,6 @@ def conditions_of(selection: Selection) -> Conditions:
     return {condition.variable.name: condition.values for condition in selection.filter.conditions}
 
 
-def choose_count(selection: Selection) -> None:
-    can = records_casualties(selection.version)
-    st.segmented_control(
-        "Count",
-        COUNTS,
-        format_func=str.capitalize,
-        required=True,
-        disabled=not can,
-        help="Casualties are the people who were hurt or killed." if can else "This source does not record casualties.",
-        **bound("filter_count", selection.count, lambda count: address.put("count", {count} - {"crashes"})),
-    )
-
-
 def choose_years(selection: Selection, widget_key: str, address_key: str) -> None:
     known = selection.version.manifest.years
     if len(known) > 1:
@@ -76,6 +69,7 @@ def filter_widgets(workspace: Workspace, selection: Selection) -> None:
     for name in ALWAYS_SHOWN:
         if name in offered:
             choose_values(selection, name, chosen, "filter")
+    choose_group(selection)
     say_how_read(selection)
 
     others = [name for name in offered if name not in (*ALWAYS_SHOWN, "year", NIGHT_OF, DAY_OF)]
@@ -85,7 +79,10 @@ def filter_widgets(workspace: Workspace, selection: Selection) -> None:
         if name not in ALWAYS_SHOWN and name in selection.filterable
     ]
     for name in added:
-        choose_values(selection, name, chosen, "filter")
+        if (ends := _as_range(selection, name, chosen.get(name, ()))) is None:
+            choose_values(selection, name, chosen, "filter")
+        else:
+            _choose_range(selection, name, ends)
     add = bound("filter_add", None, lambda name: st.session_state.update({_added_key(): [*added, name]}))
     st.selectbox(
         "Filter by something else",
@@ -109,6 +106,33 @@ def filter_widgets(workspace: Workspace, selection: Selection) -> None:
             help="Bins and merged categories, used on every page.",
             **bound("filter_grouping", address.get("grouping"), lambda name: _regroup(name, selection, groupings)),
         )
+
+
+def _as_range(selection: Selection, name: str, values: tuple[str, ...]) -> tuple[float, float] | None:
+    """The ends to show, if the field is best chosen by a range and its condition is at most one."""
+    if len(values) > 1 or not takes_ranges(selection, name):
+        return None
+    if values:
+        return ends_of(values[0])
+    has_many = len(cached(values_of, selection.unfiltered(), name)) > _MOST_LISTED
+    return (-inf, inf) if has_many and name not in ("year", *AGE_RANGES.values()) else None
+
+
+def _choose_range(selection: Selection, name: str, ends: tuple[float, float]) -> None:
+    """Two boxes, of which an empty one is an open end."""
+
+    def changed(end: int, number: float | None) -> None:
+        new = list(ends)
+        new[end] = (-inf, inf)[end] if number is None else number
+        if new[0] > new[1]:  # the end just typed stands, and the other is opened
+            new[1 - end] = (inf, -inf)[end]
+        change_conditions(selection, {name: () if new == [-inf, inf] else (range_text(*new),)})
+
+    label = plain(selection.filterable[name].label)
+    for end, column in enumerate(st.columns(2, vertical_alignment="bottom")):
+        binding = bound(f"filter_range:{end}:{name}", None if isinf(ends[end]) else ends[end], partial(changed, end))
+        words = f"{label} from" if end == 0 else "up to"
+        column.number_input(words, value=None, step=1.0, format="%g", placeholder="Any", **binding)
 
 
 def _added_key() -> str:
