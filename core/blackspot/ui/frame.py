@@ -31,6 +31,7 @@ ICON = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32">
 _NARROW_MARGINS = "<style>[data-testid=stMainBlockContainer] { padding-inline: 2rem }</style>"
 WITHOUT_DATASET = ("import", "audit")
 WITHOUT_FILTER = ("quality", "groupings", "review")
+WITH_COMPARISON = ("", "overview", "heat_map", "black_spots", "site")
 ON_LATEST_YEARS = ("black_spots", "site")
 # The pages that can count casualties. The others count crashes, whatever the address says.
 WITH_CASUALTIES = ("", "overview")
@@ -147,7 +148,7 @@ def _sidebar(workspace: Workspace, page: str) -> bool:
             with explained():
                 if page in WITH_CASUALTIES:
                     choose_count(selection)
-                filter_widgets(workspace, selection)
+                filter_widgets(workspace, selection, compares=page in WITH_COMPARISON)
         if version.manifest.credit:
             st.caption(f"Source: {plain(version.manifest.credit)}")
         if version.layer_credit:

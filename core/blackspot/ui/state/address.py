@@ -8,7 +8,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 from blackspot.records.selection import Selection
 
 PLACE_KEYS = ("near", "within", "on", "in_site", "inside")
-FILTER_KEYS = ("years", "dates", "where", *PLACE_KEYS)
+FILTER_KEYS = ("years", "dates", "against", "where", *PLACE_KEYS)
 SHARED_KEYS = ("dataset", *FILTER_KEYS, "grouping", "count")
 LIST_KEYS = ("top", "radius", "method", "rank", "weights")
 LASTING = "map_"  # a page's key that starts so says how to draw, not what, and outlasts a change of filter

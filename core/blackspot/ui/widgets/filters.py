@@ -22,6 +22,7 @@ from blackspot.trends.period import latest_years
 from blackspot.ui.state import address
 from blackspot.ui.state.cache import cached
 from blackspot.ui.state.widgets import bound
+from blackspot.ui.widgets.against import choose_against
 from blackspot.ui.widgets.people import choose_group
 from blackspot.ui.widgets.text import plain
 
@@ -62,8 +63,10 @@ def choose_years(selection: Selection, widget_key: str, address_key: str) -> Non
         st.slider("Years", known[0], known[-1], **span)
 
 
-def filter_widgets(workspace: Workspace, selection: Selection) -> None:
+def filter_widgets(workspace: Workspace, selection: Selection, *, compares: bool = False) -> None:
     choose_years(selection, "filter_years", "years")
+    if compares:
+        choose_against(selection)
     chosen = conditions_of(selection)
     offered = {name: variable for name, variable in selection.filterable.items() if variable.countable}
     for name in ALWAYS_SHOWN:
