@@ -84,6 +84,8 @@ def test_an_expert_sees_no_single_crash(open_page, sign_in_as):
     assert shown() == ((False, False), {(53.8, 20)}, False)
     for where in ("crash_id=c1", "Longitude=-1.4"):
         assert "Only analysts can filter" in open_page("rules", where=where).error[0].value
+    for place in ({"near": "53.8,-1.5"}, {"on": "Mill Lane"}, {"in_site": "a"}, {"inside": "POLYGON EMPTY"}):
+        assert "Only analysts can filter" in open_page("rules", **place).error[0].value
 
 
 def test_an_expert_signs_verdicts_and_has_no_settings_or_workbooks(open_page, sign_in_as, workspace, town):

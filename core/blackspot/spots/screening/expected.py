@@ -88,7 +88,8 @@ def _flow_model(candidates: Candidates, traffic: Traffic) -> FlowModel | None:
     longitude, latitude = shapely.get_coordinates(along).T
     cells, cell = np.unique(_cells(longitude, latitude, radius_m), return_inverse=True)
 
-    located = precise_points(candidates.selection.among(traffic.crashes[np.isin(traffic.crash_link, used)]))
+    anywhere = candidates.selection.in_place(None)
+    located = precise_points(anywhere.among(traffic.crashes[np.isin(traffic.crash_link, used)]))
     hit = _cells(located.longitude, located.latitude, radius_m)
     counts = np.bincount(cells.searchsorted(hit[np.isin(hit, cells)]), minlength=len(cells))
     if np.count_nonzero(counts) < _LEAST_CELLS:

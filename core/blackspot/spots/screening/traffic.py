@@ -71,7 +71,7 @@ def traffic_at(candidates: Candidates) -> Traffic | None:
         return None
     lines, km = network.lines[known], network.length_m[known] / 1000
     numbers = {link: number for number, link in enumerate(np.asarray(network.ids)[known].tolist())}
-    matched = marks(selection, "link")
+    matched = marks(selection.in_place(None), "link")  # the whole network's traffic needs the whole network's crashes
     link = np.array([numbers.get(name, -1) for name in matched.names], dtype=np.intp)[matched.on]
     on_links = candidates.sums(matched.crashes, link >= 0)
 
