@@ -66,7 +66,7 @@ def test_a_street_has_its_junctions_and_two_of_one_name_are_told_apart(town):
     assert town.select(on="high st").count() == town.select(on="A1").count() == 5 + 6
     assert town.select(on="Mill Lane, Eastfield").count() == 2
     assert town.select(on="Mill Lane, Old Town").count() == 5 + 3
-    with pytest.raises(ChoiceError, match="names several.*Mill Lane, Eastfield"):
+    with pytest.raises(ChoiceError, match=r"names several.*Mill Lane, Eastfield"):
         town.select(on="Mill Lane")
     street = town.select(on="Mill Lane, Eastfield")._selection
     sections = required_places(street.version, "sections").parts

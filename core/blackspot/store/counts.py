@@ -252,7 +252,11 @@ def matching_people(selection: Selection) -> dict[str, int]:
 def summary(selection: Selection) -> dict[str, object]:
     """The totals with the ledger's balance. It depends on the data alone."""
     figures, ledger = totals(selection), selection.version.manifest.ledger
+    from blackspot.store.queries.localities import untold  # which builds on this module
+
+    place = selection.filter.place
     return asdict(figures) | {
+        **({"place": {"words": place.words, "untold": untold(selection)}} if place else {}),
         "matching_people": matching_people(selection),
         "rows_read": ledger.rows_read,
         "rows_rejected": ledger.rows_set_aside,
