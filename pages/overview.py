@@ -6,12 +6,14 @@ from blackspot.charts.counts import grid_chart, severity_chart, trend_chart
 from blackspot.store.casualties import cross_table
 from blackspot.store.counts import headline, worst_crashes
 from blackspot.store.export import about
+from blackspot.trends.against_tables import changes_by, headline_changes
 from blackspot.trends.trend import trend, worst_casualties
 from blackspot.trends.week import busiest_time, week_grid
 from blackspot.ui.frame import explained, selected_crashes
 from blackspot.ui.state.cache import cached
 from blackspot.ui.views.importing.streets import streets_after_import
 from blackspot.ui.views.totals import show_totals
+from blackspot.ui.widgets.against import show_changes
 from blackspot.ui.widgets.choices import choose_level, choose_variable
 from blackspot.ui.widgets.downloads import download_records, download_table
 from blackspot.ui.widgets.figures import chart
@@ -24,6 +26,7 @@ version, figures, worst = selection.version, cached(headline, selection), worst_
 streets_after_import(version)
 finding = st.empty()
 show_totals(selection, figures)
+show_changes(selection, "totals", headline_changes)
 
 with explained():
     over_time = cached(trend, selection)
@@ -73,6 +76,7 @@ if by_severity.open:
             st.caption(f"Each bar counts {counted.counted}.")
             caveat_list(described, [variable, "severity"])
             download_table(table, "by severity", about(counted))
+            show_changes(counted, "breakdown", changes_by, variable)
 if crossed.open:
     with crossed, explained():
         left, right = st.columns(2)
@@ -90,6 +94,7 @@ if crossed.open:
             )
             caveat_list(described, [rows, columns])
             download_table(table, "cross-table", about(counted))
+            show_changes(counted, "cross-table", changes_by, rows, columns)
 
 st.divider()
 listed = described.counting("crashes")
