@@ -58,7 +58,7 @@ def test_a_goal_whose_year_is_over_is_met_or_missed():
 
 
 def test_a_gap_and_a_part_year_are_no_fall(dataset):
-    rows = [row for year in (2010, 2011, 2012, 2013, 2015, 2016) for row in spread(year, 365)]
+    rows = [row for year in (2010, 2011, 2012, 2013, 2015, 2016) for row in spread(year, 365 + (year % 4 == 0))]
     found = progress(dataset(rows + spread(2017, 365)[:100]), HALF)
     assert (found.verdict, found.latest, str(found.latest_month)) == ("off_course", 365, "2017-03")
     assert found.outlook["forecast"].iloc[-1] == pytest.approx(365, rel=0.02)

@@ -85,8 +85,9 @@ def test_a_change_of_grading_holds_back_only_counts_by_severity(dataset):
 
 
 def test_a_black_spots_change_is_counted_but_not_judged(dataset):
-    place = {"longitude": -1.5, "latitude": 53.8}
-    town = dataset(daily("2014-01-01", "2015-12-31", **place) + daily("2015-01-01", "2015-12-31", **place))
+    rows = daily("2014-01-01", "2015-12-31") + daily("2015-01-01", "2015-12-31")
+    places = np.random.default_rng(0).uniform(0, 1e-4, (len(rows), 2)) + np.array([-1.5123, 53.8123])
+    town = dataset([row | {"longitude": x, "latitude": y} for row, (x, y) in zip(rows, places, strict=True)])
     now = town.during(2015, 2015)
     found = spot_changes(periods(now, "2014"), screen(now, Listing.of({"top": 1})).spot_list)
     assert first_row(found) == (730, 365, 365, 1, "not_judged")
