@@ -39,7 +39,7 @@ with explained():
         start = steps[-1] if len(over_time.years) < 3 else steps[0]
         step = st.segmented_control("Step", steps, default=start, required=True, label_visibility="collapsed")
     periods = over_time.months if step == "By month" and over_time.months is not None else over_time.years
-    series = {over_time.unit: f"{'The selected' if selection.filter.conditions else 'All'} {over_time.unit}"}
+    series = {over_time.unit: f"{'The selected' if selection.filter.picks_crashes else 'All'} {over_time.unit}"}
     if 0 < periods["ksi"].sum() < periods[over_time.unit].sum():
         series["ksi"] = worst_casualties(version) if selection.counts_casualties else f"{worst} crashes"
     for column, (name, title) in zip(st.columns(len(series)), series.items(), strict=True):

@@ -75,7 +75,7 @@ def _monthly(selection: Selection) -> pd.DataFrame:
 
 def _subject(selection: Selection) -> str:
     """What is counted. Files that hold only some kind of crash must not pass for all crashes."""
-    if selection.filter.conditions:
+    if selection.filter.picks_crashes:
         return f"These {selection.count}"
     crashes = population(selection.version)
     if not selection.counts_casualties:

@@ -24,6 +24,7 @@ from blackspot.ui.state.cache import cached
 from blackspot.ui.state.widgets import bound
 from blackspot.ui.widgets.against import choose_against
 from blackspot.ui.widgets.people import choose_group
+from blackspot.ui.widgets.place_filter import in_the_place, place_widgets
 from blackspot.ui.widgets.text import plain
 
 ALWAYS_SHOWN = ("severity", "area", "road_user", "weekday", "time_band")
@@ -44,6 +45,7 @@ def selection_from_address(
     selection = cached(
         select, version, years=years, dates=address.get("dates"), where=where, grouping=grouping, count=count
     )
+    selection = in_the_place(selection)
     return latest_years(selection) if on_latest_years and not address.get("years") else selection
 
 
@@ -64,6 +66,7 @@ def choose_years(selection: Selection, widget_key: str, address_key: str) -> Non
 
 
 def filter_widgets(workspace: Workspace, selection: Selection, *, compares: bool = False) -> None:
+    place_widgets(selection)
     choose_years(selection, "filter_years", "years")
     if compares:
         choose_against(selection)
