@@ -33,7 +33,7 @@ class TrendResult(Result):
         """A bar chart of each year's crashes; with `ksi`, of the fatal and serious ones."""
         from blackspot.charts.counts import trend_chart
 
-        return trend_chart(self._found.years, "ksi" if ksi else "crashes", self._found.breaks)
+        return trend_chart(self._found.years, "ksi" if ksi else self._found.unit, self._found.breaks)
 
 
 class PatrolResult(Result):
@@ -90,7 +90,7 @@ class Documents(Selected):
     """The Dataset's trend, plans and documents."""
 
     def trend(self) -> TrendResult:
-        """Say whether crashes are rising or falling, over the years that can be compared."""
+        """Say whether crashes, or casualties, are rising or falling, over the years that can be compared."""
         from blackspot.trends.trend import trend
 
         crashes = self._selection.at("crash")

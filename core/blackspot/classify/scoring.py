@@ -41,6 +41,7 @@ class KeptModel(Document):
     grouping: Grouping | None
     settings: CompareSettings
     model: str
+    party_flags: tuple[str, ...] = ()
     clustered: bool
     place: Locality | None = None
 
@@ -151,6 +152,7 @@ def keep_model(workspace: Workspace, name: str, result: Result) -> None:
         dates=chosen.dates,
         place=chosen.place,
         conditions=selection.exact_conditions(),
+        party_flags=selection.party_flags(),
         grouping=task.asked_grouping,
         settings=task.settings.changed(variables=[field.name for field in task.table.fields]),
         model=result.model,
@@ -179,5 +181,5 @@ def scorer_of(version: Version, kept: KeptModel) -> Scorer:
     selection = selection.refiltered(years=kept.years, dates=kept.dates, place=kept.place)
     for name, values in kept.conditions:
         selection = selection.having(name, *values)
-    task = make_task(selection, kept.settings)
+    task = make_task(selection.with_party_flags(kept.party_flags), kept.settings)
     return Scorer(task, train(task, kept.model, clustered=kept.clustered))

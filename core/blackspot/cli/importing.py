@@ -109,7 +109,7 @@ def report(workspace: "Workspace", version: "Version", before: "Version | None",
     from blackspot.quality.account import remarks
     from blackspot.quality.compare import compare
     from blackspot.records.selection import Selection
-    from blackspot.store.counts import summary
+    from blackspot.store.casualties import summary
 
     unchanged, version = version == before, with_layers(workspace, version)
     if unchanged:

@@ -1,6 +1,7 @@
 """Says how a filter was read, where its words could be taken in two ways."""
 
 from blackspot.records.fields import FIELDS, INVOLVEMENT_FLAGS
+from blackspot.records.ranges import ends_of
 from blackspot.records.selection import Selection
 from blackspot.store.parties import is_about_people
 
@@ -22,6 +23,8 @@ def whose_words(selection: Selection, *, with_option: bool = True) -> list[str]:
             option = f" For the {other}'s, filter by {other}_{name}." if with_option else ""
             sentences.append(f"Here {name.replace('_', ' ')} is {whose}.{option}")
     conditions = selection.filter.conditions
+    if any(c.variable.partly_banded and any(map(ends_of, c.values)) for c in conditions):
+        sentences.append("An age that is recorded only as a band counts only if the whole band lies in the range.")
     of_others = any(c.variable.name in _OF_OTHERS for c in conditions) and not any(map(is_about_people, conditions))
     if selection.counts_casualties and of_others:
         sentences.append("Everyone hurt in these crashes is counted, whichever road user or driver they were.")

@@ -28,6 +28,7 @@ class Clustering(Document):
     conditions: tuple[tuple[str, tuple[str, ...]], ...]
     names: tuple[str, ...]
     place: Locality | None = None
+    party_flags: tuple[str, ...] = ()
 
     @abstractmethod
     def label(self, version: Version) -> tuple[NDArray[np.int32], NDArray[np.intp]]:
@@ -45,7 +46,7 @@ class Clustering(Document):
     def crashes_in(self, version: Version) -> Selection:
         whole = Selection(version, grouping=self.grouping)
         conditions = tuple(Condition(whole.filter_variable(name), values) for name, values in self.conditions)
-        return replace(whole, filter=Filter(conditions=conditions, place=self.place))
+        return replace(whole, filter=Filter(conditions=conditions, place=self.place)).with_party_flags(self.party_flags)
 
 
 def scope_of(selection: Selection, fields: Iterable[Field]) -> dict[str, Any]:
@@ -64,4 +65,5 @@ def scope_of(selection: Selection, fields: Iterable[Field]) -> dict[str, Any]:
         "grouping": selection.grouping,
         "place": selection.filter.place,
         "conditions": timeless.exact_conditions(),
+        "party_flags": timeless.party_flags(),
     }

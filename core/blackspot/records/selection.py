@@ -183,6 +183,14 @@ class Selection:
 
         return tuple((exact(condition.variable), condition.values) for condition in self.filter.conditions)
 
+    def party_flags(self) -> tuple[str, ...]:
+        """The names of the conditions that are `of_one_party`, to store beside `exact_conditions`."""
+        return tuple(condition.variable.name for condition in self.filter.conditions if condition.of_one_party)
+
+    def with_party_flags(self, names: tuple[str, ...]) -> Self:
+        marked = (replace(c, of_one_party=c.variable.name in names) for c in self.filter.conditions)
+        return self.refiltered(conditions=tuple(marked))
+
     def variable(self, name: str) -> Variable:
         return self.variable_among(name, self.variables)
 

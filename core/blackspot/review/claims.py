@@ -41,6 +41,7 @@ class Term(Document):
     values: tuple[str, ...]
     grouped: GroupedField | None = None
     pooled: bool = False
+    of_one_party: bool = False
 
     @classmethod
     def of(cls, condition: Condition) -> Self:
@@ -53,6 +54,7 @@ class Term(Document):
             values=condition.values,
             grouped=variable.grouped,
             pooled=bool(variable.pooled_in) and OTHER in map(str.lower, condition.values),
+            of_one_party=condition.of_one_party,
         )
 
     def on(self, version: Version) -> Condition:
@@ -61,7 +63,7 @@ class Term(Document):
         variable = own.filter_variable(self.name)
         if (variable.level, variable.column) != (self.level, self.column):
             raise MissingDataError(f"“{version.dataset}” no longer has the same field “{self.name}” for {own.unit}.")
-        return Condition(variable, self.values)
+        return Condition(variable, self.values, of_one_party=self.of_one_party)
 
     def meaning(self) -> list[object]:
         """A key that is equal for equivalent terms. A group means its members, whatever it is called."""
