@@ -1,17 +1,40 @@
 """The `summary` command, which shows a dataset's totals."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-from blackspot.cli.options import Count, DatasetOptions, Json
+from typer import Option
+
+from blackspot.cli.against import Against, print_changes
+from blackspot.cli.options import Count, DatasetOptions, Json, names_in
 from blackspot.cli.output import print_json, say
+from blackspot.errors import ChoiceError
 
 if TYPE_CHECKING:
     from blackspot.records.selection import Selection
 
 
-def run(dataset: DatasetOptions, count: Count = "crashes", as_json: Json = False) -> None:
+def run(
+    dataset: DatasetOptions,
+    against: Against = None,
+    by: Annotated[str | None, Option(help="With --against, the fields to compare by, such as area.")] = None,
+    count: Count = "crashes",
+    as_json: Json = False,
+) -> None:
     """Show a dataset's totals."""
-    show(dataset.selection(count=count), as_json)
+    if against is None:
+        if by is not None:
+            raise ChoiceError("--by goes with --against, which names the period to compare with.")
+        return show(dataset.selection(count=count), as_json)
+    from blackspot.store.casualties import summary
+    from blackspot.trends.against import periods
+    from blackspot.trends.against_tables import changes_by, headline_changes
+
+    compared = periods(selection := dataset.selection(count=count), against)
+    found = changes_by(compared, *names) if (names := names_in(by)) else headline_changes(compared)
+    if as_json:
+        return print_json(summary(selection) | {"comparison": found.document()})
+    show(selection, as_json)
+    return print_changes(found)
 
 
 def show(selection: "Selection", as_json: bool) -> None:
