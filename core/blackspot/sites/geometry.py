@@ -10,7 +10,7 @@ from blackspot.geo.boxes import Bounds
 from blackspot.geo.distance import SHORTEST_DEGREE_OF_LATITUDE_M, Flat
 from blackspot.records.version import Version
 from blackspot.sites.site import Part, Site
-from blackspot.spots.extents import BetweenPosts, road_code
+from blackspot.spots.extents import BetweenPosts, StreetPlace, road_code
 from blackspot.spots.street_names import street_names
 
 
@@ -108,6 +108,8 @@ def described(parts: tuple[Part, ...], version: Version | None = None) -> str:
         return f"in {len(parts)} merged parts{around}"
     if length_m:
         return f"along {length_m:,.0f} m of road{around}"
+    if isinstance(parts[0].extent, StreetPlace):
+        return f"at the junction{around}"
     if parts[0].outline:
         return f"in {area_m2(parts) / 1e4:,.2f} hectares{around}"
     return f"within {parts[0].radius_m:g} m of {where}"

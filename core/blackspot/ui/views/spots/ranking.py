@@ -9,6 +9,7 @@ import streamlit as st
 
 from blackspot.charts import maps
 from blackspot.charts.spot_shapes import outlines
+from blackspot.geo.boxes import Bounds, padded
 from blackspot.spots.find import Spot
 from blackspot.spots.patterns import Pattern
 from blackspot.spots.screening.ranking import Screening
@@ -27,6 +28,7 @@ _ROW, _GAP, _MARGINS, _PADDING = 950, 16, 40, 16
 _LETTER, _CAPITAL = 5.8, 8.2
 _MAP_WIDTHS, _LEAST_NAME = (220, 380), 240
 _WIDTHS = {"rank": 42, "ksi": 48, "score": 50, "likely_rank": 80, "course": 74}
+_AROUND_M = 300
 _SHORT = {"Fatal or serious": "KSI"}
 
 
@@ -34,6 +36,8 @@ def ranking(screening: Screening, patterns: Sequence[Pattern], spot: Spot) -> No
     found, rows = screening.spot_list, pd.DataFrame(screened_rows(screening, patterns))
     selection, details = found.selection, about(found.selection, **screening.listing.recipe())
     titles = headings(screening) | {"patterns": "Patterns"}
+    if "score" in titles and rows["score"].eq(rows["crashes"]).all():
+        del titles["score"]  # the names need the room more
     widths = _widths(titles, rows["name"])
     table_px = sum(widths.values()) + _MARGINS
     # The row wraps, so the map goes below a table whose columns need the room.
@@ -52,6 +56,7 @@ def ranking(screening: Screening, patterns: Sequence[Pattern], spot: Spot) -> No
                 layers,
                 "Map of the black spots",
                 size_px=(map_px, 300),
+                close_up=_around(found.spots) if found.is_of_streets else None,
                 spots=marked,
                 on_click=_marker_clicked,
             )
@@ -60,6 +65,12 @@ def ranking(screening: Screening, patterns: Sequence[Pattern], spot: Spot) -> No
             download_table(rows, "black spots", details, label="Download the list")
             download_table(pattern_frame(patterns), "patterns", details, label="Download all patterns")
         st.caption(plain(how_to_read(screening)))
+
+
+def _around(spots: Sequence[Spot]) -> Bounds:
+    """The ground of these spots, since streets may cover only a part of the crashes'."""
+    east, north = [spot.longitude for spot in spots], [spot.latitude for spot in spots]
+    return padded((min(east), min(north), max(east), max(north)), _AROUND_M)
 
 
 def _widths(titles: Mapping[str, str], names: Iterable[str]) -> dict[str, int]:
