@@ -14,6 +14,7 @@ from blackspot.api.filters import Choices, Names, Value, names_of
 from blackspot.api.models import Models
 from blackspot.api.places import PlaceAnalyses
 from blackspot.api.progress import Progress
+from blackspot.api.rates import RateAnalyses
 from blackspot.api.results import ROWS_SHOWN, Result, feature_collection, notebook_view
 from blackspot.errors import ChoiceError, system_faults
 from blackspot.phrasing.filters import whose_words
@@ -53,7 +54,7 @@ class SummaryResult(Result):
         return self._figures[key]
 
 
-class Dataset(PlaceAnalyses, CauseAnalyses, Models, Progress, Documents):
+class Dataset(PlaceAnalyses, CauseAnalyses, RateAnalyses, Models, Progress, Documents):
     """Crash records to select from, count and analyse. Get one from `load` or `import_data`.
 
     It never changes: `select` gives a new one, and later imports do not alter it.
