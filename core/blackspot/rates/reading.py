@@ -47,7 +47,12 @@ def read_table(
     if not parts:
         raise refusals[0]
     rows = pd.concat(parts, ignore_index=True)
-    series = _chosen("Which figures are meant?", "figures", figures, {own: own for own in rows["series"].unique()})
+    series = _chosen(
+        "The table has several sets of figures. Which is meant?",
+        "figures",
+        figures,
+        {own: own for own in rows["series"].unique()},
+    )
     rows = rows[rows["series"] == series]
     source, said = str(rows["source"].iloc[0]), " ".join(rows["said"].unique())
     unit = _unit(rows, said, source, unit)
@@ -78,6 +83,14 @@ def read_table(
     )
 
 
+def lists_areas(version: Version, file: str | Path | File) -> bool:
+    """Whether a file is a plain table with a column that has several of the dataset's areas."""
+    sheets, known = read_files(as_files([file]), no_header=True).sheets, known_areas(version)
+    cells = (own.dictionary.to_pylist() for sheet in sheets for own in sheet.columns.values())
+    worded = ([cell for cell in own if not cell.isdigit()] for own in cells)
+    return any(areas.recognised(own) > 1 for own in worded for areas in known)
+
+
 def _chosen(question: str, option: str, given: str | None, choices: Mapping[str, str]) -> str:
     if given is not None:
         if found := [choice for choice in choices if folded(choice) == folded(given)]:
@@ -90,7 +103,7 @@ def _chosen(question: str, option: str, given: str | None, choices: Mapping[str,
 
 def _unit(rows: pd.DataFrame, said: str, source: str, given: str | None) -> str:
     kind = labels.kind_in(" ".join(rows["header"].unique())) or labels.kind_in(said) or labels.kind_in(source)
-    kind = kind or ("population" if (rows["youngest"] > 0).any() else None)
+    kind = kind or ("population" if (rows["youngest"] > 0).any() or rows["sex"].any() else None)
     possible = list(labels.UNITS) if given else labels.units_in(said, kind)
     if not given and len(possible) == 1:
         kind, size = labels.UNITS[possible[0]]
