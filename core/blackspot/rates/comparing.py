@@ -143,7 +143,7 @@ def compare_areas(selection: Selection, table: Exposure) -> Rates:
     notes += casualties.gaps(selection) if selection.counts_casualties else []
     widened = "and for the usual differences between areas" if funnel.between else "alone"
     notes += [
-        f"The limits allow for chance {widened}; 1 ordinary area in 40 lies above the 95% limit.",
+        f"The limits allow for chance {widened}; about 1 ordinary area in 40 lies above the 95% limit.",
         _LIMITS[table.kind],
     ]
     totals = counted.sum(axis=1)
