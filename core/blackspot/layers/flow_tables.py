@@ -60,7 +60,10 @@ def _sites(source: Source) -> pd.DataFrame:
     elif source.has_points():
         places = source.shapes()
     elif not source.headers("link"):
-        raise source.needs("link", "the links' codes, and it has no coordinates")
+        raise source.needs(
+            "link",
+            "the links' codes, and it has no coordinates (traffic by area goes under Rates on the Progress page)",
+        )
     longitude, latitude = shapely.bounds(places)[:, :2].T
     # A count point's own number may be that of some link by chance.
     by_position = source.has_points() and source.features.dimension != 1 and "link" not in source.options.columns
