@@ -7,13 +7,15 @@ from typer import Argument, Option
 
 from blackspot.cli.options import Json, Name, WorkspaceFolder, open_workspace
 from blackspot.cli.output import note, print_json, print_table, say
-from blackspot.errors import ChoiceError
+from blackspot.cli.rates import Figures, Unit
+from blackspot.errors import ChoiceError, FileError, MissingDataError
 
 if TYPE_CHECKING:
     from blackspot.records.version import Version
     from blackspot.store.workspace import Workspace
 
 _ROWS_PRINTED = 20
+_TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
 
 
 def run(
@@ -35,12 +37,15 @@ def run(
     low_below: Annotated[float | None, Option(help="Set where low flow ends, in vehicles an hour.")] = None,
     high_from: Annotated[float | None, Option(help="Set where high flow starts, in vehicles an hour.")] = None,
     link_digits: Annotated[int | None, Option(help="Set how many digits follow the square in a map code.")] = None,
+    figures: Figures = None,
+    unit: Unit = None,
     workspace: WorkspaceFolder = None,
     as_json: Json = False,
 ) -> None:
     """List, add or remove map squares, streets, traffic flows, areas and landmarks."""
     from blackspot.layers import adding
     from blackspot.layers.source import Options
+    from blackspot.rates.reading import lists_areas
     from blackspot.store.persistence.overlays import layers_of, save_settings
     from blackspot.store.workspace import DEMO
     from blackspot.workflows.demo.dataset import open_dataset
@@ -59,12 +64,32 @@ def run(
     if action == "add":
         columns = dict(pair.split("=", 1) for pair in column or ())
         options = Options(kind=kind, crs=crs, columns=columns, flows_are=flows_are)
-        adding.add_layers(opened, name, map(Path, what or ()), options, settings)
+        files = [Path(each) for each in what or ()]
+        may_be_table = options == Options() and len(files) == 1 and files[0].suffix.lower() in _TABLES
+        try:
+            if may_be_table and (figures or unit):
+                return _add_for_rates(open_dataset(opened, name), files[0], figures, unit, as_json)
+            adding.add_layers(opened, name, files, options, settings)
+        except (ChoiceError, FileError, MissingDataError):
+            if figures or unit or not may_be_table or not lists_areas(version := open_dataset(opened, name), files[0]):
+                raise
+            return _add_for_rates(version, files[0], None, None, as_json)
     else:
         adding.remove_layers(opened, name, what or ())
         if settings != before:
             save_settings(opened, name, settings)
-    show_layers(opened, open_dataset(opened, name), in_full=action == "report", as_json=as_json)
+    return show_layers(opened, open_dataset(opened, name), in_full=action == "report", as_json=as_json)
+
+
+def _add_for_rates(version: "Version", file: Path, figures: str | None, unit: str | None, as_json: bool) -> None:
+    """A table of population or travel by area is no map layer, but users bring it here."""
+    from blackspot.rates.adding import add_table
+
+    table = add_table(version, file, figures, unit)
+    if as_json:
+        return print_json({"dataset": version.dataset, "table": table.kind, "areas": len(table.areas)})
+    further = f"For the rates, and the areas that did not match: blackspot rates {version.dataset} --per {table.kind}"
+    return say(f"Saved as the table of {table.kind}: {table.description}.", *table.notes, further)
 
 
 def show_layers(workspace: "Workspace", version: "Version", *, in_full: bool = False, as_json: bool) -> None:
