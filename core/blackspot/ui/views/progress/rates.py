@@ -21,6 +21,7 @@ from blackspot.ui.views.heat.showing import colour_scale
 from blackspot.ui.widgets.confirming import confirmed
 from blackspot.ui.widgets.downloads import download_table
 from blackspot.ui.widgets.figures import chart
+from blackspot.ui.widgets.filters import choose_count
 from blackspot.ui.widgets.maps import draw_map
 from blackspot.ui.widgets.text import plain
 
@@ -36,9 +37,13 @@ def rates_view(selection: Selection) -> None:
         _add(selection.version, tables)
         return
     kind = asked if (asked := address.get("per") or "") in tables else next(iter(tables))
+    selection = selection.counting("casualties" if address.get("count") == "casualties" else "crashes")
+    controls = st.container(horizontal=True, vertical_alignment="bottom")
+    with controls:
+        choose_count(selection)
     if len(tables) > 1:
         choice = bound("rates_per", kind, lambda kind: address.put("per", kind))
-        st.radio(
+        controls.radio(
             "Rate", list(tables), format_func=_PER.__getitem__, horizontal=True, label_visibility="collapsed", **choice
         )
     with explained():
