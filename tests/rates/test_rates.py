@@ -150,7 +150,6 @@ def test_about_one_ordinary_area_in_twenty_is_outside_the_limits(size, spread):
         counts = random.poisson(exposure * random.lognormal(0, spread, 100)).astype(float)
         low, high = Funnel.fitted(counts, exposure).limits(exposure)
         outside.append(np.mean((counts / exposure < low) | (counts / exposure > high)))
-    print(size, spread, np.mean(outside))
     assert 0.035 < np.mean(outside) < 0.065
 
 

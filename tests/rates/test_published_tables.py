@@ -1,0 +1,31 @@
+"""Rates from published tables, against pandas on the same files."""
+
+import pandas as pd
+import pytest
+
+from blackspot.rates.comparing import compare_areas
+from blackspot.rates.reading import read_table
+from blackspot.records.selection import Selection
+
+
+def test_national_rates_agree_with_pandas(gb_2015, real_data):
+    whole = gb_2015 if isinstance(gb_2015, Selection) else Selection(gb_2015)
+    crashes = pd.read_csv(real_data / "gb_2015/dftRoadSafetyData_Accidents_2015.zip", low_memory=False)
+    counts = crashes["Local_Authority_(Highway)"].value_counts()
+
+    file = real_data / "exposure/uk_authority_population.csv"
+    expected = (1e5 * counts / pd.read_csv(file, index_col=0)["No. people"]).dropna()
+    found = compare_areas(whole, read_table(whole.version, file))
+    assert sorted(found.areas["rate"]) == pytest.approx(sorted(expected))
+    assert "Kent" in {*found.unmatched["area"]}  # a county, which the table gives only by district
+
+    file = real_data / "exposure/gb_authority_traffic.csv"
+    miles = pd.read_csv(file).query("year == 2015").set_index("local_authority_name")["all_motor_vehicles"]
+    table = read_table(whole.version, file, figures="all_motor_vehicles", unit="vehicle-miles")
+    rates = compare_areas(whole, table).areas.set_index("area")["rate"]
+    for area, code, name in (
+        ("Kent", "E10000016", "Kent"),
+        ("Edinburgh, City of", "S12000036", "City of Edinburgh"),
+        ("Cheshire East", "E06000049", "East Cheshire"),
+    ):
+        assert rates[area] == pytest.approx(1e9 * counts[code] / miles[name] / 1.609344)
