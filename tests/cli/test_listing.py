@@ -37,4 +37,4 @@ def test_patterns_and_warnings_follow_the_ranking(blackspot, town):
     assert {(pattern["spot"], pattern["spot_crashes"]) for pattern in patterns} == {(1, 10)}
     published = blackspot.json("publish", "town", "--out", "site", "--weather", "off", "--rank-by", "ksi")
     assert (published["spots"], published["selection"]["rank_by"]) == (1, "ksi")
-    assert "only the coverage method" in blackspot("publish", "town", "--out", "site", "--method", "cells").stderr
+    assert "Warnings need circles" in blackspot("publish", "town", "--out", "site", "--method", "cells").stderr

@@ -21,7 +21,7 @@ GOOD = (200, {}, town())
 def waits(dataset, monkeypatch):
     dataset([at(100, 3), at(200, 100), at(200_000, -250_000)], name="town")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(client.time, "sleep", (waited := []).append)
+    monkeypatch.setattr(client, "sleep", (waited := []).append)
     return waited
 
 

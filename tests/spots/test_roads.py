@@ -115,7 +115,7 @@ def test_a_crash_known_only_to_a_square_is_in_no_small_spot(dataset, with_layer,
     assert (found.method, [spot.name for spot in found.spots]) == ("squares", ["Square M12", "Square M13"])
     assert found.spots[1].crashes == 4
     assert found.spots[1].area_m2 == pytest.approx(1e6, rel=1e-3)
-    assert set(methods_for(town)) == {"coverage", "dbscan", "cells", "links", "squares", "som"}
+    assert set(methods_for(town)) == {"coverage", "dbscan", "cells", "links", "sections", "squares", "som"}
     for method in set(methods_for(town)) - {"squares"}:
         small = find_spots(town, method=method)
         assert [spot.crashes for spot in small.spots] == [3], method

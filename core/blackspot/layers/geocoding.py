@@ -92,7 +92,7 @@ def _territories(
         if layer:
             territory = np.where(own[rows] == NONE, territory, len(shapes) + own[rows])
             shapes = np.r_[shapes, layer.shapes]
-    return territory, np.append(shapes, None)
+    return territory, np.r_[shapes, [None]]
 
 
 def _along(

@@ -5,10 +5,10 @@ left alone for a while. It learns only a box on a coarse grid.
 """
 
 import os
-import time
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from datetime import date
+from time import sleep
 from urllib.parse import urlencode
 
 import numpy as np
@@ -129,5 +129,5 @@ def _ask(url: str, query: str, progress: Progress, tries: int = TRIES) -> bytes:
                 f"{max(wait_s / 60, 5):,.0f} minutes, name a mirror, or {_USE_AN_EXTRACT}."
             ) from error
     progress(0.05, f"The server is busy. Asking again in {wait_s:.0f} seconds")
-    time.sleep(wait_s)
+    sleep(wait_s)
     return _ask(url, query, progress, tries - 1)
