@@ -6,13 +6,15 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from blackspot.errors import FileError
+from blackspot.errors import DecisionNeededError, FileError
 from blackspot.ingest.excluded_rows import ORPHAN
 from blackspot.ingest.importer import profile_of
 from blackspot.ingest.mapping.profile import Profile
 from blackspot.ingest.reading.archives import File, from_disk, is_litter
 from blackspot.ingest.reading.files import read_files
 from blackspot.ingest.reading.heading import are_numbered
+from blackspot.phrasing.quantities import some
+from blackspot.quality.compare import compare
 from blackspot.records.fields import UNITS, Level
 from blackspot.records.version import Version
 from blackspot.store.engine import cursor
@@ -21,6 +23,7 @@ from blackspot.store.workspace import Workspace
 
 # A file that changed less than this long ago is watched for that long, to see whether it is still growing.
 SETTLE_S = 2.0
+_VERSIONS_RECALLED = 25
 _UNFINISHED = (".part", ".partial", ".filepart", ".crdownload", ".download", ".tmp", ".lock", ".lck", "~")
 _BY_HAND = "Once it is complete, run this again. If it is complete, add it with “blackspot import --append”."
 
@@ -162,6 +165,20 @@ def require_whole(earlier: Version, draft: Version) -> None:
                 f"Nothing was added, since the new files have {words} ({count:,}), so one may be half-written. "
                 + _BY_HAND
             )
+
+
+def require_no_reversal(earlier: Version, draft: Version) -> None:
+    """Ask before a revision is undone, as it would be by an old export that someone has opened and saved again."""
+    rows = compare(earlier, draft).rows
+    revised = rows[(rows["change"] == "revised") & rows["is_notable"]]
+    for older in Workspace.of(earlier).history(earlier.dataset, most=_VERSIONS_RECALLED)[1:] if len(revised) else ():
+        since = compare(older, draft).rows
+        if len(undone := revised[~revised["crash"].isin(since.loc[since["is_notable"], "crash"])]):
+            question = (
+                f"Nothing was added. The new files would put {some(len(undone), 'revised crash')} back as in version "
+                f"{older.number} ({', '.join(undone['reference'][:3])}), so one may be an old export, saved again."
+            )
+            raise DecisionNeededError(question, "on_clash", {"replace": "Undo the revisions", "skip": "Keep them"})
 
 
 def _loose_ends(version: Version) -> dict[str, int]:

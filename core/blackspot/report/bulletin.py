@@ -90,7 +90,7 @@ def _from_the_records(
 ) -> tuple[News, list[Section], Section, list[Section]]:
     """The parts that depend on nothing but versions, which never change."""
     figures, _ = _figures(selection, month)
-    news = news_of(figures.crashes.counting("crashes"), figures.month, start, is_known=is_known)
+    news = news_of(figures.crashes, figures.month, start, is_known=is_known)
     return news, crashes_section(news), _changes(figures), _emerging(figures)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from blackspot.errors import FileError
 from blackspot.ingest.importer import Options, commit_draft, drafted, plan_for, profile_of
-from blackspot.ingest.inbox import Inbox, has_no_header, require_whole, sorted_inbox
+from blackspot.ingest.inbox import Inbox, has_no_header, require_no_reversal, require_whole, sorted_inbox
 from blackspot.quality.account import remarks
 from blackspot.quality.compare import Comparison, compare
 from blackspot.records.selection import Selection
@@ -71,6 +71,8 @@ def _append(workspace: Workspace, before: Version, inbox: Inbox, options: Option
         inbox.require_unchanged()
         if draft.version:
             require_whole(before, draft.version)
+            if not options.on_clash:
+                require_no_reversal(before, draft.version)
             return commit_draft(workspace, draft, plan, name, options)
     for own in inbox.new:
         workspace.attach(name, _BROUGHT_NOTHING, own.digest, "")

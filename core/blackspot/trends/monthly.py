@@ -7,9 +7,11 @@ from typing import Literal
 import pandas as pd
 
 from blackspot.errors import ChoiceError, MissingDataError
-from blackspot.records.selection import Selection
+from blackspot.records.selection import Condition, Selection
 from blackspot.stats.significance import poisson_change
+from blackspot.store import casualties
 from blackspot.store.counts import may_be, total, worst_crashes
+from blackspot.store.engine import query
 from blackspot.store.queries.periods import monthly_counts
 from blackspot.trends.coverage import covered_months
 from blackspot.trends.trend import Trend, trend
@@ -34,7 +36,8 @@ class MonthlyFigures:
     `crashes` are those selected, of any date, and the records cover the months `whole`. `passed_over` is a later month
     that has crashes but is not known to be whole.
 
-    `changes` has, for each kind of crash, those of the month, the year to date and the last twelve months.
+    `changes` has, for each kind of crash or casualty, those of the month, the year to date and the last twelve months.
+    They come from the counts `by_month`. The `series` always counts crashes.
     """
 
     crashes: Selection
@@ -43,6 +46,7 @@ class MonthlyFigures:
     whole: pd.PeriodIndex
     series: Trend
     changes: dict[str, tuple[Change, ...]]
+    by_month: dict[str, pd.Series]
 
 
 def monthly_figures(selection: Selection, month: str | None = None) -> MonthlyFigures:
@@ -50,21 +54,22 @@ def monthly_figures(selection: Selection, month: str | None = None) -> MonthlyFi
     chosen = selection.filter
     kept = tuple(condition for condition in chosen.conditions if condition.variable.column not in ("year", "month"))
     crashes = selection.at("crash").refiltered(years=None, dates=None, conditions=kept)
-    crashes = replace(crashes, grouping=None, count="crashes")
-    if not selection.version.has("month") or (series := trend(crashes)).months is None:
+    crashes = replace(crashes, grouping=None)
+    if not selection.version.has("month") or (series := trend(crashes.counting("crashes"))).months is None:
         raise MissingDataError(f"“{selection.version.dataset}” does not say in which month its crashes happened.")
     whole = series.months.index[series.months["complete"]]
     latest = _named(month, whole) if month else _latest(selection, whole)
     recorded = series.months.index[series.months["crashes"] > 0][-1]
     periods = tuple(pd.period_range(end=latest, periods=length, freq="M") for length in (1, latest.month, 12))
-    changes = {}
-    for name, (kind, by_severity) in _kinds(crashes).items():
-        counts = _by_month(kind).reindex(whole, fill_value=0)
+    changes, by_month = {}, {}
+    for name, (kind, by_severity) in (_casualty_kinds if crashes.counts_casualties else _kinds)(crashes).items():
+        by_month[name], clustering = _by_month(kind)
+        counts = by_month[name].reindex(whole, fill_value=0)
         breaks = [found.month for found in series.breaks if by_severity or not found.severity_only]
-        changes[name] = tuple(_change(counts, period, breaks, is_last=latest >= whole[-1]) for period in periods)
+        changes[name] = tuple(_change(counts, own, breaks, clustering, is_last=latest >= whole[-1]) for own in periods)
     passed_over = recorded if not month and recorded > latest and recorded in covered_months(selection).index else None
     passed_over = None if chosen.dates and chosen.dates[1] < recorded.start_time.date() else passed_over
-    return MonthlyFigures(crashes, latest, passed_over, whole, series, changes)
+    return MonthlyFigures(crashes, latest, passed_over, whole, series, changes, by_month)
 
 
 def _named(text: str, whole: pd.PeriodIndex) -> pd.Period:
@@ -104,24 +109,49 @@ def _kinds(crashes: Selection) -> dict[str, tuple[Selection, bool]]:
     return kinds | {_INVOLVING[name]: (crashes.having(name, "yes"), False) for name in flags}
 
 
-def _by_month(crashes: Selection) -> pd.Series:
-    counts = monthly_counts(crashes).query("month > 0")
-    return counts["crashes"].set_axis(pd.PeriodIndex.from_fields(year=counts["year"], month=counts["month"], freq="M"))
+def _casualty_kinds(selection: Selection) -> dict[str, tuple[Selection, bool]]:
+    """As `_kinds`, by each casualty's own injury."""
+    hurt, name = casualties.by_severity(selection), "Selected" if selection.filter.picks_crashes else "All"
+    kinds, severity = {f"{name} casualties": (selection, False)}, casualties.variables(selection)["severity"]
+    graded = {"Killed or seriously injured": ("fatal", "serious")} if "serious" in hurt else {}
+    for name, severities in (graded | ({"Killed": ("fatal",)} if "fatal" in hurt else {})).items():
+        if hurt.keys() - severities:
+            kinds[name] = (selection.meeting(Condition(severity, severities)), "serious" in severities)
+    return kinds
 
 
-def _change(counts: pd.Series, period: pd.PeriodIndex, breaks: list[pd.Period], *, is_last: bool) -> Change:
+def _by_month(kind: Selection) -> tuple[pd.Series, float]:
+    """The count in each month, and its ratio of variance to mean, since casualties come several to a crash."""
+    if kind.counts_casualties:
+        each = f"""SELECT crash.year, crash.month, sum({casualties.WEIGHT}) AS n
+                   {casualties.records(kind, "crash.month > 0")} GROUP BY crash._crash, 1, 2"""
+        statement = f"SELECT year, month, sum(n)::BIGINT AS n, sum(n * n)::BIGINT AS squares FROM ({each}) GROUP BY ALL"
+        counts = query(kind, statement).to_pandas().dropna()
+    else:
+        counts = monthly_counts(kind).query("month > 0")
+        counts = counts.assign(n=counts["crashes"], squares=counts["crashes"])
+    months = pd.PeriodIndex.from_fields(year=counts["year"], month=counts["month"], freq="M")
+    return counts["n"].set_axis(months), max(1, counts["squares"].sum() / max(1, counts["n"].sum()))
+
+
+def _change(
+    counts: pd.Series, period: pd.PeriodIndex, breaks: list[pd.Period], clustering: float, *, is_last: bool
+) -> Change:
     earlier = period - 12
     now, before = (int(counts[own].sum()) if own.isin(counts.index).all() else None for own in (period, earlier))
     if now is None or before is None:
         return Change(now, before, "no earlier records")
     if any(earlier[0] < month <= period[-1] for month in breaks):
         return Change(now, before, "not comparable")
-    direction = poisson_change(before, now, sum(period.days_in_month) / sum(earlier.days_in_month))
+    lengths = sum(period.days_in_month) / sum(earlier.days_in_month)
+    direction = poisson_change(round(before / clustering), round(now / clustering), lengths)
     if direction > 0:
         return Change(now, before, "rise")
     if direction < 0:
         # The last month's late reports are still to come, so a fall must stand without it.
-        if is_last and (len(period) == 1 or _change(counts, period[:-1], breaks, is_last=False).verdict != "fall"):
+        if is_last and (
+            len(period) == 1 or _change(counts, period[:-1], breaks, clustering, is_last=False).verdict != "fall"
+        ):
             return Change(now, before, "provisional fall")
         return Change(now, before, "fall")
     return Change(now, before, "within chance")

@@ -1,13 +1,13 @@
 """The bulletin's news: the crashes since the last one, and what happened at the kept sites."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
-from blackspot.phrasing.quantities import in_series, some
+from blackspot.phrasing.quantities import capitalised, in_series, some
 from blackspot.quality.compare import Comparison, compare
 from blackspot.records.fields import FIELDS, INVOLVEMENT_FLAGS, SEVERITIES
 from blackspot.records.selection import Filter, Selection
@@ -16,24 +16,36 @@ from blackspot.sites.counts import counted
 from blackspot.sites.site import Site
 from blackspot.spots.names import NAMING_FIELDS, PART_FIELDS, coordinates_of
 from blackspot.spots.street_names import StreetNames, street_names
-from blackspot.store import sql
+from blackspot.store import casualties, sql
 from blackspot.store.counts import worst_crashes
 from blackspot.store.engine import query
 from blackspot.store.queries.listing import first_records
 from blackspot.store.workspace import Workspace
 
 MOST_CRASHES = 1000
+_HURT = {"fatal": "killed", "serious": "serious", "slight": "slight", "injury": "injured"}
 Crash = dict[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
 class News:
-    """The selected `crashes` that a bulletin tells of: those that changed, and the numbers of any `others`."""
+    """The selected `crashes` that a bulletin tells of: those that changed, and the numbers of any `others`.
+
+    `hurt` has each crash's casualties, if those are counted.
+    """
 
     crashes: Selection
     changes: Comparison | None
     others: frozenset[int]
     scope: str
+    hurt: pd.DataFrame | None
+
+    def casualties_in(self, numbers: Iterable[int | None]) -> str:
+        """These crashes' casualties in words, or nothing if casualties are not counted."""
+        if self.hurt is None:
+            return ""
+        sums = self.hurt.reindex([number for number in numbers if number is not None], fill_value=0).sum()
+        return ", ".join(f"{sums[own]:,} {word}" for own, word in _HURT.items() if sums[own])
 
     @property
     def arrived(self) -> list[int]:
@@ -44,6 +56,8 @@ class News:
 
 def news_of(crashes: Selection, month: pd.Period, since: int | None, *, is_known: bool) -> News:
     """The changes from version `since`. If the reader has not seen that one, they also get the month's crashes."""
+    hurt = casualties.per_crash(crashes) if crashes.counts_casualties else None
+    crashes = crashes.counting("crashes")
     version, changes, named = crashes.version, None, month.strftime("%B %Y")
     if since is not None and since != version.number:
         changes = compare(Workspace.of(version).version(version.dataset, since), version)
@@ -53,11 +67,11 @@ def news_of(crashes: Selection, month: pd.Period, since: int | None, *, is_known
             changes = changes.only(rows["crash"].isin(_numbers(crashes)) | rows["crash"].isna())
     if is_known:
         assert changes
-        return News(crashes, changes, frozenset(), f"Since version {since}, of {changes.earlier.made_at[:10]}")
+        return News(crashes, changes, frozenset(), f"Since version {since}, of {changes.earlier.made_at[:10]}", hurt)
     test = f"crash.year * 12 + crash.month {'=' if since is None else '>='} {month.year * 12 + month.month}"
     others = _numbers(crashes, test) - set(changes.rows["crash"].dropna() if changes else ())
     scope = named if since is None else f"From {named}{f', and all changes since version {since}' * bool(changes)}"
-    return News(crashes, changes, others, scope)
+    return News(crashes, changes, others, scope, hurt)
 
 
 def _numbers(crashes: Selection, *tests: str) -> frozenset[int]:
@@ -84,12 +98,14 @@ def crashes_section(news: News) -> list[Section]:
     gone = [own["was"] for own in listed if own["crash"] is None]
     before = _records(Selection(changes.earlier), gone) if changes and gone else {}
     rows = [(before[own["was"]] if own["crash"] is None else now[own["crash"]]) | own for own in listed]
-    rows += [now[number] | {"what": "New", "change": "new"} for number in others[:MOST_CRASHES]]
+    rows += [now[number] | {"crash": number, "what": "New", "change": "new"} for number in others[:MOST_CRASHES]]
     rows.sort(key=_when, reverse=True)
     rows.sort(key=_urgency)
     streets = street_names(crashes.version)
     columns = {"Reference": 0, "When": 0, "Severity": 0, "Where": 2, "Involved": 1, "Change": 1}
-    table = Table.of(columns, (_row(crash, streets) for crash in rows[:MOST_CRASHES]))
+    columns |= {} if news.hurt is None else {"Casualties": 1}
+    cells = ((*_row(crash, streets), news.casualties_in([crash["crash"]])) for crash in rows[:MOST_CRASHES])
+    table = Table.of(columns, (row[: len(columns)] for row in cells))
     blocks: list[Block] = [table if count else Text("There were none.")]
     if count > MOST_CRASHES:
         left = f"A bulletin lists at most {MOST_CRASHES:,} crashes, deaths first, so {count - MOST_CRASHES:,} are left"
@@ -156,8 +172,10 @@ def sites_section(news: News, sites: Sequence[Site]) -> list[Section]:
             revised = here.only(here.rows["change"] == "revised").listed()
             said += [f"the crash of {own['date']} revised ({own['what'].lower()})" for own in revised]
         words = in_series(said) if said else "None fatal or serious" if new and worst_crashes(crashes) else ""
-        rows.append((site.name, site.status.capitalize(), len(new), words[:1].upper() + words[1:]))
+        rows.append((site.name, site.status.capitalize(), len(new), capitalised(words), news.casualties_in(new)))
     rows.sort(key=lambda row: (-row[2], not row[3]))
-    table = Table.of({"Site": 1, "Status": 0, "New crashes": 0, "What happened": 1}, rows)
+    columns = {"Site": 1, "Status": 0, "New crashes": 0, "What happened": 1}
+    columns |= {} if news.hurt is None else {"Casualties in the new crashes": 1}
+    table = Table.of(columns, (row[: len(columns)] for row in rows))
     finding = f"New crashes at {sum(bool(row[2]) for row in rows):,} of {some(len(sites), 'kept site')}."
     return [Section("sites", "Kept sites", news.scope, finding, (table,))]
