@@ -124,6 +124,14 @@ def test_unrecorded_casualties_are_never_zero(dataset):
         select(selection.version, count="casualties")
 
 
+def test_counts_on_crashes_do_not_say_who_was_hurt(dataset):
+    rows = [{"crash_id": "a", "killed": 1, "injured": 2, "sex": sex} for sex in ("male", "female")]
+    selection = dataset(rows, rows_are="person")
+    assert casualties.by_severity(selection) == {"fatal": 1, "injury": 2}
+    with pytest.raises(MissingDataError, match="who they were"):
+        casualties.by_severity(selection.where("sex", "male"))
+
+
 def test_one_coach_crash_is_no_trend(dataset):
     days = [f"{year}-{month:02}-{day:02}" for year in (2020, 2021) for month in range(1, 13) for day in (1, 14, 28)]
     rows = [{"date": day, "killed": 0, "injured": 50 if day == "2021-06-14" else 1} for day in days]
@@ -131,10 +139,8 @@ def test_one_coach_crash_is_no_trend(dataset):
     assert found.finding == "Casualties went from 36 in 2020 to 85 in 2021, which is within chance."
 
 
-def test_children_in_west_yorkshire(real_data, workspace):
-    from blackspot import import_data
-
-    crashes = import_data(real_data("west_yorkshire_2024"), name="wy", workspace=workspace.root)
+def test_children_in_west_yorkshire(real):
+    crashes = Dataset(Choices(real("west_yorkshire_2024").version))
     children = crashes.select(age=(0, 15)).summary()
     assert (children["crashes"], children["casualty_severity"]) == (628, {"fatal": 4, "serious": 168, "slight": 510})
     assert crashes.select(casualty_under_18=True).summary()["killed"] == 6

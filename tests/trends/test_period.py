@@ -68,7 +68,11 @@ def test_a_fall_everywhere_is_still_claimed(dataset):
 
 
 def test_peru_claims_no_fall_and_leeds_does(real, leeds):
-    assert trend(real("peru")).finding == UNDER_REPORTED.format(2023)
+    assert trend(real("peru")).finding == UNDER_REPORTED.format(2023).replace(".", " for fatal crashes.")
+    assert trend(real("toronto")).finding == (
+        "The way that severity is recorded changed in 2014, so no rise or fall is claimed for fatal or serious "
+        "crashes involving a pedestrian."
+    )
     assert trend(leeds).finding.startswith("Crashes fell by 34%, from 2,186 in 2009 to 1,450 in 2019.")
 
 

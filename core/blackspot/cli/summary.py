@@ -42,7 +42,7 @@ def show(selection: "Selection", as_json: bool) -> None:
     from blackspot.phrasing.filters import whose_words
     from blackspot.records.fields import FIELDS
     from blackspot.store.casualties import by_severity as casualties
-    from blackspot.store.casualties import gaps, records_casualties, summary
+    from blackspot.store.casualties import can_count, gaps, summary
     from blackspot.store.counts import matching_people, totals
     from blackspot.store.parties import is_about_people
 
@@ -56,7 +56,7 @@ def show(selection: "Selection", as_json: bool) -> None:
     matching = matching_people(selection)
     hurt = []
     if selection.counts_casualties or any(map(is_about_people, selection.filter.conditions)):
-        can = records_casualties(selection.version)
+        can = selection.counts_casualties or can_count(selection)
         hurt = [f"Hurt     {casualty_words(selection, casualties(selection))}", *gaps(selection)] if can else []
     lines = [
         "These records are synthetic." if manifest.synthetic else "",

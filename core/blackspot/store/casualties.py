@@ -13,6 +13,7 @@ from blackspot.records.selection import Selection, Variable
 from blackspot.records.version import Version
 from blackspot.store import counts, sql
 from blackspot.store.engine import query
+from blackspot.store.parties import is_about_people
 from blackspot.store.results import always_cached
 
 HURT = ("fatal", "serious", "slight", "injury")
@@ -24,7 +25,13 @@ _KSI = "CASE WHEN severity IN ('fatal', 'serious') THEN 'yes' WHEN severity = 's
 
 def records_casualties(version: Version) -> bool:
     """Whether the source says how many people were hurt, by listing them or by counting them."""
-    return _lists(version) or any(map(version.has, (*_COUNTS, "casualty_count")))
+    return lists_casualties(version) or any(map(version.has, (*_COUNTS, "casualty_count")))
+
+
+def can_count(selection: Selection) -> bool:
+    """Whether the Selection's casualties are known. A crash's counts do not say who the casualties were."""
+    of_people = any(map(is_about_people, selection.filter.conditions))
+    return lists_casualties(selection.version) if of_people else records_casualties(selection.version)
 
 
 def require_casualties(version: Version) -> None:
@@ -37,7 +44,7 @@ def require_casualties(version: Version) -> None:
 
 def variables(selection: Selection) -> dict[str, Variable]:
     """What casualties can be counted by: their own fields, then those of their crash."""
-    if _lists(selection.version):
+    if lists_casualties(selection.version):
         return selection.at("person").variables
     found = dict(selection.at("crash").variables)
     for name in ("severity", "ksi"):
@@ -52,9 +59,18 @@ def records(selection: Selection, *extra_conditions: str) -> str:
     A plain `severity` in the filter is each casualty's own, as at the person level.
     """
     require_casualties(selection.version)
+    if not can_count(selection):
+        raise MissingDataError(
+            f"“{selection.version.dataset}” counts each crash's casualties, but does not say who they were. "
+            "Count crashes, or remove the conditions on people."
+        )
     own = variables(selection)
     conditions = tuple(
-        replace(c, variable=own.get(c.variable.name, c.variable) if c.variable.level == "crash" else c.variable)
+        replace(
+            c,
+            variable=own.get(c.variable.name, c.variable) if c.variable.level == "crash" else c.variable,
+            of_one_party=c.of_one_party or is_about_people(c),
+        )
         for c in selection.filter.conditions
     )
     people = replace(selection, level="person").refiltered(conditions=conditions)
@@ -107,7 +123,7 @@ def cross_table(selection: Selection, rows: str, columns: str, *, most: int = 40
 
 def summary(selection: Selection) -> dict[str, object]:
     """`counts.summary`, with the casualties by severity. Those are None where the source does not record them."""
-    hurt = by_severity(selection) if records_casualties(selection.version) else None
+    hurt = by_severity(selection) if can_count(selection) else None
     return counts.summary(selection) | {
         "casualties": None if hurt is None else sum(hurt.values()),
         "casualty_severity": hurt,
@@ -118,7 +134,7 @@ def summary(selection: Selection) -> dict[str, object]:
 def gaps(selection: Selection) -> list[str]:
     """Sentences on the casualties that the source does not give, and that a count of them therefore lacks."""
     version, crashes = selection.version, selection.at("crash")
-    if not _lists(version) and not any(map(version.has, (*_COUNTS[1:], "casualty_count"))):
+    if not lists_casualties(version) and not any(map(version.has, (*_COUNTS[1:], "casualty_count"))):
         return ["This source counts only the people who were killed, not the injured."]
     silent = f"crash.severity <> 'damage_only' AND crash._crash NOT IN (SELECT _crash FROM ({_table(version)}))"
     if crashes != Selection(version) and not gaps(Selection(version)):
@@ -129,7 +145,7 @@ def gaps(selection: Selection) -> list[str]:
 
 
 @always_cached
-def _lists(version: Version) -> bool:
+def lists_casualties(version: Version) -> bool:
     """Whether people are listed with their injuries."""
     severity = Variable(FIELDS["severity"], "person", "severity")
     return version.has("severity", "person") and not {*HURT}.isdisjoint(counts.states_of(version, severity).to_pylist())
@@ -137,7 +153,7 @@ def _lists(version: Version) -> bool:
 
 def _table(version: Version) -> str:
     """SQL for a row for each listed casualty, and one for each severity of those that a crash only counts."""
-    if not _lists(version):
+    if not lists_casualties(version):
         return _only_counted(version, "SELECT NULL::INTEGER AS _crash, 0 AS dead, 0 AS hurt")
     people = f"FROM {sql.parquet(version.table('person'))} WHERE severity IN {sql.listed(HURT)}"
     listed = f"SELECT *, 1 AS _n {people}"

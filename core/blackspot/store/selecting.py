@@ -13,7 +13,7 @@ from blackspot.records.grouping import Grouping
 from blackspot.records.selection import AGE_RANGES, COUNTS, Condition, Selection, Variable
 from blackspot.records.spelling import folded, not_on_offer
 from blackspot.records.version import Version
-from blackspot.store.casualties import require_casualties
+from blackspot.store.casualties import lists_casualties, require_casualties
 from blackspot.store.counts import values_of
 from blackspot.store.number_ranges import takes_ranges, values_in_range
 from blackspot.store.parties import party_of
@@ -77,7 +77,8 @@ def about_the_same_people(selection: Selection) -> Selection:
     Flags about a casualty describe that person too, and those about a driver describe one driver.
     """
     conditions = tuple(replace(c, of_one_party=party_of(c) is not None) for c in selection.filter.conditions)
-    if not selection.counts_casualties and not any(condition.variable.level == "person" for condition in conditions):
+    of_casualties = selection.counts_casualties and lists_casualties(selection.version)
+    if not of_casualties and not any(condition.variable.level == "person" for condition in conditions):
         return selection.refiltered(conditions=conditions)
     return selection.refiltered(
         conditions=tuple(replace(c, variable=_theirs(selection, c.variable)) for c in conditions)

@@ -15,7 +15,7 @@ def show_totals(selection: Selection, figures: Headline) -> None:
     of_people = any(map(is_about_people, selection.filter.conditions))
     shown: dict[str, int] = {}
     notes = []
-    if (of_people or selection.counts_casualties) and casualties.records_casualties(version):
+    if (of_people or selection.counts_casualties) and casualties.can_count(selection):
         hurt = casualties.by_severity(selection)
         shown["Casualties"] = sum(hurt.values())
         graded = casualties.severities(version)
