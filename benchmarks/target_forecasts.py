@@ -1,19 +1,16 @@
-"""How often a target's forecast range holds the later count: in simulation, and on a dataset's own past.
-
-python benchmarks/target_forecasts.py [DATASET]
-"""
+"""How often a target's forecast range holds the later count: in simulation, and on a dataset's own past."""
 
 import itertools
-import sys
+from pathlib import Path
 
 import numpy as np
 
+from benchmarks.timing import empty_workspace
+from blackspot.ingest.importer import import_files
+from blackspot.records.selection import Selection
 from blackspot.stats.forecast import forecast
 from blackspot.store.people_groups import groups_on_offer, in_groups
 from blackspot.store.queries.tallies import monthly_tallies
-from blackspot.store.selecting import select
-from blackspot.store.workspace import Workspace
-from blackspot.workflows.demo.dataset import open_dataset
 
 RUNS, YEARS, AHEAD = 400, 8, 5
 
@@ -34,8 +31,7 @@ def simulate() -> None:
         print(f"{level:>5} a year, walk {walk:.0%}, noise {noise:.0%}: {held:.0%}")
 
 
-def back_test(name: str) -> None:
-    whole = select(open_dataset(Workspace.open(), name))
+def back_test(whole: Selection) -> None:
     parts, held = [whole, *(in_groups(whole, [group]) for group in groups_on_offer(whole))], []
     for part, measure in itertools.product(parts, ("killed", "ksi", "casualties")):
         years = monthly_tallies(part, measure).groupby("year")[["count", "squares"]].sum()
@@ -44,8 +40,13 @@ def back_test(name: str) -> None:
             held += [(measure, own) for own in is_held(years["count"].to_numpy(), known, clustering)]
     for measure in ("killed", "ksi", "casualties"):
         own = [inside for of, inside in held if of == measure]
-        print(f"{name}, {measure}: {np.mean(own):.0%} of {len(own)} forecasts")
+        print(f"{whole.version.dataset}, {measure}: {np.mean(own):.0%} of {len(own)} forecasts")
 
 
-if __name__ == "__main__":
-    back_test(sys.argv[1]) if sys.argv[1:] else simulate()
+def run(data: Path | None) -> None:
+    simulate()
+    if data is None:
+        print("Skipped the back-test: it needs the folder that holds leeds/.")
+        return
+    with empty_workspace() as workspace:
+        back_test(Selection(import_files(workspace, [data / "leeds"], "leeds")))

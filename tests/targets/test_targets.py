@@ -113,3 +113,15 @@ def test_a_target_is_saved_audited_briefed_and_removed(dataset, workspace):
             set_target(workspace, town, wrong)
     remove_target(workspace, "town", "Half")
     assert saved_progress(workspace, town) == []
+
+
+def test_records_with_only_a_year_are_judged_year_by_year(dataset):
+    town = dataset([{"year": year, "severity": "slight"} for year in range(2010, 2018) for _ in range(200)])
+    found = progress(town, HALF)
+    assert (found.verdict, found.rolling.tolist()) == ("off_course", [200] * 8)
+
+
+def test_a_year_whose_casualties_are_missing_is_no_fall(dataset):
+    rows = [row for year in range(2010, 2017) for row in spread(year, 365, slightly_injured=1)]
+    found = progress(dataset(rows + spread(2017, 365)), HALF.changed(measure="casualties"))
+    assert (found.latest, str(found.latest_month)) == (365, "2016-12")

@@ -91,3 +91,12 @@ def test_a_black_spots_change_is_counted_but_not_judged(dataset):
     now = town.during(2015, 2015)
     found = spot_changes(periods(now, "2014"), screen(now, Listing.of({"top": 1})).spot_list)
     assert first_row(found) == (730, 365, 365, 1, "not_judged")
+
+
+def test_a_month_that_the_last_year_lacks_is_no_fall(dataset):
+    decembers = dataset(daily("2012-01-01", "2015-06-30", 4)).having("month", "12")
+    count, against, change_a_year, _, verdict = first_row(
+        headline_changes(periods(decembers.during(2014, 2015), "previous"))
+    )
+    assert (count, against, verdict) == (124, 248, "chance")
+    assert change_a_year == pytest.approx(0, abs=0.2)

@@ -18,7 +18,14 @@ def print_changes(found: "Comparison") -> None:
     from blackspot.trends.against_tables import COLUMNS
 
     names, compared = [name for name in found.table if name not in COLUMNS], found.periods
-    header = [*map(capitalised, names), compared.now_words, compared.then_words, "A year", "Change", "Beyond chance?"]
+    header = [
+        *(capitalised(name.replace("_", " ")) for name in names),
+        compared.now_words,
+        compared.then_words,
+        "A year",
+        "Change",
+        "Beyond chance?",
+    ]
     rows = (
         [
             *(row[name] for name in (*names, "count", "against")),

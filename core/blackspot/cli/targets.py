@@ -59,4 +59,5 @@ def run(
             figures = (["" if row[key] is None else round(row[key]) for key in _FIGURES] for row in parts)
             rows = ([row["name"], VERDICTS[row["verdict"]], *cells] for row, cells in zip(parts, figures, strict=True))
             print_table(["", "Verdict", *map(str.capitalize, _FIGURES)], rows)
+            say(*dict.fromkeys(f"No verdict where {row['reason']}." for row in parts if row["reason"]))
     return None

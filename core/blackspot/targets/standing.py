@@ -78,6 +78,7 @@ class Standing:
             **{name: None if value is None else round(float(value), 1) for name, value in numbers.items()},
             "latest_month": None if self.latest_month is None else str(self.latest_month),
             "adjusted": self.adjusted,
+            "reason": self.reason,
             "sentence": self.sentence,
         }
 

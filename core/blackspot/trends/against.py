@@ -11,7 +11,6 @@ from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.records.selection import Selection
 from blackspot.stats.rate_change import change_p_values
 from blackspot.stats.significance import q_values
-from blackspot.store.queries.cells import by_place_only
 from blackspot.store.queries.periods import monthly_counts
 from blackspot.store.results import always_cached
 from blackspot.store.selecting import span_of_dates, span_of_years
@@ -153,13 +152,13 @@ def _other(selection: Selection, against: str) -> Selection:
 
 
 def _season(selection: Selection) -> np.ndarray:
-    """Each calendar month's weight: the place's crashes in whole years, drawn towards the month's length."""
-    place = by_place_only(selection)
-    months, counts = covered_months(place), monthly_counts(place)
+    """Each calendar month's weight: the selected kind of crash in whole years, and one more crash spread by days."""
+    undated = selection.refiltered(years=None, dates=None).at("crash")
+    months, counts = covered_months(undated), monthly_counts(undated)
     is_whole = months.groupby(months.index.year).min() == 1
     crashes = counts[counts["year"].isin(is_whole.index[is_whole])].groupby("month")["crashes"].sum()
     days = pd.period_range("2001-01", periods=12, freq="M").days_in_month.to_numpy()
-    return crashes.reindex(_MONTHS, fill_value=0).to_numpy(float) + days
+    return crashes.reindex(_MONTHS, fill_value=0).to_numpy(float) + days / 365
 
 
 def _obstacles(selection: Selection, months: pd.PeriodIndex) -> list[str]:

@@ -8,7 +8,7 @@ from blackspot.report.document import Block, Section, Table, note
 from blackspot.report.figures import Columns, Series
 from blackspot.report.scope import Scope
 from blackspot.store.workspace import Workspace
-from blackspot.targets.progress import by_district, by_group, saved_progress
+from blackspot.targets.progress import by_district, by_group, over_all_years, saved_progress
 from blackspot.targets.standing import VERDICTS, Standing
 from blackspot.trends.period import period
 
@@ -27,7 +27,7 @@ def target_sections(workspace: Workspace, scope: Scope) -> list[Section]:
         tables = [table for title, own in parts.items() if (table := _verdicts(title, own)).rows]
         remark = note(f"The goal is {found.target.goal_words}.", "The forecast only carries the trend on.")
         slides = ((*chart, remark), *((table,) for table in tables))
-        title, when = f"Target: {found.title}", period(scope.selection)
+        title, when = f"Target: {found.title}", period(over_all_years(scope.selection))
         sections.append(Section("targets", title, when, found.sentence, (*chart, remark, *tables), slides))
     return sections
 

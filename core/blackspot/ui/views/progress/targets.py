@@ -49,7 +49,9 @@ def targets_view(selection: Selection) -> None:
         chart(progress_chart(found), "Progress towards the target")
     notes = ["A target has its own years, so those on the left do not apply."] * (whole != selection)
     notes += ["The same cut is applied to the filtered records' own baseline."] * (whole.filter != Filter())
-    st.caption(" ".join([*notes, "The forecast carries the trend on. It knows of no future scheme or law."]))
+    notes += ["The forecast carries the trend on. It knows of no future scheme or law."] * (found.outlook is not None)
+    if notes:
+        st.caption(" ".join(notes))
     details = about(whole, target=target.goal_words)
     download_table(progress.progress_table({"All": found}), "target", details)
     parts = {"Districts": progress.by_district} if "area" in whole.variables else {}
@@ -65,7 +67,7 @@ def _parts(title: str, parts: Mapping[str, Standing], details: dict[str, object]
         st.caption(f"These records have no {title} to tell apart.")
         return
     table = progress.progress_table(parts)
-    shown = table.assign(verdict=table["verdict"].map(VERDICTS), reason=[capitalised(p.reason) for p in parts.values()])
+    shown = table.assign(verdict=table["verdict"].map(VERDICTS), reason=table["reason"].map(capitalised))
     figures = [name for name in _FIGURES if table[name].notna().any()]
     columns = {name: st.column_config.NumberColumn(_FIGURES[name], format="%,.0f") for name in figures}
     st.dataframe(
