@@ -53,10 +53,10 @@ def export(folder, tag, crashes):
 
 FEBRUARY = [
     *month(2, m2d3=SERIOUS),
-    ("late", pd.Timestamp("2024-01-09"), SERIOUS),
+    ("m1d9b", pd.Timestamp("2024-01-09"), SERIOUS),
     ("m1d5", pd.Timestamp("2024-01-05"), FATAL),
 ]
-NEWS = [("m1d5", "Was serious, now fatal"), ("late", "Reported late"), ("m2d3", "New")]
+NEWS = [("m1d5", "Was serious, now fatal"), ("m1d9b", "Reported late"), ("m2d3", "New")]
 
 
 @pytest.fixture
