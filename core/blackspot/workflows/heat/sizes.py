@@ -47,8 +47,9 @@ def _middle(box: Bounds) -> float:
 def smoothings(place: Selection) -> Sizes:
     pixels = {size: math.prod(Smooth(frame(place), size).pixels().shape) for size in SIZES_M}
     offered = [size for size in SIZES_M if pixels[size] <= MOST_PIXELS][:_OFFERED]
-    # Under 100 m, a town's map is all specks until it is enlarged.
-    return Sizes(tuple(offered), next(size for size in offered if pixels[size] <= USUAL_PIXELS and size >= 100))
+    # Under 100 m, a town's map is all specks until it is enlarged. A school's surroundings would be one blur.
+    least_m = min(100, max(sides_m(frame(place), _middle(frame(place)))) / 30) if place.filter.place else 100
+    return Sizes(tuple(offered), next(size for size in offered if pixels[size] <= USUAL_PIXELS and size >= least_m))
 
 
 def hexagons(place: Selection, width_m: int) -> Hexagons:
