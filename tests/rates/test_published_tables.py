@@ -5,11 +5,10 @@ import pytest
 
 from blackspot.rates.comparing import compare_areas
 from blackspot.rates.reading import read_table
-from blackspot.records.selection import Selection
 
 
 def test_national_rates_agree_with_pandas(gb_2015, real_data):
-    whole = gb_2015 if isinstance(gb_2015, Selection) else Selection(gb_2015)
+    whole = gb_2015
     crashes = pd.read_csv(real_data / "gb_2015/dftRoadSafetyData_Accidents_2015.zip", low_memory=False)
     counts = crashes["Local_Authority_(Highway)"].value_counts()
 

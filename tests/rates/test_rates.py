@@ -1,10 +1,9 @@
 """Rates against figures worked out by hand, in a region of four areas, and against pandas on real files."""
 
-import json
-
 import numpy as np
 import openpyxl
 import pandas as pd
+import plotly.graph_objects as go
 import pytest
 
 import blackspot
@@ -161,4 +160,4 @@ def test_a_small_area_does_not_lead_by_chance():
 def test_the_demo_has_a_population_and_a_valid_figure():
     result = blackspot.load("demo").rates()
     assert len(result) == 8
-    assert json.loads(type(result.figure)(result.figure.to_dict()).to_json())["data"]
+    assert go.Figure(result.figure().to_dict()).data  # which checks every property

@@ -32,7 +32,6 @@ class RatesResult(Result):
         """The areas of the records and of the table that were left out, and why."""
         return self._rates.unmatched.copy()
 
-    @property
     def figure(self) -> "Figure":
         """The funnel plot."""
         from blackspot.charts.rates import funnel_plot
