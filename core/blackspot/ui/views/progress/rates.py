@@ -21,8 +21,8 @@ from blackspot.ui.views.heat.showing import colour_scale
 from blackspot.ui.widgets.confirming import confirmed
 from blackspot.ui.widgets.downloads import download_table
 from blackspot.ui.widgets.figures import chart
-from blackspot.ui.widgets.filters import choose_count
 from blackspot.ui.widgets.maps import draw_map
+from blackspot.ui.widgets.people import choose_count
 from blackspot.ui.widgets.text import plain
 
 _PER = {"population": "Per head", "travel": "Per vehicle-km"}
