@@ -31,8 +31,8 @@ class Target(Document):
     name: str = ""
     measure: Measure = "ksi"
     baseline: tuple[int, int]
-    baseline_figure: float | None = Field(None, gt=0, lt=1e9)
-    reduction: float = Field(50, gt=0, le=100)
+    baseline_figure: float | None = Field(default=None, gt=0, lt=1e9)
+    reduction: float = Field(default=50, gt=0, le=100)
     by: int
 
     @property

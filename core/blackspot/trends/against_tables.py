@@ -63,7 +63,7 @@ def headline_changes(compared: Periods) -> Comparison:
     graded = np.isin(list(labels), ["ksi", "ksi_crashes"] if tells_serious(whole.version) else [])
     lacking = np.isin(list(labels), ["casualties", "ksi", "killed"]) & ("casualties" in labels and _lacks(compared))
     table = changes(compared, now, then, graded & bool(compared.severity_obstacle) | lacking)
-    notes = (*compared.remarks(by_severity=graded.any()), *[_LACKING] * bool(lacking.any()))
+    notes = (*compared.remarks(by_severity=bool(graded.any())), *[_LACKING] * bool(lacking.any()))
     return Comparison(compared, table.rename_axis("figure").reset_index(), "crashes and people", notes)
 
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from blackspot.records.fields import Level
 from blackspot.records.selection import Selection, Variable
 from blackspot.store import casualties, sql
 from blackspot.store.engine import query
@@ -39,7 +40,7 @@ def monthly_tallies(selection: Selection, measure: str, by: Variable | None = No
     of each injury being serious. Of all the `records`, `adjustable` have such a chance, `injury_based` were graded
     from their injuries, and `ungraded` were not graded.
     """
-    level = "person" if measure in OF_CASUALTIES else "crash"
+    level: Level = "person" if measure in OF_CASUALTIES else "crash"
     version, severity = selection.version, f"{level}.severity"
     source, n = (casualties.records, casualties.WEIGHT) if level == "person" else (sql.records, "1")
     chance = f"{level}.adjusted_serious" if version.has("adjusted_serious", level) else "NULL::DOUBLE"

@@ -1,6 +1,7 @@
 """Choosing a period to compare with, and showing a table of the changes."""
 
 from collections.abc import Callable
+from typing import Any
 
 import streamlit as st
 
@@ -61,7 +62,8 @@ def show_changes(selection: Selection, stem: str, compare: Callable[..., Compari
     compared, number = found.periods, st.column_config.NumberColumn
     fields = selection.filterable
     names = {name: fields[name].label if name in fields else capitalised(name) for name in found.table.columns}
-    columns = names | {
+    columns: dict[str, Any] = {
+        **names,
         "count": number(compared.now_words, format="localized"),
         "against": number(compared.then_words, format="localized"),
         "change_a_year": number("Change a year", format="%+,.1f"),
