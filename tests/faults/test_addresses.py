@@ -30,7 +30,6 @@ NUMBERS = ["-1", "9" * 30, "nan"]
 TEXTS = [value for value in JUNK if isinstance(value, str) and "\0" not in value and "/" not in value]
 # What opens the parts of a page that have keys of their own.
 STARTS = {
-    "progress": [{}],
     "heat_map": [{}, {"map_compare": "yes", "map_style": "hexagons", "map_count": "weighted"}],
     "black_spots": [{"rank": "weighted"}, {"view": "backtest"}],
     "rules": [{"spot": "1"}],
