@@ -7,6 +7,7 @@ from blackspot.store.casualties import cross_table
 from blackspot.store.counts import headline, worst_crashes
 from blackspot.store.export import about
 from blackspot.trends.against_tables import changes_by, headline_changes
+from blackspot.trends.population import population
 from blackspot.trends.trend import trend, worst_casualties
 from blackspot.trends.week import busiest_time, week_grid
 from blackspot.ui.frame import explained, selected_crashes
@@ -39,7 +40,8 @@ with explained():
         start = steps[-1] if len(over_time.years) < 3 else steps[0]
         step = st.segmented_control("Step", steps, default=start, required=True, label_visibility="collapsed")
     periods = over_time.months if step == "By month" and over_time.months is not None else over_time.years
-    series = {over_time.unit: f"{'The selected' if selection.filter.picks_crashes else 'All'} {over_time.unit}"}
+    whole = "All casualties" if selection.counts_casualties else f"All {population(version)}"
+    series = {over_time.unit: f"The selected {over_time.unit}" if selection.filter.picks_crashes else whole}
     if 0 < periods["ksi"].sum() < periods[over_time.unit].sum():
         series["ksi"] = worst_casualties(version) if selection.counts_casualties else f"{worst} crashes"
     for column, (name, title) in zip(st.columns(len(series)), series.items(), strict=True):

@@ -3,7 +3,6 @@
 from blackspot.records.fields import FIELDS, INVOLVEMENT_FLAGS
 from blackspot.records.ranges import ends_of
 from blackspot.records.selection import Selection
-from blackspot.store.parties import is_about_people
 
 # These pick crashes by who was involved, hurt or not, and so say nothing of who was hurt.
 _OF_OTHERS = {*INVOLVEMENT_FLAGS, *(name for name in FIELDS if name.startswith("driver_"))}
@@ -25,7 +24,8 @@ def whose_words(selection: Selection, *, with_option: bool = True) -> list[str]:
     conditions = selection.filter.conditions
     if any(c.variable.partly_banded and any(map(ends_of, c.values)) for c in conditions):
         sentences.append("An age that is recorded only as a band counts only if the whole band lies in the range.")
-    of_others = any(c.variable.name in _OF_OTHERS for c in conditions) and not any(map(is_about_people, conditions))
-    if selection.counts_casualties and of_others:
+    of_others = [c for c in conditions if c.variable.name in _OF_OTHERS]
+    of_people = any(c.variable.level == "person" or c.of_one_party for c in conditions if c not in of_others)
+    if selection.counts_casualties and of_others and not of_people:
         sentences.append("Everyone hurt in these crashes is counted, whichever road user or driver they were.")
     return sentences
