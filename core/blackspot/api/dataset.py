@@ -12,6 +12,7 @@ from blackspot.api.causes import CauseAnalyses
 from blackspot.api.documents import Documents
 from blackspot.api.filters import Choices, Names, Value, names_of
 from blackspot.api.models import Models
+from blackspot.api.named_places import NamedPlaces
 from blackspot.api.places import PlaceAnalyses
 from blackspot.api.progress import Progress
 from blackspot.api.rates import RateAnalyses
@@ -54,7 +55,7 @@ class SummaryResult(Result):
         return self._figures[key]
 
 
-class Dataset(PlaceAnalyses, CauseAnalyses, RateAnalyses, Models, Progress, Documents):
+class Dataset(PlaceAnalyses, NamedPlaces, CauseAnalyses, RateAnalyses, Models, Progress, Documents):
     """Crash records to select from, count and analyse. Get one from `load` or `import_data`.
 
     It never changes: `select` gives a new one, and later imports do not alter it.

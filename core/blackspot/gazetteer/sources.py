@@ -16,6 +16,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 
 from blackspot.gazetteer.index import NameIndex, terms
+from blackspot.gazetteer.landmark_names import landmarks_named
 from blackspot.gazetteer.place import RECORDED, Kind, Place
 from blackspot.geo.distance import earth_centred
 from blackspot.records.selection import Selection
@@ -29,7 +30,7 @@ from blackspot.streets.parts import StreetNetwork
 
 _CELL_M = 100  # ways of one name are one street if they pass through cells that touch
 _NEIGHBOURHOOD_M = 2500
-_LANDMARKS: dict[Kind, tuple[str, ...]] = {
+LANDMARKS: dict[Kind, tuple[str, ...]] = {
     "neighbourhood": ("neighbourhood", "place"),
     "station": ("station",),
     "school": ("school",),
@@ -55,11 +56,25 @@ def source(version: Version, kind: Kind) -> Source | None:
         return _junctions(version, network)
     if kind == "area" and (areas := layers.areas(version)):
         return Source(NameIndex.of(areas.names), lambda row: [Place(kind, areas.names[row], areas.shapes[row])])
-    if kind in _LANDMARKS and (marks := layers.landmarks(version)):
-        own = np.flatnonzero(np.isin(marks.kinds, _LANDMARKS[kind]))
-        index, names, members = _grouped(marks.names[own])
-        return Source(index, lambda row: _separate(version, kind, names[row], marks.shapes[own[members(row)]]))
+    if kind in LANDMARKS and layers.landmarks(version):
+        every, shapes = np.concatenate([landmarks_named(version, own) for own in LANDMARKS[kind]], axis=1)
+        index, names, members = _grouped(every)
+        return Source(index, lambda row: _separate(version, kind, names[row], shapes[members(row)]))
     return None
+
+
+@always_cached
+def distinct_landmarks(version: Version, kind: str) -> tuple[NDArray[np.object_], NDArray[np.object_]]:
+    """The name and whole shape of each landmark of a kind, joined just as a search joins them."""
+    every, shapes = landmarks_named(version, kind)
+    _, names, members = _grouped(every)
+    found = []
+    for row, name in enumerate(names):
+        piece = _pieces(own := shapes[members(row)])
+        parts = (own[piece == number] for number in range(piece.max() + 1))
+        found += [(name, part[0] if len(part) == 1 else shapely.union_all(part)) for part in parts]
+    table = np.array(found, object)
+    return table[:, 0], table[:, 1]
 
 
 def _recorded(version: Version, kind: Kind) -> Source | None:
@@ -188,7 +203,7 @@ def _surroundings(version: Version, points: NDArray[np.object_], name: str) -> l
 def _neighbourhoods(version: Version) -> tuple[NDArray[np.object_], cKDTree] | None:
     if not (marks := layers.landmarks(version)):
         return None
-    own = np.isin(marks.kinds, _LANDMARKS["neighbourhood"]) & (marks.names != "")
+    own = np.isin(marks.kinds, LANDMARKS["neighbourhood"]) & (marks.names != "")
     centres = shapely.get_coordinates(shapely.centroid(marks.shapes[own]))
     return (marks.names[own], cKDTree(earth_centred(*centres.T))) if own.any() else None
 

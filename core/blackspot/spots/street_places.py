@@ -175,10 +175,15 @@ def covered_places(selection: Selection, kind: str) -> NDArray[np.bool_]:
 
 @always_cached
 def _covered(everything: Selection, kind: str) -> NDArray[np.bool_]:
+    return on_covered_ground(everything, required_places(everything.version, kind).centres)
+
+
+def on_covered_ground(everything: Selection, centres: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Which longitudes and latitudes lie on the ground that these crashes cover, as `covered_places` defines it."""
     import shapely
     from scipy.spatial import cKDTree
 
-    centres, points = required_places(everything.version, kind).centres, precise_points(everything)
+    points = precise_points(everything)
     spots = np.unique((points.longitude + 1j * points.latitude).round(3))  # to about 100 m
     if len(spots) < 3:
         return np.zeros(len(centres), bool)

@@ -12,6 +12,7 @@ from blackspot.store.workspace import Workspace
 from blackspot.ui.server import access
 from blackspot.ui.state import address
 from blackspot.ui.state.widgets import FLEETING, bound
+from blackspot.ui.widgets.reply import reply_button
 from blackspot.ui.widgets.text import plain
 
 if TYPE_CHECKING:
@@ -51,6 +52,7 @@ def place_widgets(selection: Selection) -> None:
         metres = bound("filter_within", place.zones[0].within_m, lambda metres: address.put("within", f"{metres:g}"))
         least = 1.0 if place.zones[0].within_m >= 1 else 0.0
         st.number_input("Distance in metres", least, float(MOST_WITHIN_M), step=50.0, format="%g", **metres)
+    reply_button(selection, place.words, "filter")
     for sentence in untold_words(selection):
         st.caption(plain(sentence))
 
@@ -59,8 +61,8 @@ def choose_distance() -> int:
     return st.number_input("Near means, in metres", 1, MOST_WITHIN_M, WITHIN_M, step=50, width=170)
 
 
-def filter_button(place: "Place", within_m: int, key: str) -> None:
-    """A button that makes a search result the filter's place."""
+def filter_button(selection: Selection, place: "Place", within_m: int, key: str) -> None:
+    """Buttons that make a search result the filter's place, and write a reply about it."""
     if place.kind in ("street", "recorded road"):
         label, terms = "on it", {"on": place.label}
     elif place.kind == "site":
@@ -76,6 +78,8 @@ def filter_button(place: "Place", within_m: int, key: str) -> None:
     if st.button(f"Filter: {label}", key=key, type="tertiary", icon=":material/filter_alt:"):
         put_place(**terms)
         st.rerun()
+    if place.kind != "crash":
+        reply_button(selection, place.name, key, terms, "Reply")
 
 
 @st.dialog("Filter by a shape or site", width="large")

@@ -65,7 +65,8 @@ def _results(selection: Selection, first_text: str) -> None:
                 key = f"found:{number}:{place.label}"
                 if st.button(plain(title) + kind, key=key, type="tertiary", icon=":material/location_on:"):
                     _open(selection, place)
-                filter_button(place, within_m, f"filter_by:{number}")
+                st.space("stretch")
+                filter_button(selection, place, within_m, f"filter_by:{number}")
     if len(places) > _MOST_SHOWN:
         st.caption("More places match. Add a word, such as the neighbourhood or a second street.")
     if crash := next((place for place in places if place.kind == "crash"), None):
