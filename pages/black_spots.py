@@ -31,10 +31,12 @@ with st.container(horizontal=True, vertical_alignment="center"):
     listing_settings(address.selection(), ranked=view == "list")
 selection = selected_crashes()
 
+if selection.counts_casualties and view != "list":
+    st.caption("This view counts crashes, not casualties.")
 if view == "network":
-    injury_network_tab(selection)
+    injury_network_tab(selection.counting("crashes"))
 elif view == "backtest":
-    backtest_tab(selection, listing().top, listing().radius_m)
+    backtest_tab(selection.counting("crashes"), listing().top, listing().radius_m)
 else:
     with (lead := st.container(horizontal=True, vertical_alignment="center", wrap=False)):
         place_switch(selection)

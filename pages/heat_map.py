@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from blackspot.store.casualties import gaps
 from blackspot.store.export import about
 from blackspot.store.queries.arrays import require_places
 from blackspot.trends.against_tables import changes_by
@@ -46,12 +47,14 @@ height = 430 - 80 * comparing - 60 * (hour is not None) - 40 * selection.version
 sides = ["left", "right"] if comparing else ["selected"]
 for column, side, own, panel in zip(st.columns(len(sides)), sides, selections, found.panels, strict=True):
     with column:
-        showing.draw_panel(own, panel, f"Map of the {side} crashes", (1000 // len(sides), height))
+        showing.draw_panel(own, panel, f"Map of the {side} {own.count}", (1000 // len(sides), height))
     if comparing:
         column.caption(showing.details(found, panel, look))
 
 showing.legend(found, look, hour)
 showing.notes(found, look, hour)
+for gap in gaps(selection) if selection.counts_casualties else ():
+    st.caption(gap)
 caveat_list(selection, [condition.variable.name for condition in selections[-1].filter.conditions])
 with st.container(horizontal=True):
     for side, own, panel in zip(sides, selections, found.panels, strict=True):

@@ -67,6 +67,8 @@ def sheet_view(workspace: Workspace, spot_list: SpotList, sites: tuple[Site, ...
     names = {title: name for name, title in TABS.items()}
     tabs = st.tabs(list(names), **bound("site_view", TABS[view], lambda title: address.put("view", names[title])))
     with tabs[list(TABS).index(view)], explained():
+        if selection.counts_casualties and view != "kept":
+            st.caption("This tab counts crashes, not casualties.")
         if view == "kept":
             views.kept_view(selection, sites)
         elif view == "scheme":

@@ -40,6 +40,11 @@ def protected(counts: Sequence[int]) -> list[int | None]:
     return [None if place in hidden else count for place, count in enumerate(counts)]
 
 
+def protected_people(people: Sequence[int], crashes: Sequence[int]) -> list[int | None]:
+    """Suppress counts of people by the `crashes` that each comes from, since five people in one crash are one crash."""
+    return [None if told is None else count for count, told in zip(people, protected(crashes), strict=True)]
+
+
 def told_of(counts: Sequence[int], total: int) -> list[int]:
     """Which of a ranking's leading parts of `total` may be listed, so that neither they nor the rest are too few."""
     told = [place for place, count in enumerate(counts) if may_be_told(count)]

@@ -33,7 +33,7 @@ def test_leeds_has_the_published_totals_and_says_which_years_each_section_is_abo
     scopes = {own.name: own.scope for own in report.sections if own.name != "about"}
     assert scopes == dict.fromkeys(scopes, "2009-2019") | {"sites": "2015-2019", "site": "2015-2019"}
     assert section(report, "sites").finding.startswith(
-        "Site 2 (A58 (53.8108, -1.5250)) had the most crashes: 32. Site 1 (A58 / B6159) had 29"
+        "Site 2, A58 (53.8108, -1.5250), had the most crashes: 32. Site 1, A58 / B6159, had 29"
     )
     assert "pedestrians and car occupants (30% each)" in section(report, "people").finding  # 1,052 and 1,049
     assert "Its whole history, 2009-2019" in words(report)

@@ -41,7 +41,13 @@ def history_chart(history: History, worst: str | None, selected: Container[int],
     years = history.years
     x, opacity = [year.year for year in years], [1 if year.year in selected else 0.4 for year in years]
     kinds = [(worst, KSI, [year.ksi for year in years])] if worst else []
-    kinds += [("Other crashes" if worst else "Crashes", SKY, [year.crashes - year.ksi for year in years])]
+    kinds += [
+        (
+            f"Other {history.unit}" if worst else history.unit.capitalize(),
+            SKY,
+            [year.crashes - year.ksi for year in years],
+        )
+    ]
     traces: list[dict[str, Any]] = [
         {"type": "bar", "name": name, "x": x, "y": counts, "marker": {"color": colour, "opacity": opacity}}
         for name, colour, counts in kinds
@@ -54,7 +60,7 @@ def history_chart(history: History, worst: str | None, selected: Container[int],
             "x": x,
             "y": [year.on_trend for year in years],
             "customdata": [year.area_crashes for year in years],
-            "hovertemplate": "%{customdata:,} crashes, scaled to %{y:.1f}",
+            "hovertemplate": f"%{{customdata:,}} {history.unit}, scaled to %{{y:.1f}}",
             "line": {"color": INK, "width": 1.5},
             "marker": {"size": 4},
         }

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from blackspot.cli.listing import ListOptions
-from blackspot.cli.options import DatasetOptions, Json, names_in
+from blackspot.cli.options import Count, DatasetOptions, Json, names_in
 from blackspot.cli.output import print_json, say
 from blackspot.errors import ChoiceError
 from blackspot.report.sections.registry import SECTIONS
@@ -28,6 +28,7 @@ def run(
     ] = None,
     draft: Annotated[bool, Option("--draft", help="Write the bulletin without counting it as issued.")] = False,
     slides: Annotated[bool, Option("--slides", help="The briefing as slides, in an .html file.")] = False,
+    count: Count = "crashes",
     as_json: Json = False,
 ) -> None:
     """Write a briefing, a site's sheet or the monthly bulletin."""
@@ -53,7 +54,7 @@ def run(
         title=title, notes=notes, sections=tuple(wanted), sheets=sheets, all_years=True, **listed.given()
     )
     opened = dataset.open_workspace()
-    selection = listed.narrowed(dataset.selection())
+    selection = listed.narrowed(dataset.selection(count=count))
     if bulletin:
         written = monthly_bulletin(selection, month, title, since)
         report = written.report

@@ -7,7 +7,7 @@ from typer import Option
 
 from blackspot.cli.against import Against, print_changes
 from blackspot.cli.listing import ListOptions
-from blackspot.cli.options import DatasetOptions, Json
+from blackspot.cli.options import Count, DatasetOptions, Json
 from blackspot.cli.output import note, print_json, print_table, say
 from blackspot.errors import ChoiceError
 
@@ -37,6 +37,7 @@ def run(
     period: Annotated[int, Option(help="The years on each side of the scheme's date.")] = 3,
     out: Annotated[Path | None, Option(help="Write the list to this .csv, .xlsx or .geojson file.")] = None,
     against: Against = None,
+    count: Count = "crashes",
     as_json: Json = False,
 ) -> None:
     """List, keep, change and evaluate sites."""
@@ -47,6 +48,7 @@ def run(
     from blackspot.sites.against import site_changes
     from blackspot.sites.schemes import crashes_judged, evaluate_site
     from blackspot.sites.site import date_from, status_from
+    from blackspot.spots.hurt import hurt_headings
     from blackspot.store.counts import worst_crashes
     from blackspot.store.export import about
     from blackspot.trends.against import periods
@@ -56,7 +58,7 @@ def run(
     if out:
         counts.format_of(out)
     selection, opened = (
-        listed.narrowed(dataset.selection()),
+        listed.narrowed(dataset.selection(count=count)),
         dataset.open_workspace(),
     )
     compared = None if against is None else periods(selection, against)
@@ -104,8 +106,10 @@ def run(
             ],
         )
     elif rows:
-        header = ["Site", "Status", "Scheme", "Crashes", worst_crashes(selection) or "Fatal or serious", "Where"]
-        print_table(header, (["" if v is None else v for v in row.values()][: len(header)] for row in rows))
+        header = {"name": "Site", "status": "Status", "scheme_date": "Scheme", "crashes": "Crashes"}
+        header |= hurt_headings(selection) or {"ksi": worst_crashes(selection) or "Fatal or serious"}
+        header |= {"shape": "Where"}
+        print_table(list(header.values()), (["" if row[key] is None else row[key] for key in header] for row in rows))
         say(total.sentence)
         if changes:
             print_changes(changes)

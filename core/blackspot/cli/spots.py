@@ -2,11 +2,17 @@
 
 from blackspot.cli.against import Against, print_changes
 from blackspot.cli.listing import ListOptions
-from blackspot.cli.options import DatasetOptions, Json
+from blackspot.cli.options import Count, DatasetOptions, Json
 from blackspot.cli.output import print_json, print_table, say
 
 
-def run(dataset: DatasetOptions, listed: ListOptions, against: Against = None, as_json: Json = False) -> None:
+def run(
+    dataset: DatasetOptions,
+    listed: ListOptions,
+    against: Against = None,
+    count: Count = "crashes",
+    as_json: Json = False,
+) -> None:
     """Rank black spots."""
     from blackspot.sites.against import spot_changes
     from blackspot.spots.report import coverage_sentence, missed_sentence
@@ -16,7 +22,7 @@ def run(dataset: DatasetOptions, listed: ListOptions, against: Against = None, a
     from blackspot.trends.against import periods
     from blackspot.trends.period import period
 
-    screening = screen(listed.narrowed(dataset.selection()), listed.listing())
+    screening = screen(listed.narrowed(dataset.selection(count=count)), listed.listing())
     found, rows = screening.spot_list, screened_rows(screening)
     changes = None if against is None else spot_changes(periods(found.selection, against), found)
     if as_json:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 def some(count: int, noun: str) -> str:
     """A count with its noun, such as "1 row" or "1,200 crashes"."""
+    if count != 1 and noun.endswith("casualty"):
+        return f"{count:,} {noun[:-1]}ies"
     ending = "" if count == 1 else "es" if noun.endswith("sh") else "s"
     return f"{count:,} {noun}{ending}"
 

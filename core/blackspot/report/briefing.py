@@ -21,6 +21,7 @@ from blackspot.sites.kept import kept_sites
 from blackspot.sites.sheet import SiteSheet, for_outsiders, site_sheet, site_sheets
 from blackspot.spots.methods import METHODS
 from blackspot.spots.screening.ranking import ranked_spots, rankings_for
+from blackspot.store.casualties import their_crashes
 from blackspot.store.counts import total
 from blackspot.store.workspace import Workspace
 from blackspot.targets.target import saved_targets
@@ -77,7 +78,7 @@ def briefing(
 ) -> Report:
     """Build the briefing for a selection. `on_progress` receives the key findings as they become ready."""
     scope, wanted = Scope.of(workspace, selection), wanted_sections(brief)
-    if not may_be_told(total(scope.selection)):
+    if not may_be_told(total(their_crashes(scope.selection))):
         raise MissingDataError(f"A briefing needs at least {FEWEST} crashes. Choose more years, or a wider filter.")
     if not saved_targets(workspace, selection.version.dataset):
         wanted = [name for name in wanted if name != "targets"]

@@ -58,9 +58,11 @@ def shown_heat(density: NDArray, style: Smooth) -> NDArray:
 def _smoothed(crashes: Selection, styles: Iterable[Smooth], enough: float) -> tuple[Smooth, NDArray]:
     """The first style under which the share `enough` of the heat may be shown, or else the last, and its density."""
     for style in styles:
-        density = style.measure(crashes, COUNT).values
+        density = style.of_crashes(crashes)
         if shown_heat(density, style).sum() >= enough * density.sum():
             break
+    if crashes.counts_casualties:  # drawn only where enough crashes lie together, however many were hurt in them
+        return style, np.where(shown_heat(density, style) > 0, style.measure(crashes, COUNT).values, 0)
     return style, density
 
 
@@ -101,8 +103,11 @@ def overview(crashes: Selection) -> Overview:
     frame, [panel] = padded(bounds(place) or style.frame, 2 * style.size_m), found.panels
     wide_m, high_m = sides_m(frame, frame[1])
     height_mm = round(min(max(174 * high_m / wide_m, 80), 128))
-    heat = _heat(density, style, found.scale, found.unit)
-    drawn = _with_backdrop(Map("Heat map of the crashes", frame, (174, height_mm), heat), crashes.version, style)
+    scale = Scale.reaching(float(density.max())) if crashes.counts_casualties else found.scale
+    heat = _heat(density, style, scale, found.unit)
+    drawn = _with_backdrop(
+        Map(f"Heat map of the {crashes.count}", frame, (174, height_mm), heat), crashes.version, style
+    )
     if (own := crashes.filter.place) and own.outline:
         drawn = replace(drawn, outline=_lines(shapely.from_wkt(own.outline)))
     return Overview(drawn, style.size_m, *densest(crashes), panel.tally.crashes, panel.tally.mapped)
@@ -128,7 +133,7 @@ def numbered(crashes: Selection, markers: tuple[Label, ...]) -> tuple[Map, ...]:
     others = tuple(own for own, is_crowded in zip(markers, crowd, strict=True) if not is_crowded)
     smaller = replace(whole, size_mm=_PAIRED_MM, markers=others, outline=_lines(shapely.box(*frame)))
     style, density = _smoothed(crashes, (Smooth(padded(frame, reach_m / 3), m) for m in sizes), _ENOUGH_AT_A_SITE)
-    heat = _heat(density, style, Scale.reaching(float(density.max())), "Crashes per km²")
+    heat = _heat(density, style, Scale.reaching(float(density.max())), f"{crashes.count.capitalize()} per km²")
     return _with_streets(smaller, crashes.version), _with_backdrop(replace(blank, heat=heat), crashes.version, style)
 
 

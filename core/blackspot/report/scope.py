@@ -76,6 +76,8 @@ class Scope:
 
     def subtitle(self, *parts: str) -> str:
         only = self.filter_words and f"Only crashes that match “{self.filter_words}”"
+        if self.selection.counts_casualties:
+            only = f"Counting casualties{self.filter_words and f' that match “{self.filter_words}”'}"
         return " · ".join(part for part in (*parts, only) if part)
 
     def made_from(self, **settings: object) -> dict[str, object]:

@@ -17,6 +17,7 @@ from blackspot.sites.geometry import centre, described, outline
 from blackspot.sites.site import Part, Site
 from blackspot.spots.extents import Whereabouts
 from blackspot.spots.find import Spot
+from blackspot.spots.hurt import hurt_columns, hurt_headings
 from blackspot.store.export import about, exporting, writers
 from blackspot.store.export.spreadsheets import rows_of_frame
 from blackspot.store.queries.arrays import severe_crashes
@@ -69,7 +70,8 @@ def about_sites(selection: Selection, sites: Sequence[Site]) -> dict[str, object
 
 def site_rows(selection: Selection, sites: Sequence[Site]) -> list[dict[str, object]]:
     """A row for each of all the dataset's `sites`, with the most crashes first."""
-    pairs = zip(sites, counted(selection, [site.parts for site in sites]), strict=True)
+    spots = counted(selection, [site.parts for site in sites])
+    pairs = sorted(zip(sites, spots, strict=True), key=lambda pair: -pair[1].crashes)
     values = (
         (
             *(
@@ -82,13 +84,14 @@ def site_rows(selection: Selection, sites: Sequence[Site]) -> list[dict[str, obj
             ),
             *(centre(site.parts) or (None, None)),
         )
-        for site, spot in sorted(pairs, key=lambda pair: -pair[1].crashes)
+        for site, spot in pairs
     )
-    return [dict(zip(COLUMNS, row, strict=True)) for row in values]
+    hurt = hurt_columns(selection, [spot for _, spot in pairs])
+    return [{**dict(zip(COLUMNS, row, strict=True)), **own} for row, own in zip(values, hurt, strict=True)]
 
 
 def site_frame(selection: Selection, sites: Sequence[Site]) -> pd.DataFrame:
-    return pd.DataFrame(site_rows(selection, sites), columns=list(COLUMNS))
+    return pd.DataFrame(site_rows(selection, sites), columns=[*COLUMNS, *hurt_headings(selection)])
 
 
 def outlines_geojson(selection: Selection, sites: Sequence[Site]) -> bytes:

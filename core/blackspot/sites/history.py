@@ -13,6 +13,7 @@ from blackspot.records.selection import Selection
 from blackspot.sites.counts import SiteGeometry
 from blackspot.spots.extents import Circle, Extent, Whereabouts
 from blackspot.stats.coded_table import CodedTable
+from blackspot.store.casualties import per_crash
 from blackspot.store.counts import total
 from blackspot.store.queries import cells
 from blackspot.store.queries.arrays import are_severe, coded_table, flags, is_coarse, years_of
@@ -29,7 +30,10 @@ _WHOLE_YEAR = 0.98
 
 @dataclass(frozen=True)
 class Year:
-    """A site's year. `area_crashes` excludes its own; `on_trend` is its total, spread over the years as those are."""
+    """A site's year. `area_crashes` excludes its own; `on_trend` is its total, spread over the years as those are.
+
+    Where its History's `unit` is casualties, each crash counts once for each of them.
+    """
 
     year: int
     crashes: int
@@ -49,10 +53,12 @@ class History:
     years: tuple[Year, ...]
     area: str
     breaks: tuple[Break, ...] = ()
+    unit: str = "crashes"
+    crashes: int = 0  # in all its years, whatever the unit
 
     @property
     def around(self) -> str:
-        return f"the rest of {self.area}" if self.area else "all other crashes"
+        return f"the rest of {self.area}" if self.area else f"all other {self.unit}"
 
     @property
     def sentence(self) -> str:
@@ -65,7 +71,7 @@ class History:
         before, now = (np.mean([(year.crashes, year.area_crashes) for year in part], axis=0) for part in (early, late))
         change = round(100 * (now[1] / before[1] - 1))
         moved = f"{'rose' if change > 0 else 'fell'} by {abs(change)}%" if change else "did not change"
-        others = f"Crashes in {self.around}" if self.area else "All other crashes"
+        others = f"{self.unit.capitalize()} in {self.around}" if self.area else f"All other {self.unit}"
         rates = f"{now[0]:,.1f} a year in {_span(late)}, against {before[0]:,.1f} in {_span(early)}."
         if found := next((own for own in self.breaks if own.lies_within(early[0].year, late[-1].year)), None):
             return f"{rates} {found.what} changed in that time, so no rise or fall is claimed."
@@ -92,6 +98,15 @@ class CrashYears:
         return areas, years_of(self.whole), are_severe(self.whole)
 
     @cached_property
+    def _counts(self) -> tuple[NDArray, NDArray]:
+        """What each crash adds to a year's count, and to its fatal or serious part."""
+        areas, _, severe = self._crashes
+        if not self.whole.counts_casualties:
+            return np.broadcast_to(1, len(severe)), severe
+        each = per_crash(self.whole).reindex(areas.crashes, fill_value=0)
+        return each["casualties"].to_numpy(), (each["fatal"] + each["serious"]).to_numpy()
+
+    @cached_property
     def _coarse(self) -> NDArray[np.bool_]:
         crashes = self._crashes[0].crashes
         if not self.whole.version.has("location_precision_m"):
@@ -116,7 +131,7 @@ class CrashYears:
     def history(self, members: NDArray[np.int32]) -> History | None:
         if not self.whole.version.manifest.years:
             return None
-        areas, years, severe = self._crashes
+        (areas, years, _), (each, severe) = self._crashes, self._counts
         own = np.isin(areas.crashes, members)
         area, around = "", ~own
         # A site of exact places cannot hold a crash that is known only to a square, so a year of those is incomplete.
@@ -129,8 +144,8 @@ class CrashYears:
                 area, around = areas.states[0][code], near
         shown = [year for year, share in self._covered.items() if share or (years[own] == year).any()]
         here, worst, rest = (
-            np.bincount(years[rows], minlength=max(shown, default=0) + 1)[shown].tolist()
-            for rows in (own, own & severe, around)
+            np.bincount(years[rows], counts[rows], max(shown, default=0) + 1)[shown].astype(int).tolist()
+            for rows, counts in ((own, each), (own, severe), (around, each))
         )
         scale = sum(here) / sum(rest) if any(rest) else None
         all_crashes, missed = (
@@ -141,10 +156,10 @@ class CrashYears:
             Year(year, crashes, ksi, others, scale and scale * others, bool(seen[year] >= _WHOLE_YEAR))
             for year, crashes, ksi, others in zip(shown, here, worst, rest, strict=True)
         )
-        breaks = breaks_in_counts(self.whole)
+        breaks = breaks_in_counts(self.whole.counting("crashes"))
         if breaks and area:  # they may have passed this area by
-            breaks = breaks_in_counts(self.whole.having("area", area))
-        return History(tuple(rows), area, breaks)
+            breaks = breaks_in_counts(self.whole.counting("crashes").having("area", area))
+        return History(tuple(rows), area, breaks, self.whole.count, int(np.isin(years[own], shown).sum()))
 
 
 @always_cached

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from blackspot.errors import MissingDataError
+from blackspot.phrasing.casualties import casualty_words
 from blackspot.phrasing.quantities import some
 from blackspot.records.selection import Selection
 from blackspot.review import register as review
@@ -21,6 +22,7 @@ from blackspot.sites.sheet_data import SheetData, sheet_data
 from blackspot.sites.site import Part, Site
 from blackspot.sites.stick_diagram import StickDiagram, stick_diagram
 from blackspot.spots.find import Spot, SpotList
+from blackspot.spots.hurt import Hurt, hurt_at
 from blackspot.spots.patterns import Pattern, rows_of
 from blackspot.spots.profile import SpotProfile, spot_profile
 from blackspot.spots.screening.before_after import SchemeEffect
@@ -68,10 +70,16 @@ class SiteSheet:
     effect: SchemeEffect | None
 
     @property
+    def hurt(self) -> Hurt:
+        return hurt_at(self.selection, [self.spot])[0]
+
+    @property
     def sentence(self) -> str:
         when, count, worst = period(self.selection), self.spot.crashes, worst_crashes(self.selection)
         where = geometry.described(self.site.parts, self.selection.version if self.is_kept else None)
         text = f"{when and f'{when}: '}{some(count, 'crash')} {where}"
+        if self.selection.counts_casualties and count:
+            return f"{text}, with {casualty_words(self.selection, self.hurt.by_severity)}."
         return f"{text}, {self.spot.ksi:,} of them {worst.lower()}." if worst and count else f"{text}."
 
     @property

@@ -8,7 +8,9 @@ import numpy as np
 from blackspot.disclosure import FEWEST
 from blackspot.spots.extents import Reach, StreetPlace, Whereabouts
 from blackspot.spots.find import SpotList, find_spots
+from blackspot.spots.hurt import hurt_at, hurt_columns
 from blackspot.spots.patterns import Pattern
+from blackspot.store.casualties import by_severity
 from blackspot.store.counts import worst_crashes
 
 _NONE = {
@@ -32,6 +34,7 @@ def spot_rows(spot_list: SpotList, patterns: Sequence[Pattern] | None = None) ->
             "roads": list(spot.roads),
             "crashes": spot.crashes,
             "ksi": spot.ksi,
+            **hurt,
             "score": round(spot.score, 2),
             **({} if patterns is None else {"patterns": found[spot.rank]}),
             **spot.centre,
@@ -39,7 +42,7 @@ def spot_rows(spot_list: SpotList, patterns: Sequence[Pattern] | None = None) ->
             **({"length_m": spot.length_m} if spot.length_m else {}),
             **({"outline": spot.outline} if spot.outline else {}),
         }
-        for spot in spot_list.spots
+        for spot, hurt in zip(spot_list.spots, hurt_columns(spot_list.selection, spot_list.spots), strict=True)
     ]
 
 
@@ -59,6 +62,9 @@ def coverage_sentence(spot_list: SpotList) -> str:
         worst = (worst_crashes(spot_list.selection) or "").lower()
         text += f", and {spot_list.ksi_in_spots:,} of {spot_list.ksi:,} {worst} ones"
         text += f" ({spot_list.share_of_ksi:.1%})"
+    if spot_list.selection.counts_casualties:
+        held = sum(hurt.casualties for hurt in hurt_at(spot_list.selection, spot_list.spots))
+        text += f". Those crashes had {held:,} of the {sum(by_severity(spot_list.selection).values()):,} casualties"
     if isinstance(reach := spot_list.spots[0].extent, Reach):
         text += f". A cluster grows from each crash that has {reach.core_crashes - 1} others within {reach.reach_m:g} m"
     if spot_list.method == "som" and not all(spot.crashes for spot in spot_list.spots):

@@ -108,6 +108,18 @@ def per_crash(selection: Selection) -> pd.DataFrame:
     return query(selection, statement).to_pandas().set_index("_crash")
 
 
+def their_crashes(selection: Selection) -> Selection:
+    """The crashes behind whatever is counted, counted as crashes. The disclosure rule is applied to these."""
+    crashes = selection.at("crash").counting("crashes")
+    return crashes.among(per_crash(selection).index) if selection.counts_casualties else crashes
+
+
+def crashes_behind(selection: Selection, *names: str) -> pd.Series:
+    """How many crashes each count of `casualties_by` comes from."""
+    own = variables(selection)
+    return counts.tally(selection, [own[name] for name in names], records(selection), "count(DISTINCT crash._crash)")
+
+
 def counted_by(selection: Selection, *names: str) -> pd.Series:
     """Count whatever the Selection says is counted."""
     return (casualties_by if selection.counts_casualties else counts.count_by)(selection, *names)

@@ -11,7 +11,7 @@ from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.stats.significance import Z_TWO_SIDED_95, poisson_change
 from blackspot.store import casualties
-from blackspot.store.counts import total
+from blackspot.store.counts import total, worst_crashes
 from blackspot.store.queries.periods import monthly_casualties, monthly_counts
 from blackspot.trends.comparability import Break, breaks_in
 from blackspot.trends.coverage import covered_months
@@ -93,6 +93,12 @@ def _worst(selection: Selection, counts: pd.DataFrame) -> str:
 def worst_casualties(version: Version) -> str:
     """What the `ksi` of a trend of casualties is to be called."""
     return "People killed or seriously injured" if "serious" in casualties.severities(version) else "People killed"
+
+
+def worst_counted(selection: Selection) -> str | None:
+    """What the fatal or serious part of whatever is counted is called, or None if the records cannot tell it."""
+    worst = worst_crashes(selection)
+    return worst_casualties(selection.version) if worst and selection.counts_casualties else worst
 
 
 def _notes(years: pd.DataFrame, breaks: tuple[Break, ...], undated: int) -> tuple[str, ...]:

@@ -34,7 +34,7 @@ WITHOUT_FILTER = ("quality", "groupings", "review")
 WITH_COMPARISON = ("", "overview", "heat_map", "black_spots", "site")
 ON_LATEST_YEARS = ("black_spots", "site")
 # The pages that can count casualties. The others count crashes, whatever the address says.
-WITH_CASUALTIES = ("", "overview")
+WITH_CASUALTIES = ("", "overview", "heat_map", "black_spots", "site", "briefing", "presentation")
 
 
 def show(page: StreamlitPage) -> None:
@@ -148,6 +148,8 @@ def _sidebar(workspace: Workspace, page: str) -> bool:
             with explained():
                 if page in WITH_CASUALTIES:
                     choose_count(selection)
+                elif address.get("count") == "casualties" and page != "progress":
+                    st.info("This page does not count casualties: its method is about crashes, or their records.")
                 filter_widgets(workspace, selection, compares=page in WITH_COMPARISON)
         if version.manifest.credit:
             st.caption(f"Source: {plain(version.manifest.credit)}")

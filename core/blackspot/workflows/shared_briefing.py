@@ -7,7 +7,7 @@ from pydantic import Field
 from blackspot.records.documents import Document
 from blackspot.records.grouping import Grouping
 from blackspot.records.locality import Locality
-from blackspot.records.selection import Selection
+from blackspot.records.selection import Count, Selection
 from blackspot.spots.find import RADIUS_LIMITS_M
 from blackspot.spots.screening.ranking import Listing
 from blackspot.spots.screening.registry import DEFAULT_RANKING, ranking_named
@@ -56,6 +56,7 @@ class SharedBriefing(Document):
     grouping: Grouping | None = None
     brief: Brief = Brief()
     place: Locality | None = None
+    count: Count = "crashes"
 
     @classmethod
     def of(cls, selection: Selection, brief: Brief) -> Self:
@@ -68,11 +69,14 @@ class SharedBriefing(Document):
             grouping=selection.grouping,
             brief=brief,
             place=chosen.place,
+            count=selection.count,
         )
 
     def selection(self, workspace: Workspace) -> Selection:
         version = open_dataset(workspace, self.dataset)
-        chosen = select(version, years=self.years, dates=self.dates, where=self.where, grouping=self.grouping)
+        chosen = select(
+            version, years=self.years, dates=self.dates, where=self.where, grouping=self.grouping, count=self.count
+        )
         require_no_rare_label(version, chosen.filter.conditions)
         return chosen.in_place(self.place).for_outsiders()
 

@@ -14,7 +14,8 @@ from blackspot.report.document import Block, Section, Table, note, side_by_side
 from blackspot.report.figures import Week
 from blackspot.report.scope import Scope
 from blackspot.report.sections.registry import SECTIONS
-from blackspot.store.counts import count_by, totals
+from blackspot.store.casualties import counted_by, their_crashes
+from blackspot.store.counts import totals
 from blackspot.store.results import always_cached
 from blackspot.trends.period import period
 from blackspot.trends.week import busiest_time, week_grid
@@ -32,8 +33,10 @@ def circumstances_section(scope: Scope) -> Section:
     with suppress(MissingDataError):
         grid = _safe_to_show(crashes, week_grid(crashes))
         counts = tuple(map(tuple, grid.iloc[:7, :24].to_numpy().tolist()))
-        week = Week("Crashes by day of the week and hour", tuple(grid.index[:7]), counts)
-        slides.append((week, note("Each square is an hour of the week. The darker it is, the more crashes it had.")))
+        week = Week(f"{crashes.count.capitalize()} by day of the week and hour", tuple(grid.index[:7]), counts)
+        slides.append(
+            (week, note(f"Each square is an hour of the week. The darker it is, the more {crashes.count} it had."))
+        )
         findings.append(busiest_time(grid, crashes))
     # Fields in the filter are left out, since the filter itself decides their commonest values.
     chosen = {condition.variable.column for condition in crashes.filter.conditions}
@@ -42,7 +45,7 @@ def circumstances_section(scope: Scope) -> Section:
     tables = dict(list(tables.items())[:_MOST_TABLES])
     if "cause" in tables:
         cause, count = tables["cause"].rows[0]
-        findings.append(f"The cause recorded most often is “{cause}” ({count} crashes).")
+        findings.append(f"The cause recorded most often is “{cause}” ({count} {crashes.count}).")
     if tables:
         slides.append(tuple(side_by_side((table,) for table in tables.values())))
     if not slides:
@@ -58,13 +61,15 @@ def _safe_to_show(crashes: Selection, grid: pd.DataFrame) -> pd.DataFrame:
     span = totals(crashes)
     if span.first_date and span.last_date:
         days = (date.fromisoformat(span.last_date) - date.fromisoformat(span.first_date)).days
-        if days < 7 * FEWEST and not all(may_be_told(count) for count in grid.to_numpy().ravel() if count):
+        if days < 7 * FEWEST and not all(
+            may_be_told(n) for n in week_grid(their_crashes(crashes)).to_numpy().flat if n
+        ):
             raise MissingDataError("The period is too short.")
     return grid
 
 
 def _commonest(crashes: Selection, name: str) -> Table | None:
-    field, counts = crashes.variable(name).field, count_by(crashes, name)
+    field, counts = crashes.variable(name).field, counted_by(crashes, name)
     known = counts.drop(UNKNOWN, errors="ignore").nlargest(_MOST_VALUES)
     if known.empty:
         return None
@@ -72,4 +77,4 @@ def _commonest(crashes: Selection, name: str) -> Table | None:
     if rest := int(counts.sum() - known.sum()):
         rows.append(("Not known" if rest == counts.get(UNKNOWN) else "All others, and not known", rest))
     most = max(count for _, count in rows)
-    return Table.of({field.label: 1, "Crashes": 0}, rows, (count / most for _, count in rows))
+    return Table.of({field.label: 1, crashes.count.capitalize(): 0}, rows, (count / most for _, count in rows))

@@ -11,6 +11,7 @@ from blackspot.records.version import Version
 from blackspot.report.document import Block, Points, Section, Table, heading
 from blackspot.report.scope import Scope
 from blackspot.report.sections.registry import SECTIONS
+from blackspot.store.casualties import gaps
 from blackspot.store.results import always_cached
 
 _NOTABLY_MISSING, _MOST_FIELDS, _MOST_FILES = 0.02, 6, 12
@@ -24,6 +25,10 @@ _DISCLOSURE = (
 )
 _SENSITIVE = (
     "The filter may pick crashes by who was in them, so that rule holds for every count, and finer splits are left out."
+)
+_CASUALTIES = (
+    "Casualties are the people who were hurt or killed. Sites, patterns, schemes and patrol slots are found and judged "
+    "from crashes, and counts of casualties are withheld by the number of crashes that they come from."
 )
 _SETTINGS = {"years": "Years", "dates": "Dates", "grouping": "Grouping", "sites": "Black spots"}
 
@@ -40,9 +45,11 @@ def closing_section(
             f"{ledger.rows_set_aside:,} set aside."
         )
     quality += [*_gaps(version), *caveats(scope.impersonal)]
+    quality += gaps(scope.impersonal.unfiltered()) if scope.selection.counts_casualties else []
     quality.append("Police records miss crashes that nobody reported, above all slight ones and those of cyclists.")
     known = {name: kind.method for name, kind in SECTIONS.items()} | {"site": _SHEET_METHOD}
     methods = [known[name] for name in dict.fromkeys(included) if known.get(name)]
+    methods += [_CASUALTIES] * scope.selection.counts_casualties
     blocks: list[Block] = [heading("Data quality"), Points(tuple(quality))]
     blocks += [heading("Left out"), Points(tuple(left_out))] if left_out else []
     blocks += [heading("Methods"), Points(tuple(methods))] if methods else []

@@ -1,13 +1,14 @@
 """The section on who is being hurt. Rows have no totals, so small counts are suppressed a column at a time."""
 
-from blackspot.disclosure import FEWEST, is_personal, may_be_told, protected
+from blackspot.disclosure import FEWEST, is_personal, may_be_told, protected_people
 from blackspot.errors import MissingDataError
 from blackspot.records.fields import FIELDS, INVOLVEMENT_FLAGS, UNKNOWN, Level
 from blackspot.records.selection import Selection, in_display_order
 from blackspot.report.document import Section, Table, note, side_by_side
 from blackspot.report.scope import Scope
 from blackspot.report.sections.registry import SECTIONS
-from blackspot.store.counts import count_by, may_be, tells_serious, total, worst_crashes
+from blackspot.store import sql
+from blackspot.store.counts import count_by, may_be, tally, tells_serious, total, worst_crashes
 from blackspot.store.results import always_cached
 from blackspot.trends.period import period
 
@@ -44,7 +45,7 @@ def people_section(scope: Scope) -> Section:
     if not tables:
         raise MissingDataError("Nothing may be told of who was hurt.")
     withheld = any("withheld" in row for table in tables for row in table.rows)
-    said = [f"A count under {FEWEST} is withheld, and so are enough others to hide it."] * withheld
+    said = [f"A count from under {FEWEST} crashes is withheld, and so are enough others to hide it."] * withheld
     said += [f"Withheld altogether: {', '.join(withheld_fields)}."] * bool(withheld_fields)
     said += [version.manifest.visitor_definition] * any(table.header[0] == "Visitor" for table in tables)
     said += ["These are counts and not risks: the records do not say how much each group travels."]
@@ -85,12 +86,15 @@ def _breakdown(scope: Scope, records: Selection, name: str) -> tuple[Table, str,
     values = in_display_order(field, {value for counts in counted.values() for value in counts.index})
     labels = [field.word(value) for value in values]
     cells = [[int(counts.get(value, 0)) for value in values] for counts in counted.values()]
+    behind = [_crashes_behind(kinds[title][0], name, values) for title in counted] if suppress else cells
     if not values or values == [UNKNOWN]:
         return None
     # A few unknowns are merged into the last group, which would otherwise be suppressed to hide them.
-    if suppress and values[-1] == UNKNOWN and len(values) > 2 and not all(may_be_told(own[-1]) for own in cells):
+    if suppress and values[-1] == UNKNOWN and len(values) > 2 and not all(may_be_told(own[-1]) for own in behind):
         labels, cells = [*labels[:-2], f"{labels[-2]}, or unknown"], [[*own[:-2], sum(own[-2:])] for own in cells]
-    columns = [protected(own) if suppress else own for own in cells]
+        both = [total(kinds[title][0].having(name, *values[-2:]).at("crash")) for title in counted]
+        behind = [[*own[:-2], min(sum(own[-2:]), last)] for own, last in zip(behind, both, strict=True)]
+    columns = [protected_people(own, crashes) if suppress else own for own, crashes in zip(cells, behind, strict=True)]
     if not any(any(column) for column in columns):
         return None
     table = Table.of({field.label: 1.2} | dict.fromkeys(counted, 1), zip(labels, *columns, strict=True))
@@ -105,6 +109,11 @@ def _breakdown(scope: Scope, records: Selection, name: str) -> tuple[Table, str,
     shares = [f"{count / whole:.0%}" for count in known]
     level = [_GROUPS[name].format(labels[i].lower()) for i, share in enumerate(shares) if share == shares[most]]
     return table, who, [f"{' and '.join(level)} ({shares[most]}{' each' * (len(level) > 1)}{unknown})"]
+
+
+def _crashes_behind(records: Selection, name: str, values: list[str]) -> list[int]:
+    crashes = tally(records, [records.variable(name)], sql.records(records), "count(DISTINCT crash._crash)")
+    return [int(crashes.get(value, 0)) for value in values]
 
 
 def _involved(crashes: Selection) -> tuple[Table, str] | None:

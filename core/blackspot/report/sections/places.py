@@ -1,6 +1,6 @@
 """The heat map, and the list of the worst sites."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -20,6 +20,7 @@ from blackspot.sites.kept import kept_sites
 from blackspot.sites.sheet import site_sheets
 from blackspot.spots.extents import STREET_COLUMNS
 from blackspot.spots.find import Spot, find_spots
+from blackspot.spots.hurt import hurt_at
 from blackspot.spots.methods import opening_method, usual_method
 from blackspot.spots.report import coverage_sentence, missed_sentence
 from blackspot.spots.screening.ranking import Listing, Screening, screen
@@ -102,7 +103,7 @@ def map_section(scope: Scope, worst: WorstSites | None) -> Section:
     markers, missing = markers_of(worst.spots if worst else ()), found.crashes - found.mapped
     maps = numbered(scope.selection, markers)
     drawn: Block = Beside(tuple((own,) for own in maps)) if len(maps) > 1 else maps[0]
-    peak = f"Crashes are densest {found.peak}." if found.peak else ""
+    peak = f"{scope.selection.count.capitalize()} are densest {found.peak}." if found.peak else ""
     finding = f"{peak} {'' if scope.is_sensitive else _concentration(scope.selection, found.smoothing_m)}".strip()
     years = period(worst.screening.spot_list.selection) if worst else ""
     numbers = f"Numbers mark the worst sites{years and f' of {years}'}." if markers else ""
@@ -115,7 +116,9 @@ def map_section(scope: Scope, worst: WorstSites | None) -> Section:
         TRACES if found.map.traces else "",
         "A crash known only to a map square is spread over it." * scope.selection.version.has("location_precision_m"),
         "More crashes may only mean more traffic.",
-        f"Not shown, with no location or far from the rest: {missing:,}." if missing and not scope.is_sensitive else "",
+        f"Not shown, with no location or far from the rest: {some(missing, 'crash')}."
+        if missing and not scope.is_sensitive
+        else "",
     )
     slide: tuple[Block, ...] = (drawn, *([note(numbers)] if numbers else []))
     return Section("map", SECTIONS["map"].title, period(scope.selection), finding, (drawn, explained), (slide,))
@@ -144,6 +147,10 @@ def sites_section(workspace: Workspace, scope: Scope, worst: WorstSites) -> Sect
     graded = not scope.is_sensitive and _graded(scope, screening)
     columns: dict[str, float] = {"Rank": 0, "Place": 1, "Crashes": 0} | ({graded: 0} if graded else {})
     rows: list[list[object]] = [[s.rank, s.name, s.crashes, *([s.ksi] if graded else [])] for s in worst.spots]
+    if scope.selection.counts_casualties:
+        columns["Casualties"] = 0
+        for row, count in zip(rows, _casualties(scope, worst.spots), strict=True):
+            row.append(count)
     finding, radius_m = _first_site(worst), screening.spot_list.radius_m
     if _is_by_discs(screening) and radius_m > Listing().radius_m:
         finding += f" Each site reaches {metres(radius_m)} from its centre."
@@ -167,8 +174,13 @@ def sites_section(workspace: Workspace, scope: Scope, worst: WorstSites) -> Sect
     sections = _worst_sections(scope, worst)
     if sections:
         finding += f" Between junctions, {sections[0].name} ranks first, with {sections[0].crashes:,} crashes."
-    rows_between = ([s.rank, s.name, f"{s.length_m:,.0f}", s.crashes, *([s.ksi] if graded else [])] for s in sections)
+    rows_between: list[list[object]] = [
+        [s.rank, s.name, f"{s.length_m:,.0f}", s.crashes, *([s.ksi] if graded else [])] for s in sections
+    ]
     titles = {"Rank": 0, "Section": 1, "Metres": 0, "Crashes": 0} | ({graded: 0} if graded else {})
+    if scope.selection.counts_casualties:
+        titles["Casualties"] = 0
+        rows_between = [[*row, count] for row, count in zip(rows_between, _casualties(scope, sections), strict=True)]
     between = (heading("The worst sections, between junctions"), Table.of(titles, rows_between)) if sections else ()
     table, kept = Table.of(columns, rows), [] if scope.is_sensitive else _kept(workspace, screening)
     slides = [
@@ -178,6 +190,12 @@ def sites_section(workspace: Workspace, scope: Scope, worst: WorstSites) -> Sect
     ]
     blocks = (table, *after, note(*said), *between, *kept)
     return Section("sites", SECTIONS["sites"].title, period(scope.selection), finding, blocks, tuple(slides))
+
+
+def _casualties(scope: Scope, spots: Sequence[Spot]) -> list[int | None]:
+    """Each site's casualties. Under a filter on people, a count from too few crashes is withheld."""
+    found = hurt_at(scope.selection, spots)
+    return [hurt.casualties if may_be_told(hurt.crashes) or not scope.is_sensitive else None for hurt in found]
 
 
 def _worst_sections(scope: Scope, worst: WorstSites) -> list[Spot]:
@@ -207,8 +225,8 @@ def _first_site(worst: WorstSites) -> str:
         why = "once nearby crashes are allowed for" if _is_by_discs(worst.screening) else "on the list's score"
         why = "once size is allowed for" if _kind(worst.screening) == "junction" else why
         return (
-            f"Site {busiest.rank} ({busiest.name}) had the most crashes: {busiest.crashes:,}. "
-            f"Site 1 ({first.name}) had {first.crashes:,}, but ranks first {why}."
+            f"Site {busiest.rank}, {busiest.name}, had the most crashes: {busiest.crashes:,}. "
+            f"Site 1, {first.name}, had {first.crashes:,}, but ranks first {why}."
         )
     level = sum(spot.crashes == first.crashes for spot in worst.spots) - 1
     if level:
@@ -239,7 +257,8 @@ def _how_ranked(screening: Screening) -> str:
 
 def _graded(scope: Scope, screening: Screening) -> str | None:
     """The heading of the column of fatal or serious crashes, or None if it would repeat the total."""
-    return worst_crashes(scope.selection) if screening.spot_list.ksi < screening.spot_list.crashes else None
+    worst = worst_crashes(scope.selection) if screening.spot_list.ksi < screening.spot_list.crashes else None
+    return f"{worst}\ncrashes" if worst and scope.selection.counts_casualties else worst
 
 
 def _kept(workspace: Workspace, screening: Screening) -> list[Block]:

@@ -14,8 +14,8 @@ from blackspot.report.scope import Scope
 from blackspot.sites import geometry
 from blackspot.sites.countermeasures import Prompt
 from blackspot.sites.sheet import SitePattern, SiteSheet
-from blackspot.store.counts import worst_crashes
 from blackspot.trends.period import period, years_covered
+from blackspot.trends.trend import worst_counted
 
 _MOST_PATTERNS, _MOST_MEASURES, _ON_A_SLIDE = 4, 4, 2
 _MOST_FEATURES, _MOST_COMPARED, _WIDE = 4, 4, 0.05
@@ -37,7 +37,7 @@ def may_have_a_sheet(scope: Scope, sheet: SiteSheet) -> bool:
 
 
 def _in_full(scope: Scope, sheet: SiteSheet) -> bool:
-    ever = sum(year.crashes for year in sheet.history.years) if sheet.history else 0
+    ever = sheet.history.crashes if sheet.history else 0
     return may_be_told(max(ever, sheet.spot.crashes)) and not scope.is_sensitive
 
 
@@ -54,6 +54,8 @@ def site_section(scope: Scope, sheet: SiteSheet, title: str, others: tuple[Label
     if not in_full:
         where = geometry.described(site.parts)
         finding = f"{count:,} crashes {where}." if may_be_told(count) else f"Fewer than {FEWEST} crashes {where}."
+        if scope.selection.counts_casualties and may_be_told(sheet.hurt.crashes):
+            finding = f"{finding[:-1]}, with {sheet.hurt.casualties:,} casualties."
     finding = f"{finding[:-1]} ({when})." if when else finding
     status = site.status + (f", with a scheme of {site.scheme_date}" if site.scheme_date else "")
     history = _history(sheet) if in_full else None
@@ -67,7 +69,11 @@ def site_section(scope: Scope, sheet: SiteSheet, title: str, others: tuple[Label
         paler = f"Paler years are outside {period(scope.selection)}, or not whole." if history and history.pale else ""
         key = "The site is outlined in blue, and the small map shows where the plan lies." if plan else ""
         blocks += [note(key, paler, features and f"{features}.")]
-        trend = f"Crashes here: {sheet.history.sentence}" if sheet.history and sheet.history.sentence else ""
+        trend = (
+            f"{sheet.selection.count.capitalize()} here: {sheet.history.sentence}"
+            if sheet.history and sheet.history.sentence
+            else ""
+        )
         blocks += [Text(said)] if (said := f"{trend} {sheet.overlap_sentence}".strip()) else []
         if sheet.effect:
             blocks += [heading("After the scheme"), Text(sheet.effect.sentence)]
@@ -93,12 +99,12 @@ def site_section(scope: Scope, sheet: SiteSheet, title: str, others: tuple[Label
 def _history(sheet: SiteSheet) -> Columns | None:
     if not (history := sheet.history) or len(years := history.years) < 2:
         return None
-    chosen, worst = years_covered(sheet.selection), worst_crashes(sheet.selection)
-    bars = [Series("Crashes at the site", SKY, tuple(year.crashes for year in years))]
+    chosen, worst = years_covered(sheet.selection), worst_counted(sheet.selection)
+    bars = [Series(f"{history.unit.capitalize()} at the site", SKY, tuple(year.crashes for year in years))]
     if worst and any(year.ksi < year.crashes for year in years):
         bars.append(Series(f"Of which {worst.lower()}", KSI, tuple(year.ksi for year in years)))
     on_trend = tuple(year.on_trend and round(year.on_trend, 1) for year in years)
-    line = Series("Had it followed the crashes around it", INK, on_trend) if any(on_trend) else None
+    line = Series(f"Had it followed the {history.unit} around it", INK, on_trend) if any(on_trend) else None
     pale = tuple(i for i, year in enumerate(years) if not (year.year in chosen and year.complete))
     title = f"Its whole history, {years_in_words([year.year for year in years])}"
     return Columns(title, tuple(str(y.year) for y in years), tuple(bars), line, pale, (84, _PLAN_HIGH_MM))

@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 
-from blackspot.disclosure import protected
+from blackspot.disclosure import protected, protected_people
 from blackspot.records.fields import FIELDS
 from blackspot.report.document import Block, Points, Section, Text, Tiles, heading
 from blackspot.report.scope import Scope
-from blackspot.store.counts import may_be, tells_serious, totals, worst_crashes
+from blackspot.store import casualties
+from blackspot.store.counts import may_be, tells_serious, total, totals, worst_crashes
+from blackspot.store.parties import is_about_people
 from blackspot.store.results import always_cached
 from blackspot.trends.period import period
 
 _WORST = ("fatal", "serious")
+_HURT = {"fatal": "people killed", "serious": "seriously injured", "slight": "slightly injured"}
 
 
 def summary_section(scope: Scope, sections: Sequence[Section], notes: str) -> Section:
@@ -31,6 +34,8 @@ def _without_asides(finding: str) -> str:
 
 @always_cached
 def _tiles(scope: Scope) -> Tiles:
+    if scope.selection.counts_casualties:
+        return _casualty_tiles(scope)
     version, figures, worst = scope.selection.version, totals(scope.selection), worst_crashes(scope.selection)
     all_worst = worst and figures.ksi == figures.crashes and not scope.is_sensitive
     tiles: dict[str, int | None] = {f"crashes, all {str(worst).lower()}" if all_worst else "crashes": figures.crashes}
@@ -43,8 +48,25 @@ def _tiles(scope: Scope) -> Tiles:
     else:
         if worst and figures.ksi < figures.crashes:
             tiles[f"{worst.lower()} crashes"] = figures.ksi
+        hurt, killed = figures.person_severity, figures.killed
+        if any(map(is_about_people, scope.selection.filter.conditions)) and casualties.records_casualties(version):
+            hurt = casualties.by_severity(scope.selection)
+            killed = killed and hurt.get("fatal", 0)
         if worst and version.has("severity", "person") and tells_serious(version):
-            tiles["people killed or seriously injured"] = sum(figures.person_severity.get(s, 0) for s in _WORST)
+            tiles["people killed or seriously injured"] = sum(hurt.get(s, 0) for s in _WORST)
         if may_be(scope.selection, "fatal"):
-            tiles["people killed"] = figures.killed
+            tiles["people killed"] = killed
     return Tiles(tuple((f"{count:,}", label) for label, count in tiles.items() if count is not None))
+
+
+def _casualty_tiles(scope: Scope) -> Tiles:
+    hurt, crashes = casualties.by_severity(scope.stored), casualties.crashes_behind(scope.stored, "severity")
+    people = list(hurt.values())
+    told = protected_people(people, [crashes[own] for own in hurt]) if scope.is_sensitive else people
+    parts = [
+        ("withheld" if count is None else f"{count:,}", _HURT[own])
+        for own, count in zip(hurt, told, strict=True)
+        if own in _HURT and not (count is None and own == "fatal")  # even to name it would say that someone died
+    ]
+    whole = total(casualties.their_crashes(scope.selection))
+    return Tiles(((f"{sum(people):,}", f"casualties, in {whole:,} crashes"), *parts))

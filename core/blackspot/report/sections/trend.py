@@ -9,43 +9,41 @@ from blackspot.report.document import Beside, Block, Section, heading, note
 from blackspot.report.figures import Columns, Series
 from blackspot.report.scope import Scope
 from blackspot.report.sections.registry import SECTIONS
-from blackspot.store.counts import total, worst_crashes
+from blackspot.store.casualties import their_crashes
+from blackspot.store.counts import total
 from blackspot.store.results import always_cached
 from blackspot.trends.period import period
-from blackspot.trends.trend import trend
+from blackspot.trends.trend import trend, worst_counted
 
 _FEWEST_YEARS = 3  # with fewer, months say more
 
 
 @always_cached
 def trend_section(scope: Scope) -> Section:
-    found, crashes = trend(scope.selection), total(scope.selection)
+    found, behind = trend(scope.selection), their_crashes(scope.selection)
+    unit, name = found.unit, found.unit.capitalize()
     monthly = len(found.years) < _FEWEST_YEARS and found.months is not None and not scope.is_sensitive
     periods = found.months if monthly and found.months is not None else found.years
     finding, notes = found.finding, list(found.notes)
-    series = {"Crashes": Series("Crashes", BLUE, values_of(periods["crashes"]))}
+    series = {name: Series(name, BLUE, values_of(periods[unit]))}
     if scope.is_sensitive:
-        series["Crashes"] = Series("Crashes", BLUE, shown := _protected(series["Crashes"].values, crashes))
+        crashes = trend(behind).years["crashes"].reindex(periods.index) if unit != "crashes" else periods[unit]
+        told = _protected(values_of(crashes), total(behind))
+        shown = tuple(None if own is None else count for count, own in zip(series[name].values, told, strict=True))
+        series[name] = Series(name, BLUE, shown)
         if not any(shown):
             raise MissingDataError("Every year is withheld.")
         # What follows its first sentence is about severity within years, and the notes count the undated crashes.
         finding, notes = _first_sentence(finding), []
-        if shown.count(None) > periods["crashes"].isna().sum():
+        if shown.count(None) > periods[unit].isna().sum():
             finding, notes = "Some years have too few crashes to show a trend.", ["A dash is a year that is withheld."]
-    elif (worst := worst_crashes(scope.selection)) and 0 < periods["ksi"].sum() < periods["crashes"].sum():
-        series[f"{worst} crashes"] = Series(worst, KSI, values_of(periods["ksi"]))
+    elif (worst := worst_counted(scope.selection)) and 0 < periods["ksi"].sum() < periods[unit].sum():
+        series[f"{worst} crashes" if unit == "crashes" else worst] = Series(worst, KSI, values_of(periods["ksi"]))
         notes = [text for text in notes if not text.startswith("Adjusted")]  # no adjusted figure is drawn
     else:
         finding = _first_sentence(finding)
-    if (
-        monthly
-        and len(periods) > 1
-        and periods["complete"].all()
-        and may_be_told(most := int(periods["crashes"].max()))
-    ):
-        finding = (
-            f"The worst month was {periods['crashes'].idxmax().strftime('%B %Y')}, with {most:,} crashes. {finding}"
-        )
+    if monthly and len(periods) > 1 and periods["complete"].all() and may_be_told(most := int(periods[unit].max())):
+        finding = f"The worst month was {periods[unit].idxmax().strftime('%B %Y')}, with {most:,} {unit}. {finding}"
 
     labels = tuple(
         label.strftime("%b" if len(found.years) == 1 else "%b %y") if monthly else str(label) for label in periods.index

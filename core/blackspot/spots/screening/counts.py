@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from blackspot.errors import MissingDataError
 from blackspot.records.selection import Selection
 from blackspot.spots.screening.candidates import Candidates, Measure
+from blackspot.store.casualties import per_crash, records_casualties
 from blackspot.store.counts import worst_crashes
 
 
@@ -43,3 +44,17 @@ def by_ksi(candidates: Candidates) -> Measure:
 def by_weight(candidates: Candidates) -> Measure:
     score, variance = candidates.weighted
     return _counted(score, score**2 / variance.clip(min=1e-9))
+
+
+def has_casualties(selection: Selection) -> bool:
+    return records_casualties(selection.version)
+
+
+def by_casualties(candidates: Candidates) -> Measure:
+    """A sum over crashes is compound Poisson, so its variance is the sum of the squares of their casualties."""
+    each = per_crash(candidates.selection.among(np.unique(candidates.members)))["casualties"]
+    crashes, hurt = each.index.to_numpy(np.int32), each.to_numpy(float)
+    number, variance = candidates.sums(crashes, hurt), candidates.sums(crashes, hurt**2)
+    most = np.array([hurt[np.isin(crashes, spot.members)].max(initial=0) for spot in candidates.spots], dtype=int)
+    columns = {"casualties": number.astype(int), "most_in_one_crash": most}
+    return replace(_counted(number, number**2 / variance.clip(min=1)), columns=columns)

@@ -59,6 +59,17 @@ RANKINGS = {
         by_severity=True,
         uses_weights=True,
     ),
+    "casualties": Ranking(
+        "Number of casualties",
+        "counts:by_casualties",
+        needs="counts:has_casualties",
+        shortlist="shortlist:by_casualties",
+        explanation="The likely rank allows for several casualties to a crash, so it is wide where one crash had many.",
+        keys=("casualties", "most_in_one_crash"),
+        columns={"casualties": ("Casualties", None), "most_in_one_crash": ("In one crash", None)},
+        public=True,
+        by_severity=True,
+    ),
     "expected": Ranking(
         "Expected crashes",
         "expected:by_expected",

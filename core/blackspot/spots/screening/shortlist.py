@@ -12,6 +12,7 @@ from blackspot.spots.screening.candidates import Candidates
 from blackspot.spots.screening.registry import Ranking, call
 from blackspot.spots.screening.safety_performance import expected_crashes
 from blackspot.spots.screening.traffic import rates_at
+from blackspot.store.casualties import per_crash
 from blackspot.store.queries.arrays import coded_table, severe_crashes
 
 
@@ -43,6 +44,12 @@ def by_weight(candidates: Candidates) -> NDArray[np.float64]:
         each = np.array([candidates.weights.of(severity) for severity in table.states[0]], dtype=float)
         weights = each[table.codes[table.crashes.searchsorted(crashes), 0]]
     return _of_spots(candidates, np.bincount(rows, weights, len(candidates.places)).round(6))
+
+
+def by_casualties(candidates: Candidates) -> NDArray[np.float64]:
+    crashes, rows = candidates.places.placed(candidates.selection)
+    each = per_crash(candidates.selection)["casualties"].reindex(crashes, fill_value=0)
+    return _of_spots(candidates, np.bincount(rows, each, len(candidates.places)))
 
 
 def by_expected(candidates: Candidates) -> NDArray[np.float64]:

@@ -3,11 +3,13 @@
 import math
 from collections.abc import Mapping, Sequence
 
+from blackspot.spots.hurt import hurt_headings
 from blackspot.spots.names import streets_hint
 from blackspot.spots.patterns import Pattern
 from blackspot.spots.report import spot_rows
 from blackspot.spots.screening.ranking import Screening
 from blackspot.spots.screening.trend import FALSE_DISCOVERY_RATE
+from blackspot.store.casualties import gaps
 from blackspot.store.counts import worst_crashes
 
 
@@ -25,7 +27,7 @@ def headings(screening: Screening) -> dict[str, str]:
         "rank": "Rank",
         "name": "Place",
         "crashes": "Crashes",
-        **({"ksi": worst} if worst else {}),
+        **(hurt_headings(screening.spot_list.selection) or ({"ksi": worst} if worst else {})),
         **{key: heading for key, (heading, _) in screening.listing.ranking.columns.items()},
         "likely_rank": "Likely rank",
         **({"course": "Trend"} if screening.split_year else {}),
@@ -47,5 +49,8 @@ def how_to_read(screening: Screening) -> str:
     if last := screening.last_break:
         outcome = "the trend leaves out earlier years" if year else "too few years compare to give a trend"
         parts.append(f"{last.what} changed in {last.month.year}, so {outcome}.")
+    if (selection := screening.spot_list.selection).counts_casualties:
+        parts.append("Killed, Seriously and Slightly count people. Spots, trends and patterns are found from crashes.")
+        parts += gaps(selection)
     parts.append(streets_hint(screening.spot_list.selection.version))
     return " ".join(part for part in parts if part)

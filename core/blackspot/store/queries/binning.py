@@ -7,7 +7,7 @@ import pandas as pd
 from blackspot.geo.grids import Hexagons, Pixels
 from blackspot.records.selection import Selection, Variable
 from blackspot.records.weights import SeverityWeights
-from blackspot.store import sql
+from blackspot.store import casualties, sql
 from blackspot.store.engine import cursor_for, query
 from blackspot.store.queries.arrays import LOCATED, is_coarse
 from blackspot.store.queries.cells import cell_key
@@ -23,11 +23,20 @@ class Tally(NamedTuple):
     weight: float
 
 
-def weight_of(weights: SeverityWeights) -> str:
+def weight_of(crashes: Selection, weights: SeverityWeights) -> str:
+    """SQL for what one crash counts for: its own weight or, where casualties are counted, the sum of theirs."""
+    if not crashes.counts_casualties:
+        return _by_severity("crash", weights)
+    each = f"""SELECT crash._crash AS number, sum({casualties.WEIGHT} * {_by_severity("person", weights)}) AS hurt
+               {casualties.records(crashes)} GROUP BY 1"""
+    return f"coalesce((SELECT hurt FROM ({each}) WHERE number = crash._crash), 0)"
+
+
+def _by_severity(table: str, weights: SeverityWeights) -> str:
     if weights.fatal == weights.serious == weights.slight:
         return f"{weights.slight}::DOUBLE"
     cases = f"WHEN 'fatal' THEN {weights.fatal} WHEN 'serious' THEN {weights.serious} ELSE {weights.slight}"
-    return f"(CASE crash.severity {cases} END)::DOUBLE"
+    return f"(CASE {table}.severity {cases} END)::DOUBLE"
 
 
 def in_areas(names: tuple[str, ...]) -> str:
@@ -36,7 +45,7 @@ def in_areas(names: tuple[str, ...]) -> str:
 
 def tally(crashes: Selection, weights: SeverityWeights, drawn: str = LOCATED) -> Tally:
     """Total the crashes for a map. `drawn` is SQL for whether the map has a place for a crash."""
-    weight = weight_of(weights)
+    weight = weight_of(crashes, weights)
     statement = f"""SELECT count(*), count(*) FILTER ({drawn}),
                            count(*) FILTER ({drawn} AND {is_coarse(crashes.version)}),
                            coalesce(sum({weight}) FILTER ({drawn}), 0) {sql.records(crashes)}"""
@@ -52,7 +61,7 @@ def on_grid(
     crashes: Selection, grid: Pixels | Hexagons, weights: SeverityWeights, *, hourly: bool = False
 ) -> pd.DataFrame:
     """The `weight` in each occupied `across`, `up` and `hour`. A coarse crash is shared out evenly over its square."""
-    weight, coarse, (hour, timed) = weight_of(weights), is_coarse(crashes.version), _hour(hourly)
+    weight, coarse, (hour, timed) = weight_of(crashes, weights), is_coarse(crashes.version), _hour(hourly)
     counted = (LOCATED, timed)
     places = f"""SELECT longitude AS x, latitude AS y, {hour} AS hour, {weight} AS weight
                  {sql.records(crashes, *counted, f"NOT {coarse}")}"""
@@ -73,14 +82,16 @@ def on_grid(
 def by_area(crashes: Selection, weights: SeverityWeights, *, hourly: bool = False) -> pd.DataFrame:
     """The `weight` in each `area` and `hour`."""
     hour, timed = _hour(hourly)
-    statement = f"""SELECT crash.area::VARCHAR AS area, {hour} AS hour, sum({weight_of(weights)}) AS weight
+    statement = f"""SELECT crash.area::VARCHAR AS area, {hour} AS hour, sum({weight_of(crashes, weights)}) AS weight
                     {sql.records(crashes, timed, "crash.area IS NOT NULL")} GROUP BY 1, 2"""
     return query(crashes, statement).to_pandas()
 
 
 def heaviest_cell_in_an_hour(crashes: Selection, weights: SeverityWeights, size_m: int, middle: float) -> float:
     precise = sql.records(crashes, LOCATED, "crash.hour IS NOT NULL", f"NOT {is_coarse(crashes.version)}")
-    sums = f"SELECT sum({weight_of(weights)}) AS weight {precise} GROUP BY crash.hour, {cell_key(size_m, middle)}"
+    sums = (
+        f"SELECT sum({weight_of(crashes, weights)}) AS weight {precise} GROUP BY crash.hour, {cell_key(size_m, middle)}"
+    )
     return query(crashes, f"SELECT coalesce(max(weight), 0) FROM ({sums})")[0][0].as_py()
 
 

@@ -9,11 +9,12 @@ import pydeck
 from blackspot.charts.heat import Scale, figure_text
 from blackspot.errors import MissingDataError
 from blackspot.records.fields import FIELDS, UNKNOWN
-from blackspot.records.selection import Condition, Selection, Variable
+from blackspot.records.selection import Condition, Count, Selection, Variable
 from blackspot.records.spelling import not_on_offer
 from blackspot.records.version import Version
 from blackspot.records.weights import SeverityWeights
 from blackspot.spots.names import NAMING_FIELDS
+from blackspot.store.casualties import per_crash
 from blackspot.store.counts import count_by
 from blackspot.store.queries import layers
 from blackspot.store.queries.arrays import require_places
@@ -37,15 +38,17 @@ class Look:
     weights: SeverityWeights = COUNT
     shares: bool = False
     size_m: int | None = None
+    count: Count = "crashes"  # as the Selection has it
 
     @property
     def counted(self) -> str:
-        return "crashes" if self.weights in (COUNT, SEVERE_ONLY) else "weighted crashes"
+        return self.count if self.weights in (COUNT, SEVERE_ONLY) else f"weighted {self.count}"
 
     def words(self, value: float) -> str:
         if self.shares:
             return f"{figure_text(value)}%"
-        return f"{figure_text(value)} {self.counted.removesuffix('es') if value == 1 else self.counted}"
+        one = self.counted.replace("crashes", "crash").replace("casualties", "casualty")
+        return f"{figure_text(value)} {one if value == 1 else self.counted}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +83,7 @@ def sizes_for(selection: Selection, style: str) -> sizes.Sizes | None:
 def heat_maps(selections: tuple[Selection, ...], look: Look, hour: int | None = None) -> HeatMaps:
     """Map selections of one place on one scale. With an `hour`, the scale and shares are those of all 24 hours."""
     require_places(selections[0])
+    look = replace(look, count=selections[0].count)
     days = tuple(_with_weight(selection.at("crash"), look.weights) for selection in selections)
     style = _style(days, look.style, look.size_m)
     shown = days if hour is None else [day.meeting(Condition(_HOUR, (str(hour),))) for day in days]
@@ -116,6 +120,11 @@ def densest(crashes: Selection) -> tuple[str | None, int]:
 
 def _with_weight(crashes: Selection, weights: SeverityWeights) -> Selection:
     """Crashes that weigh nothing are not on the map at all."""
+    if crashes.counts_casualties:
+        each = per_crash(crashes)
+        others = each["casualties"] - each["fatal"] - each["serious"]
+        weight = weights.fatal * each["fatal"] + weights.serious * each["serious"] + weights.slight * others
+        return crashes.among(each.index[weight > 0])
     counted = tuple(value for value in FIELDS["severity"].values if weights.of(value))
     if len(counted) == len(FIELDS["severity"].values):
         return crashes

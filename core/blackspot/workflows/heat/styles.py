@@ -24,6 +24,7 @@ from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.records.weights import SeverityWeights
 from blackspot.spots.names import coordinates_of, name_at
+from blackspot.store.casualties import their_crashes
 from blackspot.store.queries import binning, layers
 from blackspot.store.queries.arrays import LOCATED
 from blackspot.store.queries.cells import cells_of_size, within
@@ -95,13 +96,19 @@ class Smooth:
         """The density that fewer than FEWEST crashes cannot make, even at one point."""
         return (FEWEST - 0.5) / (2 * math.pi * (self.size_m / 1000) ** 2)
 
+    def of_crashes(self, selection: Selection) -> NDArray[np.float32]:
+        """The density of the crashes behind whatever is counted, which is what `least_told` is about."""
+        grid = self.pixels()
+        return self._smoothed(binning.on_grid(their_crashes(selection), grid, SeverityWeights(1, 1, 1)), grid)
+
     def measure(self, crashes: Selection, weights: SeverityWeights) -> Measured:
         grid = self.pixels()
         sums = binning.on_grid(crashes, grid, weights)
         density = self._smoothed(sums, grid)
         up, across = divmod(int(density.argmax()), density.shape[1])
         at = float(grid.longitude(across + 0.5)), float(grid.latitude(up + 0.5))
-        peak = _near(crashes, *at, self.size_m) if density[up, across] >= self.least_told() else None
+        of_crashes = self.of_crashes(crashes) if crashes.counts_casualties else density
+        peak = _near(crashes, *at, self.size_m) if of_crashes[up, across] >= self.least_told() else None
         places = {"longitude": grid.longitude(sums["across"] + 0.5), "latitude": grid.latitude(sums["up"] + 0.5)}
         table = pd.DataFrame(places).round(5).assign(weight=sums["weight"])
         return Measured(
@@ -173,7 +180,7 @@ class Dotted:
         return f"per point, which gathers a square of {metres(self.size_m)}"
 
     def measure(self, crashes: Selection, weights: SeverityWeights) -> Measured:
-        found = cells_of_size(crashes, self.size_m, self.middle, binning.weight_of(weights))
+        found = cells_of_size(crashes, self.size_m, self.middle, binning.weight_of(crashes, weights))
         table = found.table.to_pandas().drop(columns="crashes")
         places = table[["longitude", "latitude"]].to_numpy()
 

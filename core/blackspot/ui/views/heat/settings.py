@@ -11,6 +11,7 @@ from blackspot.records.selection import Selection
 from blackspot.records.spelling import not_on_offer
 from blackspot.records.weights import SeverityWeights
 from blackspot.store.counts import worst_crashes
+from blackspot.trends.trend import worst_casualties
 from blackspot.ui.state import address
 from blackspot.ui.state.cache import cached
 from blackspot.ui.state.widgets import bound
@@ -62,13 +63,14 @@ def choose_look(selection: Selection, style: str, *, comparing: bool) -> Look:
         unit = _from_address("unit", UNITS, units, "shares" if comparing else "counts")
         binding = bound(UNITS, unit, lambda value: address.put(UNITS, value))
         st.radio("Colour by", list(units), format_func=units.__getitem__, horizontal=True, **binding)
-        return Look(style, weights, unit == "shares", _size(selection, style))
+        return Look(style, weights, unit == "shares", _size(selection, style), selection.count)
 
 
 def _weights(selection: Selection) -> SeverityWeights:
     if not (worst := worst_crashes(selection)):
         return COUNT
-    ways = {"all": "All crashes", "severe": f"{worst} only", "weighted": "Weighted by severity"}
+    worst = worst_casualties(selection.version) if selection.counts_casualties else worst
+    ways = {"all": f"All {selection.count}", "severe": f"{worst} only", "weighted": "Weighted by severity"}
     way = _from_address("way of counting", COUNTING, ways, "all")
     binding = bound(COUNTING, way, lambda value: address.put(COUNTING, value))
     st.radio("Count", list(ways), format_func=ways.__getitem__, horizontal=True, **binding)

@@ -1,5 +1,7 @@
 """Heat maps on a page, with what they show and what they leave out."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from blackspot.charts import maps
@@ -9,6 +11,7 @@ from blackspot.records.selection import Selection
 from blackspot.store.counts import worst_crashes
 from blackspot.store.queries.cells import by_place_only, cells
 from blackspot.store.results import always_cached
+from blackspot.trends.trend import worst_casualties
 from blackspot.ui.state.cache import cached
 from blackspot.ui.widgets.maps import draw_map
 from blackspot.ui.widgets.text import plain
@@ -29,13 +32,22 @@ _COARSE = {
 
 
 def headline(selection: Selection, found: HeatMaps, look: Look, hour: int | None) -> str:
-    kind = f" ({str(worst_crashes(selection)).lower()})" if look.weights == SEVERE_ONLY else ""
+    worst = worst_casualties(selection.version) if selection.counts_casualties else worst_crashes(selection)
+    kind = f" ({str(worst).lower()})" if look.weights == SEVERE_ONLY else ""
     when = "" if hour is None else f" from {hour:02}:00 to {hour:02}:59"
     first, *others = found.panels
     if others:
-        counts = f"{some(first.tally.mapped, 'crash')}{kind} on the left and {others[0].tally.mapped:,} on the right"
+        right = _mapped(others[0], look, "") if selection.counts_casualties else f"{others[0].tally.mapped:,}"
+        counts = f"{_mapped(first, look, kind)} on the left and {right} on the right"
         return f"**On the maps{when}: {counts}.**"
-    return f"**On the map{when}: {some(first.tally.mapped, 'crash')}{kind}.** {details(found, first, look)}".strip()
+    return f"**On the map{when}: {_mapped(first, look, kind)}.** {details(found, first, look)}".strip()
+
+
+def _mapped(panel: Panel, look: Look, kind: str) -> str:
+    crashes = some(panel.tally.mapped, "crash")
+    if look.count == "crashes":
+        return f"{crashes}{kind}"
+    return f"{replace(look, shares=False).words(panel.tally.weight)}{kind} in {crashes}"
 
 
 def details(found: HeatMaps, panel: Panel, look: Look) -> str:
@@ -43,8 +55,9 @@ def details(found: HeatMaps, panel: Panel, look: Look) -> str:
     if panel.tally.mapped >= _FEWEST_FOR_A_PEAK and panel.highest:
         per = "" if look.style == "areas" else f" {found.style.per.partition(',')[0]}"
         said.append(plain(f"Highest {panel.peak or ''}".strip() + f": {look.words(panel.highest)}{per}."))
+    unit = " of their crashes" * (look.count == "casualties")
     if missing := panel.tally.crashes - panel.tally.mapped:
-        said.append(f"Not shown, {_LEFT_OUT.get(look.style, 'for want of a location')}: {missing:,}.")
+        said.append(f"Not shown, {_LEFT_OUT.get(look.style, 'for want of a location')}: {missing:,}{unit}.")
     return " ".join(said)
 
 
@@ -55,7 +68,7 @@ def draw_panel(selection: Selection, panel: Panel, alt: str, size_px: tuple[int,
 
 def small_heat_map(whole: Selection, part: Selection, alt: str, size_px: tuple[int, int]) -> None:
     """Some of the crashes of `whole`, smoothed more widely than on a map that fills the page."""
-    look = Look(size_m=2 * smoothings(by_place_only(whole)).usual)
+    look = Look(size_m=2 * smoothings(by_place_only(whole)).usual, count=part.count)
     found = recent_heat_maps((part,), look)
     draw_panel(whole, found.panels[0], alt, size_px)
     legend(found, look)
@@ -82,7 +95,8 @@ def notes(found: HeatMaps, look: Look, hour: int | None) -> None:
         said.append(f"The scale is the same at every hour{shares}. Crashes with no time are left out.")
     if look.weights not in (COUNT, SEVERE_ONLY):
         fatal, serious, slight = str(look.weights).split(",")
-        said.append(f"A fatal crash counts as {fatal}, a serious one as {serious} and any other as {slight}.")
+        one = "casualty" if look.count == "casualties" else "crash"
+        said.append(f"A fatal {one} counts as {fatal}, a serious one as {serious} and any other as {slight}.")
     if isinstance(found.style, Smooth):
         said.append(f"Smoothed over {metres(found.style.size_m)}.")
     said.append("Grey marks all crashes on record. More crashes may only mean more traffic.")

@@ -16,10 +16,12 @@ from blackspot.sites.counts import about_sites, outlines_geojson, site_frame, to
 from blackspot.sites.geometry import are_within, frame
 from blackspot.sites.sheet import SiteSheet
 from blackspot.sites.site import Site
+from blackspot.spots.hurt import hurt_headings
 from blackspot.store.counts import worst_crashes
 from blackspot.store.export import about
 from blackspot.store.queries.cells import cells, inside, squares_meeting
 from blackspot.trends.period import years_covered
+from blackspot.trends.trend import worst_counted
 from blackspot.ui.state.cache import cached
 from blackspot.ui.views.sites.keeping import open_site
 from blackspot.ui.widgets.against import show_changes
@@ -58,8 +60,8 @@ def years_view(sheet: SiteSheet) -> None:
         return
     chosen, opened = years_covered(sheet.selection), sheet.site.scheme_date
     scheme_at = opened.year + (opened.timetuple().tm_yday - 1) / 366 if opened else None
-    figure = history_chart(history, worst_crashes(sheet.selection), chosen, scheme_at)
-    chart(figure, "The site's crashes by year, against the area's trend")
+    figure = history_chart(history, worst_counted(sheet.selection), chosen, scheme_at)
+    chart(figure, f"The site's {history.unit} by year, against the area's trend")
     paler = " Paler years are outside the filter." * any(year.year not in chosen for year in history.years)
     st.caption(plain(f"{history.sentence} The line is scaled to the site's total.{paler}"))
 
@@ -110,8 +112,8 @@ def kept_view(selection: Selection, sites: tuple[Site, ...]) -> None:
         st.markdown("No site is kept yet. Keep this spot, or add a site, above.")
         return
     table, worst = cached(site_frame, selection, sites), worst_crashes(selection)
-    titles = {"name": "Site", "status": "Status", "scheme_date": "Scheme", "crashes": "Crashes", "ksi": worst}
-    titles |= {"shape": "Where"}
+    titles = {"name": "Site", "status": "Status", "scheme_date": "Scheme", "crashes": "Crashes"}
+    titles |= {**(hurt_headings(selection) or {"ksi": worst or ""}), "shape": "Where"}
 
     def clicked() -> None:
         for row, _ in st.session_state["kept_sites"]["selection"]["cells"]:

@@ -27,7 +27,15 @@ from blackspot.ui.widgets.text import plain
 _ROW, _GAP, _MARGINS, _PADDING = 950, 16, 40, 16
 _LETTER, _CAPITAL = 5.8, 8.2
 _MAP_WIDTHS, _LEAST_NAME = (220, 380), 240
-_WIDTHS = {"rank": 42, "ksi": 48, "score": 50, "likely_rank": 80, "course": 74}
+_WIDTHS = {
+    "rank": 42,
+    "ksi": 48,
+    "score": 50,
+    "likely_rank": 80,
+    "course": 74,
+    "casualties": 76,
+    "most_in_one_crash": 88,
+}
 _AROUND_M = 300
 _SHORT = {"Fatal or serious": "KSI"}
 
