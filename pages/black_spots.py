@@ -31,10 +31,10 @@ with st.container(horizontal=True, vertical_alignment="center"):
     listing_settings(address.selection(), ranked=view == "list")
 selection = selected_crashes()
 
-if selection.counts_casualties and view != "list":
-    st.caption("This view counts crashes, not casualties.")
+if selection.counts_casualties and view == "backtest":
+    st.caption("The back-test counts crashes, not casualties.")
 if view == "network":
-    injury_network_tab(selection.counting("crashes"))
+    injury_network_tab(selection)
 elif view == "backtest":
     backtest_tab(selection.counting("crashes"), listing().top, listing().radius_m)
 else:

@@ -36,6 +36,7 @@ _LEAST_REACH_M, _SITE_SMOOTHINGS_M = 700, (10, 20, 40)
 _PLAN_MARGIN_M, _LEAST_PLAN_M, _LOCATOR_REACH_M = 45, 170, 1500
 _TRACES_WIDER, _TRACES_RGB = 2, (0xDD, 0xE1, 0xE6)
 _PAIRED_MM = (84, 104)
+_SHEET_MM, _SHEET_MARGIN_M = (174, 70), 250
 
 
 @dataclass(frozen=True)
@@ -158,6 +159,16 @@ def site_map(version: Version, parts: tuple[Part, ...], size_mm: tuple[int, int]
     style, density = _smoothed(Selection(version), styles, _ENOUGH_AT_A_SITE)
     unit = "All crashes on record, per km²"
     return replace(drawn, heat=_heat(density, style, Scale.reaching(float(density.max())), unit))
+
+
+def street_plan(version: Version, markers: tuple[Label, ...], route: Line = ()) -> Map | None:
+    """Numbered places, and any route through them, on the streets. It is None where there are no streets."""
+    if not (places := [*route, *((own.longitude, own.latitude) for own in markers)]):
+        return None
+    frame = padded(shapely.MultiPoint(places).bounds, _SHEET_MARGIN_M)
+    blank = Map("Map of the places listed", frame, _SHEET_MM, outline=(route,) if route else (), markers=markers)
+    drawn = _with_backdrop(blank, version, None)
+    return drawn if drawn.streets else None
 
 
 def _span_m(box: Bounds) -> float:

@@ -13,10 +13,12 @@ from blackspot.records.selection import Selection
 from blackspot.records.weights import SeverityWeights
 from blackspot.spots.extents import ByName
 from blackspot.spots.routes import Routes, required_routes
+from blackspot.store.casualties import by_severity, per_crash
 from blackspot.store.counts import worst_crashes, years_with_crashes
 from blackspot.store.queries.arrays import marks, placing, points, severe_crashes
 from blackspot.store.queries.cells import by_place_only
 from blackspot.trends.period import period
+from blackspot.trends.trend import worst_casualties
 
 LONGEST_SECTION_M = 500
 # A stub with one crash would otherwise have more crashes a kilometre than any real road.
@@ -37,6 +39,7 @@ class Section:
     ksi: int
     middle: tuple[float, float]
     line: tuple[tuple[float, float], ...] = field(repr=False)
+    hurt: tuple[int, ...] = ()  # where they are counted: its casualties, and those killed or seriously injured
 
 
 @dataclass(frozen=True)
@@ -109,35 +112,44 @@ class InjuryNetwork:
             (s.rank, s.road, round(s.length_m), s.crashes, s.ksi, *s.middle, _as_wkt(s.line)) for s in self.sections
         ]
         columns = ["rank", "road", "length_m", "crashes", "ksi", "longitude", "latitude", "outline"]
-        return pd.DataFrame(rows, columns=columns)
+        table = pd.DataFrame(rows, columns=columns)
+        if self.selection.counts_casualties:
+            table[["casualties", "ksi_casualties"]] = [section.hurt for section in self.sections]
+        return table
 
 
 def injury_network(selection: Selection, *, share: float = 0.5) -> InjuryNetwork:
     """The sections with most severity-weighted crashes a kilometre, until they have `share` of the serious ones.
 
-    Slight crashes help to rank, since serious ones alone are too few to tell a bad road from chance.
+    Slight crashes help to rank, since serious ones alone are too few to tell a bad road from chance. Where casualties
+    are counted, the share is of them, but crashes still rank the sections, so that one coach crash cannot.
     """
     if not 0 < share <= 1:
         raise ChoiceError(f"A network cannot hold {share:.0%} of the crashes. Choose more than 0%, and 100% at most.")
     selection = selection.at("crash")
     cut = _Sections(required_routes(selection.version))
     counts = cut.counts(selection)
-    if not counts.crashes.any():
+    if not counts.of(False).any():
         raise MissingDataError(
             "None of the selected crashes is matched to a road. Select more, or add a layer of roads that covers them."
         )
-    severe, totals = bool(counts.ksi.any()), placing(selection)
+    severe, totals = bool(counts.of(True).any()), placing(selection)
+    subject = f"{(worst_crashes(selection) or 'serious').lower()} crashes" if severe else "crashes"
+    total = totals.ksi if severe else totals.crashes
+    if selection.counts_casualties:
+        subject = worst_casualties(selection.version).lower() if severe else "casualties"
+        total = sum(n for own, n in by_severity(selection).items() if not severe or own in ("fatal", "serious"))
     lengths = cut.length_m * cut.among(selection)
     order, wanted = cut.ranked(counts), counts.of(severe)
     chosen = order[: np.cumsum(wanted[order]).searchsorted(share * wanted.sum() - 1e-9) + 1]
     return InjuryNetwork(
         selection,
-        f"{(worst_crashes(selection) or 'serious').lower()} crashes" if severe else "crashes",
+        subject,
         tuple(cut.section(rank, number, counts) for rank, number in enumerate(chosen.tolist(), start=1)),
         float(lengths.sum()),
         int(wanted[chosen].sum()),
         int(wanted.sum()),
-        totals.ksi if severe else totals.crashes,
+        total,
         _curve(order, lengths, wanted),
         _later(selection, cut, lengths, lengths[chosen].sum(), severe),
     )
@@ -150,9 +162,11 @@ class _Counts:
     crashes: NDArray[np.intp]
     ksi: NDArray[np.intp]
     fatal: NDArray[np.intp]
+    hurt: tuple[NDArray[np.intp], ...]  # as a Section has them
 
     def of(self, severe: bool) -> NDArray[np.intp]:
-        return self.ksi if severe else self.crashes
+        every, worst = self.hurt or (self.crashes, self.ksi)
+        return worst if severe else every
 
 
 class _Sections:
@@ -174,7 +188,13 @@ class _Sections:
         section, stored = self._at(route, along_cm), replace(selection, grouping=None)
         fatal = stored.having("severity", "fatal") if "severity" in stored.variables else stored.among([])
         kinds = (slice(None), found.ksi[rows], np.isin(found.crashes[rows], severe_crashes(fatal)))
-        return _Counts(*(np.bincount(section[kind], minlength=len(self.length_m)) for kind in kinds))
+        crashes, ksi, deadly = (np.bincount(section[kind], minlength=len(self.length_m)) for kind in kinds)
+        if not selection.counts_casualties:
+            return _Counts(crashes, ksi, deadly, ())
+        each = per_crash(selection).reindex(found.crashes[rows], fill_value=0)
+        people = (each["casualties"], each["fatal"] + each["serious"])
+        hurt = tuple(np.bincount(section, own, len(self.length_m)).astype(np.intp) for own in people)
+        return _Counts(crashes, ksi, deadly, hurt)
 
     def among(self, selection: Selection) -> NDArray[np.bool_]:
         """All sections, or under a filter on the place those within the outline of that place's crashes."""
@@ -211,7 +231,8 @@ class _Sections:
         corners = tuple(map(tuple, np.round(line.simplify(1e-5).coords, 5).tolist()))
         own = int(counts.crashes[number]), int(counts.ksi[number])
         name = self._routes.name(route) or "Unnamed road"
-        return Section(rank, name, float(self.length_m[number]), *own, tuple(middle), corners)
+        hurt = tuple(int(people[number]) for people in counts.hurt)
+        return Section(rank, name, float(self.length_m[number]), *own, tuple(middle), corners, hurt)
 
     def _at(self, route: NDArray[np.int64], along_cm: NDArray[np.int64]) -> NDArray[np.int64]:
         return self._first[route] + along_cm * self._pieces[route] // self._routes.length_cm[route]

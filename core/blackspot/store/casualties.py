@@ -64,7 +64,7 @@ def records(selection: Selection, *extra_conditions: str) -> str:
             f"“{selection.version.dataset}” counts each crash's casualties, but does not say who they were. "
             "Count crashes, or remove the conditions on people."
         )
-    own = variables(selection)
+    own = {name: variable for name, variable in variables(selection).items() if variable.level == "person"}
     conditions = tuple(
         replace(
             c,

@@ -8,8 +8,8 @@ from blackspot.charts.spot_shapes import network_lines
 from blackspot.errors import MissingDataError
 from blackspot.records.selection import Selection
 from blackspot.spots.injury_network import LONGEST_SECTION_M, injury_network
-from blackspot.store.counts import worst_crashes
 from blackspot.store.export import about
+from blackspot.trends.trend import worst_counted
 from blackspot.ui.state.cache import cached
 from blackspot.ui.state.widgets import bound
 from blackspot.ui.widgets.downloads import download_table
@@ -43,7 +43,7 @@ def injury_network_tab(selection: Selection) -> None:
                 close_up=(west, south, east, north),
             )
     with right:
-        chart(network_curves(network), "Share of crashes against share of road length")
+        chart(network_curves(network), f"Share of {selection.count} against share of road length")
     table = network.table()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         binding = bound("injury_network_share", percent, lambda new: shares.update({dataset: new}))
@@ -55,7 +55,10 @@ def injury_network_tab(selection: Selection) -> None:
         f"Roads are cut into equal sections of up to {LONGEST_SECTION_M} m, and ranked by crashes a kilometre, "
         "with a fatal crash counted five times and a serious one three."
     )
-    worst = worst_crashes(selection)
+    worst = worst_counted(selection)
     columns = {"rank": "Rank", "road": "Road", "length_m": "Metres", "crashes": "Crashes"}
-    columns |= {"ksi": worst} if worst else {}
+    if selection.counts_casualties:
+        columns |= {"casualties": "Casualties"} | ({"ksi_casualties": worst} if worst else {})
+    elif worst:
+        columns["ksi"] = worst
     st.dataframe(table[list(columns)], hide_index=True, column_config=columns, height=285, alt="The network's sections")
