@@ -38,7 +38,8 @@ def hurt_at(selection: Selection, spots: Sequence[Spot]) -> list[Hurt]:
 @always_cached
 def _hurt(selection: Selection, members: tuple[tuple[int, ...], ...]) -> list[Hurt]:
     each = casualties.per_crash(selection.among(sorted({crash for own in members for crash in own})))
-    table = each[list(casualties.HURT)].assign(**{UNKNOWN: each["casualties"] - each[list(casualties.HURT)].sum(axis=1)})
+    graded = each[list(casualties.HURT)]
+    table = graded.assign(**{UNKNOWN: each["casualties"] - graded.sum(axis=1)})
     numbers = table.to_numpy()
     found = []
     for own in members:
