@@ -137,7 +137,10 @@ def _other(selection: Selection, against: str) -> Selection:
     if against.casefold() == PREVIOUS:
         if undated == selection:
             raise ChoiceError("All years are chosen, so none comes before them. Choose the years or dates to compare.")
-        start, end = _ends(selection)
+        known, (start, end) = selection.version.manifest.years, _ends(selection)
+        if start <= pd.Period(f"{known[0]}-01-01") or start.year > known[-1]:
+            raise MissingDataError("The records do not cover both this period and the one before. Choose another.")
+        end = min(end, pd.Period(f"{known[-1]}-12-31"))
         if not selection.filter.dates:
             return undated.during(2 * start.year - end.year - 1, start.year - 1)
         # Whole years back, so that the seasons are the same.
