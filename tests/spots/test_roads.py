@@ -58,9 +58,9 @@ def test_a_window_runs_on_across_the_ends_of_links(dataset, with_layer):
     town = with_layer(dataset([*rows, *crashes_at(1500, 3), *crashes_at(10, 2), stray]), ROADS)
     found = find_spots(town, method="links")
     assert [(spot.name, spot.crashes, spot.length_m) for spot in found.spots] == [
-        ("High Street / Mill Lane", 4, 100),
-        ("High Street", 3, 100),
-        ("High Street (1.4 km west)", 2, 100),
+        ("High Street, near Mill Lane", 4, 100),
+        ("High Street, east of Mill Lane (part 2 of 2)", 3, 100),
+        ("High Street, west of Mill Lane", 2, 100),
     ]
     for spot, east_m in zip(found.spots, (615, 1500, 50), strict=True):
         assert metres_from(spot, *([axis] for axis in place(east_m))) < 0.5
@@ -76,7 +76,10 @@ def test_a_window_runs_on_across_the_ends_of_links(dataset, with_layer):
 
 def test_discs_are_named_from_the_layer(dataset, with_layer):
     town = with_layer(dataset([*crashes_at(600, 4), *crashes_at(1500, 3)]), ROADS)
-    assert [spot.name for spot in find_spots(town).spots] == ["High Street / Mill Lane", "High Street"]
+    assert [spot.name for spot in find_spots(town).spots] == [
+        "High Street / Mill Lane",
+        "High Street, east of Mill Lane (part 2 of 2)",
+    ]
 
 
 def test_a_high_injury_network_by_hand(dataset, with_layer):

@@ -125,6 +125,11 @@ class Namer:
         named_end = np.append(layout.centre, 0)[np.where(start == "", junctions[:, 1], junctions[:, 0])]
         side = _wind(bulk.offsets(named_end, cuts.middle))
         names = label + np.where(start == stop, _with(", off ", either), ", " + side + " of " + either)
+        # A street that ends on both sides of the one that it crosses is told apart by the side.
+        ending = pd.DataFrame(
+            {"label": label, "junction": np.where(start == "", junctions[:, 1], junctions[:, 0]), "side": side}
+        )[to_end]
+        to_end[to_end] = ending.groupby(["label", "junction"], sort=False)["side"].transform("nunique") == 1
         names[to_end] = label[to_end] + ", from " + either[to_end] + " to its end"
         names[between] = label[between] + ", between " + start[between] + " and " + stop[between]
         lost = np.flatnonzero(either == "")
