@@ -76,12 +76,18 @@ def _text(version: Version, name: str, level: Level = "crash") -> str:
     return f"nullif({quoted(name)}::TEXT, 'unknown')" if version.has(name, level) else "NULL::TEXT"
 
 
+def _hashable(version: Version, name: str, level: Level = "crash") -> str:
+    """As `_text`, but numbers stay numbers, since writing them out takes far longer than hashing them."""
+    is_number = field_named(name).kind == "number" and version.has(name, level)
+    return f"{quoted(name)}::DOUBLE" if is_number else _text(version, name, level)
+
+
 def _signatures(version: Version, names: list[str], parts: dict[Level, list[str]]) -> str:
     """A hash of each crash with its vehicles and people, and how many of those are killed and seriously hurt."""
     source, hashes = parquet(version.table("crash")), []
     for level, own in parts.items():
         if level in version.manifest.columns:
-            content = ", ".join(["1", *(_text(version, name, level) for name in own)])
+            content = ", ".join(["1", *(_hashable(version, name, level) for name in own)])
             hurt = _text(version, "severity", level)
             counts = f", count_if({hurt} = 'fatal') AS _dead, count_if({hurt} = 'serious') AS _serious"
             source += f""" LEFT JOIN (SELECT _crash, sum(hash({content})) AS _{level}{counts * (level == "person")}
@@ -89,12 +95,11 @@ def _signatures(version: Version, names: list[str], parts: dict[Level, list[str]
         hashes.append(f"hash({f'_{level}' if level in version.manifest.columns else 'NULL'}) AS {level}_hash")
     counts = "_dead, _serious" if "person" in version.manifest.columns else "NULL::INT AS _dead, NULL::INT AS _serious"
     made_up = f"starts_with(crash_id, {literal(NO_REFERENCE)})"
-    # One text, since the hashes of several columns are combined too simply to tell all crashes apart.
-    fields = [f"if({made_up}, NULL, crash_id)", *(_text(version, name) for name in names)]
-    content = ", ".join([*(f"coalesce({own}, '')" for own in fields), *(f"{level}_hash" for level in parts)])
+    fields = [f"if({made_up}, NULL, crash_id)", *(_hashable(version, name) for name in names)]
+    content = ", ".join([*fields, *(f"{level}_hash" for level in parts)])
     return f"""SELECT *, row_number() OVER (PARTITION BY signature ORDER BY _crash) AS occurrence FROM (
                    SELECT {", ".join(["_crash", counts, *hashes])}, {made_up} AS made_up,
-                          hash(concat_ws(chr(30), {content})) AS signature FROM {source})"""
+                          hash({content}) AS signature FROM {source})"""
 
 
 def _linking(shared: str, eligible: str, test: str) -> str:
