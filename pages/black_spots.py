@@ -15,11 +15,12 @@ from blackspot.ui.views.spots.backtest import backtest_tab
 from blackspot.ui.views.spots.chosen import chosen_spot
 from blackspot.ui.views.spots.injury_network import injury_network_tab
 from blackspot.ui.views.spots.listing import listed_spots, listing, listing_settings, place_switch
+from blackspot.ui.views.spots.named_places import named_places_tab
 from blackspot.ui.views.spots.ranking import ranking
 from blackspot.ui.widgets.against import show_changes
 from blackspot.ui.widgets.text import plain
 
-VIEWS = {"list": "List", "network": "High-injury network", "backtest": "Back-test"}
+VIEWS = {"list": "List", "network": "High-injury network", "places": "Named places", "backtest": "Back-test"}
 
 view = address.get("view") if address.get("view") in VIEWS else "list"
 with st.container(horizontal=True, vertical_alignment="center"):
@@ -35,6 +36,8 @@ if selection.counts_casualties and view == "backtest":
     st.caption("The back-test counts crashes, not casualties.")
 if view == "network":
     injury_network_tab(selection)
+elif view == "places":
+    named_places_tab(selection)
 elif view == "backtest":
     backtest_tab(selection.counting("crashes"), listing().top, listing().radius_m)
 else:

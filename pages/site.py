@@ -20,6 +20,7 @@ from blackspot.ui.views.sites.shapes import drawing_view, start_drawing
 from blackspot.ui.views.sites.visit import visit_view
 from blackspot.ui.views.spots.listing import listed_spots
 from blackspot.ui.widgets.records import crash_table
+from blackspot.ui.widgets.reply import reply_button
 from blackspot.ui.widgets.text import plain
 
 TABS = {
@@ -48,6 +49,8 @@ def sheet_view(workspace: Workspace, spot_list: SpotList, sites: tuple[Site, ...
             else:
                 keep_control(spot_list, sheet.spot, site.name, then_open=True)
             site_sheet_menu(workspace, sheet)
+            if sheet.is_kept:
+                reply_button(sheet.selection, site.name, "site", {"in_site": site.name})
     finally:
         with faults:
             report_faults()
