@@ -110,7 +110,7 @@ def kind_in(text: str) -> Kind | None:
 
 def units_in(text: str, kind: Kind | None) -> list[str]:
     """The units that a text leaves possible. With no word of scale, figures are taken to be whole."""
-    said = plain(text)
+    said = re.sub(r"(nearest|per) (hundred|thousand|million|[\d,. ]*000)", "", plain(text))
     scales = [scale for scale, pattern in _SCALE_WORDS.items() if re.search(pattern, said)] or [""]
     lengths = {"vehicle-km": r"\b\w?v?km\b|kilomet|vkt", "vehicle-miles": r"\bmiles?\b|vmt|\bmvm"}
     stated = ["people"] if kind == "population" else [name for name, own in lengths.items() if re.search(own, said)]
