@@ -110,7 +110,8 @@ def _unit(rows: pd.DataFrame, said: str, source: str, given: str | None) -> str:
         largest = rows.groupby(["code", "name"])["figure"].max() * size
         fractions = possible == ["people"] and (largest % 1 > 0).any() and largest.median() < 5000
         few = (rows["youngest"] == 0).all() and largest.median() < (1000 if kind == "population" else 1e5)
-        if fractions or few:  # as figures in thousands are, where the table does not say so
+        # Figures may be in thousands unannounced, and “60.123” thousand may be sixty thousand or sixty million.
+        if fractions or few or (size >= 1000 and rows["dotted"].all()):
             possible = [unit for unit, (own, _) in labels.UNITS.items() if own == kind]
     question = f"{source} does not say clearly what unit its figures are in, such as {rows['figure'].iloc[0]:,.10g}."
     return _chosen(question, "unit", given, {unit: unit.replace("-", " ").capitalize() for unit in possible})
@@ -209,6 +210,7 @@ def _long(
             header if labels.kind_in(header) == "travel" and not labels.year_in(header) else labels.series_of(header)
         )
         own["series"] = (f"{labels.series_of(sheet) and sheet} {series}" + own["part"]).str.strip()
+        own["dotted"] = cells[header].str.fullmatch(r"\d{1,3}\.\d{3}")
         own["said"] += " " + own["header"]
         parts.append(own)
     found = pd.concat(parts)
