@@ -58,6 +58,7 @@ LAYOUTS = {
     + lines("Area,2021,2022", lambda a, n: f"{a},{n / 1e3},{n / 1e3}")
     + "Source: x",
     "facts above": "Population\nDate:,2021\nSex:,Total\n\n" + lines("Area,All ages", lambda a, n: f"{a},{n}"),
+    "rounded": "Population, to the nearest thousand\n" + lines("Area,2021", lambda a, n: f"{a},{n}"),
     "german": lines("Gemeinde;Einwohner;Fläche km2", lambda a, n: f"{a};{n // 1000}.000;12,5"),
     "sexes across": lines("Area,Males,Females", lambda a, n: f"{a},{n // 3},{n - n // 3}"),
     "sexes and total": lines("Area,Persons,Males,Females", lambda a, n: f"{a},{n},{n // 2},{n // 2}"),
@@ -106,6 +107,8 @@ def test_the_column_and_the_unit_are_asked_for(region, tmp_path):
     assert rates_of(region, "travel")["Dunmere"] == pytest.approx(60 / (0.3 * 1.609344))
     with pytest.raises(DecisionNeededError):
         add(region, tmp_path, lines("Area,Population", lambda a, n: f"{a},{n / 1000 + 0.5}"))
+    with pytest.raises(DecisionNeededError):
+        add(region, tmp_path, lines("Area,Population (thousands)", lambda a, n: f"{a},{n / 1000:.3f}"))
 
 
 def test_doubtful_areas_are_listed_and_not_joined(region, tmp_path):
