@@ -56,8 +56,8 @@ def saved_table(workspace: Workspace, dataset: str, kind: str | None) -> Exposur
     if kind is not None and kind not in KINDS:
         raise not_on_offer("kind of rate", kind, KINDS)
     tables = saved_tables(workspace, dataset)
-    if table := tables.get(kind or next(iter(tables), "")):
-        return table
+    if found := [table for table in tables.values() if kind in (None, table.kind)]:
+        return found[0]
     raise MissingDataError(
         f"“{dataset}” has no table of {kind or 'population or travel'}. Add one with: "
         f"blackspot rates {dataset} --add FILE"
