@@ -68,7 +68,8 @@ def area_table(source: Source) -> pa.Table:
     if source.features.dimension != 2:
         raise FileError(f"{source.name} has no polygons, so it cannot be areas.")
     names = texts(source.use("area", _area_header(source)))
-    table, codes = _polygons(source, names), defaultdict(set)
+    table = _polygons(source, names)
+    codes: dict[str, set[str]] = defaultdict(set)
     # Official codes are kept, since tables of population often have no names.
     for header, column in source.features.columns.items():
         if re.search(r"(?i)cd$|cod|geoid|fips|insee|nuts|^ags", header) and len(column.dictionary) >= len(table):
