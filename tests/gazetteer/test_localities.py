@@ -7,6 +7,10 @@ import shapely
 from typer.testing import CliRunner
 
 import blackspot
+from blackspot.classify.evaluation import evaluate
+from blackspot.classify.scoring import keep_model, open_model
+from blackspot.classify.settings import CompareSettings
+from blackspot.classify.task import make_task
 from blackspot.cli.app import app
 from blackspot.errors import ChoiceError
 from blackspot.gazetteer.localities import in_site, near, placed, terms_of_shape
@@ -152,3 +156,12 @@ def test_a_street_that_went_quiet_is_no_gap_in_the_records(dataset):
     months = [f"{year}-{month:02d}-{day:02d}" for year in (2019, 2020) for month in range(1, 13) for day in (1, 14, 28)]
     rows = [own for day in months for own in crashes(1, 800, date=day) + crashes(day < "2020", 0, date=day)]
     assert covered_months(placed(dataset(rows), {"near": typed(0, 0)})).min() == 1
+
+
+def test_a_kept_model_is_trained_again_on_its_place(dataset, workspace):
+    cells = [("ice", "serious", 0), ("dry", "slight", 0), ("ice", "slight", 900)]
+    rows = [own for road, severity, east in cells for own in crashes(60, east, road=road, severity=severity)]
+    here = placed(dataset(rows, name="town"), {"near": typed(0, 0)})
+    keep_model(workspace, "ice", evaluate(make_task(here, CompareSettings.checked(variables=["road"])), "tan"))
+    trained_on = open_model(workspace, "town", "ice").trained_on
+    assert "120 crashes" in trained_on and "within 300 m" in trained_on

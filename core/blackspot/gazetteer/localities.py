@@ -120,7 +120,7 @@ def _on(version: Version, text: str) -> Locality:
     """A mapped street, or else a road that only the records name."""
     if version.has(STREET_COLUMNS["sections"]) and not text.endswith("[recorded road]"):
         try:
-            return _on_street(version, one_place(version, text, kinds=("street",)))
+            return _on_street(version, one_place(version, text, kinds=["street"]))
         except ChoiceError as error:
             if "names several" in str(error) or not _recorded(version, text):
                 raise

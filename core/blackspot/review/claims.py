@@ -121,7 +121,13 @@ class Claim(Document):
     def meaning(self) -> str:
         """A key that is equal for claims that say the same, whatever their place and years."""
         parts = [sorted(json.dumps(term.meaning()) for term in terms) for terms in (self.conditions, self.within)]
-        said = [self.kind, self.level, *parts, self.outcome and self.outcome.meaning(), self.place is None]
+        said: list[object] = [
+            self.kind,
+            self.level,
+            *parts,
+            self.outcome and self.outcome.meaning(),
+            self.place is None,
+        ]
         if self.locality:  # what holds on one street may not hold on the next
             said.append(self.locality.outline or self.locality.words)
         return hashlib.sha256(json.dumps(said).encode()).hexdigest()

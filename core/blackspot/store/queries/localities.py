@@ -109,7 +109,12 @@ def _found(version: Version, place: Locality) -> _Found:
 
 
 def _one_of(crashes: Crashes) -> str:
-    """One text is far quicker to parse than a list of numbers, and needs no table on the cursor."""
+    """SQL that needs no table on the cursor: the ascending crashes as one text or, if shorter, as a bit for each."""
+    if len(crashes) and crashes[-1] < 25 * len(crashes):
+        bits = np.zeros(crashes[-1] + 2, bool)
+        bits[crashes] = True
+        packed = np.packbits(bits).tobytes().hex()
+        return f"(get_bit(unhex('{packed}')::BIT, least(crash._crash, {len(bits) - 1})::INTEGER) = 1)"
     numbers = ",".join(map(str, crashes.tolist()))
     return f"(crash._crash IN (SELECT unnest(string_split('{numbers}', ','))::INTEGER))" if numbers else "false"
 

@@ -163,7 +163,7 @@ def _described(shared: SharedBriefing) -> str:
                 shared.years,
                 shared.dates,
                 *shared.where,
-                shared.place and shared.place.words,
+                shared.place.words if shared.place else "",
                 shared.brief.title,
             ),
         )
