@@ -39,7 +39,7 @@ class Trend:
 def trend(selection: Selection) -> Trend:
     if not selection.version.manifest.years:
         raise MissingDataError(f"“{selection.version.dataset}” has no dates, so there is no trend to show.")
-    unit = selection.count
+    unit: str = selection.count
     counts, covered = _monthly(selection), covered_months(selection)
     if counts.empty:
         raise MissingDataError(f"None of the selected {unit} has a date, so there is no trend to show.")
