@@ -74,7 +74,7 @@ class Comparison:
     def listed(self, most: int | None = None) -> list[dict[str, Any]]:
         """The first rows as plain values, each with `what` changed in words."""
         rows = self.rows.iloc[:most]
-        return [row | {"what": _what(row)} for row in rows.astype(object).where(rows.notna(), None).to_dict("records")]  # type: ignore[operator, arg-type]
+        return [row | {"what": _what(row)} for row in rows.astype(object).where(rows.notna(), None).to_dict("records")]
 
     def table(self, most: int | None = None) -> list[dict[str, Any]]:
         """`listed`, with the columns that users get."""
