@@ -91,7 +91,7 @@ def kinds_on_offer(version: Version) -> list[str]:
 
 def in_school_hours(selection: Selection) -> Selection:
     for name, values in SCHOOL_HOURS.items():
-        selection = selection.where(name, *values)
+        selection = selection.having(name, *values)
     return selection
 
 

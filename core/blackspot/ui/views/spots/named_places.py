@@ -9,8 +9,10 @@ from blackspot.records.locality import WITHIN_M
 from blackspot.records.selection import Selection
 from blackspot.shipped import APP_FOLDER
 from blackspot.store.casualties import records_casualties
+from blackspot.store.counts import values_of
 from blackspot.store.export import about
 from blackspot.ui.state import address
+from blackspot.ui.state.cache import cached
 from blackspot.ui.state.widgets import bound
 from blackspot.ui.widgets.downloads import download_table
 from blackspot.ui.widgets.filters import change_conditions
@@ -64,7 +66,11 @@ def _choices(selection: Selection) -> tuple[str, int]:
             st.selectbox("By", ["crashes", "casualties"], format_func=str.capitalize, width=130, **binding)
         binding = bound("places_within", within_m, lambda new: address.put("distance", str(new)))
         st.number_input("Within, in metres", 1, ranking.MOST_WITHIN_M, step=50, width=150, **binding)
-        if all(map(selection.version.has, hours := ranking.SCHOOL_HOURS)):
+        if all(map(selection.version.has, ranking.SCHOOL_HOURS)):
+            hours = {  # an address may name only values that some record has
+                name: tuple(own for own in values if own in cached(values_of, selection.unfiltered(), name)) or values
+                for name, values in ranking.SCHOOL_HOURS.items()
+            }
             given = {own.variable.name: {*own.values} for own in selection.filter.conditions}
             is_on = all(given.get(name) == {*values} for name, values in hours.items())
             off: dict[str, tuple[str, ...]] = dict.fromkeys(hours, ())
