@@ -60,7 +60,7 @@ def test_a_window_runs_on_across_the_ends_of_links(dataset, with_layer):
     assert [(spot.name, spot.crashes, spot.length_m) for spot in found.spots] == [
         ("High Street, near Mill Lane", 4, 100),
         ("High Street, east of Mill Lane (part 2 of 2)", 3, 100),
-        ("High Street, west of Mill Lane", 2, 100),
+        ("High Street, west of Mill Lane (part 2 of 2)", 2, 100),
     ]
     for spot, east_m in zip(found.spots, (615, 1500, 50), strict=True):
         assert metres_from(spot, *([axis] for axis in place(east_m))) < 0.5
