@@ -1,5 +1,7 @@
 """Casualties on maps, at black spots and in documents, with one coach crash among ordinary ones."""
 
+from dataclasses import astuple
+
 import pytest
 
 from blackspot.records.weights import SeverityWeights
@@ -66,16 +68,21 @@ def test_a_site_counts_its_casualties_by_year(workspace, town):
     assert sheet.history.crashes == 12
 
 
-def test_a_printed_map_has_no_colour_for_many_people_in_few_crashes(children, town):
+def test_a_printed_map_has_no_colour_for_many_people_in_few_crashes(town):
     at_the_crossing = overview(select(town, where=["casualty_class=pedestrian"], count="casualties")).map.heat
     assert overview(select(town, where=["casualty_class=passenger"], count="casualties")).map.heat is None
     assert at_the_crossing.unit == "Casualties per km²"
 
 
+def tiles_of(report):
+    return astuple(report.sections[0].blocks[0])[0]
+
+
 def test_a_briefing_counts_the_matching_people(workspace, children, town):
-    text = str(as_json(briefing(workspace, children, Brief())))
+    report = briefing(workspace, children, Brief())
+    text = str(as_json(report))
     assert "casualties, in 14 crashes" in text
     assert "people killed" not in text  # one child died, in one crash
+    assert ("7", "killed or seriously injured") in tiles_of(report)
     on_foot = briefing(workspace, select(town, where=["casualty_class=pedestrian"]), Brief())
-    tiles = {label: count for count, label in vars(on_foot.sections[0].blocks[0]).popitem()[1]}
-    assert (tiles["people killed or seriously injured"], tiles["people killed"]) == ("6", "0")
+    assert {("6", "people killed or seriously injured"), ("0", "people killed")} <= set(tiles_of(on_foot))

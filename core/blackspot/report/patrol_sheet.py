@@ -4,20 +4,28 @@ from dataclasses import replace
 
 from blackspot.patrol.plan import PatrolPlan
 from blackspot.report.document import Report, note
+from blackspot.report.figures import Label
+from blackspot.report.maps import street_plan
 from blackspot.report.scope import Scope
 from blackspot.report.sections.patrol import plan_section
 from blackspot.trends.period import period
+
+_MOST_BESIDE_A_MAP = 12  # with more slots, a map would not fit on the page
 
 
 def patrol_sheet(plan: PatrolPlan) -> Report:
     scope, version = Scope(plan.selection, frozenset()), plan.selection.version
     section = plan_section(plan, factors=True, shifts=True)
     source = note(f"Made from {version.dataset}, version {version.number}.", version.manifest.credit)
+    first_slots = {slot.site.place: rank for rank, slot in reversed(list(enumerate(plan.slots, start=1)))}
+    markers = tuple(Label(str(rank), place.longitude, place.latitude) for place, rank in first_slots.items() if place)
+    streets = street_plan(version, markers) if len(plan.slots) <= _MOST_BESIDE_A_MAP else None
+    drawn = (streets, note("Each beat has the number of its first slot.")) if streets else ()
     return Report(
         title=f"Patrol plan: {version.dataset}",
         subtitle=scope.subtitle(period(plan.selection)),
         marking=scope.marking("For the force's own use"),
-        sections=(replace(section, title="", scope="", blocks=(*section.blocks, source)),),
+        sections=(replace(section, title="", scope="", blocks=(*section.blocks, *drawn, source)),),
         made_from=scope.made_from(slots=len(plan.slots), sites=plan.sites),
         compact=True,
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from blackspot.disclosure import protected, protected_people
+from blackspot.disclosure import may_be_told, protected, protected_people
 from blackspot.records.fields import FIELDS
 from blackspot.report.document import Block, Points, Section, Text, Tiles, heading
 from blackspot.report.scope import Scope
@@ -13,7 +13,12 @@ from blackspot.store.results import always_cached
 from blackspot.trends.period import period
 
 _WORST = ("fatal", "serious")
-_HURT = {"fatal": "people killed", "serious": "seriously injured", "slight": "slightly injured"}
+_HURT = {
+    "fatal": "people killed",
+    "serious": "seriously injured",
+    "slight": "slightly injured",
+    "ksi": "killed or seriously injured",
+}
 
 
 def summary_section(scope: Scope, sections: Sequence[Section], notes: str) -> Section:
@@ -60,13 +65,16 @@ def _tiles(scope: Scope) -> Tiles:
 
 
 def _casualty_tiles(scope: Scope) -> Tiles:
-    hurt, crashes = casualties.by_severity(scope.stored), casualties.crashes_behind(scope.stored, "severity")
-    people = list(hurt.values())
-    told = protected_people(people, [crashes[own] for own in hurt]) if scope.is_sensitive else people
-    parts = [
-        ("withheld" if count is None else f"{count:,}", _HURT[own])
-        for own, count in zip(hurt, told, strict=True)
-        if own in _HURT and not (count is None and own == "fatal")  # even to name it would say that someone died
-    ]
+    hurt, crashes = casualties.by_severity(scope.stored), casualties.crashes_behind(scope.stored, "severity").to_dict()
+    people = sum(hurt.values())
+    if scope.is_sensitive and set(_WORST) <= hurt.keys() and not all(may_be_told(crashes[own]) for own in _WORST):
+        hurt = {"ksi": sum(hurt[own] for own in _WORST)} | {own: n for own, n in hurt.items() if own not in _WORST}
+        crashes["ksi"] = max(crashes[own] for own in _WORST)  # at least so many
+    elif scope.is_sensitive and "serious" in hurt and "fatal" not in hurt:  # so that the label gives no death away
+        hurt = {"ksi" if own == "serious" else own: n for own, n in hurt.items()}
+        crashes["ksi"] = crashes["serious"]
+    counts = list(hurt.values())
+    told = protected_people(counts, [crashes[own] for own in hurt]) if scope.is_sensitive else counts
+    parts = [(f"{count:,}", _HURT[own]) for own, count in zip(hurt, told, strict=True) if own in _HURT and count]
     whole = total(casualties.their_crashes(scope.selection))
-    return Tiles(((f"{sum(people):,}", f"casualties, in {whole:,} crashes"), *parts))
+    return Tiles(((f"{people:,}", f"casualties, in {whole:,} crashes"), *parts))

@@ -50,7 +50,7 @@ def how_to_read(screening: Screening) -> str:
         outcome = "the trend leaves out earlier years" if year else "too few years compare to give a trend"
         parts.append(f"{last.what} changed in {last.month.year}, so {outcome}.")
     if (selection := screening.spot_list.selection).counts_casualties:
-        parts.append("Killed, Seriously and Slightly count people. Spots, trends and patterns are found from crashes.")
+        parts.append("Casualties are people. Spots, trends and patterns are found from crashes.")
         parts += gaps(selection)
     parts.append(streets_hint(screening.spot_list.selection.version))
     return " ".join(part for part in parts if part)
