@@ -12,7 +12,7 @@ from blackspot.store.queries import layers
 from blackspot.store.queries.centres import centres
 
 _MARKS = {HIGHER: (VERMILION, "triangle-up"), USUAL: (GREY, "circle"), LOWER: (BLUE, "triangle-down")}
-_NAMED, _MOST_CORNERS = 3, 40_000
+_NAMED, _MOST_CORNERS = 1, 40_000
 _FAR_OUT = 8  # times the overall rate: an area beyond it would flatten a linear axis
 
 
@@ -46,7 +46,14 @@ def funnel_plot(rates: Rates, height: int = 400) -> go.Figure:
         )
     is_wide = areas["rate"].max() > _FAR_OUT * overall and areas["rate"].min() > 0
     upwards = (
-        {"type": "log", "dtick": "D2"} if is_wide else {"range": [0, 1.15 * max(areas["rate"].max(), 2 * overall)]}
+        {
+            "type": "log",
+            "dtick": "D2",
+            "tickformat": ",~r",
+            "range": np.log10(areas["rate"].agg(["min", "max"]) * (0.7, 1.5)).tolist(),
+        }
+        if is_wide
+        else {"range": [0, 1.15 * max(areas["rate"].max(), 2 * overall)]}
     )
     along = {"type": "log", "dtick": 1} if sizes[-1] > 100 * sizes[0] else {}
     return figure(
