@@ -107,7 +107,11 @@ def _add(version: Version, tables: dict[str, Exposure]) -> None:
                 break
             except DecisionNeededError as asked:
                 key = f"rates_{asked.option}:{upload.file_id}"
-                if not (answer := st.selectbox(plain(asked.question), asked.choices, None, asked.choices.get, key=key)):
+                if not (
+                    answer := st.selectbox(
+                        plain(asked.question), asked.choices, None, asked.choices.__getitem__, key=key
+                    )
+                ):
                     return
                 answers[asked.option] = answer
         matched = f"Of these, {len(join(version, table).rows):,} match an area of the records."
