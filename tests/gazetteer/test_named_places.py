@@ -80,3 +80,12 @@ def test_a_reply_withholds_small_counts_and_says_zero_only_where_covered(town, p
 def test_a_reply_needs_a_place(town):
     with pytest.raises(ChoiceError, match="about a place"):
         reply(town)
+
+
+def test_a_reply_about_children_pools_years_until_no_count_is_small(dataset):
+    years = [2017] * 2 + [2018] * 4 + [2019] * 1 + [2020] * 6
+    rows = [crash(0, 0, f"{year}-06-15") | {"crash_id": f"c{i}", "age": 9} for i, year in enumerate(years)]
+    whole = dataset(rows, rows_are="person")
+    page = reply(whole.having("age", "0..15").in_place(near(shapely.Point(at(0, 0)), "here")))
+    [beside] = [block for block in page.sections[0].blocks if hasattr(block, "columns")]
+    assert [count for _, count in beside.columns[0][1].rows] == ["6", "7"]

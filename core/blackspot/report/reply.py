@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from blackspot.disclosure import FEWEST, may_be_told, protected
+from blackspot.disclosure import FEWEST, may_be_told
 from blackspot.errors import ChoiceError
 from blackspot.gazetteer.like_places import like_places
 from blackspot.gazetteer.ranking import SCHOOL_HOURS, SCHOOL_HOURS_WORDS
@@ -16,7 +16,7 @@ from blackspot.records.fields import FIELDS, SEVERITIES, UNKNOWN
 from blackspot.records.locality import Locality
 from blackspot.records.ranges import ends_of
 from blackspot.records.selection import Selection
-from blackspot.report.document import Beside, Block, Report, Section, Table, Text, heading, note
+from blackspot.report.document import Block, Report, Section, Table, Text, heading, note, side_by_side
 from blackspot.report.maps import site_map
 from blackspot.report.scope import Scope
 from blackspot.sites.site import Part
@@ -32,7 +32,7 @@ from blackspot.trends.coverage import covered_months
 from blackspot.trends.period import period, years_covered
 
 _MOST_YEARS, _WHOLE, _LONGEST = 12, 0.97, 300
-_MAP_MM = (174, 88)
+_MAP_MM = (174, 100)
 _HURT = {"fatal": "Killed", "serious": "Seriously injured", "slight": "Slightly injured", "injury": "Injured"}
 _NOT_COVERED = "These records do not cover this place in the period asked about, so they cannot say what happened here."
 
@@ -163,17 +163,15 @@ def _answer(scope: Scope, place: Locality) -> tuple[str, list[Block]]:
         finding += f" In {some(crashes, 'crash')}, that is" if selection.counts_casualties else " That is"
         finding += f" {in_series(parts)}."
         blocks += [heading("By year and severity"), _in_full(selection, table)]
-    elif total and is_told:
-        blocks += _margins(selection, table)
-    elif scope.is_sensitive and _crashes(everyone := scope.impersonal) >= 2 * FEWEST:
+    elif margins := _margins(selection, table):
+        blocks += margins
+    elif scope.is_sensitive and _crashes(everyone := scope.impersonal) >= max(total, FEWEST) + FEWEST:
         # So many others hide the few who were asked about.
         words = _conditions(replace(scope, selection=everyone))
         title = f"For context: all {selection.counted} here, whoever they were" + (f" ({words})" if words else "")
         blocks += [heading(_short(title, _LONGEST)), _in_full(everyone, _table_of(everyone))]
     if guarded and total:
-        blocks.append(
-            note(f"Counts under {FEWEST} are withheld to protect privacy, with any that would give them away.")
-        )
+        blocks.append(note(f"Counts under {FEWEST} are withheld or added to others, to protect privacy."))
     return finding, [heading("How it compares"), Text(_compared(selection, total, crashes, is_told)), *blocks]
 
 
@@ -184,19 +182,20 @@ def _in_full(selection: Selection, table: pd.DataFrame) -> Table:
 
 
 def _margins(selection: Selection, table: pd.DataFrame) -> list[Block]:
-    """Years and severities apart, since a withheld cell of their cross-table could be worked out from its totals."""
-    title, columns = selection.counted.capitalize(), []
-    for name, sums in {
-        "Year": table.sum(axis=1),
-        "Severity": table.sum().rename(lambda s: _words(selection, s)),
-    }.items():
-        told = protected(sums.tolist())
-        rows = [(label, own) for label, own in zip(sums.index, told, strict=True) if own is not None]
-        hidden = [label for label, own in zip(sums.index, told, strict=True) if own is None]
-        if hidden:
-            rows.append((f"Together: {in_series(hidden).lower()}", int(sums[hidden].sum())))
-        columns.append((heading(f"By {name.lower()}"), Table.of({name: 1, title: 0}, rows)))
-    return [Beside(tuple(columns))]
+    """Years and severities apart, each split as finely as leaves no small count. Either may be left out."""
+    years, severities = table.sum(axis=1), table.sum()
+    runs = (np.array_split(years.index.to_numpy(), parts) for parts in range(len(years), 1, -1))
+    by_year = [{" to ".join(dict.fromkeys(run[[0, -1]])): years[run].sum() for run in split} for split in runs]
+    each = severities.rename(lambda name: _words(selection, name))
+    worst = "Killed or seriously injured" if selection.counts_casualties else "Fatal or serious"
+    pooled = each.groupby(np.where(severities.index.isin(["fatal", "serious"]), worst, each.index), sort=False).sum()
+    by_severity = [own.to_dict() for own in (each, pooled)[: 1 + ("serious" in table)]]
+    columns = []
+    for name, splits in {"Year": by_year, "Severity": by_severity}.items():
+        if told := next((own for own in splits if len(own) > 1 and all(map(may_be_told, own.values()))), None):
+            rows = [(label, int(count)) for label, count in told.items()]
+            columns.append((heading(f"By {name.lower()}"), Table.of({name: 1, selection.counted.title(): 0}, rows)))
+    return list(side_by_side(columns))
 
 
 def _compared(selection: Selection, total: int, crashes: int, is_told: bool) -> str:
