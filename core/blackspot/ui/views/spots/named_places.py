@@ -8,7 +8,6 @@ from blackspot.gazetteer import ranking
 from blackspot.records.locality import WITHIN_M
 from blackspot.records.selection import Selection
 from blackspot.shipped import APP_FOLDER
-from blackspot.store.casualties import records_casualties
 from blackspot.store.counts import values_of
 from blackspot.store.export import about
 from blackspot.ui.state import address
@@ -48,6 +47,8 @@ def named_places_tab(selection: Selection) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button(f"Open {plain(name)}", icon=":material/location_on:"):
             put_place(**terms)
+            if years := selection.filter.years:  # this page's default years are not the Overview's
+                address.put("years", f"{years[0]}-{years[1]}")
             st.switch_page(APP_FOLDER / "pages/overview.py", query_params=address.shared())
         reply_button(found.selection, name, "ranked", terms)
         download_table(found.table, f"{found.kind}s", about(selection, kind=found.kind, within_m=found.within_m))
@@ -61,9 +62,6 @@ def _choices(selection: Selection) -> tuple[str, int]:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         binding = bound("places_kind", kind, lambda new: address.put("kind", new))
         st.selectbox("Rank", kinds, format_func=lambda own: f"{own.capitalize()}s", width=160, **binding)
-        if records_casualties(selection.version):
-            binding = bound("places_count", selection.count, lambda new: address.put("count", new))
-            st.selectbox("By", ["crashes", "casualties"], format_func=str.capitalize, width=130, **binding)
         binding = bound("places_within", within_m, lambda new: address.put("distance", str(new)))
         st.number_input("Within, in metres", 1, ranking.MOST_WITHIN_M, step=50, width=150, **binding)
         if all(map(selection.version.has, ranking.SCHOOL_HOURS)):
