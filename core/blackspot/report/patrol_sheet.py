@@ -18,7 +18,11 @@ def patrol_sheet(plan: PatrolPlan) -> Report:
     section = plan_section(plan, factors=True, shifts=True)
     source = note(f"Made from {version.dataset}, version {version.number}.", version.manifest.credit)
     first_slots = {slot.site.place: rank for rank, slot in reversed(list(enumerate(plan.slots, start=1)))}
-    markers = tuple(Label(str(rank), place.longitude, place.latitude) for place, rank in first_slots.items() if place)
+    markers = tuple(
+        Label(str(rank), place.longitude, place.latitude)
+        for place, rank in first_slots.items()
+        if place and place.longitude is not None and place.latitude is not None
+    )
     streets = street_plan(version, markers) if len(plan.slots) <= _MOST_BESIDE_A_MAP else None
     drawn = (streets, note("Each beat has the number of its first slot.")) if streets else ()
     return Report(
