@@ -1,6 +1,7 @@
 """The button that writes a one-page reply about a place."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from blackspot.records.selection import Selection
 from blackspot.store.export import about
@@ -19,5 +20,5 @@ def reply_button(
 
         return as_pdf(reply(placed(selection, terms or {})))
 
-    look = {"key": f"reply:{key}", "type": "tertiary", "icon": ":material/mail:"}
+    look: dict[str, Any] = {"key": f"reply:{key}", "type": "tertiary", "icon": ":material/mail:"}
     download_file(label, content, f"reply {name[:60]}", "pdf", details=about(selection), records=False, **look)

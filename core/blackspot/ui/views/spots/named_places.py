@@ -1,5 +1,7 @@
 """Named places, such as schools, ranked by what happened near each."""
 
+from typing import Any
+
 import streamlit as st
 
 from blackspot.charts.maps import pixel_markers
@@ -28,7 +30,10 @@ def named_places_tab(selection: Selection) -> None:
     st.markdown(f"**{plain(found.finding)}**")
     left, right = st.columns([2, 3])
     with right:
-        titles = {"rank": "Rank", "name": st.column_config.TextColumn(found.kind.capitalize(), width=220)}
+        titles: dict[str, Any] = {
+            "rank": "Rank",
+            "name": st.column_config.TextColumn(found.kind.capitalize(), width=220),
+        }
         titles |= {name: name.capitalize() for name in ("casualties", "crashes")} | {"ksi": "KSI"}
         picked = st.dataframe(
             found.table.drop(columns=["longitude", "latitude"]),
