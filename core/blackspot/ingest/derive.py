@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 from blackspot.ingest.columns import BARE_NUMBER
+from blackspot.ingest.conflicts import Context, with_conflicts
 from blackspot.ingest.values.ages import RANGE_FIELDS
 from blackspot.records.fields import FIELDS, INVOLVEMENT_FLAGS, UNKNOWN, Level
 from blackspot.store.sql import listed, literal, quoted
@@ -99,11 +100,11 @@ def _projection(columns: Collection[str], computed: dict[str, str], source: str)
     return f"SELECT {', '.join(fields)} FROM {source}"
 
 
-def statement(level: Level, columns: Columns, *, uninjured_drivers: bool) -> str:
+def statement(level: Level, columns: Columns, *, uninjured_drivers: bool, context: Context) -> str:
     """SQL for a level's records with their derived fields. Derive vehicles first, then people, then crashes."""
     if level == "vehicle":
         return _projection(columns["vehicle"], _own_fields(columns["vehicle"]), "vehicle")
-    return _people(columns) if level == "person" else _crashes(columns, uninjured_drivers)
+    return _people(columns) if level == "person" else _crashes(columns, uninjured_drivers, context)
 
 
 def _people(columns: Columns) -> str:
@@ -162,7 +163,7 @@ def _tests(level: Level, columns: Columns, uninjured_drivers: bool) -> dict[str,
     return tests
 
 
-def _crashes(columns: Columns, uninjured_drivers: bool) -> str:
+def _crashes(columns: Columns, uninjured_drivers: bool, context: Context) -> str:
     """A flag is yes if any of the crash's people or vehicles passes its test, and no if all that can be told fail it.
 
     Those it does not concern tell nothing: beside a cyclist, a driver of unknown age leaves the drivers' ages unknown.
@@ -192,4 +193,5 @@ def _crashes(columns: Columns, uninjured_drivers: bool) -> str:
         )
         outcomes = {f"{verdict} = {_PASSES} OR {stated} = 'yes'": "yes", fails: "no"}
         computed[name] = _labels(outcomes, stated)
-    return _projection(columns["crash"], computed, source)
+    flagged: Columns = {**columns, "crash": list(dict.fromkeys([*columns["crash"], *computed]))}
+    return with_conflicts(_projection(columns["crash"], computed, source), flagged, context, as_key("vehicle_ref"))

@@ -8,6 +8,7 @@ from blackspot.ingest.cleaning.areas import tell_areas_apart
 from blackspot.ingest.cleaning.corrections import apply_cleaning
 from blackspot.ingest.cleaning.places import with_default_points
 from blackspot.ingest.cleaning.settings import Cleaning
+from blackspot.ingest.conflicts import Context
 from blackspot.ingest.mapping.profile import Profile
 from blackspot.ingest.staging import LEDGER_TABLES, STATED, Staging, edited, with_references
 from blackspot.records.fields import FIELDS, INVOLVEMENT_FLAGS, UNKNOWN, Level
@@ -44,7 +45,8 @@ def publish(
         copies = "".join(f", {name} AS {copy}" for copy, name in stated.items())
         run(f"CREATE OR REPLACE VIEW {level} AS SELECT *{copies} FROM {edited(staging, level, 'edits', 'now')}")
         columns[level] = [*staging.types(level), *stated]
-        statement = derive.statement(level, columns, uninjured_drivers=profile.uninjured_drivers)
+        context = Context(profile.traffic_side)
+        statement = derive.statement(level, columns, uninjured_drivers=profile.uninjured_drivers, context=context)
         if outcome.removed:
             write(f"removed_{level}", f"FROM ({statement}) WHERE _crash IN {listed(outcome.removed)}")
             statement = f"FROM ({statement}) WHERE _crash NOT IN {listed(outcome.removed)}"

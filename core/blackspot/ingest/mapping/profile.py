@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
-from typing import Self
+from typing import Any, Literal, Self
 
 from pydantic import Field as Attribute
 from pydantic import field_validator, model_validator
@@ -46,6 +46,8 @@ INPUTS = {
     )
 }
 MAPPABLE = {name: field for name, field in FIELDS.items() if not field.derived} | INPUTS
+# The names under which a source's own columns are kept, where Blackspot has since taken theirs.
+DISPLACED = {"conflict": "initial_conflict", "movement": "recorded_movement"}
 PLACE_FIELDS = ("longitude", "latitude", "easting", "northing", "position")
 DATE_FIELDS = ("date", "year", "month", "day")
 # The fields that each core meaning is read from.
@@ -147,6 +149,7 @@ class Profile(Document):
     crs: str | None = None
     axes: Axes | None = None
     hemisphere: Hemisphere | None = None
+    traffic_side: Literal["left", "right"] | None = None
     stable_key: bool = False
     yearly_references: bool = False
     uninjured_drivers: bool = False
@@ -162,6 +165,23 @@ class Profile(Document):
     labels: dict[str, dict[str, str]] = Attribute(default_factory=dict)
 
     _zone_exists = field_validator("time_zone")(checked_zone)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _own_columns_give_way(cls, profile: Any) -> Any:
+        """Earlier profiles may keep a column of their own under a name that Blackspot now works out."""
+        if not isinstance(profile, dict):
+            return profile
+
+        def renamed(holder: Any, *keys: str) -> Any:
+            if not isinstance(holder, dict):
+                return holder
+            found = {key: own for key in keys if isinstance(own := holder.get(key), dict)}
+            return holder | {key: {DISPLACED.get(n, n): v for n, v in own.items()} for key, own in found.items()}
+
+        if isinstance(tables := profile.get("tables"), list):
+            profile = profile | {"tables": [renamed(table, "columns", "cases") for table in tables]}
+        return renamed(profile, "values", "patterns", "labels")
 
     @model_validator(mode="after")
     def _meanings_are_known(self) -> Self:

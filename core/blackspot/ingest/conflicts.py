@@ -1,0 +1,192 @@
+"""A crash's `conflict` and `movement`, as SQL that is compiled from the rules in data/conflicts.toml."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from blackspot.records.fields import FIELDS, UNKNOWN, Level
+from blackspot.shipped import shipped_toml
+from blackspot.store.sql import listed, literal, quoted
+
+Rule = Mapping[str, Any]
+
+_POINTS = tuple(FIELDS["direction_from"].values)  # clockwise
+# What the rules ask of a vehicle. Each is packed into five bits of one number, since the least and greatest of a
+# crash's numbers are then its two vehicles, whatever their order, and no join is needed.
+_TRAITS = {
+    "origin": _POINTS,
+    "manoeuvre": tuple(FIELDS["manoeuvre"].values),
+    "impact": tuple(FIELDS["impact"].values),
+    "vehicle": ("bicycle", "motor"),
+    "place": ("entering", "elsewhere"),
+}
+_BITS = 5
+_TURNS = {"left": ("turning_left", "waiting_left"), "right": ("turning_right", "waiting_right")}
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the rules need besides the records: the side that traffic keeps to, and what each type of crash means."""
+
+    traffic_side: str | None = None
+    types: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class _Fact:
+    """SQL for something that rules ask about. With `values`, it gives a position among them, from 1."""
+
+    sql: str
+    values: Sequence[str] = ()
+
+    def test(self, wanted: Collection[object], *, negated: bool) -> str:
+        own = [self.values.index(str(value)) + 1 for value in wanted] if self.values else wanted
+        if not own:
+            return f"{self.sql} IS NOT NULL" if negated else "false"
+        return f"{self.sql} {'NOT IN' if negated else 'IN'} {listed(own)}"
+
+
+def _position(column: str, values: Sequence[str]) -> str:
+    return f"CASE {column} {' '.join(f'WHEN {literal(value)} THEN {i}' for i, value in enumerate(values, 1))} END"
+
+
+def _column(name: str, columns: Collection[str]) -> str:
+    return quoted(name) if name in columns else "NULL::VARCHAR"
+
+
+def _vehicles(columns: Collection[str]) -> str:
+    """SQL for one row a crash about its vehicles."""
+    origin, to, manoeuvre, impact, kind, place, hit = (
+        _column(name, columns)
+        for name in (
+            *("direction_from", "direction_to", "manoeuvre", "impact", "vehicle_type"),
+            *("junction_location", "hit_object_in_carriageway"),
+        )
+    )
+    # An officer who gives one point twice may mean the heading, so neither is believed.
+    is_usable = f"{origin} <> {to} OR {manoeuvre} = 'u_turn'" if "direction_to" in columns else "true"
+    traits = {
+        "origin": f"CASE WHEN {is_usable} THEN {_position(origin, _POINTS)} END",
+        "manoeuvre": _position(manoeuvre, _TRAITS["manoeuvre"]),
+        "impact": _position(impact, _TRAITS["impact"]),
+        "vehicle": f"2 - ({kind} = 'bicycle')::INT",
+        "place": f"2 - ({place} IN {listed(shipped_toml('conflicts.toml')['entering'])})::INT",
+    }
+    packed = " + ".join(f"coalesce({traits[name]}, 0) * {1 << _BITS * i}" for i, name in enumerate(_TRAITS))
+    rows = f"""SELECT _crash, {packed} AS code, coalesce({manoeuvre} = 'parked', false) AS is_parked,
+                      NOT is_parked AND {impact} IS DISTINCT FROM 'none' AS is_hit,
+                      {impact} AS impact, {hit} AS hit FROM vehicle"""
+    first, last = (f"{end}(code) FILTER (NOT is_parked)" for end in ("min", "max"))
+    origins = [f"{end}(code % {1 << _BITS}) FILTER (is_hit)" for end in ("min", "max")]
+    # Of three or more, those that hit nothing are left out, unless that leaves no collision between vehicles.
+    return f"""
+        SELECT _crash, count(*) AS _listed, bool_or(is_parked)::INT AS _parked,
+            count(*) FILTER (NOT is_parked) AS _unparked, count(*) FILTER (is_hit) AS _struck,
+            CASE WHEN _unparked > 2 AND _struck = 2 THEN 2 ELSE least(_unparked, 3) END AS _moving,
+            CASE WHEN _unparked <= 2 THEN {first} WHEN _struck = 2 THEN min(code) FILTER (is_hit) END AS _one,
+            CASE WHEN _unparked = 2 THEN {last} WHEN _struck = 2 THEN max(code) FILTER (is_hit) END AS _other,
+            CASE WHEN _struck > 2 AND {origins[0]} > 0 AND {origins[0]} = {origins[1]} THEN
+                CASE WHEN bool_or(impact = 'front') AND bool_or(impact = 'back') FILTER (is_hit)
+                      AND NOT bool_or(impact IN ('offside', 'nearside')) FILTER (is_hit)
+                THEN 'shunt' ELSE 'alongside' END END AS _queue,
+            min(hit) FILTER (hit IN {listed(_values_asked("hit"))}) AS _hit
+        FROM ({rows}) GROUP BY 1"""
+
+
+def _values_asked(fact: str) -> list[str]:
+    rules = shipped_toml("conflicts.toml")
+    return sorted({value for name in ("conflict", "movement") for rule in rules[name] for value in rule.get(fact, ())})
+
+
+def _pedestrians(columns: Mapping[Level, Collection[str]], vehicle_key: str) -> str:
+    """SQL for one row a crash about its pedestrians. What they differ in is unknown."""
+    own, source, striking = columns["person"], "person", "NULL::INT"
+    if "vehicle_ref" in own and {"vehicle_ref", "manoeuvre"} <= set(columns.get("vehicle", ())):
+        on_foot = "SELECT _crash FROM person WHERE casualty_class = 'pedestrian'"
+        source = f"""(SELECT *, {vehicle_key} AS _number FROM person WHERE casualty_class = 'pedestrian') LEFT JOIN (
+            SELECT _crash, {vehicle_key} AS _number, manoeuvre AS _doing FROM vehicle WHERE _crash IN ({on_foot})
+        ) USING (_crash, _number)"""
+        striking = _position("_doing", _TRAITS["manoeuvre"])
+    facts = {
+        "_striking": striking,
+        "_walking": _column("pedestrian_movement", own),
+        "_standing": _column("pedestrian_location", own),
+    }
+    agreed = ", ".join(
+        f"CASE WHEN min({sql}) = max({sql}) THEN min({sql}) END AS {name}" for name, sql in facts.items()
+    )
+    return f"SELECT _crash, {agreed} FROM {source} WHERE casualty_class = 'pedestrian' GROUP BY 1"
+
+
+def _facts(
+    columns: Mapping[Level, Collection[str]], context: Context, vehicle_key: str
+) -> tuple[dict[str, _Fact], list[str]]:
+    """What these records can tell the rules, and the tables to join to the crashes for it."""
+    facts, tables = {}, []
+    if {"manoeuvre", "direction_from"} & set(columns.get("vehicle", ())):
+        tables.append(_vehicles(columns["vehicle"]))
+        # A list that lacks some of the crash's vehicles may lack the one that was hit.
+        is_whole = "coalesce(_listed >= vehicle_count, true)" if "vehicle_count" in columns["crash"] else "true"
+        for name in ("moving", "parked", "queue", "hit"):
+            facts[name] = _Fact(f"CASE WHEN {is_whole} THEN _{name} END")
+        for who in ("one", "other"):
+            for i, (name, values) in enumerate(_TRAITS.items()):
+                trait = f"nullif((_{who} >> {_BITS * i}) & {(1 << _BITS) - 1}, 0)"
+                facts[f"{who}_{name}"] = _Fact(f"CASE WHEN {is_whole} THEN {trait} END", values)
+        facts["angle"] = _Fact(f"45 * (4 - abs(abs({facts['one_origin'].sql} - {facts['other_origin'].sql}) - 4))")
+    if "casualty_class" in columns.get("person", ()):
+        tables.append(_pedestrians(columns, vehicle_key))
+        facts |= {"walking": _Fact("_walking"), "standing": _Fact("_standing")}
+        facts["striking"] = _Fact("_striking", _TRAITS["manoeuvre"])
+        tables.append("""SELECT _crash, 'passengers' AS _hurt FROM person WHERE severity <> 'damage_only'
+                         GROUP BY 1 HAVING bool_and(casualty_class = 'passenger')""")
+        facts["hurt"] = _Fact("_hurt")
+    return facts, tables
+
+
+def _expanded(values: Sequence[object], side: str | None) -> list[object]:
+    """Manoeuvres with the kinds of turn spelt out. Where the side is unknown, no turn is known to be across traffic."""
+    far = {"left": "right", "right": "left"}.get(side or "", "")
+    turns = {
+        "turning": (*_TURNS["left"], *_TURNS["right"]),
+        "across": _TURNS.get(far, ()),
+        "kerb_side": _TURNS.get(side or "", ()),
+    }
+    return [each for value in values for each in turns.get(str(value), (value,))]
+
+
+def _test(rule: Rule, facts: Mapping[str, _Fact], side: str | None) -> str | None:
+    """SQL for whether a rule holds, with its two vehicles in either order. None if the records lack what it asks."""
+    orders = []
+    for swapped in ({}, {"one": "other", "other": "one"}):
+        tests = []
+        for key in (key for key in rule if key != "is"):
+            name = key.removeprefix("not_")
+            who, _, trait = name.partition("_")
+            if name not in facts:
+                return None
+            fact = facts[f"{swapped[who]}_{trait}" if who in swapped else name]
+            tests.append(fact.test(_expanded(rule[key], side) if fact.values else rule[key], negated=key != name))
+        orders.append(" AND ".join(tests))
+    return " OR ".join(f"({test})" for test in dict.fromkeys(orders))
+
+
+def with_conflicts(crashes: str, columns: Mapping[Level, Collection[str]], context: Context, vehicle_key: str) -> str:
+    """SQL for `crashes`, whose columns are `columns["crash"]`, with their conflict and movement."""
+    facts, tables = _facts(columns, context, vehicle_key)
+    facts = {name: _Fact(quoted(name)) for name in columns["crash"] if name in FIELDS} | facts
+    added = {}
+    for name in ("conflict", "movement"):
+        kind = f"ENUM{listed(sorted(FIELDS[name].values))}"
+        whens = [
+            f"WHEN {test} THEN {'NULL' if rule['is'] == UNKNOWN else literal(rule['is'])}::{kind}"
+            for rule in shipped_toml("conflicts.toml")[name]
+            if (test := _test(rule, facts, context.traffic_side))
+        ]
+        if whens:
+            added[name] = f"CASE {' '.join(whens)} END"
+    if context.traffic_side and "manoeuvre" in columns.get("vehicle", ()):
+        added["traffic_side"] = literal(context.traffic_side)
+    fields = [*map(quoted, columns["crash"]), *(f"{sql} AS {name}" for name, sql in added.items())]
+    joins = "".join(f" LEFT JOIN ({table}) USING (_crash)" for table in tables)
+    return f"SELECT {', '.join(fields)} FROM ({crashes}){joins}"
