@@ -15,6 +15,7 @@ from blackspot.ingest.excluded_rows import REPEATS, reasons_to_set_aside
 from blackspot.ingest.exports import Piece, split_into_exports
 from blackspot.ingest.identity import MatchKeys, first_rows
 from blackspot.ingest.parts import Mask, Part, stacked, whole
+from blackspot.ingest.sites import SITE
 from blackspot.ingest.spill import Spill
 from blackspot.records.fields import FIELDS, SEVERITIES, Level
 from blackspot.records.meanings import Check
@@ -54,7 +55,7 @@ def assemble(parts: Sequence[Part], levels: dict[str, Level], spill: Spill, *, s
     pieces, defining, crash, exports = _numbered_by_export(parts, spill, stable_key)
     origin = np.array([i for i, _ in pieces], dtype=np.int32)
     parts = [parts[i] if chosen is None else parts[i].rows(chosen) for i, chosen in pieces]
-    own = [pa.table(part.fields) for part in parts]
+    own = [pa.table(part.fields).select([name for name in part.fields if name != SITE]) for part in parts]
     starts = np.cumsum([0, *(len(part.lines) for part in parts)])
     of_crashes, count = _are(parts, "crash"), int(crash.max()) + 1
     reasons = reasons_to_set_aside(parts, own, crash)

@@ -18,6 +18,7 @@ from blackspot.geo.distance import METRES_A_DEGREE, parallel_scale
 from blackspot.ingest import columns
 from blackspot.ingest.continuation import opening_rows
 from blackspot.ingest.parts import Mask, whole
+from blackspot.ingest.sites import SITE
 from blackspot.ingest.spill import Spill
 
 NO_CRASH, SEVERAL_CRASHES = -1, -2
@@ -48,6 +49,7 @@ class MatchKeys:
     place: Numbers
     is_ruined: Mask
     continues: Mask
+    site: Numbers
 
     @classmethod
     def of(cls, sheets: Sequence[pa.Table], continuing: Sequence[Mask | None], spill: Spill) -> "MatchKeys":
@@ -64,7 +66,9 @@ class MatchKeys:
 
         references, is_ruined = (spill.numbers(found[opening]) for found in _references(sheets))
         when = key(_dates, np.int32), key(_times, np.int16)
-        return cls(references, *when, key(_places, np.int64), is_ruined, continues)
+        has_sites = any(SITE in sheet.column_names for sheet in sheets)
+        sites = key(lambda rows: _numbers(rows, SITE), np.int64) if has_sites else np.broadcast_to(-1, len(continues))
+        return cls(references, *when, key(_places, np.int64), is_ruined, continues, sites)
 
     @classmethod
     def joined(cls, several: Sequence["MatchKeys"]) -> "MatchKeys":
@@ -273,7 +277,8 @@ def _tell_apart(keys: MatchKeys, defining: NDArray[np.bool_], first_number: int)
 def _without_reference(keys: MatchKeys, rows: Numbers, is_crash_row: NDArray[np.bool_], first_number: int) -> Numbers:
     """People hurt at one time and place were in one crash. A row that is a crash is one, even if duplicated."""
     frame = pd.DataFrame({"date": keys.date[rows], "time": keys.time[rows], "place": keys.place[rows]})
-    together = (frame >= 0).all(axis=1).to_numpy() & ~is_crash_row
+    together = ((frame >= 0).all(axis=1).to_numpy() | (keys.site[rows] >= 0)) & ~is_crash_row
+    frame["site"] = keys.site[rows]
     numbers = first_number + np.arange(len(rows))
     if together.any():
         numbers[together] = (

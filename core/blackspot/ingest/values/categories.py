@@ -79,12 +79,13 @@ def _letters(names: set[str], texts: Sequence[str]) -> dict[str, str]:
 
 
 def _without_trimmings(text: str, name: str) -> list[str]:
-    """A label without its code, as in “01 - Dry” and “Fatal injury (K)”, and a severity without “accident with”."""
+    """A label without its code, as in “01 - Dry” and “Fatal injury (K)”, and without “accident with” or a plural."""
     label = _CODE.sub("", text)
     if not re.search(r"[^\W\d_]{2}", label):
         return []
     ignored = word_list("filler") | word_list("crash") if name == "severity" else ()
-    return [folded(label), "".join(word for word in words(label) if word not in ignored)]
+    singular = [folded(label).removesuffix("s")] if name in ("casualty_class", "vehicle_type") else []
+    return [folded(label), "".join(word for word in words(label) if word not in ignored), *singular]
 
 
 def _flag_from_numbers(text: str, target: Field) -> str | None:

@@ -1,4 +1,4 @@
-"""Dates in any common spelling, whole or partial. Whether the day or the month comes first is never guessed."""
+"""Dates in any common spelling, whole or partial. If the day or the month could come first, the user is asked."""
 
 import re
 from dataclasses import dataclass
@@ -20,6 +20,8 @@ from blackspot.ingest.vocabulary import vocabulary, word_list
 from blackspot.records.spelling import words
 
 DateOrder = Literal["day-first", "month-first"]
+# Every country that writes dates like 02.01.2017 puts the day first.
+_DOTTED = re.compile(r"\d\d?\. ?\d\d?\. ?\d{4}\.?")
 Parts = tuple[int, int, int]  # year, month, day; 0 for a part that is not known
 _NO_DATE: Parts = (0, 0, 0)
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
@@ -70,6 +72,8 @@ def read_dates(
     _check_year_is_last(texts, origin)
     order = _proved_order(readings, texts, origin) or _order_from_other_columns(rows[codes], months, weekdays)
     if (order or fallback) is None:
+        if all(_DOTTED.fullmatch(texts[i]) for i in np.flatnonzero(differs)):
+            return Dates(rows[:, 0][codes], times, era)
         raise DecisionNeededError(
             f"In {origin}, dates such as {texts[int(np.argmax(differs))]} could have the day or the month first.",
             "date_order",

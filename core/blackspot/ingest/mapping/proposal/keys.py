@@ -14,6 +14,8 @@ from blackspot.ingest.mapping.profile import DATE_FIELDS, PLACE_FIELDS
 from blackspot.ingest.parts import Mask
 from blackspot.ingest.reading.features import GEOMETRY
 from blackspot.ingest.reading.sheet import Sheet
+from blackspot.ingest.sites import shared_sites
+from blackspot.ingest.values.numbers import read_numbers
 from blackspot.ingest.vocabulary import header_words, names_a_crash, word_list
 from blackspot.records.spelling import folded
 
@@ -53,6 +55,8 @@ def crash_numbers(sheet: Sheet, mapped: Mapped) -> pd.Series | None:
     """A number for each of the first rows, equal for rows of one crash; None if crashes cannot be told apart."""
     if "crash_id" not in mapped:
         numbers = _events(sheet, mapped)
+        if numbers is None and (sites := shared_sites(sheet, {field: [header] for field, header in mapped.items()})):
+            numbers = pd.Series(sites.numbers[:ROWS_COMPARED]).loc[lambda own: own >= 0]
     elif _comes_in_runs(sheet, mapped["crash_id"]):
         numbers = _groups(sheet, [mapped["crash_id"]])
     else:
@@ -80,6 +84,26 @@ def _comes_in_runs(sheet: Sheet, header: str) -> bool:
 def varies_within(sheet: Sheet, header: str, crashes: pd.Series) -> bool:
     values = pd.Series(_codes(sheet.columns[header])[crashes.index], crashes.index)
     return bool(values[values >= 0].groupby(crashes).nunique().gt(1).any())
+
+
+def person_number(sheet: Sheet, mapped: Mapped, crashes: pd.Series) -> str | None:
+    """The column that numbers the people, where so many rows repeat a crash and an age that people must be repeated."""
+    if "age" not in mapped:
+        return None
+    ages = pd.Series(read_numbers(sheet.columns[mapped["age"]][:ROWS_COMPARED]))
+    rows = pd.DataFrame({"crash": crashes, "age": ages[ages.between(2, 97)]}).dropna()
+    people = len(rows.drop_duplicates())
+    if people > 0.8 * len(rows) or rows["age"].nunique() < 25:  # a few ages may stand for bands
+        return None
+    for header, column in sheet.columns.items():
+        if header in mapped.values() or column.null_count or looks_personal(header, column):
+            continue
+        own = rows.assign(number=_codes(column)).drop_duplicates()
+        # A year of birth goes with the age too, but it neither starts again at 1 nor is one person's alone.
+        is_a_number = own["number"].nunique() == len(own) or columns.matching(column, "^0*1$").mean() > 0.2
+        if is_a_number and len(own) <= 1.05 * people and not own.duplicated(["crash", "number"]).any():
+            return header
+    return None
 
 
 def joining_columns(parent: Sheet, of_parent: Mapped, child: Sheet, of_child: Mapped) -> tuple[str, str] | None:

@@ -3,18 +3,20 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from blackspot.ingest import columns
 from blackspot.ingest.mapping.proposal.count_columns import count_column_named, is_too_large
 from blackspot.ingest.mapping.proposal.guess import BY_VALUES, Guess, labels_found
-from blackspot.ingest.mapping.proposal.keys import crash_numbers, varies_within
+from blackspot.ingest.mapping.proposal.keys import crash_numbers, person_number, varies_within
 from blackspot.ingest.mapping.proposal.parties import Guesses, with_listed_parties
 from blackspot.ingest.reading.sheet import Sheet
 from blackspot.ingest.severity import COUNTS, FLAGS
 from blackspot.ingest.values.categories import Meanings, read_categories
 from blackspot.ingest.values.numbers import read_numbers
+from blackspot.ingest.values.phrases import named_in_crash_type
 from blackspot.ingest.vocabulary import fields_for_header, has_word, names_a_crash
-from blackspot.records.fields import FIELDS, Level
+from blackspot.records.fields import FIELDS, INVOLVEMENT_FLAGS, Level
 
 PERSON_FIELDS = {"casualty_class", "person_severity", "sex", "age", "person_ref"}
 VEHICLE_FIELDS = {"vehicle_type", "vehicle_ref", "driver_age", "driver_sex"}
@@ -73,6 +75,13 @@ def as_meant_for(rows: Level, sheet: Sheet, guesses: Guesses) -> Guesses:
     """Fit guesses to the rows: “age” is the driver's among vehicles, and “severity” the person's among people."""
     guesses = {field: found for field, found in guesses.items() if field != "person_ref" or rows == "person"}
     guesses = with_listed_parties(sheet, guesses, has_rows_of_people=rows == "person")
+    if rows == "person" and (crashes := crash_numbers(sheet, headers_of(guesses))) is not None:
+        if "person_ref" not in guesses and (number := person_number(sheet, headers_of(guesses), crashes)):
+            guesses["person_ref"] = [Guess("person_ref", number, BY_VALUES, 0, 1)]
+        if "casualty_class" in guesses and _names_the_other_party(sheet, guesses["casualty_class"][0], crashes):
+            header = guesses.pop("casualty_class")[0].header
+            named = {f for label in columns.commonest(sheet.columns[header], 100) for f in named_in_crash_type(label)}
+            guesses = {f: [Guess(f, header, BY_VALUES, 0, 1)] for f in INVOLVEMENT_FLAGS if f in named} | guesses
     if "severity" in guesses and _may_be_damage(sheet, guesses, rows):
         del guesses["severity"]
     renames = {"sex": "driver_sex", "age": "driver_age", "age_range": "driver_age_range"} if rows == "vehicle" else {}
@@ -83,7 +92,7 @@ def as_meant_for(rows: Level, sheet: Sheet, guesses: Guesses) -> Guesses:
         if "severity" not in guesses or own.fit > guesses["severity"][0].fit == 0:
             guesses["severity"] = [replace(own, field="severity")]
     if rows == "person" and "severity" in guesses and "person_severity" not in guesses:
-        header, crashes = guesses["severity"][0].header, crash_numbers(sheet, headers_of(guesses))
+        header = guesses["severity"][0].header
         assert crashes is not None
         unused = [h for h in sheet.columns if h not in headers_of(guesses).values() and _is_of_injuries(sheet, h)]
         if varies_within(sheet, header, crashes):
@@ -94,6 +103,13 @@ def as_meant_for(rows: Level, sheet: Sheet, guesses: Guesses) -> Guesses:
             renames = {"severity": "person_severity"}
     renames = {old: new for old, new in renames.items() if new not in guesses}
     return {renames.get(f, f): [replace(g, field=renames.get(f, f)) for g in found] for f, found in guesses.items()}
+
+
+def _names_the_other_party(sheet: Sheet, roles: Guess, crashes: pd.Series) -> bool:
+    """A seldom filled “Pedestrian” that stands on all of its crash's rows is who was hit, and not who the row is."""
+    is_filled = pd.Series(columns.filled(sheet.columns[roles.header])[crashes.index], crashes.index)
+    shares = is_filled.groupby(crashes).mean()
+    return roles.basis == BY_VALUES and is_filled.mean() < 0.5 and bool(shares[shares > 0].eq(1).mean() > 0.8)
 
 
 def _flags_among_counts(sheet: Sheet, guesses: Guesses) -> dict[str, str]:

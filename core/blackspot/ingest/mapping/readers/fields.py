@@ -17,6 +17,7 @@ from blackspot.ingest.mapping.readers.reader import FieldReader, Findings
 from blackspot.ingest.mapping.readers.road_users import ROAD_USER_FIELDS, read_road_users
 from blackspot.ingest.mapping.readers.unmapped import read_unmapped
 from blackspot.ingest.reading.sheet import Sheet
+from blackspot.ingest.sites import SITE, shared_sites
 from blackspot.ingest.values.ages import RANGE_FIELDS, ranges_in
 
 
@@ -34,6 +35,13 @@ def read_fields(sheet: Sheet, table: Table, profile: Profile) -> tuple[dict[str,
         others = (read_severity, read_road_users, _read_ages, read_unmapped)
         parts = (where, when, plain, *(pool.submit(kept, read) for read in others))
     found = {name: column for part in parts for name, column in part.result().items()}
+    if table.rows != "crash" and (sites := shared_sites(sheet, table.first_headers(sheet.columns))):
+        found[SITE] = reader.keep(pa.array(sites.numbers))
+        alike = "".join(f", “{header}”" for header in sites.headers)
+        reader.tell("road_users", f"With no reference, rows are one crash if they agree in these: the date{alike}.")
+        if sites.untold:
+            sentence = f"Rows that do not say when or where, and so are each counted as a crash: {sites.untold:,}."
+            reader.tell("road_users", sentence, is_doubt=True)
     reader.findings.notes.sort()  # the readers finish in any order
     reader.findings.checks += mapping_warnings(sheet, table, profile, reader.findings.unreadable.keys())
     return {name: column for name, column in found.items() if column.null_count < len(column)}, reader.findings
