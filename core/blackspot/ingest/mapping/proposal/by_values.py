@@ -45,7 +45,7 @@ def years_in(column: Text, field: str) -> NDArray[np.float64]:
     """Each row's year, from a column of dates or of years; NaN where it has none."""
     if field == "year":
         return read_numbers(column, large=True)
-    years = dates.possible_parts(column)[:, 0, 0]
+    years = dates.possible_parts(column)[:, :, 0].max(axis=1)
     return np.where(years > 0, years, np.nan)
 
 
