@@ -1,11 +1,11 @@
-"""Claims, which experts review: a rule, a pattern or a black spot, identified by its meaning and place.
+"""Claims, which experts review: a rule, pattern, finding or black spot, identified by its meaning and place.
 
 It holds the definitions of its own groups, so it means the same on any version of the dataset and under any grouping.
 """
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date, timedelta
@@ -24,7 +24,7 @@ from blackspot.spots.find import Spot
 from blackspot.spots.footprint import Footprint
 from blackspot.spots.patterns import Pattern
 
-Kind = Literal["rule", "pattern", "spot"]
+Kind = Literal["rule", "pattern", "finding", "spot"]
 _NO_END = date.max.year
 
 
@@ -100,7 +100,7 @@ class Place(Footprint):
 
 
 class Claim(Document):
-    """A rule, pattern or black spot for review.
+    """A rule, pattern, finding or black spot for review.
 
     `within`, `years`, `dates` and `locality` are the filter that it was found under.
     A span that reached the dataset's end is kept without an end, so that it takes in new records as they come.
@@ -169,6 +169,14 @@ def pattern_claim(selection: Selection, pattern: Pattern, place: Place) -> Claim
     own = [Condition(selection.variable(name), (value,)) for name, value in pattern.conditions.items()]
     title = f"Unusually often here: {briefly(own)}"
     return _claim("pattern", title, selection, place, conditions=tuple(map(Term.of, own)))
+
+
+def finding_claim(selection: Selection, conditions: Mapping[str, str], place: Place) -> Claim:
+    """A diagnosis's finding, whose conditions are on stored values whatever the grouping."""
+    stored = replace(selection.at("crash"), grouping=None)
+    own = [Condition(stored.variable(name), (value,)) for name, value in conditions.items()]
+    title = f"Probably in excess here: {briefly(own)}"
+    return _claim("finding", title, selection, place, conditions=tuple(map(Term.of, own)))
 
 
 def spot_claim(selection: Selection, place: Place) -> Claim:

@@ -86,10 +86,16 @@ def current_evidence(claim: Claim, version: Version, earlier: Evidence | None = 
         sentences += [f"Since it was found: {later[1]:,}."] if later else []
     else:
         faded = later is not None and _has_faded(found_on, later)
-        supported = evidence.supported and not faded
+        supported = (_is_raised(evidence.counts) if claim.kind == "finding" else evidence.supported) and not faded
         sentences += [evidence.finding, *([_since(later, faded)] if later else [])]
     words = " ".join(filter(None, sentences))
     return EvidenceSnapshot(version=version.number, evidence=evidence, later=later, supported=supported, words=words)
+
+
+def _is_raised(counts: TwoByTwo) -> bool:
+    """A finding never claimed to be beyond chance, so it stands while its share is above the share elsewhere."""
+    count, meeting, other, others = counts
+    return count >= LEAST_CRASHES_IN_A_SPOT and count * others > other * meeting
 
 
 def _before_and_after(

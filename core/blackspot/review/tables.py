@@ -9,7 +9,7 @@ from blackspot.review.claims import Claim
 from blackspot.review.queue import Verdict
 from blackspot.review.register import Standing, agreements
 
-KINDS = {"rule": "Rule", "pattern": "Pattern", "spot": "Black spot"}
+KINDS = {"rule": "Rule", "pattern": "Pattern", "finding": "Finding", "spot": "Black spot"}
 NOT_YET, WITHHELD = "Awaits your verdict", "Withheld until you give your own"
 
 

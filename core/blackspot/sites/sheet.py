@@ -11,9 +11,11 @@ from blackspot.phrasing.casualties import casualty_words
 from blackspot.phrasing.quantities import some
 from blackspot.records.selection import Selection
 from blackspot.review import register as review
-from blackspot.review.claims import Place, pattern_claim
+from blackspot.review.claims import Claim, Place, finding_claim, pattern_claim
 from blackspot.sites import geometry
-from blackspot.sites.countermeasures import Prompt, countermeasures, prompts
+from blackspot.sites.account import account_of
+from blackspot.sites.countermeasures import countermeasures
+from blackspot.sites.diagnosis import Diagnosis, Finding, diagnose
 from blackspot.sites.history import History, crash_years
 from blackspot.sites.kept import kept_sites, site_named
 from blackspot.sites.reference_sites import ReferenceSites, find_reference_sites
@@ -66,12 +68,23 @@ class SiteSheet:
     profile: SpotProfile
     patterns: tuple[SitePattern, ...]
     pattern_note: str
-    prompts: tuple[Prompt, ...]
+    diagnosis: Diagnosis
+    finding_statuses: tuple[review.Status | None, ...]
     effect: SchemeEffect | None
 
     @property
     def hurt(self) -> Hurt:
         return hurt_at(self.selection, [self.spot])[0]
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """The kinds of crash that are probably in excess. `finding_statuses` has the review status of each."""
+        return self.diagnosis.findings
+
+    @property
+    def account(self) -> str:
+        """What happens here, in a sentence. It is for analysts, since it withholds no small number."""
+        return account_of(self.diagnosis, self.hurt)
 
     @property
     def sentence(self) -> str:
@@ -119,6 +132,7 @@ def site_sheets(workspace: Workspace, spot_list: SpotList, subjects: Sequence[Su
         shared = ((other.name, len(own.intersection(held.members))) for other, held in others)
         here, patterns = rows_of(data.table, spot), data.patterns_of(spot)
         reference_sites, theirs = find_reference_sites(data, here)
+        [diagnosis] = diagnose(data.stored, [spot], measures)
         compared = spot_list.selection.among(data.table.crashes[np.concatenate([here, theirs])])
         sheets.append(
             SiteSheet(
@@ -136,7 +150,8 @@ def site_sheets(workspace: Workspace, spot_list: SpotList, subjects: Sequence[Su
                 profile=_profile(compared, spot),
                 patterns=tuple(SitePattern(p, _status(spot_list.selection, site, p, standings)) for p in patterns),
                 pattern_note=_pattern_note(spot_list, spot, listed),
-                prompts=prompts(data, here, theirs, patterns, measures),
+                diagnosis=diagnosis,
+                finding_statuses=tuple(_status(data.stored, site, own, standings) for own in diagnosis.findings),
                 effect=_effect(spot_list.selection, site, sites),
             )
         )
@@ -168,13 +183,20 @@ def _effect(selection: Selection, site: Site, sites: tuple[Site, ...]) -> Scheme
         return None
 
 
+def claim_of(selection: Selection, found: Pattern | Finding, place: Place) -> Claim:
+    """A pattern or a finding, as experts review it."""
+    if isinstance(found, Pattern):
+        return pattern_claim(selection, found, place)
+    return finding_claim(selection, found.conditions, place)
+
+
 def _status(
-    selection: Selection, site: Site, pattern: Pattern, standings: Sequence[review.Standing]
+    selection: Selection, site: Site, found: Pattern | Finding, standings: Sequence[review.Standing]
 ) -> review.Status | None:
-    """A merged site shows the status that the pattern has at any of its parts."""
-    claims = (pattern_claim(selection, pattern, Place.of(spot, "")) for spot in site.spots(selection.version))
-    found = (review.standing_of(standings, claim) for claim in claims) if standings else ()
-    return next((standing.status for standing in found if standing), None)
+    """A merged site shows the status that the pattern or finding has at any of its parts."""
+    claims = (claim_of(selection, found, Place.of(spot, "")) for spot in site.spots(selection.version))
+    sent = (review.standing_of(standings, claim) for claim in claims) if standings else ()
+    return next((standing.status for standing in sent if standing), None)
 
 
 def _pattern_note(spot_list: SpotList, spot: Spot, listed: Spot | None) -> str:

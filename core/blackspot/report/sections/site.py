@@ -12,7 +12,7 @@ from blackspot.report.figures import Columns, Label, Series
 from blackspot.report.maps import site_map
 from blackspot.report.scope import Scope
 from blackspot.sites import geometry
-from blackspot.sites.countermeasures import Prompt
+from blackspot.sites.diagnosis import Finding
 from blackspot.sites.sheet import SitePattern, SiteSheet
 from blackspot.trends.period import period, years_covered
 from blackspot.trends.trend import worst_counted
@@ -147,7 +147,7 @@ def _compared(scope: Scope, sheet: SiteSheet) -> list[Block]:
 
 
 def _measures(sheet: SiteSheet) -> list[Block]:
-    told = [(prompt.measure, reason) for prompt in sheet.prompts if (reason := _reason(prompt))][:_MOST_MEASURES]
+    told = [(own.measure, reason) for own in sheet.findings if (reason := _reason(own))][:_MOST_MEASURES]
     if not told:
         return []
     rows = ((f"{measure.problem}\n{reason}", measure.look_at, measure.consider) for measure, reason in told)
@@ -156,8 +156,7 @@ def _measures(sheet: SiteSheet) -> list[Block]:
     return [heading("Candidate measures"), table, note(caution)]
 
 
-def _reason(prompt: Prompt) -> str:
-    if not any(map(is_personal, prompt.measure.fields)):
-        return prompt.reason
-    basis = "Part of a pattern that is beyond chance." if prompt.in_a_pattern else "This may be chance."
-    return f"Number withheld. {basis}" if may_be_told(prompt.here.crashes) else ""
+def _reason(finding: Finding) -> str:
+    if not may_be_told(finding.crashes):
+        return ""
+    return "Probably in excess (number withheld)." if any(map(is_personal, finding.conditions)) else finding.sentence

@@ -26,7 +26,11 @@ from blackspot.ui.widgets.figures import chart
 from blackspot.ui.widgets.maps import close_up, draw_map
 from blackspot.ui.widgets.patterns import caveat_list
 
-_NAMES = {"rule": ("Conditions met", "The others", "Outcome"), "pattern": ("Here", "Elsewhere", "Pattern")}
+_NAMES = {
+    "rule": ("Conditions met", "The others", "Outcome"),
+    "pattern": ("Here", "Elsewhere", "Pattern"),
+    "finding": ("Here", "Elsewhere", "This kind"),
+}
 
 
 def show_evidence(claim: Claim, evidence: Evidence, records: Selection) -> None:

@@ -1,4 +1,4 @@
-"""Prompts for a site visit, and the editor of the table behind them."""
+"""What to look at on a site visit, and the editor of the table behind it."""
 
 from functools import partial
 
@@ -13,6 +13,7 @@ from blackspot.sites.countermeasures import (
     restore_countermeasures,
     save_countermeasures,
 )
+from blackspot.sites.diagnosis import NO_FINDING
 from blackspot.sites.sheet import SiteSheet
 from blackspot.store.export import about
 from blackspot.store.workspace import Workspace
@@ -25,20 +26,18 @@ _FAULT = "countermeasure_fault"
 
 
 def visit_view(sheet: SiteSheet) -> None:
-    for prompt in sheet.prompts:
-        measure, (left, right) = prompt.measure, st.columns([2, 3])
-        left.markdown(f"**{plain(measure.problem)}**  \n:gray[{plain(prompt.reason)}]")
+    for finding in sheet.findings:
+        measure, (left, right) = finding.measure, st.columns([2, 3])
+        left.markdown(f"**{plain(measure.problem)}**  \n:gray[{plain(finding.sentence)}]")
         said = (("Look at", measure.look_at), ("Consider", measure.consider))
         right.markdown("  \n".join(f"**{title}:** {plain(text)}" for title, text in said if text))
-    if not sheet.prompts:
-        st.markdown(
-            "No kind of crash in the table of countermeasures is clearly commoner here than at comparable sites."
-        )
-    st.caption("These are prompts for a site visit. They are not a diagnosis, and promise no effect.")
-    if sheet.prompts:
-        rows = [(p.measure.problem, p.reason, p.measure.look_at, p.measure.consider) for p in sheet.prompts]
+    if sheet.findings:
+        st.caption("The advice is general practice. It is no design, and promises no effect.")
+        rows = [(f.measure.problem, f.sentence, f.measure.look_at, f.measure.consider) for f in sheet.findings]
         table = pd.DataFrame(rows, columns=["Problem", "Why here", "Look at", "Consider"])
-        download_table(table, "site visit", about(sheet.selection, site=sheet.site.name), label="Download the prompts")
+        download_table(table, "site visit", about(sheet.selection, site=sheet.site.name), label="Download the list")
+    else:
+        st.markdown(plain(f"{sheet.account} {NO_FINDING}"))
     with st.expander("Edit the table of countermeasures"):
         _editor(sheet.selection)
 
@@ -74,8 +73,11 @@ def _editor(selection: Selection) -> None:
 def _save(selection: Selection, seen: tuple[Countermeasure, ...], key: str) -> None:
     edits = st.session_state[key]
     rows = [dict(measure) | edits["edited_rows"].get(i, {}) for i, measure in enumerate(seen)]
+    for row, measure in zip(rows, seen, strict=True):
+        if row["when"] != measure.when:  # it is another kind now, which the shipped key and words may not fit
+            row.update(key="", words="")
     rows = [row for i, row in enumerate(rows) if i not in edits["deleted_rows"]] + edits["added_rows"]
-    cells = ({name: (row.get(name) or "").strip() for name in _TITLES} for row in rows)
+    cells = ({name: (row.get(name) or "").strip() for name in Countermeasure.model_fields} for row in rows)
     try:
         save_countermeasures(Workspace.open(), selection, seen, [Countermeasure(**c) for c in cells if any(c.values())])
     except BlackspotError as error:

@@ -1,0 +1,168 @@
+"""Diagnosis by excess proportion: the treatable kinds of crash whose true share at a site is probably raised.
+
+It follows the Highway Safety Manual, 4.4.2.9 and 4.4.2.10, with a prior that also knows the site's surroundings.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from blackspot.phrasing.quantities import percent, some
+from blackspot.records.selection import Selection
+from blackspot.sites.comparable import ComparablePlaces
+from blackspot.sites.countermeasures import Countermeasure
+from blackspot.sites.kinds import Kind, KindTable
+from blackspot.spots.find import Spot, SpotList
+from blackspot.spots.patterns import rows_of
+from blackspot.stats.beta_binomial import BetaPrior, fit_prior
+from blackspot.store.results import always_cached
+
+LEAST_CRASHES, LEAST_LIFT, LEAST_PROBABILITY = 2, 1.25, 0.8
+_PLACES_DIFFER_P = 0.01
+_NESTED, _MOST_OF = 0.7, 2 / 3
+NO_FINDING = (
+    "No treatable kind of crash is clearly commoner here than at comparable places. That does not make the site safe: "
+    "its crashes are of the usual mix, or too few to tell."
+)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One kind at one site: `crashes` of its `spot_crashes`, of which `recorded` say whether they are of that kind.
+
+    All shares are of crashes where it is recorded: `usual_share` in the whole Selection, `comparable_share` at busy
+    places of the site's form, and `share` the site's posterior mean, which is what to expect in later years.
+    `probability` is that its true share is above both the others.
+    """
+
+    kind: Kind
+    crashes: int
+    recorded: int
+    spot_crashes: int
+    share: float
+    usual_share: float
+    comparable_share: float
+    probability: float
+
+    @property
+    def measure(self) -> Countermeasure:
+        return self.kind.measure
+
+    @property
+    def conditions(self) -> Mapping[str, str]:
+        return self.kind.conditions
+
+    @property
+    def expected_lift(self) -> float:
+        return self.share / self.usual_share
+
+    @property
+    def excess(self) -> float:
+        """How many of the site's crashes would go if its share were the usual one."""
+        return (self.share - self.usual_share) * self.recorded
+
+    @property
+    def is_in_excess(self) -> bool:
+        seen = self.crashes >= max(LEAST_CRASHES, LEAST_LIFT * self.usual_share * self.recorded)
+        return seen and self.expected_lift >= LEAST_LIFT and self.probability >= LEAST_PROBABILITY
+
+    @property
+    def count_words(self) -> str:
+        return f"{self.crashes:,} of {some(self.spot_crashes, 'crash')} {self.kind.words}"
+
+    @property
+    def outlook(self) -> str:
+        return (
+            f"Expect about {percent(self.share)} in later years, {self.expected_lift:.1f} times the usual "
+            f"{percent(self.usual_share)}."
+        )
+
+    @property
+    def sentence(self) -> str:
+        known = f" (it is recorded for {self.recorded:,})" if self.recorded < self.spot_crashes else ""
+        return f"{self.count_words}{known}. {self.outlook}"
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """A site's `estimates` of every kind that the Selection has, and those that are `findings`, most excess first."""
+
+    estimates: tuple[Finding, ...]
+    findings: tuple[Finding, ...]
+
+
+class _Model:
+    """A prior for each kind, fitted once for a Selection."""
+
+    def __init__(self, selection: Selection, measures: tuple[Countermeasure, ...]) -> None:
+        self.kinds = KindTable(selection, measures)
+        self.places = ComparablePlaces(selection, self.kinds)
+        self.priors: dict[int, BetaPrior] = {}
+        if len(self.places.places) > 1:
+            crashes, recorded, _, covariates = self.places.described(self.places.places)
+            for k in np.flatnonzero((crashes.sum(axis=0) > 0) & (crashes.sum(axis=0) < recorded.sum(axis=0))).tolist():
+                self.priors[k] = fit_prior(crashes[:, k], recorded[:, k], covariates[:, k])
+        sampled = self.places.sampled.astype(np.float32)
+        both = sampled.T @ sampled
+        self.within = both > _NESTED * both.diagonal()[:, None]  # whether most of one kind are also of another
+
+    def diagnose(self, spots: Sequence[Spot]) -> list[Diagnosis]:
+        from scipy.special import betaincc
+
+        sites = [rows_of(self.kinds.table, spot) for spot in spots]
+        crashes, recorded, comparable, covariates = self.places.described(sites)
+        usual = self.places.usual
+        share, probability = np.tile(usual, (len(sites), 1)), np.zeros(crashes.shape)
+        for k, prior in self.priors.items():
+            if prior.p_value <= _PLACES_DIFFER_P:  # otherwise it is no matter of place, and all have the usual share
+                a, b = prior.posterior(crashes[:, k], recorded[:, k], covariates[:, k])
+                share[:, k], probability[:, k] = a / (a + b), betaincc(a, b, comparable[:, k].clip(min=usual[k]))
+        found = []
+        for i, site in enumerate(sites):
+            estimates = {}
+            for k in np.flatnonzero(usual).tolist():
+                shares = map(float, (share[i, k], usual[k], comparable[i, k], probability[i, k]))
+                estimates[k] = Finding(self.kinds.kinds[k], int(crashes[i, k]), int(recorded[i, k]), len(site), *shares)
+            found.append(Diagnosis(tuple(estimates.values()), self._said_once(estimates)))
+        return found
+
+    def _said_once(self, estimates: dict[int, Finding]) -> tuple[Finding, ...]:
+        """Of nested kinds, the narrower is told if it has most of the wider one's crashes, and otherwise the wider."""
+        raised = {k: own for k, own in estimates.items() if own.is_in_excess}
+        told: dict[int, Finding] = {}
+        for k in sorted(raised, key=lambda k: -raised[k].usual_share):
+            if not (wider := [j for j in told if self.within[k, j]]):
+                told[k] = raised[k]
+            elif all(raised[k].crashes >= _MOST_OF * told[j].crashes and not self.within[j, k] for j in wider):
+                told = {j: own for j, own in told.items() if j not in wider} | {k: raised[k]}
+        rows: dict[Countermeasure, Finding] = {}
+        for finding in sorted(told.values(), key=lambda finding: -finding.excess):
+            rows.setdefault(finding.measure, finding)
+        return tuple(rows.values())
+
+
+_model = always_cached(_Model)
+
+
+def diagnose(selection: Selection, spots: Sequence[Spot], measures: tuple[Countermeasure, ...]) -> list[Diagnosis]:
+    """Diagnose spots or sites. Each depends only on the Selection and on which crashes it has."""
+    stored = replace(selection.at("crash").counting("crashes"), grouping=None)
+    return _model(stored, measures).diagnose(spots) if spots else []
+
+
+FINDING_COLUMNS = (
+    *("spot", "name", "longitude", "latitude", "kind", "problem", "conditions", "crashes", "recorded", "spot_crashes"),
+    *("share", "usual_share", "comparable_share", "expected_lift", "probability", "sentence"),
+)
+
+
+def finding_rows(spot_list: SpotList, measures: tuple[Countermeasure, ...]) -> list[dict[str, object]]:
+    """A list's findings, by spot and then most excess first, for JSON and tables."""
+    rows = []
+    for spot, own in zip(spot_list.spots, diagnose(spot_list.selection, spot_list.spots, measures), strict=True):
+        for finding in own.findings:
+            named = {"spot": spot.rank, "name": spot.name, **spot.centre, "kind": finding.kind.key}
+            named |= {"problem": finding.measure.problem, "conditions": dict(finding.conditions)}
+            rows.append({key: named[key] if key in named else getattr(finding, key) for key in FINDING_COLUMNS})
+    return rows
