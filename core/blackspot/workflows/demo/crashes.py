@@ -87,10 +87,11 @@ def _places(
     metres += rng.normal(0, _JITTER_M, (count, 2))
 
     to_end = lengths[link] - along
-    nearer_end = town.ends[link, (to_end < along).astype(int)]
+    end = 2 * link + (to_end < along)
+    nearer_end = town.ends.ravel()[end]
     node = np.where(np.minimum(along, to_end) <= recipe.traffic.junction_m, nearer_end, -1)
     distances = [np.hypot(metres[:, 0] - x, metres[:, 1] - y) for x, y in recipe.districts.values()]
-    features = {"area": Column(np.argmin(distances, axis=0), np.array(list(recipe.districts)))}
+    features = {"area": Column(np.argmin(distances, axis=0), np.array(list(recipe.districts))), "link_end": _whole(end)}
     features |= {name: column[link] for name, column in town.features.items()}
     return link, metres, features | {name: column[node] for name, column in town.junctions.items()}
 

@@ -14,8 +14,10 @@ import pyarrow.csv
 import shapely
 
 from blackspot.errors import ChoiceError
+from blackspot.geo.distance import metres_a_degree
 from blackspot.workflows.demo.crashes import draw_crashes
 from blackspot.workflows.demo.draws import Column
+from blackspot.workflows.demo.movements import with_movements
 from blackspot.workflows.demo.people import draw_people
 from blackspot.workflows.demo.recipe import Recipe, load_recipe
 from blackspot.workflows.demo.streets import districts
@@ -114,7 +116,11 @@ def _records(
         if name not in columns:
             empty = rng.random(len(ids)) < recipe.missing[name] if name in recipe.missing else None
             columns[name] = drawn[name].to_arrow(empty)
-    return pa.table(columns).select(["crash_id", *_CRASH_COLUMNS]), *draw_people(recipe, drawn, ids, rng)
+    tables = draw_people(recipe, drawn, ids, rng)
+    metres = (degrees - recipe.centre) * metres_a_degree(recipe.centre[1]).round() - origin_m
+    [own_stream] = rng.spawn(1)  # so that movements change no other draw
+    moved = with_movements(recipe, town, drawn, metres, tables, own_stream)
+    return pa.table(columns).select(["crash_id", *_CRASH_COLUMNS]), *moved
 
 
 def _flows(town: Town, streets: Survey, links: list[Tags]) -> pa.Table:

@@ -49,6 +49,17 @@ class Spot(Document):
     forces: dict[str, tuple[str, ...]] = Field(default_factory=dict)
 
 
+class PlantedConflict(Document):
+    name: str
+    at: Place
+    within_m: float
+    road: str = ""
+    conflict: str
+    from_bearing: float
+    collision_types: tuple[str, ...]
+    share: float
+
+
 class RoadClass(Document):
     highway: str
     lanes: int
@@ -143,6 +154,8 @@ class Recipe(Document):
     stations: dict[str, Place]
     streets: Streets
     spots: tuple[Spot, ...]
+    conflict: Variable
+    conflicts: tuple[PlantedConflict, ...]
 
 
 @cache
