@@ -18,7 +18,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_rgb
 
 from blackspot.charts.style import BLUES, GREY, INK
-from blackspot.report.figures import Columns, Figure, Week
+from blackspot.report.collision_drawing import draw_collisions
+from blackspot.report.figures import CollisionDiagram, Columns, Figure, Week
 from blackspot.report.map_drawing import draw_map
 from blackspot.report.pen import POINTS, SOFT, boxes, with_halos, write
 
@@ -40,6 +41,8 @@ def svg(figure: Figure) -> str:
             _columns(paper, figure)
         elif isinstance(figure, Week):
             _week(paper, figure)
+        elif isinstance(figure, CollisionDiagram):
+            draw_collisions(paper, figure)
         else:
             draw_map(paper, figure)
         sink = io.StringIO()

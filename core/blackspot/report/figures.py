@@ -5,9 +5,13 @@ from dataclasses import dataclass, field
 from blackspot.geo.boxes import Bounds
 from blackspot.geo.mercator import View
 from blackspot.layers.street_map import StreetMap
+from blackspot.sites.collisions import Collisions, Group
 
 Line = tuple[tuple[float, float], ...]
+Box = tuple[float, float, float, float]  # its middle, width and height, in millimetres from the lower left corner
 KEY_MM, LOCATOR_MM = 9, 23
+# In a collision diagram, a group is a square symbol above rows of marks. Those on no arm stand in a row of kinds.
+SYMBOL_MM, MARKS_A_ROW, ROW_MM, KINDS_MM = 14.0, 3, 2.7, 30
 PX_A_MM = 5.4  # the streets and names of a printed map are chosen as for a screen this fine
 
 
@@ -87,4 +91,35 @@ class Map:
         return View.fitting(self.frame, (width * PX_A_MM, (height - KEY_MM) * PX_A_MM))
 
 
-Figure = Columns | Week | Map
+@dataclass(frozen=True)
+class Placed:
+    """A group of crashes on the paper. If it stands away from its arm, a `leader` is the point that it belongs at."""
+
+    group: Group
+    box: Box
+    leader: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class StreetName:
+    text: str
+    box: Box
+
+
+@dataclass(frozen=True)
+class CollisionDiagram:
+    """A site's collision diagram, on a `plan` or else as a schematic. It shows single crashes, to analysts only.
+
+    From the bottom up, it has the plan, the row of kinds and the legend. `names` are those of the arms.
+    """
+
+    alt: str
+    size_mm: tuple[int, int]
+    collisions: Collisions = field(repr=False)
+    plan: Map | None = field(repr=False)
+    placed: tuple[Placed, ...] = field(repr=False)
+    names: tuple[StreetName, ...]
+    kinds_from_mm: float
+
+
+Figure = Columns | Week | Map | CollisionDiagram

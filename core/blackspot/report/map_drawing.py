@@ -2,6 +2,7 @@
 
 import io
 import math
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -19,7 +20,7 @@ from blackspot.geo.boxes import Bounds
 from blackspot.geo.mercator import View
 from blackspot.layers.map_labels import Lettering, text_px
 from blackspot.layers.street_map import CASED_UNTIL_M, GRADES, SERVICE, Landmark, StreetMap
-from blackspot.report.figures import KEY_MM, LOCATOR_MM, PX_A_MM, Line, Map
+from blackspot.report.figures import KEY_MM, LOCATOR_MM, PX_A_MM, Box, Line, Map
 from blackspot.report.pen import SOFT, boxes, haloed, write
 from blackspot.workflows.heat.styles import metres
 
@@ -65,9 +66,11 @@ class Sheet:
         artist.set_clip_path(self._edge)
 
 
-def draw_map(paper: Axes, plan: Map) -> Sheet:
-    """Draw a map, with its key beneath it. Further marks can be drawn through the Sheet that is returned."""
+def draw_map(paper: Axes, plan: Map, keep_clear: Iterable[Box] = ()) -> Sheet:
+    """Draw a map, with its key beneath it. No name is written in the boxes to `keep_clear`."""
     sheet = Sheet(paper, plan.view, (0, KEY_MM))
+    for x, y, wide, high in keep_clear:
+        sheet.reserve((x, y), wide + 1, high + 1)
     _ground(sheet, plan)
     if not plan.streets:
         _graticule(sheet)

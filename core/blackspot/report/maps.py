@@ -110,7 +110,7 @@ def overview(crashes: Selection) -> Overview:
         Map(f"Heat map of the {crashes.count}", frame, (174, height_mm), heat), crashes.version, style
     )
     if (own := crashes.filter.place) and own.outline:
-        drawn = replace(drawn, outline=_lines(shapely.from_wkt(own.outline)))
+        drawn = replace(drawn, outline=lines_of(shapely.from_wkt(own.outline)))
     return Overview(drawn, style.size_m, *densest(crashes), panel.tally.crashes, panel.tally.mapped)
 
 
@@ -132,10 +132,10 @@ def numbered(crashes: Selection, markers: tuple[Label, ...]) -> tuple[Map, ...]:
     sizes = [size for size in SIZES_M if size >= reach_m / 60][:3]
     blank = Map("Close-up of the worst sites", frame, _PAIRED_MM, markers=markers)
     others = tuple(own for own, is_crowded in zip(markers, crowd, strict=True) if not is_crowded)
-    smaller = replace(whole, size_mm=_PAIRED_MM, markers=others, outline=_lines(shapely.box(*frame)))
+    smaller = replace(whole, size_mm=_PAIRED_MM, markers=others, outline=lines_of(shapely.box(*frame)))
     style, density = _smoothed(crashes, (Smooth(padded(frame, reach_m / 3), m) for m in sizes), _ENOUGH_AT_A_SITE)
     heat = _heat(density, style, Scale.reaching(float(density.max())), f"{crashes.count.capitalize()} per km²")
-    return _with_streets(smaller, crashes.version), _with_backdrop(replace(blank, heat=heat), crashes.version, style)
+    return with_streets(smaller, crashes.version), _with_backdrop(replace(blank, heat=heat), crashes.version, style)
 
 
 @always_cached
@@ -150,7 +150,7 @@ def site_map(version: Version, parts: tuple[Part, ...], size_mm: tuple[int, int]
     middle, reach_m = np.reshape(frame, (2, 2)).mean(axis=0).tolist(), max(_LOCATOR_REACH_M, 2.5 * _span_m(frame))
     district = Map("Locator", box_around(middle[0], middle[1], reach_m), (LOCATOR_MM, LOCATOR_MM + KEY_MM))
     locator = _with_backdrop(district, version, Smooth(district.frame, round(reach_m / 40)))
-    plan = Map("Plan of the site", frame, size_mm, outline=_lines(geometry.outline(parts)), locator=locator)
+    plan = Map("Plan of the site", frame, size_mm, outline=lines_of(geometry.outline(parts)), locator=locator)
     if (drawn := _with_backdrop(plan, version, None)).streets:
         return drawn
     wider = max(1, round(_span_m(frame) / 600))
@@ -175,24 +175,24 @@ def _span_m(box: Bounds) -> float:
     return max(sides_m(box, box[1]))
 
 
-def _with_streets(plan: Map, version: Version) -> Map:
+def with_streets(plan: Map, version: Version) -> Map:
     view = plan.view
     metres_a_px = view.metres_a_px * (2 if plan.size_mm[0] == LOCATOR_MM else 1)  # a locator needs less detail
     streets, lines = street_map(version, view.box, metres_a_px, _MOST_CORNERS), borders(version, view.box)
     credit = version.layer_credit if streets or len(lines) else ""
-    return replace(plan, streets=streets, borders=_lines(lines), credit=credit)
+    return replace(plan, streets=streets, borders=lines_of(lines), credit=credit)
 
 
 def _with_backdrop(plan: Map, version: Version, style: Smooth | None) -> Map:
     """Add streets and borders. Where streets are lacking, add the records' names, and traces if there is a `style`."""
-    plan = _with_streets(plan, version)
+    plan = with_streets(plan, version)
     covered = plan.streets is not None and (plan.streets.cover >= _COVERED or style is None)
     has_names = covered and plan.streets is not None and bool(plan.streets.places or style is None)
     names = () if has_names else place_names(version, plan.frame, roads=not covered)
     return replace(plan, names=names, traces=None if covered or style is None else _traces(version, style))
 
 
-def _lines(shape: shapely.Geometry | NDArray[np.object_]) -> tuple[Line, ...]:
+def lines_of(shape: shapely.Geometry | NDArray[np.object_]) -> tuple[Line, ...]:
     parts = shapely.get_parts(shape)
     lines = [*shapely.get_rings(parts), *parts[shapely.get_dimensions(parts) == 1]]
     return tuple(tuple(map(tuple, shapely.get_coordinates(line).tolist())) for line in lines)

@@ -1,14 +1,16 @@
 """A Selection's records, row by row, with the columns of an export."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from blackspot.records.fields import FIELDS
+from blackspot.records.fields import FIELDS, Level
 from blackspot.records.selection import Selection, Variable
 from blackspot.store import engine, sql
 from blackspot.store.counts import total
@@ -39,6 +41,19 @@ def _statement(selection: Selection, names: Sequence[str] | None, *conditions: s
 
 def first_records(selection: Selection, most: int, names: Sequence[str] | None = None) -> pa.Table:
     return engine.query(selection, f"{_statement(selection, names)} LIMIT {most:d}")
+
+
+def records_of_crashes(selection: Selection, level: Level, names: Sequence[str]) -> dict[int, list[dict[str, Any]]]:
+    """The records at a level, by crash number, for a few crashes. A field that the dataset lacks is None."""
+    if level not in selection.version.manifest.columns:
+        return {}
+    selection, found = selection.at(level), defaultdict(list)
+    own = [name for name in names if name in exported(selection)]
+    fields = f"crash._crash AS _crash, {exported_columns(selection, own) if own else 'NULL AS _nothing'}"
+    statement = f"SELECT {fields} {sql.records(selection)} ORDER BY {sql.record_order(selection)}"
+    for record in engine.query(selection, statement).to_pylist():
+        found[record["_crash"]].append({name: record.get(name) for name in names})
+    return dict(found)
 
 
 @contextmanager
