@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 import shapely
@@ -19,6 +18,7 @@ from blackspot.report.figures import (
     PX_A_MM,
     ROW_MM,
     SYMBOL_MM,
+    Box,
     CollisionDiagram,
     Map,
     Placed,
@@ -32,9 +32,12 @@ from blackspot.sites.sheet import SiteSheet
 from blackspot.sites.site import Part
 from blackspot.store.results import always_cached
 
-WIDTH_MM, PLAN_MM = 174, 124
-_REACH_M, _MOST_IN_DETAIL, _MOST_GROUPS, _GAP_MM = 30, 14, 36, 0.8
+_WIDTH_MM, _PLAN_MM, _SMALL_PLAN_MM, _BARE_PLAN_MM = 174, 124, 100, 70
+_MOST_ON_A_SMALL_PLAN, _MOST_IN_DETAIL, _MOST_GROUPS = 7, 14, 22
+_REACH_M, _GAP_MM, _MOUTH_MM, _WIDEST_CORE_MM, _LANE_MM = 30, 1.2, 13, 14, 8
 _NAME_SCALE = 1.25  # an arm's name is this much larger than a map's
+_FURNITURE = ((27, KEY_MM + 4.5, 54, 9), (_WIDTH_MM - 30, KEY_MM + 1.5, 60, 3))  # the scale bar and the credit
+Centres = dict[Node, NDArray[np.float64]]  # where each node is on the paper, and its radius there
 
 
 def collision_diagram(sheet: SiteSheet) -> CollisionDiagram:
@@ -44,73 +47,79 @@ def collision_diagram(sheet: SiteSheet) -> CollisionDiagram:
 
 
 @always_cached
-def _diagram(
-    selection: Selection, parts: tuple[Part, ...], members: tuple[int, ...], places: tuple
-) -> CollisionDiagram:
-    found = collisions(selection, parts, members, places)
-    if sum(own.node is not None for own in found.groups) > _MOST_IN_DETAIL:
+def _diagram(selection: Selection, parts: tuple[Part, ...], members: tuple[int, ...], at: tuple) -> CollisionDiagram:
+    found = collisions(selection, parts, members, at)
+    if len(found.tied) > _MOST_IN_DETAIL:
         found = found.simplified()
+    found = found.thinned(found.tied[_MOST_GROUPS:])
     nodes = Counter(own.node for own in found.groups if own.node for _ in own.crashes)
-    plan, centres = _plan(selection.version, parts, list(nodes))
-    names = _arm_names(nodes.most_common(1)[0][0], centres) if nodes else ()
-    return laid_out(found, plan, centres, names, on_leaders=is_long(parts))
+    high_mm = _PLAN_MM if len(found.tied) > _MOST_ON_A_SMALL_PLAN else _SMALL_PLAN_MM if nodes else _BARE_PLAN_MM
+    plan, centres = _plan(selection.version, parts, list(nodes), high_mm)
+    names = _arm_names(plan, nodes.most_common(1)[0][0], centres) if plan and nodes else ()
+    floor = high_mm if plan or nodes else 0
+    placed = _on_arms(found, centres, [own.box for own in names], floor, on_leaders=is_long(parts))
+    found = found.thinned(set(found.tied) - {own.group for own in placed})
+    kinds = [own for own in found.groups if not own.node]
+    for i, own in enumerate(kinds):
+        (wide, high), step = _size(own).tolist(), min(28, _WIDTH_MM / len(kinds))
+        placed.append(Placed(own, ((i + 0.5) * step, floor + KINDS_MM - 5.5 - high / 2, wide, high)))
+    size_mm = _WIDTH_MM, floor + KINDS_MM * bool(kinds) + (24 if found.tied else 11 if kinds else 5)
+    return CollisionDiagram(f"Collision diagram. {found.sentence}", size_mm, found, plan, tuple(placed), names, floor)
 
 
-def _plan(version: Version, parts: tuple[Part, ...], nodes: list[Node]) -> tuple[Map | None, dict[Node, NDArray]]:
-    """The street plan, and each node's place on the paper with its radius. A schematic has no plan."""
-    middle = geometry.centre(parts)
-    schematic = None, {COMPASS_ROSE: np.array([WIDTH_MM / 2, (PLAN_MM + KEY_MM) / 2, 0])}
-    if middle is None or nodes == [COMPASS_ROSE]:
-        return schematic
-    flat, long = Flat(*middle), is_long(parts)
-    if long or not nodes:
-        frame = geometry.frame(
-            parts, 5 + long * 0.1 * shapely.minimum_bounding_radius(flat.in_metres(geometry.outline(parts)))
-        )
+def _plan(version: Version, parts: tuple[Part, ...], nodes: list[Node], high_mm: int) -> tuple[Map | None, Centres]:
+    """The street plan, close on the nodes, or else of the whole site. A schematic has none."""
+    if (middle := geometry.centre(parts)) is None or nodes == [COMPASS_ROSE]:
+        return None, {COMPASS_ROSE: np.array([_WIDTH_MM / 2, (high_mm + KEY_MM) / 2, 0])}
+    flat, outline, whole = Flat(*middle), geometry.outline(parts), is_long(parts) or not nodes
+    if whole:
+        shown = flat.in_metres(outline)
+        shown = shown.buffer(0.15 * shapely.minimum_bounding_radius(shown))
     else:
-        ends = np.array([np.add(own.at, side * (own.radius_m + _REACH_M)) for own in nodes for side in (-1, 1)])
-        frame = tuple(flat.degrees(np.array([ends.min(axis=0), ends.max(axis=0)])).ravel().tolist())
-    plan = with_streets(Map("", frame, (WIDTH_MM, PLAN_MM if nodes else 80)), version)
-    if not (plan.streets or nodes):
-        return None, {}
-    if long or not nodes:
-        plan = replace(plan, outline=lines_of(geometry.outline(parts)))
-    view = plan.view
-    at = view.pixels(flat.degrees(np.array([own.at for own in nodes]).reshape(-1, 2))) / PX_A_MM + (0, KEY_MM)
-    return plan, {
-        own: np.append(xy, own.radius_m / view.metres_a_px / PX_A_MM) for own, xy in zip(nodes, at, strict=True)
+        shown = shapely.union_all([shapely.Point(own.at).buffer(own.radius_m + _REACH_M) for own in nodes])
+    plan = Map("", flat.in_degrees(shown).bounds, (_WIDTH_MM, high_mm), outline=lines_of(outline) if whole else ())
+    plan = with_streets(plan, version)
+    mm_a_metre = 1 / plan.view.metres_a_px / PX_A_MM
+    centres = {
+        own: np.append(_on_paper(plan, flat.degrees(np.array(own.at))), own.radius_m * mm_a_metre) for own in nodes
     }
+    return plan if plan.streets or nodes else None, centres
 
 
-def heading(bearing: float) -> NDArray[np.float64]:
-    """A step of one millimetre along a bearing."""
+def _on_paper(plan: Map, degrees: NDArray) -> NDArray[np.float64]:
+    return plan.view.pixels(degrees) / PX_A_MM + (0, KEY_MM)
+
+
+def _heading(bearing: float) -> NDArray[np.float64]:
     return np.array([math.sin(math.radians(bearing)), math.cos(math.radians(bearing))])
 
 
-def _arm_names(node: Node, centres: dict[Node, NDArray]) -> tuple[StreetName, ...]:
-    """The names of the chief junction's arms, each as far out along its arm as the paper allows."""
-    names = []
+def _arm_names(plan: Map, node: Node, centres: Centres) -> tuple[StreetName, ...]:
+    """The names of a junction's arms, each on its street and as far out as the paper allows."""
+    if not (streets := plan.streets):
+        return ()
+    names: list[StreetName] = []
     for bearing, text in zip(node.arms, node.names, strict=False):
-        step, length = heading(bearing), _NAME_SCALE * text_px(text) / PX_A_MM
-        size = np.array([length + 2, 4])
-        along = centres[node][:2] + np.arange(10, WIDTH_MM)[:, None] * step
-        taken = np.array([*_FURNITURE, *(own.box for own in names)])
-        if text and (free := _are_free(along, size, taken)).any():
-            x, y = along[free][-1].tolist()
-            names.append(StreetName(text, (x, y, *size.tolist())))
+        lines = streets.named_lines[[name.partition(" (")[0] == text for name in streets.names]]
+        along = _on_paper(plan, shapely.get_coordinates(shapely.segmentize(lines, 1e-5)))
+        away, size = along - centres[node][:2], np.array([_NAME_SCALE * text_px(text) / PX_A_MM + 2, 4])
+        out = away @ _heading(bearing)
+        free = _are_free(along, size, [own.box for own in names], plan.size_mm[1])
+        if (free := free & (out > 0.8 * np.linalg.norm(away, axis=1))).any():
+            x, y = along[free][out[free].argmax()].tolist()
+            names.append(StreetName(text, (x, y, float(size[0]), float(size[1]))))
     return tuple(names)
 
 
-# The scale bar and the credit, as middles and sizes.
-_FURNITURE = ((27, KEY_MM + 4.5, 54, 9), (WIDTH_MM - 30, KEY_MM + 1.5, 60, 3))
-
-
-def _are_free(middles: NDArray, size: NDArray, taken: NDArray) -> NDArray[np.bool_]:
-    on_paper = ((middles - size / 2 >= (1, KEY_MM + 1)) & (middles + size / 2 <= (WIDTH_MM - 1, PLAN_MM - 1))).all(
-        axis=1
-    )
-    apart = abs(middles[:, None] - taken[:, :2]) >= (size + taken[:, 2:]) / 2 + _GAP_MM
-    return on_paper & apart.any(axis=2).all(axis=1)
+def _are_free(middles: NDArray, size: NDArray, taken: list[Box], top_mm: float) -> NDArray[np.bool_]:
+    free = (
+        abs(middles - (_WIDTH_MM / 2, (top_mm + KEY_MM) / 2)) + size / 2
+        <= (_WIDTH_MM / 2 - 1, (top_mm - KEY_MM) / 2 - 1)
+    ).all(axis=1)
+    (x, y), (wide, high) = middles.T.copy(), size / 2 + _GAP_MM
+    for box in (*_FURNITURE, *taken):
+        free &= (abs(x - box[0]) >= wide + box[2] / 2) | (abs(y - box[1]) >= high + box[3] / 2)
+    return free
 
 
 def _size(group: Group) -> NDArray[np.float64]:
@@ -118,46 +127,29 @@ def _size(group: Group) -> NDArray[np.float64]:
     return np.array([SYMBOL_MM + 2 * (max(group.marks) > 9), SYMBOL_MM + ROW_MM * rows])
 
 
-def laid_out(
-    found: Collisions,
-    plan: Map | None,
-    centres: dict[Node, NDArray],
-    names: tuple[StreetName, ...] = (),
-    *,
-    on_leaders: bool = False,
-) -> CollisionDiagram:
+def _on_arms(found: Collisions, centres: Centres, taken: list[Box], top_mm: float, *, on_leaders: bool) -> list[Placed]:
     """Give each group, largest first, the free place nearest to the mouth of its arm, on its own side of the road.
 
-    A group that finds none joins the row of kinds above the plan. With `on_leaders`, groups stand off the road.
+    One that has to stand away from its arm gets a leader. With `on_leaders`, all stand off the road and have one.
     """
-    taken, placed, crowded_out = [*_FURNITURE, *(own.box for own in names)], [], []
-    taken += [(x, y, 3, 3) for x, y, _ in centres.values() if on_leaders]
-    out, across = (grid.ravel() for grid in np.meshgrid(np.arange(-40 * on_leaders, 80, 1.5), np.arange(0, 50, 1.5)))
+    placed: list[Placed] = []
+    taken = taken + [(x, y, 4, 4) for x, y, _ in centres.values()]
+    out, across = (grid.ravel() for grid in np.meshgrid(np.arange(-45 * on_leaders, 75, 1.5), np.arange(0, 50, 1.5)))
+    cost = np.hypot(out, across) if on_leaders else out + 2.5 * across
     for group in found.groups:
         if not group.node:
             continue
         centre, arm, size = centres[group.node], group.moves[0].arm, _size(group)
         # Seen from the junction, traffic that keeps left comes in on the right.
-        along, aside = heading(arm), heading(arm + (90 if found.keeps_left else -90))
-        mouth = centre[:2] + (0 if on_leaders else centre[2] + 13) * along
-        middles = mouth + out[:, None] * along + (across[:, None] + 8 + 4 * on_leaders) * aside
-        cost = np.hypot(out, across) if on_leaders else out + 3 * across
-        free = np.flatnonzero(_are_free(middles, size, np.array(taken)) & (on_leaders | (across < 20 + out / 4)))
-        if not len(free) or len(placed) == _MOST_GROUPS:
-            crowded_out.append(group)
-            continue
-        best = free[cost[free].argmin()]
-        taken.append((*middles[best].tolist(), *size.tolist()))
-        anchor = centre[:2] if on_leaders else mouth + out[best] * along + 3 * aside
-        placed.append(Placed(group, taken[-1], tuple(anchor.tolist()) if on_leaders or across[best] > 8 else None))
-    found = found.thinned(crowded_out)
-    kinds = [own for own in found.groups if not own.node]
-    floor = (plan.size_mm[1] if plan else PLAN_MM if placed else 0) + 0.0
-    step = min(28, WIDTH_MM / max(len(kinds), 1))
-    for i, own in enumerate(kinds):
-        wide, high = _size(own).tolist()
-        placed.append(Placed(own, ((i + 0.5) * step, floor + KINDS_MM - 5.5 - high / 2, wide, high)))
-    top = floor + KINDS_MM * bool(kinds) + (22.5 if found.groups and found.groups != tuple(kinds) else 11.5)
-    return CollisionDiagram(
-        f"Collision diagram. {found.sentence}", (WIDTH_MM, round(top)), found, plan, tuple(placed), names, floor
-    )
+        along, aside = _heading(arm), _heading(arm + (90 if found.keeps_left else -90))
+        mouth = centre[:2] + (0 if on_leaders else min(centre[2], _WIDEST_CORE_MM) + _MOUTH_MM) * along
+        middles = mouth + out[:, None] * along + (across[:, None] + _LANE_MM + 6 * on_leaders) * aside
+        if len(free := np.flatnonzero(_are_free(middles, size, taken, top_mm))):
+            best = free[cost[free].argmin()]
+            x, y = middles[best].tolist()
+            taken.append((x, y, float(size[0]), float(size[1])))
+            nearest_arm = max(group.node.arms, key=lambda bearing: _heading(bearing) @ (middles[best] - centre[:2]))
+            is_astray = on_leaders or across[best] > _LANE_MM or (nearest_arm != arm and group.node != COMPASS_ROSE)
+            x, y = (mouth + (0 if on_leaders else out[best]) * along).tolist()
+            placed.append(Placed(group, taken[-1], (x, y) if is_astray else None))
+    return placed

@@ -24,7 +24,7 @@ MARKS = {
     "pedestrian": ("involves_pedestrian", "yes"),
     "cyclist": ("involves_cyclist", "yes"),
 }
-NO_DIRECTION, NO_ARM, NO_ROOM = "no direction recorded", "directions that fit no arm", "too rare to be given room"
+NO_DIRECTION, NO_ARM, NO_ROOM = "no direction recorded", "directions that fit no arm", "no room for the smallest groups"
 _TURNS = {"turning_left": -1, "waiting_left": -1, "turning_right": 1, "waiting_right": 1}
 _ONE_MOVING = ("pedestrian", "single_vehicle", "parked")
 _Record = dict[str, Any]
@@ -79,12 +79,20 @@ class Collisions:
     groups: tuple[Group, ...]
     undrawn: tuple[int, ...]
     untied: tuple[tuple[str, int], ...]
-    keeps_left: bool
+    traffic_side: str | None
     unrecorded: tuple[str, ...]
 
     @property
+    def tied(self) -> tuple[Group, ...]:
+        return tuple(own for own in self.groups if own.node)
+
+    @property
+    def keeps_left(self) -> bool:
+        return self.traffic_side == "left"
+
+    @property
     def sentence(self) -> str:
-        tied, untied = sum(len(own.crashes) for own in self.groups if own.node), sum(n for _, n in self.untied)
+        tied, untied = sum(len(own.crashes) for own in self.tied), sum(n for _, n in self.untied)
         why = "; ".join(f"{reason}: {n:,}" if len(self.untied) > 1 else reason for reason, n in self.untied)
         said = [f"{tied:,} drawn by direction"] * bool(tied) + [f"{untied:,} drawn by kind only ({why})"] * bool(untied)
         said.append(f"{len(self.undrawn):,} not drawn (conflict not known)" if self.undrawn else "none left out")
@@ -113,7 +121,8 @@ def collisions(selection: Selection, parts: tuple[Part, ...], members: tuple[int
     crashes = records_of_crashes(here, "crash", fields)
     vehicles = records_of_crashes(here, "vehicle", ("direction_from", "direction_to", "manoeuvre", "impact"))
     people = records_of_crashes(here, "person", ("pedestrian_movement",))
-    keeps_left = any(own[0]["traffic_side"] == "left" for own in crashes.values())
+    side = next((own[0]["traffic_side"] for own in crashes.values()), None)
+    keeps_left = side == "left"
     groups, undrawn, untied = [], [], Counter[str]()
     for number, node in zip(members, nodes_of(selection.version, parts, np.asarray(degrees, float)), strict=True):
         [crash] = crashes[number]
@@ -130,7 +139,7 @@ def collisions(selection: Selection, parts: tuple[Part, ...], members: tuple[int
             group = replace(group, node=node, moves=moves, crossing=crossing)
         groups.append(group)
     unrecorded = tuple(mark for mark, (name, _) in MARKS.items() if name not in here.variables)
-    return Collisions(_merged(groups), tuple(undrawn), tuple(untied.most_common()), keeps_left, unrecorded)
+    return Collisions(_merged(groups), tuple(undrawn), tuple(untied.most_common()), side, unrecorded)
 
 
 def moves_of(conflict: str, vehicles: list[_Record], node: Node, *, keeps_left: bool) -> tuple[Move, ...] | str:
