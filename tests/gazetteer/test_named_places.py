@@ -13,6 +13,7 @@ from blackspot.gazetteer.localities import near
 from blackspot.geo.nearby import pairs_within
 from blackspot.report.rendering import as_json
 from blackspot.report.reply import reply
+from blackspot.store.selecting import select
 from tests.streets.towns import at
 
 
@@ -89,3 +90,20 @@ def test_a_reply_about_children_pools_years_until_no_count_is_small(dataset):
     page = reply(whole.having("age", "0..15").in_place(near(shapely.Point(at(0, 0)), "here")))
     [beside] = [block for block in page.sections[0].blocks if hasattr(block, "columns")]
     assert [count for _, count in beside.columns[0][1].rows] == ["6", "7"]
+
+
+@pytest.mark.parametrize(("crashes", "said"), [(0, "fewer than 5 crashes"), (6, "12 people")])
+def test_a_reply_does_not_give_away_six_children_in_one_crash(dataset, crashes, said):
+    bus = [
+        crash(0, 0, "2019-06-15") | {"crash_id": "bus", "age": age, "person_severity": "slight"} for age in range(5, 11)
+    ]
+    others = [crash(0, 0) | {"crash_id": f"c{i}", "age": 9, "person_severity": "slight"} for i in range(crashes)]
+    whole = dataset([*bus, *others], rows_are="person")
+    page = reply(whole.having("age", "0..15").in_place(near(shapely.Point(at(0, 0)), "here")))
+    assert said in page.sections[0].finding
+    assert "By year" not in json.dumps(as_json(page))
+
+
+def test_a_reply_about_one_day_does_not_describe_its_crash(town):
+    day = select(town.version, dates="2020-06-14..2020-06-14").in_place(near(shapely.Point(at(0, 0)), "here"))
+    assert "fewer than 5 crashes" in reply(day).sections[0].finding

@@ -147,12 +147,13 @@ def _answer(scope: Scope, place: Locality) -> tuple[str, list[Block]]:
     selection = scope.selection
     table, crashes = _table_of(selection), _crashes(selection)
     total = int(table.to_numpy().sum())
-    guarded = scope.is_sensitive or not may_be_told(_crashes(by_place_only(selection)))
-    is_told = not guarded or not total or may_be_told(total)
+    # Chosen dates could single out a crash at a place that has many.
+    hiding_among = crashes if selection.filter.dates else _crashes(by_place_only(selection))
+    guarded = scope.is_sensitive or not may_be_told(hiding_among)
+    is_told = not guarded or not total or may_be_told(crashes)
+    few = f"fewer than {FEWEST} crashes" + " with someone killed or injured" * selection.counts_casualties
     nothing = "nobody killed or injured" if selection.counts_casualties else "no crash"
-    amount = (
-        f"fewer than {_amount(selection, FEWEST)}" if not is_told else _amount(selection, total) if total else nothing
-    )
+    amount = few if not is_told else _amount(selection, total) if total else nothing
     when, only = period(selection), _conditions(scope)
     finding = f"Police recorded {amount} {place.words}"
     finding += (f", from {when}" if " to " in when else f" in {when}") if when else ""
@@ -171,7 +172,7 @@ def _answer(scope: Scope, place: Locality) -> tuple[str, list[Block]]:
         title = f"For context: all {selection.counted} here, whoever they were" + (f" ({words})" if words else "")
         blocks += [heading(_short(title, _LONGEST)), _in_full(everyone, _table_of(everyone))]
     if guarded and total:
-        blocks.append(note(f"Counts under {FEWEST} are withheld or added to others, to protect privacy."))
+        blocks.append(note(f"Counts from under {FEWEST} crashes are withheld or added to others, to protect privacy."))
     return finding, [heading("How it compares"), Text(_compared(selection, total, crashes, is_told)), *blocks]
 
 
@@ -182,18 +183,29 @@ def _in_full(selection: Selection, table: pd.DataFrame) -> Table:
 
 
 def _margins(selection: Selection, table: pd.DataFrame) -> list[Block]:
-    """Years and severities apart, each split as finely as leaves no small count. Either may be left out."""
+    """Years and severities apart, each split as finely as leaves no count from few crashes. Either may be left out."""
     years, severities = table.sum(axis=1), table.sum()
-    runs = (np.array_split(years.index.to_numpy(), parts) for parts in range(len(years), 1, -1))
-    by_year = [{" to ".join(dict.fromkeys(run[[0, -1]])): years[run].sum() for run in split} for split in runs]
-    each = severities.rename(lambda name: _words(selection, name))
-    worst = "Killed or seriously injured" if selection.counts_casualties else "Fatal or serious"
-    pooled = each.groupby(np.where(severities.index.isin(["fatal", "serious"]), worst, each.index), sort=False).sum()
-    by_severity = [own.to_dict() for own in (each, pooled)[: 1 + ("serious" in table)]]
+    yearly_crashes = _table_of(casualties.their_crashes(selection)).sum(axis=1).reindex(years.index, fill_value=0)
+    hurt = casualties.per_crash(selection) if selection.counts_casualties else None
+
+    def of_years(run: np.ndarray) -> tuple[str, int, int]:
+        return " to ".join(dict.fromkeys(run[[0, -1]])), years[run].sum(), yearly_crashes[run].sum()
+
+    def of_severities(label: str, names: list[str]) -> tuple[str, int, int]:
+        count = severities[names].sum()
+        return label, count, count if hurt is None else hurt.reindex(columns=names, fill_value=0).any(axis=1).sum()
+
+    by_year = [[*map(of_years, np.array_split(years.index.to_numpy(), parts))] for parts in range(len(years), 1, -1)]
+    each = {name: of_severities(_words(selection, name), [name]) for name in table}
+    by_severity = [list(each.values())]
+    if "serious" in table:
+        worst = [name for name in SEVERITIES[:2] if name in table]
+        label = "Killed or seriously injured" if selection.counts_casualties else "Fatal or serious"
+        by_severity.append([of_severities(label, worst), *(own for name, own in each.items() if name not in worst)])
     columns = []
     for name, splits in {"Year": by_year, "Severity": by_severity}.items():
-        if told := next((own for own in splits if len(own) > 1 and all(map(may_be_told, own.values()))), None):
-            rows = [(label, int(count)) for label, count in told.items()]
+        if told := next((own for own in splits if len(own) > 1 and all(may_be_told(row[2]) for row in own)), None):
+            rows = [(label, int(count)) for label, count, _ in told]
             columns.append((heading(f"By {name.lower()}"), Table.of({name: 1, selection.counted.title(): 0}, rows)))
     return list(side_by_side(columns))
 
