@@ -164,3 +164,10 @@ def test_the_demo_has_a_population_and_a_valid_figure():
     result = blackspot.load("demo").rates()
     assert len(result) == 8
     assert go.Figure(result.figure().to_dict()).data  # which checks every property
+
+
+@pytest.mark.parametrize("ordinary", [3, 20])
+def test_one_area_far_from_the_rest_is_not_shrunk_to_them(ordinary):
+    counts, exposure = np.array([900.0] + [100] * ordinary), np.array([1.0] + [100] * ordinary)
+    counts[1:] *= 100
+    assert Funnel.fitted(counts, exposure).shrunken(counts, exposure)[0] > 300

@@ -28,6 +28,7 @@ _FEWEST_IF_COVERED = 0.1
 # A name that matched only without “City of” or the like must give a rate within this factor of the usual one.
 _LOOSE_FACTOR = 4
 _WHOLE = 0.99  # the share of an area's crashes that a filter by place must keep
+_WORTH_SAYING = 0.05  # the share that is left out, from which the finding says so
 _LIMITS = {
     "population": "Crashes count where they happen and people where they live, so centres and areas with through "
     "traffic look worse than they are for their residents.",
@@ -58,6 +59,12 @@ class Rates:
 
     @property
     def finding(self) -> str:
+        lost = int(self.unmatched["count"].sum())
+        share = lost / max(lost + self.areas["count"].sum(), 1)
+        left_out = f" Areas with {share:.0%} of the {self.selection.count} are left out."
+        return self._verdict() + left_out * bool(share >= _WORTH_SAYING)
+
+    def _verdict(self) -> str:
         high = self.areas[self.areas["verdict"] == HIGHER]
         opening = f"{figure(self.funnel.rate)} {self.unit} in {period(self.selection)}"
         if len(self.areas) == 1:

@@ -18,25 +18,28 @@ class Funnel:
     """`rate` is the overall rate, and `between` the variance between areas of the root of their ratio to it.
 
     `clustering` is a count's variance over its mean: 1 for crashes, and more for casualties, who come in groups.
+    `prior` is the variance that shrinkage assumes. It is `between`, unless that is none only because the areas that
+    differ are few: those must not be shrunk all the way to the overall rate.
     """
 
     rate: float
     between: float
     clustering: float = 1
+    prior: float = 0
 
     @classmethod
     def fitted(cls, counts: Numbers, exposure: Numbers, clustering: float = 1) -> Self:
         """Allow for overdispersion by additive random effects, where a chi-squared test finds any."""
         rate, areas = float(counts.sum() / exposure.sum()), len(counts)
-        if not rate or areas < _FEWEST_FOR_A_SPREAD:
+        if not rate or areas < 2:
             return cls(rate, 0, clustering)
         observed, expected = counts / clustering, rate * exposure / clustering
         scores = 2 * (np.sqrt(observed + 3 / 8) - np.sqrt(expected + 3 / 8))
-        scores = scores.clip(*np.quantile(scores, [_WINSORISED, 1 - _WINSORISED]))
-        spread, weights = scores @ scores / _WINSORISED_VARIANCE, 4 * expected
-        if spread <= chdtri(areas - 1, 0.05):
-            return cls(rate, 0, clustering)
-        return cls(rate, float((spread - areas + 1) / (weights.sum() - weights @ weights / weights.sum())), clustering)
+        between, weights = 0.0, 4 * expected
+        if areas >= _FEWEST_FOR_A_SPREAD:
+            usual = scores.clip(*np.quantile(scores, [_WINSORISED, 1 - _WINSORISED]))
+            between = _variance(usual @ usual / _WINSORISED_VARIANCE, weights)
+        return cls(rate, between, clustering, between or _variance(scores @ scores, weights))
 
     def limits(self, exposure: Numbers, level: float = 0.95) -> tuple[Numbers, Numbers]:
         """The rates between which this share of areas lie: mid-p Poisson limits, widened by `between`."""
@@ -47,8 +50,15 @@ class Funnel:
 
     def shrunken(self, counts: Numbers, exposure: Numbers) -> Numbers:
         """Each rate's gamma-Poisson posterior mean: the less an area's exposure, the nearer the overall rate."""
-        evidence = 4 * self.between * self.rate * exposure / self.clustering
+        evidence = 4 * self.prior * self.rate * exposure / self.clustering
         return self.rate + (counts / exposure - self.rate) * evidence / (1 + evidence)
+
+
+def _variance(spread: float, weights: Numbers) -> float:
+    """The variance between areas, by moments, from their sum of squared z-scores. It is 0 if chance explains that."""
+    if spread <= chdtri(len(weights) - 1, 0.05):
+        return 0
+    return float((spread - len(weights) + 1) / (weights.sum() - weights @ weights / weights.sum()))
 
 
 def _mid_quantile(p: float, mean: Numbers) -> Numbers:
