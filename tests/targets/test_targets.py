@@ -9,9 +9,9 @@ from blackspot.errors import ChoiceError
 from blackspot.report.briefing import briefing
 from blackspot.stats.forecast import forecast
 from blackspot.store import audit
-from blackspot.targets.progress import by_district, progress, saved_progress, set_target
+from blackspot.targets.progress import by_district, progress, saved_progress, set_target, with_part_figures
 from blackspot.targets.standing import standing
-from blackspot.targets.target import Target, remove_target
+from blackspot.targets.target import Target, figures_typed, remove_target
 from blackspot.workflows.shared_briefing import Brief
 
 HALF = Target(name="Half", measure="crashes", baseline=(2010, 2012), by=2022)
@@ -125,3 +125,22 @@ def test_a_year_whose_casualties_are_missing_is_no_fall(dataset):
     rows = [row for year in range(2010, 2017) for row in spread(year, 365, slightly_injured=1)]
     found = progress(dataset(rows + spread(2017, 365)), HALF.changed(measure="casualties"))
     assert (found.latest, str(found.latest_month)) == (365, "2016-12")
+
+
+def test_a_lasting_leap_is_not_taken_for_progress():
+    halved = months(2000, 2000, 2000, 1950, 900, 850, 800)
+    assert "from 1,950 to 900 in one year, 2014" in standing(HALF, halved).reason
+    assert standing(HALF.changed(baseline_figure=2000), halved).verdict != "no_verdict"
+    assert not standing(HALF, months(2000, 2000, 2000, 900, 1900, 1900)).reason
+    assert not standing(HALF, months(20, 20, 20, 20, 9, 9)).reason
+
+
+def test_a_district_is_judged_by_its_own_supplied_baseline(dataset):
+    whole = dataset([row for area in ("North", "South") for row in spread(2017, 365, area=area)])
+    target = with_part_figures(whole, HALF.changed(baseline_figure=900), figures_typed(["north = 200"]))
+    found = by_district(whole, target)
+    assert (found["North"].goal, found["North"].verdict, found["South"].goal) == (100, "off_course", None)
+    assert progress(whole, target).goal == 450
+    assert by_district(whole.having("weekday", "monday"), target)["North"].goal is None
+    with pytest.raises(ChoiceError, match="East"):
+        with_part_figures(whole, HALF, [("East", 3)])

@@ -1,5 +1,6 @@
 """Progress over time: one period against another, and targets."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Literal
 
 import pandas as pd
@@ -92,20 +93,22 @@ class Progress(Selected):
         measure: str = "ksi",
         reduction: float = 50,
         baseline_figure: float | None = None,
+        baseline_of: Mapping[str, float] | None = None,
         save_as: str | None = None,
     ) -> TargetResult:
         """Judge a cut of `reduction` per cent by a year. With `save_as`, it is also saved with the dataset.
 
         `measure` is "ksi", "killed", "casualties", "ksi_crashes" or "crashes". `baseline_figure` is the yearly average
-        in the baseline's years, where the records do not give it.
+        in the baseline's years, where the records do not give it, and `baseline_of` has those of districts and groups.
         """
-        from blackspot.targets.progress import set_target
+        from blackspot.targets.progress import set_target, with_part_figures
         from blackspot.targets.target import MEASURES, Target
 
         if measure not in MEASURES:
             raise not_on_offer("measure", measure, MEASURES)
         goal = {"measure": measure, "reduction": reduction, "by": by, "baseline_figure": baseline_figure}
         target = Target.checked(name=save_as or "", baseline=span_of_years(baseline), **goal)
+        target = with_part_figures(self._selection, target, (baseline_of or {}).items())
         if save_as is not None:
             with system_faults():
                 set_target(self._workspace, self._selection, target)

@@ -19,6 +19,9 @@ def run(
     ] = None,
     baseline: Annotated[str | None, Option(help="The baseline's years, such as 2017-2019.")] = None,
     baseline_figure: Annotated[float | None, Option(help="Their yearly average, if not the records' own.")] = None,
+    baseline_of: Annotated[
+        list[str] | None, Option(metavar="PART=FIGURE", help="The same for a district or group. Repeat it.")
+    ] = None,
     reduction: Annotated[float | None, Option(help="The cut, in per cent. Default: 50.")] = None,
     by: Annotated[int | None, Option(help="The goal's year.")] = None,
     remove: Annotated[str | None, Option(metavar="TARGET", help="Remove a saved target.")] = None,
@@ -29,7 +32,7 @@ def run(
     from blackspot.store.selecting import span_of_years
     from blackspot.targets import progress
     from blackspot.targets.standing import VERDICTS
-    from blackspot.targets.target import Target, remove_target, saved_targets
+    from blackspot.targets.target import Target, figures_typed, remove_target, saved_targets
 
     selection, workspace = progress.over_all_years(dataset.selection()), dataset.open_workspace()
     given = {"measure": measure, "baseline_figure": baseline_figure, "reduction": reduction, "by": by}
@@ -38,9 +41,10 @@ def run(
         raise ChoiceError("A target has its own years. Leave out --years and --dates.")
     if add is not None and baseline and by and remove is None:
         target = Target.checked(name=add.strip(), baseline=span_of_years(baseline), **details)
+        target = progress.with_part_figures(selection, target, figures_typed(baseline_of or ()))
         progress.set_target(workspace, selection, target)
         note(f"Saved “{target.name}”.")
-    elif add is not None or baseline or details:
+    elif add is not None or baseline or baseline_of or details:
         raise ChoiceError("To set a target, give --add NAME, --baseline YEARS and --by YEAR, and no --remove.")
     elif remove is not None:
         remove_target(workspace, dataset.name, remove)

@@ -1,6 +1,6 @@
 """Progress towards a target, for the whole area, each district and each ready-made group."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -11,9 +11,10 @@ import pandas as pd
 from blackspot.errors import BlackspotError, ChoiceError, MissingDataError
 from blackspot.records.fields import UNKNOWN
 from blackspot.records.selection import Filter, Selection
+from blackspot.records.spelling import folded, not_on_offer
 from blackspot.stats.significance import q_values
 from blackspot.store.casualties import records_casualties
-from blackspot.store.counts import may_be, tells_serious
+from blackspot.store.counts import may_be, tells_serious, values_of
 from blackspot.store.people_groups import groups_on_offer, in_groups
 from blackspot.store.queries.cells import by_place_only
 from blackspot.store.queries.tallies import OF_CASUALTIES, monthly_tallies, years_lacking_casualties
@@ -34,8 +35,13 @@ def saved_progress(workspace: Workspace, selection: Selection) -> list[Standing]
 
 def progress(selection: Selection, target: Target) -> Standing:
     """Judge the selected records against a target. It has its own years, so the filter's are ignored."""
+    selection = over_all_years(selection)
+    return _standing(selection, _under_the_filter(selection, target))
+
+
+def _standing(selection: Selection, target: Target) -> Standing:
     try:
-        return _standings(over_all_years(selection), target, by_area=False)[""]
+        return _standings(selection, target, by_area=False)[""]
     except MissingDataError as error:
         return Standing(target, reason=str(error).rstrip("."))
 
@@ -45,7 +51,7 @@ def by_district(selection: Selection, target: Target) -> dict[str, Standing]:
     """Each area against the same percentage cut from its own baseline."""
     selection = over_all_years(selection)
     with suppress(MissingDataError):
-        found = _standings(selection, _for_a_part(target), by_area=True)
+        found = _standings(selection, _under_the_filter(selection, target), by_area=True)
         word = selection.variable("area").field.word
         return _among_many({word(name): own for name, own in sorted(found.items())}) if len(found) > 1 else {}
     return {}
@@ -54,11 +60,11 @@ def by_district(selection: Selection, target: Target) -> dict[str, Standing]:
 @always_cached
 def by_group(selection: Selection, target: Target) -> dict[str, Standing]:
     """Each ready-made group of people against the same percentage cut from its own baseline."""
-
-    found = {}
+    selection, found = over_all_years(selection), {}
+    target = _under_the_filter(selection, target)
     for name, group in groups_on_offer(selection.unfiltered()).items():
         with suppress(BlackspotError):  # the filter already limits a field that the group does
-            found[group.label] = progress(in_groups(selection, [name]), _for_a_part(target))
+            found[group.label] = _standing(in_groups(selection, [name]), target.for_part(name))
     return _among_many(found)
 
 
@@ -76,6 +82,19 @@ def set_target(workspace: Workspace, selection: Selection, target: Target) -> No
     if target.measure not in (able := measures_for(selection)):
         raise ChoiceError(f"These records do not count {MEASURES[target.measure]}. Choose from: {', '.join(able)}.")
     save_target(workspace, selection.version.dataset, target)
+
+
+def with_part_figures(selection: Selection, target: Target, figures: Iterable[tuple[str, float]]) -> Target:
+    """Give a target the baseline figures of districts and groups, whose names are checked."""
+    if not (figures := tuple(figures)):
+        return target
+    whole = Selection(selection.version)
+    groups = groups_on_offer(whole)
+    names = [*(values_of(whole, "area") if whole.version.has("area") else ()), *groups]
+    known = {folded(name): name for name in names} | {folded(own.label): name for name, own in groups.items()}
+    if unknown := [name for name, _ in figures if folded(name) not in known]:
+        raise not_on_offer("district or group", unknown[0], names)
+    return target.changed(part_figures=tuple((known[folded(name)], figure) for name, figure in figures))
 
 
 def progress_table(parts: Mapping[str, Standing]) -> pd.DataFrame:
@@ -110,9 +129,9 @@ def over_all_years(selection: Selection) -> Selection:
     return selection.at("crash").refiltered(years=None, dates=None, conditions=others)
 
 
-def _for_a_part(target: Target) -> Target:
-    """The target as it holds for a part of the dataset, which a figure supplied for the whole does not describe."""
-    return target.model_copy(update={"baseline_figure": None})
+def _under_the_filter(selection: Selection, target: Target) -> Target:
+    """Supplied figures do not describe filtered records."""
+    return target if selection.filter == Filter() else target.for_part()
 
 
 @always_cached
@@ -121,8 +140,6 @@ def _standings(selection: Selection, target: Target, *, by_area: bool) -> dict[s
     covered, measure = _covered(selection), target.measure
     if measure not in measures_for(selection):
         raise MissingDataError(f"“{selection.version.dataset}” does not record them.")
-    if selection.filter != Filter():
-        target = _for_a_part(target)
     if measure in OF_CASUALTIES:
         covered &= ~covered.index.year.isin(years_lacking_casualties(selection))
     area = selection.variable("area") if by_area else None
@@ -148,7 +165,8 @@ def _standings(selection: Selection, target: Target, *, by_area: bool) -> dict[s
             bearing = [*breaks, *(_regraded(crashes) if by_area else ())]
         clustering = max(1.0, own["squares"].sum() / max(own["count"].sum(), 1))
         series = own["adjusted" if adjusted else "count"].where(known)
-        judged = standing(target, series, clustering, bearing, step=1 if has_months else 12)
+        own_target = target.for_part(part) if by_area else target
+        judged = standing(own_target, series, clustering, bearing, step=1 if has_months else 12)
         found[part] = replace(judged, adjusted=adjusted)
     if not found:
         raise MissingDataError("no crash with a date matches the filter.")

@@ -9,6 +9,7 @@ import pandas as pd
 from blackspot.phrasing.quantities import capitalised
 from blackspot.phrasing.years import span_words
 from blackspot.stats.forecast import RANGE, forecast
+from blackspot.stats.significance import poisson_change
 from blackspot.targets.target import MEASURES, Target
 from blackspot.trends.comparability import Break
 
@@ -21,6 +22,7 @@ VERDICTS = {
     "no_verdict": "No verdict",
 }
 FEWEST_YEARS, MOST_YEARS = 3, 10  # that a trend is fitted to
+_LEAP = 1.5  # one year's count over the next's, or the reverse
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +115,8 @@ def standing(
             remedy = ", and the source has no adjusted figures; supply a baseline figure" * own.severity_only
             what = own.what[0].lower() + own.what[1:]
             return replace(found, reason=f"{what} changed in {own.month.year}{'' if supplied else remedy}")
+    if not supplied and (leap := _leap(whole.loc[_december(first) :], clustering)):
+        return replace(found, reason=leap)
     if not baseline:
         return replace(found, reason="the baseline has none")
     if now == _december(target.by):
@@ -124,6 +128,21 @@ def standing(
     years = years[[all(not month - 11 < own.month <= now for own in breaks) for month in years.index]]
     doubt = 0 if supplied else clustering / base.sum()
     return _judged(found, years, clustering, doubt)
+
+
+def _leap(rolling: pd.Series, clustering: float) -> str:
+    """Words for a lasting change within a year that is too large to take on trust, or "" if there is none."""
+    events = (rolling / clustering).round().astype(int)
+    ends = [month for month in events.index if month.month == 12 and month - 12 in events.index]
+    for month in ends:
+        before, since = events[month - 12], (events[month], events.iloc[-1])
+        for way, ratio in ((-1, 1 / _LEAP), (1, _LEAP)):
+            if all(poisson_change(before, after, ratio) == way for after in since):
+                return (
+                    f"they went from {rolling[month - 12]:,.0f} to {rolling[month]:,.0f} in one year, {month.year}, "
+                    "which may be a change in reporting; choose a later baseline, or supply its figure"
+                )
+    return ""
 
 
 def with_verdict(found: Standing, p_value: float) -> Standing:

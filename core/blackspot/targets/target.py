@@ -1,6 +1,8 @@
 """A target, and those that are saved with a dataset."""
 
-from typing import Literal
+import re
+from collections.abc import Iterable
+from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
@@ -25,13 +27,15 @@ _KIND = "target"
 class Target(Document):
     """A cut of `reduction` per cent in a measure by the year `by`, from its yearly average in the `baseline` years.
 
-    A `baseline_figure` is that average as the user supplies it, for the whole dataset.
+    A `baseline_figure` is that average as the user supplies it, for the whole dataset. `part_figures` are those of
+    districts and ready-made groups, by name.
     """
 
     name: str = ""
     measure: Measure = "ksi"
     baseline: tuple[int, int]
     baseline_figure: float | None = Field(default=None, gt=0, lt=1e9)
+    part_figures: tuple[tuple[str, Annotated[float, Field(gt=0, lt=1e9)]], ...] = ()
     reduction: float = Field(default=50, gt=0, le=100)
     by: int
 
@@ -42,12 +46,28 @@ class Target(Document):
             return f"no {MEASURES[self.measure]} by {self.by}"
         return f"{self.reduction:g}% fewer {MEASURES[self.measure]} by {self.by} than in {span_words(self.baseline)}"
 
+    def for_part(self, name: str | None = None) -> Self:
+        """The target as it holds for a part of the dataset, which a figure supplied for the whole does not describe."""
+        figure = dict(self.part_figures).get(name) if name else None
+        return self.model_copy(update={"baseline_figure": figure, "part_figures": ()})
+
     def require_order(self) -> None:
         if not self.baseline[0] <= self.baseline[1] < self.by <= self.baseline[0] + LONGEST_YEARS:
             raise ChoiceError(
                 f"The goal's year, {self.by}, must come after the baseline, {span_words(self.baseline)}, and within "
                 f"{LONGEST_YEARS} years of it."
             )
+
+
+def figures_typed(terms: Iterable[str]) -> tuple[tuple[str, float], ...]:
+    """Baseline figures for parts, from terms such as Leeds=330."""
+    figures = []
+    for term in filter(str.strip, terms):
+        name, _, figure = term.rpartition("=")
+        if not name.strip() or not re.fullmatch(r"\d+(\.\d+)?", figure.strip()):
+            raise ChoiceError(f"“{term}” is not a district's or group's baseline. Write it as in Leeds=330.")
+        figures.append((name.strip(), float(figure)))
+    return tuple(figures)
 
 
 def saved_targets(workspace: Workspace, dataset: str) -> tuple[Target, ...]:

@@ -12,7 +12,7 @@ from blackspot.store.selecting import span_of_years
 from blackspot.store.workspace import LONGEST_NAME, Workspace, free_name
 from blackspot.targets import progress
 from blackspot.targets.standing import VERDICTS, Standing
-from blackspot.targets.target import MEASURES, Target, remove_target, saved_targets
+from blackspot.targets.target import MEASURES, Target, figures_typed, remove_target, saved_targets
 from blackspot.ui.frame import explained
 from blackspot.ui.state import address
 from blackspot.ui.state.widgets import bound
@@ -94,10 +94,12 @@ def _new_target(selection: Selection, like: Target, taken: Sequence[str]) -> Non
         figure = right.number_input("Baseline figure", 0.0, value=None, placeholder="From the records", help=supplied)
         reduction = left.number_input("Reduction, per cent", 1.0, 100.0, float(like.reduction), 5.0, format="%g")
         by = right.number_input("By the year", value=like.by)
+        parts = st.text_input("Baseline figures of districts and groups", placeholder="Such as North=330; children=120")
         if st.form_submit_button("Save", type="primary"):
             with explained():
                 goal = {"measure": measure, "reduction": reduction, "by": by, "baseline_figure": figure}
                 target = Target.checked(name=name.strip(), baseline=span_of_years(years), **goal)
+                target = progress.with_part_figures(selection, target, figures_typed(parts.split(";")))
                 progress.set_target(Workspace.open(), selection.unfiltered(), target)
                 address.put(_KEY, target.name)
                 st.rerun()
