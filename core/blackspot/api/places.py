@@ -60,6 +60,20 @@ class SpotsResult(PlacesResult):
         used = {name for pattern in found for name in pattern.conditions}
         return PlacesResult(self._selection, table, finding, caveats(self._selection, used))
 
+    def diagnose(self) -> PlacesResult:
+        """The treatable kinds of crash that are probably in excess at each spot, with the lift to expect later."""
+        from blackspot.quality.caveats import caveats
+        from blackspot.sites.countermeasures import countermeasures
+        from blackspot.sites.diagnosis import FINDING_COLUMNS, diagnose, finding_rows
+        from blackspot.store.workspace import Workspace
+
+        selection, spots = self._selection, self._found.spots
+        found = diagnose(selection, spots, countermeasures(Workspace.of(selection.version)))
+        table = pd.DataFrame(finding_rows(spots, found), columns=list(FINDING_COLUMNS))
+        finding = f"Findings: {len(table):,}, at {table['spot'].nunique():,} of {len(self):,} black spots."
+        used = {name for conditions in table["conditions"] for name in conditions}
+        return PlacesResult(selection, table, finding, caveats(selection, used))
+
     def figure(self) -> "pydeck.Deck":
         """A map of the spots among the crashes."""
         from blackspot.charts.maps import spot_markers
@@ -166,6 +180,10 @@ class PlaceAnalyses(Selected):
     def patterns(self, top: int = 100, *, radius_m: float = 50, variables: Names | None = None) -> PlacesResult:
         """Say what is unusual at each black spot. For another method or ranking, use `spots(...).patterns()`."""
         return self.spots(top, radius_m=radius_m).patterns(variables)
+
+    def diagnose(self, top: int = 100, *, radius_m: float = 50) -> PlacesResult:
+        """Find the kinds of crash in excess at each black spot. For another method, use `spots(...).diagnose()`."""
+        return self.spots(top, radius_m=radius_m).diagnose()
 
     def backtest(
         self,

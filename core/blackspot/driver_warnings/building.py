@@ -168,7 +168,7 @@ def _wordings(judged: ReviewedClaim, reading: SortedTerms, spots: WarningSpots) 
         {hazard: coded_table(records.meeting(condition).at("crash"), []).crashes for hazard, condition in term.items()}
         for term in reading.alternatives
     ]
-    names_a_type = any(term.column == "collision_type" for term in terms_of(claim))
+    names_a_type = any(term.column in ("collision_type", "conflict", "movement") for term in terms_of(claim))
     looks = version.has("collision_type") and not names_a_type and claim.kind != "spot"
     table = coded_table(records.at("crash"), ["collision_type"] if looks else [])
     when = reading.when or ({"level": (str(RAISED), str(HIGH))} if claim.kind == "spot" else {})

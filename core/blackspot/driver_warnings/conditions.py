@@ -121,6 +121,8 @@ def read(claim: Claim, version: Version) -> SortedTerms:
             reading.narrow(fact, whole, named)
         elif field_named(column).role in ("place", "site") and term.level == "crash":
             reading.spot_conditions.append((condition, ()))
+        elif claim.kind == "finding" and term in claim.conditions[1:]:
+            continue  # it only keeps other crashes out of the count, as pedestrians' from those of one vehicle alone
         elif _names_the_driver(term, terms):
             continue  # it holds for whoever uses the page
         else:

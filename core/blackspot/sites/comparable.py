@@ -55,6 +55,7 @@ class ComparablePlaces:
         self._around, self._tests = sample[located], np.hstack([self.sampled, recorded])[located]
         self._tree = cKDTree(earth_centred(*self._degrees[self._around].T), balanced_tree=False)
         self._rows = np.concatenate([sample[:0], *self.places])
+        self._typical = len(self._rows) / len(self.places) if self.places else 1
         self._is_comparable = np.zeros(count, bool)
         self._is_comparable[self._rows] = True
         tests, forms = np.hstack(kinds.tested(self._rows)), self._forms[self._rows]
@@ -69,7 +70,9 @@ class ComparablePlaces:
         usual = self.usual.clip(1e-6, 1 - 1e-6)
         shares = (counts[..., :width] + _SMOOTHING * usual) / (counts[..., width:] + _SMOOTHING)
         odds = np.log(shares / (1 - shares) * (1 - usual) / usual)
-        return Described(own[:, :width], own[:, width:], shares[:, 0], odds.transpose(0, 2, 1))
+        sizes = np.log([max(len(site), 1) / self._typical for site in sites]).clip(-2, 2)
+        covariates = np.concatenate([odds, np.broadcast_to(sizes[:, None, None], odds[:, :1].shape)], axis=1)
+        return Described(own[:, :width], own[:, width:], shares[:, 0], covariates.transpose(0, 2, 1))
 
     def _alike(self, site: Rows, tests: NDArray[np.bool_]) -> NDArray[np.intp]:
         """The counts at other places of the form that most of the site's crashes are at."""

@@ -13,7 +13,7 @@ from blackspot.records.selection import Selection
 from blackspot.sites.comparable import ComparablePlaces
 from blackspot.sites.countermeasures import Countermeasure
 from blackspot.sites.kinds import Kind, KindTable
-from blackspot.spots.find import Spot, SpotList
+from blackspot.spots.find import Spot
 from blackspot.spots.patterns import rows_of
 from blackspot.stats.beta_binomial import BetaPrior, fit_prior
 from blackspot.store.results import always_cached
@@ -157,10 +157,10 @@ FINDING_COLUMNS = (
 )
 
 
-def finding_rows(spot_list: SpotList, measures: tuple[Countermeasure, ...]) -> list[dict[str, object]]:
+def finding_rows(spots: Sequence[Spot], diagnoses: Sequence[Diagnosis]) -> list[dict[str, object]]:
     """A list's findings, by spot and then most excess first, for JSON and tables."""
     rows = []
-    for spot, own in zip(spot_list.spots, diagnose(spot_list.selection, spot_list.spots, measures), strict=True):
+    for spot, own in zip(spots, diagnoses, strict=True):
         for finding in own.findings:
             named = {"spot": spot.rank, "name": spot.name, **spot.centre, "kind": finding.kind.key}
             named |= {"problem": finding.measure.problem, "conditions": dict(finding.conditions)}
