@@ -27,7 +27,7 @@ def street(dataset):
 def test_squares_grow_to_fit_and_lose_no_crash(street, most, size_m):
     found = cells(street, most)
     assert (found.size_m, found.crashes) == (size_m, 100)
-    severe = cells_of_size(street, size_m, 53.85, weight_of(SeverityWeights(1, 1, 0)))
+    severe = cells_of_size(street, size_m, 53.85, weight_of(street, SeverityWeights(1, 1, 0)))
     assert sum(severe.table["weight"].to_pylist()) == 10
     assert len(found.table) <= most
 

@@ -33,7 +33,7 @@ class RatesResult(Result):
         return self._rates.unmatched.copy()
 
     def figure(self) -> "Figure":
-        """The funnel plot."""
+        """The funnel plot: each area's rate, with the limits that chance allows."""
         from blackspot.charts.rates import funnel_plot
 
         return funnel_plot(self._rates)
