@@ -179,3 +179,29 @@ def test_files_that_were_rolled_back_stay_out(workspace, folder, run):
     roll_back(workspace, "d", 1)
     done = run()
     assert (done.appended, len(done.passed_over), done.version.number) == ([], 3, 3)
+
+
+def test_a_filtered_bulletin_tells_of_crashes_that_left_or_entered_its_filter(workspace, folder):
+    february = append(workspace, folder, "feb", FEBRUARY)
+    serious = listed(bulletin(february.having("severity", SERIOUS)))
+    assert serious == [("m1d5", "Was serious, now fatal; no longer matches the filter"), *NEWS[1:]]
+    assert listed(bulletin(february.having("severity", FATAL))) == [
+        ("m1d5", "Was serious, now fatal; now matches the filter")
+    ]
+
+
+def test_a_long_list_goes_last_and_leaves_its_deaths_in_front(workspace, folder):
+    crashes = [(name, day, SERIOUS) for name, day, _ in month(2)] + FEBRUARY[-1:]
+    report = bulletin(append(workspace, folder, "feb", crashes)).report
+    assert [own.name for own in report.sections] == ["changes", "news", "spots", "crashes"]
+    assert report.sections[1].blocks[0].rows[0][0] == "m1d5"
+    assert len(report.sections[-1].blocks[0].rows) == 30
+
+
+def test_the_routine_follows_a_filter_and_writes_again_when_that_changes(workspace, folder):
+    export(folder, "feb", FEBRUARY)
+    town, out = blackspot.load("d", workspace=workspace.root), folder / "bulletin.html"
+    assert len(town.select(severity=FATAL).update(folder, out).to_frame()) == 31
+    assert "m2d3" not in out.read_text()
+    assert town.update(folder, out).to_frame().empty
+    assert "m2d3" in out.read_text()

@@ -1,5 +1,6 @@
 """What is handed to others: the trend, a patrol plan, the briefing and the driver warnings."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -9,8 +10,9 @@ from blackspot.api.filters import Names, names_of, require_one_of
 from blackspot.api.places import Weights, weights_text
 from blackspot.api.results import PlacesResult, Result
 from blackspot.api.selected import Selected
-from blackspot.errors import system_faults
+from blackspot.errors import ChoiceError, system_faults
 from blackspot.records.selection import Selection
+from blackspot.records.version import Version
 from blackspot.store.export import exporting
 
 if TYPE_CHECKING:
@@ -158,6 +160,27 @@ class Documents(Selected):
 
         crashes = self._selection.at("crash")
         return BulletinResult(crashes, bulletin(crashes, month, title, since))
+
+    def update(self, folder: str | Path, out: str | Path, *, title: str = "", **options: Any) -> Result:
+        """Append a folder's new files, then write the selected records' bulletin to `out`, unless that is up to date.
+
+        It lists what changed; load the dataset again to see it. Other keywords are `on_clash` and `date_order`.
+        """
+        from blackspot.ingest.importer import Options
+        from blackspot.quality.compare import SHOWN
+        from blackspot.report.routine import update
+
+        def chosen(version: Version) -> Selection:
+            return replace(self._choices, version=version, level="crash").selection()
+
+        if self._choices.crashes is not None:
+            raise ChoiceError("Crashes that were picked one by one cannot follow an append. Select by a filter.")
+        name = self._selection.version.dataset
+        with system_faults():
+            done = update(self._workspace, name, Path(folder), Path(out), Options(**options), title, chosen)
+        table = pd.DataFrame(done.changes.table() if done.changes else [], columns=SHOWN)
+        finding = " ".join(done.changes.sentences()) if done.changes else "There is nothing new to add."
+        return Result(Selection(done.version), table, finding, [*done.passed_over, *done.notes])
 
     def warnings(
         self, folder: str | Path | None = None, *, weights: Weights | None = None, **settings: Any

@@ -161,6 +161,7 @@ def _what(row: dict[str, Any]) -> str:
         f"{abs(serious)} {'more' if serious > 0 else 'fewer'} seriously hurt": serious and was == now and not deaths,
         f"moved {row['moved_m']:,.0f} m": row["moved_m"] >= MOVED_M,
         f"was dated {row['date_before'] or 'unknown'}": row["is_redated"],
+        str(row.get("crossed")): row.get("crossed"),  # into a bulletin's filter, or out of it
     }
     return capitalised("; ".join(words for words, applies in said.items() if applies)) or "Other details revised"
 

@@ -1,6 +1,6 @@
 """The monthly bulletin, for the force's own use. It lists crashes, so it is never for viewers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import pandas as pd
@@ -27,7 +27,7 @@ from blackspot.trends.monthly import Change, MonthlyFigures, monthly_figures
 from blackspot.trends.period import period
 
 MARKING = "For the force's own use only: it lists crashes"
-_MONTHS_DRAWN = 13
+_MONTHS_DRAWN, _FIRST_LISTED = 13, 10
 _VERDICTS = {
     "rise": "▲ beyond chance",
     "fall": "▼ beyond chance",
@@ -68,7 +68,7 @@ def bulletin(selection: Selection, month: str | None = None, title: str = "", si
         title=title.strip() or f"Monthly bulletin: {place_name(selection)}",
         subtitle=scope.subtitle(_named(figures.month), f"{version.dataset}, version {version.number}"),
         marking=scope.marking(MARKING),
-        sections=(changes, *listed, *sites, *targets, *emerging),
+        sections=(changes, *_in_order(listed, [*sites, *targets, *emerging])),
         made_from=scope.made_from(month=str(figures.month), since_version=start if news.changes else None),
         compact=True,
     )
@@ -92,6 +92,17 @@ def _from_the_records(
     figures, _ = _figures(selection, month)
     news = news_of(figures.crashes, figures.month, start, is_known=is_known)
     return news, crashes_section(news), _changes(figures), _emerging(figures)
+
+
+def _in_order(listed: list[Section], others: list[Section]) -> list[Section]:
+    """A list of crashes that would bury the other sections goes last, and leaves its finding and its top in front."""
+    table = next((block for own in listed for block in own.blocks if isinstance(block, Table)), None)
+    if table is None or len(table.rows) <= 2 * _FIRST_LISTED or not others:
+        return [*listed, *others]
+    [whole] = listed
+    said = note(f"These are the first {_FIRST_LISTED}, with deaths on top. The whole list is at the end.")
+    top = (replace(table, rows=table.rows[:_FIRST_LISTED]), said)
+    return [Section("news", "What changed", whole.scope, whole.finding, top), *others, replace(whole, finding="")]
 
 
 def _targets(workspace: Workspace, crashes: Selection) -> list[Section]:

@@ -5,6 +5,7 @@ and a run that was killed is finished by the next.
 """
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -38,23 +39,35 @@ class Update:
     is_written: bool
 
 
-def update(workspace: Workspace, name: str, folder: Path, out: Path, options: Options, title: str = "") -> Update:
+def update(
+    workspace: Workspace,
+    name: str,
+    folder: Path,
+    out: Path,
+    options: Options,
+    title: str = "",
+    chosen: Callable[[Version], Selection] = Selection,
+) -> Update:
+    """Do the routine. All new crashes are appended; `chosen` gives those that the bulletin is about."""
     render = renderer_for(out)
     if not out.parent.is_dir():
         raise FileError(f"{out} cannot be written, since there is no such folder. Make it, or choose another.")
     with in_turn(workspace.root / "scratch", "update"):
         before = workspace.version(name)
+        crashes = chosen(open_dataset(workspace, name, before.number))  # so that a faulty filter changes nothing
         inbox = sorted_inbox(before, folder, workspace.attachments(name, _BROUGHT_NOTHING), out)
         after = _append(workspace, before, inbox, options) if inbox.new else before
-        crashes = Selection(open_dataset(workspace, name, after.number))
-        is_due = not out.exists() or _mark(after, out.read_bytes()) not in workspace.attachments(name, _WRITTEN)
+        if after != before:
+            crashes = chosen(open_dataset(workspace, name, after.number))
+        marks = workspace.attachments(name, _WRITTEN)
+        is_due = not out.exists() or _mark(crashes, title, out.read_bytes()) not in marks
         if is_due:
             written = bulletin(crashes, title=title)
             content = render(written.report)
             with exporting(crashes.version, out, "bulletin") as sink:
                 sink.write(content)
             written.issue()
-            workspace.attach(name, _WRITTEN, _mark(after, content), "")
+            workspace.attach(name, _WRITTEN, _mark(crashes, title, content), "")
     if after == before:
         unneeded = [f"{own.path.name} has only crashes that the dataset has already." for own in inbox.new]
         return Update(after, [], inbox.passed_over + unneeded, None, [], is_due)
@@ -79,5 +92,6 @@ def _append(workspace: Workspace, before: Version, inbox: Inbox, options: Option
     return before
 
 
-def _mark(version: Version, content: bytes) -> str:
-    return f"{version.number} {hashlib.sha256(content).hexdigest()}"
+def _mark(crashes: Selection, title: str, content: bytes) -> str:
+    asked = repr((crashes.recipe(), title)).encode()
+    return f"{crashes.version.number} {hashlib.sha256(asked + content).hexdigest()}"

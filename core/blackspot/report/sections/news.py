@@ -2,16 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
+from blackspot.errors import BlackspotError
 from blackspot.phrasing.quantities import capitalised, in_series, some
 from blackspot.quality.compare import Comparison, compare
 from blackspot.records.fields import FIELDS, INVOLVEMENT_FLAGS, SEVERITIES
 from blackspot.records.selection import Filter, Selection
-from blackspot.report.document import Block, Section, Table, Text, note
+from blackspot.records.version import Version
+from blackspot.report.document import Block, Section, Table, Text
 from blackspot.sites.counts import counted
 from blackspot.sites.site import Site
 from blackspot.spots.names import NAMING_FIELDS, PART_FIELDS, coordinates_of
@@ -20,6 +22,7 @@ from blackspot.store import casualties, sql
 from blackspot.store.counts import worst_crashes
 from blackspot.store.engine import query
 from blackspot.store.queries.listing import first_records
+from blackspot.store.selecting import select
 from blackspot.store.workspace import Workspace
 
 MOST_CRASHES = 1000
@@ -60,11 +63,10 @@ def news_of(crashes: Selection, month: pd.Period, since: int | None, *, is_known
     crashes = crashes.counting("crashes")
     version, changes, named = crashes.version, None, month.strftime("%B %Y")
     if since is not None and since != version.number:
-        changes = compare(Workspace.of(version).version(version.dataset, since), version)
+        earlier = Workspace.of(version).version(version.dataset, since)
+        changes = compare(earlier, version)
         if crashes.filter != Filter():
-            # A revision that takes a crash out of the filter is news too, but the filter cannot be put to the past.
-            rows = changes.rows
-            changes = changes.only(rows["crash"].isin(_numbers(crashes)) | rows["crash"].isna())
+            changes = _of_the_filter(changes, crashes, earlier)
     if is_known:
         assert changes
         return News(crashes, changes, frozenset(), f"Since version {since}, of {changes.earlier.made_at[:10]}", hurt)
@@ -72,6 +74,21 @@ def news_of(crashes: Selection, month: pd.Period, since: int | None, *, is_known
     others = _numbers(crashes, test) - set(changes.rows["crash"].dropna() if changes else ())
     scope = named if since is None else f"From {named}{f', and all changes since version {since}' * bool(changes)}"
     return News(crashes, changes, others, scope, hurt)
+
+
+def _of_the_filter(changes: Comparison, crashes: Selection, earlier: Version) -> Comparison:
+    """The changes to crashes that match the filter, or did. A revision into the filter or out of it is news."""
+    rows, chosen = changes.rows, crashes.filter
+    matches = rows["crash"].isin(_numbers(crashes))
+    try:
+        past = select(earlier, where=chosen.terms(), grouping=crashes.grouping).in_place(chosen.place)
+        matched = rows["was"].isin(_numbers(past))
+    except BlackspotError:  # the filter names a field or a value that came later
+        matched = matches | rows["crash"].isna()
+    crossed = (rows["change"] == "revised") & (matches != matched) & (chosen.among is None)
+    words = matches.map({True: "now matches the filter", False: "no longer matches the filter"}).where(crossed)
+    rows = rows.assign(is_notable=rows["is_notable"] | crossed, crossed=words)
+    return replace(changes, rows=rows[matches | (matched & (crossed | rows["crash"].isna()))])
 
 
 def _numbers(crashes: Selection, *tests: str) -> frozenset[int]:
@@ -110,8 +127,6 @@ def crashes_section(news: News) -> list[Section]:
     if count > MOST_CRASHES:
         left = f"A bulletin lists at most {MOST_CRASHES:,} crashes, deaths first, so {count - MOST_CRASHES:,} are left"
         blocks.insert(0, Text(f"{left} out. Write one for each area to list them all."))
-    if changes and changes.removed and crashes.filter != Filter():
-        blocks.append(note("Withdrawn crashes are given whatever the filter."))
     title = f"{'New and changed' if changes else 'New'} {(worst or 'Fatal or serious').lower()} crashes: {count:,}"
     return [Section("crashes", title, news.scope, finding, tuple(blocks))]
 
