@@ -6,11 +6,13 @@ from blackspot.errors import MissingDataError
 from blackspot.sites.against import spot_changes
 from blackspot.spots.patterns import find_patterns
 from blackspot.spots.report import coverage_sentence, missed_sentence
+from blackspot.store.workspace import Workspace
 from blackspot.trends.period import period
 from blackspot.ui.frame import selected_crashes
 from blackspot.ui.state import address
 from blackspot.ui.state.cache import cached
 from blackspot.ui.state.widgets import bound
+from blackspot.ui.views.briefing.printing import worst_sites_buttons
 from blackspot.ui.views.spots.backtest import backtest_tab
 from blackspot.ui.views.spots.chosen import chosen_spot
 from blackspot.ui.views.spots.injury_network import injury_network_tab
@@ -49,6 +51,8 @@ else:
         raise MissingDataError(coverage_sentence(found))
     missed = cached(missed_sentence, found)
     lead.markdown(f"**{when and f'{when}: '}{plain(coverage_sentence(found))}**{missed and f' {plain(missed)}'}")
+    with lead, st.popover("Print", icon=":material/print:", type="tertiary"):
+        worst_sites_buttons(Workspace.open(), found)
     spot = next((spot for spot in found.spots if str(spot.rank) == address.get("spot")), found.spots[0])
     patterns = cached(find_patterns, found)
     ranking(screening, patterns, spot)

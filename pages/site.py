@@ -15,6 +15,7 @@ from blackspot.ui.views.sites import views
 from blackspot.ui.views.sites.choosing import choose_site, chosen_site
 from blackspot.ui.views.sites.editing import edit_controls, report_faults
 from blackspot.ui.views.sites.keeping import keep_control
+from blackspot.ui.views.sites.notes import notes_view
 from blackspot.ui.views.sites.scheme import scheme_view
 from blackspot.ui.views.sites.shapes import drawing_view, start_drawing
 from blackspot.ui.views.sites.visit import visit_view
@@ -24,14 +25,13 @@ from blackspot.ui.widgets.reply import reply_button
 from blackspot.ui.widgets.text import plain
 
 TABS = {
-    "patterns": "What is unusual",
-    "sticks": "Stick diagram",
-    "peers": "Comparable sites",
+    "patterns": "Diagnosis",
+    "crashes": "Its crashes",
     "visit": "Site visit",
     "scheme": "Before and after",
-    "crashes": "Its crashes",
     "kept": "All kept sites",
 }
+WITHIN = {"peers": "patterns", "sticks": "crashes"}  # addresses of the parts of a tab
 
 
 def sheet_view(workspace: Workspace, spot_list: SpotList, sites: tuple[Site, ...]) -> None:
@@ -65,7 +65,8 @@ def sheet_view(workspace: Workspace, spot_list: SpotList, sites: tuple[Site, ...
         with right:
             views.years_view(sheet)
 
-    view = wanted if (wanted := address.get("view") or st.session_state.get("site_tab")) in TABS else "patterns"
+    wanted = address.get("view") or st.session_state.get("site_tab", "")
+    view = wanted if wanted in TABS else WITHIN.get(wanted, "patterns")
     st.session_state["site_tab"] = view  # outlasts a change of filter
     names = {title: name for name, title in TABS.items()}
     tabs = st.tabs(list(names), **bound("site_view", TABS[view], lambda title: address.put("view", names[title])))
@@ -76,13 +77,18 @@ def sheet_view(workspace: Workspace, spot_list: SpotList, sites: tuple[Site, ...
             views.kept_view(selection, sites)
         elif view == "scheme":
             scheme_view(sheet, sites)
+        elif view == "visit":
+            visit_view(sheet)
+            notes_view(sheet)
         elif not sheet.spot.crashes:
             st.info("No selected crash counts at this site. Choose more years, or remove a condition on the left.")
         elif view == "crashes":
+            views.stick_diagram_view(sheet)
             crash_table(selection.among(sheet.spot.members), "site crashes", site=site.name)
         else:
-            shown = {"patterns": views.patterns_view, "sticks": views.stick_diagram_view, "visit": visit_view}
-            shown.get(view, views.reference_sites_view)(sheet)
+            views.patterns_view(sheet)
+            with st.expander("Against comparable sites", expanded=wanted == "peers"):
+                views.reference_sites_view(sheet)
 
 
 top = st.container(horizontal=True, vertical_alignment="center")

@@ -4,6 +4,11 @@
 #let (blue, navy, sky) = (rgb("#0072B2"), rgb("#00476F"), rgb("#56B4E9"))
 #let credit = if "layer_credit" in report.made_from { "Map data: " + report.made_from.layer_credit }
 #let gap = if report.compact { 0.55em } else { 0.9em }
+// Where each site has several pages, they carry its name.
+#let running-title() = {
+  let titles = query(heading.where(level: 1).before(here()))
+  if titles.len() > 0 and report.sections.last().name == "site_report" { titles.last().body } else { report.title }
+}
 
 #set document(title: report.title, date: none)
 #set text(font: "DejaVu Sans", size: if report.compact { 7.8pt } else { 9pt }, fill: ink, lang: "en", region: "gb")
@@ -18,7 +23,7 @@
     if sys.inputs.apology != "" { linebreak() + sys.inputs.apology }
   }),
   footer: context text(7pt, soft, grid(
-    columns: (1fr, auto, auto), column-gutter: 2em, report.title, credit, counter(page).display("1 of 1", both: true),
+    columns: (1fr, auto, auto), column-gutter: 2em, running-title(), credit, counter(page).display("1 of 1", both: true),
   )),
 )
 #show heading.where(level: 1): set text(if report.compact { 10pt } else { 13pt }, navy)
@@ -32,13 +37,14 @@
   block(width: 100%, spacing: 0.6em, if line.trim() == "" { [~] } else { line })
 }
 
-#let cells(own) = {
+#let cells(own, dense) = {
   let bars = own.bars.len() > 0
-  set text(0.9em)
+  set text(if dense { 0.84em } else { 0.9em })
+  set par(leading: 0.45em) if dense
   table(
     columns: own.widths.map(width => if width == 0 { auto } else { width * 1fr }) + if bars { (18mm,) } else { () },
     align: (x, y) => (if x in own.numeric { right } else { left }) + (if y == 0 { bottom } else { top }),
-    inset: (left: 0pt, right: 1.2em, y: if report.compact { 0.36em } else { 0.5em }),
+    inset: (left: 0pt, right: if dense { 0.9em } else { 1.2em }, y: if report.compact or dense { 0.36em } else { 0.5em }),
     stroke: (_, y) => (bottom: if y == 0 { 0.7pt + ink } else { 0.4pt + pale }),
     table.header(..own.header.map(strong), ..if bars { ([],) } else { () }),
     ..own.rows.enumerate().map(((i, row)) => (
@@ -48,7 +54,21 @@
   )
 }
 
-#let shown(blocks) = for own in blocks {
+#let sticks(own) = block(breakable: false, {
+  set text(6.3pt)
+  let crashes = own.header.len() - 1
+  table(
+    columns: (if crashes > 24 { 43mm } else { auto }, ..(calc.min(7mm, if crashes > 24 { 131mm } else { 105mm } / crashes),) * crashes),
+    align: (x, y) => (if x == 0 { left } else { center }) + (if y == 0 { bottom } else { horizon }),
+    inset: (x, _) => (left: 0pt, right: if x == 0 { 1em } else { 0pt }, y: 0.4em),
+    stroke: (x, y) => (bottom: if y == 0 { 0.7pt + ink } else { 0.3pt + pale }, right: 0.3pt + pale),
+    strong(own.header.first()),
+    ..own.header.slice(1).map(words => rotate(-90deg, reflow: true, box(words))),
+    ..own.rows.flatten().map(cell => if cell == "●" { table.cell(fill: rgb("#DCEEF8"), text(navy, cell)) } else { cell }),
+  )
+})
+
+#let shown(blocks, dense: false) = for own in blocks {
   if own.kind == "text" {
     if own.tone == "heading" { heading(level: 2, own.text) }
     else if own.tone == "note" { par(text(0.82em, soft, own.text)) }
@@ -62,11 +82,14 @@
       ..own.tiles.map(((value, label)) => text(18pt, navy, strong(value)) + linebreak() + text(8pt, label)),
     ))
   } else if own.kind == "beside" {
-    block(breakable: false, grid(columns: own.columns.map(_ => 1fr), column-gutter: 6mm, ..own.columns.map(shown)))
+    let above = if dense { 1.5 * gap } else { gap }
+    block(breakable: false, above: above, grid(columns: own.columns.map(_ => 1fr), column-gutter: 6mm, ..own.columns.map(shown.with(dense: dense))))
   } else if own.kind == "figure" {
     image(bytes(own.svg), format: "svg", alt: own.alt, width: own.size_mm.at(0) * 1mm)
+  } else if own.kind == "sticks" {
+    sticks(own)
   } else {
-    cells(own)
+    cells(own, dense)
   }
 }
 
@@ -85,7 +108,12 @@
       if section.finding != "" { par(strong(section.finding)) }
     })
     set text(10pt) if section.name == "summary"
-    shown(section.blocks)
+    set text(8.3pt) if section.name == "site_report"
+    shown(section.blocks, dense: section.name == "site_report")
+  }
+  if section.name == "site_report" {
+    whole
+    continue
   }
   // A section moves whole to the next page, unless it is the first or would not fit on one. A site's is made to fit.
   context {

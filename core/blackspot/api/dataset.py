@@ -17,6 +17,7 @@ from blackspot.api.places import PlaceAnalyses
 from blackspot.api.progress import Progress
 from blackspot.api.rates import RateAnalyses
 from blackspot.api.results import ROWS_SHOWN, Result, feature_collection, notebook_view
+from blackspot.api.site_reports import SiteReports
 from blackspot.errors import ChoiceError, system_faults
 from blackspot.phrasing.filters import whose_words
 from blackspot.records.fields import Level
@@ -55,7 +56,7 @@ class SummaryResult(Result):
         return self._figures[key]
 
 
-class Dataset(PlaceAnalyses, NamedPlaces, CauseAnalyses, RateAnalyses, Models, Progress, Documents):
+class Dataset(PlaceAnalyses, NamedPlaces, CauseAnalyses, RateAnalyses, Models, Progress, SiteReports, Documents):
     """Crash records to select from, count and analyse. Get one from `load` or `import_data`.
 
     It never changes: `select` gives a new one, and later imports do not alter it.

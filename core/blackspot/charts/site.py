@@ -83,14 +83,9 @@ def history_chart(history: History, worst: str | None, selected: Container[int],
 
 
 def stick_chart(diagram: StickDiagram) -> go.Figure:
-    """The stick diagram. Year, day, hour and severity head each stick, and a row that is in a pattern is orange."""
+    """The stick diagram. Each stick is headed by its reference, and a row that is in a pattern is orange."""
     sticks, severity = diagram.sticks, FIELDS["severity"]
-    head = {
-        "Year": ["" if stick.year is None else f"{stick.year % 100:02}" for stick in sticks],
-        "Day": [(stick.weekday or "")[:2].capitalize() for stick in sticks],
-        "Hour": ["" if stick.hour is None else f"{stick.hour:02}" for stick in sticks],
-    }
-    head = {label: texts for label, texts in head.items() if any(texts)}
+    head = diagram.head
     colours = ["#FFFFFF", "#EEF1F4", BLUE, ORANGE, *SEVERITY_COLOURS.values()]
     cells = [[0] * len(sticks) for _ in head] + [[colours.index(SEVERITY_COLOURS[s.severity], 4) for s in sticks]]
     texts = [*head.values(), [""] * len(sticks)]
@@ -116,11 +111,14 @@ def stick_chart(diagram: StickDiagram) -> go.Figure:
         "ygap": 2,
     }
     down = {"tickvals": list(range(len(labels))), "ticktext": labels, "autorange": "reversed", "automargin": True}
+    references = [stick.reference[-20:] for stick in sticks]
+    across = {"tickvals": list(range(len(sticks))), "ticktext": list(map(as_text, references)), "side": "top"}
+    across |= {"tickangle": -90, "tickfont": {"size": 10}, "automargin": True, "showgrid": False, "zeroline": False}
     return figure(
         [trace],
-        16 + _ROW_PX * len(labels),
+        16 + _ROW_PX * len(labels) + 6 * max(map(len, references), default=0),
         margin={"l": 8, "r": 8, "t": 8, "b": 8},
-        xaxis={"visible": False, "range": [-0.5, max(len(sticks), 28) - 0.5]},
+        xaxis=across | {"showline": False, "ticks": "", "range": [-0.5, max(len(sticks), 28) - 0.5]},
         yaxis=down | {"showgrid": False, "zeroline": False, "tickfont": {"color": INK}},
     )
 

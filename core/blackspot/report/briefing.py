@@ -17,7 +17,7 @@ from blackspot.report.sections.places import WorstSites, markers_of, sites_secti
 from blackspot.report.sections.registry import SECTIONS
 from blackspot.report.sections.site import may_have_a_sheet, site_section
 from blackspot.report.sections.summary import summary_section
-from blackspot.sites.kept import kept_sites
+from blackspot.sites.naming import rank_in
 from blackspot.sites.sheet import SiteSheet, for_outsiders, site_sheet, site_sheets
 from blackspot.spots.methods import METHODS
 from blackspot.spots.screening.ranking import ranked_spots, rankings_for
@@ -125,11 +125,9 @@ def _listing(worst: WorstSites) -> str:
 
 def report_on_site(workspace: Workspace, selection: Selection, brief: Brief, wanted: str) -> Report:
     """Make the sheet of the kept site of this name, or else of the black spot of this rank."""
-    kept = kept_sites(workspace, selection.version.dataset)
-    is_a_rank = wanted.isdecimal() and all(own.name != wanted for own in kept)
-    listing = brief.listing.reaching(int(wanted) if is_a_rank else 1)
-    found = ranked_spots(Scope.of(workspace, selection).selection, listing)
-    sheet = site_sheet(workspace, found, found.at_rank(int(wanted)) if is_a_rank else wanted)
+    rank = rank_in(workspace, selection.version.dataset, wanted)
+    found = ranked_spots(Scope.of(workspace, selection).selection, brief.listing.reaching(1 if rank is None else rank))
+    sheet = site_sheet(workspace, found, wanted if rank is None else found.at_rank(rank))
     return site_report(workspace, sheet, brief.title, brief.notes)
 
 

@@ -47,6 +47,10 @@ class Table:
         return replace(self, rows=self.rows[:rows], bars=self.bars[:rows])
 
 
+class Sticks(Table):
+    """A stick diagram: a column of labels, and a narrow one for each crash, under its upright reference."""
+
+
 def _cell(value: object) -> str:
     return "withheld" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
 

@@ -64,8 +64,17 @@ class Heat:
 
 
 @dataclass(frozen=True)
+class Dots:
+    """The places of crashes of one severity. Only an internal document has any."""
+
+    name: str
+    colour: str
+    places: Line
+
+
+@dataclass(frozen=True)
 class Map:
-    """A map that marks no single crash. `outline` is a site's, `markers` number sites, and `names` name places.
+    """A map. `outline` is a site's, `markers` number sites, and `names` name places. A public one has no `crashes`.
 
     `traces` is a PNG and its bounds, which stand in for the roads where there is no layer of them. A `locator` is a
     small map of the district, drawn in a corner. `credit` is that of the streets.
@@ -83,6 +92,7 @@ class Map:
     traces: tuple[bytes, Bounds] | None = field(default=None, repr=False)
     locator: "Map | None" = field(default=None, repr=False)
     credit: str = ""
+    crashes: tuple[Dots, ...] = field(default=(), repr=False)
 
     @property
     def view(self) -> View:

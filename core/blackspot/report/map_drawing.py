@@ -2,6 +2,7 @@
 
 import io
 import math
+from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
@@ -88,6 +89,7 @@ def draw_map(paper: Axes, plan: Map, keep_clear: Iterable[Box] = ()) -> Sheet:
     if plan.locator:
         _locator(sheet, plan, plan.locator)
     _markers(sheet, plan)
+    _crashes(sheet, plan)
     _symbols(sheet, plan.streets.symbols if plan.streets else (), keyed=not plan.heat)
     _names(sheet, plan)
     return sheet
@@ -141,6 +143,21 @@ def _symbols(sheet: Sheet, symbols: tuple[Landmark, ...], *, keyed: bool) -> Non
             x += 6 + 1.15 * len(title)
             for at in points:
                 sheet.reserve(at, 0.6, 0.6)
+
+
+def _crashes(sheet: Sheet, plan: Map) -> None:
+    """A dot's area grows with the crashes at its point that are as bad or worse, so the worst are its centre."""
+    x, so_far = 1.0, Counter[tuple[float, float]]()
+    for i, own in enumerate(plan.crashes):
+        so_far.update(own.places)
+        places = list(dict.fromkeys(own.places))
+        points = np.vstack([sheet.placed(places), (x, 2.4)])
+        sizes = [15 * min(so_far[place], 12) for place in places] + [15]
+        sheet.paper.scatter(*points.T, s=sizes, c=own.colour, edgecolors=INK, linewidths=0.3, zorder=7 - i / 10)
+        write(sheet.paper, x + 1.8, 2.4, own.name, ha="left", size=6)
+        x += 6 + 1.15 * len(own.name)
+        for at in points[:-1]:
+            sheet.reserve(at, 1, 1)
 
 
 def _names(sheet: Sheet, plan: Map) -> None:

@@ -3,14 +3,16 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
+from sqlite3 import Connection
 
 from blackspot.errors import ChoiceError, WorkspaceError
 from blackspot.records.spelling import not_on_offer
 from blackspot.sites.geometry import gap_m
+from blackspot.sites.notes import Note, note_text, read_notes, write_notes
 from blackspot.sites.site import STATUSES, Part, Site, Status
 from blackspot.store import audit
 from blackspot.store.persistence import attachments
-from blackspot.store.workspace import Workspace, check_name, require_dataset
+from blackspot.store.workspace import Workspace, check_name, free_name, require_dataset
 
 MOST_SITES = 1000
 NEIGHBOURS_M = 250
@@ -70,8 +72,8 @@ def change_site(workspace: Workspace, dataset: str, seen: Site, **changes: objec
 def merge_sites(
     workspace: Workspace, dataset: str, into: Site, others: Sequence[Site], spots: Sequence[Part] = ()
 ) -> Site:
-    """Merge other sites and spots into `into`. Where it has no scheme date or status, it takes theirs."""
-    with _editing(workspace, dataset) as sites:
+    """Merge other sites and spots into `into`. Where it has no scheme date or status, it takes theirs. Notes join."""
+    with workspace.transaction(write=True) as connection, _editing_in(connection, dataset) as sites:
         first, *rest = dict.fromkeys(_as_it_is(sites, site) for site in (into, *others))
         if not rest and not spots:
             raise ChoiceError(f"Name another site to merge into “{first.name}”.")
@@ -86,6 +88,8 @@ def merge_sites(
             status=next((site.status for site in (first, *rest) if site.status != STATUSES[0]), first.status),
             scheme_date=next(iter(dates), None),
         )
+        notes = [note for own in (first, *rest) for note in read_notes(connection, dataset, own)]
+        write_notes(connection, dataset, site, notes)
         sites[:] = [site if other == first else other for other in sites if other not in rest]
     return site
 
@@ -97,6 +101,30 @@ def remove_site(workspace: Workspace, dataset: str, seen: Site) -> None:
                 f"Someone else changed “{now.name}” meanwhile, so it stays. Look at it, and try again."
             )
         sites.remove(now)
+
+
+def add_note(workspace: Workspace, dataset: str, seen: Site, text: str) -> Site:
+    """Add a note, dated today, and return its site. A place that is not kept, whose `number` is 0, is kept first."""
+    note = Note(day=date.today(), author=audit.signed_in(), text=note_text(text))
+    if not seen.number:
+        kept = kept_sites(workspace, dataset)
+        holder = next((site for site in kept if set(seen.parts) <= set(site.parts)), None)
+        seen = holder or keep_site(workspace, dataset, free_name(seen.name, [own.name for own in kept]), seen.parts)
+    with workspace.transaction(write=True) as connection, _editing_in(connection, dataset) as sites:
+        site = _as_it_is(sites, seen)
+        write_notes(connection, dataset, site, [*read_notes(connection, dataset, site), note])
+        audit.record_in(connection, "save", dataset, f"a note on site “{site.name}”")
+    return site
+
+
+def delete_note(workspace: Workspace, dataset: str, seen: Site, note: Note) -> None:
+    with workspace.transaction(write=True) as connection, _editing_in(connection, dataset) as sites:
+        site = _as_it_is(sites, seen)
+        if note not in (notes := list(read_notes(connection, dataset, site))):
+            raise WorkspaceError("Someone else deleted that note meanwhile.")
+        notes.remove(note)
+        write_notes(connection, dataset, site, notes)
+        audit.record_in(connection, "deletion", dataset, f"a note of {note.day} on site “{site.name}”")
 
 
 def _joined(first: Site, waiting: list[tuple[Part, ...]]) -> tuple[Part, ...]:
@@ -132,19 +160,26 @@ def _in_order(texts: Sequence[str]) -> list[Site]:
 
 @contextmanager
 def _editing(workspace: Workspace, dataset: str) -> Iterator[list[Site]]:
+    with workspace.transaction(write=True) as connection, _editing_in(connection, dataset) as sites:
+        yield sites
+
+
+@contextmanager
+def _editing_in(connection: Connection, dataset: str) -> Iterator[list[Site]]:
     """The sites as a list, which is saved as it is left."""
-    with workspace.transaction(write=True) as connection:
-        require_dataset(connection, dataset)
-        before = _in_order(list(attachments.texts(connection, dataset, _KIND).values()))
-        after = list(before)
-        yield after
-        for site in set(before) - set(after):
-            attachments.remove(connection, dataset, _KIND, site.name)
-            if site.name not in {other.name for other in after}:
-                audit.record_in(connection, "deletion", dataset, f"site “{site.name}”")
-        for site in set(after) - set(before):
-            check_name(site.name)
-            if sum(_key(other.name) == _key(site.name) for other in after) > 1:
-                raise ChoiceError(f"There is a site called “{site.name}” already. Choose another name.")
-            attachments.put(connection, dataset, _KIND, site.name, site.model_dump_json())
-            audit.record_in(connection, "save", dataset, f"site “{site.name}”")
+    require_dataset(connection, dataset)
+    before = _in_order(list(attachments.texts(connection, dataset, _KIND).values()))
+    after = list(before)
+    yield after
+    for site in set(before) - set(after):
+        attachments.remove(connection, dataset, _KIND, site.name)
+        if site.number not in {other.number for other in after}:
+            write_notes(connection, dataset, site, ())
+        if site.name not in {other.name for other in after}:
+            audit.record_in(connection, "deletion", dataset, f"site “{site.name}”")
+    for site in set(after) - set(before):
+        check_name(site.name)
+        if sum(_key(other.name) == _key(site.name) for other in after) > 1:
+            raise ChoiceError(f"There is a site called “{site.name}” already. Choose another name.")
+        attachments.put(connection, dataset, _KIND, site.name, site.model_dump_json())
+        audit.record_in(connection, "save", dataset, f"site “{site.name}”")

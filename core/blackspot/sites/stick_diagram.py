@@ -4,17 +4,27 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
+
 from blackspot.records.fields import SEVERITIES, UNKNOWN, UNMENTIONED, WEEKDAYS
+from blackspot.records.selection import Selection
 from blackspot.records.spelling import not_on_offer
 from blackspot.sites.sheet_data import Rows, SheetData
 from blackspot.spots.patterns import Pattern
 from blackspot.stats.itemsets import items_of
+from blackspot.store.queries.listing import records_of_crashes
 
 MOST_STICKS, MOST_ROWS = 60, 20
 ORDERS = ("Date", "Severity", "Time of day", "Day")
-_MOST_VALUES = 5
+MOVEMENTS_KEY = "Arrows show where each vehicle was heading, with north at the top: L turning left, R right, P parked."
+_MOST_VALUES, _MOST_VEHICLES = 5, 3
+_COMPASS = ("north", "north_east", "east", "south_east", "south", "south_west", "west", "north_west")
+_HEADINGS = dict(zip(_COMPASS, "↓↙←↖↑↗→↘", strict=True))  # by the side that it came from
+_TURNS = {"turning_left": "L", "waiting_left": "L", "turning_right": "R", "waiting_right": "R"}
+_ORDINARY = (("vehicle_band", "two"), ("movement", "none"))
 # What an engineer looks for first. Whatever is in one of the site's patterns comes before these.
 _SHOWN = (
+    *("conflict", "movement"),
     *("involves_pedestrian", "involves_cyclist", "involves_motorcycle", "involves_bus", "involves_goods"),
     *("dark", "slippery", "collision_type", "cause", "visitor", "road_works", "casualty_under_18"),
     *("casualty_56_and_over", "vehicle_band"),
@@ -32,6 +42,7 @@ class Stick:
     hour: int | None
     severity: str
     marks: tuple[bool | None, ...]
+    movements: tuple[str, ...] = ()  # each vehicle's heading, as an arrow
 
 
 @dataclass(frozen=True)
@@ -54,6 +65,23 @@ class StickDiagram:
     @property
     def orders(self) -> list[str]:
         return [*ORDERS, *(row.label for row in self.rows)]
+
+    @property
+    def has_movements(self) -> bool:
+        return any(set(stick.movements) - {"?"} for stick in self.sticks)
+
+    @property
+    def head(self) -> dict[str, list[str]]:
+        """The rows of short texts that head the sticks: when each crash was, and how its first vehicles moved."""
+        sticks = self.sticks
+        head = {
+            "Year": ["" if stick.year is None else f"{stick.year % 100:02}" for stick in sticks],
+            "Day": [(stick.weekday or "")[:2].capitalize() for stick in sticks],
+            "Hour": ["" if stick.hour is None else f"{stick.hour:02}" for stick in sticks],
+        }
+        for i in range(_MOST_VEHICLES * self.has_movements):
+            head[f"Vehicle {i + 1}"] = ["".join(stick.movements[i : i + 1]) for stick in sticks]
+        return {label: texts for label, texts in head.items() if any(texts)}
 
     def sorted_by(self, order: str) -> Self:
         """The diagram sorted by one of `orders`. Ties keep their order."""
@@ -82,19 +110,37 @@ def stick_diagram(data: SheetData, here: Rows, patterns: Iterable[Pattern]) -> S
     for name, value in _conditions(data, here, in_patterns):
         field, true = data.table.fields[data.columns[name]], data.having(name, [value], here)
         label = field.label if field.kind == "flag" and value == "yes" else f"{field.label}: {field.word(value)}"
+        label = field.word(value) if name == "movement" and value not in ("none", "other") else label
         rows.append(StickRow(label, int(true.sum()), (name, value) in in_patterns))
         unknown = data.having(name, [UNKNOWN, UNMENTIONED], here[latest])
         marks.append([None if blank else bool(mark) for mark, blank in zip(true[latest], unknown, strict=True)])
     sticks = (_stick(record, [row[i] for row in marks]) for i, record in enumerate(records.take(latest).to_pylist()))
+    crashes = data.table.crashes[here[latest]]
+    moved = _movements(Selection(data.stored.version).among(np.sort(crashes)))
+    sticks = (replace(stick, movements=moved.get(crash, ())) for stick, crash in zip(sticks, crashes, strict=True))
     return StickDiagram(tuple(rows), tuple(sticks), len(here))
+
+
+def _movements(crashes: Selection) -> dict[int, tuple[str, ...]]:
+    """By crash number, each vehicle's heading. Turns come from its manoeuvre, as in the collision diagram."""
+
+    def moved(vehicle: dict) -> str:
+        arrow = _HEADINGS.get(vehicle["direction_from"], "?")
+        return "P" if vehicle["manoeuvre"] == "parked" else arrow + _TURNS.get(vehicle["manoeuvre"], "")
+
+    vehicles = records_of_crashes(crashes, "vehicle", ("direction_from", "manoeuvre"))
+    return {crash: tuple(map(moved, own)) for crash, own in vehicles.items()}
 
 
 def _conditions(data: SheetData, here: Rows, in_patterns: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
     """Only those that some crash meets. A grouping's own groups have no row."""
-    table = data.table.take(here).columns([data.columns[name] for name in _SHOWN if name in data.columns])
+    shown = [name for name in _SHOWN if name in data.columns]
+    if data.commonest("conflict", here):  # the source's own type would mostly say the same again
+        shown = [name for name in shown if name != "collision_type"]
+    table = data.table.take(here).columns([data.columns[name] for name in shown])
     items = items_of(table, yes_only=True, most_values=_MOST_VALUES)
     usual = [(table.fields[column].name, table.states[column][state]) for column, state in items]
-    wanted = dict.fromkeys([*in_patterns, *(condition for condition in usual if condition != ("vehicle_band", "two"))])
+    wanted = dict.fromkeys([*in_patterns, *(condition for condition in usual if condition not in _ORDINARY)])
     met = [(n, value) for n, value in wanted if n in data.columns and data.having(n, [value], here).any()]
     return met[:MOST_ROWS]
 

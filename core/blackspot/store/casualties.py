@@ -6,6 +6,7 @@ They come from the source's list of people, from its counts on each crash, or fr
 from dataclasses import replace
 
 import pandas as pd
+import pyarrow as pa
 
 from blackspot.errors import MissingDataError
 from blackspot.records.fields import FIELDS, SEVERITIES
@@ -106,6 +107,14 @@ def per_crash(selection: Selection) -> pd.DataFrame:
     statement = f"""SELECT crash._crash, {", ".join(sums)}, sum({WEIGHT})::INTEGER AS casualties
                     {records(selection)} GROUP BY 1 ORDER BY 1"""
     return query(selection, statement).to_pandas().set_index("_crash")
+
+
+def each_casualty(selection: Selection, *names: str) -> pa.Table:
+    """The casualties' `crash` and those of these fields that are known. A row stands for a `number` of people."""
+    own = variables(selection)
+    columns = "".join(f", {sql.stored(own[name])} AS {sql.quoted(name)}" for name in names if name in own)
+    statement = f"SELECT crash._crash AS crash, {WEIGHT} AS number{columns} {records(selection)} ORDER BY ALL"
+    return query(selection, statement)
 
 
 def their_crashes(selection: Selection) -> Selection:

@@ -21,7 +21,7 @@ _MOST_PATTERNS, _MOST_MEASURES, _ON_A_SLIDE = 4, 4, 2
 _MOST_FEATURES, _MOST_COMPARED, _WIDE = 4, 4, 0.05
 _PLAN_HIGH_MM = 80
 _TOO_FEW = "What stands out rests on too few crashes to be told."
-_REVIEWED = {
+REVIEWED = {
     None: "Not reviewed by experts.",
     "waiting": "Waiting for experts' review.",
     "approved": "Approved by experts.",
@@ -119,11 +119,11 @@ def _pattern(scope: Scope, own: SitePattern) -> str:
     """A pattern in words. Personal counts are withheld, since subtracting overlapping ones could leave one child."""
     pattern = own.pattern
     if not scope.any_personal(tuple(pattern.conditions)):
-        return f"{pattern.sentence}. {_REVIEWED[own.status]}"
+        return f"{pattern.sentence}. {REVIEWED[own.status]}"
     if not may_be_told(pattern.crashes):
         return ""
     conditions = ((scope.selection.variable(name).field, value) for name, value in pattern.conditions.items())
-    return f"Unusually many crashes here {predicate(conditions)} (number withheld). {_REVIEWED[own.status]}"
+    return f"Unusually many crashes here {predicate(conditions)} (number withheld). {REVIEWED[own.status]}"
 
 
 def _caveats(scope: Scope, sheet: SiteSheet) -> list[Block]:

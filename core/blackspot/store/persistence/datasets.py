@@ -99,7 +99,7 @@ def _dependants(
     found: list[tuple[str, str, tuple[object, ...]]] = []
     saved = "SELECT rowid, kind, name, content FROM attachments WHERE dataset = ? AND kind NOT LIKE 'map layer%'"
     for row, kind, name, content in connection.execute(saved, (dataset,)).fetchall():
-        if names_one(content):
+        if kind != "site notes" and names_one(content):  # notes are users' own words, and use no column
             found.append((f"The {kind} “{name}”", "DELETE FROM attachments WHERE rowid = ?", (row,)))
     for key, claim in connection.execute("SELECT id, claim FROM claims WHERE dataset = ?", (dataset,)).fetchall():
         if names_one(claim):

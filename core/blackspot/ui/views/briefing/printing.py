@@ -7,10 +7,12 @@ import streamlit as st
 
 from blackspot.report.briefing import NO_SHEET, site_report
 from blackspot.report.document import Report
+from blackspot.report.internal import KIND, MOST_SITES, internal_report, worst_sites_report
 from blackspot.report.rendering import FORMATS
 from blackspot.report.scope import Scope
 from blackspot.report.sections.site import may_have_a_sheet
 from blackspot.sites.sheet import SiteSheet
+from blackspot.spots.find import SpotList
 from blackspot.store.export import About, about
 from blackspot.store.workspace import Workspace
 from blackspot.ui.widgets.downloads import download_file
@@ -29,14 +31,26 @@ def print_menu(label: str, make: Callable[[], Report], stem: str, details: About
 
 
 def site_sheet_menu(workspace: Workspace, sheet: SiteSheet) -> None:
-    label = "Print this site's sheet"
-    if may_have_a_sheet(Scope.of(workspace, sheet.selection), sheet):
-        details = about(sheet.selection, site=sheet.site.name)
-        print_menu(
-            label, partial(site_report, workspace, sheet), f"site sheet {sheet.site.name}", details, records=False
-        )
-    else:
-        st.button(label, icon=":material/print:", type="tertiary", disabled=True, help=NO_SHEET)
+    name, details = sheet.site.name, about(sheet.selection, site=sheet.site.name)
+    with st.popover("Print", icon=":material/print:", type="tertiary"):
+        st.markdown("**This site's report**, for analysts only: it lists crashes")
+        with st.container(horizontal=True):
+            report_buttons(partial(internal_report, workspace, [sheet]), f"{KIND} {name}", details, records=True)
+        st.markdown("**This site's public sheet**, to hand out")
+        if may_have_a_sheet(Scope.of(workspace, sheet.selection), sheet):
+            with st.container(horizontal=True):
+                report_buttons(partial(site_report, workspace, sheet), f"site sheet {name}", details, records=False)
+        else:
+            st.caption(NO_SHEET)
+        worst_sites_buttons(workspace, sheet.spot_list)
+
+
+def worst_sites_buttons(workspace: Workspace, spot_list: SpotList) -> None:
+    if count := min(len(spot_list.spots), MOST_SITES):
+        st.markdown(f"**Reports on the top {count}**, for analysts only")
+        with st.container(horizontal=True):
+            make = partial(worst_sites_report, workspace, spot_list)
+            report_buttons(make, f"{KIND}s top {count}", about(spot_list.selection), records=True)
 
 
 def _content(make: Callable[[], Report], suffix: str) -> bytes:

@@ -38,7 +38,7 @@ def edit_controls(spot_list: SpotList, site: Site, sites: Sequence[Site]) -> Non
         _merge_form(f"{key}:neighbours", spot_list, site, sites)
     with st.popover("Remove", icon=":material/delete:", type="tertiary", key=f"{key}:remove"):
         scheme = f", its scheme date of {site.scheme_date}" if site.scheme_date else ""
-        lost = f"Its outline{scheme} and its status ({site.status}) will be lost"
+        lost = f"Its outline{scheme}, any notes and its status ({site.status}) will be lost"
         st.markdown(f"Stop keeping “{plain(site.name)}”? {lost}. Its crashes stay in the records.")
         remove = partial(_saving, key, partial(remove_site, workspace, version.dataset, site))
         st.button("Remove the site", type="primary", on_click=remove)

@@ -16,6 +16,7 @@ from blackspot.sites.counts import about_sites, outlines_geojson, site_frame, to
 from blackspot.sites.geometry import are_within, frame
 from blackspot.sites.sheet import SiteSheet
 from blackspot.sites.site import Site
+from blackspot.sites.stick_diagram import MOVEMENTS_KEY
 from blackspot.spots.hurt import hurt_headings
 from blackspot.store.counts import worst_crashes
 from blackspot.store.export import about
@@ -92,6 +93,7 @@ def stick_diagram_view(sheet: SiteSheet) -> None:
     capped = f" The latest {len(diagram.sticks)} of {diagram.crashes:,} are drawn, and the totals count them all."
     st.caption(
         "Each column is a crash, and a filled cell is true of it; ? is not recorded."
+        + f" {MOVEMENTS_KEY}" * diagram.has_movements
         + " Orange rows are in a pattern." * any(row.in_a_pattern for row in diagram.rows)
         + (capped if diagram.crashes > len(diagram.sticks) else "")
     )

@@ -1,0 +1,192 @@
+"""One site in the analyst's report: where it is, what happens there and why, and each of its crashes."""
+
+from collections import Counter
+from dataclasses import replace
+
+from blackspot.charts.style import SEVERITY_COLOURS
+from blackspot.report.collision_layout import collision_diagram
+from blackspot.report.document import Beside, Block, Points, Section, Sticks, Table, Text, heading, note
+from blackspot.report.figures import Dots
+from blackspot.report.maps import site_map
+from blackspot.report.sections.site import REVIEWED
+from blackspot.report.sections.site_visit import checklist, notes_blocks
+from blackspot.sites import geometry
+from blackspot.sites.crash_list import ListedCrash, crash_list, toll
+from blackspot.sites.diagnosis import NO_FINDING
+from blackspot.sites.layout import site_layout
+from blackspot.sites.sheet import SiteSheet
+from blackspot.sites.stick_diagram import MOVEMENTS_KEY
+from blackspot.store import casualties
+from blackspot.store.workspace import Workspace
+from blackspot.trends.period import period
+
+NAME = "site_report"
+MOST_LISTED = 500
+_PLAN_MM, _MOST_YEARS, _STICKS_ACROSS, _MOST_PATTERNS = (84, 80), 12, 36, 5
+_GRADES = {"fatal": "Fatal", "injury": "Injury", "damage_only": "No injury"}
+_MARKS = {True: "●", False: "", None: "?"}
+_INITIALS = {"fatal": "F", "serious": "Se", "slight": "Sl", "injury": "In", "damage_only": "–", "unknown": "?"}
+
+
+def site_report_section(workspace: Workspace, sheet: SiteSheet) -> Section:
+    crashes, when, site = crash_list(sheet), period(sheet.selection), sheet.site
+    centre = geometry.centre(site.parts)
+    scheme = f", with a scheme of {site.scheme_date}" if site.scheme_date else ""
+    kept = f"Kept as “{site.name}”: {site.status}{scheme}. {sheet.overlap_sentence}" if sheet.is_kept else ""
+    blocks: list[Block] = [Text(kept)] if kept else []
+    blocks += [Text(sheet.account)] if crashes else [Text("With no crashes, there is no diagnosis, diagram or list.")]
+    blocks += [Beside((_plan(sheet), _layout(sheet)))] if centre else [note("It has no coordinates, so no plan.")]
+    blocks += _diagnosis(sheet) if crashes else []
+    blocks += _history(sheet)
+    if site.scheme_date:
+        too_few = "The records do not reach far enough on both sides of the scheme's date to judge it."
+        blocks += [heading("After the scheme"), Text(sheet.effect.sentence if sheet.effect else too_few)]
+    blocks += checklist(sheet, crashes)
+    blocks += [*_collisions(sheet), *_sticks(sheet), *_listed(sheet, crashes)] if crashes else []
+    blocks += notes_blocks(workspace, sheet)
+    title = f"{sheet.rank}. {site.name}" if sheet.rank else site.name
+    finding = sheet.sentence.removeprefix(f"{when}: ").replace(", 0 of them ", ", none of them ")
+    return Section(NAME, title, when, finding, tuple(blocks), own_page=True)
+
+
+def _plan(sheet: SiteSheet) -> tuple[Block, ...]:
+    if not (plan := site_map(sheet.selection.version, sheet.site.parts, _PLAN_MM)):
+        return ()
+    located = [own for own in sheet.records.to_pylist() if own["longitude"] is not None]
+    places = {
+        severity: tuple((own["longitude"], own["latitude"]) for own in located if own["severity"] == severity)
+        for severity in SEVERITY_COLOURS
+    }
+    dots = tuple(Dots(_grade(name), SEVERITY_COLOURS[name], own) for name, own in places.items() if own)
+    unplaced = sheet.spot.crashes - len(located)
+    said = note(
+        "The site is outlined in blue. A larger dot is several crashes.",
+        f"Crashes with no exact position, and no dot: {unplaced:,}." if unplaced else "",
+    )
+    return heading("Plan"), replace(plan, crashes=dots, heat=None), said
+
+
+def _grade(severity: str) -> str:
+    return _GRADES.get(severity, severity.capitalize())
+
+
+def _layout(sheet: SiteSheet) -> tuple[Block, ...]:
+    blocks: list[Block] = [heading("Layout")]
+    if layout := site_layout(sheet):
+        rows = ([cell or "?" for cell in road] for road in layout.roads)
+        blocks += [*map(Text, layout.junctions), Table.of({"Road": 1, "Limit": 0, "Lanes": 0}, rows)]
+        blocks.append(note("From the street data as they are now.", layout.flow or "They give no traffic flow here."))
+    else:
+        blocks.append(Text("There are no street data here, so the arms, signals, limits and flow are not known."))
+    if features := [own.words for own in sheet.profile.features]:
+        blocks.append(note("In the crash records:", f"{'; '.join(features)}."))
+    return tuple(blocks)
+
+
+def _history(sheet: SiteSheet) -> list[Block]:
+    if not (found := toll(sheet)):
+        return [heading("History"), Text("These records have no dates, so there is no history.")]
+    years = list(found.years)
+    pooled = years[: len(years) - _MOST_YEARS + 1] if len(years) > _MOST_YEARS else []
+    spans = {f"To {pooled[-1]}": pooled} if pooled else {}
+    spans |= {f"{year}{'*' * (year in found.part_years)}": [year] for year in years[len(pooled) :]}
+    spans |= {"All": years} if len(years) > 1 else {}
+    sums = [sum((found.years[year] for year in span), Counter[str]()) for span in spans.values()]
+    graded = [own for own in found.severities if found.severities != ("unknown",)]
+    rows: list[list[object]] = [[_grade(own), *(counts[own] for counts in sums)] for own in graded]
+    rows += [["All casualties", *(counts.total() for counts in sums)]] if found.unit == "casualties" else []
+    rows += [["Crashes", *(sum(found.crashes[year] for year in span) for span in spans.values())]]
+    table = Table.of({"": 0} | dict.fromkeys(spans, int(len(spans) > 5)), rows)
+    said = note(
+        "Every year on record, whether selected or not.",
+        "* The records cover only part of this year." if any("*" in span for span in spans) else "",
+        "" if found.unit == "casualties" else "These records do not count the people hurt, so these are crashes.",
+        "" if graded else "They give no severity.",
+        f"{sheet.history.unit.capitalize()}: {sheet.history.sentence}"
+        if sheet.history and sheet.history.sentence
+        else "",
+    )
+    return [Beside(((heading(f"History of {found.unit}"), table, said),))]
+
+
+def _diagnosis(sheet: SiteSheet) -> list[Block]:
+    leading = [own for own in sheet.patterns if not own.pattern.echo][:_MOST_PATTERNS]
+    blocks: list[Block] = [heading("Diagnosis")]
+    if leading:
+        blocks += [Text("Tested against chance, and so the stronger claim:")]
+        blocks += [Points(tuple(f"{own.pattern.sentence}. {REVIEWED[own.status]}" for own in leading))]
+    if sheet.findings:
+        found = zip(sheet.findings, sheet.finding_statuses, strict=True)
+        blocks += [Text("Probably in excess, against comparable places:")]
+        blocks += [Points(tuple(f"{own.sentence} {REVIEWED[status]}" for own, status in found))]
+    if not leading:
+        blocks += [
+            note("No pattern here passes the stricter test against chance.") if sheet.findings else Text(NO_FINDING)
+        ]
+    return blocks
+
+
+def _collisions(sheet: SiteSheet) -> list[Block]:
+    diagram = collision_diagram(sheet)
+    if not diagram.collisions.groups:
+        return [heading("Collision diagram"), Text("The records give none of these crashes a conflict to draw.")]
+    return [heading("Collision diagram"), diagram]
+
+
+def _sticks(sheet: SiteSheet) -> list[Block]:
+    """In as many tables of equal width as it takes. Columns are numbered as the list of crashes is."""
+    diagram = sheet.stick_diagram
+    sticks, first = diagram.sticks, diagram.crashes - len(diagram.sticks) + 1
+    rows = {"No. in the list": [str(first + i) for i in range(len(sticks))], **diagram.head}
+    rows["Severity"] = [_INITIALS[stick.severity] for stick in sticks]
+    for i, row in enumerate(diagram.rows):
+        rows[f"{row.label} ({row.crashes:,}){' *' * row.in_a_pattern}"] = [_MARKS[own.marks[i]] for own in sticks]
+    across = -(-len(sticks) // -(-len(sticks) // _STICKS_ACROSS))
+    tables = []
+    for start in range(0, len(sticks), across):
+        part = slice(start, start + across)
+        header = ("Reference", *(stick.reference[-20:] for stick in sticks[part]))
+        body = tuple((label, *cells[part]) for label, cells in rows.items())
+        tables.append(Sticks(header, body, (1, *[0] * (len(header) - 1))))
+    shown = dict.fromkeys(stick.severity for stick in sticks)
+    said = note(
+        f"The latest {len(sticks)} of {diagram.crashes:,} crashes; totals count them all." if first > 1 else "",
+        f"● true; ? not recorded{'; * in a tested pattern' * any(row.in_a_pattern for row in diagram.rows)}.",
+        "; ".join(f"{_INITIALS[own]} {_grade(own).lower()}" for own in _INITIALS if own in shown and own != "unknown"),
+    )
+    key = Text(f"{said.text.rstrip('.')}. {MOVEMENTS_KEY if diagram.has_movements else ''}".strip(), "note")
+    return [Beside(((heading("Stick diagram"), key, tables[0]),)), *tables[1:]]
+
+
+def _listed(sheet: SiteSheet, crashes: list[ListedCrash]) -> list[Block]:
+    def joined(crash: ListedCrash, *names: str, by: str = " ") -> str:
+        return by.join(filter(None, map(crash.values.get, names)))
+
+    has_people = casualties.lists_casualties(sheet.selection.version)
+    columns = {
+        ("Reference", 0.0): [joined(own, "crash_id") for own in crashes],
+        ("Date", 0): [joined(own, "date") or joined(own, "month", "year") for own in crashes],
+        ("Time", 0): [f"{joined(own, 'weekday')[:3]} {_time(own)}".strip() for own in crashes],
+        ("Severity", 0): [joined(own, "severity") for own in crashes],
+        ("Conflict", 1): [joined(own, "conflict", "movement", by=": ") for own in crashes],
+        ("Light", 0): [joined(own, "light") for own in crashes],
+        ("Surface", 0.55): [joined(own, "surface") for own in crashes],
+        ("Involved", 0.7): ["" if has_people else own.involved for own in crashes],
+        ("Who was hurt", 1.7): [own.hurt for own in crashes],
+    }
+    given = {column: cells for column, cells in columns.items() if any(cells)}
+    lacking = [title.lower() for title, _ in columns.keys() - given.keys() if title != "Involved"]
+    rows = list(zip(range(1, len(crashes) + 1), *given.values(), strict=True))[-MOST_LISTED:]
+    said = note(
+        f"These are the latest {MOST_LISTED} of {len(crashes):,}; download the rest."
+        if len(rows) < len(crashes)
+        else "",
+        f"Not recorded for any of them: {', '.join(sorted(lacking))}." if lacking else "",
+    )
+    table = Table.of({"No.": 0} | dict(given.keys()), rows)
+    return [heading("The crashes"), table, *([said] if said.text else [])]
+
+
+def _time(crash: ListedCrash) -> str:
+    hour = crash.values.get("hour", "")
+    return crash.values.get("time") or (f"{int(hour):02}h" if hour.isdecimal() else hour)
