@@ -86,7 +86,7 @@ def sheet_view(workspace: Workspace, spot_list: SpotList, sites: tuple[Site, ...
             views.stick_diagram_view(sheet)
             crash_table(selection.among(sheet.spot.members), "site crashes", site=site.name)
         else:
-            views.patterns_view(sheet)
+            views.diagnosis_view(sheet)
             with st.expander("Against comparable sites", expanded=wanted == "peers"):
                 views.reference_sites_view(sheet)
 

@@ -123,7 +123,7 @@ def test_black_spots_and_what_is_unusual_there(open_page, small):
 def test_a_link_opens_a_spot_and_a_new_filter_forgets_it(open_page, small):
     app = open_page("black_spots", spot="2")
     assert words(app.header) == "Spot 2: Bridge Road"
-    assert "Nothing stands out" in words(app.markdown)
+    assert "That does not make the site safe" in words(app.markdown)
     assert len(layers(app, 1)["records"]["data"]) == 8
     app.multiselect(key="filter:severity").set_value(["slight"]).run()
     assert words(app.header) == "Spot 1: Mill Lane"

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from datetime import date
 
 import plotly.graph_objects as go
@@ -11,7 +10,6 @@ from blackspot.review.queue import send
 from blackspot.sites import drawing
 from blackspot.sites.countermeasures import (
     Countermeasure,
-    Tally,
     countermeasures,
     restore_countermeasures,
     save_countermeasures,
@@ -61,15 +59,10 @@ def test_the_sheet_of_a_planted_site(workspace, town):
     )
     [dark] = [row for row in sheet.profile.rows if row.label == "After dark"]
     assert (dark.share_here, dark.share_elsewhere) == (20 / 30, 12 / 144)
-    first = sheet.prompts[0]
-    assert (first.measure.problem, first.here, first.reference) == (
-        "Crashes after dark",
-        (20, 29, 30),
-        (12, 144, 144),
-    )
-    assert first.reason.startswith("20 of 30 crashes (67%), against 8% at comparable sites. Part of a pattern")
-    assert "(where this was recorded: 20 of 22 here, and 12 of 144" in replace(first, here=Tally(20, 22, 30)).reason
-    assert not site_sheet(workspace, listed, listed.spots[1]).prompts
+    [dark] = [own for own in sheet.diagnosis.estimates if own.kind.key == "dark"]
+    assert (dark.crashes, dark.recorded, dark.spot_crashes, dark.usual_share) == (20, 29, 30, 38 / 245)
+    assert sheet.findings[0].sentence.startswith("20 of 30 crashes happened after dark (it is recorded for 29).")
+    assert not site_sheet(workspace, listed, listed.spots[1]).findings
 
     row = [row.label for row in sheet.stick_diagram.rows].index("After dark")
     assert [stick.marks[row] for stick in sheet.stick_diagram.sticks] == [True] * 20 + [False] * 9 + [None]
@@ -122,13 +115,13 @@ def test_a_stretch_between_posts_needs_no_coordinates_or_dates(workspace, datase
     assert (sheet.sentence, sheet.history, sheet.effect) == ("8 crashes in 2 merged parts.", None, None)
 
 
-def test_pedestrians_hit_by_single_vehicles_prompt_nothing_about_running_off(workspace, dataset):
+def test_pedestrians_hit_by_single_vehicles_say_nothing_about_running_off(workspace, dataset):
     rows = crashes(30, 0, vehicle_count=1, involves_pedestrian="yes")
     rows += crashes(20, 1000, vehicle_count=1, involves_pedestrian="no")
     rows += [row for i in range(2, 22) for row in crashes(10, 1000 * i, vehicle_count=2, involves_pedestrian="no")]
     listed = find_spots(dataset(rows))
     assert [
-        [p.measure.problem for p in sheet.prompts] for sheet in site_sheets(workspace, listed, listed.spots[:2])
+        [p.measure.problem for p in sheet.findings] for sheet in site_sheets(workspace, listed, listed.spots[:2])
     ] == [
         ["Pedestrians hit"],
         ["Single-vehicle crashes and running off the road"],
@@ -159,13 +152,5 @@ def test_lorries_that_are_never_denied_are_a_share_of_all_crashes(dataset, works
     for east_m in range(1000, 8000, 1000):
         rows += crashes(1, east_m, involves_goods="yes") + crashes(19, east_m, involves_goods="unknown")
     listed = find_spots(dataset(rows))
-    [prompt] = site_sheet(workspace, listed, listed.spots[0]).prompts
-    assert (
-        prompt.here.crashes,
-        prompt.here.recorded,
-        prompt.reference.crashes / prompt.reference.total,
-    ) == (
-        8,
-        30,
-        1 / 20,
-    )
+    [goods] = site_sheet(workspace, listed, listed.spots[0]).diagnosis.estimates
+    assert (goods.crashes, goods.recorded, goods.usual_share) == (8, 30, 15 / 170)

@@ -32,7 +32,7 @@ def run(
         details = about(found.selection, **listing.recipe() | {"method": found.method})
         print_json({"patterns": rows, "selection": details})
     elif not patterns:
-        say(f"Nothing stands out beyond chance at these {len(spots)} black spots.")
+        say(f"No pattern is beyond chance at these {len(spots)} black spots. `diagnose` says what happens at each.")
     else:
         for rank in dict.fromkeys(pattern.spot for pattern in patterns):
             centre = f" ({spots[rank].latitude}, {spots[rank].longitude})" if spots[rank].is_located else ""

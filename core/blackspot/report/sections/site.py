@@ -12,7 +12,8 @@ from blackspot.report.figures import Columns, Label, Series
 from blackspot.report.maps import site_map
 from blackspot.report.scope import Scope
 from blackspot.sites import geometry
-from blackspot.sites.diagnosis import Finding
+from blackspot.sites.account import account_of
+from blackspot.sites.diagnosis import NO_FINDING, Finding
 from blackspot.sites.sheet import SitePattern, SiteSheet
 from blackspot.trends.period import period, years_covered
 from blackspot.trends.trend import worst_counted
@@ -78,12 +79,16 @@ def site_section(scope: Scope, sheet: SiteSheet, title: str, others: tuple[Label
         if sheet.effect:
             blocks += [heading("After the scheme"), Text(sheet.effect.sentence)]
         patterns = _patterns(scope, sheet) if may_be_told(count) else []
-        nothing = Text(_TOO_FEW if sheet.patterns else "Nothing stands out beyond chance here.")
-        blocks += [heading("What is unusual here"), Points(tuple(patterns)) if patterns else nothing]
+        account = [Text(said)] if (said := account_of(sheet.diagnosis, None, _may_tell)) else []
+        blocks += [heading("What happens here"), *account]
+        if patterns:
+            blocks += [Points(tuple(patterns))]
+        elif not any(map(_reason, sheet.findings)):
+            blocks += [Text(_TOO_FEW if sheet.patterns or sheet.findings else NO_FINDING)]
         blocks += _caveats(scope, sheet) if patterns else []
         blocks += [*_compared(scope, sheet), *_measures(sheet)] if may_be_told(count) else []
         slide += [note(paler)] if paler else []
-        slide += [Points(tuple(patterns[:_ON_A_SLIDE]))] if patterns else []
+        slide += [Points(tuple(patterns[:_ON_A_SLIDE]))] if patterns else account
     else:
         why = (
             "its filter picks crashes by who was in them"
@@ -151,12 +156,16 @@ def _measures(sheet: SiteSheet) -> list[Block]:
     if not told:
         return []
     rows = ((f"{measure.problem}\n{reason}", measure.look_at, measure.consider) for measure, reason in told)
-    caution = "These are prompts for a site visit, from general practice. They are no design, and promise no effect."
+    caution = "The advice is general practice. It is no design, and promises no effect."
     table = Table.of({"Problem": 1, "Look at": 1, "Consider": 1}, rows)
-    return [heading("Candidate measures"), table, note(caution)]
+    return [heading("Probably in excess"), table, note(caution)]
+
+
+def _may_tell(finding: Finding) -> bool:
+    return may_be_told(finding.crashes) and not any(map(is_personal, finding.conditions))
 
 
 def _reason(finding: Finding) -> str:
-    if not may_be_told(finding.crashes):
-        return ""
-    return "Probably in excess (number withheld)." if any(map(is_personal, finding.conditions)) else finding.sentence
+    if _may_tell(finding):
+        return finding.sentence
+    return "Number withheld." if may_be_told(finding.crashes) else ""

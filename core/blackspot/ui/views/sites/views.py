@@ -10,14 +10,16 @@ from blackspot.charts import maps
 from blackspot.charts.site import history_chart, site_layer, stick_chart
 from blackspot.charts.style import SEVERITY_COLOURS
 from blackspot.records.selection import Selection
-from blackspot.review.claims import Place, pattern_claim, spot_claim
+from blackspot.review.claims import Place, spot_claim
 from blackspot.sites.against import site_changes
 from blackspot.sites.counts import about_sites, outlines_geojson, site_frame, total_of
+from blackspot.sites.diagnosis import Finding
 from blackspot.sites.geometry import are_within, frame
-from blackspot.sites.sheet import SiteSheet
+from blackspot.sites.sheet import SiteSheet, claim_of
 from blackspot.sites.site import Site
 from blackspot.sites.stick_diagram import MOVEMENTS_KEY
 from blackspot.spots.hurt import hurt_headings
+from blackspot.spots.patterns import Pattern
 from blackspot.store.counts import worst_crashes
 from blackspot.store.export import about
 from blackspot.store.queries.cells import cells, inside, squares_meeting
@@ -29,6 +31,7 @@ from blackspot.ui.widgets.against import show_changes
 from blackspot.ui.widgets.downloads import download_file, download_table
 from blackspot.ui.widgets.evidence import send_button
 from blackspot.ui.widgets.figures import chart, severity_legend
+from blackspot.ui.widgets.findings import finding_list
 from blackspot.ui.widgets.maps import draw_map
 from blackspot.ui.widgets.patterns import caveat_list, profile_frame, profile_table
 from blackspot.ui.widgets.text import plain
@@ -67,19 +70,23 @@ def years_view(sheet: SiteSheet) -> None:
     st.caption(plain(f"{history.sentence} The line is scaled to the site's total.{paler}"))
 
 
-def patterns_view(sheet: SiteSheet) -> None:
+def diagnosis_view(sheet: SiteSheet) -> None:
+    finding_list(sheet.findings, list(map(_badge, sheet.finding_statuses)))
     lines = {own.pattern: f"- {plain(own.pattern.sentence)}. {_badge(own.status)}" for own in sheet.patterns}
-    leading = [pattern for pattern in lines if not pattern.echo]
-    st.markdown("\n".join(lines[pattern] for pattern in leading) or "Nothing stands out beyond chance here.")
+    if leading := [pattern for pattern in lines if not pattern.echo]:
+        st.markdown("**Patterns beyond chance**, which are the stronger claim", help=plain(sheet.pattern_note))
+        st.markdown("\n".join(lines[pattern] for pattern in leading))
+    else:
+        st.caption(plain(f"No pattern passes the stricter test against chance. {sheet.pattern_note}"))
     if echoes := [line for pattern, line in lines.items() if pattern.echo]:
         with st.expander(f"{len(echoes)} more about mostly the same crashes", type="compact"):
             st.markdown("\n".join(echoes))
-    st.caption(plain(sheet.pattern_note))
-    caveat_list(sheet.selection, (name for pattern in lines for name in pattern.conditions))
-    if leading and len(sheet.site.parts) == 1:  # a claim is about one whole shape
+    found: list[Finding | Pattern] = [*sheet.findings, *leading]
+    caveat_list(sheet.selection, (name for own in (*found, *lines) for name in own.conditions))
+    if found and len(sheet.site.parts) == 1:  # a claim is about one whole shape
         place = Place.of(sheet.spot, sheet.site.name)
-        claims = [spot_claim(sheet.selection, place), *(pattern_claim(sheet.selection, p, place) for p in leading)]
-        send_button("Send this site and its patterns for review", sheet.selection.version, claims, key="send_site")
+        claims = [spot_claim(sheet.selection, place), *(claim_of(sheet.selection, own, place) for own in found)]
+        send_button("Send this site and its diagnosis for review", sheet.selection.version, claims, key="send_site")
 
 
 def stick_diagram_view(sheet: SiteSheet) -> None:
