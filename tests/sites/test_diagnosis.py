@@ -48,17 +48,17 @@ def test_the_prior_is_scipys_most_likely_beta_binomial():
     peer = optimize.minimize(lambda p: -stats.betabinom.logpmf(hits, totals, *np.exp(p)).sum(), [0, 1])
     prior = fit_prior(hits, totals, np.empty((300, 0)))
     found = np.ravel(prior.posterior(np.array([3.0]), np.array([10.0]), np.empty((1, 0))))
-    assert found == pytest.approx(np.exp(peer.x) + [3, 7], rel=0.01)
+    assert found == pytest.approx(np.add(np.exp(peer.x), [3, 7]), rel=0.01)
 
 
 def test_a_planted_conflict_is_found_told_and_the_same_everywhere(workspace, dataset):
     angle = {"collision_type": "Angle"}
-    town = dataset(town_with((10, angle), (2, angle | {"severity": "serious"}), (4, {})), name="town")
+    town = dataset(town_with((10, angle), (2, angle | {"seriously_injured": 1}), (4, {})), name="town")
     sheet = worst(workspace, town)
     [finding] = sheet.findings
     assert (finding.kind.key, finding.crashes, finding.spot_crashes) == ("right_angle", 12, 16)
     assert finding.usual_share == 12 / 216 < finding.share < 12 / 16
-    assert sheet.account.startswith("12 of 16 crashes were right-angle")
+    assert sheet.account == "12 of 16 crashes were right-angle; 2 people were seriously hurt."
     keep_site(workspace, "town", "Drawn", [drawing.disc(town.version, typed((10, 0)), 80)])
     assert site_sheet(workspace, find_spots(town, top=2), "Drawn").findings == sheet.findings
     assert worst(workspace, town, top=1, method="dbscan").findings == sheet.findings

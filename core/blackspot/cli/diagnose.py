@@ -8,10 +8,9 @@ from blackspot.cli.output import note, print_json, say
 def run(dataset: DatasetOptions, listed: ListOptions, as_json: Json = False) -> None:
     """Say what happens at each black spot, and which kinds of crash are in excess."""
     from blackspot.quality.caveats import caveats
-    from blackspot.sites.account import account_of
+    from blackspot.sites.account import accounts
     from blackspot.sites.countermeasures import countermeasures
     from blackspot.sites.diagnosis import NO_FINDING, diagnose, finding_rows
-    from blackspot.spots.hurt import hurt_at
     from blackspot.spots.screening.ranking import ranked_spots
     from blackspot.store.export import about
     from blackspot.store.workspace import Workspace
@@ -20,14 +19,14 @@ def run(dataset: DatasetOptions, listed: ListOptions, as_json: Json = False) -> 
     found = ranked_spots(listed.narrowed(dataset.selection()), listing)
     selection, spots = found.selection, found.spots
     diagnoses = diagnose(selection, spots, countermeasures(Workspace.of(selection.version)))
-    accounts = list(map(account_of, diagnoses, hurt_at(selection, spots))) if spots else []
+    said = accounts(selection, spots, diagnoses)
     note(*caveats(selection, {name for own in diagnoses for finding in own.findings for name in finding.conditions}))
     if as_json:
-        told = [{"spot": spot.rank, "account": account} for spot, account in zip(spots, accounts, strict=True)]
+        told = [{"spot": spot.rank, "account": account} for spot, account in zip(spots, said, strict=True)]
         details = about(selection, **listing.recipe() | {"method": found.method})
         print_json({"findings": finding_rows(spots, diagnoses), "accounts": told, "selection": details})
         return
-    for spot, account, own in zip(spots, accounts, diagnoses, strict=True):
+    for spot, account, own in zip(spots, said, diagnoses, strict=True):
         say(f"Spot {spot.rank}: {spot.name}", f"  {account}")
         for finding in own.findings:
             say(f"  * {finding.measure.problem}: {finding.sentence}")

@@ -1,10 +1,13 @@
 """A plain account of what happens at a site, whether or not any of it is unusual."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
+from blackspot.errors import MissingDataError
 from blackspot.phrasing.quantities import capitalised, in_series
+from blackspot.records.selection import Selection
 from blackspot.sites.diagnosis import Diagnosis, Finding
-from blackspot.spots.hurt import Hurt
+from blackspot.spots.find import Spot
+from blackspot.spots.hurt import Hurt, hurt_at
 
 _MOST_KINDS, _LEAST_SHARE = 3, 0.2
 _HARM = {"fatal": "killed", "serious": "seriously hurt"}
@@ -28,6 +31,14 @@ def account_of(diagnosis: Diagnosis, hurt: Hurt | None, may_tell: Callable[[Find
     ]
     parts = [in_series(said) if said else "", _harm(hurt) if hurt else ""]
     return capitalised(f"{'; '.join(filter(None, parts))}.") if any(parts) else ""
+
+
+def accounts(selection: Selection, spots: Sequence[Spot], diagnoses: Sequence[Diagnosis]) -> list[str]:
+    """Each site's account for analysts, with the people hurt if the source counts them."""
+    try:
+        return list(map(account_of, diagnoses, hurt_at(selection, spots))) if spots else []
+    except MissingDataError:
+        return [account_of(diagnosis, None) for diagnosis in diagnoses]
 
 
 def _agreeing(own: Finding, words: str) -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from blackspot.phrasing.conditions import WELL_RECORDED
 from blackspot.phrasing.quantities import percent, some
 from blackspot.records.selection import Selection
 from blackspot.sites.comparable import ComparablePlaces
@@ -73,10 +74,9 @@ class Finding:
 
     @property
     def outlook(self) -> str:
-        return (
-            f"Expect about {percent(self.share)} in later years, {self.expected_lift:.1f} times the usual "
-            f"{percent(self.usual_share)}."
-        )
+        where = "Where it is recorded, expect" if self.recorded < WELL_RECORDED * self.spot_crashes else "Expect"
+        usual = f"{self.expected_lift:.1f} times the usual {percent(self.usual_share)}"
+        return f"{where} about {percent(self.share)} in later years, {usual}."
 
     @property
     def sentence(self) -> str:

@@ -13,7 +13,7 @@ from blackspot.records.selection import Selection
 from blackspot.review import register as review
 from blackspot.review.claims import Claim, Place, finding_claim, pattern_claim
 from blackspot.sites import geometry
-from blackspot.sites.account import account_of
+from blackspot.sites.account import accounts
 from blackspot.sites.countermeasures import countermeasures
 from blackspot.sites.diagnosis import Diagnosis, Finding, diagnose
 from blackspot.sites.history import History, crash_years
@@ -84,7 +84,7 @@ class SiteSheet:
     @property
     def account(self) -> str:
         """What happens here, in a sentence. It is for analysts, since it withholds no small number."""
-        return account_of(self.diagnosis, self.hurt)
+        return accounts(self.selection, [self.spot], [self.diagnosis])[0]
 
     @property
     def sentence(self) -> str:

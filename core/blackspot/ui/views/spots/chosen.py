@@ -6,12 +6,11 @@ import streamlit as st
 
 from blackspot.review.claims import Place, spot_claim
 from blackspot.shipped import APP_FOLDER
-from blackspot.sites.account import account_of
+from blackspot.sites.account import accounts
 from blackspot.sites.countermeasures import countermeasures
 from blackspot.sites.diagnosis import Finding, diagnose
 from blackspot.sites.sheet import claim_of
 from blackspot.spots.find import Spot
-from blackspot.spots.hurt import hurt_at
 from blackspot.spots.patterns import Pattern
 from blackspot.spots.profile import spot_profile
 from blackspot.spots.screening.ranking import Screening
@@ -44,7 +43,7 @@ def chosen_spot(screening: Screening, spot: Spot, patterns: Sequence[Pattern]) -
         around = f" within {spot.radius_m:g} m of {spot.latitude:.5f}, {spot.longitude:.5f}" if spot.is_disc else ""
         along = f" along {spot.length_m:,.0f} m of road" if spot.length_m else ""
         elsewhere = " at this junction" if screening.spot_list.method == "junctions" else " within its outline"
-        account = account_of(diagnosis, hurt_at(selection, [spot])[0])
+        [account] = accounts(selection, [spot], [diagnosis])
         st.markdown(f"{spot.crashes:,} crashes{of_them}{around or along or elsewhere}. {plain(account)}")
         finding_list(diagnosis.findings)
         profile = cached(spot_profile, selection, spot)
