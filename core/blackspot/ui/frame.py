@@ -20,7 +20,6 @@ from blackspot.ui.state import (
 )
 from blackspot.ui.state.widgets import belong_to, bound, start_page
 from blackspot.ui.widgets.filters import filter_widgets, selection_from_address
-from blackspot.ui.widgets.people import choose_count
 from blackspot.ui.widgets.search import search_box
 from blackspot.ui.widgets.text import for_the_page, plain
 from blackspot.workflows.demo.dataset import open_dataset
@@ -141,16 +140,14 @@ def _sidebar(workspace: Workspace, page: str) -> bool:
     if not address.get("dataset"):
         address.name_dataset(name)
     address.set_selection(selection)
-    with st.sidebar:
+    with st.sidebar.container(gap="xsmall"):
         if access.may("records"):
             search_box(selection)
         if page not in WITHOUT_FILTER:
             with explained():
-                if page in WITH_CASUALTIES:
-                    choose_count(selection)
-                elif address.get("count") == "casualties" and page != "progress":
+                if address.get("count") == "casualties" and page not in (*WITH_CASUALTIES, "progress"):
                     st.info("This page does not count casualties: its method is about crashes, or their records.")
-                filter_widgets(workspace, selection, compares=page in WITH_COMPARISON)
+                filter_widgets(workspace, selection, compares=page in WITH_COMPARISON, counts=page in WITH_CASUALTIES)
         if version.manifest.credit:
             st.caption(f"Source: {plain(version.manifest.credit)}")
         if version.layer_credit:

@@ -23,7 +23,7 @@ from blackspot.ui.state import address
 from blackspot.ui.state.cache import cached
 from blackspot.ui.state.widgets import bound
 from blackspot.ui.widgets.against import choose_against
-from blackspot.ui.widgets.people import choose_group
+from blackspot.ui.widgets.people import choose_count, choose_group
 from blackspot.ui.widgets.place_filter import in_the_place, place_widgets
 from blackspot.ui.widgets.text import plain
 
@@ -65,17 +65,20 @@ def choose_years(selection: Selection, widget_key: str, address_key: str) -> Non
         st.slider("Years", known[0], known[-1], **span)
 
 
-def filter_widgets(workspace: Workspace, selection: Selection, *, compares: bool = False) -> None:
+def filter_widgets(workspace: Workspace, selection: Selection, *, compares: bool = False, counts: bool = False) -> None:
+    """Where, when and who, in that order, and then the other fields."""
     place_widgets(selection)
     choose_years(selection, "filter_years", "years")
     if compares:
         choose_against(selection)
+    if counts:
+        choose_count(selection)
+    choose_group(selection)
     chosen = conditions_of(selection)
     offered = {name: variable for name, variable in selection.filterable.items() if variable.countable}
     for name in ALWAYS_SHOWN:
         if name in offered:
             choose_values(selection, name, chosen, "filter")
-    choose_group(selection)
     say_how_read(selection)
 
     others = [name for name in offered if name not in (*ALWAYS_SHOWN, "year", NIGHT_OF, DAY_OF)]

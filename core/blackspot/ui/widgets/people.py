@@ -39,4 +39,5 @@ def choose_group(selection: Selection) -> None:
         others = [term for term in address.get_all("where") if split_condition(term, whole)[0] not in replaced]
         address.put("where", [*others, *(f"{field}={value}" for field, values in new.items() for value in values)])
 
-    st.pills("People", list(groups), format_func=lambda n: groups[n].label, **bound("filter_group", chosen, changed))
+    binding = bound("filter_group", chosen, changed)
+    st.selectbox("People", list(groups), None, lambda name: groups[name].label, placeholder="Everyone", **binding)
