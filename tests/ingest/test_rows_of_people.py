@@ -86,3 +86,13 @@ def test_the_pedestrian_whom_a_driver_hit_is_not_the_driver(tmp_path):
 def test_dates_with_the_month_first_are_found_under_any_header(tmp_path):
     rows = [{"Crash id": day, "Began": f"3/{day}/2022 5:10 PM", "Injury": "Fatal"} for day in range(2, 28)]
     assert str(summary(Selection(imported(tmp_path, list(rows[0]), rows)))["first_date"]) == "2022-03-02"
+
+
+def test_a_column_that_names_cyclists_who_were_not_read_is_named(tmp_path):
+    rows = [row | {"Road user": "Driver", "Zq": ("Bicycle", "Kex", "Vum")[row["Seq"] - 1]} for row in people()]
+    version = imported(tmp_path, ["Crash id", "Date", "Road user", "Zq", "Age", "Injury"], rows)
+    road_users = version.manifest.ledger.meanings["road_users"]
+    assert road_users.status == "doubtful" and "No cyclists were found, though “Zq”" in road_users.remarks[0]
+    options = Options(columns=(("involves_cyclist", "Zq"),))
+    mapped = import_files(Workspace.open(tmp_path / "other"), [tmp_path / "people.csv"], "people", options)
+    assert count_by(Selection(mapped), "involves_cyclist")["yes"] == CRASHES

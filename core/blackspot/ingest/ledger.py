@@ -17,7 +17,7 @@ from blackspot.ingest.mapping.readers.fields import read_fields
 from blackspot.ingest.mapping.readers.reader import Findings
 from blackspot.ingest.mapping.readers.unmapped import header_key
 from blackspot.ingest.mapping.recognise import Plan
-from blackspot.ingest.mapping.unread import ignored_crash_counts, unread_columns
+from blackspot.ingest.mapping.unread import ignored_crash_counts, unread_columns, unread_road_users
 from blackspot.ingest.parts import Part
 from blackspot.ingest.reading.encoding_notes import encoding_notes
 from blackspot.ingest.reading.sheet import AsideRow, Sheet
@@ -71,6 +71,7 @@ def read_records(plan: Plan, levels: dict[str, Level], before: Version | None = 
         )
         for i, name, rows, cells in unreadable
     ]
+    checks = [*assembly.checks, *unread_columns(plan), *unread_road_users(plan, parts)]
     ledger = Ledger(
         sources=tuple(
             Source(
@@ -92,7 +93,7 @@ def read_records(plan: Plan, levels: dict[str, Level], before: Version | None = 
             *encoding_notes(plan, findings, assembly.tables.values()),
             *plan.passed_over,
         ),
-        meanings=redact_samples(checklist(plan, parts, findings, [*assembly.checks, *unread_columns(plan)]), redacted),
+        meanings=redact_samples(checklist(plan, parts, findings, checks), redacted),
     )
     tables = {str(level): table for level, table in assembly.tables.items()} | {
         "kept": assembly.kept,

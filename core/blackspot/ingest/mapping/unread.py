@@ -1,18 +1,21 @@
 """Columns that look like a core meaning and were not read. They are named, so that a gap is never silent."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from blackspot.ingest import columns
 from blackspot.ingest.columns import Text
+from blackspot.ingest.derive import LONG_LIST
 from blackspot.ingest.mapping.profile import CORE_FIELDS
 from blackspot.ingest.mapping.proposal import by_values
 from blackspot.ingest.mapping.proposal.count_columns import count_column_named, counts_crashes
 from blackspot.ingest.mapping.proposal.guess import labels_found, sampled
 from blackspot.ingest.mapping.recognise import Plan
+from blackspot.ingest.parts import Part
 from blackspot.ingest.reading.features import GEOMETRY
 from blackspot.ingest.values.numbers import read_numbers
+from blackspot.ingest.values.phrases import named_in_crash_type
 from blackspot.ingest.values.times import split_off_time
 from blackspot.ingest.vocabulary import (
     fields_for_header,
@@ -25,7 +28,12 @@ from blackspot.ingest.vocabulary import (
 from blackspot.records.meanings import Check, CoreMeaning
 from blackspot.records.spelling import folded
 
-_MOST_NAMED, _MOST_GRADES = 6, 7
+_MOST_NAMED, _MOST_GRADES, _MOST_KINDS = 6, 7, 40
+# For each flag: who they are, and the field and value that give it in a table of people or vehicles.
+_LISTED_AS = {
+    "involves_pedestrian": ("pedestrians", "casualty_class", "pedestrian"),
+    "involves_cyclist": ("cyclists", "vehicle_type", "bicycle"),
+}
 _WHAT: dict[CoreMeaning, tuple[str, str]] = {
     "date": ("the crash's date", "--column date=HEADER"),
     "time": ("the crash's time", "--column time=HEADER"),
@@ -65,6 +73,33 @@ def unread_columns(plan: Plan) -> Iterator[Check]:
                 f"so it is unknown. Map it on the Import page, or with {option}."
             )
             yield Check(meaning, sentence, is_doubt=True, columns=shown)
+
+
+def unread_road_users(plan: Plan, parts: Sequence[Part]) -> Iterator[Check]:
+    """Where road users were read but no pedestrian or no cyclist, say so, and name any column that mentions them."""
+    tables = {sheet: plan.profile.tables[table] for sheet, table in plan.tables.items()}
+    read = [(name, column) for part in parts for name, column in part.fields.items()]
+    if not all(table.layout for table in tables.values()) or not any(n in CORE_FIELDS["road_users"] for n, _ in read):
+        return
+    decided = {*map(folded, (*plan.profile.ignore, *plan.profile.leave_out))} - {*map(folded, plan.unsafe)}
+    for flag, (who, field, value) in _LISTED_AS.items():
+        if any(name == flag or (name == field and value in column.dictionary.to_pylist()) for name, column in read):
+            continue
+        mentions = {
+            header: None
+            for sheet in tables
+            for header, column in sheet.columns.items()
+            if len(column.dictionary) <= _MOST_KINDS and folded(header) not in decided
+            if any(named_in_crash_type(label) == {flag} for label in column.dictionary.to_pylist())
+        }
+        if shown := tuple(mentions)[:_MOST_NAMED]:
+            sentence = (
+                f"No {who} were found, though {', '.join(f'“{header}”' for header in shown)} may name some. "
+                f"Map it on the Import page, or with --column {flag}=HEADER."
+            )
+            yield Check("road_users", sentence, is_doubt=True, columns=shown)
+        elif sum(map(len, tables)) >= LONG_LIST:
+            yield Check("road_users", f"No {who} were found, so it is unknown which crashes involved them.")
 
 
 def ignored_crash_counts(plan: Plan) -> Iterator[str]:
