@@ -96,3 +96,12 @@ def test_a_column_that_names_cyclists_who_were_not_read_is_named(tmp_path):
     options = Options(columns=(("involves_cyclist", "Zq"),))
     mapped = import_files(Workspace.open(tmp_path / "other"), [tmp_path / "people.csv"], "people", options)
     assert count_by(Selection(mapped), "involves_cyclist")["yes"] == CRASHES
+
+
+def test_a_pedestrian_among_the_parties_is_no_vehicle_and_no_driver(tmp_path):
+    parties = [(1, "Car", 40), (1, "Pedestrian", 9), (2, "Car", 50), (2, "Bus", 45)]
+    rows = [{"Crash id": c, "Date": "2022-03-01", "Unit type": kind, "Driver age": age} for c, kind, age in parties]
+    crashes = Selection(imported(tmp_path, list(rows[0]), rows))
+    assert summary(crashes)["vehicles"] == 3
+    assert count_by(crashes, "involves_pedestrian").to_dict() == {"yes": 1, "no": 1}
+    assert count_by(crashes, "driver_under_18").get("yes", 0) == 0

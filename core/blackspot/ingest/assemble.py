@@ -14,7 +14,7 @@ from blackspot.ingest.casualty_counts import with_crash_totals
 from blackspot.ingest.excluded_rows import REPEATS, reasons_to_set_aside
 from blackspot.ingest.exports import Piece, split_into_exports
 from blackspot.ingest.identity import MatchKeys, first_rows
-from blackspot.ingest.parts import Mask, Part, stacked, whole
+from blackspot.ingest.parts import ON_FOOT, Mask, Part, stacked, whole
 from blackspot.ingest.sites import SITE
 from blackspot.ingest.spill import Spill
 from blackspot.records.fields import FIELDS, SEVERITIES, Level
@@ -81,6 +81,8 @@ def assemble(parts: Sequence[Part], levels: dict[str, Level], spill: Spill, *, s
             checks += doubts
             if "person_severity" in table.column_names:
                 injuries.append(table.select(["person_severity", "_crash"]))
+            if ON_FOOT in table.column_names:  # a pedestrian tells of the crash, but is no vehicle
+                table = table.filter(~table[ON_FOOT].fill_null(False).to_numpy()).drop_columns(ON_FOOT)
             tables[level] = _numbered(table.drop_columns(shared), spill)
     # A row that repeats a crash adds nothing to it, but may be the one that says how bad it was.
     evidence = [*describing, *injuries]

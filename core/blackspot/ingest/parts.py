@@ -11,6 +11,8 @@ from blackspot.ingest.spill import Spill
 from blackspot.records.fields import Level
 
 Mask = NDArray[np.bool_]
+# The field that marks a pedestrian's row in a table of parties.
+ON_FOOT = "_on_foot"
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from blackspot.ingest.derive import LONG_LIST, SOMETIMES_UNLISTED, VEHICLES_INVO
 from blackspot.ingest.mapping.profile import MAPPABLE
 from blackspot.ingest.mapping.proposal.count_columns import count_column_named
 from blackspot.ingest.mapping.readers.reader import FieldReader
-from blackspot.ingest.parts import Mask
+from blackspot.ingest.parts import ON_FOOT, Mask
 from blackspot.ingest.values.categories import Meanings, meanings_of, read_flags
 from blackspot.ingest.values.phrases import named_in_crash_type
 from blackspot.ingest.vocabulary import vocabulary, word_list
@@ -60,8 +60,10 @@ def read_road_users(reader: FieldReader) -> dict[str, pa.Array]:
         if is_list or reader.rows_are == "crash":
             said += _listed(reader, name, cells, separator, is_list=is_list)
         elif name == "vehicle_type" and _names_pedestrians(reader, cells[0]):
-            parties = _listed(reader, name, cells, None, is_list=None)
+            parties = list(_listed(reader, name, cells, None, is_list=None))
             said += [own for own in parties if reader.rows_are == "vehicle" or own.flag == _PEDESTRIAN]
+            if reader.rows_are == "vehicle" and (on_foot := [own.yes for own in parties if own.flag == _PEDESTRIAN]):
+                found[ON_FOOT] = pa.array(on_foot[0])
     said += _riders(reader)
     by_flag = defaultdict(list)
     for own in said:
