@@ -213,6 +213,7 @@ def test_switrs(workspace, more, expected):
     assert column(version, "area") == ["Los Angeles", "Alameda"]
     assert column(version, "road_works") == ["yes", "no"]
     assert column(version, "involves_pedestrian") == ["yes", "no"]
+    assert column(version, "vehicle_type", "vehicle") == ["car", "goods"]
     assert column(version, "driver_under_18") == ["no", None]
     alone = import_files(workspace, files[:1], "crashes alone")
     assert column(alone, "involves_cyclist") == ["no", "no"]
