@@ -55,7 +55,7 @@ def sheet_view(workspace: Workspace, spot_list: SpotList, sites: tuple[Site, ...
         with faults:
             report_faults()
 
-    st.markdown(f"**{plain(sheet.sentence)}** {plain(sheet.overlap_sentence)}")
+    st.markdown(f"**{plain(sheet.sentence)}** {plain(sheet.account)} {plain(sheet.overlap_sentence)}")
     if site.parts[0].longitude is None:
         views.years_view(sheet)
     else:
