@@ -14,6 +14,12 @@ from blackspot.store.queries.arrays import coded_table
 # Fields of one set are made from each other.
 _WHO = {"casualty_class", "road_user", "involves_pedestrian"}
 _FOLLOW_EACH_OTHER = (_WHO, {"road_user", "vehicle_type", "involves_cyclist", "involves_motorcycle"})
+# A source's own columns that conflicts and movements are worked out from.
+_KEPT_COPIES = {
+    *("vehicle_manoeuvre", "first_point_of_impact", "vehicle_direction_from", "vehicle_direction_to", "v_impact"),
+    *("pedestrian_movement", "pedestrian_location", "hit_object_in_carriageway", "junction_location"),
+    *("TIPO_ACCIDENTE", "IMPACTYPE", "Ontyyppi", "Ontyypsel", "parkedVehicle", "conflict (source)"),
+}
 _PURE, _LEAST_RECORDS, _LEAST_SHARE_OF_CLASS = 0.98, 30, 0.05
 _COUNTS_OF_HARM, _ALIKE = ("killed", "seriously_injured", "slightly_injured"), 0.9
 
@@ -27,14 +33,16 @@ def by_meaning(selection: Selection, target: Variable) -> dict[str, str]:
             continue
         if variable.field.family == target.field.family or len(pair) == 1:
             found[name] = "it is another form of the target"
-        elif any(pair <= together for together in _FOLLOW_EACH_OTHER):
+        elif variable.field.shares_facts_with(target.field) or any(pair <= own for own in _FOLLOW_EACH_OTHER):
             found[name] = "it and the target are made from each other"
         elif variable.field.saved:
             found[name] = "its clusters may have been made with the target"
         elif _is_harm(target) and (name in of_injury or _is_harm(variable)):
             found[name] = "it records the harm done, or the response to it"
-        elif target.column in _WHO and variable.column in ("collision_type", "conflict"):
+        elif target.column in _WHO and variable.column in ("collision_type", "initial_conflict"):
             found[name] = "it can say that a pedestrian was hit"
+        elif target.column in ("conflict", "movement") and variable.column in _KEPT_COPIES:
+            found[name] = "the target is made from it"
         elif target.column in _WHO and _is_named_for_a_role(variable):
             found[name] = "it describes pedestrians or passengers"
     return found

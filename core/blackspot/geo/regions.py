@@ -42,9 +42,14 @@ def main_zone(longitude: NDArray[np.float64], latitude: NDArray[np.float64]) -> 
     return AT_SEA if shares.get(AT_SEA, 0) > 0.5 else next(filter(None, shares), AT_SEA)
 
 
+def country_code(zone: str) -> str:
+    """The country's two-letter code, or nothing for the sea."""
+    return _countries().get(zone, "")
+
+
 def country_of(zone: str) -> str:
     """The country's English name as it stands in a sentence, or nothing for the sea."""
-    name = _countries().get(zone, "")
+    name = country_names().get(country_code(zone), "")
     return f"the {name}" if _TAKES_THE_ARTICLE.search(name) else name
 
 
@@ -57,7 +62,7 @@ def country_names() -> dict[str, str]:
 
 @cache
 def _countries() -> dict[str, str]:
-    return {zone: country_names()[code] for code, _, zone, *_ in _table("zone.tab")}
+    return {zone: code for code, _, zone, *_ in _table("zone.tab")}
 
 
 def _table(name: str) -> list[list[str]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from blackspot.records.fields import FIELDS, UNKNOWN, Level
@@ -29,7 +30,12 @@ class Context:
     """What the rules need besides the records: the side that traffic keeps to, and what each type of crash means."""
 
     traffic_side: str | None = None
-    types: Mapping[str, str] = field(default_factory=dict)
+    types: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # column -> label -> meaning
+
+
+@cache
+def rules() -> dict[str, Any]:
+    return shipped_toml("conflicts.toml")
 
 
 @dataclass(frozen=True)
@@ -46,8 +52,16 @@ class _Fact:
         return f"{self.sql} {'NOT IN' if negated else 'IN'} {listed(own)}"
 
 
+def _lookup(column: str, results: Mapping[str, str | int]) -> str:
+    whens = (
+        f"WHEN {literal(value)} THEN {result if isinstance(result, int) else literal(result)}"
+        for value, result in results.items()
+    )
+    return f"CASE {column} {' '.join(whens)} END"
+
+
 def _position(column: str, values: Sequence[str]) -> str:
-    return f"CASE {column} {' '.join(f'WHEN {literal(value)} THEN {i}' for i, value in enumerate(values, 1))} END"
+    return _lookup(column, {value: i for i, value in enumerate(values, 1)})
 
 
 def _column(name: str, columns: Collection[str]) -> str:
@@ -70,32 +84,33 @@ def _vehicles(columns: Collection[str]) -> str:
         "manoeuvre": _position(manoeuvre, _TRAITS["manoeuvre"]),
         "impact": _position(impact, _TRAITS["impact"]),
         "vehicle": f"2 - ({kind} = 'bicycle')::INT",
-        "place": f"2 - ({place} IN {listed(shipped_toml('conflicts.toml')['entering'])})::INT",
+        "place": f"2 - ({place} IN {listed(rules()['entering'])})::INT",
     }
     packed = " + ".join(f"coalesce({traits[name]}, 0) * {1 << _BITS * i}" for i, name in enumerate(_TRAITS))
-    rows = f"""SELECT _crash, {packed} AS code, coalesce({manoeuvre} = 'parked', false) AS is_parked,
-                      NOT is_parked AND {impact} IS DISTINCT FROM 'none' AS is_hit,
+    rows = f"""SELECT _crash, {packed} AS code, coalesce({manoeuvre} = 'parked', false) AS _is_parked,
+                      NOT _is_parked AND {impact} IS DISTINCT FROM 'none' AS _is_hit,
                       {impact} AS impact, {hit} AS hit FROM vehicle"""
-    first, last = (f"{end}(code) FILTER (NOT is_parked)" for end in ("min", "max"))
-    origins = [f"{end}(code % {1 << _BITS}) FILTER (is_hit)" for end in ("min", "max")]
+    first, last = (f"{end}(code) FILTER (NOT _is_parked)" for end in ("min", "max"))
+    origins = [f"{end}(code % {1 << _BITS}) FILTER (_is_hit)" for end in ("min", "max")]
     # Of three or more, those that hit nothing are left out, unless that leaves no collision between vehicles.
     return f"""
-        SELECT _crash, count(*) AS _listed, bool_or(is_parked)::INT AS _parked,
-            count(*) FILTER (NOT is_parked) AS _unparked, count(*) FILTER (is_hit) AS _struck,
+        SELECT _crash, count(*) AS _listed, bool_or(_is_parked)::INT AS _parked,
+            count(*) FILTER (NOT _is_parked) AS _unparked, count(*) FILTER (_is_hit) AS _struck,
             CASE WHEN _unparked > 2 AND _struck = 2 THEN 2 ELSE least(_unparked, 3) END AS _moving,
-            CASE WHEN _unparked <= 2 THEN {first} WHEN _struck = 2 THEN min(code) FILTER (is_hit) END AS _one,
-            CASE WHEN _unparked = 2 THEN {last} WHEN _struck = 2 THEN max(code) FILTER (is_hit) END AS _other,
+            CASE WHEN _unparked <= 2 THEN {first} WHEN _struck = 2 THEN min(code) FILTER (_is_hit) END AS _one,
+            CASE WHEN _unparked = 2 THEN {last} WHEN _struck = 2 THEN max(code) FILTER (_is_hit) END AS _other,
             CASE WHEN _struck > 2 AND {origins[0]} > 0 AND {origins[0]} = {origins[1]} THEN
-                CASE WHEN bool_or(impact = 'front') AND bool_or(impact = 'back') FILTER (is_hit)
-                      AND NOT bool_or(impact IN ('offside', 'nearside')) FILTER (is_hit)
+                CASE WHEN bool_or(impact = 'front') AND bool_or(impact = 'back') FILTER (_is_hit)
+                      AND NOT bool_or(impact IN ('offside', 'nearside')) FILTER (_is_hit)
                 THEN 'shunt' ELSE 'alongside' END END AS _queue,
             min(hit) FILTER (hit IN {listed(_values_asked("hit"))}) AS _hit
         FROM ({rows}) GROUP BY 1"""
 
 
 def _values_asked(fact: str) -> list[str]:
-    rules = shipped_toml("conflicts.toml")
-    return sorted({value for name in ("conflict", "movement") for rule in rules[name] for value in rule.get(fact, ())})
+    return sorted(
+        {value for name in ("conflict", "movement") for rule in rules()[name] for value in rule.get(fact, ())}
+    )
 
 
 def _pedestrians(columns: Mapping[Level, Collection[str]], vehicle_key: str) -> str:
@@ -118,12 +133,10 @@ def _pedestrians(columns: Mapping[Level, Collection[str]], vehicle_key: str) -> 
     return f"SELECT _crash, {agreed} FROM {source} WHERE casualty_class = 'pedestrian' GROUP BY 1"
 
 
-def _facts(
-    columns: Mapping[Level, Collection[str]], context: Context, vehicle_key: str
-) -> tuple[dict[str, _Fact], list[str]]:
+def _facts(columns: Mapping[Level, Collection[str]], vehicle_key: str) -> tuple[dict[str, _Fact], list[str]]:
     """What these records can tell the rules, and the tables to join to the crashes for it."""
     facts, tables = {}, []
-    if {"manoeuvre", "direction_from"} & set(columns.get("vehicle", ())):
+    if {"manoeuvre", "direction_from", "impact"} & set(columns.get("vehicle", ())):
         tables.append(_vehicles(columns["vehicle"]))
         # A list that lacks some of the crash's vehicles may lack the one that was hit.
         is_whole = "coalesce(_listed >= vehicle_count, true)" if "vehicle_count" in columns["crash"] else "true"
@@ -171,22 +184,34 @@ def _test(rule: Rule, facts: Mapping[str, _Fact], side: str | None) -> str | Non
     return " OR ".join(f"({test})" for test in dict.fromkeys(orders))
 
 
+def _type(context: Context) -> str:
+    meanings = [_lookup(f"{quoted(name)}::VARCHAR", labels) for name, labels in context.types.items() if labels]
+    return f"coalesce({', '.join(meanings)})" if meanings else "NULL::VARCHAR"
+
+
 def with_conflicts(crashes: str, columns: Mapping[Level, Collection[str]], context: Context, vehicle_key: str) -> str:
     """SQL for `crashes`, whose columns are `columns["crash"]`, with their conflict and movement."""
-    facts, tables = _facts(columns, context, vehicle_key)
-    facts = {name: _Fact(quoted(name)) for name in columns["crash"] if name in FIELDS} | facts
+    facts, tables = _facts(columns, vehicle_key)
+    facts |= {name if name in FIELDS else f"source:{name}": _Fact(quoted(name)) for name in columns["crash"]}
+    facts["directions"] = _Fact("'yes'" if "direction_from" in columns.get("vehicle", ()) else "'no'")
+    if any(context.types.values()):
+        facts["type"] = _Fact("_type")
     added = {}
+    if context.traffic_side:
+        facts["traffic_side"] = _Fact(literal(context.traffic_side))
+        if "direction_from" in columns.get("vehicle", ()):  # diagrams need it
+            added["traffic_side"] = literal(context.traffic_side)
     for name in ("conflict", "movement"):
         kind = f"ENUM{listed(sorted(FIELDS[name].values))}"
         whens = [
             f"WHEN {test} THEN {'NULL' if rule['is'] == UNKNOWN else literal(rule['is'])}::{kind}"
-            for rule in shipped_toml("conflicts.toml")[name]
+            for rule in rules()[name]
             if (test := _test(rule, facts, context.traffic_side))
         ]
         if whens:
-            added[name] = f"CASE {' '.join(whens)} END"
-    if context.traffic_side and "manoeuvre" in columns.get("vehicle", ()):
-        added["traffic_side"] = literal(context.traffic_side)
-    fields = [*map(quoted, columns["crash"]), *(f"{sql} AS {name}" for name, sql in added.items())]
-    joins = "".join(f" LEFT JOIN ({table}) USING (_crash)" for table in tables)
-    return f"SELECT {', '.join(fields)} FROM ({crashes}){joins}"
+            added[name], facts[name] = f"CASE {' '.join(whens)} END", _Fact(name)
+    source = f"(SELECT *, {_type(context)} AS _type FROM ({crashes}))"
+    source += "".join(f" LEFT JOIN ({table}) USING (_crash)" for table in tables)
+    for name, sql in added.items():
+        source = f"(SELECT *, {sql} AS {name} FROM {source})"
+    return f"SELECT {', '.join(map(quoted, [*columns['crash'], *added]))} FROM {source}"

@@ -8,6 +8,7 @@ from blackspot.ingest.cleaning.areas import tell_areas_apart
 from blackspot.ingest.cleaning.corrections import apply_cleaning
 from blackspot.ingest.cleaning.places import with_default_points
 from blackspot.ingest.cleaning.settings import Cleaning
+from blackspot.ingest.conflict_context import context_of
 from blackspot.ingest.conflicts import Context
 from blackspot.ingest.mapping.profile import Profile
 from blackspot.ingest.staging import LEDGER_TABLES, STATED, Staging, edited, with_references
@@ -45,7 +46,7 @@ def publish(
         copies = "".join(f", {name} AS {copy}" for copy, name in stated.items())
         run(f"CREATE OR REPLACE VIEW {level} AS SELECT *{copies} FROM {edited(staging, level, 'edits', 'now')}")
         columns[level] = [*staging.types(level), *stated]
-        context = Context(profile.traffic_side)
+        context = context_of(staging.connection, columns, profile) if level == "crash" else Context()
         statement = derive.statement(level, columns, uninjured_drivers=profile.uninjured_drivers, context=context)
         if outcome.removed:
             write(f"removed_{level}", f"FROM ({statement}) WHERE _crash IN {listed(outcome.removed)}")
@@ -77,6 +78,7 @@ def publish(
         credit=profile.credit,
         visitor_definition=profile.visitor_definition,
         synthetic=profile.synthetic,
+        derives_conflicts=True,
     )
     return Version(dataset, 0, folder, manifest)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 
 from blackspot.ingest.derive import ALWAYS
-from blackspot.records.fields import FIELDS, Level
+from blackspot.records.fields import DISPLACED, FIELDS, Level
 from blackspot.records.version import NO_REFERENCE, Version
 from blackspot.store.engine import Connection
 from blackspot.store.sql import literal, parquet, quoted
@@ -77,9 +77,13 @@ def from_version(connection: Connection, version: Version) -> Staging:
             )
     for level in staging.levels:
         dropped = {*staging.gathered(level), *(name for name, known in FIELDS.items() if known.derived)}
+        moved = {} if version.manifest.derives_conflicts else DISPLACED
+        dropped -= moved.keys()
         names = [f"{quoted(n)} AS {quoted(n.removeprefix(STATED))}" for n in staging.types(level) if n not in dropped]
         staging.tables[level] = f"(SELECT {', '.join(names)} FROM {staging.tables[level]})"
         staging.tables[level] = edited(staging, level, parquet(version.table("edits")), "was")
+        if renamed := [f"{old} AS {quoted(new)}" for old, new in moved.items() if old in staging.types(level)]:
+            staging.tables[level] = f"(SELECT * RENAME ({', '.join(renamed)}) FROM {staging.tables[level]})"
     own_reference = f"CASE WHEN NOT starts_with(crash_id, '{NO_REFERENCE}') THEN crash_id END"
     staging.tables["crash"] = f"(SELECT * REPLACE ({own_reference} AS crash_id) FROM {staging.tables['crash']})"
     return staging

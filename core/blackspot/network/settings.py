@@ -24,7 +24,7 @@ _USUAL = (
     ("vehicle_band",),
     ("cause",),
     ("area",),
-    ("collision_type",),
+    ("collision_type", "conflict"),
     ("severity",),
     ("road_user", "involves_pedestrian"),
     ("dark",),
@@ -53,5 +53,6 @@ class NetworkSettings(Document):
 
 
 def usual_variables(selection: Selection) -> tuple[str, ...]:
-    found = [next((name for name in names if name in selection.variables), None) for names in _USUAL]
+    offered = selection.variables.keys() - (() if selection.version.needs_conflict else {"conflict"})
+    found = [next((name for name in names if name in offered), None) for names in _USUAL]
     return tuple(filter(None, found))[:_USUALLY] or tuple(selection.countable[:_USUALLY])

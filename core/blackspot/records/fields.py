@@ -1,6 +1,6 @@
 """The fields that Blackspot understands, read from data/fields.toml."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
@@ -20,6 +20,8 @@ UNKNOWN = "unknown"
 UNMENTIONED = "unmentioned"
 # What labels that few crashes share become, in all that leaves the analyst's hands.
 OTHER = "other"
+# The names that sources' own columns move to, where a derived field has since taken theirs.
+DISPLACED = {"conflict": "initial_conflict", "movement": "movement (source)"}
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Field:
     derived: bool = False
     saved: bool = False  # made by a user, from a clustering
     copy_of: str = ""  # the known field that a source's own column was found to repeat
+    made_from: Sequence[str] = field(default=(), compare=False)
     values: Mapping[str, str] = field(default_factory=dict, compare=False)
     involved: Mapping[str, str] = field(default_factory=dict, compare=False)
     happened: Mapping[str, str] = field(default_factory=dict, compare=False)
@@ -43,6 +46,10 @@ class Field:
     def has_free_labels(self) -> bool:
         """Whether it holds whatever text the source wrote, as the cause does and the weather does not."""
         return self.kind == "category" and not self.values
+
+    def shares_facts_with(self, other: "Field") -> bool:
+        """Whether either is worked out from the other's family, so that a link between them is no finding."""
+        return other.family in self.made_from or self.family in other.made_from
 
     def word(self, value: str) -> str:
         """What a reader is shown for a stored value."""

@@ -67,6 +67,7 @@ class Manifest(Document):
     credit: str = ""
     visitor_definition: str = ""
     synthetic: bool = False
+    derives_conflicts: bool = False  # otherwise a column called “conflict” is the source's own
     never_denied: tuple[str, ...] = ()  # flags of road users that are yes for some crashes and no for none
 
 
@@ -135,6 +136,11 @@ class Version:
     def lists_unhurt_drivers(self) -> bool:
         """Whether unhurt drivers are recorded. If the profile does not say so, flags are `injured_driver_…`."""
         return self.has("driver_male") or self.has("driver_under_18")
+
+    @property
+    def needs_conflict(self) -> bool:
+        """Whether `conflict` says more than the other fields do, and so is among an analysis's usual variables."""
+        return self.has("direction_from", "vehicle") and not self.has("collision_type")
 
     def table(self, name: str) -> Path:
         """The records of a level, or one of the side tables that docs/architecture.md lists."""

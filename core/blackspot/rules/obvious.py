@@ -20,6 +20,7 @@ _PEOPLE = {
 _BOUND_TOGETHER = ({"time", "light"}, {"time", "traffic_flow"}, {"weather", "surface"}, _PEOPLE)
 # Fields about who was involved, or about the road, restate each other only where one all but implies the other.
 _WHO = ("involves_", "vehicle_", "road_user", "casualty_", "collision_type", "driver_", "injured_driver_", "age", "sex")
+_WHO_AND_HOW = (*_WHO, "conflict", "initial_conflict", "movement", "manoeuvre", "impact")
 IMPLIES = 0.9
 # What a source's own column is about is not known, so it must all but determine the other field, or the reverse.
 DETERMINES = 0.95
@@ -30,7 +31,7 @@ CRASH_SEVERITY = "crash_severity"
 
 
 def _topic(field: Field) -> str | None:
-    return "road" if field.role in ("site", "place") else "who" if field.name.startswith(_WHO) else None
+    return "road" if field.role in ("site", "place") else "who" if field.name.startswith(_WHO_AND_HOW) else None
 
 
 def restates(counter: Counter, rules: Candidates) -> NDArray[np.bool_]:
@@ -60,7 +61,8 @@ def tells_what_happened(field: Field) -> bool:
 
 def follow_from_each_other(a: Field, b: Field, implied: bool) -> bool:
     """Whether two fields are linked by definition. `implied` says that one value at hand all but implies the other."""
-    bound = a.family == b.family or any({a.family, b.family} <= families for families in _BOUND_TOGETHER)
+    bound = a.family == b.family or a.shares_facts_with(b)
+    bound = bound or any({a.family, b.family} <= families for families in _BOUND_TOGETHER)
     return bound or (implied and _topic(a) is not None and _topic(a) == _topic(b))
 
 

@@ -17,7 +17,10 @@ from blackspot.store.counts import count_by, distinct_counts, tells_of_injury, v
 
 MOST_VALUES, MOST_ON_OFFER = 49, 300
 _CUT_AT = (0.25, 0.5, 0.75, 0.9)
-_NOT_BY_DEFAULT = ("year", "month", "casualty_count", "road_width", "road_capacity", "injury_based")
+_NOT_BY_DEFAULT = (
+    *("year", "month", "casualty_count", "road_width", "road_capacity", "injury_based"),
+    *("movement", "traffic_side", "direction_from", "direction_to", "manoeuvre", "impact"),
+)
 _OF_PEOPLE = ("casualty_", "driver_", "injured_driver_", "involves_", "crash_")
 # A source's own columns that, by their names, tell the harm done or the response to it, or only number its rows.
 _HARM_OR_NUMBERING = re.compile(
@@ -36,6 +39,7 @@ def usual_variables(selection: Selection, *, at_one_site: bool = False) -> list[
         for variable in selection.variables.values()
         if variable.countable
         and not variable.field.saved
+        and (variable.name != "conflict" or selection.version.needs_conflict)
         and variable.name not in give_away
         and not variable.name.startswith("injured_driver_")
         and (variable.grouped or variable.name not in _NOT_BY_DEFAULT)

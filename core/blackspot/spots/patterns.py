@@ -22,6 +22,8 @@ from blackspot.store.results import always_cached
 
 # Every further value makes the test stricter for all the others, and the rare ones seldom reach three crashes.
 MOST_VALUES = 20
+# Conditions that another field says as well, and that are not tested beside it.
+_SAID_BY = {("conflict", "pedestrian"): "involves_pedestrian", ("conflict", "single_vehicle"): "vehicle_band"}
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,8 @@ def patterns_in(table: CodedTable, groups: Sequence[NDArray[np.intp]]) -> tuple[
 
 def default_variables(selection: Selection) -> list[str]:
     variables = selection.at("crash").variables.values()
-    return [variable.name for variable in variables if variable.field.role == "pattern" and testable(variable)]
+    names = [variable.name for variable in variables if variable.field.role == "pattern" and testable(variable)]
+    return [name for name in names if name != "conflict" or selection.version.needs_conflict]
 
 
 def testable(variable: Variable) -> bool:
@@ -95,7 +98,10 @@ def testable(variable: Variable) -> bool:
 def pattern_items(table: CodedTable) -> list[Item]:
     """The conditions to test. A field with one known value, as under a filter on it, cannot set crashes apart."""
     varied = np.bincount([item.column for item in items_of(table)], minlength=len(table.fields)) > 1
-    return [item for item in items_of(table, yes_only=True, most_values=MOST_VALUES) if varied[item.column]]
+    names = [field.name for field in table.fields]
+    items = items_of(table, yes_only=True, most_values=MOST_VALUES)
+    said_by = (_SAID_BY.get((names[column], table.states[column][state])) for column, state in items)
+    return [item for item, other in zip(items, said_by, strict=True) if varied[item.column] and other not in names]
 
 
 def rows_of(table: CodedTable, spot: Spot) -> NDArray[np.intp]:

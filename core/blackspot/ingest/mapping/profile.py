@@ -16,7 +16,7 @@ from blackspot.ingest.severity import COUNTS, FLAGS
 from blackspot.ingest.values.dates import DateOrder
 from blackspot.ingest.values.places import Axes, Hemisphere
 from blackspot.records.documents import Document
-from blackspot.records.fields import FIELDS, INVOLVEMENT_FLAGS, Field, Level
+from blackspot.records.fields import DISPLACED, FIELDS, INVOLVEMENT_FLAGS, Field, Level
 from blackspot.records.meanings import CoreMeaning
 from blackspot.records.spelling import folded
 
@@ -46,8 +46,6 @@ INPUTS = {
     )
 }
 MAPPABLE = {name: field for name, field in FIELDS.items() if not field.derived} | INPUTS
-# The names under which a source's own columns are kept, where Blackspot has since taken theirs.
-DISPLACED = {"conflict": "initial_conflict", "movement": "recorded_movement"}
 PLACE_FIELDS = ("longitude", "latitude", "easting", "northing", "position")
 DATE_FIELDS = ("date", "year", "month", "day")
 # The fields that each core meaning is read from.
@@ -163,6 +161,7 @@ class Profile(Document):
     values: dict[str, dict[str, str]] = Attribute(default_factory=dict)
     patterns: dict[str, dict[str, str]] = Attribute(default_factory=dict)
     labels: dict[str, dict[str, str]] = Attribute(default_factory=dict)
+    crash_types: dict[str, str] = Attribute(default_factory=dict)
 
     _zone_exists = field_validator("time_zone")(checked_zone)
 
@@ -189,6 +188,9 @@ class Profile(Document):
             allowed = MAPPABLE[name].values if name in MAPPABLE else {}
             if allowed and (wrong := set(meanings.values()) - {"", *allowed}):
                 raise ValueError(f"“{min(wrong)}” is not a value of {name}. Choose from: {', '.join(allowed)}")
+        conflicts = FIELDS["conflict"].values
+        if wrong := set(self.crash_types.values()) - {"", "left_turn", "right_turn", *conflicts}:
+            raise ValueError(f"“{min(wrong)}” is not a conflict. Choose from: {', '.join(conflicts)}")
         for pattern, replacement in (pair for patterns in self.patterns.values() for pair in patterns.items()):
             try:
                 re.compile(pattern).sub(replacement, "")

@@ -78,9 +78,14 @@ def _letters(names: set[str], texts: Sequence[str]) -> dict[str, str]:
     return {key: value for own in sets for key, value in own.items() if all(s.get(key, value) == value for s in sets)}
 
 
+def without_code(text: str) -> str:
+    """A label without its code, as in “01 - Dry” and “Fatal injury (K)”."""
+    return _CODE.sub("", text)
+
+
 def _without_trimmings(text: str, name: str) -> list[str]:
     """A label without its code, as in “01 - Dry” and “Fatal injury (K)”, and without “accident with” or a plural."""
-    label = _CODE.sub("", text)
+    label = without_code(text)
     if not re.search(r"[^\W\d_]{2}", label):
         return []
     ignored = word_list("filler") | word_list("crash") if name == "severity" else ()

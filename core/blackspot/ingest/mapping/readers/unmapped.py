@@ -4,11 +4,12 @@ from collections.abc import Iterable, Mapping
 
 import pyarrow as pa
 
+from blackspot.ingest.columns import Text
 from blackspot.ingest.mapping.profile import MAPPABLE, Headers
 from blackspot.ingest.mapping.readers.reader import FieldReader
 from blackspot.ingest.reading.features import GEOMETRY
 from blackspot.ingest.values.categories import without_missing
-from blackspot.records.fields import FIELDS
+from blackspot.records.fields import DISPLACED, FIELDS, UNKNOWN
 from blackspot.records.spelling import folded
 
 _COPY = " (source)"
@@ -27,10 +28,17 @@ def read_unmapped(reader: FieldReader) -> dict[str, pa.Array]:
             continue
         if key in leave_out:
             reader.findings.left_out.append(header)
-        elif header not in FIELDS or not FIELDS[header].derived:  # our own exports hold what we derive anyway
+        elif not _is_derived_anyway(header, column):
             name = stored_name(header, reader.alternatives)
             found[name] = reader.keep(without_missing(column, reader.meanings(header)))
     return found
+
+
+def _is_derived_anyway(header: str, column: Text) -> bool:
+    """Our own exports hold what we derive. A source's “conflict” or “movement” with other values is its own."""
+    if header in DISPLACED:
+        return set(column.dictionary.to_pylist()) <= {*FIELDS[header].values, UNKNOWN}
+    return header in FIELDS and FIELDS[header].derived
 
 
 def header_key(header: str) -> str:
