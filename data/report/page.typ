@@ -68,6 +68,12 @@
   )
 })
 
+// What is left of a site's last page is for writing on.
+#let ruled = block(height: 1fr, width: 100%, above: 1.5 * gap, layout(room => if room.height > 30mm {
+  text(9.5pt, strong[Seen on the visit])
+  for _ in range(int(room.height / 8mm) - 1) { block(spacing: 0pt, width: 100%, height: 8mm, stroke: (bottom: 0.4pt + pale)) }
+}))
+
 #let shown(blocks, dense: false) = for own in blocks {
   if own.kind == "text" {
     if own.tone == "heading" { heading(level: 2, own.text) }
@@ -113,6 +119,7 @@
   }
   if section.name == "site_report" {
     whole
+    ruled
     continue
   }
   // A section moves whole to the next page, unless it is the first or would not fit on one. A site's is made to fit.

@@ -6,6 +6,7 @@ import pytest
 from blackspot.sites.counts import site_rows
 from blackspot.sites.drawing import disc
 from blackspot.sites.kept import change_site, keep_site, kept_sites
+from blackspot.sites.notes import site_notes
 from tests.sites.cases import crashes, typed
 
 VIEWS = ("patterns", "sticks", "peers", "visit", "scheme", "crashes", "kept")
@@ -79,6 +80,18 @@ def test_every_view_opens_on_bare_records(open_page, dataset, rows):
     for view in VIEWS:
         app = open_page("site", view=view)
         assert ("3 crashes" in finding(app), len(app.error)) == (True, 0)
+
+
+def test_a_note_keeps_a_spot_and_is_deleted_only_when_confirmed(open_page, workspace, town):
+    app = open_page("site", view="visit")
+    field(app.text_area, "Notes").set_value("*Hedge*")
+    press(app, "Keep the site, and add the note")
+    [site] = kept_sites(workspace, "town")
+    press(app, "Delete")
+    assert any(text.value.endswith(r"\*Hedge\*") for text in app.markdown)
+    assert [note.text for note in site_notes(workspace, "town", site)] == ["*Hedge*"]
+    press(app, "Delete the note")
+    assert not site_notes(workspace, "town", site)
 
 
 def test_what_cannot_be_shown_is_explained(open_page, dataset, town):

@@ -49,9 +49,9 @@ def test_it_lists_each_crash_and_counts_the_people_hurt(workspace, town):
         "All casualties": ("5", "3", "8"),
         "Crashes": ("5", "1", "6"),
     }
-    assert listed.rows[-1] == ("6", "c0", "2021-12-31", "Fri 09:00", "Fatal", "1 killed; 2 slight")
+    assert listed.rows[-1] == ("c0", "2021-12-31", "Fri 09:00", "Fatal", "1 killed; 2 slight")
     assert isinstance(sticks, Sticks)
-    assert list(sticks.header[1:]) == [row[1] for row in listed.rows] == ["c1", "c2", "c3", "c4", "c5", "c0"]
+    assert list(sticks.header[1:]) == [row[0] for row in listed.rows] == ["c1", "c2", "c3", "c4", "c5", "c0"]
     assert "between 23:00 and 02:00, when 5 of 6 crashes" in words(report)
     assert report.marking == MARKING
 

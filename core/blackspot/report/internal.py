@@ -20,6 +20,7 @@ from blackspot.trends.period import period
 KIND = "internal site report"
 MARKING = "Internal, for analysts only: it lists crashes and the people hurt"
 MOST_SITES = 20
+_LISTED_ALONE, _LISTED_AMONG_OTHERS = 1000, 80
 
 
 def internal_report_on(
@@ -44,7 +45,8 @@ def worst_sites_report(workspace: Workspace, spot_list: SpotList, sites: int = M
 def internal_report(workspace: Workspace, sheets: Sequence[SiteSheet]) -> Report:
     selection, first = sheets[0].selection, sheets[0]
     scope, version, when = Scope.of(workspace, selection), selection.version, period(selection)
-    sections = [site_report_section(workspace, sheet) for sheet in sheets]
+    most_listed = _LISTED_ALONE if len(sheets) == 1 else _LISTED_AMONG_OTHERS
+    sections = [site_report_section(workspace, sheet, most_listed) for sheet in sheets]
     source = note(
         f"Made from {version.dataset}, version {version.number}.",
         f"Source: {version.manifest.credit}." if version.manifest.credit else "",

@@ -16,7 +16,7 @@ _CLOCK = ("year", "month", "weekday", "hour")
 _INVOLVED = {"involves_pedestrian": "pedestrian", "involves_cyclist": "cyclist", "involves_motorcycle": "motorcycle"}
 _GRADES = {"fatal": "killed", "injury": "injured", UNKNOWN: "degree unknown"}
 _SHORT = {("movement", "none"): "", ("light", "dark_lit"): "Dark, lit", ("light", "dark_unlit"): "Dark, unlit"}
-_SHORT |= {("light", "dark"): "Dark", ("severity", "injury"): "Injury"}
+_SHORT |= {("light", "dark"): "Dark", ("severity", "injury"): "Injury", ("movement", "other"): ""}
 _ALL = 2**31
 
 

@@ -21,7 +21,7 @@ _MOST_VALUES, _MOST_VEHICLES = 5, 3
 _COMPASS = ("north", "north_east", "east", "south_east", "south", "south_west", "west", "north_west")
 _HEADINGS = dict(zip(_COMPASS, "↓↙←↖↑↗→↘", strict=True))  # by the side that it came from
 _TURNS = {"turning_left": "L", "waiting_left": "L", "turning_right": "R", "waiting_right": "R"}
-_ORDINARY = (("vehicle_band", "two"), ("movement", "none"))
+_ORDINARY = (("vehicle_band", "two"), ("movement", "none"), ("movement", "other"))
 # What an engineer looks for first. Whatever is in one of the site's patterns comes before these.
 _SHOWN = (
     *("conflict", "movement"),

@@ -10,6 +10,7 @@ from blackspot.report.figures import Dots
 from blackspot.report.maps import site_map
 from blackspot.report.sections.site import REVIEWED
 from blackspot.report.sections.site_visit import checklist, notes_blocks
+from blackspot.review.register import Status
 from blackspot.sites import geometry
 from blackspot.sites.crash_list import ListedCrash, crash_list, toll
 from blackspot.sites.diagnosis import NO_FINDING
@@ -21,14 +22,14 @@ from blackspot.store.workspace import Workspace
 from blackspot.trends.period import period
 
 NAME = "site_report"
-MOST_LISTED = 500
+_SHORT_LIST = 20
 _PLAN_MM, _MOST_YEARS, _STICKS_ACROSS, _MOST_PATTERNS = (84, 80), 12, 36, 5
 _GRADES = {"fatal": "Fatal", "injury": "Injury", "damage_only": "No injury"}
 _MARKS = {True: "●", False: "", None: "?"}
 _INITIALS = {"fatal": "F", "serious": "Se", "slight": "Sl", "injury": "In", "damage_only": "–", "unknown": "?"}
 
 
-def site_report_section(workspace: Workspace, sheet: SiteSheet) -> Section:
+def site_report_section(workspace: Workspace, sheet: SiteSheet, most_listed: int) -> Section:
     crashes, when, site = crash_list(sheet), period(sheet.selection), sheet.site
     centre = geometry.centre(site.parts)
     scheme = f", with a scheme of {site.scheme_date}" if site.scheme_date else ""
@@ -42,7 +43,7 @@ def site_report_section(workspace: Workspace, sheet: SiteSheet) -> Section:
         too_few = "The records do not reach far enough on both sides of the scheme's date to judge it."
         blocks += [heading("After the scheme"), Text(sheet.effect.sentence if sheet.effect else too_few)]
     blocks += checklist(sheet, crashes)
-    blocks += [*_collisions(sheet), *_sticks(sheet), *_listed(sheet, crashes)] if crashes else []
+    blocks += [*_collisions(sheet), *_sticks(sheet), *_listed(sheet, crashes, most_listed)] if crashes else []
     blocks += notes_blocks(workspace, sheet)
     title = f"{sheet.rank}. {site.name}" if sheet.rank else site.name
     finding = sheet.sentence.removeprefix(f"{when}: ").replace(", 0 of them ", ", none of them ")
@@ -106,7 +107,7 @@ def _history(sheet: SiteSheet) -> list[Block]:
         if sheet.history and sheet.history.sentence
         else "",
     )
-    return [Beside(((heading(f"History of {found.unit}"), table, said),))]
+    return [_whole(heading(f"History of {found.unit}"), table, said)]
 
 
 def _diagnosis(sheet: SiteSheet) -> list[Block]:
@@ -114,16 +115,22 @@ def _diagnosis(sheet: SiteSheet) -> list[Block]:
     blocks: list[Block] = [heading("Diagnosis")]
     if leading:
         blocks += [Text("Tested against chance, and so the stronger claim:")]
-        blocks += [Points(tuple(f"{own.pattern.sentence}. {REVIEWED[own.status]}" for own in leading))]
+        blocks += [Points(tuple(f"{own.pattern.sentence}.{_reviewed(own.status)}" for own in leading))]
     if sheet.findings:
         found = zip(sheet.findings, sheet.finding_statuses, strict=True)
         blocks += [Text("Probably in excess, against comparable places:")]
-        blocks += [Points(tuple(f"{own.sentence} {REVIEWED[status]}" for own, status in found))]
+        blocks += [Points(tuple(f"{own.sentence}{_reviewed(status)}" for own, status in found))]
     if not leading:
         blocks += [
             note("No pattern here passes the stricter test against chance.") if sheet.findings else Text(NO_FINDING)
         ]
+    if leading or sheet.findings:
+        blocks += [note("Experts have not reviewed these, except where it says so.")]
     return blocks
+
+
+def _reviewed(status: Status | None) -> str:
+    return f" {REVIEWED[status]}" if status else ""
 
 
 def _collisions(sheet: SiteSheet) -> list[Block]:
@@ -134,31 +141,28 @@ def _collisions(sheet: SiteSheet) -> list[Block]:
 
 
 def _sticks(sheet: SiteSheet) -> list[Block]:
-    """In as many tables of equal width as it takes. Columns are numbered as the list of crashes is."""
-    diagram = sheet.stick_diagram
-    sticks, first = diagram.sticks, diagram.crashes - len(diagram.sticks) + 1
-    rows = {"No. in the list": [str(first + i) for i in range(len(sticks))], **diagram.head}
-    rows["Severity"] = [_INITIALS[stick.severity] for stick in sticks]
+    """The latest crashes, as many as fit across the page."""
+    diagram = replace(sheet.stick_diagram, sticks=sheet.stick_diagram.sticks[-_STICKS_ACROSS:])
+    sticks = diagram.sticks
+    rows = diagram.head | {"Severity": [_INITIALS[stick.severity] for stick in sticks]}
     for i, row in enumerate(diagram.rows):
         rows[f"{row.label} ({row.crashes:,}){' *' * row.in_a_pattern}"] = [_MARKS[own.marks[i]] for own in sticks]
-    across = -(-len(sticks) // -(-len(sticks) // _STICKS_ACROSS))
-    tables = []
-    for start in range(0, len(sticks), across):
-        part = slice(start, start + across)
-        header = ("Reference", *(stick.reference[-20:] for stick in sticks[part]))
-        body = tuple((label, *cells[part]) for label, cells in rows.items())
-        tables.append(Sticks(header, body, (1, *[0] * (len(header) - 1))))
-    shown = dict.fromkeys(stick.severity for stick in sticks)
-    said = note(
-        f"The latest {len(sticks)} of {diagram.crashes:,} crashes; totals count them all." if first > 1 else "",
-        f"● true; ? not recorded{'; * in a tested pattern' * any(row.in_a_pattern for row in diagram.rows)}.",
-        "; ".join(f"{_INITIALS[own]} {_grade(own).lower()}" for own in _INITIALS if own in shown and own != "unknown"),
-    )
-    key = Text(f"{said.text.rstrip('.')}. {MOVEMENTS_KEY if diagram.has_movements else ''}".strip(), "note")
-    return [Beside(((heading("Stick diagram"), key, tables[0]),)), *tables[1:]]
+    header = ("Reference", *(stick.reference[-20:] for stick in sticks))
+    table = Sticks(header, tuple((label, *cells) for label, cells in rows.items()), (1, *[0] * len(sticks)))
+    shown = {stick.severity for stick in sticks} - {"unknown"}
+    key = ["● true", "? not recorded", *["* in a tested pattern"] * any(row.in_a_pattern for row in diagram.rows)]
+    key += [f"{initial} {_grade(own).lower()}" for own, initial in _INITIALS.items() if own in shown]
+    capped = f"The latest {len(sticks)} of {diagram.crashes:,} crashes; totals count them all."
+    said = note(capped * (diagram.crashes > len(sticks)), f"{'; '.join(key)}.", MOVEMENTS_KEY * diagram.has_movements)
+    return [_whole(heading("Stick diagram"), said, table)]
 
 
-def _listed(sheet: SiteSheet, crashes: list[ListedCrash]) -> list[Block]:
+def _whole(*blocks: Block) -> Beside:
+    """Blocks that stay on one page."""
+    return Beside((blocks,))
+
+
+def _listed(sheet: SiteSheet, crashes: list[ListedCrash], most: int) -> list[Block]:
     def joined(crash: ListedCrash, *names: str, by: str = " ") -> str:
         return by.join(filter(None, map(crash.values.get, names)))
 
@@ -168,23 +172,22 @@ def _listed(sheet: SiteSheet, crashes: list[ListedCrash]) -> list[Block]:
         ("Date", 0): [joined(own, "date") or joined(own, "month", "year") for own in crashes],
         ("Time", 0): [f"{joined(own, 'weekday')[:3]} {_time(own)}".strip() for own in crashes],
         ("Severity", 0): [joined(own, "severity") for own in crashes],
-        ("Conflict", 1): [joined(own, "conflict", "movement", by=": ") for own in crashes],
+        ("Conflict", 1.4): [joined(own, "conflict", "movement", by=": ") for own in crashes],
         ("Light", 0): [joined(own, "light") for own in crashes],
-        ("Surface", 0.55): [joined(own, "surface") for own in crashes],
+        ("Surface", 0): [joined(own, "surface") for own in crashes],
         ("Involved", 0.7): ["" if has_people else own.involved for own in crashes],
         ("Who was hurt", 1.7): [own.hurt for own in crashes],
     }
     given = {column: cells for column, cells in columns.items() if any(cells)}
     lacking = [title.lower() for title, _ in columns.keys() - given.keys() if title != "Involved"]
-    rows = list(zip(range(1, len(crashes) + 1), *given.values(), strict=True))[-MOST_LISTED:]
+    rows = list(zip(*given.values(), strict=True))[-most:]
     said = note(
-        f"These are the latest {MOST_LISTED} of {len(crashes):,}; download the rest."
-        if len(rows) < len(crashes)
-        else "",
-        f"Not recorded for any of them: {', '.join(sorted(lacking))}." if lacking else "",
+        f"These are the latest {most} of {len(crashes):,}. The Site page has them all." * (len(crashes) > most),
+        f"Not recorded for any of them: {', '.join(sorted(lacking))}." * bool(lacking),
     )
-    table = Table.of({"No.": 0} | dict(given.keys()), rows)
-    return [heading("The crashes"), table, *([said] if said.text else [])]
+    blocks: list[Block] = [heading("The crashes"), *[said] * bool(said.text)]
+    blocks += [Table.of(dict(given.keys()), rows)] if given else []
+    return blocks if len(rows) > _SHORT_LIST else [_whole(*blocks)]
 
 
 def _time(crash: ListedCrash) -> str:

@@ -33,10 +33,10 @@ def print_menu(label: str, make: Callable[[], Report], stem: str, details: About
 def site_sheet_menu(workspace: Workspace, sheet: SiteSheet) -> None:
     name, details = sheet.site.name, about(sheet.selection, site=sheet.site.name)
     with st.popover("Print", icon=":material/print:", type="tertiary"):
-        st.markdown("**This site's report**, for analysts only: it lists crashes")
+        st.markdown("This site's **report**, for analysts only: it lists crashes")
         with st.container(horizontal=True):
             report_buttons(partial(internal_report, workspace, [sheet]), f"{KIND} {name}", details, records=True)
-        st.markdown("**This site's public sheet**, to hand out")
+        st.markdown("This site's **public sheet**, to hand out")
         if may_have_a_sheet(Scope.of(workspace, sheet.selection), sheet):
             with st.container(horizontal=True):
                 report_buttons(partial(site_report, workspace, sheet), f"site sheet {name}", details, records=False)
@@ -47,7 +47,7 @@ def site_sheet_menu(workspace: Workspace, sheet: SiteSheet) -> None:
 
 def worst_sites_buttons(workspace: Workspace, spot_list: SpotList) -> None:
     if count := min(len(spot_list.spots), MOST_SITES):
-        st.markdown(f"**Reports on the top {count}**, for analysts only")
+        st.markdown(f"Reports on the **top {count}**, for analysts only")
         with st.container(horizontal=True):
             make = partial(worst_sites_report, workspace, spot_list)
             report_buttons(make, f"{KIND}s top {count}", about(spot_list.selection), records=True)
