@@ -88,8 +88,10 @@
       ..own.tiles.map(((value, label)) => text(18pt, navy, strong(value)) + linebreak() + text(8pt, label)),
     ))
   } else if own.kind == "beside" {
-    let above = if dense { 1.5 * gap } else { gap }
-    block(breakable: false, above: above, grid(columns: own.columns.map(_ => 1fr), column-gutter: 6mm, ..own.columns.map(shown.with(dense: dense))))
+    let body = grid(columns: own.columns.map(_ => 1fr), column-gutter: 6mm, ..own.columns.map(shown.with(dense: dense)))
+    // A list with a busload of casualties may be longer than a page.
+    if dense { context block(breakable: measure(body, width: 174mm).height > 250mm, above: 1.5 * gap, body) }
+    else { block(breakable: false, body) }
   } else if own.kind == "figure" {
     image(bytes(own.svg), format: "svg", alt: own.alt, width: own.size_mm.at(0) * 1mm)
   } else if own.kind == "sticks" {

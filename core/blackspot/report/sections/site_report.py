@@ -14,7 +14,7 @@ from blackspot.review.register import Status
 from blackspot.sites import geometry
 from blackspot.sites.crash_list import ListedCrash, crash_list, toll
 from blackspot.sites.diagnosis import NO_FINDING
-from blackspot.sites.layout import site_layout
+from blackspot.sites.layout import Layout, site_layout
 from blackspot.sites.sheet import SiteSheet
 from blackspot.sites.stick_diagram import MOVEMENTS_KEY
 from blackspot.store import casualties
@@ -22,7 +22,7 @@ from blackspot.store.workspace import Workspace
 from blackspot.trends.period import period
 
 NAME = "site_report"
-_SHORT_LIST = 20
+_SHORT_LIST, _FEW_YEARS = 20, 5
 _PLAN_MM, _MOST_YEARS, _STICKS_ACROSS, _MOST_PATTERNS = (84, 80), 12, 36, 5
 _GRADES = {"fatal": "Fatal", "injury": "Injury", "damage_only": "No injury"}
 _MARKS = {True: "●", False: "", None: "?"}
@@ -36,9 +36,13 @@ def site_report_section(workspace: Workspace, sheet: SiteSheet, most_listed: int
     kept = f"Kept as “{site.name}”: {site.status}{scheme}. {sheet.overlap_sentence}" if sheet.is_kept else ""
     blocks: list[Block] = [Text(kept)] if kept else []
     blocks += [Text(sheet.account)] if crashes else [Text("With no crashes, there is no diagnosis, diagram or list.")]
-    blocks += [Beside((_plan(sheet), _layout(sheet)))] if centre else [note("It has no coordinates, so no plan.")]
+    layout, history = site_layout(sheet), _history(sheet)
+    # A short history fills the room that a layout would have had.
+    is_beside = bool(centre) and not layout and len(sheet.history.years if sheet.history else ()) <= _FEW_YEARS
+    beside = (*_layout(sheet, layout), *history * is_beside)
+    blocks += [Beside((_plan(sheet), beside))] if centre else [note("It has no coordinates, so no plan or layout.")]
     blocks += _diagnosis(sheet) if crashes else []
-    blocks += _history(sheet)
+    blocks += [] if is_beside else [_whole(*history)]
     if site.scheme_date:
         too_few = "The records do not reach far enough on both sides of the scheme's date to judge it."
         blocks += [heading("After the scheme"), Text(sheet.effect.sentence if sheet.effect else too_few)]
@@ -71,9 +75,9 @@ def _grade(severity: str) -> str:
     return _GRADES.get(severity, severity.capitalize())
 
 
-def _layout(sheet: SiteSheet) -> tuple[Block, ...]:
+def _layout(sheet: SiteSheet, layout: Layout | None) -> tuple[Block, ...]:
     blocks: list[Block] = [heading("Layout")]
-    if layout := site_layout(sheet):
+    if layout:
         rows = ([cell or "?" for cell in road] for road in layout.roads)
         blocks += [*map(Text, layout.junctions), Table.of({"Road": 1, "Limit": 0, "Lanes": 0}, rows)]
         blocks.append(note("From the street data as they are now.", layout.flow or "They give no traffic flow here."))
@@ -97,7 +101,7 @@ def _history(sheet: SiteSheet) -> list[Block]:
     rows: list[list[object]] = [[_grade(own), *(counts[own] for counts in sums)] for own in graded]
     rows += [["All casualties", *(counts.total() for counts in sums)]] if found.unit == "casualties" else []
     rows += [["Crashes", *(sum(found.crashes[year] for year in span) for span in spans.values())]]
-    table = Table.of({"": 0} | dict.fromkeys(spans, int(len(spans) > 5)), rows)
+    table = Table.of({"": 0} | dict.fromkeys(spans, int(len(years) > _FEW_YEARS)), rows)
     said = note(
         "Every year on record, whether selected or not.",
         "* The records cover only part of this year." if any("*" in span for span in spans) else "",
@@ -107,7 +111,7 @@ def _history(sheet: SiteSheet) -> list[Block]:
         if sheet.history and sheet.history.sentence
         else "",
     )
-    return [_whole(heading(f"History of {found.unit}"), table, said)]
+    return [heading(f"History of {found.unit}"), table, said]
 
 
 def _diagnosis(sheet: SiteSheet) -> list[Block]:
@@ -120,13 +124,10 @@ def _diagnosis(sheet: SiteSheet) -> list[Block]:
         found = zip(sheet.findings, sheet.finding_statuses, strict=True)
         blocks += [Text("Probably in excess, against comparable places:")]
         blocks += [Points(tuple(f"{own.sentence}{_reviewed(status)}" for own, status in found))]
-    if not leading:
-        blocks += [
-            note("No pattern here passes the stricter test against chance.") if sheet.findings else Text(NO_FINDING)
-        ]
-    if leading or sheet.findings:
-        blocks += [note("Experts have not reviewed these, except where it says so.")]
-    return blocks
+    if not leading and not sheet.findings:
+        return [*blocks, Text(NO_FINDING)]
+    untested = "No pattern here passes the stricter test against chance." * (not leading)
+    return [*blocks, note(untested, "Experts have reviewed none of this, except where it says so.")]
 
 
 def _reviewed(status: Status | None) -> str:
