@@ -23,7 +23,7 @@ _MARKS = {
     "pedestrian": ("P", "Pedestrian"),
     "cyclist": ("C", "Cyclist"),
 }
-_BADGE_MM = 4.2
+_BADGE_MM, _FEWEST_IN_BOLD, _SHARE_IN_BOLD = 4.2, 3, 0.15
 
 
 def draw_collisions(paper: Axes, diagram: CollisionDiagram) -> None:
@@ -35,7 +35,8 @@ def draw_collisions(paper: Axes, diagram: CollisionDiagram) -> None:
             )
             kept = {name: getattr(streets, name)[other] for name in ("names", "numbers", "named_lines")}
             plan = replace(plan, streets=replace(streets, **kept))
-        draw_map(paper, plan, [own.box for own in (*tied, *diagram.names)])
+        dots = [(*own.leader, 5, 5) for own in tied if own.leader]
+        draw_map(paper, plan, [*(own.box for own in tied), *(own.box for own in diagram.names), *dots])
     elif tied:
         _schematic(paper, diagram)
     for name in diagram.names:
@@ -54,6 +55,7 @@ def _groups(paper: Axes, ink: Ink, diagram: CollisionDiagram) -> None:
     def corners(own: Placed) -> NDArray:
         return own.box[:2] + np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * own.box[2:] / 2
 
+    chief = max(_FEWEST_IN_BOLD, _SHARE_IN_BOLD * sum(len(own.group.crashes) for own in diagram.placed))
     badges, severe = [], [any(own.group.marks[:2]) for own in diagram.placed]
     for own, is_severe in zip(diagram.placed, severe, strict=True):
         (x, y, wide, high), group = own.box, own.group
@@ -64,6 +66,7 @@ def _groups(paper: Axes, ink: Ink, diagram: CollisionDiagram) -> None:
             middle,
             (SYMBOL_MM - 3.5,) * 2,
             KSI if is_severe else INK,
+            bold=len(group.crashes) >= chief,
         )
         badges.append((x - wide / 2 + _BADGE_MM / 2 - 0.3, top - _BADGE_MM / 2 + 0.3))
         count = str(len(group.crashes))
@@ -116,11 +119,11 @@ def _legend(paper: Axes, ink: Ink, diagram: CollisionDiagram) -> None:
     """Above the drawing: what was drawn, the marks, and the symbols that stand on arms."""
     found, (width, top) = diagram.collisions, diagram.size_mm
     write(paper, 0, top - 2, found.sentence, ha="left", color=INK, size=min(7, 5.1 * width / len(found.sentence)))
-    if not found.groups:
+    if not diagram.placed:
         return
     marks = "   ".join(f"{sign} {title}" for mark, (sign, title) in _MARKS.items() if mark not in found.unrecorded)
-    said = f"❸ Crashes, of which:   {marks}.   Heavy frame: fatal or serious."
-    write(paper, 0, top - 5.8, said, ha="left", size=6.2)
+    said = f"❸ Crashes, of which:   {marks}.   Heavy frame: fatal or serious. Bold arrows: a large group."
+    write(paper, 0, top - 5.8, said, ha="left", size=5.6)
     side = f"Traffic keeps {found.traffic_side}." if found.traffic_side else "Traffic is taken to keep right."
     notes = [side, "A symbol stands by its approach, not at the point of impact."] * bool(found.tied)
     notes += ["A dashed arrow is a pedestrian's path."] * any(own.crossing for own in found.tied)

@@ -35,6 +35,7 @@ from blackspot.store.results import always_cached
 _WIDTH_MM, _PLAN_MM, _SMALL_PLAN_MM, _BARE_PLAN_MM = 174, 124, 100, 70
 _MOST_ON_A_SMALL_PLAN, _MOST_IN_DETAIL, _MOST_GROUPS = 7, 14, 22
 _REACH_M, _GAP_MM, _MOUTH_MM, _WIDEST_CORE_MM, _LANE_MM = 30, 1.2, 13, 14, 8
+_ELSEWHERE_MM = 90  # the cost of standing across the road or beyond the junction, as a distance along the arm
 _NAME_SCALE = 1.25  # an arm's name is this much larger than a map's
 _FURNITURE = ((27, KEY_MM + 4.5, 54, 9), (_WIDTH_MM - 30, KEY_MM + 1.5, 60, 3))  # the scale bar and the credit
 Centres = dict[Node, NDArray[np.float64]]  # where each node is on the paper, and its radius there
@@ -59,7 +60,7 @@ def _diagram(selection: Selection, parts: tuple[Part, ...], members: tuple[int, 
     floor = high_mm if plan or nodes else 0
     placed = _on_arms(found, centres, [own.box for own in names], floor, on_leaders=is_long(parts))
     found = found.thinned(set(found.tied) - {own.group for own in placed})
-    kinds = [own for own in found.groups if not own.node]
+    kinds = [own for own in found.groups if not own.node] + [found.undrawn] * bool(found.undrawn.crashes)
     for i, own in enumerate(kinds):
         (wide, high), step = _size(own).tolist(), min(28, _WIDTH_MM / len(kinds))
         placed.append(Placed(own, ((i + 0.5) * step, floor + KINDS_MM - 5.5 - high / 2, wide, high)))
@@ -76,7 +77,7 @@ def _plan(version: Version, parts: tuple[Part, ...], nodes: list[Node], high_mm:
         shown = flat.in_metres(outline)
         shown = shown.buffer(0.15 * shapely.minimum_bounding_radius(shown))
     else:
-        shown = shapely.union_all([shapely.Point(own.at).buffer(own.radius_m + _REACH_M) for own in nodes])
+        shown = shapely.union_all([shapely.Point(own.at).buffer(max(own.radius_m + 12, _REACH_M)) for own in nodes])
     plan = Map("", flat.in_degrees(shown).bounds, (_WIDTH_MM, high_mm), outline=lines_of(outline) if whole else ())
     plan = with_streets(plan, version)
     mm_a_metre = 1 / plan.view.metres_a_px / PX_A_MM
@@ -134,8 +135,10 @@ def _on_arms(found: Collisions, centres: Centres, taken: list[Box], top_mm: floa
     """
     placed: list[Placed] = []
     taken = taken + [(x, y, 4, 4) for x, y, _ in centres.values()]
-    out, across = (grid.ravel() for grid in np.meshgrid(np.arange(-45 * on_leaders, 75, 1.5), np.arange(0, 50, 1.5)))
-    cost = np.hypot(out, across) if on_leaders else out + 2.5 * across
+    out, across = (grid.ravel() for grid in np.meshgrid(np.arange(-60, 75, 1.5), np.arange(-60, 50, 1.5)))
+    is_beside = (across >= 0) & (on_leaders | (out >= 0))
+    cost = (np.hypot(out, across) if on_leaders else abs(out) + 2.5 * abs(across)) + _ELSEWHERE_MM * ~is_beside
+    in_use = {node: {m.arm for own in found.tied if own.node == node for m in own.moves} for node in centres}
     for group in found.groups:
         if not group.node:
             continue
@@ -148,8 +151,8 @@ def _on_arms(found: Collisions, centres: Centres, taken: list[Box], top_mm: floa
             best = free[cost[free].argmin()]
             x, y = middles[best].tolist()
             taken.append((x, y, float(size[0]), float(size[1])))
-            nearest_arm = max(group.node.arms, key=lambda bearing: _heading(bearing) @ (middles[best] - centre[:2]))
-            is_astray = on_leaders or across[best] > _LANE_MM or (nearest_arm != arm and group.node != COMPASS_ROSE)
-            x, y = (mouth + (0 if on_leaders else out[best]) * along).tolist()
+            nearest_arm = max(in_use[group.node], key=lambda bearing: _heading(bearing) @ (middles[best] - centre[:2]))
+            is_astray = on_leaders or not is_beside[best] or across[best] > _LANE_MM or nearest_arm != arm
+            x, y = (mouth + (0 if on_leaders else max(out[best], 0)) * along).tolist()
             placed.append(Placed(group, taken[-1], (x, y) if is_astray else None))
     return placed

@@ -9,6 +9,7 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 from numpy.typing import NDArray
 
+from blackspot.records.fields import UNKNOWN
 from blackspot.sites.collisions import Group, Move
 
 _ARROW_MM, _HEAD_MM = 6.2, 1.8
@@ -49,6 +50,9 @@ def symbol(group: Group, *, keeps_left: bool) -> list[tuple[str, Points]]:
     path, ahead = _path(first), -towards(first.arm)
     last = (path[-1] - path[-2]) / abs(path[-1] - path[-2])
     kerb = 1j * offside
+    if group.conflict == UNKNOWN:  # a question mark
+        hook = 2j + 1.5 * np.exp(1j * np.radians(np.linspace(170, -60, 12)))
+        return [("line", np.append(hook, [-0.1j, -1j])), ("line", np.array([-1.9j, -2.4j]))]
     if group.conflict == "rear_end":
         front = _path(first, 5)
         bar = front[0] + np.array([1.2j, -1.2j]) * ahead
@@ -85,10 +89,16 @@ class Ink:
     """Strokes, gathered so that all of one look are drawn as one path."""
 
     def __init__(self) -> None:
-        self.strokes: dict[tuple[str, str], list[Points]] = defaultdict(list)
+        self.strokes: dict[tuple[str, str, bool], list[Points]] = defaultdict(list)
 
     def add(
-        self, strokes: list[tuple[str, Points]], middle: complex, room_mm: tuple[float, float], colour: str
+        self,
+        strokes: list[tuple[str, Points]],
+        middle: complex,
+        room_mm: tuple[float, float],
+        colour: str,
+        *,
+        bold: bool = False,
     ) -> None:
         """Add a symbol, centred and made small enough for a width and height."""
         corners = np.concatenate([points for _, points in strokes])
@@ -97,15 +107,18 @@ class Ink:
         for kind, own in strokes:
             points = (own - (low + high) / 2) * scale + middle
             if kind != "line":
-                tip, head_mm = points[-1], _HEAD_MM * max(scale, 0.8) * (0.75 if kind == "walk" else 1)
+                tip, head_mm = points[-1], _HEAD_MM * max(scale, 0.8) * (0.75 if kind == "walk" else 1 + 0.35 * bold)
                 step = head_mm * (tip - points[-2]) / abs(tip - points[-2])
-                self.strokes["head", colour].append(tip - step * np.array([0, 1 + 0.38j, 1 - 0.38j, 0]))
+                self.strokes["head", colour, bold].append(tip - step * np.array([0, 1 + 0.38j, 1 - 0.38j, 0]))
                 points = np.append(points[:-1], tip - 0.8 * step)
-            self.strokes[kind, colour].append(points)
+            self.strokes[kind, colour, bold].append(points)
 
     def draw(self, paper: Axes) -> None:
-        for (kind, colour), strokes in self.strokes.items():
+        for (kind, colour, bold), strokes in self.strokes.items():
             path = Path.make_compound_path(*(Path(np.column_stack([own.real, own.imag]).round(2)) for own in strokes))
-            look: dict[str, Any] = {"linewidth": {"head": 0, "arrow": 1.1}.get(kind, 0.8), "fill": kind == "head"}
+            look: dict[str, Any] = {
+                "linewidth": {"head": 0, "arrow": 2.2 if bold else 1.0}.get(kind, 0.8),
+                "fill": kind == "head",
+            }
             look |= {"linestyle": (0, (1.5, 1)) if kind == "walk" else "-", "joinstyle": "round"}
             paper.add_artist(PathPatch(path, color=colour, zorder=7, **look))

@@ -17,6 +17,7 @@ from blackspot.streets.network import network_of
 from blackspot.streets.parts import StreetNetwork
 
 TOLERANCE_DEGREES = 50  # a little over one compass point
+_CLEARLY_DEGREES = 6
 _JUNCTION_REACH_M, _LONG_M, _LEAST_STRETCH_M, _MOST_STRETCHES = 45, 220, 80, 5
 _ON_THE_STREET_M = 25
 
@@ -34,11 +35,18 @@ class Node:
     radius_m: float = 0.0
 
     def arms_for(self, bearings: Sequence[float]) -> tuple[float, ...] | None:
-        """The nearest arm to each bearing, with different bearings on different arms, or None if one has none near."""
-        wanted = list(dict.fromkeys(bearings))
-        ways = [(list(map(_apart, wanted, arms)), arms) for arms in permutations(self.arms, len(wanted))]
-        near = [(sum(gap**2 for gap in gaps), arms) for gaps, arms in ways if max(gaps) <= TOLERANCE_DEGREES]
-        return tuple(min(near)[1][wanted.index(bearing)] for bearing in bearings) if near else None
+        """The arms that best fit one or two bearings and the angle between them. Two bearings get two arms.
+
+        It is None if no arms are within the tolerance, or if others fit about as well.
+        """
+        wanted, fits = list(dict.fromkeys(bearings)), []
+        for arms in permutations(self.arms, len(wanted)):
+            if max(gaps := list(map(_apart, wanted, arms))) <= TOLERANCE_DEGREES:
+                fits.append((math.hypot(*gaps, _apart(wanted[-1] - wanted[0], arms[-1] - arms[0])), arms))
+        fits.sort()
+        if not fits or (len(fits) > 1 and fits[1][0] - fits[0][0] < _CLEARLY_DEGREES):
+            return None
+        return tuple(fits[0][1][wanted.index(bearing)] for bearing in bearings)
 
 
 COMPASS_ROSE = Node((0, 0), tuple(range(0, 360, 45)))

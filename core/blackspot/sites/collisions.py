@@ -24,7 +24,11 @@ MARKS = {
     "pedestrian": ("involves_pedestrian", "yes"),
     "cyclist": ("involves_cyclist", "yes"),
 }
-NO_DIRECTION, NO_ARM, NO_ROOM = "no direction recorded", "directions that fit no arm", "no room for the smallest groups"
+NO_DIRECTION, NO_ARM, NO_ROOM = (
+    "no direction recorded",
+    "directions that fit no single arm",
+    "no room for the smallest groups",
+)
 _TURNS = {"turning_left": -1, "waiting_left": -1, "turning_right": 1, "waiting_right": 1}
 _ONE_MOVING = ("pedestrian", "single_vehicle", "parked")
 _Record = dict[str, Any]
@@ -60,10 +64,12 @@ class Group:
 
     @property
     def label(self) -> str:
-        return FIELDS["conflict"].word(self.conflict)
+        return "Not known" if self.conflict == UNKNOWN else FIELDS["conflict"].word(self.conflict)
 
     @property
     def words(self) -> str:
+        if self.conflict == UNKNOWN:
+            return f"Not drawn, as the conflict is not known: {some(len(self.crashes), 'crash')}"
         where = " and ".join(dict.fromkeys(move.words for move in self.moves)) or "not tied to an arm"
         where += ("", ", crossing from the driver's right", ", crossing from the driver's left")[self.crossing]
         return f"{self.label}, {where}: {some(len(self.crashes), 'crash')}"
@@ -77,7 +83,7 @@ class Collisions:
     """
 
     groups: tuple[Group, ...]
-    undrawn: tuple[int, ...]
+    undrawn: Group
     untied: tuple[tuple[str, int], ...]
     traffic_side: str | None
     unrecorded: tuple[str, ...]
@@ -95,8 +101,10 @@ class Collisions:
         tied, untied = sum(len(own.crashes) for own in self.tied), sum(n for _, n in self.untied)
         why = "; ".join(f"{reason}: {n:,}" if len(self.untied) > 1 else reason for reason, n in self.untied)
         said = [f"{tied:,} drawn by direction"] * bool(tied) + [f"{untied:,} drawn by kind only ({why})"] * bool(untied)
-        said.append(f"{len(self.undrawn):,} not drawn (conflict not known)" if self.undrawn else "none left out")
-        return f"{some(tied + untied + len(self.undrawn), 'crash').capitalize()}: {', '.join(said)}."
+        said.append(
+            f"{len(self.undrawn.crashes):,} not drawn (conflict not known)" if self.undrawn.crashes else "none left out"
+        )
+        return f"{some(tied + untied + len(self.undrawn.crashes), 'crash').capitalize()}: {', '.join(said)}."
 
     def thinned(self, crowded_out: Iterable[Group]) -> "Collisions":
         """The same crashes, with these groups taken off their arms."""
@@ -126,11 +134,11 @@ def collisions(selection: Selection, parts: tuple[Part, ...], members: tuple[int
     groups, undrawn, untied = [], [], Counter[str]()
     for number, node in zip(members, nodes_of(selection.version, parts, np.asarray(degrees, float)), strict=True):
         [crash] = crashes[number]
-        if crash["conflict"] in (None, UNKNOWN):
-            undrawn.append(number)
-            continue
         marks = tuple(int(crash[name] == value) for name, value in MARKS.values())
-        group = Group(crash["conflict"], crashes=(number,), marks=marks)
+        group = Group(crash["conflict"] or UNKNOWN, crashes=(number,), marks=marks)
+        if group.conflict == UNKNOWN:
+            undrawn.append(group)
+            continue
         moves = moves_of(group.conflict, vehicles.get(number, []), node, keeps_left=keeps_left)
         if isinstance(moves, str):
             untied[moves] += 1
@@ -139,7 +147,8 @@ def collisions(selection: Selection, parts: tuple[Part, ...], members: tuple[int
             group = replace(group, node=node, moves=moves, crossing=crossing)
         groups.append(group)
     unrecorded = tuple(mark for mark, (name, _) in MARKS.items() if name not in here.variables)
-    return Collisions(_merged(groups), tuple(undrawn), tuple(untied.most_common()), side, unrecorded)
+    [unknown] = _merged(undrawn) or [Group(UNKNOWN)]
+    return Collisions(_merged(groups), unknown, tuple(untied.most_common()), side, unrecorded)
 
 
 def moves_of(conflict: str, vehicles: list[_Record], node: Node, *, keeps_left: bool) -> tuple[Move, ...] | str:
