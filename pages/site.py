@@ -13,6 +13,7 @@ from blackspot.ui.state.widgets import bound
 from blackspot.ui.views.briefing.printing import site_sheet_menu
 from blackspot.ui.views.sites import views
 from blackspot.ui.views.sites.choosing import choose_site, chosen_site
+from blackspot.ui.views.sites.collisions import collision_diagram_view
 from blackspot.ui.views.sites.editing import edit_controls, report_faults
 from blackspot.ui.views.sites.keeping import keep_control
 from blackspot.ui.views.sites.notes import notes_view
@@ -26,6 +27,7 @@ from blackspot.ui.widgets.text import plain
 
 TABS = {
     "patterns": "Diagnosis",
+    "diagram": "Collision diagram",
     "crashes": "Its crashes",
     "visit": "Site visit",
     "scheme": "Before and after",
@@ -82,6 +84,8 @@ def sheet_view(workspace: Workspace, spot_list: SpotList, sites: tuple[Site, ...
             notes_view(sheet)
         elif not sheet.spot.crashes:
             st.info("No selected crash counts at this site. Choose more years, or remove a condition on the left.")
+        elif view == "diagram":
+            collision_diagram_view(sheet)
         elif view == "crashes":
             views.stick_diagram_view(sheet)
             crash_table(selection.among(sheet.spot.members), "site crashes", site=site.name)

@@ -30,6 +30,7 @@ ANALYSES = {
     "patrol": lambda town: town.patrol(3),
     "report": lambda town: town.report(sections="trend", sheets=0),
     "site sheet": lambda town: town.site_sheet(2),
+    "collision diagram": lambda town: town.collision_diagram(1),
     "warnings": lambda town: town.warnings(top=5, weather="off"),
 }
 

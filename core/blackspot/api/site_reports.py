@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from blackspot.api.collision_diagrams import CollisionDiagramResult
 from blackspot.api.documents import ReportResult
 from blackspot.api.places import weights_text
 from blackspot.api.results import Result
@@ -25,6 +26,14 @@ class SiteReports(Selected):
         crashes, wanted = self._selection.at("crash"), None if site is None else str(site)
         report = internal_report_on(self._workspace, crashes, _listing(spots), wanted, sheets)
         return ReportResult(crashes, report, KIND)
+
+    def collision_diagram(self, site: int | str, **spots: Any) -> CollisionDiagramResult:
+        """Draw a site's collision diagram: its crashes, grouped by conflict and by the arms that they used."""
+        from blackspot.sites.sheet import site_sheet
+        from blackspot.spots.screening.ranking import ranked_spots
+
+        spot_list = ranked_spots(self._selection.at("crash"), _listing(spots)).spot_list
+        return CollisionDiagramResult(site_sheet(self._workspace, spot_list, self._site(site, spots)))
 
     def site_notes(self, site: int | str, **spots: Any) -> Result:
         """List a site's dated notes, oldest first."""
