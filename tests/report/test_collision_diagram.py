@@ -96,6 +96,12 @@ def test_a_schematic_counts_marks_and_says_what_it_left_out(workspace):
     assert diagram.plan is None and x < 87 and y < 54  # south of the middle, and on the northbound driver's left
 
 
+def test_a_filter_on_one_vehicle_still_draws_the_other(workspace):
+    town = collision_town(workspace, [([("south", "turning_right"), ("north", "going_ahead")], {})] * 3)
+    [group] = diagram_of(workspace, town.where("manoeuvre", "turning_right")).collisions.groups
+    assert group.moves == (Move(180, 1), Move(0))
+
+
 def test_mirrored_traffic_mirrors_the_drawing(workspace):
     left = [[("south", "turning_right"), ("north", "going_ahead")]] * 3
     left += [[("west", "going_ahead"), ("south", "turning_left")]] * 2 + [[("north_east", "going_ahead")] * 2]

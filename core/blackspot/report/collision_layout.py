@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from blackspot.geo.distance import Flat
 from blackspot.layers.map_labels import text_px
-from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.report.figures import (
     KEY_MM,
@@ -44,18 +43,18 @@ Centres = dict[Node, NDArray[np.float64]]  # where each node is on the paper, an
 def collision_diagram(sheet: SiteSheet) -> CollisionDiagram:
     """The site's collision diagram, 174 mm wide. It shows single crashes, so it is for analysts only."""
     places = tuple(zip(*(sheet.records[axis].to_pylist() for axis in ("longitude", "latitude")), strict=True))
-    return _diagram(sheet.selection, sheet.site.parts, sheet.spot.members, places)
+    return _diagram(sheet.selection.version, sheet.site.parts, sheet.spot.members, places)
 
 
 @always_cached
-def _diagram(selection: Selection, parts: tuple[Part, ...], members: tuple[int, ...], at: tuple) -> CollisionDiagram:
-    found = collisions(selection, parts, members, at)
+def _diagram(version: Version, parts: tuple[Part, ...], members: tuple[int, ...], at: tuple) -> CollisionDiagram:
+    found = collisions(version, parts, members, at)
     if len(found.tied) > _MOST_IN_DETAIL:
         found = found.simplified()
     found = found.thinned(found.tied[_MOST_GROUPS:])
     nodes = Counter(own.node for own in found.groups if own.node for _ in own.crashes)
     high_mm = _PLAN_MM if len(found.tied) > _MOST_ON_A_SMALL_PLAN else _SMALL_PLAN_MM if nodes else _BARE_PLAN_MM
-    plan, centres = _plan(selection.version, parts, list(nodes), high_mm)
+    plan, centres = _plan(version, parts, list(nodes), high_mm)
     names = _arm_names(plan, nodes.most_common(1)[0][0], centres) if plan and nodes else ()
     floor = high_mm if plan or nodes else 0
     placed = _on_arms(found, centres, [own.box for own in names], floor, on_leaders=is_long(parts))

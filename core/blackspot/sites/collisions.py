@@ -10,6 +10,7 @@ import numpy as np
 from blackspot.phrasing.quantities import some
 from blackspot.records.fields import FIELDS, UNKNOWN
 from blackspot.records.selection import Selection
+from blackspot.records.version import Version
 from blackspot.sites.approaches import Node, nodes_of
 from blackspot.sites.site import Part
 from blackspot.store.queries.listing import records_of_crashes
@@ -122,9 +123,9 @@ class Collisions:
         return replace(self, groups=_merged(plain))
 
 
-def collisions(selection: Selection, parts: tuple[Part, ...], members: tuple[int, ...], degrees: Any) -> Collisions:
+def collisions(version: Version, parts: tuple[Part, ...], members: tuple[int, ...], degrees: Any) -> Collisions:
     """Group the crashes numbered `members`, ascending, whose longitudes and latitudes are `degrees`."""
-    here = replace(selection, grouping=None).at("crash").among(members)
+    here = Selection(version).among(members)  # with no filter, which would hide some of their vehicles
     fields = ("conflict", "traffic_side", *(name for name, _ in MARKS.values()))
     crashes = records_of_crashes(here, "crash", fields)
     vehicles = records_of_crashes(here, "vehicle", ("direction_from", "direction_to", "manoeuvre", "impact"))
@@ -132,7 +133,7 @@ def collisions(selection: Selection, parts: tuple[Part, ...], members: tuple[int
     side = next((own[0]["traffic_side"] for own in crashes.values()), None)
     keeps_left = side == "left"
     groups, undrawn, untied = [], [], Counter[str]()
-    for number, node in zip(members, nodes_of(selection.version, parts, np.asarray(degrees, float)), strict=True):
+    for number, node in zip(members, nodes_of(version, parts, np.asarray(degrees, float)), strict=True):
         [crash] = crashes[number]
         marks = tuple(int(crash[name] == value) for name, value in MARKS.values())
         group = Group(crash["conflict"] or UNKNOWN, crashes=(number,), marks=marks)
