@@ -117,7 +117,7 @@
     })
     set text(10pt) if section.name == "summary"
     set text(8.3pt) if section.name == "site_report"
-    shown(section.blocks, dense: section.name == "site_report")
+    shown(section.blocks, dense: report.sections.last().name == "site_report")
   }
   if section.name == "site_report" {
     whole

@@ -96,7 +96,7 @@ def test_the_api_logs_the_report_and_deletes_notes(workspace, town, tmp_path):
     assert "internal site report" in audit.events(workspace, action="export")[0].detail
     for text in ("one", "two"):
         opened.add_site_note(2, text)
-    assert opened.delete_site_note(2, 1).to_pandas()["text"].tolist() == ["two"]
+    assert opened.delete_site_note(2, 1).to_frame()["text"].tolist() == ["two"]
     with pytest.raises(ChoiceError, match="no note 2"):
         opened.delete_site_note(2, 2)
     with pytest.raises(ChoiceError, match="from 1 to 20"):

@@ -20,7 +20,7 @@ from blackspot.trends.period import period
 KIND = "internal site report"
 MARKING = "Internal, for analysts only: it lists crashes and the people hurt"
 MOST_SITES = 20
-_LISTED_ALONE, _LISTED_AMONG_OTHERS = 1000, 80
+_LISTED_ALONE, _LISTED_AMONG_OTHERS = 1000, 60
 
 
 def internal_report_on(

@@ -168,12 +168,13 @@ def _listed(sheet: SiteSheet, crashes: list[ListedCrash], most: int) -> list[Blo
         return by.join(filter(None, map(crash.values.get, names)))
 
     has_people = casualties.lists_casualties(sheet.selection.version)
+    conflicts = [joined(own, "conflict", "movement", by=": ") for own in crashes]
     columns = {
         ("Reference", 0.0): [joined(own, "crash_id") for own in crashes],
         ("Date", 0): [joined(own, "date") or joined(own, "month", "year") for own in crashes],
         ("Time", 0): [f"{joined(own, 'weekday')[:3]} {_time(own)}".strip() for own in crashes],
         ("Severity", 0): [joined(own, "severity") for own in crashes],
-        ("Conflict", 1.4): [joined(own, "conflict", "movement", by=": ") for own in crashes],
+        ("Conflict", 1.4 * any(":" in own for own in conflicts)): conflicts,
         ("Light", 0): [joined(own, "light") for own in crashes],
         ("Surface", 0): [joined(own, "surface") for own in crashes],
         ("Involved", 0.7): ["" if has_people else own.involved for own in crashes],

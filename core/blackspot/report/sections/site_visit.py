@@ -26,7 +26,7 @@ _WINDOW_H, _FEWEST_FOR_A_TIME = 3, 3
 
 def contents_section(sheets: Sequence[SiteSheet], source: Text) -> Section:
     worst = worst_crashes(sheets[0].selection)
-    columns = {"Rank": 0.0, "Site": 1, "Crashes": 0} | ({worst: 0.45} if worst else {}) | {"What happens there": 2}
+    columns = {"Rank": 0.0, "Site": 1, "Crashes": 0} | ({worst: 0.42} if worst else {}) | {"What happens there": 2.4}
     rows = (
         (sheet.rank or "", sheet.site.name, sheet.spot.crashes, *([sheet.spot.ksi] if worst else []), sheet.account)
         for sheet in sheets
