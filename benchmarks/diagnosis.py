@@ -4,14 +4,18 @@ from pathlib import Path
 
 import numpy as np
 
+import blackspot
 from benchmarks.timing import empty_workspace, print_table
 from blackspot.ingest.importer import import_files
+from blackspot.ingest.reading.archives import File
 from blackspot.records.selection import Selection
 from blackspot.sites.countermeasures import Countermeasure, countermeasures
 from blackspot.sites.diagnosis import diagnose
 from blackspot.spots.find import find_spots
 from blackspot.spots.members import crashes_in
 from blackspot.store.queries.arrays import flags
+from blackspot.store.workspace import Workspace
+from blackspot.workflows.demo.dataset import open_dataset
 
 Span = tuple[int, int]
 HEADINGS = ["Trial", "Findings", "Sites", "Hold later", "Lift expected", "Lift later"]
@@ -36,6 +40,16 @@ def trial(
     return [name, *counts, f"{np.mean(seen > 1):.0%}", f"{expected.mean():.2f}", f"{seen.mean():.2f}"]
 
 
+def shuffled_findings(workspace: Workspace, name: str, years: Span, seed: int) -> int:
+    """How many findings the top 100 have once the crashes' positions are dealt out afresh."""
+    measures, axes = countermeasures(workspace), ["longitude", "latitude"]
+    table = blackspot.load(name, workspace=workspace.root).select(years=years).to_frame()
+    table[axes] = np.random.default_rng(seed).permutation(table[axes].to_numpy())
+    file = File("shuffled.csv", table.to_csv(index=False).encode())
+    crashes = Selection(import_files(workspace, [file], f"{name} shuffled {seed}"))
+    return sum(len(own.findings) for own in diagnose(crashes, find_spots(crashes).spots, measures))
+
+
 def run(data: Path | None) -> None:
     if data is None:
         print("Skipped: it needs the folder that holds leeds/ and berlin/.")
@@ -50,4 +64,8 @@ def run(data: Path | None) -> None:
             import_files(workspace, [data / name], name)
             crashes = Selection(workspace.version(name))
             rows += [trial(crashes, countermeasures(workspace), *split) for split in own]
+        demo = Selection(open_dataset(workspace, "demo"))
+        rows.append(trial(demo, countermeasures(workspace), (2016, 2020), (2021, 2025)))
         print_table(HEADINGS, rows)
+        for name, own in splits.items():
+            print(name, "shuffled:", [shuffled_findings(workspace, name, own[0][0], seed) for seed in range(3)])

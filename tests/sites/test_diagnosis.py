@@ -63,9 +63,9 @@ def test_a_planted_conflict_is_found_told_and_the_same_everywhere(workspace, dat
     assert site_sheet(workspace, find_spots(town, top=2), "Drawn").findings == sheet.findings
     assert worst(workspace, town, top=1, method="dbscan").findings == sheet.findings
 
-    printed = CliRunner().invoke(app, ["diagnose", "town", "--json", "--workspace", str(workspace.folder)])
+    printed = CliRunner().invoke(app, ["diagnose", "town", "--json", "--workspace", str(workspace.root)])
     [row] = json.loads(printed.stdout)["findings"]
-    loaded = blackspot.load("town", workspace=workspace.folder)
+    loaded = blackspot.load("town", workspace=workspace.root)
     export = loaded.to_frame()
     assert np.logical_and.reduce([export[name] == value for name, value in row["conditions"].items()]).sum() == 12
     assert (row["spot"], row["crashes"], row["expected_lift"]) == (1, 12, pytest.approx(finding.share * 18))
