@@ -8,6 +8,8 @@ from blackspot.records.weights import SeverityWeights
 from blackspot.report.briefing import briefing
 from blackspot.report.maps import overview
 from blackspot.report.rendering import as_json
+from blackspot.report.scope import Scope
+from blackspot.report.sections.people import people_section
 from blackspot.sites.sheet import site_sheet
 from blackspot.spots.screening.ranking import Listing, screen
 from blackspot.spots.screening.table import screened_rows
@@ -86,3 +88,16 @@ def test_a_briefing_counts_the_matching_people(workspace, children, town):
     assert ("7", "killed or seriously injured") in tiles_of(report)
     on_foot = briefing(workspace, select(town, where=["casualty_class=pedestrian"]), Brief())
     assert {("6", "people killed or seriously injured"), ("0", "people killed")} <= set(tiles_of(on_foot))
+
+
+@pytest.mark.parametrize(("pedestrians", "is_named"), [(30, True), (10, False)])
+def test_the_largest_group_is_named_only_if_it_outnumbers_all_that_are_withheld(dataset, pedestrians, is_named):
+    users = [("pedestrian", "car")] * pedestrians + [("driver", "bicycle")] * 2 + [("passenger", "car")] * 9
+    rows = [
+        {"crash_id": f"c{i}", "date": "2020-06-15", "person_severity": "slight", "age": 9}
+        | {"casualty_class": role, "vehicle_type": vehicle}
+        for i, (role, vehicle) in enumerate(users)
+    ]
+    children = dataset(rows, rows_are="person").having("age", "0..15")
+    assert ("pedestrians (73%)" in people_section(Scope(children, frozenset())).finding) == is_named
+    assert ("largest" in people_section(Scope(children, frozenset())).finding) == is_named

@@ -100,13 +100,16 @@ def _breakdown(scope: Scope, records: Selection, name: str) -> tuple[Table, str,
     table = Table.of({field.label: 1.2} | dict.fromkeys(counted, 1), zip(labels, *columns, strict=True))
     whole, known = sum(cells[0]), cells[0][: len(labels) - (labels[-1] == field.word(UNKNOWN))]
     who, most = f"{whole:,} {kinds[next(iter(counted))][1]}", known.index(max(known))
-    # To call a group the largest would say something of those that are withheld.
-    if None in columns[0] or name not in _GROUPS or not may_be_told(known[most]):
+    # To call a group the largest would say something of those that are withheld, unless it outnumbers them all.
+    withheld = sum(count for count, told in zip(cells[0], columns[0], strict=True) if told is None)
+    if withheld >= (columns[0][most] or 0) or name not in _GROUPS or not may_be_told(known[most]):
         return table, who, []
     if any(condition.variable.column == name for condition in records.filter.conditions):  # the filter made it so
         return table, who, []
     unknown = f", with {1 - sum(known) / whole:.0%} unknown" if sum(known) < _WELL_RECORDED * whole else ""
-    shares = [f"{count / whole:.0%}" for count in known]
+    if unknown and columns[0][-1] is None:
+        return table, who, []
+    shares = ["" if columns[0][i] is None else f"{count / whole:.0%}" for i, count in enumerate(known)]
     level = [_GROUPS[name].format(labels[i].lower()) for i, share in enumerate(shares) if share == shares[most]]
     return table, who, [f"{' and '.join(level)} ({shares[most]}{' each' * (len(level) > 1)}{unknown})"]
 
