@@ -186,16 +186,21 @@ def _test(rule: Rule, facts: Mapping[str, _Fact], side: str | None) -> str | Non
 
 def _type(context: Context) -> str:
     meanings = [_lookup(f"{quoted(name)}::VARCHAR", labels) for name, labels in context.types.items() if labels]
-    return f"coalesce({', '.join(meanings)})" if meanings else "NULL::VARCHAR"
+    return f"coalesce({', '.join(meanings)})"
 
 
 def with_conflicts(crashes: str, columns: Mapping[Level, Collection[str]], context: Context, vehicle_key: str) -> str:
     """SQL for `crashes`, whose columns are `columns["crash"]`, with their conflict and movement."""
-    facts, tables = _facts(columns, vehicle_key)
+    found, tables = _facts(columns, vehicle_key)
+    if any(context.types.values()):
+        found["type"] = _Fact(_type(context))
+    # Each is worked out once, though many rules ask for it.
+    joins = "".join(f" LEFT JOIN ({table}) USING (_crash)" for table in tables)
+    each = "".join(f", {fact.sql} AS _is_{name}" for name, fact in found.items())
+    source = f"(SELECT *{each} FROM ({crashes}){joins})"
+    facts = {name: _Fact(f"_is_{name}", fact.values) for name, fact in found.items()}
     facts |= {name if name in FIELDS else f"source:{name}": _Fact(quoted(name)) for name in columns["crash"]}
     facts["directions"] = _Fact("'yes'" if "direction_from" in columns.get("vehicle", ()) else "'no'")
-    if any(context.types.values()):
-        facts["type"] = _Fact("_type")
     added = {}
     if context.traffic_side:
         facts["traffic_side"] = _Fact(literal(context.traffic_side))
@@ -210,8 +215,6 @@ def with_conflicts(crashes: str, columns: Mapping[Level, Collection[str]], conte
         ]
         if whens:
             added[name], facts[name] = f"CASE {' '.join(whens)} END", _Fact(name)
-    source = f"(SELECT *, {_type(context)} AS _type FROM ({crashes}))"
-    source += "".join(f" LEFT JOIN ({table}) USING (_crash)" for table in tables)
     for name, sql in added.items():
         source = f"(SELECT *, {sql} AS {name} FROM {source})"
     return f"SELECT {', '.join(map(quoted, [*columns['crash'], *added]))} FROM {source}"
