@@ -202,3 +202,12 @@ def test_west_yorkshires_two_vehicle_crashes(workspace, real_data):
 def within(version, metres, longitude, latitude):
     x, y = (np.array(column(version, name), dtype=float) for name in ("longitude", "latitude"))
     return np.hypot((x - longitude) * np.cos(np.radians(latitude)), y - latitude) * 111_200 <= metres
+
+
+def test_berlins_worst_place_for_cyclists(real):
+    version = real("berlin").version
+    at = within(version, 50, 13.410651, 52.503686) & (np.array(column(version, "involves_cyclist")) == "yes")
+    stated = np.array(column(version, "collision_type")) == "With a vehicle turning in or crossing"
+    assert (at.sum(), (at & stated).sum()) == (27, 23)
+    assert set(np.array(column(version, "conflict"))[at & stated]) <= {"turn_across", "right_angle", "other"}
+    assert np.isin(np.array(column(version, "conflict"))[at], ["turn_across", "right_angle"]).sum() >= 23
