@@ -105,6 +105,9 @@ def test_size_years_and_severity_shares(crashes):
 def test_columns_and_values_are_those_of_the_record_model(files):
     for path in files.tables:
         for name, column in read(path).items():
+            if name == "pedestrian_movement":  # no field: the conflicts' rules read it in the source's own words
+                assert set(column.dropna()) == {f"Crossing from driver's {side}" for side in ("nearside", "offside")}
+                continue
             field = field_named(name)
             assert field.label != name and not field.derived
             assert not field.values or set(column.dropna()) <= set(field.values), name
@@ -113,7 +116,7 @@ def test_columns_and_values_are_those_of_the_record_model(files):
 def test_tables_agree(crashes, vehicles, people):
     assert vehicles.groupby("crash_id").size().to_dict() == crashes.vehicle_count.to_dict()
     drivers = people[people.casualty_class == "driver"].rename(columns={"sex": "driver_sex", "age": "driver_age"})
-    shared = vehicles.columns.drop("vehicle_type")
+    shared = vehicles.columns.drop(["vehicle_type", "direction_from", "direction_to", "manoeuvre", "impact"])
     pd.testing.assert_frame_equal(drivers[shared].reset_index(drop=True), vehicles[shared])
     assert len(people.merge(vehicles, on=["crash_id", "vehicle_ref"], validate="many_to_one")) == len(people)
     assert ((crashes.collision_type == "Pedestrian") == (crashes.involves_pedestrian == "yes")).all()

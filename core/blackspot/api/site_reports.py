@@ -29,11 +29,10 @@ class SiteReports(Selected):
 
     def collision_diagram(self, site: int | str, **spots: Any) -> CollisionDiagramResult:
         """Draw a site's collision diagram: its crashes, grouped by conflict and by the arms that they used."""
-        from blackspot.sites.sheet import site_sheet
-        from blackspot.spots.screening.ranking import ranked_spots
+        from blackspot.sites.naming import sheet_called
 
-        spot_list = ranked_spots(self._selection.at("crash"), _listing(spots)).spot_list
-        return CollisionDiagramResult(site_sheet(self._workspace, spot_list, self._site(site, spots)))
+        crashes = self._selection.at("crash")
+        return CollisionDiagramResult(sheet_called(self._workspace, crashes, _listing(spots), str(site)))
 
     def site_notes(self, site: int | str, **spots: Any) -> Result:
         """List a site's dated notes, oldest first."""

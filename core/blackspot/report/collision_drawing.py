@@ -43,7 +43,7 @@ def draw_collisions(paper: Axes, diagram: CollisionDiagram) -> None:
         haloed(paper, *name.box[:2], name.text, size=6.6, color=INK, zorder=7)
     _groups(paper, ink, diagram)
     if kinds := [own for own in diagram.placed if not own.group.node]:
-        title = "By kind only. These symbols show no direction and belong to no arm."
+        title = "Not tied to an arm. These symbols show the kind of crash, and no direction."
         write(paper, 0, diagram.kinds_from_mm + KINDS_MM - 2.5, title, ha="left", color=INK, size=6.5)
         for own in kinds:
             write(paper, own.box[0], diagram.kinds_from_mm + 2.6, own.group.label, size=5.4, color=INK)

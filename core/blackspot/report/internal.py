@@ -9,8 +9,8 @@ from blackspot.report.document import Report, note
 from blackspot.report.scope import Scope, place_name
 from blackspot.report.sections.site_report import site_report_section
 from blackspot.report.sections.site_visit import contents_section
-from blackspot.sites.naming import rank_in
-from blackspot.sites.sheet import SiteSheet, site_sheet, site_sheets
+from blackspot.sites.naming import sheet_called
+from blackspot.sites.sheet import SiteSheet, site_sheets
 from blackspot.spots.find import SpotList
 from blackspot.spots.screening.ranking import Listing, ranked_spots
 from blackspot.store.export import about
@@ -31,9 +31,7 @@ def internal_report_on(
         if not 1 <= sites <= MOST_SITES:
             raise ChoiceError(f"An internal report has from 1 to {MOST_SITES} sites, not {sites:,}.")
         return worst_sites_report(workspace, ranked_spots(selection, listing.reaching(sites)), sites)
-    rank = rank_in(workspace, selection.version.dataset, wanted)
-    found = ranked_spots(selection, listing.reaching(1 if rank is None else rank))
-    return internal_report(workspace, [site_sheet(workspace, found, wanted if rank is None else found.at_rank(rank))])
+    return internal_report(workspace, [sheet_called(workspace, selection, listing, wanted)])
 
 
 def worst_sites_report(workspace: Workspace, spot_list: SpotList, sites: int = MOST_SITES) -> Report:

@@ -103,4 +103,4 @@ def _apart(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def _has_arm(arms: np.ndarray, turn: float) -> np.ndarray:
     """For each arm, whether another lies about `turn` degrees clockwise of it."""
-    return (_apart(arms[:, :, None] + turn, arms[:, None]) < 45).any(axis=2)
+    return np.logical_or.reduce(_apart(arms[:, :, None] + turn, arms[:, None]) < 45, axis=2)
