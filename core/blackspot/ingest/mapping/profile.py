@@ -46,6 +46,8 @@ INPUTS = {
     )
 }
 MAPPABLE = {name: field for name, field in FIELDS.items() if not field.derived} | INPUTS
+# Releases often leave out how vehicles moved, so a file is no less likely to be a source's for lacking these.
+_OFTEN_WITHHELD = ("direction_from", "direction_to", "manoeuvre", "impact")
 PLACE_FIELDS = ("longitude", "latitude", "easting", "northing", "position")
 DATE_FIELDS = ("date", "year", "month", "day")
 # The fields that each core meaning is read from.
@@ -131,7 +133,8 @@ class Table(Document):
         shared = len(own & remembered)
         # Another source may well have all the headers of a narrow file, among many of its own.
         is_alike = not remembered or shared >= max(0.8 * len(remembered), 0.5 * len(own))
-        if strict and (len(found) < 0.5 * len(self.columns) or not is_alike):
+        usual = [name for name in self.columns if name in found or not name.endswith(_OFTEN_WITHHELD)]
+        if strict and (len(found) < 0.5 * len(usual) or not is_alike):
             return 0
         return math.inf if self.was_made_for(headers) else len(found) + shared / len(own | remembered)
 
