@@ -4,7 +4,7 @@ import streamlit as st
 
 from blackspot.patrol.plan import MOST_SLOTS, areas_by_shift, patrol_plan, usual_sites
 from blackspot.patrol.shifts import SHIFT, shifts_grouping, with_shifts
-from blackspot.patrol.slots import BEAT_RADIUS_M, Sites
+from blackspot.patrol.sites import BEAT_RADIUS_M, Sites
 from blackspot.report.patrol_sheet import patrol_sheet
 from blackspot.shipped import APP_FOLDER
 from blackspot.store.export import about

@@ -1,21 +1,36 @@
-"""The back-test of a patrol plan: how many crashes of held-out years fall in its slots."""
+"""The back-test of a patrol plan: how many crashes of held-out years fall in its slots, and would without it."""
 
 from dataclasses import dataclass
 
-from blackspot.patrol.hours import during, open_hours
-from blackspot.patrol.slots import Sites, best_slots
+import numpy as np
+from scipy.special import gammaincinv
+
+from blackspot.geo.distance import earth_centred
+from blackspot.patrol.hours import during
+from blackspot.patrol.sites import BEAT_RADIUS_M, Basis, Sites, area_sizes
+from blackspot.patrol.slots import Staffing, best_slots
 from blackspot.phrasing.years import first_held_back
+from blackspot.records.fields import UNKNOWN
 from blackspot.records.selection import Selection
-from blackspot.store.counts import total, years_with_crashes
+from blackspot.store.counts import count_by, total, years_with_crashes
+from blackspot.store.queries.arrays import points
 from blackspot.trends.period import period, years_covered
+
+_WITHOUT: dict[Sites, str] = {
+    "routes": "as many kilometres of main road at large",
+    "areas": "as much ground around earlier crashes picked at random",
+    "spots": "beats around earlier crashes picked at random",
+}
+_MOST_CENTRES = 5000
 
 
 @dataclass(frozen=True)
 class PatrolBacktest:
     """A back-test's result: a plan made without `years` had `covered` of their `crashes` in its slots.
 
-    `at_any_hours` is what the same hours of patrol would cover at the same sites, if spread evenly over the
-    hours of the week that the filter allows.
+    `interval` is the 95% Poisson interval of that count. `without_plan` is what the same times would cover on as much
+    road or ground that the plan did not choose. `at_any_hours` is what the same sites would cover, if the hours of
+    patrol were spread evenly over those that can be staffed.
     """
 
     years: tuple[int, int]
@@ -23,27 +38,58 @@ class PatrolBacktest:
     crashes: int
     at_any_hours: float
     period: str
+    without_plan: float
+    interval: tuple[float, float]
 
-    def words(self, subject: str) -> str:
+    @property
+    def shows_gain(self) -> bool:
+        return self.interval[0] > self.without_plan
+
+    def words(self, subject: str, sites: Sites) -> str:
+        low, high = map(_figure, self.interval)
         return (
             f"A plan made the same way without {self.period} would have covered {self.covered:,} of the "
-            f"{self.crashes:,} {subject} of that time ({self.covered / self.crashes:.1%}), against "
-            f"{self.at_any_hours:,.0f} for as many hours at the same sites at random times. "
-            "To cover a crash is not to prevent it."
+            f"{self.crashes:,} {subject} of that time (95% interval {low} to {high}). The same times on "
+            f"{_WITHOUT[sites]} would have covered {_figure(self.without_plan)}, and the same sites at random times "
+            f"{_figure(self.at_any_hours)}. To cover a crash is not to prevent it."
         )
 
 
-def backtest_of(crashes: Selection, slots: int, sites: Sites) -> PatrolBacktest | None:
+def _figure(count: float) -> str:
+    return f"{count:,.0f}" if count >= 10 or not count else f"{count:.1f}"
+
+
+def backtest_of(basis: Basis, staffing: Staffing) -> PatrolBacktest | None:
     """Back-test the plan on the latest third of the years, which are held out from the choice of sites too."""
-    years = sorted({*years_with_crashes(crashes)} & {*years_covered(crashes)})
+    years = sorted({*years_with_crashes(basis.worst)} & {*years_covered(basis.worst)})
     if (first := first_held_back(years)) is None:
         return None
-    later, planned = crashes.during(first, years[-1]), best_slots(crashes.during(years[0], first - 1), slots, sites)
-    if not planned:
+    earlier, later = basis.during(years[0], first - 1), basis.worst.during(first, years[-1])
+    if not (planned := best_slots(earlier, staffing)):
         return None
-    hours = open_hours(crashes)
-    timed = during(later, hours)
-    at_site = {site: total(site.of(timed)) for site in {slot.site for slot in planned}}
+    crashes, hours = total(later), staffing.open_hours
+    there = {site: site.of(later) for site in {slot.site for slot in planned}}
+    at_site = {site: total(during(own, hours)) for site, own in there.items()}
     by_chance = sum(at_site[slot.site] * slot.hours_a_week / len(hours) for slot in planned)
-    covered = sum(total(slot.of(later)) for slot in planned)
-    return PatrolBacktest((first, years[-1]), covered, total(later), by_chance, period(later))
+    covered = sum(total(during(there[slot.site], slot.period.hours_of_week)) for slot in planned)
+    share = {own: total(during(later, own.hours_of_week)) / crashes for own in {slot.period for slot in planned}}
+    without = _at_large(earlier, later) * sum(slot.site.size * share[slot.period] for slot in planned)
+    interval = (float(gammaincinv(covered, 0.025)) if covered else 0.0, float(gammaincinv(covered + 1, 0.975)))
+    return PatrolBacktest((first, years[-1]), covered, crashes, by_chance, period(later), without, interval)
+
+
+def _at_large(earlier: Basis, later: Selection) -> float:
+    """The later crashes on a unit of a site's size, where a patrol with no plan would go. Empty land is no rival."""
+    if earlier.sites == "routes":
+        from blackspot.patrol.routes import on_main_roads
+
+        return on_main_roads(earlier.every, later)
+    if earlier.sites == "areas":
+        before, after = (count_by(own, "area").drop(UNKNOWN, errors="ignore") for own in (earlier.worst, later))
+        sizes = area_sizes(earlier.every)
+        return float(np.average([after.get(area, 0) / sizes.get(area, 1) for area in before.index], weights=before))
+    from scipy.spatial import cKDTree
+
+    centres, crashes = (earth_centred(own.longitude, own.latitude) for own in map(points, (earlier.worst, later)))
+    centres = centres[:: len(centres) // _MOST_CENTRES + 1]
+    return float(cKDTree(crashes).query_ball_point(centres, BEAT_RADIUS_M, return_length=True).mean())

@@ -13,7 +13,7 @@ _LEAST_SHARE = 0.25  # of the crashes whose value is known
 _NOTABLY_UNKNOWN = 0.2
 
 
-def look_for(crashes: Selection) -> str:
+def look_for(crashes: Selection, *, of_total: bool = False) -> str:
     """The commonest factors of these crashes in words, each with its count, and the number unknown if it is large."""
     table = coded_table(crashes.for_outsiders(), [name for name in FACTORS if name in crashes.variables])
     factors: dict[str, str] = {}  # keyed so that the type "Pedestrian" and the road user "a pedestrian" are one
@@ -25,5 +25,6 @@ def look_for(crashes: Selection) -> str:
         if state and counts[state] >= max(2, _LEAST_SHARE * (len(table) - unknown)):
             words = phrase(field, state) if field.kind == "flag" else field.word(state)
             missing = f"; {unknown} unknown" if unknown >= _NOTABLY_UNKNOWN * len(table) else ""
-            factors.setdefault(words.lower().removeprefix("a "), f"{words} ({counts[state]}{missing})")
+            whole = f" of {len(table)}" * of_total
+            factors.setdefault(words.lower().removeprefix("a "), f"{words} ({counts[state]}{whole}{missing})")
     return ", ".join(list(factors.values())[:_MOST_FACTORS]) or "nothing stands out"

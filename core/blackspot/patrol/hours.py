@@ -1,13 +1,18 @@
 """The times of the week that a patrol can be given: a shift on some days, within the hours that the filter allows."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
 
+from numpy.typing import NDArray
+
+from blackspot.errors import ChoiceError
 from blackspot.ingest.derive import TIME_BANDS
 from blackspot.phrasing.quantities import in_series
 from blackspot.records.fields import UNKNOWN, WEEKDAYS, Field
 from blackspot.records.selection import Condition, Selection, Variable
+from blackspot.records.spelling import folded, not_on_offer
 from blackspot.records.week import HOURS_A_WEEK
 from blackspot.store import sql
 from blackspot.store.engine import query
@@ -44,6 +49,19 @@ class Period:
         spans = zip(starts, lasts, strict=True)
         return " and ".join(f"{start % 24:02}:00-{last % 24 + 1:02}:00" for start, last in spans)
 
+    def cut(self, length: int) -> Iterator["Period"]:
+        """Its parts of up to `length` unbroken hours. One that starts after midnight goes by that day."""
+        for _, pairs in groupby(enumerate(self.hours), key=lambda pair: pair[1] - pair[0]):
+            run = [hour for _, hour in pairs]
+            for start in range(0, len(run), length):
+                late, part = run[start] // 24, run[start : start + length]
+                yield Period(self.shift, tuple(day + late for day in self.days), tuple(h - 24 * late for h in part))
+
+    def busiest_days(self, most: int, crashes_by_hour: NDArray) -> "Period":
+        """The same hours on at most so many of its days."""
+        days = sorted(self.days, key=lambda day: -crashes_by_hour[replace(self, days=(day,)).hours_of_week].sum())
+        return replace(self, days=tuple(sorted(days[:most])))
+
 
 def periods_of(crashes: Selection) -> list[Period]:
     """List each shift for working days and for the weekend. One that crosses midnight goes by the day it ends on."""
@@ -66,9 +84,23 @@ def periods_of(crashes: Selection) -> list[Period]:
     return [Period(shift, tuple(sorted(days)), hours) for (_, shift, hours), days in alike.items()]
 
 
-def open_hours(crashes: Selection) -> list[int]:
-    """The hours of the week in which the filter lets a crash through."""
-    return [hour for hour, allowed in enumerate(_week(crashes)[1]) if allowed]
+def staffed_periods(crashes: Selection, shifts: Sequence[str], days: Sequence[str]) -> tuple[Period, ...]:
+    """The periods of these shifts that start on these days. To name none is to allow all."""
+    periods = periods_of(crashes)
+    on_shift = _chosen("shift", shifts, [period.shift for period in periods])
+    on_day = _chosen("day", days, WEEKDAYS)
+    kept = (replace(own, days=tuple(day for day in own.days if WEEKDAYS[day] in on_day)) for own in periods)
+    if not (found := tuple(period for period in kept if period.days and period.shift in on_shift)):
+        raise ChoiceError("The filter leaves no hours in those shifts and days. Choose others, or clear the filter.")
+    return found
+
+
+def _chosen(noun: str, names: Sequence[str], on_offer: Sequence[str]) -> set[str]:
+    spellings = {folded(name): name for name in on_offer}
+    for name in names:
+        if folded(name) not in spellings:
+            raise not_on_offer(noun, name, list(spellings.values()))
+    return {spellings[folded(name)] for name in names} or set(on_offer)
 
 
 def during(crashes: Selection, hours_of_week: Iterable[int]) -> Selection:

@@ -1,41 +1,25 @@
-"""Ranks patrol slots (a site, weekdays or weekend, and a shift) by the crashes to expect in an hour of patrol."""
+"""Chooses patrol slots (a site, days and hours) by the crashes to expect in an hour of patrol, for the site's size."""
 
+import math
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from blackspot.patrol.hours import Period, during, periods_of
+from blackspot.patrol.hours import Period, during
+from blackspot.patrol.sites import Basis, PatrolSite, sites_of
 from blackspot.records.fields import UNKNOWN, WEEKDAYS
-from blackspot.records.selection import Condition, Selection
-from blackspot.review.claims import Place
-from blackspot.review.evidence import spot_at
-from blackspot.spots.find import Spot, find_spots
-from blackspot.spots.names import coordinates_of, made_distinct
-from blackspot.spots.street_names import street_names
-from blackspot.stats.coded_table import CodedTable
+from blackspot.records.selection import Selection
+from blackspot.records.week import HOURS_A_WEEK
 from blackspot.store.queries.arrays import coded_table
 
-Sites = Literal["areas", "spots"]
-BEAT_RADIUS_M, BEATS = 500, 40
 LEAST_CRASHES = 3  # fewer are no reason to send a patrol
 # A slot's count is drawn towards what its site and its time of week would give, as if that were this many crashes.
-_SHRINKAGE = 5
-
-
-@dataclass(frozen=True)
-class PatrolSite:
-    """Where a patrol goes: a beat around `place`, or else the area of that name."""
-
-    name: str
-    place: Place | None = None
-
-    def of(self, crashes: Selection) -> Selection:
-        if self.place:
-            return crashes.among(spot_at(crashes, self.place).members)
-        return crashes.meeting(Condition(crashes.variable("area"), (self.name,)))
+_SHRINKAGE, _SHRINKAGE_OF_SHORT = 5, 20
+_PATTERN_PRIOR = 100  # crashes' worth of the weekly pattern of all the evidence, in that of the worst
+_RETURNS = 0.5  # what a site's next slot is worth, against its last
+_SHORT_HOURS, _USUAL_DAYS, _CREW_HOURS = (2, 4), 3.5, 40
 
 
 @dataclass(frozen=True)
@@ -61,65 +45,75 @@ class Slot:
         return len(self.period.hours_of_week)
 
     def of(self, crashes: Selection) -> Selection:
-        return self.site.of(during(crashes, self.period.hours_of_week))
+        return during(self.site.of(crashes), self.period.hours_of_week)
 
 
-def best_slots(crashes: Selection, slots: int, sites: Sites) -> list[Slot]:
-    """The best slots by expected crashes per hour of patrol, so that a weekend or a short shift competes fairly."""
-    table, periods = coded_table(replace(crashes, grouping=None), ["weekday", "hour"]), periods_of(crashes)
-    site_of, found = _areas(crashes) if sites == "areas" else _beats(crashes, table)
-    hours_a_week = np.array([len(period.hours_of_week) for period in periods])
+@dataclass(frozen=True)
+class Staffing:
+    """What the force has: up to `slots` slots within these `periods`, and up to `hours` a week if that is given."""
 
-    counts = np.zeros((len(found) + 1, len(periods) + 1))  # the last of each is "none or unknown"
-    np.add.at(counts, (site_of, _period_of(table, periods)), 1)
-    everywhere, counts = counts[:, :-1].sum(axis=0), counts[:-1, :-1]
-    expected = counts.sum(axis=1, keepdims=True) * everywhere / max(everywhere.sum(), 1)
-    rate = expected * (counts + _SHRINKAGE) / (expected + _SHRINKAGE) / hours_a_week * (counts >= LEAST_CRASHES)
+    slots: int
+    hours: int | None
+    periods: tuple[Period, ...]
 
-    if not (best := np.argsort(-rate, axis=None, kind="stable")[: min(slots, np.count_nonzero(rate))]).size:
-        return []
-    places = zip(*np.unravel_index(best, rate.shape), strict=True)
-    return [Slot(found[site], periods[period], int(counts[site, period])) for site, period in places]
+    @property
+    def open_hours(self) -> list[int]:
+        return [hour for period in self.periods for hour in period.hours_of_week]
+
+    def short_periods(self) -> tuple[list[Period], int]:
+        """The periods cut short enough to staff, and how many patrols may be out at once."""
+        hours = self.hours or round(self.slots * _USUAL_DAYS * _SHORT_HOURS[0])
+        length = min(hours, int(np.clip(math.ceil(hours / self.slots / _USUAL_DAYS), *_SHORT_HOURS)))
+        at_once = math.ceil(hours / min(_CREW_HOURS, len(self.open_hours)))
+        return [part for period in self.periods for part in period.cut(length)], at_once
 
 
-def _period_of(table: CodedTable, periods: list[Period]) -> NDArray[np.intp]:
-    """Each crash's period, by its day and hour, or one past the last if it has none."""
-    number_at = {
-        (WEEKDAYS[hour // 24], str(hour % 24)): number
-        for number, period in enumerate(periods)
-        for hour in period.hours_of_week
-    }
+def best_slots(basis: Basis, staffing: Staffing) -> list[Slot]:
+    """Take slots one at a time, each the best that is left, until the slots or the hours are used up."""
+    is_short = basis.sites == "routes" or staffing.hours is not None
+    periods, at_once = staffing.short_periods() if is_short else (list(staffing.periods), staffing.slots)
+    crashes, hour = _hours_of_week(basis.evidence)
+    site_of, sites = sites_of(basis, crashes)
+    is_worst = np.isin(crashes, _hours_of_week(basis.worst)[0]) if basis.evidence != basis.worst else True
+    seen, worst = np.zeros((2, len(sites) + 1, HOURS_A_WEEK + 1))  # the last of each is "none or unknown"
+    np.add.at(seen, (site_of, hour), 1)
+    np.add.at(worst, (site_of, hour), is_worst)
+    within = np.array([np.isin(np.arange(HOURS_A_WEEK), period.hours_of_week) for period in periods]).T
+    rates = _rates(sites, seen[:, :-1], worst[:, :-1], within, is_short=is_short)
+
+    chosen: list[Slot] = []
+    on_patrol, left = np.zeros(HOURS_A_WEEK), staffing.hours or HOURS_A_WEEK * staffing.slots
+    while len(chosen) < staffing.slots:
+        rates[:, within[on_patrol >= at_once].any(axis=0) | [len(period.hours) > left for period in periods]] = 0
+        if not rates.any():
+            break
+        site, number = np.unravel_index(rates.argmax(), rates.shape)
+        period = periods[number].busiest_days(left // len(periods[number].hours), worst.sum(axis=0))
+        chosen.append(Slot(sites[site], period, int(worst[site, period.hours_of_week].sum())))
+        on_patrol[period.hours_of_week] += 1
+        left -= len(period.hours_of_week)
+        rates[site] *= _RETURNS
+        rates[site, number] = 0
+    return chosen
+
+
+def _rates(sites: list[PatrolSite], seen: NDArray, worst: NDArray, within: NDArray, *, is_short: bool) -> NDArray:
+    """The worst crashes to expect at each site in each period, for an hour of patrol and a unit of the site's size."""
+    pattern = seen.sum(axis=0) @ within / max(seen.sum(), 1)
+    worst_pattern = (worst.sum(axis=0) @ within + _PATTERN_PRIOR * pattern) / (worst.sum() + _PATTERN_PRIOR)
+    counts, totals = seen[:-1] @ within, seen[:-1].sum(axis=1, keepdims=True)
+    prior = _SHRINKAGE_OF_SHORT if is_short else _SHRINKAGE
+    density = [(own.route.expected if own.route else n) / own.size for own, n in zip(sites, totals[:, 0], strict=True)]
+    expected = np.outer(density, worst_pattern) * (counts + prior) / (totals * pattern + prior)
+    return expected / within.sum(axis=0) * ((totals if is_short else counts) >= LEAST_CRASHES)
+
+
+def _hours_of_week(crashes: Selection) -> tuple[NDArray, NDArray[np.intp]]:
+    """The crashes' numbers, and the hour of the week of each, or one past the last if it is unknown."""
+    table = coded_table(replace(crashes, grouping=None), ["weekday", "hour"])
     days, hours = table.states
-    numbers = np.array([number_at.get(time, len(periods)) for time in product(days, hours)], dtype=np.intp)
-    return numbers.reshape(len(days), len(hours))[table.codes[:, 0], table.codes[:, 1]]
-
-
-def _areas(crashes: Selection) -> tuple[NDArray[np.intp], list[PatrolSite]]:
-    """Each crash's site, or one past the last if it has none, and the sites."""
-    table = coded_table(crashes, ["area"])
-    areas = [state for state in table.states[0] if state != UNKNOWN]  # which is the last state
-    return table.codes[:, 0].astype(np.intp), [PatrolSite(area) for area in areas]
-
-
-def _beats(crashes: Selection, table: CodedTable) -> tuple[NDArray[np.intp], list[PatrolSite]]:
-    """As `_areas`. A beat takes in many roads, and is named after its busiest junction near the middle.
-
-    Where crashes are known only to a map square or a kilometre post, the beats are squares or stretches of road.
-    """
-    found = find_spots(crashes, top=BEATS, radius_m=BEAT_RADIUS_M)
-    numbers, beats = np.full(len(table), len(found.spots)), []
-    for spot in found.spots:
-        numbers[np.searchsorted(table.crashes, spot.members)] = spot.rank - 1
-        name = f"{BEAT_RADIUS_M} m around {_middle(crashes, spot)}" if spot.is_disc else spot.name
-        beats.append(PatrolSite(name, Place.of(spot, spot.name)))
-    names = made_distinct([beat.name for beat in beats], [(spot.longitude, spot.latitude) for spot in found.spots])
-    return numbers, [replace(beat, name=name) for beat, name in zip(beats, names, strict=True)]
-
-
-def _middle(crashes: Selection, spot: Spot) -> str:
-    """A beat's centre: a junction or section of the streets, or else the best name that there is, with coordinates."""
-    streets, centre = street_names(crashes.version), coordinates_of(spot.longitude, spot.latitude)
-    if centre in spot.name:
-        return centre if spot.name.endswith(centre) else spot.name
-    is_on_streets = streets and streets.at(spot.longitude, spot.latitude, spot.radius_m)
-    return spot.name if is_on_streets else f"{spot.name} ({centre})"
+    numbers = [
+        HOURS_A_WEEK if UNKNOWN in (day, hour) else WEEKDAYS.index(day) * 24 + int(hour)
+        for day, hour in product(days, hours)
+    ]
+    return table.crashes, np.array(numbers, np.intp).reshape(len(days), len(hours))[table.codes[:, 0], table.codes[:, 1]]

@@ -23,16 +23,16 @@ def patrol_section(scope: Scope) -> Section:
     if not (told := told_of([slot.crashes for slot in plan.slots], plan.crashes)):
         raise MissingDataError("Every slot is withheld.")
     table, first = _table(plan, factors=False, shifts=False, places=told), plan.slots[told[0]]
-    finding = f"Patrol {first.site.name}: {first.days}, {first.hours}."
-    blocks = (table, note(_ranking(plan), "Slots with few crashes are left out."))
+    finding = plan.headline(first)
+    blocks = (table, note(plan.ranking_words, "Slots with few crashes are left out."))
     return Section("patrol", SECTIONS["patrol"].title, period(plan.selection), finding, blocks, ((table,),))
 
 
 def plan_section(plan: PatrolPlan, *, factors: bool, shifts: bool = False) -> Section:
     """The whole plan. `shifts` adds the shifts' names, which mean something only within the force."""
     table = _table(plan, factors=factors, shifts=shifts, places=list(range(len(plan.slots))))
-    trial = Text(plan.trial_words)
-    blocks, slide = (table, trial, note(_ranking(plan))), (table, note(plan.trial_words))
+    trial = Text(f"{plan.trial_words} {plan.coverage_words}".strip())
+    blocks, slide = (table, trial, note(plan.ranking_words)), (table, note(plan.trial_words))
     return Section("patrol", SECTIONS["patrol"].title, period(plan.selection), plan.finding, blocks, (slide,))
 
 
@@ -50,10 +50,3 @@ def _table(plan: PatrolPlan, *, factors: bool, shifts: bool, places: list[int]) 
 def _counted(plan: PatrolPlan) -> str:
     """The heading of the counts. It names their severity, since "Crashes" elsewhere means all of them."""
     return plan.subject.capitalize().replace(" serious crashes", "\nserious").replace(" crashes", "\ncrashes")
-
-
-def _ranking(plan: PatrolPlan) -> str:
-    return (
-        f"Slots are ranked by {plan.subject} for each hour of patrol. A shift that crosses midnight is named "
-        "by the day on which it starts."
-    )
