@@ -6,12 +6,14 @@ from datetime import date, timedelta
 import pytest
 
 from blackspot.errors import ChoiceError, MissingDataError
-from blackspot.patrol.hours import periods_of
+from blackspot.patrol.hours import Period, periods_of
 from blackspot.patrol.plan import areas_by_shift, patrol_plan
 from blackspot.patrol.shifts import with_shifts
 from blackspot.records.grouping import Group, GroupedField, Grouping
 from blackspot.report.patrol_sheet import patrol_sheet
 from blackspot.report.rendering import as_html
+from blackspot.report.scope import Scope
+from blackspot.report.sections.patrol import patrol_section
 from blackspot.store.counts import total
 from blackspot.store.selecting import select
 from tests.workflows.town import SATURDAYS, WEDNESDAYS, crashes, town
@@ -31,12 +33,14 @@ def test_slots_are_ranked_for_each_hour_and_count_only_serious_crashes(shifted):
         [1, "Docks", "Saturday and Sunday", "18:00-24:00 (Night)", 12, "Speeding (12)"],
         [2, "Centre", "Monday to Friday", "06:00-12:00 (Morning)", 18, "a pedestrian (18)"],
     ]
-    assert plan.finding.endswith("The 2 slots hold 30 of 33 fatal or serious crashes (90.9%).")
+    assert plan.finding.endswith(
+        "The 2 slots take 42 hours a week, and held 30 of 33 fatal or serious crashes (90.9%)."
+    )
 
 
 def test_the_trial_names_the_days_that_it_covers(shifted):
     part = shifted(town()).refiltered(dates=(date(2020, 1, 1), date(2021, 11, 30)))
-    assert "without 1 January 2021 to " in patrol_plan(part, slots=2).trial.words("crashes")
+    assert "without 1 January 2021 to " in patrol_plan(part, slots=2).trial.words("crashes", "areas")
 
 
 def test_the_trial_by_hand(shifted):
@@ -44,6 +48,9 @@ def test_the_trial_by_hand(shifted):
     trial = patrol_plan(shifted(town()), slots=2).trial
     assert (trial.years, trial.covered, trial.crashes) == ((2021, 2021), 10, 11)
     assert trial.at_any_hours == pytest.approx(4 * 12 / 168 + 6 * 30 / 168)
+    # The areas are of one size. Earlier they had 8, 12 and 2 crashes, and the slots' times hold 10 of the later 11.
+    assert trial.without_plan == pytest.approx((8 * 4 + 12 * 6 + 2 * 1) / 22 * 10 / 11)
+    assert trial.interval == pytest.approx((4.795, 18.39), abs=0.001)  # from tables of exact Poisson limits
 
 
 @pytest.mark.parametrize("sites", ["areas", "spots"])
@@ -51,6 +58,56 @@ def test_the_trial_does_not_see_the_later_years(shifted, sites):
     late = crashes(40, WEDNESDAYS[2], "14:00", area="Ring road", latitude=53.7, longitude=-1.3)
     plan = patrol_plan(shifted(town() + late), slots=1, sites=sites)
     assert (plan.slots[0].crashes, plan.trial.covered, plan.trial.crashes) == (40, 4, 51)
+
+
+def test_the_headline_commands_only_after_a_gain(workspace, shifted):
+    moved = town()[:62] + crashes(9, WEDNESDAYS[2], "14:00", area="Hills", latitude=53.9, longitude=-1.7)
+    records = shifted(moved)
+    assert patrol_plan(shifted(town()), slots=2).finding.startswith("Patrol Docks first")
+    failed = patrol_plan(records, slots=2)
+    assert (failed.trial.covered, failed.trial.crashes) == (0, 9)
+    briefed = patrol_section(Scope(records, frozenset())).finding
+    for words in (failed.finding, briefed, as_html(patrol_sheet(failed)).decode()):
+        assert "showed no gain" in words
+        assert " first:" not in words
+    assert patrol_plan(records.during(2019, 2019)).finding.startswith("This plan is untried")
+
+
+def test_a_large_area_does_not_win_by_its_size(shifted):
+    """Moor has twice the crashes of Quay, over some 20 km."""
+    moor = [
+        crashes(1, WEDNESDAYS[0], "08:15", area="Moor", latitude=54 + n / 100, longitude=-1.5)[0] for n in range(20)
+    ]
+    quay = crashes(10, WEDNESDAYS[0], "08:15", area="Quay", latitude=53.8, longitude=-1.5)
+    assert [slot.site.name for slot in patrol_plan(shifted(moor + quay), sites="areas").slots] == ["Quay", "Moor"]
+
+
+def test_slots_are_spread_over_sites(shifted):
+    times = ("03:00", "09:00", "15:00", "21:00")
+    counts = {"A": 12, "B": 8, "C": 7}
+    rows = [row for area, n in counts.items() for time in times for row in crashes(n, WEDNESDAYS[0], time, area=area)]
+    assert [slot.site.name for slot in patrol_plan(shifted(rows), slots=4).slots] == ["A", "B", "C", "A"]
+
+
+@pytest.mark.parametrize("hours", [1, 7, 40, 100])
+def test_a_plan_fits_the_hours_shifts_and_days(shifted, hours):
+    records, days = shifted(town()), ["Friday", "saturday", "wednesday"]
+    plan = patrol_plan(records, hours=hours, shifts=["night", "Morning"], days=days)
+    worked = Counter(hour for slot in plan.slots for hour in slot.period.hours_of_week)
+    assert 0 < worked.total() == plan.hours_a_week <= hours
+    assert {(hour // 24, hour % 24 // 6) for hour in worked} <= {(day, part) for day in (2, 4, 5) for part in (1, 3)}
+    assert max(len(slot.period.hours) for slot in plan.slots) <= 4
+    assert hours > 36 or max(worked.values()) == 1  # one crew is never in two places
+    assert [slot.crashes for slot in plan.slots] == [total(slot.of(plan.selection)) for slot in plan.slots]
+
+
+def test_short_periods_after_midnight_go_by_their_own_day():
+    parts = Period("Night", (4, 5), (22, 23, 24, 25, 26)).cut(2)
+    assert [(part.day_words, part.clock_times) for part in parts] == [
+        ("Friday and Saturday", "22:00-24:00"),
+        ("Saturday and Sunday", "00:00-02:00"),
+        ("Saturday and Sunday", "02:00-03:00"),
+    ]
 
 
 def test_a_force_s_own_shifts_and_merged_areas(dataset):
@@ -105,7 +162,7 @@ def test_a_shift_past_midnight_counts_with_the_day_on_which_it_starts(dataset):
 def test_rates_follow_the_filter(shifted):
     """On Wednesdays alone, Centre's slot is 6 of 24 hours, and it has 6 crashes in 2021."""
     plan = patrol_plan(shifted(town()).where("weekday", "wednesday"), slots=1, sites="areas")
-    assert plan.finding.startswith("Patrol Centre first: Wednesday, 06:00-12:00.")
+    assert "Centre: Wednesday, 06:00-12:00." in plan.finding
     assert plan.trial.at_any_hours == pytest.approx(6 * 6 / 24)
 
 
@@ -132,6 +189,11 @@ def test_every_count_is_that_of_the_rows(shifted, seed):
 def test_what_cannot_be_planned_is_said(shifted):
     with pytest.raises(ChoiceError, match="from 1 to 20"):
         patrol_plan(shifted(town()), slots=21)
+    for wrong in ({"hours": 0}, {"shifts": ["Brunch"]}, {"days": ["Someday"]}):
+        with pytest.raises(ChoiceError):
+            patrol_plan(shifted(town()), **wrong)
+    with pytest.raises(MissingDataError, match="Routes need streets"):
+        patrol_plan(shifted(town()), sites="routes")
     with pytest.raises(MissingDataError, match="hour of each crash"):
         patrol_plan(shifted([{"date": "2020-01-01", "area": "A"}]))
     with pytest.raises(MissingDataError, match="areas or locations"):

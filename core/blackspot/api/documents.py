@@ -1,5 +1,6 @@
 """What is handed to others: the trend, a patrol plan, the briefing and the driver warnings."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -43,12 +44,20 @@ class PatrolResult(Result):
 
     def __init__(self, plan: "PatrolPlan") -> None:
         self._plan = plan
-        super().__init__(plan.selection, plan.table(), plan.finding, [plan.trial_words])
+        super().__init__(
+            plan.selection, plan.table(), plan.finding, [*filter(None, (plan.trial_words, plan.coverage_words))]
+        )
 
     def save(self, path: str | Path) -> None:
-        """Write the plan as a .pdf or .html sheet, to print."""
+        """Write the plan as a .pdf or .html sheet, to print, or its routes as .geojson."""
+        from blackspot.patrol.route_lines import write_routes
         from blackspot.report.patrol_sheet import patrol_sheet
+        from blackspot.store.export import exporting
 
+        if Path(path).suffix.lower() == ".geojson":
+            with exporting(self._selection.version, Path(path), "patrol plan") as sink:
+                write_routes(self._plan, sink)
+            return
         _write(self._selection, patrol_sheet(self._plan), Path(path), "patrol plan")
 
 
@@ -98,15 +107,24 @@ class Documents(Selected):
         crashes = self._selection.at("crash")
         return TrendResult(crashes, trend(crashes))
 
-    def patrol(self, slots: int = 10, *, sites: Literal["areas", "spots"] | None = None) -> PatrolResult:
-        """Plan where and when to patrol, given how many combinations of site, days and shift can be staffed."""
+    def patrol(
+        self,
+        slots: int | None = None,
+        *,
+        sites: Literal["routes", "areas", "spots"] | None = None,
+        hours: int | None = None,
+        shifts: str | Sequence[str] = (),
+        days: str | Sequence[str] = (),
+    ) -> PatrolResult:
+        """Plan where and when to patrol, in at most `hours` a week, and in any `shifts` and `days` that are named."""
         from blackspot.patrol.plan import patrol_plan
         from blackspot.patrol.shifts import with_shifts
 
         if sites is not None:
-            require_one_of("kind of site", sites, ("areas", "spots"))
+            require_one_of("kind of site", sites, ("routes", "areas", "spots"))
         crashes = with_shifts(self._workspace, self._selection.at("crash"))
-        return PatrolResult(patrol_plan(crashes, slots=slots, sites=sites))
+        shifts, days = ([own] if isinstance(own, str) else own for own in (shifts, days))
+        return PatrolResult(patrol_plan(crashes, slots=slots, sites=sites, hours=hours, shifts=shifts, days=days))
 
     def report(
         self,

@@ -19,7 +19,9 @@ def run(
         Literal["routes", "areas", "spots"] | None,
         Option(help="Default: routes where streets hold most of the crashes, else areas where there are any."),
     ] = None,
-    out: Annotated[Path | None, Option(help="Write the plan to a .pdf or .html file, or its routes to .geojson.")] = None,
+    out: Annotated[
+        Path | None, Option(help="Write the plan to a .pdf or .html file, or its routes to .geojson.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Plan where and when to patrol."""

@@ -7,7 +7,7 @@ from scipy.special import gammaincinv
 
 from blackspot.geo.distance import earth_centred
 from blackspot.patrol.hours import during
-from blackspot.patrol.sites import BEAT_RADIUS_M, Basis, Sites, area_sizes
+from blackspot.patrol.sites import BEAT_RADIUS_M, BEATS, Basis, Sites, area_sizes
 from blackspot.patrol.slots import Staffing, best_slots
 from blackspot.phrasing.years import first_held_back
 from blackspot.records.fields import UNKNOWN
@@ -30,7 +30,8 @@ class PatrolBacktest:
 
     `interval` is the 95% Poisson interval of that count. `without_plan` is what the same times would cover on as much
     road or ground that the plan did not choose. `at_any_hours` is what the same sites would cover, if the hours of
-    patrol were spread evenly over those that can be staffed.
+    patrol were spread evenly over those that can be staffed. Short slots hold few crashes, so `sites_ratio` judges the
+    sites alone: their crashes at all hours over those on as much road or ground, with the ends of its 95% interval.
     """
 
     years: tuple[int, int]
@@ -40,6 +41,7 @@ class PatrolBacktest:
     period: str
     without_plan: float
     interval: tuple[float, float]
+    sites_ratio: tuple[float, float, float] | None
 
     @property
     def shows_gain(self) -> bool:
@@ -47,11 +49,13 @@ class PatrolBacktest:
 
     def words(self, subject: str, sites: Sites) -> str:
         low, high = map(_figure, self.interval)
+        ratio = " At all hours, its sites had {:.1f} times the crashes of those others ({:.1f} to {:.1f})."
         return (
             f"A plan made the same way without {self.period} would have covered {self.covered:,} of the "
             f"{self.crashes:,} {subject} of that time (95% interval {low} to {high}). The same times on "
-            f"{_WITHOUT[sites]} would have covered {_figure(self.without_plan)}, and the same sites at random times "
-            f"{_figure(self.at_any_hours)}. To cover a crash is not to prevent it."
+            f"{_WITHOUT[sites]} would have covered {_figure(self.without_plan)}."
+            f"{ratio.format(*self.sites_ratio) if self.sites_ratio else ''} Its sites at random times would have "
+            f"covered {_figure(self.at_any_hours)}. To cover a crash is not to prevent it."
         )
 
 
@@ -73,9 +77,18 @@ def backtest_of(basis: Basis, staffing: Staffing) -> PatrolBacktest | None:
     by_chance = sum(at_site[slot.site] * slot.hours_a_week / len(hours) for slot in planned)
     covered = sum(total(during(there[slot.site], slot.period.hours_of_week)) for slot in planned)
     share = {own: total(during(later, own.hours_of_week)) / crashes for own in {slot.period for slot in planned}}
-    without = _at_large(earlier, later) * sum(slot.site.size * share[slot.period] for slot in planned)
-    interval = (float(gammaincinv(covered, 0.025)) if covered else 0.0, float(gammaincinv(covered + 1, 0.975)))
-    return PatrolBacktest((first, years[-1]), covered, crashes, by_chance, period(later), without, interval)
+    usual = _at_large(earlier, later)
+    without = usual * sum(slot.site.size * share[slot.period] for slot in planned)
+    found, elsewhere = sum(map(total, there.values())), usual * sum(site.size for site in there)
+    low, high = _interval(found)
+    ratio = (found / elsewhere, low / elsewhere, high / elsewhere) if elsewhere else None
+    tried = (first, years[-1])
+    return PatrolBacktest(tried, covered, crashes, by_chance, period(later), without, _interval(covered), ratio)
+
+
+def _interval(count: int) -> tuple[float, float]:
+    """Garwood's exact 95% interval for the mean of a Poisson count."""
+    return float(gammaincinv(count, 0.025)) if count else 0.0, float(gammaincinv(count + 1, 0.975))
 
 
 def _at_large(earlier: Basis, later: Selection) -> float:
@@ -90,6 +103,8 @@ def _at_large(earlier: Basis, later: Selection) -> float:
         return float(np.average([after.get(area, 0) / sizes.get(area, 1) for area in before.index], weights=before))
     from scipy.spatial import cKDTree
 
+    if not later.version.has("longitude") or not len(points(earlier.worst).longitude):
+        return total(later) / BEATS  # with no positions, as if the beats shared every crash
     centres, crashes = (earth_centred(own.longitude, own.latitude) for own in map(points, (earlier.worst, later)))
     centres = centres[:: len(centres) // _MOST_CENTRES + 1]
     return float(cKDTree(crashes).query_ball_point(centres, BEAT_RADIUS_M, return_length=True).mean())

@@ -89,6 +89,8 @@ class PatrolPlan:
         return (
             f"Slots are ranked by the {self.subject} to expect for each hour of patrol{size}. Each further slot at a "
             "site counts half as much. Hours that cross midnight are named by the day on which they start."
+        ) + (self.sites == "routes" and self.subject != "crashes") * (
+            " “Look for” counts the slot's crashes of every severity."
         )
 
     def table(self) -> pd.DataFrame:
@@ -142,7 +144,7 @@ def patrol_plan(
 
 
 def has_streets(selection: Selection) -> bool:
-    return all(street_places(selection.version, kind) for kind in ("junctions", "sections"))
+    return any(street_places(selection.version, kind) for kind in ("junctions", "sections"))
 
 
 def _on_streets(crashes: Selection) -> int:

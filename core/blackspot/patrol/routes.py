@@ -1,8 +1,9 @@
-"""Patrol routes: drives of a few kilometres that pass the most fatal and serious crashes to expect on each kilometre."""
+"""Patrol routes: drives of a few kilometres, where most fatal and serious crashes are expected a kilometre."""
 
 import heapq
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 import shapely
@@ -11,8 +12,10 @@ from scipy.sparse.csgraph import dijkstra
 
 from blackspot.phrasing.quantities import in_series
 from blackspot.records.selection import Selection
-from blackspot.spots.screening.safety_performance import expected_crashes
-from blackspot.spots.street_places import covered_places, required_places
+from blackspot.records.version import Version
+from blackspot.spots.screening.empirical_bayes import estimate
+from blackspot.spots.street_places import StreetPlaces, covered_places, on_covered_ground, street_places
+from blackspot.store.queries.cells import by_place_only
 from blackspot.store.results import always_cached
 from blackspot.streets import bulk, classes
 from blackspot.streets.bulk import Flags, Floats, Rows
@@ -23,6 +26,7 @@ _MOST_ROUTES, _STARTS = 30, 200
 _SIDE_STREET_COST = 2  # so that a route keeps to the main road where a side street would cut a corner
 _CHANGE_OF_ROAD = 0.96  # what is left of a score after each change, since a route must be easy to tell and to follow
 _SEVERITY_PRIOR = 10  # crashes
+_TINY = 1e-9
 _NAMED_SHARE = 0.12
 _MAIN_RANKS = (1, 2, 3)  # trunk, primary and secondary
 _KINDS = ("junctions", "sections")
@@ -43,10 +47,22 @@ class Route:
         return crashes.among(np.sort(numbers[np.isin(places, self.places)]))
 
 
+def _places(version: Version, kind: str) -> StreetPlaces:
+    """The places of one kind, even if no crash is at any, as when all were placed by their cross streets."""
+    own = street_places(version, kind) or next(filter(None, (street_places(version, other) for other in _KINDS)))
+    return own if own.kind == kind else StreetPlaces(own.network, kind)
+
+
+def _covered(every: Selection, kind: str) -> Flags:
+    if street_places(every.version, kind):
+        return covered_places(every, kind)
+    return on_covered_ground(by_place_only(every), _places(every.version, kind).centres)
+
+
 @always_cached
 def placed(crashes: Selection) -> tuple[Rows, Rows]:
     """The crashes on the streets, and the place of each. Places count through the junctions, and then the sections."""
-    junctions, sections = (required_places(crashes.version, kind) for kind in _KINDS)
+    junctions, sections = (_places(crashes.version, kind) for kind in _KINDS)
     (at, junction), (on, section) = junctions.placed(crashes), sections.placed(crashes)
     return np.r_[at, on], np.r_[junction, len(junctions) + section]
 
@@ -54,18 +70,34 @@ def placed(crashes: Selection) -> tuple[Rows, Rows]:
 @always_cached
 def best_routes(every: Selection, worst: Selection) -> tuple[Route, ...]:
     """Routes that share no street or junction, the best first. `worst` are the fatal and serious among `every`."""
-    if not len(severe := placed(worst)[1]):
+    if not len(severe := placed(worst)[1]) or not len(_places(every.version, "junctions")):
         return ()
-    expected = np.concatenate([expected_crashes(every, kind).expected for kind in _KINDS])
+    expected = np.concatenate([_smoothed(every, kind) for kind in _KINDS])
     counts, severe_counts = (np.bincount(own, minlength=len(expected)) for own in (placed(every)[1], severe))
     share = (severe_counts + _SEVERITY_PRIOR * len(severe) / counts.sum()) / (counts + _SEVERITY_PRIOR)
-    return routes_through(required_places(every.version, "junctions").network, expected * share)
+    return routes_through(_places(every.version, "junctions").network, expected * share)
+
+
+def _smoothed(every: Selection, kind: str) -> Floats:
+    """Each place's crashes, drawn by empirical Bayes towards the usual for its class of road; NaN beyond the records.
+
+    A route adds up dozens of places, so it needs no regression on their features, which would take a second more.
+    """
+    places = _places(every.version, kind)
+    counts, expected = places.counts(every), np.full(len(places), np.nan)
+    if (on := _covered(every, kind) | (counts > 0)).any():
+        size = places.open_road_m[on] if kind == "sections" else np.ones(on.sum())
+        _, rank = np.unique(classes.ranks(places.network.roads.classes)[places.parts.link[on]], return_inverse=True)
+        usual = (size * (np.bincount(rank, counts[on]) / np.bincount(rank, size))[rank]).clip(min=_TINY)
+        excess = max(((counts[on] - usual) ** 2 - usual).sum(), _TINY)  # over the variance of Poisson counts
+        expected[on] = estimate(counts[on], usual, size * (usual**2 / size).sum() / excess).expected
+    return expected
 
 
 def on_main_roads(every: Selection, later: Selection) -> float:
     """The `later` crashes on each kilometre of main road that `every` covers, or of any street if none is main."""
-    ways = _ways(required_places(every.version, "junctions").network)
-    covered = np.concatenate([covered_places(every, kind) for kind in _KINDS])
+    ways = _ways(_places(every.version, "junctions").network)
+    covered = np.concatenate([_covered(every, kind) for kind in _KINDS])
     covered[placed(every)[1]] = True
     main = covered[ways.place] & np.isin(ways.rank, _MAIN_RANKS)
     main = main if main.any() else covered[ways.place]
@@ -91,12 +123,14 @@ class _Ways:
         junction, section, link = edges.junction[self.edge], edges.section[self.edge], edges.link[self.edge]
         self.place = np.where(junction == NONE, len(network.junctions) + section, junction)
         self.length_m, self.rank = edges.length_m[self.edge], classes.ranks(roads.classes)[link]
-        self.road = np.unique(np.where(roads.numbers == "", roads.names, roads.numbers).astype(str), return_inverse=True)[1][link]
+        self.road = np.unique(
+            np.where(roads.numbers == "", roads.names, roads.numbers).astype(str), return_inverse=True
+        )[1][link]
         costs = self.length_m.clip(min=0.01) * np.where(self.rank == classes.LOCAL, _SIDE_STREET_COST, 1)
         self.graph = csr_array((costs, (self.tail, self.head)), shape=(nodes, nodes))
 
 
-@always_cached
+@lru_cache(maxsize=1)
 def _ways(network: StreetNetwork) -> _Ways:
     return _Ways(network)
 
@@ -108,7 +142,9 @@ class _Drives:
         _, before = dijkstra(ways.graph, indices=start, return_predecessors=True, limit=LONGEST_M)
         nodes = np.flatnonzero(before >= 0)
         self.way = ways.keys.searchsorted(before[nodes].astype(np.intp) * len(before) + nodes)
-        self.parent = np.append(np.where(before[nodes] == start, len(nodes), nodes.searchsorted(before[nodes])), len(nodes))
+        self.parent = np.append(
+            np.where(before[nodes] == start, len(nodes), nodes.searchsorted(before[nodes])), len(nodes)
+        )
         self.junction, self.place = ways.network.node_junction[nodes], ways.place[self.way]
         road = np.append(ways.road[self.way], NONE)
         length_m, gain = self._summed(ways.length_m[self.way]), self._summed(gains[self.way]) + first_gain
@@ -134,7 +170,12 @@ class _Drives:
 
 def routes_through(network: StreetNetwork, expected: Floats) -> tuple[Route, ...]:
     """The best routes, given the crashes to expect at each place. None passes a place that has NaN."""
-    ways, junctions, taken, expected = _ways(network), len(network.junctions), np.isnan(expected), np.nan_to_num(expected)
+    ways, junctions, taken, expected = (
+        _ways(network),
+        len(network.junctions),
+        np.isnan(expected),
+        np.nan_to_num(expected),
+    )
     left, reached = network.node_junction[ways.tail], network.node_junction[ways.head]
     on_section = ways.place >= junctions
     whole_m = np.r_[np.ones(junctions), network.sections.length_m][ways.place]
@@ -167,7 +208,9 @@ def routes_through(network: StreetNetwork, expected: Floats) -> tuple[Route, ...
 def _line(ways: _Ways, driven: Rows) -> tuple[tuple[float, float], ...]:
     edges, edge = ways.network.edges, ways.edge[driven]
     is_along = edges.start_node[edge] == ways.tail[driven]
-    corners = shapely.get_coordinates(np.where(is_along, edges.lines[edge], shapely.reverse(edges.lines[edge]))).round(6)
+    corners = shapely.get_coordinates(np.where(is_along, edges.lines[edge], shapely.reverse(edges.lines[edge]))).round(
+        6
+    )
     return tuple(map(tuple, corners[bulk.starts(bulk.as_places(corners))].tolist()))
 
 

@@ -103,7 +103,9 @@ def _area_sizes(crashes: Selection) -> dict[str, float]:
     own, counts = 2 * np.pi * squared.median(), squared.size()
     usual = max(own[counts >= min(_SIZE_PRIOR, counts.max())].median(), _BEAT_KM2) if len(own) else 1
     sizes = ((own * counts + usual * _SIZE_PRIOR) / (counts + _SIZE_PRIOR)).clip(lower=_BEAT_KM2)
-    return dict.fromkeys(names, usual) | {table.states[0][code]: size for code, size in zip(sizes.index, sizes, strict=True)}
+    return dict.fromkeys(names, usual) | {
+        table.states[0][code]: size for code, size in zip(sizes.index, sizes, strict=True)
+    }
 
 
 def _beats(crashes: Selection, numbers: NDArray) -> tuple[NDArray[np.intp], list[PatrolSite]]:

@@ -116,4 +116,6 @@ def _hours_of_week(crashes: Selection) -> tuple[NDArray, NDArray[np.intp]]:
         HOURS_A_WEEK if UNKNOWN in (day, hour) else WEEKDAYS.index(day) * 24 + int(hour)
         for day, hour in product(days, hours)
     ]
-    return table.crashes, np.array(numbers, np.intp).reshape(len(days), len(hours))[table.codes[:, 0], table.codes[:, 1]]
+    return table.crashes, np.array(numbers, np.intp).reshape(len(days), len(hours))[
+        table.codes[:, 0], table.codes[:, 1]
+    ]

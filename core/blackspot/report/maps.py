@@ -161,12 +161,19 @@ def site_map(version: Version, parts: tuple[Part, ...], size_mm: tuple[int, int]
     return replace(drawn, heat=_heat(density, style, Scale.reaching(float(density.max())), unit))
 
 
-def street_plan(version: Version, markers: tuple[Label, ...], route: Line = ()) -> Map | None:
-    """Numbered places, and any route through them, on the streets. It is None where there are no streets."""
-    if not (places := [*route, *((own.longitude, own.latitude) for own in markers)]):
+def street_plan(
+    version: Version, markers: tuple[Label, ...], *routes: Line, size_mm: tuple[int, int] = _SHEET_MM
+) -> Map | None:
+    """Numbered places, and any routes through them, on the streets. It is None where there are no streets."""
+    if not (
+        places := [
+            *(corner for route in routes for corner in route),
+            *((own.longitude, own.latitude) for own in markers),
+        ]
+    ):
         return None
     frame = padded(shapely.MultiPoint(places).bounds, _SHEET_MARGIN_M)
-    blank = Map("Map of the places listed", frame, _SHEET_MM, outline=(route,) if route else (), markers=markers)
+    blank = Map("Map of the places listed", frame, size_mm, outline=routes, markers=markers)
     drawn = _with_backdrop(blank, version, None)
     return drawn if drawn.streets else None
 

@@ -1,8 +1,9 @@
-"""The patrol plan as one page for the force's own use."""
+"""The patrol plan as a sheet for the force's own use."""
 
 from dataclasses import replace
 
 from blackspot.patrol.plan import PatrolPlan
+from blackspot.patrol.route_lines import numbered_routes
 from blackspot.report.document import Report, note
 from blackspot.report.figures import Label
 from blackspot.report.maps import street_plan
@@ -11,6 +12,7 @@ from blackspot.report.sections.patrol import plan_section
 from blackspot.trends.period import period
 
 _MOST_BESIDE_A_MAP = 12  # with more slots, a map would not fit on the page
+_MOST_BESIDE_ROUTES, _ROUTES_MM, _ROUTES_OVERLEAF_MM = 10, (174, 88), (174, 170)  # routes always have their map
 
 
 def patrol_sheet(plan: PatrolPlan) -> Report:
@@ -25,11 +27,16 @@ def patrol_sheet(plan: PatrolPlan) -> Report:
     )
     streets = street_plan(version, markers) if len(plan.slots) <= _MOST_BESIDE_A_MAP else None
     drawn = (streets, note("Each beat has the number of its first slot.")) if streets else ()
+    if routes := numbered_routes(plan):
+        starts = tuple(Label(str(number), *route.line[0]) for route, number in routes.items())
+        size_mm = _ROUTES_MM if len(plan.slots) <= _MOST_BESIDE_ROUTES else _ROUTES_OVERLEAF_MM
+        streets = street_plan(version, starts, *(route.line for route in routes), size_mm=size_mm)
+        drawn = (streets, note("Each route has the number of its first slot, where it starts.")) if streets else ()
     return Report(
         title=f"Patrol plan: {version.dataset}",
         subtitle=scope.subtitle(period(plan.selection)),
         marking=scope.marking("For the force's own use"),
         sections=(replace(section, title="", scope="", blocks=(*section.blocks, *drawn, source)),),
-        made_from=scope.made_from(slots=len(plan.slots), sites=plan.sites),
+        made_from=scope.made_from(slots=len(plan.slots), sites=plan.sites, hours=plan.hours),
         compact=True,
     )
