@@ -92,6 +92,7 @@ class Map:
     traces: tuple[bytes, Bounds] | None = field(default=None, repr=False)
     locator: "Map | None" = field(default=None, repr=False)
     credit: str = ""
+    outline_points: float = 1.2
     crashes: tuple[Dots, ...] = field(default=(), repr=False)
 
     @property

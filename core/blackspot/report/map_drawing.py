@@ -83,8 +83,8 @@ def draw_map(paper: Axes, plan: Map, keep_clear: Iterable[Box] = ()) -> Sheet:
             boxes(paper, [(i * step, 1, 3.4, 2.6)], colour)
             write(paper, i * step + 4.2, 2.3, value, ha="left", size=6.5)
     if plan.outline:
-        sheet.stroke(_shapes(plan.outline), "white", 2.4, 4, alpha=0.8)
-        sheet.stroke(_shapes(plan.outline), BLUE, 1.2, 4)
+        sheet.stroke(_shapes(plan.outline), "white", plan.outline_points + 1.2, 4, alpha=0.8)
+        sheet.stroke(_shapes(plan.outline), BLUE, plan.outline_points, 4)
     _furniture(sheet, plan.credit or (plan.locator.credit if plan.locator else ""))
     if plan.locator:
         _locator(sheet, plan, plan.locator)

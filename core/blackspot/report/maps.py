@@ -173,7 +173,7 @@ def street_plan(
     ):
         return None
     frame = padded(shapely.MultiPoint(places).bounds, _SHEET_MARGIN_M)
-    blank = Map("Map of the places listed", frame, size_mm, outline=routes, markers=markers)
+    blank = Map("Map of the places listed", frame, size_mm, outline=routes, outline_points=2.4, markers=markers)
     drawn = _with_backdrop(blank, version, None)
     return drawn if drawn.streets else None
 

@@ -12,7 +12,7 @@ from blackspot.report.sections.patrol import plan_section
 from blackspot.trends.period import period
 
 _MOST_BESIDE_A_MAP = 12  # with more slots, a map would not fit on the page
-_MOST_BESIDE_ROUTES, _ROUTES_MM, _ROUTES_OVERLEAF_MM = 10, (174, 88), (174, 170)  # routes always have their map
+_MOST_BESIDE_ROUTES, _ROUTES_MM, _ROUTES_OVERLEAF_MM = 10, (174, 100), (174, 170)  # routes always have their map
 
 
 def patrol_sheet(plan: PatrolPlan) -> Report:
