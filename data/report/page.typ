@@ -90,8 +90,9 @@
   } else if own.kind == "beside" {
     let body = grid(columns: own.columns.map(_ => 1fr), column-gutter: 6mm, ..own.columns.map(shown.with(dense: dense)))
     // A list with a busload of casualties may be longer than a page.
-    if dense { context block(breakable: measure(body, width: 174mm).height > 250mm, above: 1.5 * gap, body) }
-    else { block(breakable: false, body) }
+    let may-be-long = dense and own.columns.len() == 1 and own.columns.first().any(part => part.kind == "table")
+    let whole = block.with(above: if dense { 1.5 * gap } else { gap }, body)
+    if may-be-long { context whole(breakable: measure(body, width: 174mm).height > 250mm) } else { whole(breakable: false) }
   } else if own.kind == "figure" {
     image(bytes(own.svg), format: "svg", alt: own.alt, width: own.size_mm.at(0) * 1mm)
   } else if own.kind == "sticks" {

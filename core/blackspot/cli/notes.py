@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 from blackspot.cli.listing import ListOptions
 from blackspot.cli.options import DatasetOptions, Json
@@ -12,7 +12,7 @@ from blackspot.errors import ChoiceError
 
 def run(
     dataset: DatasetOptions,
-    site: Annotated[str, Argument(help="A kept site's name, or a black spot's rank.")],
+    site: Annotated[str, Option(help="A kept site's name, or a black spot's rank.")],
     listed: ListOptions,
     add: Annotated[str | None, Option(metavar="TEXT", help="Add a note, dated today. It keeps a spot.")] = None,
     delete: Annotated[int | None, Option(metavar="NUMBER", help="Delete the note of this number.")] = None,
