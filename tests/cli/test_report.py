@@ -14,4 +14,4 @@ def test_a_briefing_and_a_site_s_sheet(blackspot, dataset, tmp_path):
 def test_options_that_cannot_be_met_are_refused(blackspot):
     assert "--out" in blackspot("report", "town").stderr
     assert "only one" in blackspot("report", "town", "--json", "--bulletin", "--site", "1").stderr
-    assert ".pdf or .html" in blackspot("report", "town", "--out", "briefing.docx").stderr
+    assert ".pdf, .docx or .html" in blackspot("report", "town", "--out", "briefing.odt").stderr

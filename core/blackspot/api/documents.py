@@ -49,7 +49,7 @@ class PatrolResult(Result):
         )
 
     def save(self, path: str | Path) -> None:
-        """Write the plan as a .pdf or .html sheet, to print, or its routes as .geojson."""
+        """Write the plan as a .pdf, .docx or .html sheet, to print, or its routes as .geojson."""
         from blackspot.patrol.route_lines import write_routes
         from blackspot.report.patrol_sheet import patrol_sheet
         from blackspot.store.export import exporting
@@ -71,7 +71,7 @@ class ReportResult(Result):
         super().__init__(selection, table, f"{report.title}. {report.subtitle}", [report.marking])
 
     def save(self, path: str | Path) -> None:
-        """Write the whole document as a .pdf or .html file."""
+        """Write the whole document as a .pdf, .docx or .html file."""
         _write(self._selection, self._report, Path(path), self._kind)
 
 
@@ -83,7 +83,7 @@ class BulletinResult(ReportResult):
         super().__init__(selection, written.report, "bulletin")
 
     def save(self, path: str | Path, *, draft: bool = False) -> None:
-        """Write it as a .pdf or .html file. Unless it is a `draft`, the next bulletin starts where this one ends."""
+        """Write it as a .pdf, .docx or .html file. Unless it is a `draft`, the next bulletin starts at its end."""
         super().save(path)
         if not draft:
             self._written.issue()

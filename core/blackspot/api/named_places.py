@@ -20,7 +20,7 @@ class NamedPlaces(Selected):
         return PlacesResult(selection, table, found.finding, found.notes)
 
     def reply(self, *, school_hours: bool = False) -> ReportResult:
-        """A one-page reply about the selected place, to `save` as .pdf or .html."""
+        """A one-page reply about the selected place, to `save` as .pdf, .docx or .html."""
         from blackspot.gazetteer.ranking import in_school_hours
         from blackspot.report.reply import reply
 

@@ -20,7 +20,7 @@ def run(
         Option(help="Default: routes where streets hold most of the crashes, else areas where there are any."),
     ] = None,
     out: Annotated[
-        Path | None, Option(help="Write the plan to a .pdf or .html file, or its routes to .geojson.")
+        Path | None, Option(help="Write the plan to a .pdf, .docx or .html file, or its routes to .geojson.")
     ] = None,
     as_json: Json = False,
 ) -> None:

@@ -43,7 +43,7 @@ def rank(
 
 def reply(
     dataset: DatasetOptions,
-    out: Annotated[Path | None, Option(help="The .pdf or .html file to write.")] = None,
+    out: Annotated[Path | None, Option(help="The .pdf, .docx or .html file to write.")] = None,
     school_hours: SchoolHours = False,
     as_json: Json = False,
 ) -> None:

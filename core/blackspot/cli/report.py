@@ -15,7 +15,7 @@ from blackspot.report.sections.registry import SECTIONS
 def run(
     dataset: DatasetOptions,
     listed: ListOptions,
-    out: Annotated[Path | None, Option(help="The .pdf or .html file to write.")] = None,
+    out: Annotated[Path | None, Option(help="The .pdf, .docx or .html file to write.")] = None,
     title: Annotated[str, Option(help="Default: from the dataset's name.")] = "",
     notes: Annotated[str, Option(help="Your own words, for the first page.")] = "",
     sections: Annotated[str | None, Option(help=f"Some of {', '.join(SECTIONS)}. Default: all.")] = None,

@@ -20,7 +20,7 @@ class DatasetAndFolder(DatasetOptions):
 
 def run(
     dataset: DatasetAndFolder,
-    out: Annotated[Path, Option(help="The bulletin's .pdf or .html file.")],
+    out: Annotated[Path, Option(help="The bulletin's .pdf, .docx or .html file.")],
     title: Annotated[str, Option(help="Default: from the dataset's name.")] = "",
     on_clash: Annotated[
         Literal["replace", "skip", "keep-both", "add-people"] | None, Option(help="When a reference is there already.")

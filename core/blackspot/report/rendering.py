@@ -1,11 +1,11 @@
-"""A Report as JSON, a web page, slides or a PDF. Users' text reaches the templates as data, and never as markup."""
+"""A Report as JSON, a web page, slides, a PDF or a Word file. Users' text is passed as data, and never as markup."""
 
 import io
 import json
 import re
 import unicodedata
 from base64 import b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields, is_dataclass
 from functools import cache, lru_cache
 from importlib.util import find_spec
@@ -25,6 +25,7 @@ _ALWAYS_EMBEDDED = frozenset(map(chr, range(32, 127))) | frozenset("“”–·�
 _NO_FONT = "A box is a letter for which this computer has no font. Install one and print again, or use the HTML file."
 _KEPT_CONTROLS = "\n\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"  # Persian spelling needs the last two
 _NAME_BEFORE_COUNT = re.compile(r"[\u0590-\u06ff](?: \d+)?(?=[,:;] \d)")
+_PPI = 250
 _UNBROKEN = re.compile(r"\S{24}(?=\S)")
 
 
@@ -61,12 +62,40 @@ def as_pdf(report: Report) -> bytes:
     return compiled(_NO_FONT) if re.search(rb"/BaseFont ?/\w+\+LastResort", pdf) else pdf
 
 
-FORMATS: dict[str, Callable[[Report], bytes]] = {"pdf": as_pdf, "html": as_html}
+def as_docx(report: Report) -> bytes:
+    from blackspot.report.word.writing import written
+
+    data = _plain(report, leave_out="slides", drawn=True)
+    figures = dict(_figures(block for section in data["sections"] for block in section["blocks"]))
+    return written(data, dict(zip(figures, _pictures(figures), strict=True)))
+
+
+def _figures(blocks: Iterable[dict[str, Any]]) -> Iterator[tuple[str, int]]:
+    """Each figure's SVG, and its width in millimetres."""
+    for block in blocks:
+        if block["kind"] == "figure":
+            yield block["svg"], block["size_mm"][0]
+        for column in block.get("columns", ()):
+            yield from _figures(column)
+
+
+def _pictures(figures: dict[str, int]) -> list[bytes]:
+    """The figures as PNG. Typst draws them, so they look as they do in the PDF."""
+    import typst
+
+    if not figures:
+        return []
+    inputs, fonts = {"figures": json.dumps(list(figures.items()))}, typst.Fonts(False, False, [])
+    pages = typst.compile(str(_TEMPLATES / "pictures.typ"), font_paths=fonts, sys_inputs=inputs, format="png", ppi=_PPI)
+    return [pages] if isinstance(pages, bytes) else list(pages or ())
+
+
+FORMATS: dict[str, Callable[[Report], bytes]] = {"pdf": as_pdf, "docx": as_docx, "html": as_html}
 
 
 def renderer_for(path: Path) -> Callable[[Report], bytes]:
     if (kind := path.suffix.lower().lstrip(".")) not in FORMATS:
-        raise ChoiceError(f"{path.name} is not a format that can be printed. End it in .pdf or .html.")
+        raise ChoiceError(f"{path.name} is not a format that can be printed. End it in .pdf, .docx or .html.")
     return FORMATS[kind]
 
 

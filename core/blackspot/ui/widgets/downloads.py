@@ -22,7 +22,7 @@ from blackspot.ui.server import access
 from blackspot.ui.server.file_names import briefing_on_offer, marked_name
 from blackspot.ui.widgets.text import plain
 
-_TITLES = {"csv": "CSV", "xlsx": "Excel", "geojson": "GeoJSON"}
+TITLES = {"csv": "CSV", "xlsx": "Excel", "geojson": "GeoJSON", "pdf": "PDF", "docx": "Word", "html": "HTML"}
 Source = Callable[[], AbstractContextManager[pa.RecordBatchReader]]
 
 
@@ -114,7 +114,7 @@ def _menu(
             for kind, writer in formats.items():
                 content = partial(_content, source, writer, details)
                 key = f"download:{stem}:{kind}"
-                download_file(_TITLES[kind], content, stem, kind, details=details, records=records, key=key, icon=None)
+                download_file(TITLES[kind], content, stem, kind, details=details, records=records, key=key, icon=None)
         if made_from := "; ".join(f"{key} {_shown(value)}" for key, value in details.items() if value):
             st.caption(plain(f"Made from {made_from}"))
 

@@ -1,11 +1,13 @@
-"""The button that writes a one-page reply about a place."""
+"""The menu that writes a one-page reply about a place."""
 
 from collections.abc import Mapping
-from typing import Any
+from functools import partial
+
+import streamlit as st
 
 from blackspot.records.selection import Selection
 from blackspot.store.export import about
-from blackspot.ui.widgets.downloads import download_file
+from blackspot.ui.widgets.downloads import TITLES, download_file
 
 
 def reply_button(
@@ -13,12 +15,15 @@ def reply_button(
 ) -> None:
     """The reply is about the place that `terms` ask for, or else the filter's. Nothing is done until the click."""
 
-    def content() -> bytes:
+    def content(suffix: str) -> bytes:
         from blackspot.gazetteer.localities import placed
-        from blackspot.report.rendering import as_pdf
+        from blackspot.report.rendering import FORMATS
         from blackspot.report.reply import reply
 
-        return as_pdf(reply(placed(selection, terms or {})))
+        return FORMATS[suffix](reply(placed(selection, terms or {})))
 
-    look: dict[str, Any] = {"key": f"reply:{key}", "type": "tertiary", "icon": ":material/mail:"}
-    download_file(label, content, f"reply {name[:60]}", "pdf", details=about(selection), records=False, **look)
+    stem, details = f"reply {name[:60]}", about(selection)
+    with st.popover(label, icon=":material/mail:", type="tertiary", key=f"reply:{key}"), st.container(horizontal=True):
+        for suffix in ("pdf", "docx"):
+            make, own = partial(content, suffix), f"reply:{key}:{suffix}"
+            download_file(TITLES[suffix], make, stem, suffix, details=details, records=False, key=own)

@@ -15,14 +15,14 @@ from blackspot.sites.sheet import SiteSheet
 from blackspot.spots.find import SpotList
 from blackspot.store.export import About, about
 from blackspot.store.workspace import Workspace
-from blackspot.ui.widgets.downloads import download_file
+from blackspot.ui.widgets.downloads import TITLES, download_file
 
 
 def report_buttons(make: Callable[[], Report], stem: str, details: About, *, records: bool) -> None:
     """Draw a download button for each format. Nothing is written until one is pressed."""
     for suffix in FORMATS:
         content = partial(_content, make, suffix)
-        download_file(suffix.upper(), content, stem, suffix, details=details, records=records, is_briefing=True)
+        download_file(TITLES[suffix], content, stem, suffix, details=details, records=records, is_briefing=True)
 
 
 def print_menu(label: str, make: Callable[[], Report], stem: str, details: About, *, records: bool) -> None:
