@@ -50,7 +50,7 @@ class PatrolPlan:
         times = f"{slot.days}, {slot.hours}"
         if self.trial and self.trial.shows_gain:
             return f"Patrol {slot.site.name}{',' * bool(slot.site.route)} first: {times}."
-        verdict = "This plan is untried, as there are too few years of records"
+        verdict = "This plan is untried, as the earlier years' records are too few"
         if self.trial:
             gain = "no clear gain" if self.trial.covered > self.trial.without_plan else "no gain"
             verdict = f"Tried on {self.trial.period}, a plan like this showed {gain} over patrolling without one"
@@ -68,7 +68,7 @@ class PatrolPlan:
 
     @property
     def trial_words(self) -> str:
-        untried = "There are too few years of records to try such a plan on later ones."
+        untried = "There are too few years of records, or too few crashes in them, to try such a plan on later ones."
         return self.trial.words(self.subject, self.sites) if self.trial else untried
 
     @property

@@ -84,7 +84,8 @@ def best_slots(basis: Basis, staffing: Staffing) -> list[Slot]:
     chosen: list[Slot] = []
     on_patrol, left = np.zeros(HOURS_A_WEEK), staffing.hours or HOURS_A_WEEK * staffing.slots
     while len(chosen) < staffing.slots:
-        rates[:, within[on_patrol >= at_once].any(axis=0) | [len(period.hours) > left for period in periods]] = 0
+        rates[:, within[on_patrol >= at_once].any(axis=0)] = 0
+        rates[:, [len(period.hours) > left for period in periods]] = 0
         if not rates.any():
             break
         site, number = np.unravel_index(rates.argmax(), rates.shape)

@@ -12,7 +12,7 @@ from blackspot.records.selection import Selection, Variable
 from blackspot.records.version import Version
 
 _LARGE_BYTES = 100_000
-_SAMPLED = 1000
+_SAMPLED = 200
 _SELECTION_BYTES = 30_000  # with the variables that it works out
 _GEOMETRY_BYTES, _COORDINATE_BYTES = 200, 24
 _NOT_OWNED = (type, ModuleType, FunctionType, Version, Variable)
