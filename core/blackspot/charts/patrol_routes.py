@@ -9,16 +9,16 @@ from blackspot.charts.style import BLUE, INK, rgba
 
 
 def route_layers(routes: Iterable[tuple[int, str, Sequence[tuple[float, float]]]]) -> list[pydeck.Layer]:
-    """Each route, given as its number, name and line, with the number where it starts."""
-    rows, starts = [], []
+    """Each route, given as its number, name and line, with the number in its middle."""
+    rows, numbers = [], []
     for number, name, line in routes:
-        tip, (x, y) = f"{number}. {name}", line[0]
+        tip, (x, y) = f"{number}. {name}", line[len(line) // 2]
         rows.append({"tip": tip, "path": line})
-        starts.append({"tip": tip, "label": str(number), "x": x, "y": y, "r": 9, "fill": rgba(INK)})
+        numbers.append({"tip": tip, "label": str(number), "x": x, "y": y, "r": 9, "fill": rgba(INK)})
     look = {"get_color": rgba(BLUE), "width_min_pixels": 4, "cap_rounded": True, "joint_rounded": True}
     font = {"get_size": 11, "get_color": rgba("#FFFFFF"), "font_family": "'sans-serif'", "font_weight": 700}
     return [
         pydeck.Layer("PathLayer", rows, id="routes", get_path="path", pickable=True, **look),
-        pixel_markers(starts, "starts of routes"),
-        pydeck.Layer("TextLayer", starts, id="route numbers", get_position="[x, y]", get_text="label", **font),
+        pixel_markers(numbers, "numbers of routes"),
+        pydeck.Layer("TextLayer", numbers, id="route numbers", get_position="[x, y]", get_text="label", **font),
     ]

@@ -28,10 +28,10 @@ def patrol_sheet(plan: PatrolPlan) -> Report:
     streets = street_plan(version, markers) if len(plan.slots) <= _MOST_BESIDE_A_MAP else None
     drawn = (streets, note("Each beat has the number of its first slot.")) if streets else ()
     if routes := numbered_routes(plan):
-        starts = tuple(Label(str(number), *route.line[0]) for route, number in routes.items())
+        numbers = tuple(Label(str(number), *route.line[len(route.line) // 2]) for route, number in routes.items())
         size_mm = _ROUTES_MM if len(plan.slots) <= _MOST_BESIDE_ROUTES else _ROUTES_OVERLEAF_MM
-        streets = street_plan(version, starts, *(route.line for route in routes), size_mm=size_mm)
-        drawn = (streets, note("Each route has the number of its first slot, where it starts.")) if streets else ()
+        streets = street_plan(version, numbers, *(route.line for route in routes), size_mm=size_mm)
+        drawn = (streets, note("Each route has the number of its first slot.")) if streets else ()
     return Report(
         title=f"Patrol plan: {version.dataset}",
         subtitle=scope.subtitle(period(plan.selection)),

@@ -50,7 +50,7 @@ def routes_map(plan: PatrolPlan) -> None:
     layers = route_layers((number, route.name, route.line) for route, number in routes.items())
     frame = padded((west, south, east, north), 200)
     draw_map(plan.selection, layers, "Map of the patrol routes", size_px=(900, 400), close_up=frame)
-    st.caption("Each route has the number of its first slot, where it starts.")
+    st.caption("Each route has the number of its first slot.")
 
 
 def download_routes(plan: PatrolPlan) -> None:
