@@ -1,27 +1,35 @@
-"""Coordinate systems, and the way from any of them to WGS84."""
+"""Coordinate systems, and the way from any of them to WGS84.
+
+A system of None is WGS84 itself, so that a file in plain degrees does not wait for pyproj to load.
+"""
+
+from __future__ import annotations
 
 import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
-from pyproj import CRS, Transformer
-from pyproj.exceptions import ProjError
 
 from blackspot.errors import ChoiceError
 
-__all__ = ["CRS", "WGS84", "covers", "system_named", "to_wgs84"]
+if TYPE_CHECKING:
+    from pyproj import CRS, Transformer
 
 Floats = NDArray[np.float64]
-WGS84 = CRS.from_epsg(4326)
+_WGS84 = "EPSG:4326"
 _POINTS_A_THREAD = 100_000
 
 
 @lru_cache(maxsize=32)
 def system_named(name: str) -> CRS:
     """The coordinate system that an EPSG code, or the definition in a map file, names."""
+    from pyproj import CRS
+    from pyproj.exceptions import ProjError
+
     try:
         system = CRS.from_user_input(re.sub(r"^\s*(?:EPSG\W*)?(\d+)\s*$", r"EPSG:\1", name, flags=re.IGNORECASE))
     except ProjError:
@@ -33,9 +41,9 @@ def system_named(name: str) -> CRS:
     return CRS.from_epsg(code) if code else system
 
 
-def to_wgs84(x: Floats, y: Floats, system: CRS) -> tuple[Floats, Floats]:
+def to_wgs84(x: Floats, y: Floats, system: CRS | None) -> tuple[Floats, Floats]:
     """Longitude and latitude, to about a centimetre, from easting and northing; not finite where there is none."""
-    if system.equals(WGS84, ignore_axis_order=True):
+    if system is None or system.equals(_WGS84, ignore_axis_order=True):
         return x, y
     threads = _projecting_threads(os.getpid())[: 1 + len(x) // _POINTS_A_THREAD]
     transformer = threads[0].submit(_transformer, system).result()
@@ -59,13 +67,15 @@ def _projecting_threads(process: int) -> list[ThreadPoolExecutor]:
 
 @lru_cache(maxsize=8)
 def _transformer(system: CRS) -> Transformer:
-    return Transformer.from_crs(system, WGS84, always_xy=True)
+    from pyproj import Transformer
+
+    return Transformer.from_crs(system, _WGS84, always_xy=True)
 
 
-def covers(system: CRS, longitude: Floats, latitude: Floats, *, margin_degrees: float) -> NDArray[np.bool_]:
+def covers(system: CRS | None, longitude: Floats, latitude: Floats, *, margin_degrees: float) -> NDArray[np.bool_]:
     """Whether points are in the region that a system is made for. Countries stretch one zone well past its edges."""
     on_earth = (np.abs(longitude) <= 180) & (np.abs(latitude) <= 90)
-    if system.area_of_use is None:
+    if system is None or system.area_of_use is None:
         return on_earth
     west, south, east, north = system.area_of_use.bounds
     past_west, before_east = longitude >= west - margin_degrees, longitude <= east + margin_degrees

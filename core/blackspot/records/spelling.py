@@ -38,6 +38,8 @@ def words(text: str) -> list[str]:
 
 def folded(text: str) -> str:
     """A key that is equal for spellings that differ only in case, accents, spacing or punctuation."""
+    if text.isascii() and (letters := text.replace(" ", "")).isalpha():  # most labels, at a fifth of the cost
+        return letters.lower()
     return "".join(words(text))
 
 

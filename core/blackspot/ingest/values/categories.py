@@ -127,5 +127,7 @@ def without_missing(column: Text, meanings: Meanings) -> Text:
         wordy = pc.invert(pc.match_substring_regex(texts, r"\d"))
         texts = pa.concat_arrays([texts.filter(wordy)[:_MANY_VALUES], pa.array(meanings.missing, texts.type)])
     missing = {code_key(label) for label in (*meanings.missing, *(k for k, v in meanings.values.items() if not v))}
+    if all(key.startswith("-") for key in missing):  # then no date, time or positive number can mean "missing"
+        texts = texts.filter(pc.invert(pc.match_substring_regex(texts, r"^\d")))
     unwanted = [text for text in texts.to_pylist() if means_missing(text) or (missing and code_key(text) in missing)]
     return columns.without(column, pc.is_in(column.dictionary, pa.array(unwanted, texts.type))) if unwanted else column

@@ -99,8 +99,8 @@ def read_places(
     if is_degrees:
         usable &= fits_degrees
         x[~usable] = y[~usable] = np.nan
-    system = system if not is_degrees or (system is not None and system.is_geographic) else systems.WGS84
-    assert system is not None
+    system = None if is_degrees and projected else system
+    name = system.name if system else "WGS 84"
     sample = np.flatnonzero(usable)[:: 1 + usable.sum() // _ROWS_SAMPLED]
     sides = hemisphere if is_degrees else "as-given"
     is_swapped = axes == "swapped" or (axes is None and _all_swapped(x[sample], y[sample], system, sides))
@@ -117,11 +117,11 @@ def read_places(
     if lost[usable].mean() > 0.5:
         if in_degrees and _ruined(xs, ys, given):
             return doubted(_RUINED)
-        outside = f"lie outside the region of {system.name}, and were not used. Name the right system with --crs"
+        outside = f"lie outside the region of {name}, and were not used. Name the right system with --crs"
         return doubted(outside, needs_crs=True)
     is_vouched_for = axes is not None or hemisphere == "as-given"
     if not (is_degrees or is_vouched_for or main_zone(longitude[sample], latitude[sample])):
-        at_sea = f"lie at sea in {system.name}, and were not used. Name the right system with --crs"
+        at_sea = f"lie at sea in {name}, and were not used. Name the right system with --crs"
         return doubted(at_sea, needs_crs=True)
     longitude, latitude = np.where(lost, np.nan, longitude), np.where(lost, np.nan, latitude)
     return Places(
@@ -163,8 +163,10 @@ def _signed(x: Floats, y: Floats, sides: Hemisphere | None) -> tuple[Floats, Flo
     return negative(x) if "west" in (sides or "") else x, negative(y) if "south" in (sides or "") else y
 
 
-def _precision(x: Floats, y: Floats, system: systems.CRS, longitude: Floats, latitude: Floats) -> Floats | None:
-    metres_a_unit = None if system.is_geographic else system.axis_info[0].unit_conversion_factor
+def _precision(
+    x: Floats, y: Floats, system: "systems.CRS | None", longitude: Floats, latitude: Floats
+) -> Floats | None:
+    metres_a_unit = None if system is None or system.is_geographic else system.axis_info[0].unit_conversion_factor
     if (steps := rounding.rounding_steps(x, y, metres_a_unit=metres_a_unit)) is not None:
         if metres_a_unit is None:
             return rounding.precision_of_degrees(steps, latitude)
@@ -224,7 +226,7 @@ def _precise(values: Floats) -> bool:
     return bool(np.mean(np.round(values, 1) != values) >= 0.5)
 
 
-def _all_swapped(x: Floats, y: Floats, system: systems.CRS, sides: Hemisphere | None) -> bool:
+def _all_swapped(x: Floats, y: Floats, system: "systems.CRS | None", sides: Hemisphere | None) -> bool:
     """Only when the file as given is impossible (off the system's region, or out at sea) and the swap is not."""
 
     def plausible(a: Floats, b: Floats) -> float:

@@ -28,12 +28,12 @@ def with_axes_settled(plan: Plan, profile: Profile) -> Profile:
             sample = sampled(sheet)
             x, y = read_numbers(sample[first]), read_numbers(sample[second])
             known = np.isfinite(x + y) & (x != 0) & (y != 0)
-            system = systems.system_named(profile.crs) if is_grid and profile.crs else systems.WGS84
+            system = systems.system_named(profile.crs) if is_grid and profile.crs else None
             return profile.changed(axes=_order(first, second, x[known], y[known], system))
     return profile
 
 
-def _order(first: str, second: str, x: systems.Floats, y: systems.Floats, system: systems.CRS) -> Axes | None:
+def _order(first: str, second: str, x: systems.Floats, y: systems.Floats, system: "systems.CRS | None") -> Axes | None:
     """None if neither order puts the crashes on land, in which case the system is the wrong one."""
     places: dict[Axes, tuple[systems.Floats, systems.Floats]] = {
         "as-given": systems.to_wgs84(x, y, system),
