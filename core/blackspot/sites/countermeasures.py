@@ -33,6 +33,11 @@ class Countermeasure(Document):
     words: str = ""
 
     @property
+    def name(self) -> str:
+        """What programs and measures call this kind."""
+        return self.key or "_".join(self.problem.lower().split())
+
+    @property
     def fields(self) -> list[str]:
         return [name for name, _ in conditions_in(self.when) + conditions_in(self.unless)]
 
@@ -43,6 +48,10 @@ class Countermeasures(Document):
 
 def countermeasures(workspace: Workspace) -> tuple[Countermeasure, ...]:
     return _rows(workspace.documents(_KEY[0]).get(_KEY[1]))
+
+
+def shipped_countermeasures() -> tuple[Countermeasure, ...]:
+    return _rows(None)
 
 
 def save_countermeasures(

@@ -1,0 +1,188 @@
+"""The crashes to expect at sites, split so finely that no two parts share a crash, and who is hurt in each part.
+
+A cell is one combination of kinds, such as dark and pedestrian but not wet, at one severity.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from blackspot.appraisal.layout import street_place_of
+from blackspot.appraisal.measures import Severity
+from blackspot.errors import MissingDataError
+from blackspot.records.fields import FIELDS, UNKNOWN
+from blackspot.records.selection import Selection
+from blackspot.records.weights import SeverityWeights
+from blackspot.sites.countermeasures import Countermeasure
+from blackspot.sites.diagnosis import Diagnosis
+from blackspot.sites.kinds import KindTable
+from blackspot.spots.extents import STREET_COLUMNS, BetweenPosts, MapSquare
+from blackspot.spots.find import Spot, SpotList
+from blackspot.spots.patterns import rows_of
+from blackspot.spots.screening.candidates import Candidates
+from blackspot.spots.screening.expected import by_expected
+from blackspot.spots.screening.safety_performance import expected_crashes
+from blackspot.spots.street_places import street_places
+from blackspot.stats.beta_binomial import Floats
+from blackspot.store import casualties
+from blackspot.store.queries.arrays import coded_table
+from blackspot.trends.coverage import covered_months
+from blackspot.trends.period import years_covered
+
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+HURT = SEVERITIES[:4]
+ROAD_USERS = (*(user for user in FIELDS["road_user"].values if user != UNKNOWN), UNKNOWN)
+_FLAGS = {"involves_pedestrian": "pedestrian", "involves_cyclist": "cyclist", "involves_motorcycle": "motorcyclist"}
+_MOST_SAMPLED, _SWEEPS = 300_000, 30
+# How much the prior is worth: in crashes for a combination's severities and casualties, and in severe crashes for a
+# place's tendency to have them.
+_PRIOR_CRASHES, _PRIOR_SEVERE = 50, 10
+
+
+def years_of(selection: Selection) -> float:
+    """How many years of records the Selection covers."""
+    if not (years := years_covered(selection)):
+        raise MissingDataError(f"“{selection.version.dataset}” has no dates in this period, so no crashes a year.")
+    months = covered_months(selection)
+    return float(months[months.index.year.isin(years)].sum()) / 12 or float(len(years))
+
+
+def expected_at(selection: Selection, spots: Sequence[Spot]) -> tuple[Floats, Floats]:
+    """Each spot's empirical Bayes expected crashes over the whole period, and their standard deviation."""
+    expected, sd = np.zeros((2, len(spots)))
+    alike: dict[tuple[str, float], list[int]] = defaultdict(list)
+    for i, spot in enumerate(spots):
+        if place := street_place_of(selection, spot):
+            model = expected_crashes(selection, place[0].kind)
+            expected[i], sd[i] = np.nan_to_num([model.expected[place[1]], model.sd[place[1]]])
+        elif spot.crashes:
+            alike[_size_class(spot)].append(i)
+    for (method, radius_m), rows in alike.items():
+        own = tuple(spots[i] for i in rows)
+        listed = SpotList(selection, len(own), radius_m, method, own, 0, 0, 0)
+        found = by_expected(Candidates(listed, own, SeverityWeights()))
+        expected[rows], sd[rows] = found.value, found.sd
+    return expected, sd
+
+
+def _size_class(spot: Spot) -> tuple[str, float]:
+    """The method whose places a spot is compared with, and their radius. Shapes of much the same area share one."""
+    if isinstance(spot.extent, MapSquare):
+        return "squares", 0
+    if isinstance(spot.extent, BetweenPosts):
+        return "posts", spot.length_m
+    if spot.is_disc:
+        return "coverage", spot.radius_m
+    radius_m = math.sqrt(spot.area_m2 / math.pi) or spot.radius_m
+    return "coverage", 50 * 2 ** (round(2 * math.log2(max(radius_m, 10) / 50)) / 2)
+
+
+class CrashMix:
+    """How a Selection's kinds overlap, and the severities and casualties of each combination.
+
+    `of_kind` says which combinations are of each kind, by key. `hurt` is the casualties in one crash, by combination,
+    the crash's severity, road user and their own severity.
+    """
+
+    def __init__(self, selection: Selection, rows: tuple[Countermeasure, ...]) -> None:
+        self._kinds = KindTable(selection, rows)
+        flags = [name for name in _FLAGS if name in selection.countable]
+        self._table = coded_table(selection, ["severity", *flags])
+        ranks = [SEVERITIES.index(state) if state in SEVERITIES else -1 for state in self._table.states[0]]
+        self._severity = np.array(ranks, np.int8)[self._table.codes[:, 0]]
+        graded = np.flatnonzero(self._severity >= 0)
+        if not len(graded):
+            raise MissingDataError("None of these crashes has a recorded severity, so none can be valued.")
+        sample = graded[:: len(graded) // _MOST_SAMPLED + 1]
+        self._user = np.full(len(self._table), len(ROAD_USERS) - 1, np.int8)  # the most vulnerable one involved
+        for column, name in reversed(list(enumerate(flags, 1))):
+            involved = np.array([state == "yes" for state in self._table.states[column]])
+            self._user[involved[self._table.codes[:, column]]] = ROAD_USERS.index(_FLAGS[name])
+
+        tested = np.column_stack([self._kinds.tested(sample)[0], self._user[sample]]).astype(np.uint8)
+        whole = np.ascontiguousarray(tested).view(f"V{tested.shape[1]}").ravel()
+        _, first, combination = np.unique(whole, return_index=True, return_inverse=True)
+        self._members, user = tested[first, :-1].astype(bool), tested[first, -1]
+        self.of_kind: dict[str, NDArray[np.bool_]] = {}
+        for kind, members in zip(self._kinds.kinds, self._members.T, strict=True):
+            if members.any():
+                self.of_kind[kind.key] = self.of_kind.get(kind.key, False) | members
+
+        cell, shape = combination * len(SEVERITIES) + self._severity[sample], (len(first), len(SEVERITIES))
+        crashes = np.bincount(cell, minlength=math.prod(shape)).reshape(shape).astype(float)
+        self._usual = crashes.sum(axis=1) / len(sample)
+        alike = (user[:, None] == np.arange(len(ROAD_USERS))).astype(float)
+        by_user = _shrunk(alike.T @ crashes, (alike.T @ crashes.sum(axis=1))[:, None], crashes.sum(0) / len(sample))
+        self._user_severities = by_user
+        self._severities = _shrunk(crashes, crashes.sum(axis=1, keepdims=True), by_user[user])
+
+        hurt = self._casualties(selection, sample, cell, shape)
+        one_each = np.eye(len(ROAD_USERS))[:, None, :, None] * np.eye(len(SEVERITIES), len(HURT))[None, :, None, :]
+        counted = (alike.T @ crashes)[..., None, None]
+        usual = np.where(counted > 0, np.tensordot(alike.T, hurt, 1) / counted.clip(min=1), one_each)
+        self.hurt: Floats = _shrunk(hurt, crashes[..., None, None], usual[user])
+        self._tendency = {
+            kind: self._lift(graded[np.isin(self._table.crashes[graded], places.placed(selection)[0])])
+            for kind in STREET_COLUMNS
+            if (places := street_places(selection.version, kind))
+        }
+
+    def _casualties(self, selection: Selection, sample: NDArray, cell: NDArray, shape: tuple[int, int]) -> Floats:
+        """The sampled casualties in each cell. A crash has at least one of its own severity, if none is recorded."""
+        hurt = np.zeros((math.prod(shape), len(ROAD_USERS), len(HURT)))
+        silent = self._severity[sample] < len(HURT)
+        if casualties.records_casualties(selection.version):
+            crashes = self._table.crashes[sample]
+            sampled = selection if len(sample) == len(self._table) else selection.among(crashes)
+            people = casualties.each_casualty(sampled, "severity", "road_user").to_pandas()
+            row = crashes.searchsorted(people["crash"])
+            user = pd.Index(ROAD_USERS).get_indexer(people.get("road_user", [UNKNOWN] * len(people)))
+            degree = pd.Index(HURT).get_indexer(people["severity"])  # -1, the last, is the unknown one of each
+            np.add.at(hurt, (cell[row], user, degree), people["number"])
+            silent[row] = False
+        np.add.at(hurt, (cell[silent], self._user[sample][silent], self._severity[sample][silent]), 1)
+        return hurt.reshape(*shape, *hurt.shape[1:])
+
+    def _lift(self, rows: NDArray[np.intp]) -> Floats:
+        """How much likelier each severity is among these crashes than among all with the same road users."""
+        seen = np.bincount(self._severity[rows], minlength=len(SEVERITIES))
+        usual = np.bincount(self._user[rows], minlength=len(ROAD_USERS)) @ self._user_severities
+        found: Floats = (seen + _PRIOR_SEVERE) / (usual + _PRIOR_SEVERE)
+        return found
+
+    def shares(self, spots: Sequence[Spot], diagnoses: Sequence[Diagnosis]) -> Floats:
+        """Each spot's share of its crashes in each cell. They add to 1, and each kind has its posterior share.
+
+        The Selection's combinations are raked to those shares, which keeps the odds ratios between kinds.
+        """
+        shares = np.tile(self._usual, (len(spots), 1))
+        estimates = [{(e.kind.key, *e.conditions.items()): e.share for e in own.estimates} for own in diagnoses]
+        margins = [
+            (members, np.array([own.get((kind.key, *kind.conditions.items()), usual) for own in estimates]))
+            for kind, members in zip(self._kinds.kinds, self._members.T, strict=True)
+            if (usual := self._usual @ members) and not members.all()
+        ]
+        for members, wanted in margins * _SWEEPS:
+            now, share = (shares @ members).clip(1e-12, 1 - 1e-12), wanted.clip(1e-6, 1 - 1e-6)
+            shares *= np.where(members, (share / now)[:, None], ((1 - share) / (1 - now))[:, None])
+        severities = self._severities * np.array([self._severity_lift(spot) for spot in spots])[:, None]
+        found: Floats = shares[..., None] * severities / severities.sum(axis=2, keepdims=True)
+        return found
+
+    def _severity_lift(self, spot: Spot) -> Floats:
+        """Deaths and serious injuries are pooled at a site, since which of them a crash brings is largely chance."""
+        rows = rows_of(self._table, spot)
+        rows = rows[self._severity[rows] >= 0]
+        lift = self._tendency.get(getattr(spot.extent, "kind", ""), np.ones(len(SEVERITIES))).copy()
+        usual = (self._user_severities[self._user[rows], :2] * lift[:2]).sum()
+        lift[:2] *= (np.count_nonzero(self._severity[rows] < 2) + _PRIOR_SEVERE) / (usual + _PRIOR_SEVERE)
+        return lift
+
+
+def _shrunk(sums: Floats, crashes: Floats, usual: Floats) -> Floats:
+    return (sums + _PRIOR_CRASHES * usual) / (crashes + _PRIOR_CRASHES)

@@ -1,0 +1,183 @@
+"""Measures as data: what each acts on, where it can be built, its life and its cost, with the source of each figure."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from blackspot.errors import ChoiceError
+from blackspot.records.documents import Document
+from blackspot.records.spelling import not_on_offer
+from blackspot.shipped import DATA_FOLDER
+from blackspot.sites.countermeasures import Countermeasure, countermeasures, shipped_countermeasures
+from blackspot.store import audit
+from blackspot.store.persistence.documents import parsed
+from blackspot.store.workspace import Workspace
+
+ALL = "all"
+MOST_MEASURES = 200
+_KEY = ("setting", "measures")
+
+Severity = Literal["fatal", "serious", "slight", "injury", "damage_only"]
+Form = Literal["junction", "t_junction", "crossroads", "staggered", "roundabout", "multi_arm", "slip_road", "section"]
+RoadClass = Literal["motorway", "trunk", "primary", "secondary", "tertiary", "local"]
+Currency = Annotated[str, Field(pattern="^[A-Z]{3}$")]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Factor = Annotated[float, Field(gt=0, le=10)]
+
+
+class Effect(Document):
+    """A crash modification factor, which is crashes after over crashes before. One above 1 is a harm.
+
+    It applies to one `kind` of the diagnosis, or to all crashes, and to the `severities` listed, or to all.
+    """
+
+    kind: str = ALL
+    severities: tuple[Severity, ...] = ()
+    factor: Factor
+    low: Factor | None = None
+    high: Factor | None = None
+    source: str = ""
+    second_hand: bool = False
+
+    @model_validator(mode="after")
+    def _check_range(self) -> Self:
+        if (self.low is None) != (self.high is None):
+            raise ValueError("give both ends of the factor's range, or neither")
+        if self.low and self.high and not self.low <= self.factor <= self.high:
+            raise ValueError("the factor must lie between the ends of its range")
+        return self
+
+    @property
+    def cases(self) -> tuple[float, float, float]:
+        """The worst, central and best factors. With no range given, an example one is half the log factor each way."""
+        ends = (self.low, self.high) if self.low and self.high else (self.factor**0.5, self.factor**1.5)
+        return max(ends), self.factor, min(ends)
+
+
+class Cost(Document):
+    """What one costs to build, or a kilometre does, and its `upkeep` a year. A shipped cost is an `example`."""
+
+    amount: Positive
+    per_km: bool = False
+    upkeep: Amount = 0
+    source: str = ""
+    example: bool = False
+
+
+class Measure(Document):
+    """Something that can be built. Where several `effects` apply to a crash, the last one listed holds.
+
+    It is proposed where one of the kinds that it `needs` is in excess, if it names any, and where the site is known
+    to meet each condition on layout that it sets. Measures that share one of their `groups` are never combined.
+    Along a road, one is needed `every_m` metres. `check` is what the records cannot tell, and a visit must.
+    """
+
+    key: str = Field(pattern=r"^\w+$")
+    name: str = Field(min_length=1)
+    effects: tuple[Effect, ...] = Field(min_length=1)
+    needs: tuple[str, ...] = ()
+    forms: tuple[Form, ...] = ()
+    signals: bool | None = None
+    road_classes: tuple[RoadClass, ...] = ()
+    setting: Literal["urban", "rural"] | None = None
+    least_limit_kmh: Positive | None = None
+    most_limit_kmh: Positive | None = None
+    groups: tuple[str, ...] = ()
+    check: str = ""
+    life: int = Field(ge=1, le=30)
+    life_source: str = ""
+    every_m: Positive | None = None
+    costs: dict[Currency, Cost] = Field(default_factory=dict)
+
+    @property
+    def kinds(self) -> set[str]:
+        return {*self.needs, *(effect.kind for effect in self.effects)} - {ALL}
+
+    def excludes(self, other: "Measure") -> bool:
+        return self.key == other.key or not set(self.groups).isdisjoint(other.groups)
+
+
+class Measures(Document):
+    """The table of measures. `kinds` define the crashes that they act on, and are stored apart from them."""
+
+    measures: tuple[Measure, ...] = Field(default=(), max_length=MOST_MEASURES)
+    kinds: tuple[Countermeasure, ...] = Field(default=(), exclude=True)
+
+    @model_validator(mode="after")
+    def _check_keys(self) -> Self:
+        keys = [measure.key for measure in self.measures]
+        if twice := [key for key in keys if keys.count(key) > 1]:
+            raise ValueError(f"two measures have the key “{twice[0]}”")
+        return self
+
+    def __hash__(self) -> int:
+        return hash((self.measures, self.kinds))
+
+    def named(self, key: str) -> Measure:
+        known = {measure.key: measure for measure in self.measures}
+        if key not in known:
+            raise not_on_offer("measure", key, known)
+        return known[key]
+
+
+def shipped_measures() -> Measures:
+    return _with_kinds(_table(None), shipped_countermeasures())
+
+
+def measures(workspace: Workspace) -> Measures:
+    """The workspace's measures, which serve every dataset."""
+    return _with_kinds(_table(workspace.documents(_KEY[0]).get(_KEY[1])), countermeasures(workspace))
+
+
+def save_measures(workspace: Workspace, changed: Sequence[Measure] = (), removed: Sequence[str] = ()) -> None:
+    """Replace or add measures by their keys, and remove others. The rest stay as they now are."""
+    known = [ALL, *dict.fromkeys(row.name for row in (*countermeasures(workspace), *shipped_countermeasures()))]
+    for measure in changed:
+        if odd := sorted(measure.kinds.difference(known)):
+            raise not_on_offer("kind of crash", odd[0], known)
+    with workspace.transaction(write=True) as connection:
+        saved = connection.execute("SELECT content FROM documents WHERE kind = ? AND name = ?", _KEY).fetchone()
+        now = _table(saved and saved[0])
+        gone = {now.named(key).key for key in removed}
+        merged = {measure.key: measure for measure in (*now.measures, *changed) if measure.key not in gone}
+        if len(merged) > MOST_MEASURES:
+            raise ChoiceError(f"The table has at most {MOST_MEASURES} measures. Remove some.")
+        text = Measures(measures=tuple(merged.values())).to_toml()
+        connection.execute("REPLACE INTO documents VALUES (?, ?, ?)", (*_KEY, text))
+        audit.record_in(connection, "save", detail="measures")
+
+
+def load_measures(workspace: Workspace, data: bytes, origin: str) -> tuple[Measure, ...]:
+    """Save the measures of a TOML file, and return them. A cost whose figures were changed is the user's own."""
+    now = {measure.key: measure for measure in measures(workspace).measures}
+    loaded = tuple(with_own_costs(own, now.get(own.key)) for own in Measures.from_toml(data, origin).measures)
+    save_measures(workspace, loaded)
+    return loaded
+
+
+def with_own_costs(measure: Measure, before: Measure | None) -> Measure:
+    """The measure, with each cost that differs from what it was no longer marked or sourced as an example."""
+    costs = dict(measure.costs)
+    for currency, old in before.costs.items() if before else ():
+        new = costs.get(currency)
+        if new and old.example and new.amount != old.amount:
+            costs[currency] = new.changed(example=False, source="" if new.source == old.source else new.source)
+    return measure.changed(costs=costs)
+
+
+def restore_measures(workspace: Workspace) -> None:
+    workspace.delete_document(*_KEY)
+
+
+def _table(saved: str | None) -> Measures:
+    text = (DATA_FOLDER / "measures.toml").read_bytes() if saved is None else saved.encode()
+    return parsed(Measures, text, "The table of measures")
+
+
+def _with_kinds(table: Measures, kinds: tuple[Countermeasure, ...]) -> Measures:
+    """A shipped kind stands in for one that a measure names and the user's table lacks."""
+    lacking = {kind for measure in table.measures for kind in measure.kinds} - {row.name for row in kinds}
+    stand_ins = (row for row in shipped_countermeasures() if row.name in lacking)
+    return table.model_copy(update={"kinds": (*kinds, *stand_ins)})

@@ -1,0 +1,217 @@
+"""Appraise sites in bulk: the measures that fit each one's diagnosis and layout, alone and in pairs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blackspot.appraisal.arithmetic import annuity, combined
+from blackspot.appraisal.forecast import HURT, ROAD_USERS, SEVERITIES, CrashMix, expected_at, years_of
+from blackspot.appraisal.layout import Layout, layouts
+from blackspot.appraisal.measures import ALL, Measure, Measures, Severity
+from blackspot.appraisal.options import Appraisal, Option, Range, SiteAppraisal
+from blackspot.appraisal.values import Valuation
+from blackspot.errors import MissingDataError
+from blackspot.records.selection import Selection
+from blackspot.sites.diagnosis import diagnose
+from blackspot.spots.find import Spot
+from blackspot.spots.members import crashes_in
+from blackspot.stats.beta_binomial import Floats
+from blackspot.store import casualties, counts
+from blackspot.store.queries.cells import by_place_only
+from blackspot.store.results import always_cached
+
+_TAIL = 0.1  # the pessimistic and optimistic cases take this quantile of a site's expected crashes, and its opposite
+_VALUE, _CRASHES, _CASUALTIES, _KSI, _FIGURES = range(5)
+_crash_mix = always_cached(CrashMix)
+
+
+def appraise(selection: Selection, spots: Sequence[Spot], measures: Measures, values: Valuation) -> Appraisal:
+    """Each spot's options. Spots may be of any kinds, with the Selection's crashes as their members.
+
+    A measure acts on a site's crashes of every kind, so only the filter's period and places count.
+    """
+    from scipy.special import gammaincinv
+
+    whole = _every_kind(selection)
+    years, (worth, valuing) = years_of(whole), _worth(whole, values)
+    named = {kind for measure in measures.measures for kind in measure.kinds}
+    mix = _crash_mix(whole, tuple(row for row in measures.kinds if row.name in named))
+    usable, left_out = _usable(measures, mix, values.currency)
+    notes = (values.sentence, *valuing, *left_out)
+    held = list(spots)
+    if whole.filter != selection.filter:
+        notes += ("The figures are of all the crashes at each site in this period, whatever else the filter picks.",)
+        for i, members in enumerate(crashes_in(whole, spots)):
+            held[i] = replace(spots[i], crashes=len(members), members=tuple(members.tolist()))
+    if not spots:
+        return Appraisal(whole, values, years, (), notes)
+
+    diagnoses, plans = diagnose(whole, held, measures.kinds), layouts(whole, held)
+    raised = [frozenset(e.kind.key for e in own.estimates if e.is_in_excess) for own in diagnoses]
+    expected, sd = (own / years for own in expected_at(whole, held))
+    shape = np.divide(expected, sd, out=np.ones(len(sd)), where=sd > 0) ** 2
+    spread = np.column_stack([gammaincinv(shape, _TAIL), shape, gammaincinv(shape, 1 - _TAIL)]) / shape[:, None]
+    cells = (expected[:, None, None] * mix.shares(held, diagnoses)).reshape(len(held), -1)
+    savings = _Savings(cells, spread, plans, _outcomes(mix, *worth), values)
+
+    fits = np.array([[plan.suits(m) for plan in plans] for m in usable], bool).reshape(len(usable), len(held))
+    for own, measure in zip(fits, usable, strict=True):
+        own &= [not measure.needs or not kinds.isdisjoint(measure.needs) for kinds in raised]
+        savings.add(measure, _factors(measure, mix), own)
+    for first, second in combinations(usable, 2):
+        if not first.excludes(second):
+            savings.add_pair(first, second)
+    baseline = cells @ savings.outcomes[:, [_CASUALTIES, _KSI]]
+    sites = (
+        SiteAppraisal(spot, plan, Range(*crashes), hurt, ksi, kinds, tuple(sorted(own, key=lambda o: -o.net_benefit)))
+        for spot, plan, crashes, (hurt, ksi), kinds, own in zip(
+            spots, plans, (expected[:, None] * spread).tolist(), baseline.tolist(), raised, savings.options, strict=True
+        )
+    )
+    return Appraisal(whole, values, years, tuple(sites), notes)
+
+
+class _Savings:
+    """Works out one set of measures at a time, for all the sites that it fits. `cells` are their crashes a year."""
+
+    def __init__(self, cells: Floats, spread: Floats, plans: list[Layout], outcomes: Floats, values: Valuation) -> None:
+        self._cells, self._spread, self._plans, self._values = cells, spread, plans, values
+        self.outcomes = outcomes
+        self.options: list[list[Option]] = [[] for _ in plans]
+        self._factors: dict[str, Floats] = {}
+        self._alone: dict[str, Floats] = {}
+        self._proposed: dict[str, NDArray[np.bool_]] = {}
+        self._share = np.array([plan.share for plan in plans])[:, None, None]
+
+    def add(self, measure: Measure, factors: Floats, fits: NDArray[np.bool_]) -> None:
+        """Propose a measure wherever it fits and would do more good than harm."""
+        saved = self._saved(factors, np.arange(len(fits))) * (self._share if measure.forms else 1)
+        self._factors[measure.key], self._alone[measure.key] = factors, saved
+        self._proposed[measure.key] = fits & (saved[:, 1, _VALUE] > 0) & (saved[:, 1, _KSI] >= 0)
+        sites = np.flatnonzero(self._proposed[measure.key])
+        self._offer((measure,), factors, sites, saved[sites], saved[sites])
+
+    def add_pair(self, first: Measure, second: Measure) -> None:
+        """Propose two together wherever each is proposed, and together they do better than either."""
+        if not len(sites := np.flatnonzero(self._proposed[first.key] & self._proposed[second.key])):
+            return
+        factors = combined(self._factors[first.key], self._factors[second.key])
+        alone = [self._alone[own.key][sites] for own in (first, second)]
+        saved = self._saved(factors, sites)
+        if first.forms or second.forms:  # beyond the junction or section, only a measure that needs neither acts
+            beyond = 0 if first.forms and second.forms else alone[bool(first.forms)]
+            saved = saved * self._share[sites] + beyond * (1 - self._share[sites])
+        gain = (saved - np.maximum(*alone))[:, 1, :_FIGURES]
+        better = (gain[:, _VALUE] > 1e-9) & (gain > -1e-12).all(axis=1)
+        self._offer((first, second), factors, sites[better], saved[better], alone[second.life > first.life][better])
+
+    def _saved(self, factors: Floats, sites: NDArray[np.intp]) -> Floats:
+        """By site, case and outcome, at the sites' central expected crashes."""
+        return np.stack([self._cells[sites] @ ((1 - own)[:, None] * self.outcomes) for own in factors], axis=1)
+
+    def _offer(
+        self, measures: tuple[Measure, ...], factors: Floats, sites: NDArray[np.intp], saved: Floats, later: Floats
+    ) -> None:
+        """`saved` holds while all the measures last, and `later` until the last one ends."""
+        rate, currency = self._values.discount_rate, self._values.currency
+        short, long = min(own.life for own in measures), max(own.life for own in measures)
+        costs = [own.costs[currency] for own in measures]
+        units = np.array([[self._plans[i].units(own, currency) for own in measures] for i in sites.tolist()])
+        units = units.reshape(len(sites), len(measures))
+        upkeep = units @ [cost.upkeep * annuity(rate, own.life) for own, cost in zip(measures, costs, strict=True)]
+        present = saved * annuity(rate, short) + later * (annuity(rate, long) - annuity(rate, short))
+        in_life = saved * short + later * (long - short)
+        figures = np.dstack([present[..., _VALUE], saved[..., :_FIGURES], in_life[..., _KSI]])
+        # A loss is worst where crashes are most, so each end takes whichever number of crashes makes it wider.
+        ends = (figures[:, :, None] * self._spread[sites][:, None, :, None]).reshape(len(sites), 9, figures.shape[2])
+        ranges = np.dstack([ends.min(axis=1), figures[:, 1], ends.max(axis=1)])
+        ranges[:, 0] -= upkeep[:, None]
+        added = self._cells[sites] @ (factors[1] - 1).clip(min=0)
+        added *= self._share[sites, 0, 0] if any(own.forms for own in measures) else 1
+        people = saved[:, 1, _FIGURES:].reshape(len(sites), len(ROAD_USERS), len(HURT))
+        is_example = any(cost.example for cost in costs)
+        columns = (sites, units @ [cost.amount for cost in costs], ranges, added)
+        splits = (people.sum(axis=1), people.sum(axis=2), people[..., :2].sum(axis=2))
+        for i, cost, own, harm, *split in zip(*(each.tolist() for each in (*columns, *splits)), strict=True):
+            benefit, first_year, crashes, hurt, ksi, ksi_in_life = (Range(*each) for each in own)
+            degrees, users, ksi_users = (
+                dict(zip(names, numbers, strict=True))
+                for names, numbers in zip((HURT, ROAD_USERS, ROAD_USERS), split, strict=True)
+            )
+            saving = (benefit, first_year, crashes, hurt, ksi, ksi_in_life)
+            self.options[i].append(
+                Option(measures, round(cost, 2), is_example, *saving, harm, degrees, users, ksi_users)
+            )
+
+
+def _every_kind(selection: Selection) -> Selection:
+    crashes = replace(selection.at("crash").counting("crashes"), grouping=None)
+    places = by_place_only(crashes).filter.conditions
+    kept = tuple(own for own in crashes.filter.conditions if own in places or own.variable.column == "year")
+    return crashes.refiltered(conditions=kept)
+
+
+def _factors(measure: Measure, mix: CrashMix) -> Floats:
+    """The measure's factor for each cell, in the worst, central and best cases."""
+    factors = np.ones((3, *mix.hurt.shape[:2]))
+    for effect in measure.effects:
+        members = np.broadcast_to(mix.of_kind.get(effect.kind, effect.kind == ALL), len(mix.hurt))
+        severities = np.isin(SEVERITIES, effect.severities or SEVERITIES)
+        factors[:, members[:, None] & severities] = np.array(effect.cases)[:, None]
+    return factors.reshape(3, -1)
+
+
+def _outcomes(mix: CrashMix, a_casualty: Floats, a_crash: Floats) -> Floats:
+    """What one crash of each cell brings: its value, itself, its casualties, its KSI, and then who they are."""
+    by_degree = mix.hurt.sum(axis=2)
+    figures = (by_degree @ a_casualty + a_crash, np.ones(by_degree.shape[:2]), by_degree.sum(axis=2))
+    people = mix.hurt.reshape(*by_degree.shape[:2], -1)
+    whole = np.dstack([*figures, by_degree[..., :2].sum(axis=2), people])
+    return whole.reshape(-1, whole.shape[2])
+
+
+def _usable(measures: Measures, mix: CrashMix, currency: str) -> tuple[list[Measure], list[str]]:
+    """The measures that can be appraised, and sentences on the others."""
+    priced = [own for own in measures.measures if currency in own.costs]
+    if not priced:
+        raise MissingDataError(
+            f"No measure has a cost in {currency}, and currencies are never mixed. Set your own costs in {currency}, "
+            "on the Measures page or with `blackspot measures`."
+        )
+    known = {ALL, *mix.of_kind}
+    blind = [own for own in priced if any(e.factor > 1 and e.kind not in known for e in own.effects)]
+    reasons = {
+        f"have no cost in {currency}": [own for own in measures.measures if currency not in own.costs],
+        "add crashes of a kind that these records do not tell apart": blind,
+    }
+    notes = [f"Left out, as they {why}: {'; '.join(m.name for m in own)}." for why, own in reasons.items() if own]
+    return [own for own in priced if own not in blind], notes
+
+
+def _worth(selection: Selection, values: Valuation) -> tuple[tuple[Floats, Floats], list[str]]:
+    """The value of a casualty and of a crash by severity, and sentences on what these records leave unvalued."""
+    version, notes = selection.version, []
+    if "severity" not in selection.countable:
+        raise MissingDataError(f"“{version.dataset}” does not record severity, so its crashes cannot be valued.")
+    given = set(counts.states_of(version, selection.variable("severity")).to_pylist())
+    if not casualties.records_casualties(version):
+        notes.append("These records do not count casualties, so each crash counts as one, and savings are understated.")
+    if given.isdisjoint(HURT[1:]) and "fatal" in given:
+        notes.append("These records hold only fatal crashes, so the saving in all other crashes is left out.")
+    if "injury" in given and "injury" not in values.per_casualty | values.per_crash:
+        if "serious" not in given and "slight" not in values.per_casualty | values.per_crash:
+            raise MissingDataError(
+                f"“{version.dataset}” does not grade injuries, and these values price neither an injury of unknown "
+                "degree nor a slight one. Add a value for “injury” to a set of your own."
+            )
+        notes.append("An injury of unrecorded degree is valued as a slight one, so savings are understated.")
+    if "injury" in given and "serious" not in given:
+        notes.append("These records do not grade injuries, so the killed or seriously injured are only the killed.")
+
+    def priced(table: dict[Severity, float], names: Sequence[Severity]) -> Floats:
+        return np.array([table.get(own, table.get("slight", 0) if own == "injury" else 0) for own in names], float)
+
+    return (priced(values.per_casualty, HURT), priced(values.per_crash, SEVERITIES)), notes

@@ -1,0 +1,84 @@
+"""What preventing a casualty or a crash is worth, in one currency and price year, with its discount rate."""
+
+from pydantic import Field
+
+from blackspot.appraisal.measures import Amount, Currency, Severity
+from blackspot.errors import ChoiceError
+from blackspot.records.documents import Document
+from blackspot.store.persistence import documents
+from blackspot.store.workspace import Workspace
+
+INCOME_RULE = "income:AMOUNT:CURRENCY:YEAR"
+_SYMBOLS = {"GBP": "£", "USD": "$", "EUR": "€"}
+_DEATH_IN_INCOMES, _SERIOUS_IN_DEATHS, _EXAMPLE_RATE = 70, 0.25, 0.05
+
+
+class Valuation(Document):
+    """A set of casualty values. A crash is worth its casualties' values, and its own by its worst injury.
+
+    A source that gives whole values for each crash has none `per_casualty`. "injury" is one of unrecorded degree.
+    """
+
+    name: str = ""
+    label: str = ""
+    currency: Currency
+    price_year: int = Field(ge=1950, le=2200)
+    discount_rate: float = Field(ge=0, le=0.3)
+    per_casualty: dict[Severity, Amount] = Field(default_factory=dict)
+    per_crash: dict[Severity, Amount] = Field(default_factory=dict)
+    source: str = ""
+    second_hand: bool = False
+    discount_source: str = ""
+
+    def money(self, amount: float) -> str:
+        return money(amount, self.currency)
+
+    @property
+    def sentence(self) -> str:
+        seen = " (seen second-hand)" * self.second_hand
+        return (
+            f"Values: {self.label or self.name}, in {self.currency} at {self.price_year} prices, discounted at "
+            f"{100 * self.discount_rate:g}% a year.{self.source and f' Source: {self.source}{seen}.'}"
+        )
+
+
+def money(amount: float, currency: str) -> str:
+    """Such as "£12,000" or "SEK 12,000"."""
+    return f"{'-' * (round(amount) < 0)}{_SYMBOLS.get(currency, currency + ' ')}{abs(amount):,.0f}"
+
+
+def valuations(workspace: Workspace) -> dict[str, Valuation]:
+    """The sets of values by name, the users' own first."""
+    return documents.available(workspace, Valuation)
+
+
+def values_named(workspace: Workspace, name: str) -> Valuation:
+    """A saved or shipped set, a TOML file, or the rule from national income, as in "income:52000:EUR:2024"."""
+    rule, *parts = name.split(":")
+    if rule != "income":
+        return documents.named_or_file(workspace, Valuation, name)
+    try:
+        amount, currency, year = parts
+        return from_income(float(amount), currency, int(year))
+    except ValueError as error:
+        raise ChoiceError(
+            f"Write the rule from national income as {INCOME_RULE}, with GDP a head, as in income:52000:EUR:2024."
+        ) from error
+
+
+def from_income(gdp_a_head: float, currency: str, year: int) -> Valuation:
+    """iRAP's rule of thumb, which gives no value to a slight injury."""
+    if not gdp_a_head > 0:
+        raise ChoiceError("GDP a head must be more than 0.")
+    death = _DEATH_IN_INCOMES * gdp_a_head
+    return Valuation.checked(
+        name="income",
+        label=f"A death at {_DEATH_IN_INCOMES} times a GDP a head of {gdp_a_head:,.0f}",
+        currency=currency.strip().upper(),
+        price_year=year,
+        discount_rate=_EXAMPLE_RATE,
+        per_casualty={"fatal": death, "serious": _SERIOUS_IN_DEATHS * death},
+        source="iRAP Toolkit, Crash Costing",
+        second_hand=True,
+        discount_source="Blackspot's example",
+    )
