@@ -58,6 +58,8 @@ def sheet_view(workspace: Workspace, spot_list: SpotList, sites: tuple[Site, ...
             report_faults()
 
     st.markdown(f"**{plain(sheet.sentence)}** {plain(sheet.account)} {plain(sheet.overlap_sentence)}")
+    for plan in site.plans:
+        st.caption(plain(plan.sentence))
     if site.parts[0].longitude is None:
         views.years_view(sheet)
     else:

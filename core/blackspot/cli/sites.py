@@ -46,6 +46,7 @@ def run(
 
     from blackspot.sites import counts, kept
     from blackspot.sites.against import site_changes
+    from blackspot.sites.outcomes import programme_outcomes
     from blackspot.sites.schemes import crashes_judged, evaluate_site
     from blackspot.sites.site import date_from, status_from
     from blackspot.spots.hurt import hurt_headings
@@ -91,13 +92,18 @@ def run(
         counts.write_sites(selection, sites, out)
     rows, total = counts.site_rows(selection, sites), counts.total_of(selection, sites)
     changes = compared and site_changes(compared, sites)
+    outcomes = programme_outcomes(selection, sites)
     if as_json:
         judged = {"evaluation": asdict(effect) | {"sentence": effect.sentence}} if effect else {}
         document = {"sites": rows, "total": asdict(total), **judged, "selection": about(selection)}
         document |= {"comparison": changes.document()} if changes else {}
+        document |= {"programmes": [own.document() for own in outcomes]}
         print_json(json.loads(json.dumps(document, default=str)))
     elif effect:
         say(effect.sentence, crashes_judged(selection))
+        for own in (own for outcome in outcomes for own in outcome.schemes):
+            if own.site == kept.site_named(sites, str(evaluate)):
+                say(own.plan.sentence, f"Against the forecast: {own.sentence}")
         print_table(
             ["", "From", "To", "At the site", "Comparison group"],
             [
@@ -110,7 +116,7 @@ def run(
         header |= hurt_headings(selection) or {"ksi": worst_crashes(selection) or "Fatal or serious"}
         header |= {"shape": "Where"}
         print_table(list(header.values()), (["" if row[key] is None else row[key] for key in header] for row in rows))
-        say(total.sentence)
+        say(total.sentence, *(f"{own.name}: {own.sentence}" for own in outcomes))
         if changes:
             print_changes(changes)
     else:

@@ -7,9 +7,9 @@ from sqlite3 import Connection
 
 from blackspot.errors import ChoiceError, WorkspaceError
 from blackspot.records.spelling import not_on_offer
-from blackspot.sites.geometry import gap_m
+from blackspot.sites.geometry import gap_m, site_at
 from blackspot.sites.notes import Note, note_text, read_notes, write_notes
-from blackspot.sites.site import STATUSES, Part, Site, Status
+from blackspot.sites.site import STATUSES, Part, Plan, Site, Status
 from blackspot.store import audit
 from blackspot.store.persistence import attachments
 from blackspot.store.workspace import Workspace, check_name, free_name, require_dataset
@@ -52,6 +52,56 @@ def keep_site(
     return site
 
 
+def keep_plans(workspace: Workspace, dataset: str, plans: Sequence[tuple[str, Plan]]) -> tuple[Site, ...]:
+    """Keep each plan with the site that holds its ground, or else as a new site of the name given, all or none.
+
+    The plans are all those of one programme. They replace any that it had, and any others for the same ground, unless
+    those schemes have opened. Returns the sites that changed.
+    """
+    with workspace.transaction(write=True) as connection, _editing_in(connection, dataset) as sites:
+        before = set(sites)
+        for site, plan in withdrawn_by([plan for _, plan in plans], sites):
+            row = next(row for row, own in enumerate(sites) if own.number == site.number)
+            stay = tuple(own for own in sites[row].plans if own != plan)
+            is_idle = site.status == "scheme planned" and not stay
+            sites[row] = site.changed(plans=stay, status=STATUSES[0] if is_idle else site.status)
+        for name, plan in plans:
+            holders = (site for site in sites if any(own.parts == plan.parts for own in site.plans))
+            site = next(holders, None) or site_at(plan.parts[0], sites)
+            if site is None:
+                number = 1 + max((site.number for site in sites), default=0)
+                taken = {_key(own.name) for own in sites}
+                site = Site(name=free_name(name, taken, _key), parts=plan.parts, number=number)
+                sites.append(site)
+            if all(own.changed(adopted=plan.adopted) != plan for own in site.plans):
+                stay = [own for own in site.plans if own.parts != plan.parts or _is_built(site, own)]
+                sites[sites.index(site)] = site.changed(status="scheme planned", plans=(*stay, plan))
+        if len(sites) > MOST_SITES:
+            raise ChoiceError(
+                f"A dataset keeps at most {MOST_SITES:,} sites, so nothing was adopted. Remove some first."
+            )
+        if changed := tuple(site for site in sites if site not in before):
+            audit.record_in(connection, "save", dataset, f"adopted the programme “{plans[0][1].programme}”")
+    return changed
+
+
+def withdrawn_by(plans: Sequence[Plan], sites: Sequence[Site]) -> list[tuple[Site, Plan]]:
+    """The unbuilt schemes that an earlier form of this programme had, on ground where it now has none."""
+    names, grounds = {_key(plan.programme) for plan in plans}, {plan.parts for plan in plans}
+    return [
+        (site, own)
+        for site in sites
+        for own in site.plans
+        if _key(own.programme) in names and own.parts not in grounds and not _is_built(site, own)
+    ]
+
+
+def _is_built(site: Site, plan: Plan) -> bool:
+    if site.scheme_date is None:
+        return site.status == "treated"
+    return site.has_opened(plan) and site.scheme_date <= date.today()
+
+
 def change_site(workspace: Workspace, dataset: str, seen: Site, **changes: object) -> Site:
     """Save what differs from `seen`, the site as this user saw it. Others' changes to its other details stay."""
     wanted = seen.changed(**changes)
@@ -87,6 +137,7 @@ def merge_sites(
             parts=_joined(first, [*(site.parts for site in rest), *((part,) for part in spots)]),
             status=next((site.status for site in (first, *rest) if site.status != STATUSES[0]), first.status),
             scheme_date=next(iter(dates), None),
+            plans=tuple(dict.fromkeys(plan for site in (first, *rest) for plan in site.plans)),
         )
         notes = [note for own in (first, *rest) for note in read_notes(connection, dataset, own)]
         write_notes(connection, dataset, site, notes)

@@ -7,6 +7,7 @@ from blackspot.errors import MissingDataError
 from blackspot.records.selection import Selection
 from blackspot.rules.wording import briefly
 from blackspot.sites.site import Site
+from blackspot.spots.find import Spot
 from blackspot.spots.screening.before_after import SchemeEffect, evaluate_scheme
 
 YEARS = 3
@@ -21,9 +22,13 @@ def evaluate_site(
     """
     if (opened := opened or site.scheme_date) is None:
         raise MissingDataError(f"“{site.name}” has no scheme date. Give the day that its scheme opened.")
-    treated = [other for other in sites if other != site and (other.scheme_date or other.status == "treated")]
-    others = [spot for other in treated for spot in other.spots(selection.version)]
+    others = comparison_leaves_out(selection, site, sites)
     return evaluate_scheme(selection, site.spots(selection.version), opened, years=years, others=others)
+
+
+def comparison_leaves_out(selection: Selection, site: Site, sites: Sequence[Site]) -> list[Spot]:
+    treated = [other for other in sites if other != site and (other.scheme_date or other.status == "treated")]
+    return [spot for other in treated for spot in other.spots(selection.version)]
 
 
 def crashes_judged(selection: Selection) -> str:

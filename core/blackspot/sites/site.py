@@ -45,6 +45,51 @@ class Part(Footprint):
         return Spot(0, *self.centre, self.radius_m, 0, 0, 0.0, (), self.outline, length_m=self.length_m, extent=extent)
 
 
+class Forecast(Document):
+    """The crashes or casualties a year that are `expected` with nothing done, and the range of those `saved`."""
+
+    expected: float
+    saved: float
+    low: float
+    high: float
+
+    @property
+    def ratio(self) -> float:
+        """Crashes with the scheme over those without it."""
+        return 1 - self.saved / self.expected if self.expected else 1.0
+
+    def words(self, what: str) -> str:
+        return f"{self.saved:,.2f} of {self.expected:,.2f} {what} a year (range {self.low:,.2f} to {self.high:,.2f})"
+
+
+class Plan(Document):
+    """A scheme of an adopted programme, and its forecast as it stood then.
+
+    The forecast is for the ground of `parts`, however the site is redrawn. It was made from the crashes of `period`.
+    `ksi` is of people killed or seriously injured, and is None if the records do not say who was.
+    """
+
+    programme: str
+    adopted: date
+    parts: tuple[Part, ...]
+    measures: tuple[str, ...]
+    cost: float
+    currency: str
+    cost_is_example: bool
+    period: tuple[date, date]
+    crashes: Forecast
+    ksi: Forecast | None = None
+
+    @property
+    def sentence(self) -> str:
+        cost = f"{'an example cost of ' * self.cost_is_example}{self.cost:,.0f} {self.currency}"
+        severe = f", and {self.ksi.words('deaths and serious injuries')}" if self.ksi else ""
+        return (
+            f"Planned in “{self.programme}”, adopted on {self.adopted}: {'; '.join(self.measures)}, for {cost}. "
+            f"It was forecast to save {self.crashes.words('crashes')}{severe}."
+        )
+
+
 class Site(Document):
     """A place that a user keeps. Its scheme opened, or will, on `scheme_date`. `number` grows with each site kept."""
 
@@ -53,6 +98,13 @@ class Site(Document):
     status: Status = STATUSES[0]
     scheme_date: date | None = None
     number: int = 0
+    plans: tuple[Plan, ...] = ()
+
+    def has_opened(self, plan: Plan) -> bool:
+        """Whether the scheme's date is this plan's: the first for its ground with the latest records before that."""
+        day = self.scheme_date or date.min
+        earlier = [own for own in self.plans if own.parts == plan.parts and own.period[1] < day]
+        return max(earlier, key=lambda own: own.period[1], default=None) == plan
 
     def spots(self, version: Version) -> tuple[Spot, ...]:
         return tuple(part.spot(version) for part in self.parts)

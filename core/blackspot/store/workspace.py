@@ -4,7 +4,7 @@ import itertools
 import os
 import shutil
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -229,8 +229,8 @@ def check_name(name: str) -> None:
         raise ChoiceError(f"A name has 1 to {LONGEST_NAME} printable characters, with no space at either end.")
 
 
-def free_name(wanted: str, taken: Collection[str]) -> str:
-    """A name that is not taken: `wanted`, with a number after it if need be."""
+def free_name(wanted: str, taken: Collection[str], key: Callable[[str], str] = str) -> str:
+    """A name whose `key` is not taken: `wanted`, with a number after it if need be."""
     stem = "".join(filter(str.isprintable, wanted))[: LONGEST_NAME - 6].strip() or "crashes"
     names = (stem if number == 1 else f"{stem} {number}" for number in itertools.count(1))
-    return next(name for name in names if name not in taken and name != DEMO)
+    return next(name for name in names if key(name) not in taken and name != DEMO)

@@ -14,7 +14,9 @@ from blackspot.review.register import Status
 from blackspot.sites import geometry
 from blackspot.sites.crash_list import ListedCrash, crash_list, toll
 from blackspot.sites.diagnosis import NO_FINDING
+from blackspot.sites.kept import kept_sites
 from blackspot.sites.layout import Layout, site_layout
+from blackspot.sites.outcomes import scheme_outcomes
 from blackspot.sites.sheet import SiteSheet
 from blackspot.sites.stick_diagram import MOVEMENTS_KEY
 from blackspot.store import casualties
@@ -35,6 +37,7 @@ def site_report_section(workspace: Workspace, sheet: SiteSheet, most_listed: int
     scheme = f", with a scheme of {site.scheme_date}" if site.scheme_date else ""
     kept = f"Kept as “{site.name}”: {site.status}{scheme}. {sheet.overlap_sentence}" if sheet.is_kept else ""
     blocks: list[Block] = [Text(kept)] if kept else []
+    blocks += [Text(plan.sentence) for plan in site.plans]
     blocks += [Text(sheet.account)] if crashes else [Text("With no crashes, there is no diagnosis, diagram or list.")]
     layout, history = site_layout(sheet), _history(sheet)
     # A short history fills the room that a layout would have had.
@@ -46,6 +49,8 @@ def site_report_section(workspace: Workspace, sheet: SiteSheet, most_listed: int
     if site.scheme_date:
         too_few = "The records do not reach far enough on both sides of the scheme's date to judge it."
         blocks += [heading("After the scheme"), Text(sheet.effect.sentence if sheet.effect else too_few)]
+        outcomes = scheme_outcomes(sheet.selection, site, kept_sites(workspace, sheet.selection.version.dataset))
+        blocks += [Text(f"Against the forecast: {own.sentence}") for own in outcomes]
     blocks += checklist(sheet, crashes)
     blocks += [*_collisions(sheet), *_sticks(sheet), *_listed(sheet, crashes, most_listed)] if crashes else []
     blocks += notes_blocks(workspace, sheet)

@@ -12,10 +12,11 @@ from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.geo.distance import distance_m
 from blackspot.phrasing.years import span_words
 from blackspot.records.selection import Selection
-from blackspot.spots.extents import BetweenPosts, MapSquare
+from blackspot.spots.extents import BetweenPosts, MapSquare, StreetPlace
 from blackspot.spots.find import RADIUS_LIMITS_M, Spot
 from blackspot.spots.members import crashes_in
 from blackspot.spots.screening.regression_to_mean import is_among_the_worst, recurring_share
+from blackspot.spots.screening.safety_performance import expected_crashes
 from blackspot.store.queries.arrays import flags, points
 from blackspot.store.queries.cells import precise
 from blackspot.trends.coverage import covered_months
@@ -43,14 +44,23 @@ class Ratio:
 def hauer_ratio(
     before: int, after: int, group_before: float, group_after: int, *, recurring: float = 1, var_omega: float = 0
 ) -> Ratio:
-    """Estimate θ from Hauer's K, L, M and N. Only the `recurring` share of K is projected, with K's relative variance.
+    """Estimate θ from Hauer's K, L, M and N. Only the `recurring` share of K is projected, as uncertain as K."""
+    growth, trend_variance = _trend(group_before, group_after, var_omega)
+    return _ratio(after, recurring * before * growth, 1 / before + trend_variance)
+
+
+def _trend(group_before: float, group_after: int, var_omega: float) -> tuple[float, float]:
+    """The comparison ratio, and its relative variance."""
+    return group_after / (group_before + 1), 1 / group_before + 1 / group_after + var_omega
+
+
+def _ratio(after: int, without: float, relative_variance: float) -> Ratio:
+    """Estimate θ from L, π and π's relative variance.
 
     The interval is exact for a Poisson L and a gamma π, since θ ± 2 sd has no width at all when L is 0.
     """
     from scipy.special import fdtri
 
-    without = recurring * before * (group_after / group_before) / (1 + 1 / group_before)
-    relative_variance = 1 / before + 1 / group_before + 1 / group_after + var_omega
     ratio = after / without / (1 + relative_variance)
     sd = ratio * math.sqrt(1 / after + relative_variance) / (1 + relative_variance) if after else 0.0
     low = after / without * fdtri(2 * after, 2 / relative_variance, 0.025) if after else 0.0
@@ -60,16 +70,21 @@ def hauer_ratio(
 
 @dataclass(frozen=True)
 class SchemeEffect(Ratio):
-    """A scheme's effect. `expected_before` allows for regression to the mean; `naive_ratio` allows for nothing."""
+    """A scheme's effect. `expected_before` allows for regression to the mean; `naive_ratio` allows for nothing.
+
+    The relative variance of `expected_without` has two parts: `site_variance` and the comparison's `trend_variance`.
+    """
 
     before: int
     after: int
     comparison_before: int
     comparison_after: int
     expected_before: float
-    naive_ratio: float
+    naive_ratio: float | None
     before_period: Period
     after_period: Period
+    site_variance: float
+    trend_variance: float
 
     @property
     def sentence(self) -> str:
@@ -81,13 +96,24 @@ class SchemeEffect(Ratio):
                 "The site had too few crashes before to measure a change by."
             )
         counts = f"{after}, against {self.expected_without:,.1f} expected without it."
-        span = f"95% interval: {_change(self.low)} to {_change(self.high)}"
+        span = f"95% interval: {change_words(self.low)} to {change_words(self.high)}"
         if self.low <= 1 <= self.high:
             return f"{counts} Chance could explain the difference ({span})."
-        return f"{counts} That is {_change(self.ratio)} ({span})."
+        return f"{counts} That is {change_words(self.ratio)} ({span})."
 
 
-def _change(ratio: float) -> str:
+def pooled_ratio(effects: Sequence[SchemeEffect]) -> Ratio:
+    """Hauer's composite estimate for several schemes, from ΣL and Σπ.
+
+    The sites' errors are independent. Their comparison groups are much the same crashes, so those errors add in full.
+    """
+    without = sum(own.expected_without for own in effects)
+    variance = sum(own.expected_without**2 * own.site_variance for own in effects)
+    variance += sum(own.expected_without * math.sqrt(own.trend_variance) for own in effects) ** 2
+    return _ratio(sum(own.after for own in effects), without, variance / without**2)
+
+
+def change_words(ratio: float) -> str:
     if ratio >= 2:
         return f"{ratio:,.{0 if ratio >= 10 else 1}f} times as many"
     return f"{abs(ratio - 1):.0%} {'fewer' if ratio < 1 else 'more'}"
@@ -110,18 +136,25 @@ def evaluate_scheme(
     earlier, later = (_side(whole, opened, step) for step in (-years, years))
     before, after = _around(spots[0], earlier.crashes, later.crashes)
     (own, others_before, rest), (own_after, _, rest_after) = (_counts(side, spots, others) for side in (before, after))
-    if not own:
+    on_streets = _on_streets(earlier.crashes, spots)
+    if not own and not on_streets:
         raise MissingDataError("The site had no crashes before the scheme, so there is nothing to compare with.")
     if not rest or not rest_after:
         raise MissingDataError("No other crashes were recorded before, or after, to compare with. Widen the filter.")
 
     radius_m = float(np.clip(round(math.hypot(*(spot.radius_m for spot in spots))), *RADIUS_LIMITS_M))
-    recurring = recurring_share(before, radius_m, own)
+    expected, site_variance = on_streets or (own * recurring_share(before, radius_m, own), 1 / own)
     # Treated sites were chosen after bad years (regression to the mean). Their excess crashes go to the comparison
     # group, which would otherwise seem to worsen later.
-    excess = sum(count * (1 - recurring_share(before, radius_m, count)) for count in (own, *others_before) if count)
-    ratio = hauer_ratio(own, own_after, rest + excess, rest_after, recurring=recurring, var_omega=TREND_VARIANCE)
-    if not is_among_the_worst(before, radius_m, own):  # it may have been chosen for another reason, such as a school
+    excess = own - expected
+    for other, count in zip(others, others_before, strict=True):
+        if count:
+            fixed = _on_streets(earlier.crashes, [other])
+            excess += count - (fixed[0] if fixed else count * recurring_share(before, radius_m, count))
+    growth, trend_variance = _trend(max(rest + excess, 1), rest_after, TREND_VARIANCE)
+    ratio = _ratio(own_after, expected * growth, site_variance + trend_variance)
+    if not on_streets and not is_among_the_worst(before, radius_m, own):
+        # It may have been chosen for another reason, such as a school.
         ratio = replace(ratio, low=min(ratio.low, hauer_ratio(own, own_after, rest, rest_after).low))
     return SchemeEffect(
         **vars(ratio),
@@ -129,11 +162,28 @@ def evaluate_scheme(
         after=own_after,
         comparison_before=rest,
         comparison_after=rest_after,
-        expected_before=recurring * own,
-        naive_ratio=(own_after / later.months) / (own / earlier.months),
+        expected_before=expected,
+        naive_ratio=(own_after / later.months) / (own / earlier.months) if own else None,
         before_period=earlier.period,
         after_period=later.period,
+        site_variance=site_variance,
+        trend_variance=trend_variance,
     )
+
+
+def _on_streets(before: Selection, spots: Sequence[Spot]) -> tuple[float, float] | None:
+    """The empirical Bayes estimate for junctions and sections, and its relative variance. None for other ground.
+
+    Their bounds were not drawn around their crashes, so they need no measured share as fitted discs do.
+    """
+    expected = variance = 0.0
+    for spot in spots:
+        if not isinstance(place := spot.extent, StreetPlace) or not place.is_in(before.version):
+            return None
+        found = expected_crashes(before, place.kind)
+        row = found.places.rows[place.place_id]
+        expected, variance = expected + float(found.expected[row]), variance + float(found.sd[row]) ** 2
+    return (expected, variance / expected**2) if expected > 0 else None
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ def confirmed(
     key: str,
     yes: str,
     note: str = "",
+    heading: str = ":red[:material/warning:] **This will be lost:**",
     name_to_type: str = "",
     ask_in: DeltaGenerator | None = None,
     draw_button: Callable[..., bool] | None = None,
@@ -31,7 +32,8 @@ def confirmed(
     press. `yes` labels the button that agrees, and `name_to_type` must be typed first if it is given.
 
     The question is drawn in place, so it works in a pop-up or a dialog. For a button in a row, give a container below
-    the row as `ask_in`. `draw_button` takes the place of `st.button`.
+    the row as `ask_in`. `draw_button` takes the place of `st.button`. A step that loses nothing, but is a
+    commitment, gives its own `heading`.
     """
     draw_button = draw_button or st.button
     is_pressed = draw_button(label, key=key, **button)
@@ -45,7 +47,7 @@ def confirmed(
     with place.container(border=True):
         named = [plain(item) for item in items[:_MOST_NAMED]]
         named += [f"and {len(items) - _MOST_NAMED:,} more"] * (len(items) > _MOST_NAMED)
-        st.markdown(":red[:material/warning:] **This will be lost:**\n" + "\n".join(f"- {item}" for item in named))
+        st.markdown(f"{heading}\n" + "\n".join(f"- {item}" for item in named))
         if note:
             st.caption(plain(note))
         prompt = f"Type “{plain(name_to_type)}” to confirm"

@@ -4,6 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from blackspot.charts.site import scheme_chart
+from blackspot.sites.outcomes import scheme_outcomes
 from blackspot.sites.schemes import YEARS, crashes_judged, evaluate_site
 from blackspot.sites.sheet import SiteSheet
 from blackspot.sites.site import Site, date_from
@@ -18,6 +19,8 @@ from blackspot.ui.widgets.text import plain
 
 def scheme_view(sheet: SiteSheet, sites: tuple[Site, ...]) -> None:
     site, key = sheet.site, f"scheme:{hash(sheet.site)}"
+    for outcome in scheme_outcomes(sheet.selection, site, sites):
+        st.markdown(plain(f"Against the forecast: {outcome.sentence}"))
     finding = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         tried = (
@@ -45,8 +48,11 @@ def scheme_view(sheet: SiteSheet, sites: tuple[Site, ...]) -> None:
         result = {name: round(getattr(effect, name), 3) for name in ("expected_without", "ratio", "low", "high")}
         details = about(sheet.selection, site=site.name, scheme_date=str(opened), years_each_side=years, **result)
         download_table(table, "before and after", details)
-    st.caption(
+    naive = effect.naive_ratio is not None and (
         f"Simply comparing before with after would claim {effect.naive_ratio - 1:+.0%}. That ignores the trend, "
-        "and that a site chosen for its bad years improves by chance alone. The comparison group is the other crashes "
-        f"around, away from sites with schemes. {plain(crashes_judged(sheet.selection))}"
+        "and that a site chosen for its bad years improves by chance alone. "
+    )
+    st.caption(
+        f"{naive or ''}The comparison group is the other crashes around, away from sites with schemes. "
+        f"{plain(crashes_judged(sheet.selection))}"
     )
