@@ -131,3 +131,8 @@ def test_documents_and_downloads_credit_the_streets_only_if_there_are_any(worksp
         report = briefing(workspace, selection, Brief(sections=("sites",), sheets=0))
         assert [CREDIT in form(report).decode() for form in (as_html, as_slides)] == [expected] * 2
         assert (CREDIT in about(selection).values()) == expected
+
+
+def test_the_demos_made_up_streets_are_credited_to_nobody(demo):
+    assert demo.version.layer("roads")
+    assert not demo.version.layer_credit

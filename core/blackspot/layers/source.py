@@ -33,6 +33,7 @@ class Options:
     crs: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
     flows_are: FlowsAre | None = None
+    synthetic: bool = False  # made up, and so owed to nobody, though it may be written in OpenStreetMap's tags
 
 
 @cache
@@ -49,7 +50,7 @@ class Source:
         self.used: dict[str, str] = {}
         self.notes = list(features.notes)
         self.is_from_osm = tags.is_from_osm(features.columns)
-        self.credit = tags.CREDIT if self.is_from_osm else ""
+        self.credit = tags.CREDIT if self.is_from_osm and not options.synthetic else ""
         self._crs_of_crashes = crs_of_crashes
         self._headers = {folded(re.sub(r"[(\[].*?[)\]]", "", header)): header for header in reversed(features.columns)}
         self._headers |= {folded(header): header for header in features.columns}

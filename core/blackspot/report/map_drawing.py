@@ -153,7 +153,8 @@ def _crashes(sheet: Sheet, plan: Map) -> None:
         places = list(dict.fromkeys(own.places))
         points = np.vstack([sheet.placed(places), (x, 2.4)])
         sizes = [15 * min(so_far[place], 12) for place in places] + [15]
-        sheet.paper.scatter(*points.T, s=sizes, c=own.colour, edgecolors=INK, linewidths=0.3, zorder=7 - i / 10)
+        xs, ys = points.T
+        sheet.paper.scatter(xs, ys, s=sizes, c=own.colour, edgecolors=INK, linewidths=0.3, zorder=7 - i / 10)
         write(sheet.paper, x + 1.8, 2.4, own.name, ha="left", size=6)
         x += 6 + 1.15 * len(own.name)
         for at in points[:-1]:

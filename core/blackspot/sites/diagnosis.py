@@ -162,7 +162,7 @@ def finding_rows(spots: Sequence[Spot], diagnoses: Sequence[Diagnosis]) -> list[
     rows = []
     for spot, own in zip(spots, diagnoses, strict=True):
         for finding in own.findings:
-            named = {"spot": spot.rank, "name": spot.name, **spot.centre, "kind": finding.kind.key}
+            named: dict[str, object] = {"spot": spot.rank, "name": spot.name, **spot.centre, "kind": finding.kind.key}
             named |= {"problem": finding.measure.problem, "conditions": dict(finding.conditions)}
             rows.append({key: named[key] if key in named else getattr(finding, key) for key in FINDING_COLUMNS})
     return rows

@@ -27,6 +27,7 @@ def _build_demo(workspace: Workspace, name: str) -> None:
     from blackspot.ingest.importer import Options, import_files
     from blackspot.ingest.mapping.profile import Profile
     from blackspot.layers.adding import add_layers
+    from blackspot.layers.source import Options as LayerOptions
     from blackspot.rates.exposure import ALL_AGES, ANY_YEAR, Exposure, save_table
     from blackspot.workflows.demo.files import write_demo
     from blackspot.workflows.demo.recipe import load_recipe
@@ -43,7 +44,9 @@ def _build_demo(workspace: Workspace, name: str) -> None:
                 if workspace.latest(name) is None:  # else another process built it first
                     raise
         with suppress(FileError):  # a renamed demo may since have been given the records of somewhere else
-            add_layers(workspace, name, (files.roads, files.areas, files.flows, files.landmarks))
+            add_layers(
+                workspace, name, (files.roads, files.areas, files.flows, files.landmarks), LayerOptions(synthetic=True)
+            )
             people = load_recipe().population
             figures = tuple((row, ANY_YEAR, *ALL_AGES, number) for row, number in enumerate(people.values()))
             areas = tuple(("", district) for district in people)

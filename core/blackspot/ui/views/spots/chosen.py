@@ -52,7 +52,8 @@ def chosen_spot(screening: Screening, spot: Spot, patterns: Sequence[Pattern]) -
             pattern_list(patterns)
         else:
             st.markdown("No pattern passes the stricter test against chance. This is the plain profile of its crashes.")
-        caveat_list(selection, (name for own in (*diagnosis.findings, *patterns) for name in own.conditions))
+        conditions = [own.conditions for own in diagnosis.findings] + [own.conditions for own in patterns]
+        caveat_list(selection, (name for own in conditions for name in own))
         with st.expander("Plain profile, not tested against chance", type="compact") if patterns else st.container():
             profile_table(profile_frame(profile))
             download_table(profile_frame(profile), f"spot {spot.rank} profile", about(selection, **settings))
