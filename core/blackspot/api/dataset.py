@@ -14,6 +14,7 @@ from blackspot.api.filters import Choices, Names, Value, names_of
 from blackspot.api.models import Models
 from blackspot.api.named_places import NamedPlaces
 from blackspot.api.places import PlaceAnalyses
+from blackspot.api.programme import Programmes
 from blackspot.api.progress import Progress
 from blackspot.api.rates import RateAnalyses
 from blackspot.api.results import ROWS_SHOWN, Result, feature_collection, notebook_view
@@ -56,7 +57,9 @@ class SummaryResult(Result):
         return self._figures[key]
 
 
-class Dataset(PlaceAnalyses, NamedPlaces, CauseAnalyses, RateAnalyses, Models, Progress, SiteReports, Documents):
+class Dataset(
+    PlaceAnalyses, NamedPlaces, CauseAnalyses, RateAnalyses, Models, Progress, SiteReports, Programmes, Documents
+):
     """Crash records to select from, count and analyse. Get one from `load` or `import_data`.
 
     It never changes: `select` gives a new one, and later imports do not alter it.

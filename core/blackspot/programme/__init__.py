@@ -1,0 +1,1 @@
+"""The programme: the schemes that save the most for a budget."""

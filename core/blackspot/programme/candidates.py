@@ -1,0 +1,174 @@
+"""The sites that a programme chooses among, and which of them overlap."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import combinations
+
+import numpy as np
+import shapely
+
+from blackspot.appraisal.measures import Measures
+from blackspot.appraisal.options import Appraisal
+from blackspot.appraisal.proposals import appraise
+from blackspot.appraisal.values import Valuation
+from blackspot.errors import ChoiceError, MissingDataError
+from blackspot.phrasing.quantities import some
+from blackspot.records.fields import UNKNOWN
+from blackspot.records.selection import Selection
+from blackspot.sites.counts import SiteGeometry, counted
+from blackspot.sites.geometry import outline
+from blackspot.sites.site import Part, Site
+from blackspot.spots.extents import STREET_COLUMNS, StreetPlace, Whereabouts
+from blackspot.spots.find import MOST_SPOTS, Spot, find_spots, spots_from
+from blackspot.spots.methods import methods_for, usual_method
+from blackspot.spots.patterns import rows_of
+from blackspot.spots.screening.safety_performance import expected_crashes
+from blackspot.store.queries.arrays import coded_table
+from blackspot.store.results import always_cached
+
+CANDIDATES = 500
+_SLIVER = 0.01  # of the smaller outline: neighbours that share no more only touch
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """Sites with distinct names, their `appraisal` and `areas` in the same order, and the pairs of rows that overlap.
+
+    The `closed` kept sites are not among them, nor is anything that overlaps one.
+    """
+
+    sites: tuple[Site, ...]
+    appraisal: Appraisal
+    measures: Measures
+    areas: tuple[str | None, ...]
+    clashes: tuple[tuple[int, int], ...]
+    closed: tuple[Site, ...]
+    top: int
+    _rows: dict[SiteGeometry, int] = field(repr=False)
+
+    def row_of(self, site: Site) -> int | None:
+        return self._rows.get(site.parts)
+
+    def is_closed(self, site: Site) -> bool:
+        return any(site.parts == own.parts for own in self.closed)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        said = f"Left out, as treated, planned or marked for no action: {some(len(self.closed), 'kept site')}."
+        return (said,) if self.closed else ()
+
+
+@always_cached
+def candidates_for(
+    selection: Selection,
+    measures: Measures,
+    values: Valuation,
+    own: tuple[Site, ...] = (),
+    closed: tuple[Site, ...] = (),
+    excluded: tuple[Site, ...] = (),
+    top: int = CANDIDATES,
+) -> Candidates:
+    """Appraise the user's `own` sites and the `top` found ones, less any overlapping a `closed` or `excluded` one."""
+    if not 1 <= top <= MOST_SPOTS:
+        raise ChoiceError(f"A programme cannot have {top} candidate sites. Choose from 1 to {MOST_SPOTS:,}.")
+    found = _found(selection.at("crash"), top)
+    whole = appraise(selection, (), measures, values).selection  # a measure acts on crashes that the filter drops too
+    out, taken = len(closed) + len(excluded), {site.parts for site in own}
+    sites = [*closed, *excluded, *own]
+    spots = [*counted(whole, [site.parts for site in sites])]
+    if whole.filter != selection.filter:
+        found = _recounted(whole, found)
+    for spot in found:
+        if (parts := (Part.of(spot),)) not in taken:
+            sites.append(Site(name=spot.name or f"Site {len(sites) + 1}", parts=parts))
+            spots.append(spot)
+    clashes = set(_overlaps(sites, spots))
+    barred = {second for first, second in clashes if first < out}
+    rows = {row: new for new, row in enumerate(row for row in range(out, len(sites)) if row not in barred)}
+    names = _distinct([*(site.name for site in closed), *(sites[row].name for row in rows)])[len(closed) :]
+    spots = [replace(spots[row], rank=new + 1, name=names[new]) for row, new in rows.items()]
+    return Candidates(
+        tuple(sites[row].model_copy(update={"name": names[new]}) for row, new in rows.items()),
+        appraise(whole, spots, measures, values),
+        measures,
+        _areas(whole, spots),
+        tuple(sorted((rows[a], rows[b]) for a, b in clashes if a in rows and b in rows)),
+        closed,
+        top,
+        {sites[row].parts: new for row, new in rows.items()},
+    )
+
+
+def _recounted(selection: Selection, spots: Sequence[Spot]) -> tuple[Spot, ...]:
+    now = counted(selection, [(Part.of(spot),) for spot in spots])
+    pairs = zip(spots, now, strict=True)
+    return tuple(replace(spot, crashes=own.crashes, ksi=own.ksi, members=own.members) for spot, own in pairs)
+
+
+def _areas(selection: Selection, spots: Sequence[Spot]) -> tuple[str | None, ...]:
+    """The area with most of each site's crashes."""
+    if "area" not in selection.countable:
+        return (None,) * len(spots)
+    table = coded_table(selection.among(sorted({crash for spot in spots for crash in spot.members})), ["area"])
+    named = (Counter(table.states[0][code] for code in table.codes[rows_of(table, spot), 0]) for spot in spots)
+    return tuple(next((area for area, _ in own.most_common() if area != UNKNOWN), None) for own in named)
+
+
+def _distinct(names: Sequence[str]) -> list[str]:
+    """The first site keeps a name, so that a user's own is never renamed."""
+    seen: dict[str, str] = {}
+    for name in names:
+        own, number = name, 1
+        while own.casefold() in seen:
+            own = f"{name} ({(number := number + 1)})"
+        seen[own.casefold()] = own
+    return list(seen.values())
+
+
+@always_cached
+def _found(selection: Selection, top: int) -> tuple[Spot, ...]:
+    """Junctions and sections by their expected crashes, and black spots beyond the streets by their counts."""
+    if not (allowed := methods_for(selection)):
+        raise MissingDataError(
+            f"A programme chooses among places, and the crashes of “{selection.version.dataset}” have none. "
+            "Import records with coordinates, map squares or kilometre posts."
+        )
+    where, ranked = Whereabouts(selection), list[tuple[float, Spot]]()
+    models = [expected_crashes(selection, kind) for kind in STREET_COLUMNS if kind in allowed]
+    if not models:
+        return find_spots(selection, top=top, method=usual_method(selection)).spots
+    least = np.sort(np.nan_to_num(np.concatenate([model.expected for model in models])))[-top:][0]
+    for model in models:
+        rows = model.places.best_first(model.expected)[:top]
+        rows = rows[(model.expected[rows] >= least) & (model.expected[rows] > 0)]
+        spots = spots_from(where, list(model.places.shapes(rows.tolist(), model.expected)))
+        ranked += [(spot.score, spot) for spot in spots]
+    beyond = np.setdiff1d(where.points.crashes, np.r_[where.junctions.marks.crashes, where.sections.marks.crashes])
+    discs = find_spots(selection.among(beyond), top=top, method="coverage").spots if len(beyond) else ()
+    # A disc at the edge of the streets holds some of their crashes too.
+    ranked += zip((disc.crashes for disc in discs), _recounted(selection, discs), strict=True)
+    return tuple(spot for _, spot in sorted(ranked, key=lambda pair: -pair[0])[:top])
+
+
+def _overlaps(sites: Sequence[Site], spots: Sequence[Spot]) -> Iterator[tuple[int, int]]:
+    """Pairs of rows, ascending, that share a crash, or ground on which one could happen.
+
+    A network's junctions and sections never overlap each other, though their drawn outlines may.
+    """
+    holders: dict[object, list[int]] = defaultdict(list)
+    is_fixed = []
+    for row, (site, spot) in enumerate(zip(sites, spots, strict=True)):
+        places = [(own.kind, own.place_id) for part in site.parts if isinstance(own := part.extent, StreetPlace)]
+        is_fixed.append(len(places) == len(site.parts))
+        for held in {*spot.members, *places}:
+            holders[held].append(row)
+    for rows in {tuple(rows) for rows in holders.values() if len(rows) > 1}:
+        yield from combinations(rows, 2)
+    if not (free := [row for row, fixed in enumerate(is_fixed) if not fixed]):
+        return
+    outlines = np.array([outline(site.parts) for site in sites], object)
+    for first, b in shapely.STRtree(outlines).query(outlines[free], "intersects").T.tolist():
+        one, other = outlines[a := free[first]], outlines[b]
+        if a != b and (one & other).area > _SLIVER * min(one.area, other.area):
+            yield min(a, b), max(a, b)
