@@ -2,9 +2,10 @@
 
 import math
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import get_args
 
 import numpy as np
@@ -14,6 +15,7 @@ from blackspot.geo.distance import Flat
 from blackspot.records.fields import UNKNOWN
 from blackspot.records.motorways import is_motorway
 from blackspot.records.selection import Selection
+from blackspot.sites.layout import limit_words
 from blackspot.spots.extents import STREET_COLUMNS, StreetPlace
 from blackspot.spots.find import Spot
 from blackspot.spots.patterns import rows_of
@@ -24,12 +26,14 @@ from blackspot.streets.classes import ranks
 from blackspot.streets.parts import Junctions
 
 LARGEST_RADIUS_M = 300  # beyond it, a site that is no length of road is an area, which no one measure treats
-_SHORTEST_WORKS_M, _SIGNALS_M = 100, 15
-_URBAN_UNTIL_KMH, _RURAL_FROM_KMH = 50, 80
+_SHORTEST_WORKS_M, _JUNCTION_WORKS_M, _LONG_M, _SIGNALS_M = 100, 200, 1000, 15
+_SLOW_UNTIL_KMH, _URBAN_UNTIL_KMH, _FAST_FROM_KMH = 33, 50, 80
+_LEAST_UNLIT, _UNLIT_SHARE, _MAIN_PLACE_SHARE = 2, 0.4, 0.4
 # What the records' words mean, by field. The first pattern that a value matches decides.
-_READINGS: dict[str, tuple[tuple[str, str | bool], ...]] = {
+_CROSSINGS = ((r"^no\b", "none"), (r"signal|light|pelican|puffin", "signals"), (r"zebra|refuge", "crossing"))
+_READINGS: dict[str, tuple[tuple[str, str], ...]] = {
     "junction": (
-        (r"^not |^no |level crossing|private drive", "section"),
+        (r"^not |^no |^non.?(junction|intersection)|mid.?block|level crossing|private drive", "section"),
         (r"more than four", "multi_arm"),
         (r"roundabout", "roundabout"),
         (r"crossroads|four.way", "crossroads"),
@@ -37,17 +41,31 @@ _READINGS: dict[str, tuple[tuple[str, str | bool], ...]] = {
         (r"slip", "slip_road"),
         (r"junction|intersection", "junction"),
     ),
-    "traffic_control": ((r"give way|yield|stop|uncontrolled|unsignal|^no\b|^none", False), (r"signal|lights", True)),
+    "traffic_control": (
+        (r"unsignal|^no\b|^none", "no_signals"),
+        (r"signal|lights", "signals"),
+        (r"give way|yield|stop sign|uncontrolled", "no_signals"),
+    ),
     "urban_or_rural_area": ((r"^urban", "urban"), (r"^rural", "rural")),
+    "road_class": ((r"^a$", "primary"), (r"^b$", "secondary"), (r"^c$", "tertiary")),
+    "road_type": ((r"^dual", "dual"),),
+    "speed_limit": ((r"^(5|10|15|20)$", "slow"), (r"^([7-9]\d|1\d\d)$", "fast")),  # so in miles or in kilometres
+    "light": ((r"no street lights", "unlit"), (r"street lights on", "lit")),
+    "pedestrian_crossing": _CROSSINGS,
+    "pedestrian_crossing_physical_facilities": _CROSSINGS,
+    "road_shape": ((r"^straight", "straight"),),
+    "conflict": ((r"right.angle|turn", "junction"),),
+    "movement": ((r"turn|emerg", "junction"),),
 }
+_WORDS = {"unlit": "unlit", "crossing": "with a crossing", "dual": "dual carriageway"}
 
 
 @dataclass(frozen=True)
 class Layout:
-    """A site as an engineer would describe it. None is unknown, and meets no measure's condition.
+    """A site as an engineer would describe it. None is unknown.
 
     `form` is a junction's, "junction" for one of unknown form, or "section". It holds for a `share` of the site's
-    crashes: a disc may hold a junction and some of the road beside it.
+    crashes: a disc may hold a junction and some of the road beside it. `others` are any further features it has.
     """
 
     form: str | None = None
@@ -55,6 +73,7 @@ class Layout:
     road_class: str | None = None
     limit_kmh: float | None = None
     setting: str | None = None
+    others: frozenset[str] = frozenset()
     length_m: float = _SHORTEST_WORKS_M
     share: float = 1.0
     is_area: bool = False
@@ -63,22 +82,28 @@ class Layout:
     def is_junction(self) -> bool:
         return self.form not in (None, "section")
 
-    def suits(self, measure: Measure) -> bool:
+    @cached_property
+    def features(self) -> frozenset[str]:
+        """All that is known of it, in the words of a measure's conditions."""
         limit = self.limit_kmh or math.nan
+        control = {True: "signals", False: "no_signals", None: "signals_unknown"}[self.signals]
+        flags = {"junction": self.is_junction, "slow": limit <= _SLOW_UNTIL_KMH, "fast": limit >= _FAST_FROM_KMH}
+        flags["long"] = self.length_m >= _LONG_M and not self.is_junction
+        named = filter(None, (self.form, control, self.road_class, self.setting))
+        return self.others.union(named, (name for name, holds in flags.items() if holds))
+
+    def suits(self, measure: Measure) -> bool:
         return (
             not self.is_area
-            and (not measure.forms or self.form in measure.forms or (self.is_junction and "junction" in measure.forms))
-            and measure.signals in (None, self.signals)
-            and measure.setting in (None, self.setting)
-            and (not measure.road_classes or self.road_class in measure.road_classes)
-            and (measure.least_limit_kmh is None or limit >= measure.least_limit_kmh)
-            and (measure.most_limit_kmh is None or limit <= measure.most_limit_kmh)
+            and not (measure.forms and self.features.isdisjoint(measure.forms))
+            and self.features.issuperset(measure.only_where)
+            and self.features.isdisjoint(measure.not_where)
         )
 
     def units(self, measure: Measure, currency: str) -> float:
-        """How many of a measure the site needs, or how many kilometres."""
+        """How many of a measure the site needs, or how many kilometres. A junction's works run along its arms."""
         if measure.costs[currency].per_km:
-            return self.length_m / 1000
+            return max(self.length_m, _JUNCTION_WORKS_M * self.is_junction) / 1000
         return math.ceil(self.length_m / measure.every_m) if measure.every_m and not self.is_junction else 1
 
     @property
@@ -90,17 +115,18 @@ class Layout:
             forms.get(self.form, self.form),
             {True: "with signals", False: "no signals", None: "signals unknown"}[self.signals],
             self.road_class and self.road_class + " road" * (self.road_class != "motorway"),
-            self.limit_kmh and f"limit {self.limit_kmh:.0f} km/h",
+            self.limit_kmh and limit_words(self.limit_kmh),
             self.setting,
+            *(words for name, words in _WORDS.items() if name in self.others),
         )
         text = ", ".join(part for part in said if part)
-        return text[0].upper() + text[1:]
+        return "An area, not one junction or road" if self.is_area else text[0].upper() + text[1:]
 
 
 def layouts(selection: Selection, spots: Sequence[Spot]) -> list[Layout]:
     """Each spot's layout. One that is not a junction or section takes that of the place with most of its crashes."""
     held = selection.among(sorted({crash for spot in spots for crash in spot.members}))
-    table = coded_table(held, [name for name in (*_READINGS, "road_class") if name in selection.countable])
+    table = coded_table(held, [name for name in _READINGS if name in selection.countable])
     meanings = [
         [None if state == UNKNOWN else _meaning(field.name, field.word(state)) for state in states]
         for field, states in zip(table.fields, table.states, strict=True)
@@ -115,10 +141,12 @@ def layouts(selection: Selection, spots: Sequence[Spot]) -> list[Layout]:
     for spot in spots:
         codes = table.codes[rows_of(table, spot)].T.tolist()
         said = {f.name: Counter(own[c] for c in cs) for f, own, cs in zip(table.fields, meanings, codes, strict=True)}
-        layout = _from_records(spot, said)
-        place, count = next(iter(Counter(map(place_of.get, spot.members)).most_common(1)), (None, 0))
-        if (own := street_place_of(selection, spot)) or (place and 2 * count > spot.crashes and (own := place)):
-            layout = _on_streets(replace(layout, share=count / spot.crashes if count else 1.0), *own, signals)
+        layout = _from_records(spot, defaultdict(Counter, said))
+        at = Counter(filter(None, map(place_of.get, spot.members))).most_common(1)
+        if own := street_place_of(selection, spot):
+            layout = _on_streets(replace(layout, share=1.0), *own, signals)
+        elif at and (share := at[0][1] / spot.crashes) >= _MAIN_PLACE_SHARE:
+            layout = _on_streets(replace(layout, share=share), *at[0][0], signals)
         found.append(layout)
     return found
 
@@ -131,30 +159,42 @@ def street_place_of(selection: Selection, spot: Spot) -> tuple[StreetPlaces, int
     return None
 
 
-def _meaning(name: str, text: str) -> str | bool | None:
-    if name == "road_class":
-        return "motorway" if is_motorway(text) else None
+def _meaning(name: str, text: str) -> str | None:
+    if name == "road_class" and is_motorway(text):
+        return "motorway"
     return next((meaning for pattern, meaning in _READINGS[name] if re.search(pattern, text.lower())), None)
 
 
-def _from_records(spot: Spot, said: dict[str, Counter]) -> Layout:
+def _from_records(spot: Spot, said: Mapping[str, Counter]) -> Layout:
     def most(name: str) -> str | None:
-        value, count = next(iter(said.get(name, Counter()).most_common(1)), (None, 0))
-        return value if 2 * count > spot.crashes else None
+        return next((value for value, count in said[name].items() if 2 * count > spot.crashes), None)
 
-    forms, control = said.get("junction", Counter()), said.get("traffic_control", Counter())
-    at_junctions = spot.crashes - forms["section"] - forms[None] if forms else 0
-    form = most("junction") or ("junction" if 2 * at_junctions > spot.crashes else None)
-    if form != "section" and spot.length_m > 2 * _SHORTEST_WORKS_M:  # it may pass several junctions
+    # Where the records name no junctions, crashes between crossing or turning vehicles show that there is one.
+    turns = max(said["conflict"], said["movement"], key=lambda own: own["junction"])
+    forms = said["junction"] if any(said["junction"]) else turns
+    at_junctions = forms.total() - forms["section"] - forms[None]
+    form = most("junction") or ("junction" if at_junctions and 2 * at_junctions >= spot.crashes else None)
+    if form != "section" and spot.length_m > _JUNCTION_WORKS_M:  # it may pass several junctions
         form = None
-    signals = True if control[True] > control[False] / 2 else False if control[False] > 4 * control[True] else None
+    crossings, light = said["pedestrian_crossing"] + said["pedestrian_crossing_physical_facilities"], said["light"]
+    if form == "section":
+        with_signals, without = crossings["signals"], crossings["none"] + crossings["crossing"]
+    else:
+        with_signals, without = said["traffic_control"]["signals"], said["traffic_control"]["no_signals"]
+    others = {most("road_type"), most("speed_limit"), most("road_shape")}
+    if 4 * (crossings["signals"] + crossings["crossing"]) > spot.crashes:
+        others.add("crossing")
+    if light["unlit"] >= max(_LEAST_UNLIT, _UNLIT_SHARE * (light["unlit"] + light["lit"])):
+        others.add("unlit")
+    is_placed = form == "section" or (form and any(said["junction"]))
     return Layout(
         form=form,
-        signals=signals if form != "section" else None,
+        signals=True if with_signals > without / 2 else False if without > 4 * with_signals else None,
         road_class=most("road_class"),
         setting=most("urban_or_rural_area"),
+        others=frozenset(filter(None, others)),
         length_m=max(spot.length_m or 2 * spot.radius_m, _SHORTEST_WORKS_M),
-        share=(forms["section"] if form == "section" else at_junctions) / spot.crashes if form else 1.0,
+        share=(forms["section"] if form == "section" else at_junctions) / spot.crashes if is_placed else 1.0,
         is_area=not spot.length_m and spot.radius_m > LARGEST_RADIUS_M and not isinstance(spot.extent, StreetPlace),
     )
 
@@ -182,13 +222,17 @@ def _on_streets(recorded: Layout, places: StreetPlaces, row: int, signals: _Sign
     parts, roads = places.parts, places.network.roads
     link, mapped = parts.link[row], signals.at(places, row)
     limit = float(roads.limit_kmh[link])
-    by_limit = "urban" if limit <= _URBAN_UNTIL_KMH else "rural" if limit >= _RURAL_FROM_KMH else None
+    by_limit = "urban" if limit <= _URBAN_UNTIL_KMH else "rural" if limit >= _FAST_FROM_KMH else None
     road_class = get_args(RoadClass)[ranks(roads.classes[[link]])[0]] if roads.classes[link] else recorded.road_class
+    form = parts.form[row] if isinstance(parts, Junctions) else "section"
+    if mapped is None and not recorded.signals and recorded.is_junction == (form == "section"):
+        recorded = replace(recorded, signals=None)  # the records spoke of another kind of place
     return replace(
         recorded,
-        form=parts.form[row] if isinstance(parts, Junctions) else "section",
+        form=form,
         signals=recorded.signals if mapped is None else mapped or bool(recorded.signals),
         road_class=road_class,
         limit_kmh=None if np.isnan(limit) else limit,
         setting=recorded.setting or by_limit,
+        others=recorded.others if np.isnan(limit) else recorded.others - {"slow", "fast"},
     )

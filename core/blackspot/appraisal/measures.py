@@ -1,6 +1,6 @@
 """Measures as data: what each acts on, where it can be built, its life and its cost, with the source of each figure."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -21,9 +21,13 @@ _KEY = ("setting", "measures")
 Severity = Literal["fatal", "serious", "slight", "injury", "damage_only"]
 Form = Literal["junction", "t_junction", "crossroads", "staggered", "roundabout", "multi_arm", "slip_road", "section"]
 RoadClass = Literal["motorway", "trunk", "primary", "secondary", "tertiary", "local"]
+Control = Literal["signals", "no_signals", "signals_unknown"]
+Feature = Literal[
+    Form, RoadClass, Control, "urban", "rural", "slow", "fast", "unlit", "crossing", "dual", "straight", "long"
+]
 Currency = Annotated[str, Field(pattern="^[A-Z]{3}$")]
-Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Positive = Annotated[float, Field(ge=0.01, le=1e15)]
+Amount = Annotated[float, Field(ge=0, le=1e15)]
 Factor = Annotated[float, Field(gt=0, le=10)]
 
 
@@ -69,8 +73,9 @@ class Cost(Document):
 class Measure(Document):
     """Something that can be built. Where several `effects` apply to a crash, the last one listed holds.
 
-    It is proposed where one of the kinds that it `needs` is in excess, if it names any, and where the site is known
-    to meet each condition on layout that it sets. Measures that share one of their `groups` are never combined.
+    It is proposed where one of the kinds that it `needs` is in excess, if it names any, and none in `not_with` is.
+    The site must be known to have one of its `forms`, if it names any, and every feature in `only_where`, and not be
+    known to have any in `not_where`. Measures that share one of their `groups` are never combined.
     Along a road, one is needed `every_m` metres. `check` is what the records cannot tell, and a visit must.
     """
 
@@ -78,12 +83,10 @@ class Measure(Document):
     name: str = Field(min_length=1)
     effects: tuple[Effect, ...] = Field(min_length=1)
     needs: tuple[str, ...] = ()
+    not_with: tuple[str, ...] = ()
     forms: tuple[Form, ...] = ()
-    signals: bool | None = None
-    road_classes: tuple[RoadClass, ...] = ()
-    setting: Literal["urban", "rural"] | None = None
-    least_limit_kmh: Positive | None = None
-    most_limit_kmh: Positive | None = None
+    only_where: tuple[Feature, ...] = ()
+    not_where: tuple[Feature, ...] = ()
     groups: tuple[str, ...] = ()
     check: str = ""
     life: int = Field(ge=1, le=30)
@@ -93,7 +96,11 @@ class Measure(Document):
 
     @property
     def kinds(self) -> set[str]:
-        return {*self.needs, *(effect.kind for effect in self.effects)} - {ALL}
+        return {*self.needs, *self.not_with, *(effect.kind for effect in self.effects)} - {ALL}
+
+    def answers(self, in_excess: frozenset[str]) -> bool:
+        """Whether it fits a diagnosis that finds these kinds in excess."""
+        return (not self.needs or not in_excess.isdisjoint(self.needs)) and in_excess.isdisjoint(self.not_with)
 
     def excludes(self, other: "Measure") -> bool:
         return self.key == other.key or not set(self.groups).isdisjoint(other.groups)
@@ -131,9 +138,15 @@ def measures(workspace: Workspace) -> Measures:
     return _with_kinds(_table(workspace.documents(_KEY[0]).get(_KEY[1])), countermeasures(workspace))
 
 
+def kind_names(workspace: Workspace) -> dict[str, str]:
+    """The kinds of crash that a measure may name, each with its title."""
+    rows = (*shipped_countermeasures(), *countermeasures(workspace))
+    return {ALL: "All crashes"} | {row.name: row.problem for row in rows}
+
+
 def save_measures(workspace: Workspace, changed: Sequence[Measure] = (), removed: Sequence[str] = ()) -> None:
     """Replace or add measures by their keys, and remove others. The rest stay as they now are."""
-    known = [ALL, *dict.fromkeys(row.name for row in (*countermeasures(workspace), *shipped_countermeasures()))]
+    known = list(kind_names(workspace))
     for measure in changed:
         if odd := sorted(measure.kinds.difference(known)):
             raise not_on_offer("kind of crash", odd[0], known)
@@ -162,9 +175,21 @@ def with_own_costs(measure: Measure, before: Measure | None) -> Measure:
     costs = dict(measure.costs)
     for currency, old in before.costs.items() if before else ():
         new = costs.get(currency)
-        if new and old.example and new.amount != old.amount:
+        if new and old.example and (new.amount, new.upkeep, new.per_km) != (old.amount, old.upkeep, old.per_km):
             costs[currency] = new.changed(example=False, source="" if new.source == old.source else new.source)
     return measure.changed(costs=costs)
+
+
+def set_costs(workspace: Workspace, amounts: Mapping[str, float], currency: str) -> None:
+    """Give measures, by key, the user's own costs. One that is priced by the kilometre in any currency stays so."""
+    table, changed = measures(workspace), []
+    for key, amount in amounts.items():
+        measure = table.named(key)
+        now = measure.costs.get(currency)
+        per_km = now.per_km if now else any(own.per_km for own in measure.costs.values())
+        cost = Cost.checked(amount=amount, per_km=per_km, upkeep=now.upkeep if now else 0)
+        changed.append(measure.changed(costs=measure.costs | {currency: cost}))
+    save_measures(workspace, changed)
 
 
 def restore_measures(workspace: Workspace) -> None:
@@ -177,7 +202,12 @@ def _table(saved: str | None) -> Measures:
 
 
 def _with_kinds(table: Measures, kinds: tuple[Countermeasure, ...]) -> Measures:
-    """A shipped kind stands in for one that a measure names and the user's table lacks."""
+    """A shipped kind stands in for one that a measure names and the user's table lacks.
+
+    A user's row with no key, as 0.1.0 saved them, adds its crashes to the shipped kind of the same title.
+    """
     lacking = {kind for measure in table.measures for kind in measure.kinds} - {row.name for row in kinds}
-    stand_ins = (row for row in shipped_countermeasures() if row.name in lacking)
-    return table.model_copy(update={"kinds": (*kinds, *stand_ins)})
+    stand_ins = [row for row in shipped_countermeasures() if row.name in lacking]
+    keys = {row.problem: row.key for row in stand_ins}
+    keyed = (row.changed(key=keys[row.problem]) if not row.key and row.problem in keys else row for row in kinds)
+    return table.model_copy(update={"kinds": (*keyed, *stand_ins)})

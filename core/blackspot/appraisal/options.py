@@ -11,6 +11,10 @@ from blackspot.records.selection import Selection
 from blackspot.spots.find import Spot
 
 EXAMPLE_COSTS = "Costs are examples, not estimates for these sites. Set your own before money follows them."
+RANGES = (
+    "A range joins the weakest published effect with few expected crashes, and the strongest with many. Where a "
+    "study gives no range, an example one is used."
+)
 
 
 class Range(NamedTuple):

@@ -11,7 +11,7 @@ from blackspot.appraisal.arithmetic import annuity, combined
 from blackspot.appraisal.forecast import HURT, ROAD_USERS, SEVERITIES, CrashMix, expected_at, years_of
 from blackspot.appraisal.layout import Layout, layouts
 from blackspot.appraisal.measures import ALL, Measure, Measures, Severity
-from blackspot.appraisal.options import Appraisal, Option, Range, SiteAppraisal
+from blackspot.appraisal.options import RANGES, Appraisal, Option, Range, SiteAppraisal
 from blackspot.appraisal.values import Valuation
 from blackspot.errors import MissingDataError
 from blackspot.records.selection import Selection
@@ -24,6 +24,7 @@ from blackspot.store.queries.cells import by_place_only
 from blackspot.store.results import always_cached
 
 _TAIL = 0.1  # the pessimistic and optimistic cases take this quantile of a site's expected crashes, and its opposite
+_FEWEST_YEARS = 0.95
 _VALUE, _CRASHES, _CASUALTIES, _KSI, _FIGURES = range(5)
 _crash_mix = always_cached(CrashMix)
 
@@ -40,7 +41,9 @@ def appraise(selection: Selection, spots: Sequence[Spot], measures: Measures, va
     named = {kind for measure in measures.measures for kind in measure.kinds}
     mix = _crash_mix(whole, tuple(row for row in measures.kinds if row.name in named))
     usable, left_out = _usable(measures, mix, values.currency)
-    notes = (values.sentence, *valuing, *left_out)
+    notes = (values.sentence, RANGES, *valuing, *left_out)
+    if years < _FEWEST_YEARS:
+        notes += ("These records cover less than a year, so a year's figures are scaled up, with no seasons.",)
     held = list(spots)
     if whole.filter != selection.filter:
         notes += ("The figures are of all the crashes at each site in this period, whatever else the filter picks.",)
@@ -59,19 +62,23 @@ def appraise(selection: Selection, spots: Sequence[Spot], measures: Measures, va
 
     fits = np.array([[plan.suits(m) for plan in plans] for m in usable], bool).reshape(len(usable), len(held))
     for own, measure in zip(fits, usable, strict=True):
-        own &= [not measure.needs or not kinds.isdisjoint(measure.needs) for kinds in raised]
+        own &= [measure.answers(kinds) for kinds in raised]
         savings.add(measure, _factors(measure, mix), own)
     for first, second in combinations(usable, 2):
         if not first.excludes(second):
             savings.add_pair(first, second)
     baseline = cells @ savings.outcomes[:, [_CASUALTIES, _KSI]]
     sites = (
-        SiteAppraisal(spot, plan, Range(*crashes), hurt, ksi, kinds, tuple(sorted(own, key=lambda o: -o.net_benefit)))
+        SiteAppraisal(spot, plan, Range(*crashes), hurt, ksi, kinds, tuple(_best_first(own)))
         for spot, plan, crashes, (hurt, ksi), kinds, own in zip(
             spots, plans, (expected[:, None] * spread).tolist(), baseline.tolist(), raised, savings.options, strict=True
         )
     )
     return Appraisal(whole, values, years, tuple(sites), notes)
+
+
+def _best_first(options: dict[tuple[str, ...], Option]) -> list[Option]:
+    return sorted(options.values(), key=lambda own: -own.net_benefit)
 
 
 class _Savings:
@@ -80,7 +87,7 @@ class _Savings:
     def __init__(self, cells: Floats, spread: Floats, plans: list[Layout], outcomes: Floats, values: Valuation) -> None:
         self._cells, self._spread, self._plans, self._values = cells, spread, plans, values
         self.outcomes = outcomes
-        self.options: list[list[Option]] = [[] for _ in plans]
+        self.options: list[dict[tuple[str, ...], Option]] = [{} for _ in plans]
         self._factors: dict[str, Floats] = {}
         self._alone: dict[str, Floats] = {}
         self._proposed: dict[str, NDArray[np.bool_]] = {}
@@ -90,9 +97,9 @@ class _Savings:
         """Propose a measure wherever it fits and would do more good than harm."""
         saved = self._saved(factors, np.arange(len(fits))) * (self._share if measure.forms else 1)
         self._factors[measure.key], self._alone[measure.key] = factors, saved
-        self._proposed[measure.key] = fits & (saved[:, 1, _VALUE] > 0) & (saved[:, 1, _KSI] >= 0)
-        sites = np.flatnonzero(self._proposed[measure.key])
+        sites = np.flatnonzero(fits & (saved[:, 1, _VALUE] > 0) & (saved[:, 1, _KSI] >= 0))
         self._offer((measure,), factors, sites, saved[sites], saved[sites])
+        self._proposed[measure.key] = np.array([(measure.key,) in own for own in self.options])
 
     def add_pair(self, first: Measure, second: Measure) -> None:
         """Propose two together wherever each is proposed, and together they do better than either."""
@@ -132,7 +139,7 @@ class _Savings:
         added = self._cells[sites] @ (factors[1] - 1).clip(min=0)
         added *= self._share[sites, 0, 0] if any(own.forms for own in measures) else 1
         people = saved[:, 1, _FIGURES:].reshape(len(sites), len(ROAD_USERS), len(HURT))
-        is_example = any(cost.example for cost in costs)
+        is_example, keys = any(cost.example for cost in costs), tuple(own.key for own in measures)
         columns = (sites, units @ [cost.amount for cost in costs], ranges, added)
         splits = (people.sum(axis=1), people.sum(axis=2), people[..., :2].sum(axis=2))
         for i, cost, own, harm, *split in zip(*(each.tolist() for each in (*columns, *splits)), strict=True):
@@ -142,9 +149,11 @@ class _Savings:
                 for names, numbers in zip((HURT, ROAD_USERS, ROAD_USERS), split, strict=True)
             )
             saving = (benefit, first_year, crashes, hurt, ksi, ksi_in_life)
-            self.options[i].append(
-                Option(measures, round(cost, 2), is_example, *saving, harm, degrees, users, ksi_users)
-            )
+            # What it adds must be worth its upkeep.
+            if benefit.central > (max(self.options[i][key,].benefit.central for key in keys) if len(keys) > 1 else 0):
+                self.options[i][keys] = Option(
+                    measures, round(cost, 2), is_example, *saving, harm, degrees, users, ksi_users
+                )
 
 
 def _every_kind(selection: Selection) -> Selection:
@@ -179,7 +188,7 @@ def _usable(measures: Measures, mix: CrashMix, currency: str) -> tuple[list[Meas
     if not priced:
         raise MissingDataError(
             f"No measure has a cost in {currency}, and currencies are never mixed. Set your own costs in {currency}, "
-            "on the Measures page or with `blackspot measures`."
+            f"on the Programme page or with `blackspot measures --currency {currency} --cost KEY=AMOUNT`."
         )
     known = {ALL, *mix.of_kind}
     blind = [own for own in priced if any(e.factor > 1 and e.kind not in known for e in own.effects)]
@@ -208,6 +217,8 @@ def _worth(selection: Selection, values: Valuation) -> tuple[tuple[Floats, Float
                 "degree nor a slight one. Add a value for “injury” to a set of your own."
             )
         notes.append("An injury of unrecorded degree is valued as a slight one, so savings are understated.")
+    if unpriced := [own for own in HURT[:3] if own in given and own not in values.per_casualty | values.per_crash]:
+        notes.append(f"These values put no price on a {' or '.join(unpriced)} injury, so benefits are understated.")
     if "injury" in given and "serious" not in given:
         notes.append("These records do not grade injuries, so the killed or seriously injured are only the killed.")
 

@@ -88,13 +88,13 @@ def _roads(roads: Roads, links: np.ndarray) -> tuple[tuple[str, str, str], ...]:
     return tuple(
         (
             name[0].upper() + name[1:],
-            ", ".join(map(_limit, known(roads.limit_kmh[own]))),
+            ", ".join(map(limit_words, known(roads.limit_kmh[own]))),
             ", ".join(f"{lanes:g}" for lanes in known(roads.lanes[own])),
         )
         for name, own in list(named.items())[:_MOST_ROADS]
     )
 
 
-def _limit(kmh: float) -> str:
+def limit_words(kmh: float) -> str:
     """Limits are stored in km/h, so one that is no whole number was signed in miles."""
     return f"{kmh:.0f} km/h" if abs(kmh - round(kmh)) < 0.01 else f"{kmh / KMH_A_MPH:.0f} mph"
