@@ -111,11 +111,13 @@ def test_adopting_keeps_what_a_site_had_and_twice_changes_nothing(workspace, tow
     assert [note.text for note in site_notes(workspace, town, first)] == ["Visited"]
     assert (second.name, second.status) == ("high street 2", "scheme planned")
 
-    built = kept.change_site(workspace, town, second, status="treated", scheme_date=OPENED)
     assert not kept.keep_plans(workspace, town, [(n, p.changed(adopted=date(2022, 1, 1))) for n, p in plans])
-    assert kept.kept_sites(workspace, town) == (first, built)
+    assert kept.kept_sites(workspace, town) == (first, second)
 
-    revised = kept.keep_plans(workspace, town, [(n, p.changed(cost=5)) for n, p in plans])
+    kept.change_site(workspace, town, second, scheme_date=OPENED)
+    with pytest.raises(ChoiceError, match="has a scheme that is built"):
+        kept.keep_plans(workspace, town, plans[:1])
+    revised = kept.keep_plans(workspace, town, [(n, p.changed(programme="Next", cost=5)) for n, p in plans])
     assert [[plan.cost for plan in site.plans] for site in revised] == [[5], [1000, 5]]
     assert [revised[1].has_opened(plan) for plan in revised[1].plans] == [True, False]
 
@@ -132,16 +134,15 @@ def test_merged_sites_keep_both_plans(workspace, town):
     assert kept.merge_sites(workspace, town, first, [second]).plans == (*first.plans, *second.plans)
 
 
-def test_a_revised_programme_withdraws_only_its_own_unbuilt_schemes(workspace, town):
+def test_a_revised_programme_withdraws_only_its_own_schemes(workspace, town):
     kept.keep_plans(workspace, town, [("other", plan_for(disc(0.03), programme="Another"))])
-    plans = [(name, plan_for(disc(row / 100))) for row, name in enumerate(["stays", "goes", "built"])]
-    kept.change_site(workspace, town, kept.keep_plans(workspace, town, plans)[2], status="treated")
+    plans = [(name, plan_for(disc(row / 100))) for row, name in enumerate(["stays", "goes"])]
+    kept.keep_plans(workspace, town, plans)
     kept.keep_plans(workspace, town, plans[:1])
     assert {site.name: (site.status, len(site.plans)) for site in kept.kept_sites(workspace, town)} == {
         "other": ("scheme planned", 1),
         "stays": ("scheme planned", 1),
         "goes": ("to investigate", 0),
-        "built": ("treated", 1),
     }
 
 

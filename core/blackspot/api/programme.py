@@ -63,12 +63,24 @@ class ProgrammeResult(PlacesResult):
         table = pd.DataFrame(map(asdict, (trial.programme, *trial.lists)))
         return Result(self._selection, table, trial.finding, [TERMS])
 
-    def save(self, path: str | Path) -> None:
-        """Write the schemes as a .csv, .xlsx or .geojson file."""
-        from blackspot.programme.tables import write_schemes
+    def save(self, path: str | Path, *, title: str = "") -> None:
+        """Write the committee's paper as a .docx, .pdf or .html file, or the schemes as .csv, .xlsx or .geojson."""
+        from blackspot.report.programme_paper import write_programme
 
         with system_faults():
-            write_schemes(self._programme, Path(path))
+            write_programme(self._programme, Path(path), title)
+
+    def adopt(self) -> Result:
+        """Keep its sites with their measures and forecasts, in place of any programme of the same name.
+
+        It lists the sites that changed, which are none if it was adopted already.
+        """
+        from blackspot.programme.adopting import adopt
+
+        with system_faults():
+            done = adopt(self._programme)
+        table = pd.DataFrame([(site.name, site.status) for site in done.changed], columns=["site", "status"])
+        return Result(self._selection, table, done.sentence)
 
 
 class Programmes(Selected):
@@ -85,18 +97,37 @@ class Programmes(Selected):
         without: str | Sequence[str] = (),
         top: int = 500,
         saved: bool = True,
+        name: str = "",
     ) -> ProgrammeResult:
         """Choose the sites and measures that save the most for a `budget`, at `values` such as "gb" or "usa".
 
         To `require`, `exclude` or give `costs`, name a site, or some measures there, as in "Mill Road=humps+lighting".
         These add to the decisions `saved` on the Programme page. It chooses among `top` found sites and the kept ones,
-        and uses none of the measures that it is to do `without`.
+        and uses none of the measures that it is to do `without`. Its `name` is this year's, unless one is given.
         """
         from blackspot.programme.asking import asked_programme
 
         require, exclude, without = ([own] if isinstance(own, str) else own for own in (require, exclude, without))
         return ProgrammeResult(
             asked_programme(
-                self._selection, budget, values, require, exclude, costs, without=without, top=top, saved=saved
+                self._selection,
+                budget,
+                values,
+                require,
+                exclude,
+                costs,
+                without=without,
+                top=top,
+                saved=saved,
+                name=name,
             )
         )
+
+    def outcomes(self) -> Result:
+        """Compare each adopted scheme's crashes with its forecast. The finding pools each programme's schemes."""
+        from blackspot.sites.kept import kept_sites
+        from blackspot.sites.outcomes import NONE_ADOPTED, TERMS, outcome_frame, programme_outcomes
+
+        found = programme_outcomes(self._selection, kept_sites(self._workspace, self._selection.version.dataset))
+        finding = " ".join(f"{own.name}: {own.sentence}" for own in found) or NONE_ADOPTED
+        return Result(self._selection.unfiltered(), outcome_frame(found), finding, [TERMS] if found else [])

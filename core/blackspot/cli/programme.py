@@ -26,26 +26,38 @@ def run(
     saved: Annotated[bool, Option("--saved/--no-saved", help="Apply the decisions made on the Programme page.")] = True,
     top: Annotated[int, Option(help="How many sites to find and choose among, besides the kept ones.")] = 500,
     backtest: Annotated[bool, Option("--backtest", help="Also try the way of choosing on years held back.")] = False,
-    out: Annotated[Path | None, Option(help="Write the schemes to this .csv, .xlsx or .geojson file.")] = None,
+    out: Annotated[
+        Path | None,
+        Option(help="Write the committee's paper (.docx, .pdf, .html) or the table (.csv, .xlsx, .geojson)."),
+    ] = None,
+    title: Annotated[str, Option(help="The paper's title. Default: from the dataset's name.")] = "",
+    adopt: Annotated[bool, Option("--adopt", help="Keep its sites, with their measures and forecasts.")] = False,
+    called: Annotated[str, Option(help="The programme's name. Default: this year's, as in “2025 programme”.")] = "",
     as_json: Json = False,
 ) -> None:
     """Choose the sites and measures that save the most for a budget."""
     from dataclasses import asdict
 
+    from blackspot.programme import adopting
     from blackspot.programme.asking import asked_programme, costs_from
     from blackspot.programme.backtest import TERMS, backtest_programme
-    from blackspot.programme.tables import as_document, scheme_table, write_schemes
+    from blackspot.programme.tables import as_document, scheme_table
+    from blackspot.report.programme_paper import check_ending, write_programme
 
+    if out:
+        check_ending(out)
     decided = (require or (), exclude or (), costs_from(cost or ()))
     programme = asked_programme(
-        dataset.selection(), budget, values, *decided, without=without or (), top=top, saved=saved
+        dataset.selection(), budget, values, *decided, without=without or (), top=top, saved=saved, name=called
     )
     trial = backtest_programme(programme) if backtest else None
     if out:
-        write_schemes(programme, out)
+        write_programme(programme, out, title)
+    adoption = adopting.adopt(programme) if adopt else None  # last, so that a run that fails adopts nothing
     if as_json:
         tried = trial and {key: own for key, own in asdict(trial).items() if key != "values"}
-        print_json(as_document(programme) | {"backtest": tried})
+        done = {"name": programme.name, "adoption": adoption and adoption.document(), "file": out and str(out)}
+        print_json(as_document(programme) | {"backtest": tried} | done)
         return
     say(programme.finding)
     if programme.schemes:
@@ -53,3 +65,5 @@ def run(
         print_table(list(table.columns), table.to_numpy().tolist())
         say(programme.next_tenth_words, programme.firmness_words)
     say(*([trial.finding, TERMS] if trial else []), *programme.notes)
+    for said in filter(None, [out and f"Wrote {out}.", adoption and adoption.sentence]):
+        say(said)

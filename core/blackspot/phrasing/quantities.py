@@ -40,3 +40,8 @@ def fine_percent(share: float) -> str:
 def capitalised(words: str) -> str:
     """The words with a capital to begin. Unlike `str.capitalize`, it leaves the capitals of names alone."""
     return words[:1].upper() + words[1:]
+
+
+def uncapitalised(words: str) -> str:
+    """The words as they stand in the middle of a sentence. An abbreviation at the start keeps its capitals."""
+    return words if words[1:2].isupper() else words[:1].lower() + words[1:]

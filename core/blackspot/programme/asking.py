@@ -25,6 +25,7 @@ def asked_programme(
     without: Sequence[str] = (),
     top: int = CANDIDATES,
     saved: bool = True,
+    name: str = "",
 ) -> Programme:
     """Each site is "SITE" or "SITE=MEASURE+MEASURE". These decisions add to the `saved` ones, and overrule them.
 
@@ -33,7 +34,8 @@ def asked_programme(
     workspace = Workspace.of(selection.version)
     valuation = values_named(workspace, values)
     before = saved_decisions(workspace, selection.version.dataset) if saved else ()
-    candidates, decisions = candidates_of(selection, valuation, before, top), {own.site.parts: own for own in before}
+    candidates = candidates_of(selection, valuation, before, top, name)
+    decisions = {own.site.parts: own for own in before}
 
     def on(row: int) -> Decision:
         return decisions.get(candidates.sites[row].parts) or Decision(site=candidates.sites[row])
@@ -43,7 +45,7 @@ def asked_programme(
 
     def chosen() -> Programme:
         return choose_programme(
-            selection, budget, valuation, decisions=tuple(decisions.values()), without=without, top=top
+            selection, budget, valuation, decisions=tuple(decisions.values()), without=without, top=top, name=name
         )
 
     required, excluded = ([_named(candidates, text) for text in own] for own in (require, exclude))

@@ -24,13 +24,15 @@ FIRMNESS = (
 class Programme:
     """The `schemes` with the most benefit for the `budget`, the greatest benefit first. Outputs must show the `notes`.
 
-    `selection` is what was asked for. The figures are of the appraisal's, which has every kind of crash.
+    `selection` is what was asked for. The figures are of the appraisal's, which has every kind of crash. It is
+    adopted under its `name`.
     """
 
     selection: Selection
     budget: float
     schemes: tuple[Scheme, ...]
     offers: Offers = field(repr=False)
+    name: str = ""
 
     @property
     def candidates(self) -> Candidates:
@@ -85,7 +87,7 @@ class Programme:
     @cached_property
     def with_a_tenth_more(self) -> "Programme":
         budget = round(1.1 * self.budget, 2)
-        return Programme(self.selection, budget, self.offers.best(budget), self.offers)
+        return Programme(self.selection, budget, self.offers.best(budget), self.offers, self.name)
 
     @cached_property
     def firmness(self) -> tuple[Firmness, ...]:

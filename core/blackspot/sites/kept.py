@@ -55,16 +55,21 @@ def keep_site(
 def keep_plans(workspace: Workspace, dataset: str, plans: Sequence[tuple[str, Plan]]) -> tuple[Site, ...]:
     """Keep each plan with the site that holds its ground, or else as a new site of the name given, all or none.
 
-    The plans are all those of one programme. They replace any that it had, and any others for the same ground, unless
-    those schemes have opened. Returns the sites that changed.
+    The plans are all those of one programme. They replace any that it had, and any unbuilt ones for the same ground.
+    Once one of its schemes is built, its money is partly spent, and it cannot change. Returns the sites that changed.
     """
+    programme, grounds = plans[0][1].programme, {plan.parts for _, plan in plans}
     with workspace.transaction(write=True) as connection, _editing_in(connection, dataset) as sites:
+        if has_begun(programme, sites):
+            raise ChoiceError(
+                f"“{programme}” has a scheme that is built, so it cannot be adopted again. Give this one another name."
+            )
         before = set(sites)
-        for site, plan in withdrawn_by([plan for _, plan in plans], sites):
-            row = next(row for row, own in enumerate(sites) if own.number == site.number)
-            stay = tuple(own for own in sites[row].plans if own != plan)
-            is_idle = site.status == "scheme planned" and not stay
-            sites[row] = site.changed(plans=stay, status=STATUSES[0] if is_idle else site.status)
+        for row, site in enumerate(sites):
+            if gone := [own for own in site.plans_in(programme) if own.parts not in grounds]:
+                left = tuple(own for own in site.plans if own not in gone)
+                is_idle = site.status == "scheme planned" and not left
+                sites[row] = site.changed(plans=left, status=STATUSES[0] if is_idle else site.status)
         for name, plan in plans:
             holders = (site for site in sites if any(own.parts == plan.parts for own in site.plans))
             site = next(holders, None) or site_at(plan.parts[0], sites)
@@ -74,32 +79,20 @@ def keep_plans(workspace: Workspace, dataset: str, plans: Sequence[tuple[str, Pl
                 site = Site(name=free_name(name, taken, _key), parts=plan.parts, number=number)
                 sites.append(site)
             if all(own.changed(adopted=plan.adopted) != plan for own in site.plans):
-                stay = [own for own in site.plans if own.parts != plan.parts or _is_built(site, own)]
+                stay = [own for own in site.plans if own.parts != plan.parts or site.has_built(own)]
                 sites[sites.index(site)] = site.changed(status="scheme planned", plans=(*stay, plan))
         if len(sites) > MOST_SITES:
             raise ChoiceError(
                 f"A dataset keeps at most {MOST_SITES:,} sites, so nothing was adopted. Remove some first."
             )
         if changed := tuple(site for site in sites if site not in before):
-            audit.record_in(connection, "save", dataset, f"adopted the programme “{plans[0][1].programme}”")
+            audit.record_in(connection, "save", dataset, f"adopted the programme “{programme}”")
     return changed
 
 
-def withdrawn_by(plans: Sequence[Plan], sites: Sequence[Site]) -> list[tuple[Site, Plan]]:
-    """The unbuilt schemes that an earlier form of this programme had, on ground where it now has none."""
-    names, grounds = {_key(plan.programme) for plan in plans}, {plan.parts for plan in plans}
-    return [
-        (site, own)
-        for site in sites
-        for own in site.plans
-        if _key(own.programme) in names and own.parts not in grounds and not _is_built(site, own)
-    ]
-
-
-def _is_built(site: Site, plan: Plan) -> bool:
-    if site.scheme_date is None:
-        return site.status == "treated"
-    return site.has_opened(plan) and site.scheme_date <= date.today()
+def has_begun(programme: str, sites: Sequence[Site]) -> bool:
+    """Whether any scheme of the programme of this name is built."""
+    return any(site.has_built(plan) for site in sites for plan in site.plans_in(programme))
 
 
 def change_site(workspace: Workspace, dataset: str, seen: Site, **changes: object) -> Site:

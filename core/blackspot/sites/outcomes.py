@@ -21,6 +21,11 @@ from blackspot.spots.screening.before_after import (
 )
 from blackspot.store.results import always_cached
 
+NONE_ADOPTED = "No programme has been adopted yet. Once one is, its schemes are judged here against their forecasts."
+TERMS = (
+    "Every crash at a scheme's site counts, whatever the filter. The number expected with nothing done allows for the "
+    "trend around the site, and for regression to the mean. A ratio of 0.7 means 30% fewer crashes."
+)
 COLUMNS = {
     "programme": "Programme",
     "site": "Site",

@@ -106,6 +106,13 @@ class Site(Document):
         earlier = [own for own in self.plans if own.parts == plan.parts and own.period[1] < day]
         return max(earlier, key=lambda own: own.period[1], default=None) == plan
 
+    def has_built(self, plan: Plan) -> bool:
+        has_passed = self.has_opened(plan) and (self.scheme_date or date.max) <= date.today()
+        return has_passed or (self.status == "treated" and plan == self.plans[-1])
+
+    def plans_in(self, programme: str) -> tuple[Plan, ...]:
+        return tuple(plan for plan in self.plans if plan.programme.casefold() == programme.casefold())
+
     def spots(self, version: Version) -> tuple[Spot, ...]:
         return tuple(part.spot(version) for part in self.parts)
 
