@@ -3,6 +3,7 @@
 It is handed out, so it lists no crash or person. Its savings are forecasts, which tell of nobody.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from blackspot.report.document import Block, Points, Report, Section, Text, Tile
 from blackspot.report.rendering import FORMATS, renderer_for
 from blackspot.report.scope import Scope, place_name
 from blackspot.report.sections.programme_assumptions import assumptions_section
-from blackspot.report.sections.programme_savings import savings_section, severe_words
+from blackspot.report.sections.programme_savings import savings_section, severe_words, times
 from blackspot.report.sections.programme_schemes import Listed, listed, plans_section, schemes_section
 from blackspot.store import casualties
 from blackspot.store.export import exporting
@@ -80,7 +81,7 @@ def _summary(programme: Programme, schemes: list[Listed]) -> Section:
         (central, f"fewer {severe} a year"),
         (people(programme.casualties_saved.central), "fewer casualties of all kinds a year"),
         (f"{len(schemes):,}", f"{count.partition(' ')[2]}, costing {money(programme.cost)}"),
-        (f"{programme.benefit.central / programme.cost:,.1f}×", "the cost, in the value of crashes prevented"),
+        (f"{times(programme.benefit.central / programme.cost)}×", "the cost, in the value of crashes prevented"),
     )
     blocks: list[Block] = [Tiles(tiles), heading("Recommendations"), Text("The committee is asked to:")]
     blocks += [Points(tuple(_recommendations(programme)))]
@@ -163,17 +164,19 @@ def _worth(programme: Programme) -> Iterator[str]:
 
 def _doubts(programme: Programme) -> Iterator[str]:
     yield "The forecasts rest on studies made elsewhere, and no scheme has been designed yet."
-    measures = [measure for scheme in programme.schemes for measure in scheme.option.measures]
-    commonest = max(measures, key=measures.count)
-    if commonest.check and 2 * (count := measures.count(commonest)) > len(programme.schemes) > 1:
+    spent = Counter[str]()
+    for scheme in programme.schemes:
+        spent.update(dict.fromkeys(scheme.option.keys, scheme.option.cost))
+    [(key, cost)] = spent.most_common(1)
+    main = programme.candidates.measures.named(key)
+    if main.check and 2 * cost > programme.cost:
         yield (
-            f"{count:,} of the {len(programme.schemes):,} schemes rely on one measure, "
-            f"{uncapitalised(commonest.name)}, and so on something that only a visit can confirm: "
-            f"{uncapitalised(commonest.check)}"
+            f"Most of the money goes on schemes with {uncapitalised(main.name)}, whose forecast holds only if a visit "
+            f"confirms that {uncapitalised(main.check)}"
         )
     if free := [own for own in programme.firmness if own != "required"]:
         yield (
-            f"If every saving were at the low end of its range, or at the high end, {free.count('firm'):,} of the "
+            f"Whether every saving is at the low end of its range or at the high end, {free.count('firm'):,} of the "
             f"{some(len(free), 'scheme')}{' that officers did not require' * (len(free) < len(programme.schemes))} "
             "would still be chosen."
         )

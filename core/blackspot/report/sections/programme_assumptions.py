@@ -42,8 +42,7 @@ def assumptions_section(scope: Scope, programme: Programme) -> Section:
     ]
     blocks += [
         note(
-            "Check a figure that was seen second-hand against its source before money follows it. Where a study gives "
-            "no range, an example one is used.",
+            "Check a figure that was seen second-hand against its source before money follows it.",
             f"Crash records: {version.manifest.credit or 'police records'} "
             f"({version.dataset}, version {version.number}).",
         )
@@ -71,7 +70,8 @@ def _measure(programme: Programme, measure: Measure, kinds: dict[str, str]) -> t
         " a km" if cost.per_km else f" each, one to every {measure.every_m:,.0f} m of road" if measure.every_m else ""
     )
     upkeep = f", and {money(cost.upkeep)} a year" if cost.upkeep else ""
-    price = f"{money(cost.amount)}{unit}{upkeep}{' (example)' * cost.example}.{cost.source and f' {cost.source}.'}"
+    example = " (example)" * (cost.example and "example" not in cost.source)
+    price = f"{money(cost.amount)}{unit}{upkeep}{example}.{cost.source and f' {cost.source}.'}"
     effects = "\n".join(_effect(effect, kinds) for effect in measure.effects)
     return measure.name, effects, price, f"{measure.life} year{'s' * (measure.life > 1)}"
 

@@ -23,6 +23,10 @@ def severe_words(programme: Programme) -> str:
     return "deaths and serious injuries" if graded else "deaths"
 
 
+def times(ratio: float) -> str:
+    return f"{ratio:,.{0 if abs(ratio) >= 10 else 1}f}"
+
+
 def figures(columns: dict[str, float], rows: list[tuple[str, ...]], first: int = 1) -> Table:
     """A table whose columns hold figures from the `first` on."""
     return replace(Table.of(columns, rows), numeric=tuple(range(first, len(columns))))
@@ -39,7 +43,7 @@ def savings_section(programme: Programme) -> Section:
         row(f"{severe.capitalize()} prevented over the schemes' lives", programme.ksi_saved_in_life),
         row("Casualties of all kinds prevented a year", programme.casualties_saved),
         row("Present value of the savings, less upkeep", programme.benefit, lambda own: money(rounded(own))),
-        row("Savings over cost (benefit-cost ratio)", programme.benefit.over(programme.cost), "{:,.1f}".format),
+        row("Savings over cost (benefit-cost ratio)", programme.benefit.over(programme.cost), times),
     ]
     blocks: list[Block] = [figures({"Saving": 1, "Low": 0, "Expected": 0, "High": 0}, rows)]
     blocks += [note("The low case has every scheme do badly at once, and the high case has every one do well.")]

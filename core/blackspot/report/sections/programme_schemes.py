@@ -7,18 +7,18 @@ from blackspot.disclosure import FEWEST, may_be_told
 from blackspot.phrasing.quantities import capitalised, some, uncapitalised
 from blackspot.programme.offers import Scheme
 from blackspot.programme.result import Programme, people
-from blackspot.report.document import Block, Section, Text, heading, note, side_by_side
+from blackspot.report.document import Beside, Block, Section, Text, heading, note, side_by_side
 from blackspot.report.figures import Label
 from blackspot.report.maps import numbered, site_map, street_plan
 from blackspot.report.scope import Scope
-from blackspot.report.sections.programme_savings import figures, severe_words
+from blackspot.report.sections.programme_savings import figures, severe_words, times
 from blackspot.sites import geometry
 from blackspot.sites.counts import counted
 from blackspot.spots.extents import Circle, Outline
 from blackspot.trends.period import period
 
 MOST_PLANS = 60
-_PLAN_MM, _MAP_MM = (84, 50), (174, 105)
+_PLAN_MM, _MAP_MM = (84, 48), (174, 105)
 _WITHHELD = (
     f"A place is withheld where it could point to fewer than {FEWEST} crashes, and so to the people in them. "
     "Officers can name it."
@@ -62,22 +62,22 @@ def schemes_section(programme: Programme, schemes: list[Listed]) -> Section:
             "\n".join(measure.name for measure in option.measures),
             "*" * (mixed and option.cost_is_example) + money(option.cost),
             people(option.ksi_saved.central),
-            f"{option.benefit_cost_ratio.central:,.1f}",
+            times(option.benefit_cost_ratio.central),
         )
         for own in schemes
         for option in [own.scheme.option]
     ]
-    ratio = f"{programme.benefit.central / programme.cost:,.1f}"
+    ratio = times(programme.benefit.central / programme.cost)
     rows.append(("", "All schemes", "", money(programme.cost), people(programme.ksi_saved.central), ratio))
     cost, saved = "Example\ncost" if all_examples else "Cost", "Spared\na year"
-    table = figures({"No.": 0, "Site": 1.7, "Measures": 1, cost: 0, saved: 0, "Savings\nover cost": 0}, rows, 3)
+    table = figures({"No.": 0, "Site": 1.35, "Measures": 1, cost: 0, saved: 0, "Savings\nover cost": 0}, rows, 3)
     said = note(
-        f"The greatest saving comes first. “Spared a year” is the {severe} that a scheme is expected to prevent:",
+        f"Schemes are in order of the value of their savings. “Spared a year” is the {severe} prevented:",
         "0.10 is one person in ten years.",
         "* An example cost." * mixed,
         _WITHHELD * (not all(own.may_be_placed for own in schemes)),
     )
-    return Section("schemes", "The schemes", "", "", (*_map(programme, schemes), said, table), own_page=True)
+    return Section("schemes", "The schemes", "", "", (*_map(programme, schemes), said, table))
 
 
 def _map(programme: Programme, schemes: list[Listed]) -> Iterator[Block]:
@@ -100,11 +100,16 @@ def plans_section(programme: Programme, schemes: list[Listed]) -> Iterator[Secti
         f"Only the first {MOST_PLANS} schemes are mapped." * (len(schemes) > MOST_PLANS),
     )
     if placed:
-        cards = side_by_side(_card(programme, own) for own in placed)
+        version = programme.selection.version
+        plans = (site_map(version, own.scheme.site.parts, _PLAN_MM) for own in placed)
+        cards = (
+            Beside((tuple(_described(programme, own)), *([(plan,)] if plan else [])))
+            for own, plan in zip(placed, plans, strict=True)
+        )
         yield Section("plans", "Appendix: each scheme", "", "", (said, *cards), own_page=True)
 
 
-def _card(programme: Programme, own: Listed) -> Iterator[Block]:
+def _described(programme: Programme, own: Listed) -> Iterator[Block]:
     option, whole = own.scheme.option, programme.appraisal.selection
     yield heading(f"{own.number}. {own.name}")
     low, central, high = map(people, option.ksi_saved)
@@ -124,5 +129,3 @@ def _card(programme: Programme, own: Listed) -> Iterator[Block]:
         * (option.crashes_added >= 0.005),
         checks.strip() and f"To check on site: {uncapitalised(checks.strip())}",
     )
-    if plan := site_map(whole.version, own.scheme.site.parts, _PLAN_MM):
-        yield plan
