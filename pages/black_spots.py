@@ -1,4 +1,4 @@
-"""Black spots: the ranked list and what is unusual at each, the roads that hold most injuries, and the back-test."""
+"""Black spots: the ranked list and what is unusual at each, risk, the high-injury network, and the back-test."""
 
 import streamlit as st
 
@@ -19,10 +19,17 @@ from blackspot.ui.views.spots.injury_network import injury_network_tab
 from blackspot.ui.views.spots.listing import listed_spots, listing, listing_settings, place_switch
 from blackspot.ui.views.spots.named_places import named_places_tab
 from blackspot.ui.views.spots.ranking import ranking
+from blackspot.ui.views.spots.risk import risk_tab
 from blackspot.ui.widgets.against import show_changes
 from blackspot.ui.widgets.text import plain
 
-VIEWS = {"list": "List", "network": "High-injury network", "places": "Named places", "backtest": "Back-test"}
+VIEWS = {
+    "list": "List",
+    "risk": "Risk",
+    "network": "High-injury network",
+    "places": "Named places",
+    "backtest": "Back-test",
+}
 
 view = address.get("view") if address.get("view") in VIEWS else "list"
 with st.container(horizontal=True, vertical_alignment="center"):
@@ -36,7 +43,11 @@ selection = selected_crashes()
 
 if selection.counts_casualties and view == "backtest":
     st.caption("The back-test counts crashes, not casualties.")
-if view == "network":
+if selection.counts_casualties and view == "risk":
+    st.caption("The forecast is of crashes, not casualties.")
+if view == "risk":
+    risk_tab(selection)
+elif view == "network":
     injury_network_tab(selection)
 elif view == "places":
     named_places_tab(selection)

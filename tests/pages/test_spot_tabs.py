@@ -19,7 +19,8 @@ def test_the_test_years_follow_the_training_years(shared, demo):
     app = opened(demo)
     app.selectbox[1].select(2018).run()
     app.slider[0].set_value(25).run()
-    backtest, network = (text.value.replace("\\", "") for text in app.markdown[:2])
+    backtest, risk, network = (text.value.replace("\\", "") for text in app.markdown[:3])
+    assert "by the model on 2016-2018" in risk
     assert "chosen on 2016-2018" in backtest
     assert "crashes of 2019-2025" in backtest
     assert 25 <= int(network.partition(") has ")[2][:2]) < 30

@@ -83,7 +83,7 @@ def test_discs_are_named_from_the_layer(dataset, with_layer):
 
 
 def test_a_high_injury_network_by_hand(dataset, with_layer):
-    """High Street makes four sections of 497.5 m, and Mill Lane two of 495 m."""
+    """High Street makes 80 pieces of 24.9 m, and a crash is spread over five of them."""
 
     def serious(east_m, count, year):
         return crashes_at(east_m, count, severity="serious", date=f"{year}-05-01")
@@ -95,12 +95,12 @@ def test_a_high_injury_network_by_hand(dataset, with_layer):
     town = with_layer(town, ROADS)
     network = injury_network(town)
     assert network.finding == (
-        "17% of road length (0.5 of 3.0 km) has 56% of the fatal or serious crashes on these roads (5 of 9)."
+        "4.2% of road length (0.1 of 3.0 km) has 56% of the fatal or serious crashes on these roads (5 of 9)."
     )
     assert (network.later.train, network.later.held, network.later.matched) == ((2020, 2020), 1, 4)
     assert "1 of 10" in network.unmatched_words
     assert network.unmatched_words.endswith("50%.")
-    assert network.curve[2] == pytest.approx((995 / 2980, 8 / 9), abs=1e-3)
+    assert network.curve[2] == pytest.approx((248.75 / 2980, 8 / 9), abs=1e-3)
     assert [section.ksi for section in injury_network(town, share=1).sections] == [5, 3, 1]
     assert injury_network(town.where("severity", "slight")).subject == "crashes"
     with pytest.raises(MissingDataError, match="matched to a road"):

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from blackspot.api.dataset import Dataset
     from blackspot.spots.backtest import Backtest
     from blackspot.spots.injury_network import InjuryNetwork
+    from blackspot.spots.risk.ranking import StreetRisk
     from blackspot.spots.screening.ranking import Screening
     from blackspot.workflows.heat.panels import HeatMaps
 
@@ -109,6 +110,30 @@ class InjuryNetworkResult(PlacesResult):
         from blackspot.charts.spot_curves import network_curves
 
         return network_curves(self._found)
+
+
+class RiskResult(PlacesResult):
+    """The riskiest lengths of street, worst first, with the crashes to expect in a year. Their shapes are lines."""
+
+    def __init__(self, found: "StreetRisk") -> None:
+        self._found, tried = found, [found.trial.finding(found.km)] if found.trial else []
+        super().__init__(found.selection, found.table(), found.finding, [*found.notes, *tried])
+
+    def figure(self) -> "pydeck.Deck":
+        """A map of the streets, coloured by risk."""
+        from blackspot.charts.risk import risk_lines
+
+        return _map(self._selection, risk_lines(self._found.sections))
+
+    def places(self) -> pd.DataFrame:
+        """The forecast for every junction and section of the street network, the riskiest first."""
+        from blackspot.spots.risk.places import place_table
+
+        return place_table(self._selection)
+
+    def backtest(self) -> pd.DataFrame:
+        """The held-back crashes that the model and past counts caught. It is empty if there were too few to try."""
+        return pd.DataFrame(self._found.trial.rows(self._found.km) if self._found.trial else [])
 
 
 class HeatMapResult(PlacesResult):
@@ -210,6 +235,12 @@ class PlaceAnalyses(Selected):
                 seed=seed,
             )
         )
+
+    def risk(self, km: float = 100, *, road_user: Literal["pedestrians", "cyclists"] | None = None) -> RiskResult:
+        """Forecast fatal and serious crashes on every street, and list the riskiest `km` kilometres."""
+        from blackspot.spots.risk.ranking import street_risk
+
+        return RiskResult(street_risk(self._selection, km=km, road_user=road_user))
 
     def injury_network(self, share: float = 0.5) -> InjuryNetworkResult:
         """Find the high-injury network: the road sections that hold this share of the fatal and serious crashes."""

@@ -6,8 +6,9 @@ import plotly.graph_objects as go
 
 from blackspot.charts.style import BLUE, GREEN, GREY, INK, KSI, ORANGE, PALE, PURPLE, SKY, figure
 from blackspot.spots.backtest import BOTH_KINDS, Backtest
-from blackspot.spots.injury_network import Curve, InjuryNetwork
+from blackspot.spots.injury_network import InjuryNetwork
 from blackspot.spots.methods import METHODS
+from blackspot.spots.risk.sections import Curve
 from blackspot.trends.period import period
 
 _BROWN, _WINE = "#7A4B00", "#882255"

@@ -1,6 +1,6 @@
 """The high-injury network: the small share of road length that has half of the serious crashes."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -10,22 +10,14 @@ from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.phrasing.quantities import fine_percent
 from blackspot.phrasing.years import Span, first_held_back
 from blackspot.records.selection import Selection
-from blackspot.records.weights import SeverityWeights
-from blackspot.spots.extents import ByName
-from blackspot.spots.routes import Routes, required_routes
+from blackspot.spots.risk.counts import NONE_MATCHED, in_chosen_place, placed_on, required_strokes, spread_out, summed
+from blackspot.spots.risk.sections import Curve, Joined, joined, ranking
 from blackspot.store.casualties import by_severity, per_crash
 from blackspot.store.counts import worst_crashes, years_with_crashes
-from blackspot.store.queries.arrays import marks, placing, points, severe_crashes
-from blackspot.store.queries.cells import by_place_only
+from blackspot.store.queries.arrays import placing
+from blackspot.streets.strokes import Strokes
 from blackspot.trends.period import period
 from blackspot.trends.trend import worst_casualties
-
-LONGEST_SECTION_M = 500
-# A stub with one crash would otherwise have more crashes a kilometre than any real road.
-_SHORTEST_RATED_M = 250
-_CURVE_POINTS = 200
-
-Curve = tuple[tuple[float, float], ...]
 
 
 @dataclass(frozen=True)
@@ -56,7 +48,7 @@ class Later:
 
 @dataclass(frozen=True)
 class InjuryNetwork:
-    """The network's `sections`. Of the `total` crashes that `subject` names, `matched` are on a link, `held` on them.
+    """The network's `sections`. Of the `total` crashes that `subject` names, `matched` are on a street, `held` on them.
 
     A curve is pairs of a share of road length and the share of matched crashes on it, worst sections first.
     """
@@ -127,137 +119,89 @@ def injury_network(selection: Selection, *, share: float = 0.5) -> InjuryNetwork
     if not 0 < share <= 1:
         raise ChoiceError(f"A network cannot hold {share:.0%} of the crashes. Choose more than 0%, and 100% at most.")
     selection = selection.at("crash")
-    cut = _Sections(required_routes(selection.version))
-    counts = cut.counts(selection)
+    strokes = required_strokes(selection.version)
+    counts = _counts(strokes, selection)
     if not counts.of(False).any():
-        raise MissingDataError(
-            "None of the selected crashes is matched to a road. Select more, or add a layer of roads that covers them."
-        )
+        raise MissingDataError(NONE_MATCHED)
     severe, totals = bool(counts.of(True).any()), placing(selection)
     subject = f"{(worst_crashes(selection) or 'serious').lower()} crashes" if severe else "crashes"
     total = totals.ksi if severe else totals.crashes
     if selection.counts_casualties:
         subject = worst_casualties(selection.version).lower() if severe else "casualties"
         total = sum(n for own, n in by_severity(selection).items() if not severe or own in ("fatal", "serious"))
-    lengths = cut.length_m * cut.among(selection)
-    order, wanted = cut.ranked(counts), counts.of(severe)
-    chosen = order[: np.cumsum(wanted[order]).searchsorted(share * wanted.sum() - 1e-9) + 1]
+    inside, wanted = in_chosen_place(strokes, selection), counts.of(severe)
+    inside = inside | (wanted > 0)
+    lengths, amount = strokes.length_m * inside, share * wanted.sum()
+    ranked = ranking(strokes, counts.score, inside, lambda own: own.holding(wanted, amount))
+    chosen = ranked.holding(wanted, amount)
     return InjuryNetwork(
         selection,
         subject,
-        tuple(cut.section(rank, number, counts) for rank, number in enumerate(chosen.tolist(), start=1)),
+        _sections(joined(strokes, chosen, counts.score), counts),
         float(lengths.sum()),
         int(wanted[chosen].sum()),
         int(wanted.sum()),
         total,
-        _curve(order, lengths, wanted),
-        _later(selection, cut, lengths, lengths[chosen].sum(), severe),
+        ranked.curve(lengths, wanted),
+        _later(selection, strokes, lengths, lengths[chosen].sum(), severe),
     )
 
 
 @dataclass(frozen=True, eq=False)
 class _Counts:
-    """For each section."""
+    """For each piece of street. The `score` ranks them."""
 
-    crashes: NDArray[np.intp]
-    ksi: NDArray[np.intp]
-    fatal: NDArray[np.intp]
-    hurt: tuple[NDArray[np.intp], ...]  # as a Section has them
+    score: NDArray[np.float64]
+    crashes: NDArray[np.float64]
+    ksi: NDArray[np.float64]
+    hurt: tuple[NDArray[np.float64], ...]  # as a Section has them
 
-    def of(self, severe: bool) -> NDArray[np.intp]:
+    def of(self, severe: bool) -> NDArray[np.float64]:
         every, worst = self.hurt or (self.crashes, self.ksi)
         return worst if severe else every
 
 
-class _Sections:
-    """Each route cut into equal sections, with no regard to its crashes."""
+def _counts(strokes: Strokes, selection: Selection) -> _Counts:
+    placed, people = placed_on(strokes, selection), []
+    if selection.counts_casualties:
+        each = per_crash(selection).reindex(placed.crashes, fill_value=0)
+        people = [each["casualties"].to_numpy(), (each["fatal"] + each["serious"]).to_numpy()]
+    score, crashes, ksi, *hurt = (summed(strokes, placed.at_m, n) for n in (placed.weights, None, placed.ksi, *people))
+    return _Counts(spread_out(strokes, score), crashes, ksi, tuple(hurt))
 
-    def __init__(self, routes: Routes) -> None:
-        self._routes = routes
-        self._pieces = -(-routes.length_cm // (100 * LONGEST_SECTION_M))
-        self._first = np.cumsum(self._pieces) - self._pieces
-        self._route = np.repeat(np.arange(len(self._pieces)), self._pieces)
-        self.length_m = (routes.length_cm / self._pieces / 100)[self._route]
 
-    def counts(self, selection: Selection) -> _Counts:
-        """A crash that is known only by its link's code is put half-way along the link."""
-        found, placed = marks(selection, "link"), marks(selection, "link", "link_position_m", precise=True)
-        along = self._routes.link_cm[self._routes.links_of(found.names)][found.on] / 200
-        along[found.crashes.searchsorted(placed.crashes)] = placed.along
-        rows, route, along_cm = self._routes.positions(ByName(replace(found, along=along)))
-        section, stored = self._at(route, along_cm), replace(selection, grouping=None)
-        fatal = stored.having("severity", "fatal") if "severity" in stored.variables else stored.among([])
-        kinds = (slice(None), found.ksi[rows], np.isin(found.crashes[rows], severe_crashes(fatal)))
-        crashes, ksi, deadly = (np.bincount(section[kind], minlength=len(self.length_m)) for kind in kinds)
-        if not selection.counts_casualties:
-            return _Counts(crashes, ksi, deadly, ())
-        each = per_crash(selection).reindex(found.crashes[rows], fill_value=0)
-        people = (each["casualties"], each["fatal"] + each["serious"])
-        hurt = tuple(np.bincount(section, own, len(self.length_m)).astype(np.intp) for own in people)
-        return _Counts(crashes, ksi, deadly, hurt)
-
-    def among(self, selection: Selection) -> NDArray[np.bool_]:
-        """All sections, or under a filter on the place those within the outline of that place's crashes."""
-        import shapely
-
-        place = by_place_only(selection)
-        if not place.filter.picks_crashes or not selection.version.has("longitude"):
-            return np.ones(len(self.length_m), dtype=bool)
-        crashes, routes = points(place), self._routes
-        hull = shapely.convex_hull(shapely.multipoints(np.column_stack([crashes.longitude, crashes.latitude])))
-        if place.filter.place and (ground := place.filter.place.outline):
-            hull = shapely.from_wkt(ground) & hull if place.filter.conditions else shapely.from_wkt(ground)
-        elif place.filter.place:  # a road that only the records name
-            hull = shapely.Polygon()
-        shapely.prepare(hull)
-        links = np.flatnonzero(shapely.intersects(hull, shapely.centroid(routes.lines)))
-        inside = self.counts(place).crashes > 0
-        inside[self._at(routes.route[links], routes.offset_cm[links] + routes.link_cm[links] // 2)] = True
-        return inside
-
-    def ranked(self, counts: _Counts) -> NDArray[np.intp]:
-        """Those with a crash, worst first."""
-        weights = SeverityWeights()
-        by_severity = (counts.fatal, counts.ksi - counts.fatal, counts.crashes - counts.ksi)
-        score = np.array([weights.fatal, weights.serious, weights.slight]) @ by_severity
-        rate = score / np.maximum(self.length_m, _SHORTEST_RATED_M)
-        return np.argsort(-rate, kind="stable")[: np.count_nonzero(counts.crashes)]
-
-    def section(self, rank: int, number: int, counts: _Counts) -> Section:
-        route = int(self._route[number])
-        piece, length, pieces = number - self._first[route], self._routes.length_cm[route], self._pieces[route]
-        line = self._routes.line(route, int(piece * length // pieces), int((piece + 1) * length // pieces))
-        [middle] = np.round(line.interpolate(0.5, normalized=True).coords, 6).tolist()
-        corners = tuple(map(tuple, np.round(line.simplify(1e-5).coords, 5).tolist()))
-        own = int(counts.crashes[number]), int(counts.ksi[number])
-        name = self._routes.name(route) or "Unnamed road"
-        hurt = tuple(int(people[number]) for people in counts.hurt)
-        return Section(rank, name, float(self.length_m[number]), *own, tuple(middle), corners, hurt)
-
-    def _at(self, route: NDArray[np.int64], along_cm: NDArray[np.int64]) -> NDArray[np.int64]:
-        return self._first[route] + along_cm * self._pieces[route] // self._routes.length_cm[route]
+def _sections(listed: Joined, counts: _Counts) -> tuple[Section, ...]:
+    spans, (crashes, ksi, *hurt) = listed.spans, map(listed.totals, (counts.crashes, counts.ksi, *counts.hurt))
+    described = zip(spans.lines(np.arange(len(spans))), spans.middles.round(6).tolist(), strict=True)
+    return tuple(
+        Section(
+            row + 1,
+            spans.street_and_name(row)[0],
+            float(spans.length_m[row]),
+            int(crashes[row]),
+            int(ksi[row]),
+            (middle.real, middle.imag),
+            tuple(map(tuple, np.round(line.simplify(1e-5).coords, 5).tolist())),
+            tuple(int(people[row]) for people in hurt),
+        )
+        for row, (line, middle) in enumerate(described)
+    )
 
 
 def _later(
-    selection: Selection, cut: _Sections, lengths: NDArray[np.float64], length_m: float, severe: bool
+    selection: Selection, strokes: Strokes, lengths: NDArray[np.float64], length_m: float, severe: bool
 ) -> Later | None:
     years = years_with_crashes(selection)
     if (first := first_held_back(years)) is None:
         return None
     train, test = (years[0], years[years.index(first) - 1]), (first, years[-1])
-    order, wanted = cut.ranked(cut.counts(selection.during(*train))), cut.counts(selection.during(*test)).of(severe)
-    chosen = order[np.cumsum(lengths[order]) <= length_m + 1e-6]
+    earlier, later = (_counts(strokes, selection.during(*span)) for span in (train, test))
+    ranked = ranking(strokes, earlier.score, lengths > 0, lambda own: own.up_to(length_m))
+    chosen, wanted = ranked.up_to(length_m), later.of(severe)
     if not len(chosen) or not wanted.any():
         return None
     held, share = int(wanted[chosen].sum()), float(lengths[chosen].sum() / lengths.sum())
-    return Later(train, test, share, held, int(wanted.sum()), _curve(order, lengths, wanted))
-
-
-def _curve(order: NDArray[np.intp], lengths: NDArray[np.float64], wanted: NDArray[np.intp]) -> Curve:
-    """Sections with no crash have no order, so it runs straight from the last one with a crash to the end."""
-    shares = np.column_stack([np.cumsum(values[order]) / values.sum() for values in (lengths, wanted)])
-    kept = np.unique(np.linspace(0, len(order) - 1, _CURVE_POINTS).round().astype(int))
-    return ((0.0, 0.0), *map(tuple, shares[kept].round(5).tolist()), (1.0, 1.0))
+    return Later(train, test, share, held, int(wanted.sum()), ranked.curve(lengths, wanted))
 
 
 def _as_wkt(line: tuple[tuple[float, float], ...]) -> str:

@@ -11,6 +11,7 @@ from blackspot.spots.backtest import Backtest, backtest, chosen_years
 from blackspot.store.counts import worst_crashes, years_with_crashes
 from blackspot.store.export import about
 from blackspot.ui.state.cache import cached, cached_with_progress
+from blackspot.ui.views.spots.risk import risk_backtest_part
 from blackspot.ui.widgets.downloads import download_table
 from blackspot.ui.widgets.figures import chart
 from blackspot.ui.widgets.text import plain
@@ -43,6 +44,7 @@ def backtest_tab(selection: Selection, top: int, radius_m: float) -> None:
         with st.container(horizontal=True):
             download_table(pd.DataFrame(result.rows()), "back-test", details, label="Download the table")
             download_table(_curves(result), "back-test curves", details, label="Download the curves")
+    risk_backtest_part(selection, train, test)
 
 
 def _years(selection: Selection) -> tuple[Span, Span]:

@@ -7,7 +7,7 @@ from blackspot.charts.spot_curves import network_curves
 from blackspot.charts.spot_shapes import network_lines
 from blackspot.errors import MissingDataError
 from blackspot.records.selection import Selection
-from blackspot.spots.injury_network import LONGEST_SECTION_M, injury_network
+from blackspot.spots.injury_network import injury_network
 from blackspot.store.export import about
 from blackspot.trends.trend import worst_counted
 from blackspot.ui.state.cache import cached
@@ -52,7 +52,7 @@ def injury_network_tab(selection: Selection) -> None:
             table, "high-injury network", about(selection, share=percent / 100), label="Download the network"
         )
     st.caption(
-        f"Roads are cut into equal sections of up to {LONGEST_SECTION_M} m, and ranked by crashes a kilometre, "
+        "Sections begin and end where crashes thin out, and are ranked by crashes a kilometre, "
         "with a fatal crash counted five times and a serious one three."
     )
     worst = worst_counted(selection)

@@ -1,0 +1,76 @@
+"""The map of risk on the streets, and the curves of its back-test."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+import pydeck
+import shapely
+
+from blackspot.charts.style import BLUE, GREY, ORANGE, figure, rgba
+from blackspot.spots.risk.ranking import RiskySection
+from blackspot.spots.risk.trial import JUDGED_SHARE, Trial, subject_of
+
+MOST_DRAWN = 2500  # about 700 kB, which leaves room for the streets
+_MOST_CORNERS, _LONGEST_TIP = 15_000, 70
+BANDS = (("#5C0A2E", 0.1), ("#D1341B", 0.3), ("#F08C00", 0.6), ("#E8C13A", 1.0))  # to each share of the list
+
+
+def risk_bands(sections: Sequence[RiskySection]) -> list[tuple[str, Sequence[RiskySection]]]:
+    """Each colour and its sections, worst first."""
+    stops = [int(np.ceil(share * len(sections[:MOST_DRAWN]))) for _, share in BANDS]
+    bands = zip(BANDS, [0, *stops], stops, strict=False)
+    return [(colour, sections[start:stop]) for (colour, _), start, stop in bands if stop > start]
+
+
+def risk_lines(sections: Sequence[RiskySection]) -> list[pydeck.Layer]:
+    """A layer for each band, with the worst on top."""
+    lines, tolerance = shapely.from_wkt([own.line for own in sections[:MOST_DRAWN]]), 1e-5
+    while shapely.get_num_coordinates(simple := shapely.simplify(lines, tolerance)).sum() > _MOST_CORNERS:
+        tolerance *= 2
+    return [
+        pydeck.Layer(
+            "PathLayer",
+            [
+                {
+                    "path": shapely.get_coordinates(simple[own.rank - 1]).round(5).tolist(),
+                    "tip": f"{own.rank}. {own.name[:_LONGEST_TIP]}\n{own.expected:.2g} expected",
+                }
+                for own in band
+            ],
+            id=f"risk {colour}",
+            get_path="path",
+            get_color=rgba(colour),
+            get_width=12,
+            width_min_pixels=3,
+            cap_rounded=True,
+            pickable=True,
+        )
+        for colour, band in reversed(risk_bands(sections))
+    ]
+
+
+def trial_curves(trial: Trial) -> go.Figure:
+    traces = [
+        {
+            "type": "scatter",
+            "mode": "lines",
+            "name": entry.label,
+            "x": [share for share, _ in entry.curve],
+            "y": [caught for _, caught in entry.curve],
+            "line": {"color": colour, "width": 2.5},
+            "hovertemplate": "%{x:.1%} of street length: %{y:.0%}",
+        }
+        for entry, colour in zip(trial.entries, (BLUE, ORANGE, GREY), strict=False)
+    ]
+    return figure(
+        traces,
+        340,
+        showlegend=True,
+        xaxis={
+            "title": {"text": "Share of street length, worst first"},
+            "tickformat": ".0%",
+            "range": [0, JUDGED_SHARE],
+        },
+        yaxis={"title": {"text": f"Held-back {subject_of(trial.history)}"}, "tickformat": ".0%", "rangemode": "tozero"},
+    )
