@@ -136,7 +136,7 @@ def _pedestrians(columns: Mapping[Level, Collection[str]], vehicle_key: str) -> 
 def _facts(columns: Mapping[Level, Collection[str]], vehicle_key: str) -> tuple[dict[str, _Fact], list[str]]:
     """What these records can tell the rules, and the tables to join to the crashes for it."""
     facts, tables = {}, []
-    if {"manoeuvre", "direction_from", "impact"} & set(columns.get("vehicle", ())):
+    if {"manoeuvre", "direction_from", "impact", "vehicle_type"} & set(columns.get("vehicle", ())):
         tables.append(_vehicles(columns["vehicle"]))
         # A list that lacks some of the crash's vehicles may lack the one that was hit.
         is_whole = "coalesce(_listed >= vehicle_count, true)" if "vehicle_count" in columns["crash"] else "true"
