@@ -8,6 +8,7 @@ import blackspot
 from benchmarks.timing import empty_workspace, print_table
 from blackspot.ingest.importer import import_files
 from blackspot.ingest.reading.archives import File
+from blackspot.layers.adding import add_layers
 from blackspot.records.selection import Selection
 from blackspot.sites.countermeasures import Countermeasure, countermeasures
 from blackspot.sites.diagnosis import diagnose
@@ -52,11 +53,12 @@ def shuffled_findings(workspace: Workspace, name: str, years: Span, seed: int) -
 
 def run(data: Path | None) -> None:
     if data is None:
-        print("Skipped: it needs the folder that holds leeds/ and berlin/.")
+        print("Skipped: it needs the folder that holds leeds/, berlin/, rennes/ and streets/.")
         return
     splits = {
         "leeds": [((2009, 2014), (2015, 2019)), ((2009, 2011), (2012, 2014)), ((2014, 2016), (2017, 2019))],
         "berlin": [((2018, 2018), (2019, 2019))],
+        "rennes": [((2012, 2016), (2017, 2021))],
     }
     with empty_workspace() as workspace:
         rows = []
@@ -64,8 +66,14 @@ def run(data: Path | None) -> None:
             import_files(workspace, [data / name], name)
             crashes = Selection(workspace.version(name))
             rows += [trial(crashes, countermeasures(workspace), *split) for split in own]
+        shuffled = {
+            name: [shuffled_findings(workspace, name, own[0][0], seed) for seed in range(3)]
+            for name, own in splits.items()
+        }
+        mapped = Selection(add_layers(workspace, "leeds", [data / "streets" / "leeds_inner_2022.gpkg"]))
+        name, *figures = trial(mapped, countermeasures(workspace), *splits["leeds"][0])
+        rows.append([f"{name}, with streets", *figures])
         demo = Selection(open_dataset(workspace, "demo"))
         rows.append(trial(demo, countermeasures(workspace), (2016, 2020), (2021, 2025)))
         print_table(HEADINGS, rows)
-        for name, own in splits.items():
-            print(name, "shuffled:", [shuffled_findings(workspace, name, own[0][0], seed) for seed in range(3)])
+        print("Findings with positions shuffled:", shuffled)

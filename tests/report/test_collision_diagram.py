@@ -63,6 +63,8 @@ def test_arrows_point_the_way_that_the_vehicles_went():
     (_, turning), (_, oncoming) = symbol(group, keeps_left=True)
     assert np.angle(np.diff(turning)[[0, -1]], deg=True) == pytest.approx([90, 10])  # north, then nearly east
     assert np.angle(np.diff(oncoming), deg=True) == pytest.approx([-90])
+    fork = [own for kind, own in symbol(Group("turn_across"), keeps_left=False, knows_turns=False) if kind == "arrow"]
+    assert np.angle([own[-1] - own[-2] for own in fork], deg=True) == pytest.approx([80, -80])  # to either side
     *_, (_, walk) = symbol(Group("pedestrian", moves=(Move(180),), crossing=-1), keeps_left=True)
     assert np.angle(np.diff(walk)) == pytest.approx([0])  # from a northbound driver's left is eastwards
 

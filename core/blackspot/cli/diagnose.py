@@ -10,7 +10,7 @@ def run(dataset: DatasetOptions, listed: ListOptions, as_json: Json = False) -> 
     from blackspot.quality.caveats import caveats
     from blackspot.sites.account import accounts
     from blackspot.sites.countermeasures import countermeasures
-    from blackspot.sites.diagnosis import NO_FINDING, diagnose, finding_rows
+    from blackspot.sites.diagnosis import diagnose, finding_rows
     from blackspot.spots.screening.ranking import ranked_spots
     from blackspot.store.export import about
     from blackspot.store.workspace import Workspace
@@ -27,10 +27,10 @@ def run(dataset: DatasetOptions, listed: ListOptions, as_json: Json = False) -> 
         print_json({"findings": finding_rows(spots, diagnoses), "accounts": told, "selection": details})
         return
     for spot, account, own in zip(spots, said, diagnoses, strict=True):
-        say(f"Spot {spot.rank}: {spot.name}", f"  {account}")
+        say(f"Spot {spot.rank}: {spot.name}", *[f"  {account}"] * bool(account))
         for finding in own.findings:
             say(f"  * {finding.measure.problem}: {finding.sentence}")
     if not spots:
         say("The selected crashes make no black spot to diagnose.")
     elif without := sum(not own.findings for own in diagnoses):
-        say(f"Spots with no finding (*): {without:,} of {len(spots):,}. At each: {NO_FINDING}")
+        say(f"Spots with no finding (*): {without:,} of {len(spots):,}. At each: {diagnoses[0].why_none}")

@@ -56,13 +56,14 @@ def _groups(paper: Axes, ink: Ink, diagram: CollisionDiagram) -> None:
         return own.box[:2] + np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * own.box[2:] / 2
 
     chief = max(_FEWEST_IN_BOLD, _SHARE_IN_BOLD * sum(len(own.group.crashes) for own in diagram.placed))
+    found = diagram.collisions
     badges, severe = [], [any(own.group.marks[:2]) for own in diagram.placed]
     for own, is_severe in zip(diagram.placed, severe, strict=True):
         (x, y, wide, high), group = own.box, own.group
         top = y + high / 2
         middle = complex(x + 0.5, top - SYMBOL_MM / 2 - 1)
         ink.add(
-            symbol(group, keeps_left=diagram.collisions.keeps_left),
+            symbol(group, keeps_left=found.keeps_left, knows_turns=found.knows_turns),
             middle,
             (SYMBOL_MM - 3.5,) * 2,
             KSI if is_severe else INK,
@@ -127,6 +128,8 @@ def _legend(paper: Axes, ink: Ink, diagram: CollisionDiagram) -> None:
     side = f"Traffic keeps {found.traffic_side}." if found.traffic_side else "Traffic is taken to keep right."
     notes = [side, "A symbol stands by its approach, not at the point of impact."] * bool(found.tied)
     notes += ["A dashed arrow is a pedestrian's path."] * any(own.crossing for own in found.tied)
+    is_forked = not found.knows_turns and any(own.conflict == "turn_across" for own in found.groups)
+    notes += ["A fork is a turn to either side, across someone oncoming or alongside."] * is_forked
     lacking = ", ".join(_MARKS[mark][1].lower() for mark in found.unrecorded)
     write(paper, 0, top - 9.2, " ".join(notes + [f"Not recorded: {lacking}."] * bool(lacking)), ha="left", size=5.6)
     kinds = {own.conflict: own.label for own in found.tied}

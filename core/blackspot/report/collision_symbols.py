@@ -43,8 +43,17 @@ def _usual_moves(conflict: str, offside: int) -> tuple[Move, ...]:
     return tuple(map(Move, pairs.get(conflict, (270,))))
 
 
-def symbol(group: Group, *, keeps_left: bool) -> list[tuple[str, Points]]:
+def _turn_either_way() -> list[tuple[str, Points]]:
+    """A fork between two paths: the turn may have been across oncoming traffic, or across a cyclist alongside."""
+    turns = [own - own[0] for own in (_path(Move(270, turn)) for turn in (-1, 1))]
+    crossed = [np.array([0, 9]) + 1j * (own[-1].imag + np.sign(own[-1].imag) * 0.4) for own in turns]
+    return [*(("arrow", own) for own in turns), *(("line", own) for own in crossed)]
+
+
+def symbol(group: Group, *, keeps_left: bool, knows_turns: bool = True) -> list[tuple[str, Points]]:
     """A group's symbol about its point of impact, as strokes: each an arrow, a dashed arrow (walk) or a line."""
+    if group.conflict == "turn_across" and not knows_turns:
+        return _turn_either_way()
     offside = 1 if keeps_left else -1
     first, *others = group.moves or _usual_moves(group.conflict, offside)
     path, ahead = _path(first), -towards(first.arm)

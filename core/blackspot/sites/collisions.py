@@ -98,6 +98,11 @@ class Collisions:
         return self.traffic_side == "left"
 
     @property
+    def knows_turns(self) -> bool:
+        """Whether the records say which way vehicles turned. Only those that do are given a side of the road."""
+        return self.traffic_side is not None
+
+    @property
     def sentence(self) -> str:
         tied, untied = sum(len(own.crashes) for own in self.tied), sum(n for _, n in self.untied)
         why = "; ".join(f"{reason}: {n:,}" if len(self.untied) > 1 else reason for reason, n in self.untied)

@@ -17,6 +17,8 @@ _INVOLVED = {"involves_pedestrian": "pedestrian", "involves_cyclist": "cyclist",
 _GRADES = {"fatal": "killed", "injury": "injured", UNKNOWN: "degree unknown"}
 _SHORT = {("movement", "none"): "", ("light", "dark_lit"): "Dark, lit", ("light", "dark_unlit"): "Dark, unlit"}
 _SHORT |= {("light", "dark"): "Dark", ("severity", "injury"): "Injury", ("movement", "other"): ""}
+_SHORT |= {("movement", "turning"): "Turning", ("movement", "crossing"): "Crossing"}
+_SHORT |= {("movement", "emerging"): "Emerging or crossing"}
 _ALL = 2**31
 
 

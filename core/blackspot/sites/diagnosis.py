@@ -20,11 +20,16 @@ from blackspot.stats.beta_binomial import BetaPrior, fit_prior
 from blackspot.store.results import always_cached
 
 LEAST_CRASHES, LEAST_LIFT, LEAST_PROBABILITY = 2, 1.25, 0.8
+_OF_THE_LARGEST = 1 / 3
 _PLACES_DIFFER_P = 0.01
 _NESTED, _MOST_OF = 0.7, 2 / 3
 NO_FINDING = (
-    "No treatable kind of crash is clearly commoner here than at comparable places. That does not make the site safe: "
+    "No treatable kind of crash is clearly commoner here than usual. That does not make the site safe: "
     "its crashes are of the usual mix, or too few to tell."
+)
+NO_KINDS = (
+    "These records do not say who was involved, how they collided or in what conditions, so there is nothing to "
+    "diagnose. That does not make the site safe."
 )
 
 
@@ -34,7 +39,7 @@ class Finding:
 
     All shares are of crashes where it is recorded: `usual_share` in the whole Selection, `comparable_share` at busy
     places of the site's form, and `share` the site's posterior mean, which is what to expect in later years.
-    `probability` is that its true share is above both the others.
+    `probability` is that its true share is above the usual one, and `beyond_comparable` that it is above both.
     """
 
     kind: Kind
@@ -45,6 +50,8 @@ class Finding:
     usual_share: float
     comparable_share: float
     probability: float
+    beyond_comparable: float
+    is_in_excess: bool = False
 
     @property
     def measure(self) -> Countermeasure:
@@ -62,11 +69,6 @@ class Finding:
     def excess(self) -> float:
         """How many of the site's crashes would go if its share were the usual one."""
         return (self.share - self.usual_share) * self.recorded
-
-    @property
-    def is_in_excess(self) -> bool:
-        seen = self.crashes >= max(LEAST_CRASHES, LEAST_LIFT * self.usual_share * self.recorded)
-        return seen and self.expected_lift >= LEAST_LIFT and self.probability >= LEAST_PROBABILITY
 
     @property
     def count_words(self) -> str:
@@ -91,6 +93,33 @@ class Diagnosis:
     estimates: tuple[Finding, ...]
     findings: tuple[Finding, ...]
 
+    @property
+    def why_none(self) -> str:
+        """What to say in place of findings."""
+        return NO_FINDING if self.estimates else NO_KINDS
+
+
+def _is_raised(own: Finding) -> bool:
+    seen = own.crashes >= max(LEAST_CRASHES, LEAST_LIFT * own.usual_share * own.recorded)
+    return seen and own.expected_lift >= LEAST_LIFT and own.probability >= LEAST_PROBABILITY
+
+
+def judged(estimates: Mapping[int, Finding]) -> dict[int, Finding]:
+    """Mark which of a site's estimates are in excess.
+
+    Side issues are left out. Many kinds are asked about, so all but the likeliest must stand out from comparable
+    places too.
+    """
+    raised = {k: own for k, own in estimates.items() if _is_raised(own)}
+    least = _OF_THE_LARGEST * max((own.excess for own in raised.values()), default=0)
+    raised = {k: own for k, own in raised.items() if own.excess >= least}
+    likeliest = max(raised, key=lambda k: raised[k].probability, default=None)
+    return dict(estimates) | {
+        k: replace(own, is_in_excess=True)
+        for k, own in raised.items()
+        if k == likeliest or own.beyond_comparable >= LEAST_PROBABILITY
+    }
+
 
 class _Model:
     """A prior for each kind, fitted once for a Selection."""
@@ -113,17 +142,28 @@ class _Model:
         sites = [rows_of(self.kinds.table, spot) for spot in spots]
         crashes, recorded, comparable, covariates = self.places.described(sites)
         usual = self.places.usual
-        share, probability = np.tile(usual, (len(sites), 1)), np.zeros(crashes.shape)
+        share, (probability, beyond) = np.tile(usual, (len(sites), 1)), np.zeros((2, *crashes.shape))
         for k, prior in self.priors.items():
             if prior.p_value <= _PLACES_DIFFER_P:  # otherwise it is no matter of place, and all have the usual share
                 a, b = prior.posterior(crashes[:, k], recorded[:, k], covariates[:, k])
-                share[:, k], probability[:, k] = a / (a + b), betaincc(a, b, comparable[:, k].clip(min=usual[k]))
+                share[:, k], probability[:, k] = a / (a + b), betaincc(a, b, usual[k])
+                beyond[:, k] = betaincc(a, b, comparable[:, k].clip(min=usual[k]))
         found = []
         for i, site in enumerate(sites):
             estimates = {}
             for k in np.flatnonzero(usual).tolist():
-                shares = map(float, (share[i, k], usual[k], comparable[i, k], probability[i, k]))
-                estimates[k] = Finding(self.kinds.kinds[k], int(crashes[i, k]), int(recorded[i, k]), len(site), *shares)
+                estimates[k] = Finding(
+                    self.kinds.kinds[k],
+                    crashes=int(crashes[i, k]),
+                    recorded=int(recorded[i, k]),
+                    spot_crashes=len(site),
+                    share=float(share[i, k]),
+                    usual_share=float(usual[k]),
+                    comparable_share=float(comparable[i, k]),
+                    probability=float(probability[i, k]),
+                    beyond_comparable=float(beyond[i, k]),
+                )
+            estimates = judged(estimates)
             found.append(Diagnosis(tuple(estimates.values()), self._said_once(estimates)))
         return found
 

@@ -45,7 +45,7 @@ def fit_prior(hits: Floats, totals: Floats, covariates: Floats) -> BetaPrior:
     found, others, width = hits.sum(), (totals - hits).sum(), covariates.shape[1]
     start = np.r_[np.log((found + 0.5) / (others + 0.5)), np.zeros(width), np.log(20)]
     bounds = [*[(None, None)] * (width + 1), np.log(_STRENGTHS)]
-    best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds)
+    best = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-7})
     binomial = xlogy(found, found / totals.sum()) + xlogy(others, others / totals.sum())
     p_value = chdtrc(width + 1, max(2 * (-best.fun - binomial), 0))
     return BetaPrior(best.x[:-1], float(np.exp(best.x[-1])), float(p_value))

@@ -13,7 +13,6 @@ from blackspot.report.sections.site_visit import checklist, notes_blocks
 from blackspot.review.register import Status
 from blackspot.sites import geometry
 from blackspot.sites.crash_list import ListedCrash, crash_list, toll
-from blackspot.sites.diagnosis import NO_FINDING
 from blackspot.sites.kept import kept_sites
 from blackspot.sites.layout import Layout, site_layout
 from blackspot.sites.outcomes import scheme_outcomes
@@ -127,10 +126,10 @@ def _diagnosis(sheet: SiteSheet) -> list[Block]:
         blocks += [Points(tuple(f"{own.pattern.sentence}.{_reviewed(own.status)}" for own in leading))]
     if sheet.findings:
         found = zip(sheet.findings, sheet.finding_statuses, strict=True)
-        blocks += [Text("Probably in excess, against comparable places:")]
+        blocks += [Text("Probably in excess:")]
         blocks += [Points(tuple(f"{own.sentence}{_reviewed(status)}" for own, status in found))]
     if not leading and not sheet.findings:
-        return [*blocks, Text(NO_FINDING)]
+        return [*blocks, Text(sheet.diagnosis.why_none)]
     untested = "No pattern here passes the stricter test against chance." * (not leading)
     return [*blocks, note(untested, "Experts have reviewed none of this, except where it says so.")]
 
@@ -182,7 +181,7 @@ def _listed(sheet: SiteSheet, crashes: list[ListedCrash], most: int) -> list[Blo
         ("Conflict", 1.4 * any(":" in own for own in conflicts)): conflicts,
         ("Light", 0): [joined(own, "light") for own in crashes],
         ("Surface", 0): [joined(own, "surface") for own in crashes],
-        ("Involved", 0.7): ["" if has_people else own.involved for own in crashes],
+        ("Involved", 0): ["" if has_people else own.involved for own in crashes],
         ("Who was hurt", 1.7): [own.hurt for own in crashes],
     }
     given = {column: cells for column, cells in columns.items() if any(cells)}

@@ -4,19 +4,19 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from blackspot.sites.diagnosis import NO_FINDING, Finding
+from blackspot.sites.diagnosis import Diagnosis
 from blackspot.ui.widgets.text import plain
 
 _HOW = (
-    "A kind of crash is listed if its true share here is probably above both the usual one, in all the selected "
-    "crashes, and that at comparable places. The share to expect allows for chance."
+    "A kind of crash is listed if its true share here is probably above the usual one, in all the selected crashes. "
+    "The share to expect allows for chance, by drawing on comparable places."
 )
 
 
-def finding_list(findings: Sequence[Finding], badges: Sequence[str] = ()) -> None:
+def finding_list(diagnosis: Diagnosis, badges: Sequence[str] = ()) -> None:
     """List findings, each with its badge if any are given."""
-    if not findings:
-        st.markdown(NO_FINDING)
+    if not (findings := diagnosis.findings):
+        st.markdown(diagnosis.why_none)
         return
     lines = (
         f"- **{plain(finding.measure.problem)}.** {plain(finding.sentence)} {badge}"

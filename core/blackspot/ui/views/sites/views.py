@@ -71,7 +71,7 @@ def years_view(sheet: SiteSheet) -> None:
 
 
 def diagnosis_view(sheet: SiteSheet) -> None:
-    finding_list(sheet.findings, list(map(_badge, sheet.finding_statuses)))
+    finding_list(sheet.diagnosis, list(map(_badge, sheet.finding_statuses)))
     lines = {own.pattern: f"- {plain(own.pattern.sentence)}. {_badge(own.status)}" for own in sheet.patterns}
     if leading := [pattern for pattern in lines if not pattern.echo]:
         st.markdown("**Patterns beyond chance**, which are the stronger claim", help=plain(sheet.pattern_note))

@@ -45,7 +45,7 @@ def chosen_spot(screening: Screening, spot: Spot, patterns: Sequence[Pattern]) -
         elsewhere = " at this junction" if screening.spot_list.method == "junctions" else " within its outline"
         [account] = accounts(selection, [spot], [diagnosis])
         st.markdown(f"{spot.crashes:,} crashes{of_them}{around or along or elsewhere}. {plain(account)}")
-        finding_list(diagnosis.findings)
+        finding_list(diagnosis)
         profile = cached(spot_profile, selection, spot)
         if patterns:
             st.markdown("**Patterns beyond chance**, which are the stronger claim")
