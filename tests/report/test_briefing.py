@@ -26,18 +26,31 @@ AWKWARD = '$x^$ #panic("no") \\frac{ <script>alert(1)</script> *b* @ref {{ 7*7 }
 def test_leeds_has_the_published_totals_and_says_which_years_each_section_is_about(shared_workspace, leeds):
     report = briefing(shared_workspace, leeds, Brief(sheets=1))
     [tiles] = blocks(section(report, "summary").blocks, Tiles)
-    assert [value for value, _ in tiles.tiles] == ["20,346", "3,266", "3,541", "208"]
+    assert [value for value, _ in tiles.tiles] == ["208", "3,541", "20,346", "3,266"]
     chart = next(blocks(section(report, "trend").blocks, Columns))
     assert chart.bars[0].values == (2186, 1955, 1934, 1932, 1789, 1936, 1979, 1926, 1711, 1548, 1450)
     assert "of 8,614 crashes" in section(report, "sites").finding  # the last five of those
     scopes = {own.name: own.scope for own in report.sections if own.name != "about"}
     assert scopes == dict.fromkeys(scopes, "2009-2019") | {"sites": "2015-2019", "site": "2015-2019"}
-    assert section(report, "sites").finding.startswith(
-        "Site 2, A58 (53.8108, -1.5250), had the most crashes: 32. Site 1, A58 / B6159, had 29"
-    )
-    assert "pedestrians and car occupants (30% each)" in section(report, "people").finding  # 1,052 and 1,049
+    assert [own.name for own in report.sections] == [
+        "summary",
+        "people",
+        "trend",
+        "map",
+        "sites",
+        "circumstances",
+        "site",
+        "about",
+    ]
+    assert "A58 (53.8108, -1.5250) had the most crashes: 32." in section(report, "sites").finding
+    assert "30% were pedestrians and 30% were car occupants" in section(report, "people").finding  # 1,052 and 1,049
     assert "Its whole history, 2009-2019" in words(report)
-    assert "Fatal or\nserious" in section(report, "patrol").blocks[0].header
+    assert section(report, "sites").blocks[0].header == (
+        "Site",
+        "Place",
+        "People killed or\nseriously injured",
+        "Crashes",
+    )
     users = next(blocks(section(report, "people").blocks, Table))
     assert sum(int(cell.replace(",", "")) for cell in users.rows[0][1:]) == 4014
     assert pages(as_pdf(report)) == 6

@@ -99,5 +99,5 @@ def test_the_largest_group_is_named_only_if_it_outnumbers_all_that_are_withheld(
         for i, (role, vehicle) in enumerate(users)
     ]
     children = dataset(rows, rows_are="person").having("age", "0..15")
-    assert ("pedestrians (73%)" in people_section(Scope(children, frozenset())).finding) == is_named
-    assert ("largest" in people_section(Scope(children, frozenset())).finding) == is_named
+    assert ("73% were pedestrians" in people_section(Scope(children, frozenset())).finding) == is_named
+    assert bool(people_section(Scope(children, frozenset())).finding) == is_named

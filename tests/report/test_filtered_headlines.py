@@ -59,9 +59,50 @@ def test_a_briefing_of_one_severity_speaks_of_no_other(workspace, graded):
     assert coverage_sentence(spots) == "This black spot holds 120 of 120 crashes (100.0%)."
 
 
-def test_the_worst_of_some_days_is_not_called_the_worst_of_the_week(workspace, graded):
-    report = briefing(workspace, narrowed(graded, "weekday=friday"), Brief())
-    assert section(report, "circumstances").finding.startswith("The worst of the chosen hours starts at 17:00 on Fri")
+def test_hours_and_days_that_the_filter_chose_are_not_called_the_worst(workspace, dataset):
+    """3 January 2020 was a Friday."""
+    rows = [{"date": "2020-01-03", "time": f"{hour}:10"} for hour in (16, 17, 18) for _ in range(20)]
+    rows += [{"date": f"2020-0{1 + i % 4}-{4 + i % 5:02}", "time": f"{i % 8:02}:10"} for i in range(40)]
+    crashes = dataset([row | {"severity": "slight"} for row in rows * 2])
+
+    def finding(*where):
+        return section(briefing(workspace, narrowed(crashes, *where), Brief()), "circumstances").finding
+
+    assert finding().startswith("The worst three hours of the day are 16:00 to 19:00, with 60% of the crashes. Friday")
+    assert "Friday" not in finding("weekday=friday", "weekday=saturday")
+    assert "hours" not in finding("hour=16", "hour=3")
+
+
+@pytest.mark.parametrize("where", ["involves_cyclist=yes", "vehicle_type=bicycle", "road_user=cyclist"])
+def test_a_group_that_the_filter_asks_for_by_any_name_is_not_a_finding(workspace, dataset, where):
+    users = [(i, "driver", "bicycle") for i in range(60)] + [(i, "pedestrian", "bicycle") for i in range(10)]
+    users += [(100 + i, "driver", "car") for i in range(30)]
+    rows = [
+        {"crash_id": f"c{crash}", "person_severity": "serious", "casualty_class": role, "vehicle_type": vehicle}
+        for crash, role, vehicle in users
+    ]
+    crashes = dataset(rows, rows_are="person")
+    assert "60% were cyclists" in section(briefing(workspace, crashes, Brief()), "people").finding
+    assert section(briefing(workspace, narrowed(crashes, where), Brief()), "people").finding == ""
+
+
+def test_a_road_user_who_is_in_every_crash_is_not_a_finding(workspace, dataset):
+    kinds = [(i, "bicycle") for i in range(40)] + [(i, "bus") for i in range(10)]
+    crashes = dataset([{"crash_id": f"c{i}", "vehicle_type": kind} for i, kind in kinds], rows_are="vehicle")
+    assert section(briefing(workspace, crashes, Brief()), "people").finding == "Of the 40 crashes, 25% involved a bus."
+
+
+def test_crashes_are_not_said_to_be_densest_around_the_whole_town(workspace, dataset):
+    rows = [{"longitude": -1.55 + i / 70_000, "latitude": 53.8, "area": "Leeds"} for i in range(30)]
+    rows += [
+        {"longitude": -1.7 + i / 100, "latitude": 53.7 + n / 100, "area": area}
+        for area, n in (("Batley", 9), ("Otley", 6), ("Ilkley", 5))
+        for i in range(n)
+    ]
+    crashes = dataset(rows)
+    assert overview(crashes).peak == "around Leeds"
+    finding = section(briefing(workspace, crashes, Brief(sections=("map",))), "map").finding
+    assert finding == "Of the 4 areas, Leeds (30), Batley (9) and Otley (6) had the most crashes."
 
 
 def test_the_briefing_and_the_heat_map_name_one_peak(dataset):

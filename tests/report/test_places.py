@@ -1,7 +1,5 @@
 """The map and the list of sites, on crashes that are planted at known places."""
 
-import re
-
 from blackspot.report.briefing import briefing
 from blackspot.report.document import Points, Table
 from blackspot.report.drawing import svg
@@ -18,24 +16,9 @@ def at(north_m, count=1):
     return [{"latitude": 53.8 + north_m / 111_300, "longitude": -1.5, "severity": "slight"}] * count
 
 
-def test_half_of_the_crashes_are_counted_and_not_read_off_the_smoothing(workspace, dataset):
-    rows = [row for km, count in enumerate((20, 15, 10, 9, 8, 7)) for row in at(1000 * km, count)]
-    report = briefing(workspace, dataset(rows), PLACES)
-    finding = section(report, "map").finding
-    assert re.fullmatch(r"Half of the located crashes lie in 2 squares of \d+ m, out of 6 that had any.", finding)
-    assert section(report, "sites").finding.startswith("The worst site is")
-
-
 def test_a_site_is_not_called_the_worst_when_others_have_as_many(workspace, dataset):
     report = briefing(workspace, dataset(at(0, 8) + at(1000, 8) + at(2000, 6)), PLACES)
-    assert "ranks first, with 8 crashes, as many as 1 other site." in section(report, "sites").finding
-
-
-def test_an_order_among_many_alike_is_said_to_be_chance(workspace, dataset):
-    alike = [row for km in range(1, 30) for row in at(1000 * km, 6)]
-    for first, is_chance in ((7, True), (60, False)):
-        finding = section(briefing(workspace, dataset(at(0, first) + alike), PLACES), "sites").finding
-        assert finding.endswith("Their order owes much to chance.") == is_chance
+    assert "had the most crashes: 8, as many as 1 other site." in section(report, "sites").finding
 
 
 def test_a_ranking_that_the_records_do_not_allow_is_given_as_the_reason(workspace, dataset):
@@ -47,9 +30,9 @@ def test_thinly_spread_crashes_get_a_wider_radius_unless_one_is_chosen(workspace
     """Ten stretches have five crashes, 100 m apart."""
     crashes = dataset([row for stretch in range(10) for i in range(5) for row in at(5000 * stretch + 100 * i)])
     report = briefing(workspace, crashes, PLACES)
-    assert [row[2] for row in next(blocks(section(report, "sites").blocks, Table)).rows] == ["5"] * 10
+    assert [row[-1] for row in next(blocks(section(report, "sites").blocks, Table)).rows] == ["5"] * 10
     assert "radius 250 m" in report.made_from["sites"]
-    assert "Each site reaches 250 m from its centre." in section(report, "sites").finding
+    assert "5 within 250 m" in section(report, "sites").finding
     assert "sites" not in briefing(workspace, crashes, PLACES.changed(radius_m=50)).made_from["sections"]
 
 
@@ -81,5 +64,5 @@ def test_sites_between_kilometre_posts_have_sheets_and_no_map(workspace, dataset
 def test_the_first_findings_come_before_any_site_is_looked_for(workspace, dataset):
     seen = []
     report = briefing(workspace, dataset(town()), Brief(sections=("sites", "trend"), sheets=0), seen.append)
-    trend, sites = (section(report, name).finding for name in ("trend", "sites"))
-    assert [next(blocks(own.blocks, Points)).items for own in seen] == [(trend,), (trend, sites)]
+    sites = section(report, "sites").finding
+    assert [any(sites in points.items for points in blocks(own.blocks, Points)) for own in seen] == [False, True]

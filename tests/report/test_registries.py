@@ -68,7 +68,7 @@ def test_a_ranking_is_for_the_public_only_if_its_entry_says_so(town, monkeypatch
 
 
 def test_a_new_section_reaches_the_command_the_key_findings_and_the_methods(town):
-    assert "circumstances, costs." in command("report", "--help")
+    assert "patrol, costs." in command("report", "--help")
     summary, costs, about = json.loads(command("report", "town", "--sections", "costs", "--json"))["sections"]
     assert costs["title"] == "Costs"
     assert "They are high." in str(summary) and "Prices are added." in str(about)
@@ -85,5 +85,6 @@ def test_a_section_that_cannot_be_written_says_what_it_needs(town, workspace, mo
 
 def test_a_stored_briefing_keeps_its_own_sections():
     stored = SharedBriefing.model_validate_json('{"dataset": "town", "brief": {"sections": ["people", "trend"]}}')
-    assert wanted_sections(stored.brief) == ["trend", "people"]
-    assert (wanted_sections(Brief(sections=())), wanted_sections(Brief())) == ([], list(SECTIONS))
+    assert wanted_sections(stored.brief) == ["people", "trend"]
+    assert wanted_sections(Brief(sections=())) == []
+    assert SECTIONS.keys() - wanted_sections(Brief()) == {"patrol"}

@@ -15,6 +15,7 @@ from blackspot.report.figures import Columns, Week
 from blackspot.report.map_names import place_names
 from blackspot.report.maps import shown_heat
 from blackspot.report.scope import Scope
+from blackspot.report.sections.registry import SECTIONS
 from blackspot.saved_fields import save_field, with_saved_fields
 from blackspot.sites.sheet import site_sheet
 from blackspot.spots.find import find_spots
@@ -84,8 +85,10 @@ def test_a_clue_that_a_grouping_made_of_age_is_not_given_to_patrols(workspace, s
 @pytest.mark.parametrize("name, value", [("sex", "female"), ("age_band", "under_18"), ("cause", "Youth")])
 def test_under_a_filter_on_people_every_count_is_protected(workspace, school, name, value):
     """The 13 crashes are at one site, 5, 4 and 4 in the three years, and 7 on weekdays."""
-    report = briefing(workspace, replace(school(13), grouping=BY_AGE).where(name, value), Brief())
-    assert [own.name for own in report.sections] == ["summary", "map", "patrol", "people", "about"]
+    report = briefing(
+        workspace, replace(school(13), grouping=BY_AGE).where(name, value), Brief(sections=tuple(SECTIONS))
+    )
+    assert [own.name for own in report.sections] == ["summary", "people", "map", "patrol", "about"]
     assert [row[-1] for row in section(report, "patrol").blocks[0].rows] == ["6"]
     everything = [block for own in report.sections for block in own.blocks]
     assert [tiles.tiles for tiles in blocks(everything, Tiles)] == [(("13", "crashes"),)]
@@ -131,7 +134,9 @@ def test_a_filter_on_references_does_not_print_them(workspace, school):
 
 
 def test_a_few_days_have_no_chart_that_would_date_their_crashes(workspace, dataset):
-    rows = [{"date": f"2020-03-0{day}", "time": f"1{day}:00", "weather": "rain"} for day in range(1, 8)]
+    rows = [
+        {"date": f"2020-03-0{day}", "time": f"1{day}:00", "weather": ("rain", "fine")[day % 2]} for day in range(1, 8)
+    ]
     assert not list(blocks(section(briefing(workspace, dataset(rows), Brief()), "circumstances").blocks, Week))
 
 

@@ -168,9 +168,9 @@ def test_the_back_test_of_both_kinds_takes_them_as_one_list(town):
 
 def test_the_briefing_has_junctions_and_sections_unless_a_radius_is_given(workspace, town):
     selection, brief = town(), Brief(sections=("sites",), sheets=0)
-    finding = briefing(workspace, selection, brief).sections[1].finding
-    assert "The worst junction is" in finding
-    assert "ranks first, with 8 crashes" in finding
+    sites = briefing(workspace, selection, brief).sections[1]
+    assert "The worst junction is" in sites.finding
+    assert (sites.blocks[-1].header[0], sites.blocks[-1].rows[0][-1]) == ("Stretch", "8")
     assert "junction" not in briefing(workspace, selection, brief.changed(radius_m=50)).sections[1].finding
 
 

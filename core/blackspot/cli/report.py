@@ -18,7 +18,7 @@ def run(
     out: Annotated[Path | None, Option(help="The .pdf, .docx or .html file to write.")] = None,
     title: Annotated[str, Option(help="Default: from the dataset's name.")] = "",
     notes: Annotated[str, Option(help="Your own words, for the first page.")] = "",
-    sections: Annotated[str | None, Option(help=f"Some of {', '.join(SECTIONS)}. Default: all.")] = None,
+    sections: Annotated[str | None, Option(help=f"Some of {', '.join(SECTIONS)}. Default: all but patrol.")] = None,
     sheets: Annotated[
         int | None, Option(help="How many of the worst sites get a page each. Default: 5, or 20 with --internal.")
     ] = None,
@@ -59,9 +59,9 @@ def run(
     from blackspot.workflows.shared_briefing import Brief
 
     render = rendering.as_slides if slides else out and rendering.renderer_for(out)
-    wanted = SECTIONS if sections is None else names_in(sections) or ()
+    wanted = None if sections is None else tuple(names_in(sections) or ())
     given = listed.given() | ({} if sheets is None or internal else {"sheets": sheets})
-    brief = Brief.checked(title=title, notes=notes, sections=tuple(wanted), all_years=True, **given)
+    brief = Brief.checked(title=title, notes=notes, sections=wanted, all_years=True, **given)
     opened = dataset.open_workspace()
     selection = listed.narrowed(dataset.selection(count=count))
     if bulletin:

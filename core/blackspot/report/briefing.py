@@ -13,10 +13,10 @@ from blackspot.records.spelling import not_on_offer
 from blackspot.report.document import Report, Section, Text, note
 from blackspot.report.scope import Scope, place_name
 from blackspot.report.sections.closing import closing_section
-from blackspot.report.sections.places import WorstSites, markers_of, sites_section, worst_sites
-from blackspot.report.sections.registry import SECTIONS
+from blackspot.report.sections.registry import SECTIONS, sections_for
 from blackspot.report.sections.site import may_have_a_sheet, site_section
 from blackspot.report.sections.summary import summary_section
+from blackspot.report.sections.worst_sites import WorstSites, markers_of, sites_section, worst_sites
 from blackspot.sites.naming import rank_in
 from blackspot.sites.sheet import SiteSheet, for_outsiders, site_sheet, site_sheets
 from blackspot.spots.methods import METHODS
@@ -24,7 +24,6 @@ from blackspot.spots.screening.ranking import ranked_spots, rankings_for
 from blackspot.store.casualties import their_crashes
 from blackspot.store.counts import total
 from blackspot.store.workspace import Workspace
-from blackspot.targets.target import saved_targets
 from blackspot.trends.period import latest_years, period
 from blackspot.workflows.shared_briefing import Brief
 
@@ -59,10 +58,10 @@ class Inputs:
             return []
         scope, sections = self.recent, [sites_section(self.workspace, self.recent, worst)]
         spots = () if scope.is_sensitive else worst.spots[: self.brief.sheets]
-        sheets = site_sheets(self.workspace, worst.screening.spot_list, spots) if spots else []
+        sheets = site_sheets(self.workspace, worst.spot_list, spots) if spots else []
         for spot, sheet in zip(spots, sheets, strict=True):
             others = markers_of(other for other in worst.spots if other is not spot)
-            sections.append(site_section(scope, sheet, f"Site {spot.rank}: {spot.name}", others))
+            sections.append(site_section(scope, sheet, f"Site {spot.rank}: {spot.name}", others, compared=False))
         return sections
 
 
@@ -70,7 +69,9 @@ def wanted_sections(brief: Brief) -> list[str]:
     """The names of the chosen sections, in reading order."""
     if unknown := [name for name in brief.sections or () if name not in SECTIONS]:
         raise not_on_offer("section", unknown[0], SECTIONS)
-    return [name for name in SECTIONS if brief.sections is None or name in brief.sections]
+    return [
+        name for name, kind in SECTIONS.items() if (kind.usual if brief.sections is None else name in brief.sections)
+    ]
 
 
 def briefing(
@@ -80,15 +81,15 @@ def briefing(
     scope, wanted = Scope.of(workspace, selection), wanted_sections(brief)
     if not may_be_told(total(their_crashes(scope.selection))):
         raise MissingDataError(f"A briefing needs at least {FEWEST} crashes. Choose more years, or a wider filter.")
-    if not saved_targets(workspace, selection.version.dataset):
-        wanted = [name for name in wanted if name != "targets"]
+    if brief.sections is None:
+        wanted = [name for name in sections_for(workspace, selection.version.dataset) if name in wanted]
     inputs, written = Inputs(workspace, scope, brief), dict[str, list[Section]]()
     for name in sorted(wanted, key=lambda name: SECTIONS[name].cost):
         with suppress(MissingDataError):
             written[name] = SECTIONS[name].write(inputs)
         if on_progress:
-            on_progress(summary_section(scope, [section for own in written.values() for section in own], ""))
-    sections, listed = [section for name in wanted for section in written.get(name, ())], inputs.worst
+            on_progress(summary_section(scope, _in_order(wanted, written), ""))
+    sections, listed = _in_order(wanted, written), inputs.worst
     included, needs = [section.name for section in sections], {name: SECTIONS[name].needs for name in wanted}
     if "sites" in wanted and brief.rank_by not in rankings_for(selection):
         needs["sites"] = f"records that can be ranked by {brief.listing.ranking.label.lower()}"
@@ -107,13 +108,18 @@ def briefing(
     )
 
 
+def _in_order(names: list[str], written: dict[str, list[Section]]) -> list[Section]:
+    """The sections in reading order, with the sites' own pages after them as an appendix."""
+    return sorted((section for name in names for section in written.get(name, ())), key=lambda own: own.own_page)
+
+
 def _lacking(selection: Selection) -> str:
     lacks = [what for key, what in (("year", "dates"), ("longitude", "coordinates")) if not selection.version.has(key)]
     return f"These records have no {' or '.join(lacks)}" if lacks else ""
 
 
 def _listing(worst: WorstSites) -> str:
-    found, listing = worst.screening.spot_list, worst.screening.listing
+    found, listing = worst.spot_list, worst.listing
     parts = (
         period(found.selection),
         f"method: {METHODS[found.method].label.lower()}",

@@ -14,13 +14,12 @@ from blackspot.report.figures import Columns, Series
 from blackspot.report.issued import mark_issued, starting_version
 from blackspot.report.scope import Scope, place_name
 from blackspot.report.sections.news import News, crashes_section, cut, news_of, sites_section
-from blackspot.report.sections.places import screened
 from blackspot.report.sections.trend import values_of
 from blackspot.sites.kept import kept_sites
-from blackspot.spots.screening.ranking import Listing
+from blackspot.spots.screening.ranking import Listing, screen
 from blackspot.store import casualties
 from blackspot.store.counts import total, worst_crashes
-from blackspot.store.results import always_cached
+from blackspot.store.results import always_cached, cached
 from blackspot.store.workspace import Workspace
 from blackspot.targets.progress import saved_progress
 from blackspot.trends.monthly import Change, MonthlyFigures, monthly_figures
@@ -187,7 +186,7 @@ def _emerging(figures: MonthlyFigures) -> list[Section]:
         dates = (date(month.year - SPOT_YEARS + 1, 1, 1), month.end_time.date())
         recent = recent.refiltered(dates=dates)
     try:
-        screening = screened(recent, Listing())
+        screening = cached(screen, recent, Listing())
     except MissingDataError:
         return []
     pairs = zip(screening.spot_list.spots, screening.figures, strict=True)

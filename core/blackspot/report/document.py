@@ -36,10 +36,17 @@ class Table:
     bars: tuple[float, ...] = ()
 
     @classmethod
-    def of(cls, columns: Mapping[str, float], rows: Iterable[Iterable[object]], bars: Iterable[float] = ()) -> Self:
-        """`columns` has each title's width. None stands for a count that is withheld."""
+    def of(
+        cls,
+        columns: Mapping[str, float],
+        rows: Iterable[Iterable[object]],
+        bars: Iterable[float] = (),
+        numeric: tuple[int, ...] = (),
+    ) -> Self:
+        """`columns` has each title's width. None is a withheld count. `numeric` columns have figures as text."""
         cells = [tuple(row) for row in rows]
-        numeric = tuple(i for i in range(len(columns)) if any(isinstance(row[i], int | None) for row in cells))
+        counts = [i for i in range(len(columns)) if any(isinstance(row[i], int | None) for row in cells)]
+        numeric = tuple(sorted({*counts, *numeric}))
         texts = tuple(tuple(map(_cell, row)) for row in cells)
         return cls(tuple(columns), texts, tuple(columns.values()), numeric, tuple(bars))
 

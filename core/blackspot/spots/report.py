@@ -51,7 +51,7 @@ def coverage_sentence(spot_list: SpotList) -> str:
     if not spot_list.spots:
         none = _NONE.get(spot_list.method, "No two crashes lie in one disc of {radius_m:g} m")
         wider = "" if spot_list.method == "squares" or spot_list.is_of_streets else ", or a larger radius"
-        return f"{none.format(radius_m=spot_list.radius_m)}. Choose more years{wider}.{_left_out(spot_list)}"
+        return f"{none.format(radius_m=spot_list.radius_m)}. Choose more years{wider}.{left_out(spot_list)}"
     count = len(spot_list.spots)
     kind = spot_list.method if spot_list.is_of_streets else "black spots"
     subject = f"This {kind[:-1]} holds" if count == 1 else f"These {count:,} {kind} hold"
@@ -69,10 +69,10 @@ def coverage_sentence(spot_list: SpotList) -> str:
         text += f". A cluster grows from each crash that has {reach.core_crashes - 1} others within {reach.reach_m:g} m"
     if spot_list.method == "som" and not all(spot.crashes for spot in spot_list.spots):
         text += ". A node gathers crashes from a wide area, so the disc at its centre may hold none"
-    return f"{text}.{_left_out(spot_list)}"
+    return f"{text}.{left_out(spot_list)}"
 
 
-def missed_sentence(spot_list: SpotList) -> str:
+def missed_sentence(spot_list: SpotList, *, advice: bool = True) -> str:
     """Warn if a place beyond the streets has crashes enough to be in a list of junctions or sections; else ""."""
     if not spot_list.beyond_streets:
         return ""
@@ -84,11 +84,12 @@ def missed_sentence(spot_list: SpotList) -> str:
         return ""
     return (
         f"The worst place beyond the streets, {worst[0].name}, had {worst[0].crashes:,} crashes within "
-        f"{worst[0].radius_m:g} m. Circles (the coverage method) include it."
+        f"{worst[0].radius_m:g} m.{' Circles (the coverage method) include it.' * advice}"
     )
 
 
-def _left_out(spot_list: SpotList) -> str:
+def left_out(spot_list: SpotList) -> str:
+    """Say how many crashes the method could not use. Each sentence starts with a space."""
     crashes, located, coarse, placed = spot_list.crashes, spot_list.located, spot_list.coarse, spot_list.placed
     reasons = {
         "posts": {"Crashes with no road or kilometre post": crashes - placed},

@@ -30,7 +30,7 @@ class Brief(Document):
 
     title: str = Field(default="", max_length=LONGEST_TITLE)
     notes: str = Field(default="", max_length=LONGEST_NOTES)
-    sections: tuple[str, ...] | None = None  # None for all of them
+    sections: tuple[str, ...] | None = None  # None for the usual ones
     sheets: int = Field(default=5, ge=0, le=MOST_SHEETS)
     rank_by: str = DEFAULT_RANKING
     radius_m: float | None = Field(default=None, ge=RADIUS_LIMITS_M[0], le=RADIUS_LIMITS_M[1])

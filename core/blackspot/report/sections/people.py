@@ -2,11 +2,13 @@
 
 from blackspot.disclosure import FEWEST, is_personal, may_be_told, protected_people
 from blackspot.errors import MissingDataError
+from blackspot.phrasing.quantities import in_series
 from blackspot.records.fields import FIELDS, INVOLVEMENT_FLAGS, UNKNOWN, Level
 from blackspot.records.selection import Selection, in_display_order
 from blackspot.report.document import Section, Table, note, side_by_side
 from blackspot.report.scope import Scope
 from blackspot.report.sections.registry import SECTIONS
+from blackspot.report.sections.telling import follows_from_filter, is_all
 from blackspot.store import sql
 from blackspot.store.counts import count_by, may_be, tally, tells_serious, total, worst_crashes
 from blackspot.store.results import always_cached
@@ -15,13 +17,15 @@ from blackspot.trends.period import period
 # The first of each that is recorded. A driver's age beside a casualty's would let one be taken from the other.
 _BREAKDOWNS = (("road_user",), ("age_band", "driver_age_band"), ("sex", "driver_sex"), ("visitor",))
 _GROUPS = {
-    "road_user": "{}s",
-    "sex": "{}",
-    "driver_sex": "{} driver",
-    "age_band": "aged {}",
-    "driver_age_band": "driver aged {}",
+    "road_user": "were {}s",
+    "sex": "were {}",
+    "driver_sex": "had a {} driver",
+    "age_band": "were aged {}",
+    "driver_age_band": "had a driver aged {}",
 }
-_WELL_RECORDED = 0.9
+_OF_CRASHES = {"road_user": "hurt a {}", "sex": "hurt a {} person", "age_band": "hurt someone aged {}"}
+_OF_DRIVERS = {"driver_sex": "were {}", "driver_age_band": "were aged {}"}
+_WELL_RECORDED, _MOST_INVOLVED = 0.9, 3
 _LEVELS: tuple[Level, ...] = ("person", "vehicle", "crash")
 _WORST, _OTHER = ("fatal", "serious"), ("slight", "injury")
 
@@ -37,20 +41,21 @@ def people_section(scope: Scope) -> Section:
             largest.setdefault(told[1], []).extend(told[2])
         elif found:
             withheld_fields.append(FIELDS[found[0]].label.lower())
-    findings = [f"The largest groups among {who}: {', '.join(groups)}." for who, groups in largest.items() if groups]
+    findings = [f"Of the {who}, {'; '.join(groups)}." for who, groups in largest.items() if groups]
     by_flags = not scope.is_sensitive and not any(version.has("road_user", level) for level in _LEVELS)
     if by_flags and (involved := _involved(scope.stored)):
         tables.insert(0, involved[0])
-        findings.insert(0, involved[1])
+        findings[:0] = filter(None, involved[1:])
     if not tables:
         raise MissingDataError("Nothing may be told of who was hurt.")
     withheld = any("withheld" in row for table in tables for row in table.rows)
     said = [f"A count from under {FEWEST} crashes is withheld, and so are enough others to hide it."] * withheld
     said += [f"Withheld altogether: {', '.join(withheld_fields)}."] * bool(withheld_fields)
     said += [version.manifest.visitor_definition] * any(table.header[0] == "Visitor" for table in tables)
+    said += ["The records say which road users were involved, but not which were hurt."] * bool(by_flags and involved)
     said += ["These are counts and not risks: the records do not say how much each group travels."]
     rows = tuple(side_by_side((table,) for table in tables))
-    finding = " ".join(findings[:2]) or "Some groups are too small to be told of."
+    finding = " ".join(findings[:2])
     return Section("people", SECTIONS["people"].title, period(scope.selection), finding, (*rows, note(*said)), (rows,))
 
 
@@ -104,14 +109,31 @@ def _breakdown(scope: Scope, records: Selection, name: str) -> tuple[Table, str,
     withheld = sum(count for count, told in zip(cells[0], columns[0], strict=True) if told is None)
     if withheld >= (columns[0][most] or 0) or name not in _GROUPS or not may_be_told(known[most]):
         return table, who, []
-    if any(condition.variable.column == name for condition in records.filter.conditions):  # the filter made it so
+    group, is_patchy = values[most], sum(known) < _WELL_RECORDED * whole
+    # Where more are unknown than in the group, or the group is a remainder, to call it the largest tells nothing.
+    if group == "other" or is_all(known[most], sum(known)) or whole - sum(known) > known[most]:
         return table, who, []
-    unknown = f", with {1 - sum(known) / whole:.0%} unknown" if sum(known) < _WELL_RECORDED * whole else ""
-    if unknown and columns[0][-1] is None:
+    if (is_patchy and columns[0][-1] is None) or _is_asked_for(kinds[next(iter(counted))][0], records, name, group):
         return table, who, []
     shares = ["" if columns[0][i] is None else f"{count / whole:.0%}" for i, count in enumerate(known)]
-    level = [_GROUPS[name].format(labels[i].lower()) for i, share in enumerate(shares) if share == shares[most]]
-    return table, who, [f"{' and '.join(level)} ({shares[most]}{' each' * (len(level) > 1)}{unknown})"]
+    words = (_GROUPS | {"crash": _OF_CRASHES, "vehicle": _OF_DRIVERS}.get(records.level, {}))[name]
+    level = [i for i, share in enumerate(shares) if share == shares[most] and values[i] != "other"]
+    said = in_series([f"{shares[i]} {words.format(labels[i].lower())}" for i in level])
+    return table, who, [said + f" (not recorded for {1 - sum(known) / whole:.0%})" * is_patchy]
+
+
+def _is_asked_for(counted: Selection, records: Selection, name: str, group: str) -> bool:
+    """Whether a group is large because of the filter. `counted` is `records` narrowed to one column of the table."""
+    if not (chosen := records.filter.conditions):
+        return False
+    family = records.variable(name).field.family
+    if any(own.variable.column == name or (family and own.variable.field.family == family) for own in chosen):
+        return True
+    counts = count_by(counted, name).to_dict()
+    # Each is lifted in turn, since another, such as one on light, takes its share of every group.
+    others = (tuple(own for own in counted.filter.conditions if own is not lifted) for lifted in chosen)
+    wider = (count_by(counted.refiltered(conditions=own), name).to_dict() for own in others)
+    return any(follows_from_filter(group, counts, own) for own in wider)
 
 
 def _crashes_behind(records: Selection, name: str, values: list[str]) -> list[int]:
@@ -120,13 +142,25 @@ def _crashes_behind(records: Selection, name: str, values: list[str]) -> list[in
 
 
 def _involved(crashes: Selection) -> tuple[Table, str] | None:
-    chosen = {condition.variable.column for condition in crashes.filter.conditions}
-    flags = [name for name in INVOLVEMENT_FLAGS if crashes.version.has(name) and name not in chosen]
-    counts = {name: total(crashes.having(name, "yes")) for name in flags}
-    if not any(counts.values()):
+    """The road users in the crashes, and those most often in the worst ones. One that is in them all is left out."""
+    everything, worst = total(crashes), worst_crashes(crashes)
+    every = {name: total(crashes.having(name, "yes")) for name in INVOLVEMENT_FLAGS if crashes.version.has(name)}
+    every = {name: count for name, count in every.items() if not is_all(count, everything)}
+    if not any(every.values()):
         return None
-    most, everything = max(counts, key=counts.__getitem__), total(crashes)
-    rows = [(FIELDS[name].involved["yes"].capitalize(), count) for name, count in counts.items()]
-    table = Table.of({"Involved": 1, "Crashes": 0}, rows, (count / counts[most] for count in counts.values()))
-    share = f"{counts[most] / everything:.0%} of the crashes involved {FIELDS[most].involved['yes']}"
-    return table, f"The records say which road users were involved, but not which were hurt: {share}."
+    severe, columns = crashes.having("severity", *_WORST), {"Crashes": every}
+    if worst and may_be_told(total(severe)) and total(severe) < everything:
+        columns = {
+            f"{worst} crashes": {name: total(severe.having(name, "yes")) for name in every},
+            "All crashes": every,
+        }
+        crashes = severe
+    counts, whole = next(iter(columns.values())), total(crashes)
+    names, involved = sorted(counts, key=lambda name: -counts[name]), {n: FIELDS[n].involved["yes"] for n in counts}
+    rows = [(involved[name].capitalize(), *(own[name] for own in columns.values())) for name in names]
+    table = Table.of({"Involved": 1.2} | dict.fromkeys(columns, 1), rows)
+    named = [name for name in names[:_MOST_INVOLVED] if may_be_told(counts[name]) and not is_all(counts[name], whole)]
+    said = [f"{counts[name] / whole:.0%} {'involved ' * (name == named[0])}{involved[name]}" for name in named]
+    patchy = any(count_by(crashes, name).get(UNKNOWN, 0) > (1 - _WELL_RECORDED) * whole for name in named)
+    subject = f"{worst.lower()} crashes" if worst and total(crashes.having("severity", *_WORST)) == whole else "crashes"
+    return table, f"Of the {whole:,} {subject}, {'at least ' * patchy}{in_series(said)}." if said else ""

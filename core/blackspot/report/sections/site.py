@@ -1,5 +1,6 @@
 """One site's sheet. It has no crash's reference, date or place, and no number of people by age, sex or origin."""
 
+import re
 from dataclasses import replace
 
 from blackspot.charts.style import INK, KSI, SKY
@@ -21,6 +22,7 @@ from blackspot.trends.trend import worst_counted
 _MOST_PATTERNS, _MOST_MEASURES, _ON_A_SLIDE = 4, 4, 2
 _MOST_FEATURES, _MOST_COMPARED, _WIDE = 4, 4, 0.05
 _PLAN_HIGH_MM = 80
+_COORDINATES = re.compile(r" (?:of|around) (-?\d+\.\d{5}, -?\d+\.\d{5})")
 _TOO_FEW = "What stands out rests on too few crashes to be told."
 REVIEWED = {
     None: "Not reviewed by experts.",
@@ -42,8 +44,13 @@ def _in_full(scope: Scope, sheet: SiteSheet) -> bool:
     return may_be_told(max(ever, sheet.spot.crashes)) and not scope.is_sensitive
 
 
-def site_section(scope: Scope, sheet: SiteSheet, title: str, others: tuple[Label, ...] = ()) -> Section:
-    """The page for one site. `others` are the numbered markers of other sites, for its map."""
+def site_section(
+    scope: Scope, sheet: SiteSheet, title: str, others: tuple[Label, ...] = (), *, compared: bool = True
+) -> Section:
+    """The page for one site. `others` are the numbered markers of other sites, for its map.
+
+    Unless `compared`, it leaves out the table against comparable sites, which is for engineers.
+    """
     site, count = sheet.site, sheet.spot.crashes
     in_full = _in_full(scope, sheet)
     when = period(sheet.selection)
@@ -57,7 +64,8 @@ def site_section(scope: Scope, sheet: SiteSheet, title: str, others: tuple[Label
         finding = f"{count:,} crashes {where}." if may_be_told(count) else f"Fewer than {FEWEST} crashes {where}."
         if scope.selection.counts_casualties and may_be_told(sheet.hurt.crashes):
             finding = f"{finding[:-1]}, with {sheet.hurt.casualties:,} casualties."
-    finding = f"{finding[:-1]} ({when})." if when else finding
+    centre = "".join(f"It lies at {found}." for found in _COORDINATES.findall(finding))
+    finding = _COORDINATES.sub("", f"{finding[:-1]} ({when})." if when else finding)
     status = site.status + (f", with a scheme of {site.scheme_date}" if site.scheme_date else "")
     history = _history(sheet) if in_full else None
     plan = site_map(scope.selection.version, site.parts, (84 if history else 174, _PLAN_HIGH_MM))
@@ -69,7 +77,7 @@ def site_section(scope: Scope, sheet: SiteSheet, title: str, others: tuple[Label
         features = "; ".join(own.words for own in sheet.profile.features[:_MOST_FEATURES])
         paler = f"Paler years are outside {period(scope.selection)}, or not whole." if history and history.pale else ""
         key = "The site is outlined in blue, and the small map shows where the plan lies." if plan else ""
-        blocks += [note(key, paler, features and f"{features}.")]
+        blocks += [note(key, centre, paler, features and f"{features}.")]
         trend = (
             f"{sheet.selection.count.capitalize()} here: {sheet.history.sentence}"
             if sheet.history and sheet.history.sentence
@@ -86,7 +94,7 @@ def site_section(scope: Scope, sheet: SiteSheet, title: str, others: tuple[Label
         elif not any(map(_reason, sheet.findings)):
             blocks += [Text(_TOO_FEW if sheet.patterns or sheet.findings else NO_FINDING)]
         blocks += _caveats(scope, sheet) if patterns else []
-        blocks += [*_compared(scope, sheet), *_measures(sheet)] if may_be_told(count) else []
+        blocks += [*(_compared(scope, sheet) if compared else ()), *_measures(sheet)] if may_be_told(count) else []
         slide += [note(paler)] if paler else []
         slide += [Points(tuple(patterns[:_ON_A_SLIDE]))] if patterns else account
     else:
@@ -95,7 +103,7 @@ def site_section(scope: Scope, sheet: SiteSheet, title: str, others: tuple[Label
             if scope.is_sensitive
             else f"it has fewer than {FEWEST} crashes"
         )
-        blocks.append(note(f"This sheet has no history or patterns, because {why}."))
+        blocks.append(note(centre, f"This sheet has no history or patterns, because {why}."))
     kept = [Text(f"Followed as “{site.name}”: {status}.")] if sheet.is_kept else []
     slides = ((*kept, *slide),)
     return Section("site", title, period(scope.selection), finding, (*kept, *blocks), slides, own_page=True)

@@ -25,16 +25,11 @@ def summary_section(scope: Scope, sections: Sequence[Section], notes: str) -> Se
     when = period(scope.selection)
     told = (own for own in sections if own.name != "site" and own.finding)
     findings = [own.finding if own.scope == when else f"In {own.scope}: {own.finding}" for own in told]
-    points = [Points(tuple(map(_without_asides, findings)))] if findings else []
+    points = [Points(tuple(findings))] if findings else []
     blocks: list[Block] = [_tiles(scope), *points]
     remarks: tuple[Block, ...] = (heading("Notes"), Text(notes.strip(), "quote")) if notes.strip() else ()
     slides = (tuple(blocks), *([remarks[1:]] if remarks else []))
     return Section("summary", "Key findings", when, "", (*blocks, *remarks), slides)
-
-
-def _without_asides(finding: str) -> str:
-    """Drop the remark on what a chart leaves out, which belongs beside that chart."""
-    return finding.partition(" Not shown,")[0]
 
 
 @always_cached
@@ -61,7 +56,12 @@ def _tiles(scope: Scope) -> Tiles:
             tiles["people killed or seriously injured"] = sum(hurt.get(s, 0) for s in _WORST)
         if may_be(scope.selection, "fatal"):
             tiles["people killed"] = killed
-    return Tiles(tuple((f"{count:,}", label) for label, count in tiles.items() if count is not None))
+    people = [label for label in reversed(tiles) if label.startswith("people")]
+    return Tiles(tuple(_tile(tiles[own], own) for own in dict.fromkeys([*people, *tiles]) if tiles[own] is not None))
+
+
+def _tile(count: int | None, label: str) -> tuple[str, str]:
+    return f"{count:,}", label.replace("people", "person").replace("crashes", "crash") if count == 1 else label
 
 
 def _casualty_tiles(scope: Scope) -> Tiles:

@@ -36,14 +36,20 @@ def trend_section(scope: Scope) -> Section:
         # What follows its first sentence is about severity within years, and the notes count the undated crashes.
         finding, notes = _first_sentence(finding), []
         if shown.count(None) > periods[unit].isna().sum():
-            finding, notes = "Some years have too few crashes to show a trend.", ["A dash is a year that is withheld."]
+            finding, notes = "", ["A dash is a year that is withheld, so no rise or fall is claimed."]
     elif (worst := worst_counted(scope.selection)) and 0 < periods["ksi"].sum() < periods[unit].sum():
         series[f"{worst} crashes" if unit == "crashes" else worst] = Series(worst, KSI, values_of(periods["ksi"]))
         notes = [text for text in notes if not text.startswith("Adjusted")]  # no adjusted figure is drawn
     else:
         finding = _first_sentence(finding)
-    if monthly and len(periods) > 1 and periods["complete"].all() and may_be_told(most := int(periods[unit].max())):
-        finding = f"The worst month was {periods[unit].idxmax().strftime('%B %Y')}, with {most:,} {unit}. {finding}"
+    if found.years["complete"].sum() < 2:  # that there is nothing to compare is no finding
+        finding, notes = "", [*filter(None, [finding]), *notes]
+    by_season = any(own.variable.field.family == "season" for own in scope.selection.filter.conditions)
+    if monthly and len(periods) > 1 and periods["complete"].all() and not by_season:
+        worst_months = periods[unit][periods[unit] == periods[unit].max()]
+        if len(worst_months) == 1 and may_be_told(most := int(worst_months.iloc[0])):
+            month = worst_months.index[0].strftime("%B %Y")
+            finding = f"{finding} The worst month was {month}, with {most:,} {unit}.".strip()
 
     labels = tuple(
         label.strftime("%b" if len(found.years) == 1 else "%b %y") if monthly else str(label) for label in periods.index

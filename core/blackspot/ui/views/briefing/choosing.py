@@ -10,7 +10,7 @@ from blackspot.records.selection import Selection
 from blackspot.report.briefing import briefing, wanted_sections
 from blackspot.report.document import Report, Section
 from blackspot.report.drafts import WORDS, drafted_words, save_words
-from blackspot.report.sections.registry import SECTIONS
+from blackspot.report.sections.registry import SECTIONS, sections_for
 from blackspot.spots.find import RADIUS_LIMITS_M
 from blackspot.spots.screening.ranking import rankings_for
 from blackspot.spots.screening.registry import DEFAULT_RANKING
@@ -74,7 +74,7 @@ def own_brief(workspace: Workspace) -> Brief:
     if _key() not in st.session_state:
         shared = shared_briefing(workspace)
         dataset = selection.version.dataset
-        start = shared.brief if shared and shared.dataset == dataset else Brief(sections=tuple(SECTIONS))
+        start = shared.brief if shared and shared.dataset == dataset else Brief()
         st.session_state[_key()] = start.changed(**drafted_words(workspace, dataset, access.user().address))
     # The slider at its full width selects no years, but on the Black spots page it does mean all of them.
     return st.session_state[_key()].changed(all_years=bool(address.get("years")) and not selection.filter.years)
@@ -97,8 +97,9 @@ def brief_controls(workspace: Workspace) -> None:
         st.text_area("Notes for the first page", max_chars=LONGEST_NOTES, height=160, **_bound(brief, "notes"))
         st.caption("Your words are saved, and printed as they are, so keep names and single crashes out of them.")
     with st.popover("Sections", icon=":material/checklist:", type="tertiary"), st.container(width=480):
-        binding = _bound(brief, "sections", wanted_sections(brief))
-        st.pills("Sections", SECTIONS, selection_mode="multi", format_func=lambda name: SECTIONS[name].title, **binding)
+        offered = sections_for(workspace, selection.version.dataset)
+        binding = _bound(brief, "sections", [name for name in wanted_sections(brief) if name in offered])
+        st.pills("Sections", offered, selection_mode="multi", format_func=lambda name: SECTIONS[name].title, **binding)
         rankings = cached(rankings_for, selection.unfiltered(), for_public=True)
         with st.container(horizontal=True):
             st.number_input("Sites with a page each", 0, MOST_SHEETS, **_bound(brief, "sheets"))
