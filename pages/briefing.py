@@ -40,7 +40,7 @@ with first_findings() as on_progress, st.spinner("Writing"):
             issue_control(written)
     else:
         report = current_briefing(workspace, on_progress)
-    page = as_html(report).decode()
+    page = as_html(report, fonts=False).decode()
 with top:
     report_buttons(lambda: report, view, report.made_from, records=is_bulletin)
 st.iframe(page, height=540 if report.made_from["synthetic"] else 580, alt=f"The {view}")

@@ -115,7 +115,7 @@ def test_a_junctions_plan_is_at_its_own_scale_with_streets_or_without(workspace,
         assert 150 <= min(sides_m(plan.view.box, 53.8)) <= 250
         assert sides_m(plan.locator.frame, 53.8)[0] == pytest.approx(3000, rel=0.01)
         assert (plan.heat is None) == (selection is not crashes)
-    assert {"High Street (A1)", "Οδός Λήδρας", CREDIT, "100 m", "N"} <= set(re.findall("<!-- (.*?) -->", svg(plan)))
+    assert {"High Street (A1)", "Οδός Λήδρας", CREDIT, "100 m", "N"} <= set(re.findall('label="(.*?)"', svg(plan)))
     assert "<b>" not in svg(plan)
     assert as_pdf(report).startswith(b"%PDF")
 

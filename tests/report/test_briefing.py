@@ -32,16 +32,7 @@ def test_leeds_has_the_published_totals_and_says_which_years_each_section_is_abo
     assert "of 8,614 crashes" in section(report, "sites").finding  # the last five of those
     scopes = {own.name: own.scope for own in report.sections if own.name != "about"}
     assert scopes == dict.fromkeys(scopes, "2009-2019") | {"sites": "2015-2019", "site": "2015-2019"}
-    assert [own.name for own in report.sections] == [
-        "summary",
-        "people",
-        "trend",
-        "map",
-        "sites",
-        "circumstances",
-        "site",
-        "about",
-    ]
+    assert " ".join(own.name for own in report.sections) == "summary people trend map sites circumstances site about"
     assert "A58 (53.8108, -1.5250) had the most crashes: 32." in section(report, "sites").finding
     assert "30% were pedestrians and 30% were car occupants" in section(report, "people").finding  # 1,052 and 1,049
     assert "Its whole history, 2009-2019" in words(report)
@@ -53,7 +44,7 @@ def test_leeds_has_the_published_totals_and_says_which_years_each_section_is_abo
     )
     users = next(blocks(section(report, "people").blocks, Table))
     assert sum(int(cell.replace(",", "")) for cell in users.rows[0][1:]) == 4014
-    assert pages(as_pdf(report)) == 6
+    assert pages(as_pdf(report)) == 5
 
 
 def test_records_without_places_or_dates_say_what_is_left_out(workspace, dataset):

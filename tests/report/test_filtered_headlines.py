@@ -88,7 +88,9 @@ def test_a_group_that_the_filter_asks_for_by_any_name_is_not_a_finding(workspace
 
 def test_a_road_user_who_is_in_every_crash_is_not_a_finding(workspace, dataset):
     kinds = [(i, "bicycle") for i in range(40)] + [(i, "bus") for i in range(10)]
-    crashes = dataset([{"crash_id": f"c{i}", "vehicle_type": kind} for i, kind in kinds], rows_are="vehicle")
+    crashes = dataset(
+        [{"crash_id": f"c{i}", "vehicle_ref": kind, "vehicle_type": kind} for i, kind in kinds], rows_are="vehicle"
+    )
     assert section(briefing(workspace, crashes, Brief()), "people").finding == "Of the 40 crashes, 25% involved a bus."
 
 

@@ -26,12 +26,12 @@ SEVERITY_COLOURS = {
 }
 KSI = SEVERITY_COLOURS["serious"]
 PAPER = "#F1F3F5"
-# A landmark's title, its marker in matplotlib's terms, and its colour.
+# A landmark's title, its sign on a printed map, and its colour.
 SYMBOLS = {
-    "signals": ("Traffic signals", "D", GREEN),
-    "crossing": ("Crossing", "s", "#56606B"),
-    "school": ("School", "^", "#8E4585"),
-    "station": ("Station", "P", "#8E4585"),
+    "signals": ("Traffic signals", "diamond", GREEN),
+    "crossing": ("Crossing", "bars", "#56606B"),
+    "school": ("School", "triangle", "#8E4585"),
+    "station": ("Station", "cross", "#8E4585"),
 }
 LABEL_COLOURS = {
     "street": INK,

@@ -1,18 +1,14 @@
 """Drawing a collision diagram. Shapes and letters carry all its meaning, so it reads in black and white."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.collections import EllipseCollection, PolyCollection
-from numpy.typing import NDArray
 
 from blackspot.charts.style import GREY, INK, KSI, PALE, PAPER
 from blackspot.report.collision_symbols import Ink, symbol, towards
-from blackspot.report.figures import KEY_MM, KINDS_MM, MARKS_A_ROW, ROW_MM, SYMBOL_MM, CollisionDiagram, Placed
+from blackspot.report.figures import KEY_MM, KINDS_MM, MARKS_A_ROW, ROW_MM, SYMBOL_MM, CollisionDiagram
 from blackspot.report.map_drawing import draw_map
-from blackspot.report.pen import SOFT, boxes, haloed, write
+from blackspot.report.pen import SOFT, Paper
 from blackspot.sites.collisions import MARKS, Group
 
 _MARKS = {
@@ -26,7 +22,7 @@ _MARKS = {
 _BADGE_MM, _FEWEST_IN_BOLD, _SHARE_IN_BOLD = 4.2, 3, 0.15
 
 
-def draw_collisions(paper: Axes, diagram: CollisionDiagram) -> None:
+def draw_collisions(paper: Paper, diagram: CollisionDiagram) -> None:
     ink, tied = Ink(), [own for own in diagram.placed if own.group.node]
     if plan := diagram.plan:
         if (streets := plan.streets) is not None:  # an arm's street is named once, at its end
@@ -40,27 +36,25 @@ def draw_collisions(paper: Axes, diagram: CollisionDiagram) -> None:
     elif tied:
         _schematic(paper, diagram)
     for name in diagram.names:
-        haloed(paper, *name.box[:2], name.text, size=6.6, color=INK, zorder=7)
+        paper.write(*name.box[:2], name.text, size=6.6, colour=INK, order=7, halo=True)
     _groups(paper, ink, diagram)
     if kinds := [own for own in diagram.placed if not own.group.node]:
         title = "Not tied to an arm. These symbols show the kind of crash, and no direction."
-        write(paper, 0, diagram.kinds_from_mm + KINDS_MM - 2.5, title, ha="left", color=INK, size=6.5)
+        paper.write(0, diagram.kinds_from_mm + KINDS_MM - 2.5, title, align="left", colour=INK, size=6.5)
         for own in kinds:
-            write(paper, own.box[0], diagram.kinds_from_mm + 2.6, own.group.label, size=5.4, color=INK)
+            paper.write(own.box[0], diagram.kinds_from_mm + 2.6, own.group.label, size=5.4, colour=INK)
     _legend(paper, ink, diagram)
     ink.draw(paper)
 
 
-def _groups(paper: Axes, ink: Ink, diagram: CollisionDiagram) -> None:
-    def corners(own: Placed) -> NDArray:
-        return own.box[:2] + np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) * own.box[2:] / 2
-
+def _groups(paper: Paper, ink: Ink, diagram: CollisionDiagram) -> None:
     chief = max(_FEWEST_IN_BOLD, _SHARE_IN_BOLD * sum(len(own.group.crashes) for own in diagram.placed))
     found = diagram.collisions
-    badges, severe = [], [any(own.group.marks[:2]) for own in diagram.placed]
-    for own, is_severe in zip(diagram.placed, severe, strict=True):
+    for own in diagram.placed:
         (x, y, wide, high), group = own.box, own.group
-        top = y + high / 2
+        top, is_severe = y + high / 2, any(group.marks[:2])
+        edge, points = (KSI, 1.1) if is_severe else (GREY, 0.35)
+        paper.box((x - wide / 2, top - high, wide, high), "white", 6, edge=edge, points=points)
         middle = complex(x + 0.5, top - SYMBOL_MM / 2 - 1)
         ink.add(
             symbol(group, keeps_left=found.keeps_left, knows_turns=found.knows_turns),
@@ -69,71 +63,64 @@ def _groups(paper: Axes, ink: Ink, diagram: CollisionDiagram) -> None:
             KSI if is_severe else INK,
             bold=len(group.crashes) >= chief,
         )
-        badges.append((x - wide / 2 + _BADGE_MM / 2 - 0.3, top - _BADGE_MM / 2 + 0.3))
+        badge = x - wide / 2 + _BADGE_MM / 2 - 0.3, top - _BADGE_MM / 2 + 0.3
+        paper.dot(badge, _BADGE_MM / 2, INK, 7.5)
         count = str(len(group.crashes))
-        write(paper, *badges[-1], count, color="white", weight="bold", size=min(7, 14 / len(count)), zorder=8)
+        paper.write(*badge, count, colour="white", bold=True, size=min(7, 14 / len(count)), order=8)
         marks = [f"{_MARKS[mark][0]}{n}" for mark, n in zip(MARKS, group.marks, strict=True) if n]
         for row, start in enumerate(range(0, len(marks), MARKS_A_ROW)):
             text = " ".join(marks[start : start + MARKS_A_ROW])
-            write(
-                paper,
+            paper.write(
                 x,
                 top - SYMBOL_MM - ROW_MM * (row + 0.3),
                 text,
-                color=INK,
+                colour=INK,
                 size=min(6, 4.1 * wide / len(text)),
-                zorder=8,
+                order=8,
             )
         if own.leader:
-            paper.plot(*zip(own.leader, (x, y), strict=True), color=SOFT, lw=0.6, marker="o", ms=2.2, zorder=5.5)
-    if not badges:
-        return
-    look: dict[str, Any] = {"edgecolors": [KSI if own else GREY for own in severe], "facecolors": "white", "zorder": 6}
-    frames = PolyCollection(
-        [corners(own) for own in diagram.placed], linewidths=[0.35 + 0.75 * s for s in severe], **look
-    )
-    paper.add_collection(frames, autolim=False)
-    look = {"units": "xy", "offsets": badges, "offset_transform": paper.transData, "facecolors": INK, "zorder": 7.5}
-    paper.add_collection(EllipseCollection(_BADGE_MM, _BADGE_MM, 0, **look), autolim=False)
+            paper.lines([[own.leader, (x, y)]], SOFT, 0.6, 5.5)
+            paper.dot(own.leader, 0.55, SOFT, 5.5)
 
 
-def _schematic(paper: Axes, diagram: CollisionDiagram) -> None:
+def _schematic(paper: Paper, diagram: CollisionDiagram) -> None:
     """The points of the compass, with an arm at each that a vehicle came from."""
     width, top = diagram.size_mm[0], diagram.kinds_from_mm
-    boxes(paper, [(0, KEY_MM, width, top - KEY_MM)], PAPER)
+    paper.box((0, KEY_MM, width, top - KEY_MM), PAPER)
     middle = complex(width / 2, (top + KEY_MM) / 2)
     used = {move.arm for own in diagram.placed for move in own.group.moves}
     for arm, point in zip(range(0, 360, 45), ("N", "NE", "E", "SE", "S", "SW", "W", "NW"), strict=True):
         step = towards(arm)
         length = 1 / max(abs(step.real) / (width / 2 - 8), abs(step.imag) / (top - middle.imag - 8))
         ends, beyond = np.array([middle, middle + length * step]), middle + (length + 3) * step
+        line = np.column_stack([ends.real, ends.imag])
         if arm in used:
             for colour, points, order in ((GREY, 27, 2), ("white", 26, 3)):
-                paper.plot(ends.real, ends.imag, color=colour, lw=points, solid_capstyle="butt", zorder=order)
-        paper.plot(ends.real, ends.imag, color=PALE, lw=0.6, linestyle=(0, (6, 6)), zorder=4 if arm in used else 1)
-        write(paper, beyond.real, beyond.imag, point, color=INK if arm in used else GREY, zorder=4)
+                paper.lines([line], colour, points, order, cap="butt")
+        paper.lines([line], PALE, 0.6, 4 if arm in used else 1, dash=(6, 6))
+        paper.write(beyond.real, beyond.imag, point, colour=INK if arm in used else GREY, order=4)
     said = "Schematic: an arm is a compass point that a vehicle came from. The streets here are not known."
-    write(paper, 0, KEY_MM - 2.8, said, ha="left", size=6)
+    paper.write(0, KEY_MM - 2.8, said, align="left", size=6)
 
 
-def _legend(paper: Axes, ink: Ink, diagram: CollisionDiagram) -> None:
+def _legend(paper: Paper, ink: Ink, diagram: CollisionDiagram) -> None:
     """Above the drawing: what was drawn, the marks, and the symbols that stand on arms."""
     found, (width, top) = diagram.collisions, diagram.size_mm
-    write(paper, 0, top - 2, found.sentence, ha="left", color=INK, size=min(7, 5.1 * width / len(found.sentence)))
+    paper.write(0, top - 2, found.sentence, align="left", colour=INK, size=min(7, 5.1 * width / len(found.sentence)))
     if not diagram.placed:
         return
     marks = "   ".join(f"{sign} {title}" for mark, (sign, title) in _MARKS.items() if mark not in found.unrecorded)
     said = f"❸ Crashes, of which:   {marks}.   Heavy frame: fatal or serious. Bold arrows: a large group."
-    write(paper, 0, top - 5.8, said, ha="left", size=5.6)
+    paper.write(0, top - 5.8, said, align="left", size=5.6)
     side = f"Traffic keeps {found.traffic_side}." if found.traffic_side else "Traffic is taken to keep right."
     notes = [side, "A symbol stands by its approach, not at the point of impact."] * bool(found.tied)
     notes += ["A dashed arrow is a pedestrian's path."] * any(own.crossing for own in found.tied)
     is_forked = not found.knows_turns and any(own.conflict == "turn_across" for own in found.groups)
     notes += ["A fork is a turn to either side, across someone oncoming or alongside."] * is_forked
     lacking = ", ".join(_MARKS[mark][1].lower() for mark in found.unrecorded)
-    write(paper, 0, top - 9.2, " ".join(notes + [f"Not recorded: {lacking}."] * bool(lacking)), ha="left", size=5.6)
+    paper.write(0, top - 9.2, " ".join(notes + [f"Not recorded: {lacking}."] * bool(lacking)), align="left", size=5.6)
     kinds = {own.conflict: own.label for own in found.tied}
     for i, (conflict, label) in enumerate(kinds.items()):
         x = (i + 0.5) * min(24, width / len(kinds))
         ink.add(symbol(Group(conflict), keeps_left=found.keeps_left), complex(x, top - 15.2), (11, 5.5), INK)
-        write(paper, x, top - 20.8, label, size=5.4)
+        paper.write(x, top - 20.8, label, size=5.4)

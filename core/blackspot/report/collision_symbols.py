@@ -1,15 +1,12 @@
 """The symbols of a collision diagram: an arrow for each vehicle, meeting at the point of impact."""
 
 from collections import defaultdict
-from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.patches import PathPatch
-from matplotlib.path import Path
 from numpy.typing import NDArray
 
 from blackspot.records.fields import UNKNOWN
+from blackspot.report.pen import Paper
 from blackspot.sites.collisions import Group, Move
 
 _ARROW_MM, _HEAD_MM = 6.2, 1.8
@@ -122,12 +119,11 @@ class Ink:
                 points = np.append(points[:-1], tip - 0.8 * step)
             self.strokes[kind, colour, bold].append(points)
 
-    def draw(self, paper: Axes) -> None:
+    def draw(self, paper: Paper) -> None:
         for (kind, colour, bold), strokes in self.strokes.items():
-            path = Path.make_compound_path(*(Path(np.column_stack([own.real, own.imag]).round(2)) for own in strokes))
-            look: dict[str, Any] = {
-                "linewidth": {"head": 0, "arrow": 2.2 if bold else 1.0}.get(kind, 0.8),
-                "fill": kind == "head",
-            }
-            look |= {"linestyle": (0, (1.5, 1)) if kind == "walk" else "-", "joinstyle": "round"}
-            paper.add_artist(PathPatch(path, color=colour, zorder=7, **look))
+            lines = [np.column_stack([own.real, own.imag]) for own in strokes]
+            if kind == "head":
+                paper.shapes(lines, colour, 7)
+            else:
+                points = (2.2 if bold else 1.0) if kind == "arrow" else 0.8
+                paper.lines(lines, colour, points, 7, cap="butt", dash=(1.5, 1) if kind == "walk" else ())

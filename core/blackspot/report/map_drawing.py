@@ -1,20 +1,13 @@
 """Drawing a Map on paper that is measured in millimetres."""
 
-import io
 import math
 from collections import Counter
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import shapely
-from matplotlib.axes import Axes
-from matplotlib.font_manager import findfont, get_font
-from matplotlib.patches import Circle, PathPatch, Polygon, Rectangle
-from matplotlib.path import Path
 from numpy.typing import ArrayLike, NDArray
-from PIL import Image
 
 from blackspot.charts.style import BLUE, GREY, INK, LABEL_COLOURS, PALE, PAPER, SYMBOLS
 from blackspot.geo.boxes import Bounds
@@ -22,24 +15,32 @@ from blackspot.geo.mercator import View
 from blackspot.layers.map_labels import Lettering, text_px
 from blackspot.layers.street_map import CASED_UNTIL_M, GRADES, SERVICE, Landmark, StreetMap
 from blackspot.report.figures import KEY_MM, LOCATOR_MM, PX_A_MM, Box, Line, Map
-from blackspot.report.pen import SOFT, boxes, haloed, write
+from blackspot.report.letters import can_be_drawn
+from blackspot.report.pen import POINTS_A_MM, SOFT, Paper
 from blackspot.workflows.heat.styles import metres
 
-_POINTS_A_MM = 72 / 25.4
 _MARKER_MM, _NAME_POINTS, _MM2_A_NAME = 2.3, 5.3, 190
 # A crossing is three bars, since a dot would be taken for a crash.
-_ZEBRA = Path([(x, y) for x in (-1, 0, 1) for y in (-1, 1)], [Path.MOVETO, Path.LINETO] * 3)
+_SIGNS = {
+    "bars": [[(x - 0.1, -0.55), (x + 0.1, -0.55), (x + 0.1, 0.55), (x - 0.1, 0.55)] for x in (-0.5, 0, 0.5)],
+    "diamond": [[(-1, 0), (0, -1), (1, 0), (0, 1)]],
+    "triangle": [[(-0.8, -0.7), (0.8, -0.7), (0, 0.8)]],
+    "cross": [
+        [(-0.8, -0.27), (0.8, -0.27), (0.8, 0.27), (-0.8, 0.27)],
+        [(0.27, -0.8), (0.27, 0.8), (-0.27, 0.8), (-0.27, -0.8)],
+    ],
+}
 
 
 class Sheet:
     """A view of the ground, on a rectangle of the paper. What is drawn through it is cut off at its edges."""
 
-    def __init__(self, paper: Axes, view: View, corner: tuple[float, float], above: int = 0) -> None:
+    def __init__(self, paper: Paper, view: View, corner: tuple[float, float], above: int = 0) -> None:
         self.paper, self.view, self.corner, self.above = paper, view, np.array(corner), above
         self.size = np.divide(view.size, PX_A_MM)
-        self.lettering = Lettering(view, _can_be_drawn)
-        look: dict[str, Any] = {"facecolor": PAPER, "edgecolor": GREY if above else PALE, "linewidth": 0.6}
-        self._edge = paper.add_artist(Rectangle(corner, *self.size, zorder=above, **look))
+        self.lettering = Lettering(view, can_be_drawn)
+        self._edge = (corner[0], corner[1], float(self.size[0]), float(self.size[1]))
+        paper.box(self._edge, PAPER, above, edge=GREY if above else PALE, points=0.6)
 
     def placed(self, places: ArrayLike) -> NDArray:
         """Longitudes and latitudes as millimetres on the paper."""
@@ -50,24 +51,17 @@ class Sheet:
         self.lettering.reserve((at - self.corner) * PX_A_MM, width * PX_A_MM, height * PX_A_MM)
 
     def image(self, png: bytes, bounds: Bounds, order: float, opacity: float = 1) -> None:
-        picture, extent = Image.open(io.BytesIO(png)).convert("RGBA"), tuple(self.placed(bounds).T.ravel())
-        look: dict[str, Any] = {"interpolation": "none", "aspect": "auto", "zorder": self.above + order}
-        self._clip(self.paper.imshow(picture, extent=extent, alpha=opacity, **look))
+        (west, south), (east, north) = self.placed(bounds)
+        self.paper.picture(png, (west, south, east - west, north - south), self.above + order, opacity, self._edge)
 
     def stroke(self, lines: NDArray[np.object_], colour: str, points: float, order: float, **look: Any) -> None:
-        """Draw lines as one path. Its corners are rounded to a tenth of a point, which halves the size of the SVG."""
         corners, owner = shapely.get_coordinates(lines, return_index=True)
-        top = (0, self.paper.get_ylim()[1])
-        rounded = ((self.placed(corners) - top) * _POINTS_A_MM).round(1) / _POINTS_A_MM + top
-        path = Path(rounded, np.where(np.diff(owner, prepend=-1), Path.MOVETO, Path.LINETO))
-        look = {"capstyle": "round", "joinstyle": "round", "zorder": self.above + order} | look
-        self._clip(self.paper.add_artist(PathPatch(path, fill=False, edgecolor=colour, linewidth=points, **look)))
-
-    def _clip(self, artist: Any) -> None:
-        artist.set_clip_path(self._edge)
+        if len(corners):
+            broken = np.insert(self.placed(corners), np.flatnonzero(np.diff(owner)) + 1, np.nan, axis=0)
+            self.paper.lines([broken], colour, points, self.above + order, within=self._edge, **look)
 
 
-def draw_map(paper: Axes, plan: Map, keep_clear: Iterable[Box] = ()) -> Sheet:
+def draw_map(paper: Paper, plan: Map, keep_clear: Iterable[Box] = ()) -> Sheet:
     """Draw a map, with its key beneath it. No name is written in the boxes to `keep_clear`."""
     sheet = Sheet(paper, plan.view, (0, KEY_MM))
     for x, y, wide, high in keep_clear:
@@ -77,13 +71,13 @@ def draw_map(paper: Axes, plan: Map, keep_clear: Iterable[Box] = ()) -> Sheet:
         _graticule(sheet)
     if plan.heat:
         sheet.image(plan.heat.png, plan.heat.bounds, 2)
-        write(paper, 0, 6.2, plan.heat.unit, ha="left")
+        paper.write(0, 6.2, plan.heat.unit, align="left")
         step = min(16, sheet.size[0] / len(plan.heat.legend))
         for i, (value, colour) in enumerate(plan.heat.legend):
-            boxes(paper, [(i * step, 1, 3.4, 2.6)], colour)
-            write(paper, i * step + 4.2, 2.3, value, ha="left", size=6.5)
+            paper.box((i * step, 1, 3.4, 2.6), colour)
+            paper.write(i * step + 4.2, 2.3, value, align="left", size=6.5)
     if plan.outline:
-        sheet.stroke(_shapes(plan.outline), "white", plan.outline_points + 1.2, 4, alpha=0.8)
+        sheet.stroke(_shapes(plan.outline), "white", plan.outline_points + 1.2, 4, opacity=0.8)
         sheet.stroke(_shapes(plan.outline), BLUE, plan.outline_points, 4)
     _furniture(sheet, plan.credit or (plan.locator.credit if plan.locator else ""))
     if plan.locator:
@@ -103,23 +97,23 @@ def _ground(sheet: Sheet, plan: Map) -> None:
     if plan.traces:
         sheet.image(*plan.traces, 0.5, 0.6 if plan.streets else 1)
     if plan.borders:
-        sheet.stroke(_shapes(plan.borders), "#B4BBC3", 0.4, 1, linestyle=(0, (5, 3)) if plan.streets else "-")
+        sheet.stroke(_shapes(plan.borders), "#B4BBC3", 0.4, 1, dash=(5, 3) if plan.streets else ())
     if plan.streets:
         _streets(sheet, plan.streets, over_heat=plan.heat is not None)
 
 
 def _streets(sheet: Sheet, streets: StreetMap, *, over_heat: bool) -> None:
     """Level by level, all the casings and then all the fills, so that streets join and a bridge passes over."""
-    points_a_px, metres_a_px = _POINTS_A_MM / PX_A_MM, sheet.view.metres_a_px
+    points_a_px, metres_a_px = POINTS_A_MM / PX_A_MM, sheet.view.metres_a_px
     for own in streets.strokes:
         grade, order = GRADES[own.grade], 3 + own.level / 5
         if over_heat or metres_a_px > CASED_UNTIL_M:
             colour, opacity = (INK, 0.3 + 0.25 * (own.grade < 3)) if over_heat else (grade.casing, 1)
-            sheet.stroke(own.lines, colour, grade.least_px * points_a_px, order, alpha=opacity)
+            sheet.stroke(own.lines, colour, grade.least_px * points_a_px, order, opacity=opacity)
             continue
         points = max(grade.width_m / metres_a_px, 3 * grade.least_px) * points_a_px
-        look: dict[str, Any] = {"capstyle": "butt"} if own.level else {}
-        look |= {"linestyle": (0, (2.5 / points, 1.5 / points))} if own.level < 0 else {}
+        look: dict[str, Any] = {"cap": "butt"} if own.level else {}
+        look |= {"dash": (2.5 / points, 1.5 / points)} if own.level < 0 else {}
         colour, edges = (SOFT, 1.5) if own.level > 0 else (grade.casing, 0.8)
         sheet.stroke(own.lines, colour, points + edges, order, **look)
         sheet.stroke(own.lines, PAPER if own.level < 0 else grade.fill, points, order + 0.1)
@@ -127,19 +121,16 @@ def _streets(sheet: Sheet, streets: StreetMap, *, over_heat: bool) -> None:
 
 def _symbols(sheet: Sheet, symbols: tuple[Landmark, ...], *, keyed: bool) -> None:
     def mark(kind: str, points: NDArray) -> None:
-        _, marker, colour = SYMBOLS[kind]
-        look: dict[str, Any] = {"marker": marker, "mec": "white", "mew": 0.35}
-        look |= (
-            {"marker": _ZEBRA, "mec": colour, "markersize": 3, "mew": 0.5} if kind == "crossing" else {"markersize": 4}
-        )
-        sheet.paper.plot(*points.T, linestyle="none", color=colour, zorder=4.2, **look)
+        _, sign, colour = SYMBOLS[kind]
+        rings = [at + ring for at in points for ring in _SIGNS[sign]]
+        sheet.paper.shapes(rings, colour, 4.2, edge="white", points=0.35 * (sign in ("diamond", "triangle")))
 
     x = 1.0
     for kind, (title, *_) in SYMBOLS.items():
         points = sheet.placed([(own.longitude, own.latitude) for own in symbols if own.kind == kind])
         if keyed and len(points):
             mark(kind, np.vstack([points, (x, 6.2)]))
-            write(sheet.paper, x + 1.8, 6.2, title, ha="left", size=6)
+            sheet.paper.write(x + 1.8, 6.2, title, align="left", size=6)
             x += 6 + 1.15 * len(title)
             for at in points:
                 sheet.reserve(at, 0.6, 0.6)
@@ -153,9 +144,9 @@ def _crashes(sheet: Sheet, plan: Map) -> None:
         places = list(dict.fromkeys(own.places))
         points = np.vstack([sheet.placed(places), (x, 2.4)])
         sizes = [15 * min(so_far[place], 12) for place in places] + [15]
-        xs, ys = points.T
-        sheet.paper.scatter(xs, ys, s=sizes, c=own.colour, edgecolors=INK, linewidths=0.3, zorder=7 - i / 10)
-        write(sheet.paper, x + 1.8, 2.4, own.name, ha="left", size=6)
+        for at, size in zip(points, sizes, strict=True):
+            sheet.paper.dot(at, math.sqrt(size) / 2 / POINTS_A_MM, own.colour, 7 - i / 10, edge=INK, points=0.3)
+        sheet.paper.write(x + 1.8, 2.4, own.name, align="left", size=6)
         x += 6 + 1.15 * len(own.name)
         for at in points[:-1]:
             sheet.reserve(at, 1, 1)
@@ -169,8 +160,8 @@ def _names(sheet: Sheet, plan: Map) -> None:
     lettering.add_places(others, most + len(others) * (not sheet.above), (0,))
     for own in lettering.labels:
         [(x, y)] = sheet.placed((own.longitude, own.latitude))
-        look = {"color": LABEL_COLOURS[own.kind], "rotation": own.angle, "zorder": sheet.above + 4.5}
-        haloed(sheet.paper, x, y, own.text, size=_NAME_POINTS, **look)
+        colour, order = LABEL_COLOURS[own.kind], sheet.above + 4.5
+        sheet.paper.write(x, y, own.text, size=_NAME_POINTS, colour=colour, angle=own.angle, order=order, halo=True)
 
 
 def _locator(sheet: Sheet, plan: Map, locator: Map) -> None:
@@ -189,19 +180,12 @@ def _locator(sheet: Sheet, plan: Map, locator: Map) -> None:
     inset = Sheet(sheet.paper, locator.view, (x, y), above=10)
     sheet.reserve(inset.corner + inset.size / 2, *inset.size + 1)
     _ground(inset, locator)
-    inset.stroke(np.array([shapely.box(*plan.view.box).exterior]), BLUE, 1.1, 5, joinstyle="miter")
+    inset.stroke(np.array([shapely.box(*plan.view.box).exterior]), BLUE, 1.1, 5, join="miter")
     inset.reserve(inset.corner + inset.size / 2, *np.ptp(inset.placed(plan.view.box), axis=0))
     across = f"{metres(round(locator.view.metres_a_px * locator.view.size[0], -2))} across"
-    haloed(sheet.paper, x + LOCATOR_MM / 2, y + 1.3, across, size=4.5, zorder=16)
+    sheet.paper.write(x + LOCATOR_MM / 2, y + 1.3, across, size=4.5, order=16, halo=True)
     inset.reserve((x + LOCATOR_MM / 2, y + 1.3), 12, 1.5)
     _names(inset, locator)
-
-
-@lru_cache(maxsize=4096)
-def _can_be_drawn(text: str) -> bool:
-    """Whether the font has every letter of the text. Those that it lacks would print as boxes."""
-    font = get_font(findfont("DejaVu Sans"))
-    return all(font.get_char_index(ord(c)) for c in text)
 
 
 def _round_below(most: float) -> float:
@@ -222,9 +206,9 @@ def _graticule(sheet: Sheet) -> None:
             if low < at < high:
                 text = f"{abs(degrees):.{max(0, -math.floor(math.log10(step)))}f}°{sides[int(degrees < 0)]}"
                 line = ((0, width), (at, at)) if axis else ((at, at), (KEY_MM, height))
-                sheet.paper.plot(*line, color="#C9CED4", linewidth=0.25, zorder=1)
+                sheet.paper.lines([np.transpose(line)], "#C9CED4", 0.25, 1)
                 x, y = (width - 0.6, at + 1.3) if axis else (at, height - 1.6)
-                write(sheet.paper, x, y, text, size=5, ha="right" if axis else "center", zorder=4.5)
+                sheet.paper.write(x, y, text, size=5, align="right" if axis else "center", order=4.5)
                 sheet.reserve((x - 5 * axis, y), 10, 2)
 
 
@@ -242,9 +226,10 @@ def _markers(sheet: Sheet, plan: Map) -> None:
         room *= (abs(options - middle) < sheet.size / 2 - _MARKER_MM).all(axis=1)
         room *= [sheet.lettering.is_free((own - sheet.corner) * PX_A_MM) for own in options]
         taken.append(beside := options[np.minimum(room, 2.1 * _MARKER_MM).argmax()])
-        paper.plot(*zip(at, beside, strict=True), color=INK, linewidth=0.5, marker="o", markersize=1.6, zorder=8)
-        paper.add_artist(Circle(tuple(beside), _MARKER_MM, facecolor=INK, edgecolor="white", linewidth=0.6, zorder=9))
-        write(paper, beside[0], beside[1] + 0.1, plan.markers[i].text, color="white", weight="bold", size=6.5, zorder=9)
+        paper.lines([[at, beside]], INK, 0.5, 8)
+        paper.dot(at, 0.45, INK, 8)
+        paper.dot(beside, _MARKER_MM, INK, 9, edge="white", points=0.6)
+        paper.write(beside[0], beside[1] + 0.1, plan.markers[i].text, colour="white", bold=True, size=6.5, order=9)
         sheet.reserve(beside, 2 * _MARKER_MM, 2 * _MARKER_MM)
         sheet.reserve((at + beside) / 2, *abs(at - beside) + 1)
 
@@ -254,13 +239,13 @@ def _furniture(sheet: Sheet, credit: str) -> None:
     paper, metres_a_mm, floor = sheet.paper, sheet.view.metres_a_px * PX_A_MM, KEY_MM + 2
     length_m = _round_below(metres_a_mm * sheet.size[0] / 4)
     end = 7 + length_m / metres_a_mm
-    paper.add_artist(Rectangle((1, floor - 1), end + 0.5, 7.2, facecolor="white", alpha=0.8, linewidth=0, zorder=7.5))
-    paper.add_artist(Polygon([(2.2, floor), (3.4, floor + 3.4), (4.6, floor), (3.4, floor + 0.9)], fc=INK, zorder=8))
-    write(paper, 3.4, floor + 4.7, "N", color=INK, size=6, zorder=8)
-    paper.plot([7, 7, end, end], [floor + 1, floor, floor, floor + 1], color=INK, linewidth=0.8, zorder=8)
-    write(paper, (7 + end) / 2, floor + 2.4, metres(length_m), color=INK, size=6.5, zorder=8)
+    paper.box((1, floor - 1, end + 0.5, 7.2), "white", 7.5, opacity=0.8)
+    paper.shapes([[(2.2, floor), (3.4, floor + 3.4), (4.6, floor), (3.4, floor + 0.9)]], INK, 8)
+    paper.write(3.4, floor + 4.7, "N", colour=INK, size=6, order=8)
+    paper.lines([[(7, floor + 1), (7, floor), (end, floor), (end, floor + 1)]], INK, 0.8, 8, join="miter")
+    paper.write((7 + end) / 2, floor + 2.4, metres(length_m), colour=INK, size=6.5, order=8)
     sheet.reserve((1 + end / 2, floor + 2.6), end + 1, 7.2)
     if credit:
-        haloed(paper, sheet.size[0] - 0.8, KEY_MM + 1.4, credit, size=4.5, ha="right", zorder=8)
+        paper.write(sheet.size[0] - 0.8, KEY_MM + 1.4, credit, size=4.5, align="right", order=8, halo=True)
         wide = text_px(credit) / PX_A_MM * 4.5 / _NAME_POINTS
         sheet.reserve((sheet.size[0] - wide / 2, KEY_MM + 1.4), wide + 1, 2)

@@ -34,8 +34,9 @@ def as_json(report: Report) -> dict[str, Any]:
     return _plain(report, leave_out="slides", drawn=False)
 
 
-def as_html(report: Report) -> bytes:
-    return _filled("page.html", _plain(report, leave_out="slides", drawn=True))
+def as_html(report: Report, *, fonts: bool = True) -> bytes:
+    """One file that needs no other. Without its own `fonts` it is quicker to make, and is set in the browser's."""
+    return _filled("page.html", _plain(report, leave_out="slides", drawn=True), fonts)
 
 
 def as_slides(report: Report) -> bytes:
@@ -144,9 +145,9 @@ def _environment() -> jinja2.Environment:
     return environment
 
 
-def _filled(template: str, data: dict[str, Any]) -> bytes:
-    fonts = _subsets(_ALWAYS_EMBEDDED | frozenset(json.dumps(data, ensure_ascii=False)))
-    return _environment().get_template(template).render(report=data, fonts=fonts).encode()
+def _filled(template: str, data: dict[str, Any], fonts: bool = True) -> bytes:
+    faces = _subsets(_ALWAYS_EMBEDDED | frozenset(json.dumps(data, ensure_ascii=False))) if fonts else {}
+    return _environment().get_template(template).render(report=data, fonts=faces).encode()
 
 
 def _font_folder() -> Path:

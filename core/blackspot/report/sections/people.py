@@ -148,7 +148,7 @@ def _involved(crashes: Selection) -> tuple[Table, str] | None:
     every = {name: count for name, count in every.items() if not is_all(count, everything)}
     if not any(every.values()):
         return None
-    severe, columns = crashes.having("severity", *_WORST), {"Crashes": every}
+    severe, columns = crashes.having("severity", *_WORST) if worst else crashes, {"Crashes": every}
     if worst and may_be_told(total(severe)) and total(severe) < everything:
         columns = {
             f"{worst} crashes": {name: total(severe.having(name, "yes")) for name in every},
@@ -162,5 +162,5 @@ def _involved(crashes: Selection) -> tuple[Table, str] | None:
     named = [name for name in names[:_MOST_INVOLVED] if may_be_told(counts[name]) and not is_all(counts[name], whole)]
     said = [f"{counts[name] / whole:.0%} {'involved ' * (name == named[0])}{involved[name]}" for name in named]
     patchy = any(count_by(crashes, name).get(UNKNOWN, 0) > (1 - _WELL_RECORDED) * whole for name in named)
-    subject = f"{worst.lower()} crashes" if worst and total(crashes.having("severity", *_WORST)) == whole else "crashes"
+    subject = f"{worst.lower()} crashes" if worst and total(severe) == whole else "crashes"
     return table, f"Of the {whole:,} {subject}, {'at least ' * patchy}{in_series(said)}." if said else ""
