@@ -16,6 +16,7 @@ ANALYSES = {
     "patterns": lambda town: town.patterns(5),
     "backtest": lambda town: town.backtest(train=2024, test=2025, top=5, methods="cells"),
     "injury network": lambda town: town.injury_network(),
+    "risk": lambda town: town.risk(5, road_user="cyclists"),
     "heat": lambda town: town.heat_map(),
     "hexagons": lambda town: town.heat_map("hexagons", weights=(5, 3, 1)),
     "areas": lambda town: town.heat_map("areas"),

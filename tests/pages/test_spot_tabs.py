@@ -4,9 +4,11 @@ from streamlit.testing.v1 import AppTest
 def tabs(selection):
     from blackspot.ui.views.spots.backtest import backtest_tab
     from blackspot.ui.views.spots.injury_network import injury_network_tab
+    from blackspot.ui.views.spots.risk import risk_tab
 
     backtest_tab(selection, 10, 50)
     injury_network_tab(selection)
+    risk_tab(selection)
 
 
 def opened(selection):
@@ -30,3 +32,16 @@ def test_records_with_no_years_and_no_roads_say_so(dataset):
     app = opened(dataset([{"longitude": 33.36, "latitude": 35.17}]))
     assert "two years" in app.info[0].value
     assert "has no roads" in app.info[1].value
+    assert "has no roads" in app.info[2].value
+
+
+def test_the_risk_view_follows_its_road_user_and_lists_every_place(shared, demo):
+    app = opened(demo.during(2024, 2025))
+    app.segmented_control[0].set_value("cyclists")
+    app.number_input[0].set_value(3)
+    app.toggle[0].set_value(True).run()
+    [finding] = (text.value for text in app.markdown if "The riskiest" in text.value)
+    assert "crashes with cyclists a year" in finding
+    streets, places = (own.value for own in app.dataframe if "expected_ksi" in own.value)
+    assert 2950 < streets["length_m"].sum() < 3001
+    assert set(places["kind"]) == {"junction", "section"}

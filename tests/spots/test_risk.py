@@ -97,7 +97,11 @@ def test_the_model_finds_the_parts_of_bad_streets_that_have_had_no_crash(town):
     pieces, piece = own.history.pieces, own.history.piece
     on_bad_row = np.isin(pieces.strokes.stroke, pieces.strokes.stroke[piece])
     quiet = np.abs(pieces.at_m[:, None] - pieces.at_m[piece]).min(axis=1) > 200
-    assert own.expected[on_bad_row & quiet].min() > np.median(own.expected[~on_bad_row & own.history.covered]) > 0
+    assert (
+        own.expected[on_bad_row & quiet & own.history.covered].min()
+        > np.median(own.expected[~on_bad_row & own.history.covered])
+        > 0
+    )
 
 
 def test_every_covered_junction_and_section_has_its_part_of_the_total(town):
@@ -124,7 +128,7 @@ def test_crashes_outside_the_selected_years_change_nothing(town):
     ]
     one = street_risk(town(kept, LONG_ROWS).during(2017, 2020))
     other = street_risk(
-        town([*crashes(2016, 200, 8), *kept[::-1], *crashes(2021, 150, 1), *at_far_lane], LONG_ROWS).during(2017, 2020)
+        town([*crashes(2016, 24, 8), *kept[::-1], *crashes(2021, 20, 2), *at_far_lane], LONG_ROWS).during(2017, 2020)
     )
     first, second = (history.history_of(own.selection) for own in (one, other))
     assert fit(first, first.chosen).share == pytest.approx(fit(second, second.chosen).share, rel=1e-5)

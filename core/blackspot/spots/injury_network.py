@@ -11,7 +11,7 @@ from blackspot.phrasing.quantities import fine_percent
 from blackspot.phrasing.years import Span, first_held_back
 from blackspot.records.selection import Selection
 from blackspot.spots.risk.counts import NONE_MATCHED, in_chosen_place, placed_on, required_strokes, spread_out, summed
-from blackspot.spots.risk.sections import Curve, Joined, joined, ranking
+from blackspot.spots.risk.sections import MEAN_SECTION_M, Curve, Joined, joined, ranking
 from blackspot.store.casualties import by_severity, per_crash
 from blackspot.store.counts import worst_crashes, years_with_crashes
 from blackspot.store.queries.arrays import placing
@@ -137,7 +137,7 @@ def injury_network(selection: Selection, *, share: float = 0.5) -> InjuryNetwork
     return InjuryNetwork(
         selection,
         subject,
-        _sections(joined(strokes, chosen, counts.score), counts),
+        _sections(joined(strokes, chosen, counts.score, MEAN_SECTION_M), counts),
         float(lengths.sum()),
         int(wanted[chosen].sum()),
         int(wanted.sum()),

@@ -14,7 +14,7 @@ from blackspot.spots.risk.trial import Trial, own_trial
 from blackspot.store.results import always_cached
 from blackspot.streets.bulk import Floats
 
-_EVEN_PARTS = np.arange(1, 19) / 20
+_ROUNDS = 50
 _progress: ContextVar[Callable[[float], None]] = ContextVar("progress")
 
 
@@ -60,14 +60,23 @@ def _forecast(selection: Selection, seed: int) -> Forecast:
 
 
 def _drawn_to_the_mean(history: History, counts: Floats) -> Floats:
-    """Each piece's share by counts, drawn towards an even spread to allow for regression to the mean.
+    """Each piece's share by counts, drawn towards its street's and all streets', to allow for regression to the mean.
 
-    The even part is that which best predicts each crash's place from the other crashes.
+    The three are mixed as best predicts each crash's place from the other crashes (by expectation-maximisation).
     """
     strokes, piece = history.pieces.strokes, history.piece[history.chosen]
-    even = strokes.length_m * history.covered / (strokes.length_m @ history.covered)
-    reach = spread_reach(strokes, piece)[1].sum(axis=1)
-    others = spread_out(strokes, np.bincount(piece, minlength=len(strokes)).astype(float))[piece] - 1 / reach
-    others = others.clip(min=0) / max(len(piece) - 1, 1)
-    part = max(_EVEN_PARTS, key=lambda part: np.log((1 - part) * others + part * even[piece]).sum())
-    return (1 - part) * counts / counts.sum() + part * even
+    length_m, plain = strokes.length_m * history.covered, np.bincount(piece, minlength=len(strokes)).astype(float)
+    even, of_street = (
+        length_m / length_m.sum(),
+        length_m / np.bincount(strokes.stroke, length_m).clip(1e-9)[strokes.stroke],
+    )
+
+    def along_streets(totals: Floats) -> Floats:
+        return np.bincount(strokes.stroke, totals)[strokes.stroke] * of_street
+
+    here = (spread_out(strokes, plain)[piece] - 1 / spread_reach(strokes, piece)[1].sum(axis=1)).clip(min=0)
+    street = (along_streets(plain) - of_street)[piece].clip(min=0)
+    chances, parts = np.array([here, street, even[piece] * len(piece)]) + 1e-12, np.ones(3) / 3
+    for _ in range(_ROUNDS):
+        parts = (1 + parts * (chances / (parts @ chances)).sum(axis=1)) / (3 + len(piece))  # none falls to 0
+    return parts @ np.array([counts / counts.sum(), along_streets(counts) / counts.sum(), even])

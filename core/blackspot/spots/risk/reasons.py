@@ -74,7 +74,8 @@ def reasons(found: Forecast, sections: Joined) -> Iterator[tuple[str, ...]]:
             facts["through"] = "a through route"
         if len(junctions := strokes.junctions_of(row)):
             signals = int(network.junctions.has_signals[junctions].sum())
-            facts["junction"] = some(len(junctions), "junction") + f" ({signals} with signals)" * bool(signals)
+            many = f"{len(junctions):,} junctions" + f" ({signals} with signals)" * bool(signals)
+            facts["junction"] = many if len(junctions) > 1 else "a junction" + " with signals" * signals
         if (flow := np.median(flows[own])) > 0:
             facts["flow"] = f"about {float(f'{flow:.2g}'):,.0f} vehicles a day"
         if (lanes := np.median(network.roads.lanes[links])) >= _MANY_LANES:

@@ -87,13 +87,13 @@ def ranking_at(strokes: Strokes, totals: Floats, allowed: Flags, cost_m: float) 
     return Ranking(strokes, rows[order], np.append(np.flatnonzero(bulk.starts(step[order]))[1:], len(rows)))
 
 
-def joined(strokes: Strokes, rows: Rows, totals: Floats) -> Joined:
-    """Neighbouring pieces as sections, by falling total a kilometre."""
+def joined(strokes: Strokes, rows: Rows, totals: Floats, shortest_m: float = 0) -> Joined:
+    """Neighbouring pieces as sections, by falling total a kilometre. A stub is rated as `shortest_m` long."""
     rows = np.sort(rows)
     begins = _begins(strokes, rows)
     run, first = np.cumsum(begins) - 1, rows[begins]
     length_m = np.bincount(run, strokes.length_m[rows])
-    order = np.argsort(-np.bincount(run, totals[rows]) / length_m, kind="stable")
+    order = np.argsort(-np.bincount(run, totals[rows]) / length_m.clip(min=shortest_m), kind="stable")
     section = np.full(len(strokes), NONE)
     section[rows] = np.argsort(order)[run]
     first = first[order]

@@ -14,12 +14,14 @@ from blackspot.spots.risk.places import place_table
 from blackspot.spots.risk.ranking import StreetRisk, street_risk
 from blackspot.spots.risk.trial import JUDGED_SHARE, Trial, risk_backtest
 from blackspot.store.export import about
+from blackspot.trends.period import period
 from blackspot.ui.state.cache import cached, cached_with_progress
 from blackspot.ui.widgets.downloads import download_table
 from blackspot.ui.widgets.figures import chart
 from blackspot.ui.widgets.maps import draw_map
 from blackspot.ui.widgets.text import plain
 
+_SWATCH = "display: inline-block; width: 20px; height: 5px; vertical-align: middle"
 _USUAL_KM, _MOST_KM, _PLACES_SHOWN = 100, 2000, 500
 
 
@@ -50,7 +52,10 @@ def risk_tab(selection: Selection) -> None:
         "name": st.column_config.TextColumn("Street", width=320),
         "length_m": st.column_config.NumberColumn("Metres", format="%.0f", width=60),
         found.column: st.column_config.NumberColumn(
-            "Expected", format="%.2f", width=75, help=f"{found.subject.capitalize()} a year. The rank is by kilometre."
+            "Expected",
+            format="%.2f",
+            width=75,
+            help=f"{found.subject.capitalize()} on the whole section. The rank is by kilometre.",
         ),
         "reasons": st.column_config.TextColumn("Why"),
     }
@@ -89,12 +94,13 @@ def _map(found: StreetRisk) -> None:
     layers = risk_lines(found.sections)
     draw_map(found.selection, layers, "Map of risk", size_px=(900, 400), close_up=(west, south, east, north))
     keys = "".join(
-        f'<span style="margin-left: 14px"><span style="color: {colour}">▬</span> '
+        f'<span style="margin-left: 14px"><span style="background: {colour}; {_SWATCH}"></span> '
         f"{1000 * min(own.expected / own.length_m for own in band):.2g} or more</span>"
         for colour, band in risk_bands(found.sections)
     )
     more = f". The first {MOST_DRAWN:,} are drawn." * (len(found.sections) > MOST_DRAWN)
-    st.html(f'<div style="font-size: 14px">Expected on a kilometre:{keys}{more}</div>')
+    yearly = " in a year" * bool(period(found.selection))
+    st.html(f'<div style="font-size: 14px">Expected on a kilometre{yearly}:{keys}{more}</div>')
 
 
 def _places(found: StreetRisk) -> None:
