@@ -10,6 +10,7 @@ import blackspot
 from blackspot.cli.app import app
 from blackspot.driver_warnings.wording import hazard_of
 from blackspot.records.fields import FIELDS
+from blackspot.records.selection import Selection
 from blackspot.report.briefing import site_section
 from blackspot.report.scope import Scope
 from blackspot.review.claims import Place
@@ -22,6 +23,7 @@ from blackspot.sites.sheet import claim_of, site_sheet
 from blackspot.spots.find import find_spots
 from blackspot.stats.beta_binomial import fit_prior
 from tests.driver_warnings.town import plan_of
+from tests.ingest.test_conflicts import BUS, DRIVER, NO_IMPACT, PASSENGER, N, W, stats19, vehicle
 from tests.sites.cases import crashes, typed
 
 PLAIN = {"collision_type": "Other", "light": "daylight", "time": "12:00", "involves_cyclist": "no"}
@@ -93,6 +95,13 @@ def test_all_but_the_likeliest_kind_must_pass_a_harder_test():
 def test_records_of_no_kind_are_not_said_to_be_of_the_usual_mix(workspace, dataset):
     town = dataset([{axis: row[axis] for axis in ("longitude", "latitude")} for row in town_with((12, {}))])
     assert diagnose(town, find_spots(town).spots, countermeasures(workspace))[0].why_none == NO_KINDS
+
+
+def test_passengers_who_fall_in_a_bus_have_not_run_off_the_road(workspace):
+    fall, pair = ([vehicle(N, impact=NO_IMPACT, kind=BUS)], PASSENGER), ([vehicle(N), vehicle(W)], DRIVER)
+    town = Selection(stats19(workspace, [fall] * 4 + [([vehicle(N)], DRIVER), pair]))
+    [diagnosis] = diagnose(town, find_spots(town).spots, countermeasures(workspace))
+    assert [own.crashes for own in diagnosis.estimates if own.kind.key == "single_vehicle"] == [1]
 
 
 def test_only_recorded_crashes_count_and_a_filter_fixes_its_kind(workspace, dataset):

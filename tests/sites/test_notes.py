@@ -7,6 +7,7 @@ from blackspot.sites import drawing, notes
 from blackspot.sites.kept import add_note, change_site, delete_note, keep_site, kept_sites, merge_sites, remove_site
 from blackspot.sites.site import Site
 from blackspot.store import audit
+from blackspot.store.persistence.backup import back_up, restore
 from tests.sites.cases import crashes, typed
 
 
@@ -33,6 +34,14 @@ def test_a_note_keeps_its_place_and_has_a_day_and_an_author(workspace, version):
     assert (first.day, first.author, first.text) == (date.today(), "ana@example.org", "Hedge hides\nthe sign")
     assert second.author == ""
     assert not any("Hedge" in event.detail for event in audit.events(workspace))
+
+
+def test_notes_come_back_from_a_backup(workspace, version, tmp_path):
+    site = add_note(workspace, version.dataset, Site(name="Mill", parts=circle(version, 0)), "Hedge hides the sign")
+    back_up(workspace, tmp_path / "backup.zip")
+    restored, _ = restore(tmp_path / "backup.zip", tmp_path / "restored")
+    [kept] = kept_sites(restored, version.dataset)
+    assert texts(restored, version, kept) == texts(workspace, version, site) == ["Hedge hides the sign"]
 
 
 def test_notes_outlast_renaming_redrawing_and_merging_but_not_the_site(workspace, version):

@@ -31,7 +31,7 @@ from blackspot.sites.sheet import SiteSheet
 from blackspot.sites.site import Part
 from blackspot.store.results import always_cached
 
-_WIDTH_MM, _PLAN_MM, _SMALL_PLAN_MM, _BARE_PLAN_MM = 174, 124, 100, 70
+_WIDTH_MM, _PLAN_MM, _SMALL_PLAN_MM = 174, 124, 100
 _MOST_ON_A_SMALL_PLAN, _MOST_IN_DETAIL, _MOST_GROUPS = 7, 14, 22
 _REACH_M, _GAP_MM, _MOUTH_MM, _WIDEST_CORE_MM, _LANE_MM = 30, 1.2, 13, 14, 8
 _ELSEWHERE_MM = 90  # the cost of standing across the road or beyond the junction, as a distance along the arm
@@ -53,10 +53,10 @@ def _diagram(version: Version, parts: tuple[Part, ...], members: tuple[int, ...]
         found = found.simplified()
     found = found.thinned(found.tied[_MOST_GROUPS:])
     nodes = Counter(own.node for own in found.groups if own.node for _ in own.crashes)
-    high_mm = _PLAN_MM if len(found.tied) > _MOST_ON_A_SMALL_PLAN else _SMALL_PLAN_MM if nodes else _BARE_PLAN_MM
-    plan, centres = _plan(version, parts, list(nodes), high_mm)
-    names = _arm_names(plan, nodes.most_common(1)[0][0], centres) if plan and nodes else ()
-    floor = high_mm if plan or nodes else 0
+    high_mm = _PLAN_MM if len(found.tied) > _MOST_ON_A_SMALL_PLAN else _SMALL_PLAN_MM
+    plan, centres = _plan(version, parts, list(nodes), high_mm) if nodes else (None, {})
+    names = _arm_names(plan, nodes.most_common(1)[0][0], centres) if plan else ()
+    floor = high_mm if nodes else 0
     placed = _on_arms(found, centres, [own.box for own in names], floor, on_leaders=is_long(parts))
     found = found.thinned(set(found.tied) - {own.group for own in placed})
     kinds = [own for own in found.groups if not own.node] + [found.undrawn] * bool(found.undrawn.crashes)
@@ -68,10 +68,10 @@ def _diagram(version: Version, parts: tuple[Part, ...], members: tuple[int, ...]
 
 
 def _plan(version: Version, parts: tuple[Part, ...], nodes: list[Node], high_mm: int) -> tuple[Map | None, Centres]:
-    """The street plan, close on the nodes, or else of the whole site. A schematic has none."""
+    """The street plan, close on the nodes, or of the whole of a long site. A schematic has none."""
     if (middle := geometry.centre(parts)) is None or nodes == [COMPASS_ROSE]:
         return None, {COMPASS_ROSE: np.array([_WIDTH_MM / 2, (high_mm + KEY_MM) / 2, 0])}
-    flat, outline, whole = Flat(*middle), geometry.outline(parts), is_long(parts) or not nodes
+    flat, outline, whole = Flat(*middle), geometry.outline(parts), is_long(parts)
     if whole:
         shown = flat.in_metres(outline)
         shown = shown.buffer(0.15 * shapely.minimum_bounding_radius(shown))
@@ -83,7 +83,7 @@ def _plan(version: Version, parts: tuple[Part, ...], nodes: list[Node], high_mm:
     centres = {
         own: np.append(_on_paper(plan, flat.degrees(np.array(own.at))), own.radius_m * mm_a_metre) for own in nodes
     }
-    return plan if plan.streets or nodes else None, centres
+    return plan, centres
 
 
 def _on_paper(plan: Map, degrees: NDArray) -> NDArray[np.float64]:

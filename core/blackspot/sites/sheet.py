@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -81,7 +82,7 @@ class SiteSheet:
         """The kinds of crash that are probably in excess. `finding_statuses` has the review status of each."""
         return self.diagnosis.findings
 
-    @property
+    @cached_property
     def account(self) -> str:
         """What happens here, in a sentence. It is for analysts, since it withholds no small number."""
         return accounts(self.selection, [self.spot], [self.diagnosis])[0]
