@@ -16,6 +16,7 @@ from blackspot.ui.views.sites.choosing import choose_site, chosen_site
 from blackspot.ui.views.sites.collisions import collision_diagram_view
 from blackspot.ui.views.sites.editing import edit_controls, report_faults
 from blackspot.ui.views.sites.keeping import keep_control
+from blackspot.ui.views.sites.measures import measures_view
 from blackspot.ui.views.sites.notes import notes_view
 from blackspot.ui.views.sites.scheme import scheme_view
 from blackspot.ui.views.sites.shapes import drawing_view, start_drawing
@@ -29,6 +30,7 @@ TABS = {
     "patterns": "Diagnosis",
     "diagram": "Collision diagram",
     "crashes": "Its crashes",
+    "measures": "Measures",
     "visit": "Site visit",
     "scheme": "Before and after",
     "kept": "All kept sites",
@@ -75,7 +77,7 @@ def sheet_view(workspace: Workspace, spot_list: SpotList, sites: tuple[Site, ...
     names = {title: name for name, title in TABS.items()}
     tabs = st.tabs(list(names), **bound("site_view", TABS[view], lambda title: address.put("view", names[title])))
     with tabs[list(TABS).index(view)], explained():
-        if selection.counts_casualties and view != "kept":
+        if selection.counts_casualties and view not in ("kept", "measures"):
             st.caption("This tab counts crashes, not casualties.")
         if view == "kept":
             views.kept_view(selection, sites)
@@ -86,6 +88,8 @@ def sheet_view(workspace: Workspace, spot_list: SpotList, sites: tuple[Site, ...
             notes_view(sheet)
         elif not sheet.spot.crashes:
             st.info("No selected crash counts at this site. Choose more years, or remove a condition on the left.")
+        elif view == "measures":
+            measures_view(sheet)
         elif view == "diagram":
             collision_diagram_view(sheet)
         elif view == "crashes":

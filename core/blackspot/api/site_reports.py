@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from blackspot.api.appraisal import AppraisalResult
 from blackspot.api.collision_diagrams import CollisionDiagramResult
 from blackspot.api.documents import ReportResult
 from blackspot.api.places import weights_text
@@ -26,6 +27,13 @@ class SiteReports(Selected):
         crashes, wanted = self._selection.at("crash"), None if site is None else str(site)
         report = internal_report_on(self._workspace, crashes, _listing(spots), wanted, sheets)
         return ReportResult(crashes, report, KIND)
+
+    def appraise(self, site: int | str | None = None, *, values: str | None = None, **spots: Any) -> AppraisalResult:
+        """Propose measures at a site, or at every black spot. `values` is as in `programme`, or the workspace's."""
+        from blackspot.appraisal.proposals import appraise_listed
+
+        listing, wanted = _listing(spots), None if site is None else str(site)
+        return AppraisalResult(appraise_listed(self._selection.at("crash"), listing, wanted, values))
 
     def collision_diagram(self, site: int | str, **spots: Any) -> CollisionDiagramResult:
         """Draw a site's collision diagram: its crashes, grouped by conflict and by the arms that they used."""

@@ -55,6 +55,7 @@ _READINGS: dict[str, tuple[tuple[str, str], ...]] = {
     "pedestrian_crossing_physical_facilities": _CROSSINGS,
     "road_shape": ((r"^straight", "straight"),),
     "conflict": ((r"right.angle|turn", "junction"),),
+    "cross_street": ((r".", "junction"),),
     "movement": ((r"turn|emerg", "junction"),),
 }
 _WORDS = {"unlit": "unlit", "crossing": "with a crossing", "dual": "dual carriageway"}
@@ -169,8 +170,8 @@ def _from_records(spot: Spot, said: Mapping[str, Counter]) -> Layout:
     def most(name: str) -> str | None:
         return next((value for value, count in said[name].items() if 2 * count > spot.crashes), None)
 
-    # Where the records name no junctions, crashes between crossing or turning vehicles show that there is one.
-    turns = max(said["conflict"], said["movement"], key=lambda own: own["junction"])
+    # Where the records name no junctions, cross streets or crossing and turning vehicles show that there is one.
+    turns = max(said["conflict"], said["movement"], said["cross_street"], key=lambda own: own["junction"])
     forms = said["junction"] if any(said["junction"]) else turns
     at_junctions = forms.total() - forms["section"] - forms[None]
     form = most("junction") or ("junction" if at_junctions and 2 * at_junctions >= spot.crashes else None)

@@ -1,11 +1,12 @@
 """Measures as data: what each acts on, where it can be built, its life and its cost, with the source of each figure."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from blackspot.errors import ChoiceError
+from blackspot.errors import ChoiceError, FileError
 from blackspot.records.documents import Document
 from blackspot.records.spelling import not_on_offer
 from blackspot.shipped import DATA_FOLDER
@@ -122,6 +123,11 @@ class Measures(Document):
     def __hash__(self) -> int:
         return hash((self.measures, self.kinds))
 
+    def new_key(self, name: str) -> str:
+        """A key for a new measure of this name, which no other has."""
+        stem, taken = "_".join(re.findall(r"\w+", name.lower())) or "measure", {own.key for own in self.measures}
+        return next(key for key in (stem, *(f"{stem}_{n}" for n in range(2, len(taken) + 3))) if key not in taken)
+
     def named(self, key: str) -> Measure:
         known = {measure.key: measure for measure in self.measures}
         if key not in known:
@@ -163,21 +169,30 @@ def save_measures(workspace: Workspace, changed: Sequence[Measure] = (), removed
 
 
 def load_measures(workspace: Workspace, data: bytes, origin: str) -> tuple[Measure, ...]:
-    """Save the measures of a TOML file, and return them. A cost whose figures were changed is the user's own."""
+    """Save the measures of a TOML file, and return them. A figure that was changed is the user's own."""
     now = {measure.key: measure for measure in measures(workspace).measures}
-    loaded = tuple(with_own_costs(own, now.get(own.key)) for own in Measures.from_toml(data, origin).measures)
+    loaded = tuple(as_edited(own, now.get(own.key)) for own in Measures.from_toml(data, origin).measures)
+    if not loaded:
+        raise FileError(f"{origin} has no measures. Each starts with a line that reads [[measures]].")
     save_measures(workspace, loaded)
     return loaded
 
 
-def with_own_costs(measure: Measure, before: Measure | None) -> Measure:
-    """The measure, with each cost that differs from what it was no longer marked or sourced as an example."""
-    costs = dict(measure.costs)
-    for currency, old in before.costs.items() if before else ():
+def as_edited(measure: Measure, before: Measure | None) -> Measure:
+    """The measure, with each figure that was changed no longer credited to its old source, or marked as an example."""
+    if before is None:
+        return measure
+    costs, effects = dict(measure.costs), list(measure.effects)
+    for currency, old in before.costs.items():
         new = costs.get(currency)
-        if new and old.example and (new.amount, new.upkeep, new.per_km) != (old.amount, old.upkeep, old.per_km):
+        if new and (new.amount, new.upkeep, new.per_km) != (old.amount, old.upkeep, old.per_km):
             costs[currency] = new.changed(example=False, source="" if new.source == old.source else new.source)
-    return measure.changed(costs=costs)
+    for i, effect in enumerate(effects):
+        credited = [own for own in before.effects if own.source == effect.source]
+        if credited and effect.changed(second_hand=False) not in [own.changed(second_hand=False) for own in credited]:
+            effects[i] = effect.changed(source="", second_hand=False)
+    is_stale = measure.life != before.life and measure.life_source == before.life_source
+    return measure.changed(costs=costs, effects=effects, life_source="" if is_stale else measure.life_source)
 
 
 def set_costs(workspace: Workspace, amounts: Mapping[str, float], currency: str) -> None:

@@ -11,17 +11,22 @@ from blackspot.appraisal.arithmetic import annuity, combined
 from blackspot.appraisal.forecast import HURT, ROAD_USERS, SEVERITIES, CrashMix, expected_at, years_of
 from blackspot.appraisal.layout import Layout, layouts
 from blackspot.appraisal.measures import ALL, Measure, Measures, Severity
+from blackspot.appraisal.measures import measures as saved_measures
 from blackspot.appraisal.options import RANGES, Appraisal, Option, Range, SiteAppraisal
-from blackspot.appraisal.values import Valuation
+from blackspot.appraisal.values import Valuation, chosen_values
 from blackspot.errors import MissingDataError
 from blackspot.records.selection import Selection
 from blackspot.sites.diagnosis import diagnose
+from blackspot.sites.naming import sheet_called
+from blackspot.sites.sheet import SiteSheet
 from blackspot.spots.find import Spot
 from blackspot.spots.members import crashes_in
+from blackspot.spots.screening.ranking import Listing, ranked_spots
 from blackspot.stats.beta_binomial import Floats
 from blackspot.store import casualties, counts
 from blackspot.store.queries.cells import by_place_only
 from blackspot.store.results import always_cached
+from blackspot.store.workspace import Workspace
 
 _TAIL = 0.1  # the pessimistic and optimistic cases take this quantile of a site's expected crashes, and its opposite
 _FEWEST_YEARS = 0.95
@@ -75,6 +80,22 @@ def appraise(selection: Selection, spots: Sequence[Spot], measures: Measures, va
         )
     )
     return Appraisal(whole, values, years, tuple(sites), notes)
+
+
+def appraise_sheets(workspace: Workspace, sheets: Sequence[SiteSheet], values: str | None = None) -> Appraisal:
+    """Appraise the sites of some sheets by the workspace's measures, and by its values unless others are named."""
+    spots = [replace(own.spot, name=own.site.name, rank=own.rank or 0) for own in sheets]
+    selection = sheets[0].selection
+    return appraise(selection, spots, saved_measures(workspace), chosen_values(workspace, selection.version, values))
+
+
+def appraise_listed(selection: Selection, listing: Listing, site: str | None, values: str | None) -> Appraisal:
+    """Appraise the kept site of this name or the black spot of this rank, or with neither, the whole list."""
+    workspace = Workspace.of(selection.version)
+    if site is not None:
+        return appraise_sheets(workspace, [sheet_called(workspace, selection, listing, site)], values)
+    chosen = chosen_values(workspace, selection.version, values)
+    return appraise(selection, ranked_spots(selection, listing).spots, saved_measures(workspace), chosen)
 
 
 def _best_first(options: dict[tuple[str, ...], Option]) -> list[Option]:

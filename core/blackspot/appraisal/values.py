@@ -1,5 +1,6 @@
 """What preventing a casualty or a crash is worth, in one currency and price year, with its discount rate."""
 
+from pathlib import Path
 from typing import Self
 
 from pydantic import Field, model_validator
@@ -70,8 +71,11 @@ def valuations(workspace: Workspace) -> dict[str, Valuation]:
 def values_named(workspace: Workspace, name: str) -> Valuation:
     """A saved or shipped set, a TOML file, or the rule from national income, as in "income:52000:EUR:2024"."""
     rule, *parts = name.split(":")
+    if name.lower().endswith(".toml"):
+        found = documents.named_or_file(workspace, Valuation, name)
+        return found.changed(name=found.name or Path(name).stem)
     if rule != "income":
-        return documents.named_or_file(
+        return documents.named(
             workspace, Valuation, name if name in valuations(workspace) else _ALIASES.get(name, name)
         )
     try:

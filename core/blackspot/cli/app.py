@@ -6,6 +6,7 @@ from collections.abc import Callable
 import typer
 
 from blackspot.cli import (
+    appraise,
     audit,
     backtest,
     backup,
@@ -52,6 +53,8 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "spots": spots.run,
     "patterns": patterns.run,
     "diagnose": diagnose.run,
+    "appraise": appraise.run,
+    "measures": appraise.measures,
     "backtest": backtest.run,
     "risk": risk.run,
     "rates": rates.run,

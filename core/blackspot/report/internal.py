@@ -7,6 +7,7 @@ from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.records.selection import Selection
 from blackspot.report.document import Report, note
 from blackspot.report.scope import Scope, place_name
+from blackspot.report.sections.site_measures import measure_blocks
 from blackspot.report.sections.site_report import site_report_section
 from blackspot.report.sections.site_visit import contents_section
 from blackspot.sites.naming import sheet_called
@@ -44,7 +45,8 @@ def internal_report(workspace: Workspace, sheets: Sequence[SiteSheet]) -> Report
     selection, first = sheets[0].selection, sheets[0]
     scope, version, when = Scope.of(workspace, selection), selection.version, period(selection)
     most_listed = _LISTED_ALONE if len(sheets) == 1 else _LISTED_AMONG_OTHERS
-    sections = [site_report_section(workspace, sheet, most_listed) for sheet in sheets]
+    proposals = zip(sheets, measure_blocks(workspace, sheets), strict=True)
+    sections = [site_report_section(workspace, sheet, measures, most_listed) for sheet, measures in proposals]
     source = note(
         f"Made from {version.dataset}, version {version.number}.",
         f"Source: {version.manifest.credit}." if version.manifest.credit else "",

@@ -30,7 +30,7 @@ _MARKS = {True: "●", False: "", None: "?"}
 _INITIALS = {"fatal": "F", "serious": "Se", "slight": "Sl", "injury": "In", "damage_only": "–", "unknown": "?"}
 
 
-def site_report_section(workspace: Workspace, sheet: SiteSheet, most_listed: int) -> Section:
+def site_report_section(workspace: Workspace, sheet: SiteSheet, measures: Block, most_listed: int) -> Section:
     crashes, when, site = crash_list(sheet), period(sheet.selection), sheet.site
     centre = geometry.centre(site.parts)
     scheme = f", with a scheme of {site.scheme_date}" if site.scheme_date else ""
@@ -50,6 +50,7 @@ def site_report_section(workspace: Workspace, sheet: SiteSheet, most_listed: int
         blocks += [heading("After the scheme"), Text(sheet.effect.sentence if sheet.effect else too_few)]
         outcomes = scheme_outcomes(sheet.selection, site, kept_sites(workspace, sheet.selection.version.dataset))
         blocks += [Text(f"Against the forecast: {own.sentence}") for own in outcomes]
+    blocks += [measures] if crashes else []
     blocks += checklist(sheet, crashes)
     blocks += [*_collisions(sheet), *_sticks(sheet), *_listed(sheet, crashes, most_listed)] if crashes else []
     blocks += notes_blocks(workspace, sheet)
