@@ -23,6 +23,7 @@ ANALYSES = [
     "spots",
     "patterns",
     "backtest --train 2019 --test 2020",
+    "risk",
     "sites",
     "som --variables weather,surface",
     "rules",
