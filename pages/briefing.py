@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from blackspot.report.bulletin import bulletin
 from blackspot.report.rendering import as_html
 from blackspot.store.workspace import Workspace
 from blackspot.ui.frame import selected_crashes
@@ -10,7 +9,6 @@ from blackspot.ui.server import access
 from blackspot.ui.state import address
 from blackspot.ui.state.widgets import bound
 from blackspot.ui.views.briefing.choosing import brief_controls, choose_month, current_briefing, share_control
-from blackspot.ui.views.briefing.issuing import issue_control
 from blackspot.ui.views.briefing.printing import report_buttons
 from blackspot.ui.views.briefing.progress import first_findings
 
@@ -32,6 +30,9 @@ with top:
 
 with first_findings() as on_progress, st.spinner("Writing"):
     if is_bulletin:
+        from blackspot.report.bulletin import bulletin  # late, as the briefing's first findings would wait for it
+        from blackspot.ui.views.briefing.issuing import issue_control
+
         with top:
             month = choose_month(selected_crashes())
         written = bulletin(selected_crashes(), month)

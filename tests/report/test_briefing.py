@@ -6,9 +6,10 @@ import pytest
 import typst
 
 from blackspot.errors import ChoiceError, MissingDataError
-from blackspot.report.briefing import briefing, site_report
+from blackspot.report.briefing import briefing
 from blackspot.report.document import Table, Tiles
 from blackspot.report.figures import Columns
+from blackspot.report.public_sheet import site_report
 from blackspot.report.rendering import as_html, as_pdf, as_slides
 from blackspot.sites.kept import keep_site
 from blackspot.sites.sheet import site_sheet

@@ -4,9 +4,10 @@ import pytest
 
 import blackspot
 from blackspot.errors import ChoiceError
-from blackspot.report.briefing import briefing, report_on_site
+from blackspot.report.briefing import briefing
 from blackspot.report.document import Beside, Sticks, Table
 from blackspot.report.internal import MARKING, internal_report_on
+from blackspot.report.public_sheet import report_on_site
 from blackspot.report.rendering import as_html, as_json, as_pdf
 from blackspot.sites import drawing
 from blackspot.sites.kept import add_note, keep_site

@@ -11,9 +11,10 @@ from blackspot.patrol.crash_factors import look_for
 from blackspot.patrol.plan import patrol_plan
 from blackspot.patrol.shifts import with_shifts
 from blackspot.records.selection import Condition, Selection
-from blackspot.report.briefing import briefing, site_report
+from blackspot.report.briefing import briefing
 from blackspot.report.bulletin import bulletin
 from blackspot.report.patrol_sheet import patrol_sheet
+from blackspot.report.public_sheet import site_report
 from blackspot.review.claims import rule_claim
 from blackspot.review.queue import send
 from blackspot.review.register import register

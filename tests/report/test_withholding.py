@@ -9,11 +9,12 @@ import pytest
 from blackspot.cluster.saved import SavedCategoryClusters
 from blackspot.errors import MissingDataError
 from blackspot.records.grouping import Group, GroupedField, Grouping
-from blackspot.report.briefing import briefing, site_report
+from blackspot.report.briefing import briefing
 from blackspot.report.document import Table, Tiles
 from blackspot.report.figures import Columns, Week
 from blackspot.report.map_names import place_names
 from blackspot.report.maps import shown_heat
+from blackspot.report.public_sheet import site_report
 from blackspot.report.scope import Scope
 from blackspot.report.sections.registry import SECTIONS
 from blackspot.saved_fields import save_field, with_saved_fields

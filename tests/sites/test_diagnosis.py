@@ -11,8 +11,8 @@ from blackspot.cli.app import app
 from blackspot.driver_warnings.wording import hazard_of
 from blackspot.records.fields import FIELDS
 from blackspot.records.selection import Selection
-from blackspot.report.briefing import site_section
 from blackspot.report.scope import Scope
+from blackspot.report.sections.site import site_section
 from blackspot.review.claims import Place
 from blackspot.review.evidence import current_evidence
 from blackspot.sites import drawing

@@ -149,7 +149,7 @@ class Documents(Selected):
 
     def site_sheet(self, site: int | str, *, title: str = "", notes: str = "", **spots: Any) -> ReportResult:
         """Make the sheet of a kept site, or of the black spot of this rank. Other keywords are those of `spots`."""
-        from blackspot.report.briefing import report_on_site
+        from blackspot.report.public_sheet import report_on_site
         from blackspot.workflows.shared_briefing import Brief
 
         brief = Brief.checked(title=title, notes=notes, **spots | {"weights": weights_text(spots.get("weights"))})

@@ -51,9 +51,10 @@ def run(
     from dataclasses import replace
 
     from blackspot.report import rendering
-    from blackspot.report.briefing import briefing, report_on_site
+    from blackspot.report.briefing import briefing
     from blackspot.report.bulletin import bulletin as monthly_bulletin
     from blackspot.report.internal import KIND, MOST_SITES, internal_report_on
+    from blackspot.report.public_sheet import report_on_site
     from blackspot.store import audit
     from blackspot.store.export import exporting
     from blackspot.workflows.shared_briefing import Brief

@@ -1,33 +1,33 @@
-"""The briefing, and one site's sheet by itself. Both are safe to hand out."""
+"""The briefing, which is safe to hand out.
+
+What finds and maps sites is imported late, so that a page can show the first findings without waiting for it.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from blackspot.disclosure import FEWEST, may_be_told
 from blackspot.errors import MissingDataError
-from blackspot.patrol.shifts import with_shifts
 from blackspot.records.selection import Selection
 from blackspot.records.spelling import not_on_offer
-from blackspot.report.document import Report, Section, Text, note
+from blackspot.report.document import Report, Section
 from blackspot.report.scope import Scope, place_name
 from blackspot.report.sections.closing import closing_section
 from blackspot.report.sections.registry import SECTIONS, sections_for
-from blackspot.report.sections.site import may_have_a_sheet, site_section
 from blackspot.report.sections.summary import summary_section
-from blackspot.report.sections.worst_sites import WorstSites, markers_of, sites_section, worst_sites
-from blackspot.sites.naming import rank_in
-from blackspot.sites.sheet import SiteSheet, for_outsiders, site_sheet, site_sheets
 from blackspot.spots.methods import METHODS
-from blackspot.spots.screening.ranking import ranked_spots, rankings_for
+from blackspot.spots.screening.ranking import rankings_for
 from blackspot.store.casualties import their_crashes
 from blackspot.store.counts import total
 from blackspot.store.workspace import Workspace
 from blackspot.trends.period import latest_years, period
 from blackspot.workflows.shared_briefing import Brief
 
-NO_SHEET = f"A sheet to hand out needs {FEWEST} crashes, or it would point to a few. Choose a wider filter."
+if TYPE_CHECKING:
+    from blackspot.report.sections.worst_sites import WorstSites
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,8 @@ class Inputs:
 
     @property
     def scope_with_shifts(self) -> Scope:
+        from blackspot.patrol.shifts import with_shifts
+
         return replace(self.scope, selection=with_shifts(self.workspace, self.scope.selection))
 
     @property
@@ -48,12 +50,18 @@ class Inputs:
         return self.scope if self.brief.all_years else replace(self.scope, selection=latest_years(self.scope.selection))
 
     @cached_property
-    def worst(self) -> WorstSites | None:
+    def worst(self) -> "WorstSites | None":
+        from blackspot.report.sections.worst_sites import worst_sites
+
         with suppress(MissingDataError):
             return worst_sites(self.recent, self.brief) if "sites" in wanted_sections(self.brief) else None
         return None
 
     def sites_with_sheets(self) -> list[Section]:
+        from blackspot.report.sections.site import site_section
+        from blackspot.report.sections.worst_sites import markers_of, sites_section
+        from blackspot.sites.sheet import site_sheets
+
         if not (worst := self.worst):
             return []
         scope, sections = self.recent, [sites_section(self.workspace, self.recent, worst)]
@@ -118,7 +126,7 @@ def _lacking(selection: Selection) -> str:
     return f"These records have no {' or '.join(lacks)}" if lacks else ""
 
 
-def _listing(worst: WorstSites) -> str:
+def _listing(worst: "WorstSites") -> str:
     found, listing = worst.spot_list, worst.listing
     parts = (
         period(found.selection),
@@ -127,31 +135,3 @@ def _listing(worst: WorstSites) -> str:
         f"top {found.top}",
     )
     return "; ".join([*filter(None, parts), f"ranked by {listing.ranking.label.lower()}"])
-
-
-def report_on_site(workspace: Workspace, selection: Selection, brief: Brief, wanted: str) -> Report:
-    """Make the sheet of the kept site of this name, or else of the black spot of this rank."""
-    rank = rank_in(workspace, selection.version.dataset, wanted)
-    found = ranked_spots(Scope.of(workspace, selection).selection, brief.listing.reaching(1 if rank is None else rank))
-    sheet = site_sheet(workspace, found, wanted if rank is None else found.at_rank(rank))
-    return site_report(workspace, sheet, brief.title, brief.notes)
-
-
-def site_report(workspace: Workspace, sheet: SiteSheet, title: str = "", notes: str = "") -> Report:
-    scope, version = Scope.of(workspace, sheet.selection), sheet.selection.version
-    if not may_have_a_sheet(scope, sheet):
-        raise MissingDataError(NO_SHEET)
-    section = site_section(scope, for_outsiders(workspace, sheet), "")
-    source = note(
-        f"Made from {version.dataset}, version {version.number}.",
-        f"Source: {version.manifest.credit}." if version.manifest.credit else "",
-        "It lists no crash or person, and withholds counts by age, sex or visitor status.",
-    )
-    remarks = [Text(notes.strip(), "quote")] if notes.strip() else []
-    return Report(
-        title=title.strip() or sheet.site.name,
-        subtitle=scope.subtitle(sheet.site.name if title.strip() else "Site sheet", section.scope),
-        marking=scope.marking(),
-        sections=(replace(section, scope="", own_page=False, blocks=(*section.blocks, *remarks, source)),),
-        made_from=scope.made_from(site=sheet.site.name),
-    )

@@ -161,18 +161,24 @@ def _reporting_changes(region: Selection, covered: pd.Series) -> Iterator[int]:
 
 
 @always_cached
+def _places_and_regions(whole: Selection) -> list[pd.DataFrame]:
+    by_place = counts_by_place(whole)
+    regions = [in_larger_squares(by_place["square"], times) for times in _REGIONS if "square" in by_place]
+    return [*by_place.values(), *regions]
+
+
+@always_cached
 def _is_under_reported(whole: Selection, year: int, other: int) -> bool:
     """Whether enough of the crashes that `other` leads one to expect in `year` are missing from a few places."""
-    by_place = counts_by_place(whole)
-    tables = [table[[year, other]] for table in by_place.values() if year in table and other in table]
-    if "square" in by_place and {year, other} <= {*by_place["square"]}:
-        tables += [in_larger_squares(tables[-1], times) for times in _REGIONS]
-    for table in tables:
-        # A place with no crash in one of the years is a change of area, which does not bear on those that stayed.
-        stayed = table[table.all(axis=1)]
-        if (2 * stayed.sum() <= table.sum()).any():
+    for table in _places_and_regions(whole):
+        if year not in table or other not in table:
             continue
-        now, then = stayed.to_numpy(int).T
+        both = np.array([table[year], table[other]], int)
+        # A place with no crash in one of the years is a change of area, which does not bear on those that stayed.
+        stayed = both[:, both.all(axis=0)]
+        if (2 * stayed.sum(axis=1) <= both.sum(axis=1)).any():
+            continue
+        now, then = stayed
         ratio = min(now.sum() / then.sum(), 1)
         low = np.flatnonzero(now < BARELY_REPORTED * ratio * then)
         thin = [place for place in low if poisson_change(then[place], now[place], ratio, _AMONG_MANY_PLACES) < 0]

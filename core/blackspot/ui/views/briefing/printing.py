@@ -1,21 +1,21 @@
-"""Buttons that print a Report."""
+"""Buttons that print a Report. Those of sites import late, since the Briefing page would wait for them."""
 
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from blackspot.report.briefing import NO_SHEET, site_report
 from blackspot.report.document import Report
-from blackspot.report.internal import KIND, MOST_SITES, internal_report, worst_sites_report
 from blackspot.report.rendering import FORMATS
 from blackspot.report.scope import Scope
-from blackspot.report.sections.site import may_have_a_sheet
-from blackspot.sites.sheet import SiteSheet
 from blackspot.spots.find import SpotList
 from blackspot.store.export import About, about
 from blackspot.store.workspace import Workspace
 from blackspot.ui.widgets.downloads import TITLES, download_file
+
+if TYPE_CHECKING:
+    from blackspot.sites.sheet import SiteSheet
 
 
 def report_buttons(make: Callable[[], Report], stem: str, details: About, *, records: bool) -> None:
@@ -30,7 +30,11 @@ def print_menu(label: str, make: Callable[[], Report], stem: str, details: About
         report_buttons(make, stem, details, records=records)
 
 
-def site_sheet_menu(workspace: Workspace, sheet: SiteSheet) -> None:
+def site_sheet_menu(workspace: Workspace, sheet: "SiteSheet") -> None:
+    from blackspot.report.internal import KIND, internal_report
+    from blackspot.report.public_sheet import NO_SHEET, site_report
+    from blackspot.report.sections.site import may_have_a_sheet
+
     name, details = sheet.site.name, about(sheet.selection, site=sheet.site.name)
     with st.popover("Print", icon=":material/print:", type="tertiary"):
         st.markdown("This site's **report**, for analysts only: it lists crashes")
@@ -46,6 +50,8 @@ def site_sheet_menu(workspace: Workspace, sheet: SiteSheet) -> None:
 
 
 def worst_sites_buttons(workspace: Workspace, spot_list: SpotList) -> None:
+    from blackspot.report.internal import KIND, MOST_SITES, worst_sites_report
+
     if count := min(len(spot_list.spots), MOST_SITES):
         st.markdown(f"Reports on the **top {count}**, for analysts only")
         with st.container(horizontal=True):
