@@ -12,6 +12,7 @@ from blackspot.ingest.importer import import_files, profile_of
 from blackspot.ingest.mapping.profile import Profile
 from blackspot.records.fields import FIELDS
 from blackspot.records.selection import Selection
+from blackspot.review.claims import Term
 from blackspot.rules.obvious import follow_from_each_other
 from blackspot.shipped import shipped_toml
 from blackspot.spots.patterns import default_variables, pattern_items
@@ -168,6 +169,17 @@ def test_a_source_keeps_its_own_column_of_that_name(workspace):
     rows = "Date,conflict\n" + "\n".join(f"2022-03-{day},Nose to tail" for day in range(10, 30))
     version = import_files(workspace, text_files(own=rows), "own")
     assert (column(version, "conflict (source)")[0], column(version, "conflict")[0]) == ("Nose to tail", "rear_end")
+
+
+@pytest.mark.parametrize(
+    ("value", "column_meant"),
+    [("Turning off", "initial_conflict"), ("Other", "initial_conflict"), ("other", "conflict")],
+)
+def test_an_earlier_claim_about_a_sources_own_conflict_follows_it(workspace, value, column_meant):
+    rows = [f"2022-03-{day},{('Turning off', 'Other')[day % 2]},Angle" for day in range(10, 30)]
+    version = import_files(workspace, text_files(own="\n".join(["Date,initial_conflict,collision_type", *rows])), "own")
+    term = Term(level="crash", name="conflict", column="conflict", values=(value,))
+    assert term.on(version).variable.column == column_meant
 
 
 def test_an_earlier_profile_with_its_own_conflict_is_read():

@@ -13,7 +13,7 @@ from typing import Literal, Self
 
 from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.records.documents import Document
-from blackspot.records.fields import OTHER, Level
+from blackspot.records.fields import DISPLACED, FIELDS, OTHER, UNKNOWN, Level
 from blackspot.records.grouping import Group, GroupedField, Grouping
 from blackspot.records.locality import Locality
 from blackspot.records.selection import Condition, Filter, Selection
@@ -58,12 +58,21 @@ class Term(Document):
         )
 
     def on(self, version: Version) -> Condition:
+        if self._is_displaced_in(version):
+            return self.model_copy(update=dict.fromkeys(("name", "column"), DISPLACED[self.column])).on(version)
         grouping = Grouping(name="", fields={self.name: self.grouped}) if self.grouped else None
         own = Selection(replace(version, pooled=self.pooled), grouping=grouping).at(self.level)
         variable = own.filter_variable(self.name)
         if (variable.level, variable.column) != (self.level, self.column):
             raise MissingDataError(f"“{version.dataset}” no longer has the same field “{self.name}” for {own.unit}.")
         return Condition(variable, self.values, of_one_party=self.of_one_party)
+
+    def _is_displaced_in(self, version: Version) -> bool:
+        """Whether it is about a source's own column, whose name a derived field has taken since the claim was made."""
+        if self.column not in DISPLACED or not version.manifest.derives_conflicts:
+            return False
+        values = [value for group in self.grouped.groups for value in group.values] if self.grouped else self.values
+        return not set(values) <= {*FIELDS[self.column].values, UNKNOWN, OTHER}
 
     def meaning(self) -> list[object]:
         """A key that is equal for equivalent terms. A group means its members, whatever it is called."""
