@@ -5,6 +5,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from blackspot.records.selection import Selection
 from blackspot.spots.risk.counts import spread_out, spread_reach
@@ -29,7 +30,7 @@ class Forecast:
     history: History
     expected: Floats
     ranked_by: Floats
-    effects: dict[str, Floats]
+    effects: dict[str, NDArray[np.float32]]
     trial: Trial | None
 
     @property

@@ -31,9 +31,9 @@ def risk_tab(selection: Selection) -> None:
         usual_km = _usual_km(selection)
         with (controls := st.container(horizontal=True, vertical_alignment="bottom")):
             users = [name for name, flag in ROAD_USERS.items() if flag in selection.at("crash").variables]
-            user = users and st.segmented_control(
-                "Risk to", ["everyone", *users], default="everyone", required=True, format_func=str.capitalize
-            )
+            user, options = "everyone", ["everyone", *users]
+            if users:
+                user = st.segmented_control("Risk to", options, default=user, required=True, format_func=str.capitalize)
             km = st.number_input("Kilometres", 1, _MOST_KM, usual_km, step=5, width=150)
         road_user = user if user in ROAD_USERS else None
         found = cached_with_progress("Forecasting risk", street_risk, selection, km=km, road_user=road_user)
