@@ -1,4 +1,4 @@
-"""The table of treatable kinds of crash, with what to inspect and what might help, which users may edit."""
+"""The table of treatable kinds of crash, with what to inspect, which users may edit."""
 
 from collections.abc import Sequence
 
@@ -36,6 +36,11 @@ class Countermeasure(Document):
     def name(self) -> str:
         """What programs and measures call this kind."""
         return self.key or "_".join(self.problem.lower().split())
+
+    @property
+    def advice(self) -> str:
+        """What to look at on the visit. Only users' own rows have words to `consider`: measures are appraised."""
+        return f"{self.look_at} {self.consider and f'Consider: {self.consider}'}".strip()
 
     @property
     def fields(self) -> list[str]:

@@ -163,9 +163,9 @@ def _measures(sheet: SiteSheet) -> list[Block]:
     told = [(own.measure, reason) for own in sheet.findings if (reason := _reason(own))][:_MOST_MEASURES]
     if not told:
         return []
-    rows = ((f"{measure.problem}\n{reason}", measure.look_at, measure.consider) for measure, reason in told)
+    rows = ((f"{measure.problem}\n{reason}", measure.advice) for measure, reason in told)
     caution = "The advice is general practice. It is no design, and promises no effect."
-    table = Table.of({"Problem": 1, "Look at": 1, "Consider": 1}, rows)
+    table = Table.of({"Problem": 1, "Look at": 1}, rows)
     return [heading("Probably in excess"), table, note(caution)]
 
 

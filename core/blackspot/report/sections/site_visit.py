@@ -36,12 +36,12 @@ def contents_section(sheets: Sequence[SiteSheet], source: Text) -> Section:
 
 def checklist(sheet: SiteSheet, crashes: Sequence[ListedCrash]) -> list[Block]:
     """Tick boxes for what its findings suggest, and then for any visit."""
-    rows = [(_BOX, f"{own.measure.problem}: {own.measure.look_at}", own.measure.consider) for own in sheet.findings]
-    own: list[Block] = [Table.of({" ": 0, "Look at": 1, "Consider": 1}, rows)] if rows else []
+    rows = [(_BOX, f"{own.measure.problem}: {own.measure.advice}") for own in sheet.findings]
+    own: list[Block] = [Table.of({" ": 0, "Look at": 1}, rows)] if rows else []
     half = len(_GENERAL) // 2
     general = [(_BOX, left, _BOX, right) for left, right in zip(_GENERAL[:half], _GENERAL[half:], strict=True)]
     usual = Table.of({" ": 0, "At any site": 1, "  ": 0, "": 1}, general)
-    caution = note("These are prompts from general practice. They are no design, and promise no effect.")
+    caution = note("This checklist is general practice, and no safety audit.")
     top: list[Block] = [heading("Checklist for the visit"), Text(when_to_visit(sheet, crashes))]
     return [Beside(((*top, *own),)), Beside(((usual, caution),))] if own else [Beside(((*top, usual, caution),))]
 

@@ -34,7 +34,7 @@ def assumptions_view(version: Version) -> None:
             **bound("values", name, lambda new: choose_values(workspace, sets[new])),
         )
         parts = {"Costs": _costs, "Measures": measure_editor, "Your own values": _own, "Values from income": _income}
-        for tab, draw in zip(st.tabs(list(parts)), parts.values(), strict=True):
+        for tab, draw in zip(st.tabs(list(parts), key="assumption tabs"), parts.values(), strict=True):
             with tab, explained():
                 draw(workspace, sets[name])
 
@@ -57,7 +57,7 @@ def _costs(workspace: Workspace, values: Valuation) -> None:
         edited = st.data_editor(
             frame,
             column_config={
-                "name": st.column_config.TextColumn("Measure", disabled=True),
+                "name": st.column_config.TextColumn("Measure", disabled=True, width=300),
                 "amount": st.column_config.NumberColumn(f"Cost ({currency})", min_value=1, format="localized"),
                 "per_km": "For each km",
                 "upkeep": st.column_config.NumberColumn("Upkeep a year", min_value=0, format="localized"),
@@ -76,6 +76,7 @@ def _costs(workspace: Workspace, values: Valuation) -> None:
         costs |= {currency: Cost.checked(**cells)} if "amount" in cells else {}
         changed += [as_edited(own.changed(costs=costs), own)] if costs != own.costs else []
     save_measures(workspace, changed)
+    st.toast("The costs are saved.")
     st.rerun()
 
 

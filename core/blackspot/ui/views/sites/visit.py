@@ -29,12 +29,11 @@ def visit_view(sheet: SiteSheet) -> None:
     for finding in sheet.findings:
         measure, (left, right) = finding.measure, st.columns([2, 3])
         left.markdown(f"**{plain(measure.problem)}**  \n:gray[{plain(finding.sentence)}]")
-        said = (("Look at", measure.look_at), ("Consider", measure.consider))
-        right.markdown("  \n".join(f"**{title}:** {plain(text)}" for title, text in said if text))
+        right.markdown("**Look at:** " * bool(measure.look_at) + plain(measure.advice))
     if sheet.findings:
-        st.caption("The advice is general practice. It is no design, and promises no effect.")
-        rows = [(f.measure.problem, f.sentence, f.measure.look_at, f.measure.consider) for f in sheet.findings]
-        table = pd.DataFrame(rows, columns=["Problem", "Why here", "Look at", "Consider"])
+        st.caption("This is general practice. What could be built, and what it would save, is under **Measures**.")
+        rows = [(f.measure.problem, f.sentence, f.measure.advice) for f in sheet.findings]
+        table = pd.DataFrame(rows, columns=["Problem", "Why here", "Look at"])
         download_table(table, "site visit", about(sheet.selection, site=sheet.site.name), label="Download the list")
     else:
         st.markdown(plain(f"{sheet.account} {NO_FINDING}"))
@@ -74,8 +73,8 @@ def _save(selection: Selection, seen: tuple[Countermeasure, ...], key: str) -> N
     edits = st.session_state[key]
     rows = [dict(measure) | edits["edited_rows"].get(i, {}) for i, measure in enumerate(seen)]
     for row, measure in zip(rows, seen, strict=True):
-        if row["when"] != measure.when:  # it is another kind now, which the shipped key and words may not fit
-            row.update(key="", words="")
+        if row["when"] != measure.when:  # with a new title too it is another kind, on which no measure acts
+            row.update(key=measure.key if row["problem"] == measure.problem else "", words="")
     rows = [row for i, row in enumerate(rows) if i not in edits["deleted_rows"]] + edits["added_rows"]
     cells = ({name: (row.get(name) or "").strip() for name in Countermeasure.model_fields} for row in rows)
     try:
