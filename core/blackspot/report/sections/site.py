@@ -14,7 +14,7 @@ from blackspot.report.maps import site_map
 from blackspot.report.scope import Scope
 from blackspot.sites import geometry
 from blackspot.sites.account import account_of
-from blackspot.sites.diagnosis import NO_FINDING, Finding
+from blackspot.sites.diagnosis import Finding
 from blackspot.sites.sheet import SitePattern, SiteSheet
 from blackspot.trends.period import period, years_covered
 from blackspot.trends.trend import worst_counted
@@ -92,7 +92,7 @@ def site_section(
         if patterns:
             blocks += [Points(tuple(patterns))]
         elif not any(map(_reason, sheet.findings)):
-            blocks += [Text(_TOO_FEW if sheet.patterns or sheet.findings else NO_FINDING)]
+            blocks += [Text(_TOO_FEW if sheet.patterns or sheet.findings else sheet.diagnosis.why_none)]
         blocks += _caveats(scope, sheet) if patterns else []
         blocks += [*(_compared(scope, sheet) if compared else ()), *_measures(sheet)] if may_be_told(count) else []
         slide += [note(paler)] if paler else []
