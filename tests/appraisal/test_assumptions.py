@@ -6,6 +6,7 @@ from typer.testing import CliRunner
 import blackspot
 from blackspot.appraisal.measures import kind_names, load_measures, measures, shipped_measures
 from blackspot.appraisal.options import EXAMPLE_COSTS
+from blackspot.appraisal.tables import evidence
 from blackspot.appraisal.values import choose_values, chosen_name, values_named
 from blackspot.cli.app import app
 from blackspot.errors import BlackspotError, ChoiceError
@@ -36,6 +37,11 @@ def test_every_shipped_figure_has_a_source_and_every_cost_is_an_example(workspac
         assert set(own.costs) == {"GBP", "USD"}
         assert all(cost.example and cost.source for cost in own.costs.values())
         assert own.kinds <= set(kind_names(workspace))
+        assert all("Source: " in said for said in evidence(own, "GBP", kind_names(workspace)))
+    assert evidence(shipped_measures().named("signals"), "GBP", kind_names(workspace))[1] == (
+        "Rear-end crashes: 58% more (factor 1.58, example range 1.26 to 1.99). "
+        "Source: Highway Safety Manual, 2009 draft (seen second-hand)."
+    )
 
 
 def test_the_rule_from_income(workspace):

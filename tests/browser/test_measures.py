@@ -30,4 +30,5 @@ def test_a_cost_is_changed_and_a_measure_added_in_another_currency(dataset, work
     page.get_by_role("spinbutton", name="Cost (EUR)").fill("20000")
     page.get_by_role("button", name="Add the measure").click()
     expect(page.get_by_test_id("stTable")).to_contain_text("€20,000")
+    visitor.sees("Download every option")
     expect(page.get_by_text("Costs are examples")).to_have_count(0)

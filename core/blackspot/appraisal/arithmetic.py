@@ -6,7 +6,8 @@ from numpy.typing import ArrayLike, NDArray
 
 def common_residuals(factors: ArrayLike) -> NDArray[np.float64]:
     """The dominant common residuals of factors of at most 1, along the first axis: their product, to the lowest."""
-    found: NDArray[np.float64] = np.prod(factors, axis=0) ** np.min(factors, axis=0)
+    each = np.asarray(factors, float)
+    found: NDArray[np.float64] = each.prod(axis=0) ** each.min(axis=0)
     return found
 
 

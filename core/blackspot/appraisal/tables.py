@@ -96,10 +96,10 @@ def checks(site: SiteAppraisal) -> dict[str, str]:
 
 def effect_words(effect: Effect, kinds: Mapping[str, str]) -> str:
     """Such as "Rear-end crashes: 58% more"."""
-    degrees = set(effect.severities)
-    of = "with injury" if degrees == _INJURIES else in_series([own.replace("_", " ") for own in effect.severities])
     title = kinds.get(effect.kind, effect.kind)
-    title = f"{'Crashes' if effect.kind == ALL else title} ({of})" if degrees else title
+    if degrees := [own.replace("_", " ") for own in effect.severities]:
+        of = "with injury" if set(degrees) == _INJURIES else in_series(degrees)
+        title = f"{'Crashes' if effect.kind == ALL else title} ({of})"
     change = f"{abs(1 - effect.factor):.0%} {'more' if effect.factor > 1 else 'fewer'}"
     return f"{title}: {'no change' if effect.factor == 1 else change}"
 

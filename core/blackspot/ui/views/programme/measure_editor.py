@@ -58,7 +58,7 @@ def _form(workspace: Workspace, table: Measures, before: Measure | None, currenc
             amount = st.number_input(
                 f"Cost ({currency}){' a km' if cost and cost.per_km else ''}",
                 min_value=0.01,
-                value=cost and float(cost.amount),
+                value=float(cost.amount) if cost else None,
                 step=1000.0,
                 key=f"{prefix}:cost",
                 width=170,
@@ -108,11 +108,13 @@ def _effects(measure: Measure, kinds: dict[str, str], prefix: str) -> pd.DataFra
     return st.data_editor(
         pd.DataFrame(rows).astype(dict.fromkeys(numbers, float)),
         column_config={
-            "kind": st.column_config.SelectboxColumn("Acts on", options=list(kinds), format_func=kinds.__getitem__),
+            "kind": st.column_config.SelectboxColumn(
+                "Acts on", options=list(kinds), format_func=lambda own: kinds[str(own)]
+            ),
             "severities": st.column_config.MultiselectColumn("Severities (none is all)", options=get_args(Severity)),
             **{name: st.column_config.NumberColumn(title, min_value=0.0) for name, title in numbers.items()},
-            "source": "Source",
-            "second_hand": "Second-hand",
+            "source": st.column_config.TextColumn("Source"),
+            "second_hand": st.column_config.CheckboxColumn("Second-hand"),
         },
         num_rows="dynamic",
         hide_index=True,
