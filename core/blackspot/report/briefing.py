@@ -20,6 +20,7 @@ from blackspot.report.sections.registry import SECTIONS, sections_for
 from blackspot.report.sections.summary import summary_section
 from blackspot.spots.methods import METHODS
 from blackspot.spots.screening.ranking import rankings_for
+from blackspot.spots.screening.registry import DEFAULT_RANKING
 from blackspot.store.casualties import their_crashes
 from blackspot.store.counts import total
 from blackspot.store.workspace import Workspace
@@ -133,5 +134,6 @@ def _listing(worst: "WorstSites") -> str:
         f"method: {METHODS[found.method].label.lower()}",
         f"radius {found.radius_m:g} m" if found.method == "coverage" else "",
         f"top {found.top}",
+        "" if listing.rank_by == DEFAULT_RANKING else f"ranked by {listing.ranking.label.lower()}",
     )
-    return "; ".join([*filter(None, parts), f"ranked by {listing.ranking.label.lower()}"])
+    return "; ".join(filter(None, parts))

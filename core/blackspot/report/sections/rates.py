@@ -27,7 +27,8 @@ def rates_section(workspace: Workspace, scope: Scope) -> Section:
     if told.empty:
         raise MissingDataError("Every area has too few crashes.")
     listed = told.head(_LISTED).sort_values("rate", ascending=False, kind="stable")
-    several, usual = len(rates.areas) > 1, f"{figure(rates.funnel.rate)} {rates.unit}"
+    such = "such " * bool(scope.selection.filter.conditions)
+    several, usual = len(rates.areas) > 1, f"{figure(rates.funnel.rate)} {such}{rates.unit}"
     high = [f"{row.area} ({figure(row.rate)})" for row in listed[listed["verdict"] == HIGHER].itertuples()]
     finding = f"{f'The {len(rates.areas):,} areas' if several else listed['area'].iloc[0]} had {usual}."
     if high:

@@ -96,6 +96,7 @@ def _define(styles: Any, name: str, look: _Look, points: float) -> None:
         style.element.rPr.rFonts.set(qn("w:cs"), "Arial")
     layout.space_before, layout.space_after = Pt(look.before * points), Pt(look.after * points)
     layout.line_spacing, layout.keep_with_next = 1.05, look.keeps_with_next
+    layout.keep_together = look.keeps_with_next
 
 
 def _describe(document: Any, title: str) -> None:

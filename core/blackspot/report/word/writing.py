@@ -16,6 +16,7 @@ Plain = Mapping[str, Any]
 _TONES = {"plain": "Normal", "note": "Note", "quote": "Quote", "heading": "Heading 2"}
 _GUTTER_MM, _PADDING_MM, _BAR_MM, _STICK_MM, _NARROWEST_MM = 6, 3, 18, 7, 16
 _LETTER_MM_A_POINT, _TWIPS_A_MM, _ROWS_KEPT_TOGETHER = 0.185, 56.7, 16
+_BOLD = 1.25  # how much wider a heading is, with room for a computer that has no Arial
 _FROM_RIGHT = re.compile(r"([\u0590-\u08ff](?:[^A-Za-z\n]*[\u0590-\u08ff])?)")
 
 
@@ -117,6 +118,7 @@ class _Writer:
                     run, png = _paragraph(within, "", "Figure").add_run(), io.BytesIO(self.pictures[block["svg"]])
                     picture = run.add_picture(png, width=Mm(min(block["size_mm"][0], width_mm)))
                     picture._inline.docPr.set("descr", block["alt"])
+                    picture._inline.attrib.update({"distL": "0", "distR": "0"})  # or LibreOffice indents it
                 case _:
                     self._table(within, block, width_mm)
 
@@ -169,14 +171,15 @@ class _Writer:
                 _bar(cells[-1].paragraphs[0], block["bars"][y - 1] if y else 0)
 
     def _letters_mm(self, text: str) -> float:
-        return len(text) * self.points * _LETTER_MM_A_POINT
+        """About the width of the longest line."""
+        return max(map(len, text.split("\n"))) * self.points * _LETTER_MM_A_POINT
 
     def _widths(self, block: Plain, width_mm: float) -> list[float]:
         """Each column's width. Those that fit their cells shrink, and wrap, if they would crowd out the others."""
         shares, bar = block["widths"], [_BAR_MM] * bool(block["bars"])
         fitted = [
-            0 if share else _PADDING_MM + 1 + max(self._letters_mm(line) for cell in cells for line in cell.split("\n"))
-            for share, *cells in zip(shares, block["header"], *block["rows"], strict=True)
+            0 if share else _PADDING_MM + 1 + max(_BOLD * self._letters_mm(title), *map(self._letters_mm, [*cells, ""]))
+            for share, title, *cells in zip(shares, block["header"], *block["rows"], strict=True)
         ]
         room = width_mm - sum(bar)
         squeeze = min(1, max(room / 3, room - _NARROWEST_MM * sum(map(bool, shares))) / (sum(fitted) or 1))
