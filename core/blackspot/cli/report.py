@@ -33,6 +33,7 @@ def run(
     ] = None,
     draft: Annotated[bool, Option("--draft", help="Write the bulletin without counting it as issued.")] = False,
     slides: Annotated[bool, Option("--slides", help="The briefing as slides, in an .html file.")] = False,
+    budget: Annotated[float | None, Option(help="End the slides on the programme for this budget.")] = None,
     count: Count = "crashes",
     as_json: Json = False,
 ) -> None:
@@ -45,6 +46,8 @@ def run(
         raise ChoiceError("--internal goes with none of --bulletin, --slides, --notes and --sections.")
     if slides and not (out and out.suffix.lower() == ".html"):
         raise ChoiceError("Slides are a web page. Give --out a name that ends in .html.")
+    if budget is not None and not slides:
+        raise ChoiceError("--budget goes with --slides. For the committee's paper, use: blackspot programme --out FILE")
     if bulletin and notes:
         raise ChoiceError("The bulletin has no place for notes. Leave out --notes.")
 
@@ -73,6 +76,12 @@ def run(
         report = replace(report, title=title.strip() or report.title)
     else:
         report = briefing(opened, selection, brief) if site is None else report_on_site(opened, selection, brief, site)
+    if budget is not None:
+        from blackspot.appraisal.values import chosen_values
+        from blackspot.programme.choosing import choose_programme
+        from blackspot.report.programme_slides import ending_on
+
+        report = ending_on(report, choose_programme(selection, budget, chosen_values(opened, selection.version)))
     kind = "bulletin" if bulletin else KIND if internal else "briefing" if site is None else "site sheet"
     if out and render:
         content = render(report)

@@ -1,0 +1,33 @@
+"""A presentation that ends on the programme. Its slides are taken from the committee's paper, so the two agree."""
+
+from dataclasses import replace
+
+from blackspot.programme.result import Programme
+from blackspot.report.document import Beside, Points, Report, Section, Table, Tiles, note
+from blackspot.report.figures import Map
+from blackspot.report.programme_paper import EXAMPLES, programme_paper
+
+_ON_A_SLIDE = 6
+
+
+def ending_on(report: Report, programme: Programme) -> Report:
+    """The briefing with closing slides: where the schemes are, the first of them, and what they cost and save."""
+    paper = {section.name: section for section in programme_paper(programme).sections}
+    summary, schemes = paper["summary"], paper["schemes"].blocks
+    table = next(block for block in schemes if isinstance(block, Table))
+    *rows, whole = table.rows
+    first = replace(table, rows=(*rows[:_ON_A_SLIDE], whole))
+    said = note(
+        f"The first {_ON_A_SLIDE} of {len(rows):,} schemes." * (len(rows) > _ON_A_SLIDE),
+        f"{EXAMPLES}." * programme.costs_are_examples,
+        "“Spared a year” is people saved from the worst injuries: 0.10 is one person in ten years.",
+    )
+    maps = tuple((block,) for block in schemes if isinstance(block, Map | Beside))
+    asked = tuple(block for block in summary.blocks if isinstance(block, Tiles | Points))
+    closing = (
+        Section("schemes", "The schemes", "", "", (), (*maps, (first, said))),
+        Section("programme", "The programme", "", summary.finding, (), (asked,)),
+    )
+    return replace(
+        report, sections=(*report.sections, *closing), made_from={**report.made_from, "budget": programme.budget}
+    )
