@@ -13,7 +13,6 @@ from blackspot.sites.countermeasures import (
     restore_countermeasures,
     save_countermeasures,
 )
-from blackspot.sites.diagnosis import NO_FINDING
 from blackspot.sites.sheet import SiteSheet
 from blackspot.store.export import about
 from blackspot.store.workspace import Workspace
@@ -36,7 +35,7 @@ def visit_view(sheet: SiteSheet) -> None:
         table = pd.DataFrame(rows, columns=["Problem", "Why here", "Look at"])
         download_table(table, "site visit", about(sheet.selection, site=sheet.site.name), label="Download the list")
     else:
-        st.markdown(plain(f"{sheet.account} {NO_FINDING}"))
+        st.markdown(plain(f"{sheet.account} {sheet.diagnosis.why_none}"))
     with st.expander("Edit the table of countermeasures"):
         _editor(sheet.selection)
 
