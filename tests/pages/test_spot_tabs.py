@@ -1,5 +1,7 @@
 from streamlit.testing.v1 import AppTest
 
+from tests.spots.test_risk import crashes, town  # noqa: F401
+
 
 def tabs(selection):
     from blackspot.ui.views.spots.backtest import backtest_tab
@@ -49,3 +51,9 @@ def test_the_risk_view_follows_its_road_user_and_lists_every_place(shared, demo)
     streets, places = (own.value for own in app.dataframe if "expected_ksi" in own.value)
     assert 2950 < streets["length_m"].sum() < 3001
     assert set(places["kind"]) == {"junction", "section"}
+
+
+def test_the_risk_view_opens_on_records_that_name_no_road_user(town):  # noqa: F811
+    app = opened(town(crashes(2020, 20)), risk)
+    assert not app.segmented_control
+    assert "too few crashes to try a model" in app.markdown[0].value

@@ -192,6 +192,8 @@ def test_a_few_undated_crashes_with_no_severity_say_what_is_forecast(town):
     assert found.rows()[0]["expected_ksi"] is None
     assert found.rows()[0]["expected_crashes"] > 0
     assert "a year" not in found.finding
+    rates = [own.expected / own.length_m for own in found.sections]
+    assert rates == sorted(rates, reverse=True)
 
 
 def test_centrality_on_a_chain_counts_the_journeys_by_hand(town):

@@ -63,6 +63,7 @@ def trial_curves(trial: Trial) -> go.Figure:
         }
         for entry, colour in zip(trial.entries, (BLUE, ORANGE, GREY), strict=False)
     ]
+    top = max(0.05, *(float(np.interp(JUDGED_SHARE, *np.transpose(entry.curve))) for entry in trial.entries))
     return figure(
         traces,
         340,
@@ -72,5 +73,9 @@ def trial_curves(trial: Trial) -> go.Figure:
             "tickformat": ".0%",
             "range": [0, JUDGED_SHARE],
         },
-        yaxis={"title": {"text": f"Held-back {subject_of(trial.history)}"}, "tickformat": ".0%", "rangemode": "tozero"},
+        yaxis={
+            "title": {"text": f"Held-back {subject_of(trial.history)}"},
+            "tickformat": ".0%",
+            "range": [0, 1.1 * top],
+        },
     )

@@ -16,7 +16,7 @@ from blackspot.spots.risk.counts import in_chosen_place, summed
 from blackspot.spots.risk.forecast import forecast
 from blackspot.spots.risk.history import of_road_user
 from blackspot.spots.risk.reasons import reasons
-from blackspot.spots.risk.sections import MEAN_SECTION_M, joined, ranking
+from blackspot.spots.risk.sections import joined, ranking
 from blackspot.spots.risk.trial import Trial, subject_of
 from blackspot.store.queries.arrays import placing
 from blackspot.trends.period import period
@@ -119,7 +119,7 @@ def street_risk(
     rows = ranking(strokes, found.ranked_by, inside & history.covered, lambda own: own.up_to(1000 * km)).up_to(
         1000 * km
     )
-    listed = joined(strokes, rows, expected, 0 if found.by_model else MEAN_SECTION_M)  # a stub's count is mostly chance
+    listed = joined(strokes, rows, expected)
     past = (summed(strokes, history.placed.at_m, history.chosen & own) for own in (True, history.placed.ksi))
     spans, (held, crashes, ksi) = listed.spans, map(listed.totals, (expected, *past))
     lines = shapely.to_wkt(spans.lines(np.arange(len(spans))), rounding_precision=7)
