@@ -1,9 +1,13 @@
 """Import time against DuckDB's own copy of the same file to Parquet as text, with peak memory.
 
 Each run is a fresh process, timed after its imports, so that neither side is warmed by the other.
+
+If BLACKSPOT_RELEASED is the path of another installation's `blackspot`, the two whole commands are compared too.
 """
 
 import json
+import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -21,6 +25,9 @@ from blackspot.workflows.demo.files import write_demo
 
 ROWS = 1_000_000
 RUNS = 3
+RUNS_AGAINST_RELEASE = 5
+REAL = ("leeds", "gb_2015", "peru", "new_york", "west_yorkshire_2024", "berlin")
+SYNTHETIC_CRASHES = 500_000
 GRID = "EPSG:32636"  # files in degrees are not affected by it
 # Synthetic files with no profile, in three common shapes.
 SHAPES = {
@@ -58,6 +65,33 @@ def run(data: Path | None) -> None:
             ratios = [f"{ours_s / copy_s:.1f}×", f"{ours_cpu_s / copy_cpu_s:.1f}×"]
             rows.append([title, f"{ours_s:.2f} s", f"{copy_s:.2f} s", *ratios, f"{memory_mb:,.0f} MB"])
     print_table(["Files", "Import", "DuckDB's copy", "Ratio", "In CPU time", "Peak memory"], rows)
+    if released := os.environ.get("BLACKSPOT_RELEASED"):
+        against_release(data, Path(released))
+
+
+def against_release(data: Path | None, released: Path) -> None:
+    with TemporaryDirectory() as folder:
+        sources = {name: [data / name] for name in REAL if data and (data / name).is_dir()}
+        sources[f"{SYNTHETIC_CRASHES:,} synthetic"] = list(write_demo(Path(folder), crashes=SYNTHETIC_CRASHES).tables)
+        rows = (_side_by_side(name, files, released) for name, files in sources.items())
+        print_table(["Files", "Command's CPU", "The release's", "Ratio (range of the pairs)"], rows)
+
+
+def _side_by_side(name: str, files: list[Path], released: Path) -> list[str]:
+    """The two take turns. The first pair is not counted, since it compiles Python's sources, as installing would."""
+    programs = Path(sys.executable).with_name("blackspot"), released
+    pairs = [[_command_cpu_s(program, files) for program in programs] for _ in range(1 + RUNS_AGAINST_RELEASE)][1:]
+    ratios = [ours / theirs for ours, theirs in pairs]
+    medians = [f"{statistics.median(side):.2f} s" for side in zip(*pairs, strict=True)]
+    return [name, *medians, f"{statistics.median(ratios):.2f} ({min(ratios):.2f}-{max(ratios):.2f})"]
+
+
+def _command_cpu_s(program: Path, files: list[Path]) -> float:
+    before_s = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    with TemporaryDirectory() as folder:
+        command = [program, "import", *files, "--name", "timed", "--workspace", folder]
+        subprocess.run(command, env={**os.environ, "PYTHONDONTWRITEBYTECODE": ""}, capture_output=True, check=True)
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before_s
 
 
 def _files(folder: Path) -> dict[str, Path]:

@@ -1,5 +1,6 @@
 """The `import` command, which reads crash records into a dataset."""
 
+import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -64,6 +65,8 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Import crash records."""
+    # Arrow's own allocator takes huge pages, and clearing them was a tenth of an import. It reads this as it loads.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     from blackspot.ingest.importer import Options, carry_out, plan_for
     from blackspot.ingest.mapping.profile import Profile
     from blackspot.store.persistence.documents import named_or_file

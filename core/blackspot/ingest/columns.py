@@ -86,6 +86,12 @@ def rows_of(column: Text, rows: NDArray[np.bool_] | NDArray[np.intp]) -> Text:
     return without(part, pa.array(counts(part) == 0))
 
 
+def bare_numbers(texts: pa.Array) -> pa.Array:
+    """Keys without a spreadsheet's changes. The pattern is slow, and most columns have no need of it."""
+    is_changed = pc.any(pc.or_(pc.starts_with(texts, "0"), pc.ends_with(texts, ".0"))).as_py()
+    return pc.replace_substring_regex(texts, *BARE_NUMBER) if is_changed else texts
+
+
 def joined(columns: Sequence[Text]) -> Text:
     """Several columns' cells with a space between them."""
     if len(columns) == 1:

@@ -22,6 +22,7 @@ _TRAITS = {
     "place": ("entering", "elsewhere"),
 }
 _BITS = 5
+_SIDES = {"front": 1, "back": 2, "offside": 4, "nearside": 4}  # bits, to gather the sides that were hit
 _TURNS = {"left": ("turning_left", "waiting_left"), "right": ("turning_right", "waiting_right")}
 
 
@@ -86,24 +87,26 @@ def _vehicles(columns: Collection[str]) -> str:
         "vehicle": f"2 - ({kind} = 'bicycle')::INT",
         "place": f"2 - ({place} IN {listed(rules()['entering'])})::INT",
     }
+    hits = _values_asked("hit")
     packed = " + ".join(f"coalesce({traits[name]}, 0) * {1 << _BITS * i}" for i, name in enumerate(_TRAITS))
     rows = f"""SELECT _crash, {packed} AS code, coalesce({manoeuvre} = 'parked', false) AS _is_parked,
                       NOT _is_parked AND {impact} IS DISTINCT FROM 'none' AS _is_hit,
                       {impact} AS impact, {hit} AS hit FROM vehicle"""
-    first, last = (f"{end}(code) FILTER (NOT _is_parked)" for end in ("min", "max"))
-    origins = [f"{end}(code % {1 << _BITS}) FILTER (_is_hit)" for end in ("min", "max")]
+    # DuckDB takes longer over an aggregate with FILTER than over one of a column that is NULL in those rows.
+    rows = f"""SELECT _crash, _is_parked, if(_is_parked, NULL, code) AS unparked, if(_is_hit, code, NULL) AS struck,
+                      if(_is_hit, {_lookup("impact", _SIDES)}, NULL)::TINYINT AS side,
+                      {_position("hit", hits)}::TINYINT AS hit FROM ({rows})"""
+    origins = [f"{end}(struck % {1 << _BITS})" if "direction_from" in columns else "0" for end in ("min", "max")]
     # Of three or more, those that hit nothing are left out, unless that leaves no collision between vehicles.
     return f"""
         SELECT _crash, count(*) AS _listed, bool_or(_is_parked)::INT AS _parked,
-            count(*) FILTER (NOT _is_parked) AS _unparked, count(*) FILTER (_is_hit) AS _struck,
+            count(unparked) AS _unparked, count(struck) AS _struck,
             CASE WHEN _unparked > 2 AND _struck = 2 THEN 2 ELSE least(_unparked, 3) END AS _moving,
-            CASE WHEN _unparked <= 2 THEN {first} WHEN _struck = 2 THEN min(code) FILTER (_is_hit) END AS _one,
-            CASE WHEN _unparked = 2 THEN {last} WHEN _struck = 2 THEN max(code) FILTER (_is_hit) END AS _other,
+            CASE WHEN _unparked <= 2 THEN min(unparked) WHEN _struck = 2 THEN min(struck) END AS _one,
+            CASE WHEN _unparked = 2 THEN max(unparked) WHEN _struck = 2 THEN max(struck) END AS _other,
             CASE WHEN _struck > 2 AND {origins[0]} > 0 AND {origins[0]} = {origins[1]} THEN
-                CASE WHEN bool_or(impact = 'front') AND bool_or(impact = 'back') FILTER (_is_hit)
-                      AND NOT bool_or(impact IN ('offside', 'nearside')) FILTER (_is_hit)
-                THEN 'shunt' ELSE 'alongside' END END AS _queue,
-            min(hit) FILTER (hit IN {listed(_values_asked("hit"))}) AS _hit
+                if(bit_or(side) = {_SIDES["front"] | _SIDES["back"]}, 'shunt', 'alongside') END AS _queue,
+            min(hit) AS _hit
         FROM ({rows}) GROUP BY 1"""
 
 
@@ -141,7 +144,7 @@ def _facts(columns: Mapping[Level, Collection[str]], vehicle_key: str) -> tuple[
         # A list that lacks some of the crash's vehicles may lack the one that was hit.
         is_whole = "coalesce(_listed >= vehicle_count, true)" if "vehicle_count" in columns["crash"] else "true"
         for name in ("moving", "parked", "queue", "hit"):
-            facts[name] = _Fact(f"CASE WHEN {is_whole} THEN _{name} END")
+            facts[name] = _Fact(f"CASE WHEN {is_whole} THEN _{name} END", _values_asked(name) if name == "hit" else ())
         for who in ("one", "other"):
             for i, (name, values) in enumerate(_TRAITS.items()):
                 trait = f"nullif((_{who} >> {_BITS * i}) & {(1 << _BITS) - 1}, 0)"

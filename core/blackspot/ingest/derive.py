@@ -7,6 +7,7 @@ from blackspot.ingest.columns import BARE_NUMBER
 from blackspot.ingest.conflicts import Context, with_conflicts
 from blackspot.ingest.values.ages import RANGE_FIELDS
 from blackspot.records.fields import FIELDS, INVOLVEMENT_FLAGS, UNKNOWN, Level
+from blackspot.store.engine import Connection
 from blackspot.store.sql import listed, literal, quoted
 
 Columns = Mapping[Level, Collection[str]]
@@ -32,12 +33,14 @@ ALWAYS: dict[Level, dict[str, str]] = {
 }
 # What one person or vehicle says about a crash flag. The highest among a crash's records decides.
 _NOT_CONCERNED, _CANNOT_TELL, _FAILS, _MAY_PASS, _PASSES = range(5)
+_PARTIES: tuple[Level, ...] = ("vehicle", "person")
 _NOT_STATED = {"visitor": "'unknown'"}
 
 
 def as_key(column: str) -> str:
     """SQL for a reference as a join key, without what a spreadsheet may have done to it."""
-    return f"regexp_replace({column}, {', '.join(map(literal, BARE_NUMBER))})"
+    bare = f"regexp_replace({column}, {', '.join(map(literal, BARE_NUMBER))})"
+    return _cases({f"starts_with({column}, '0') OR ends_with({column}, '.0')": bare}, column)  # the pattern is slow
 
 
 def _cases(tests: Mapping[str, object], otherwise: str = "NULL") -> str:
@@ -100,11 +103,13 @@ def _projection(columns: Collection[str], computed: dict[str, str], source: str)
     return f"SELECT {', '.join(fields)} FROM {source}"
 
 
-def statement(level: Level, columns: Columns, *, uninjured_drivers: bool, context: Context) -> str:
+def statement(
+    connection: Connection, level: Level, columns: Columns, *, uninjured_drivers: bool, context: Context
+) -> str:
     """SQL for a level's records with their derived fields. Derive vehicles first, then people, then crashes."""
     if level == "vehicle":
         return _projection(columns["vehicle"], _own_fields(columns["vehicle"]), "vehicle")
-    return _people(columns) if level == "person" else _crashes(columns, uninjured_drivers, context)
+    return _people(columns) if level == "person" else _crashes(connection, columns, uninjured_drivers, context)
 
 
 def _people(columns: Columns) -> str:
@@ -121,7 +126,15 @@ def _people(columns: Columns) -> str:
     return _projection(own, _own_fields(own), source)
 
 
-def _tests(level: Level, columns: Columns, uninjured_drivers: bool) -> dict[str, tuple[str, str]]:
+def _is_long_without(connection: Connection, level: Level, test: str) -> bool:
+    """Whether a table is a long list in which no record passes a test."""
+    statement = f"SELECT count(*) >= {LONG_LIST} AND NOT EXISTS (FROM {level} WHERE {test} LIMIT 1) FROM {level}"
+    return bool(connection.execute(statement).fetchall()[0][0])
+
+
+def _tests(
+    connection: Connection, level: Level, columns: Columns, uninjured_drivers: bool
+) -> dict[str, tuple[str, str]]:
     """For each crash flag that a level can speak for: which of its records are concerned, and the test of one."""
     own = columns[level]
     tests: dict[str, tuple[str, str]] = {}
@@ -137,8 +150,8 @@ def _tests(level: Level, columns: Columns, uninjured_drivers: bool) -> dict[str,
         tests["involves_pedestrian"] = ("true", "casualty_class = 'pedestrian'")
     for name in (name for name in SOMETIMES_UNLISTED if name in tests):
         concerned, test = tests[name]
-        is_listed = f"(SELECT bool_or({test}) OR count(*) < {LONG_LIST} FROM {level})"
-        tests[name] = (concerned, f"CASE WHEN {is_listed} THEN {test} END")
+        if _is_long_without(connection, level, test):
+            tests[name] = (concerned, "NULL::BOOLEAN")
     if "visitor" in own:
         tests["visitor"] = ("true", "nullif(visitor, 'unknown') = 'yes'")
 
@@ -163,7 +176,7 @@ def _tests(level: Level, columns: Columns, uninjured_drivers: bool) -> dict[str,
     return tests
 
 
-def _crashes(columns: Columns, uninjured_drivers: bool, context: Context) -> str:
+def _crashes(connection: Connection, columns: Columns, uninjured_drivers: bool, context: Context) -> str:
     """A flag is yes if any of the crash's people or vehicles passes its test, and no if all that can be told fail it.
 
     Those it does not concern tell nothing: beside a cyclist, a driver of unknown age leaves the drivers' ages unknown.
@@ -171,9 +184,9 @@ def _crashes(columns: Columns, uninjured_drivers: bool, context: Context) -> str
     """
     source = "crash"
     verdicts = defaultdict(list)
-    for level in ("vehicle", "person"):
+    for level in [level for level in _PARTIES if level in columns]:
         gathered = []
-        for name, (concerned, test) in (_tests(level, columns, uninjured_drivers) if level in columns else {}).items():
+        for name, (concerned, test) in _tests(connection, level, columns, uninjured_drivers).items():
             said = {
                 f"({concerned}) AND {test}": _PASSES,
                 f"({concerned}) AND NOT ({test})": _FAILS,

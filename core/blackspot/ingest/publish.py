@@ -47,7 +47,9 @@ def publish(
         run(f"CREATE OR REPLACE VIEW {level} AS SELECT *{copies} FROM {edited(staging, level, 'edits', 'now')}")
         columns[level] = [*staging.types(level), *stated]
         context = context_of(staging.connection, columns, profile) if level == "crash" else Context()
-        statement = derive.statement(level, columns, uninjured_drivers=profile.uninjured_drivers, context=context)
+        statement = derive.statement(
+            staging.connection, level, columns, uninjured_drivers=profile.uninjured_drivers, context=context
+        )
         if outcome.removed:
             write(f"removed_{level}", f"FROM ({statement}) WHERE _crash IN {listed(outcome.removed)}")
             statement = f"FROM ({statement}) WHERE _crash NOT IN {listed(outcome.removed)}"

@@ -3,8 +3,6 @@
 import codecs
 from collections.abc import Iterator
 
-import chardet
-
 from blackspot.errors import ChoiceError, FileError
 from blackspot.ingest.reading.archives import PIECE_BYTES, File
 
@@ -32,15 +30,22 @@ _ASCII = bytes(range(128))
 
 def as_utf8(file: File, encoding: str | None) -> tuple[Iterator[bytes], str]:
     """The text in pieces, and the encoding that it had. A file may not fit in memory, so its first piece decides."""
-    if not encoding:
-        opening = next(file.pieces(), b"")
-        found = chardet.detect(opening, max_bytes=PIECE_BYTES, include_encodings=_DETECTED, compat_names=False)
-        encoding = "utf-8" if found["encoding"] == "ascii" else found["encoding"]
+    encoding = encoding or _detected(next(file.pieces(), b""))
     if encoding is None:
         raise FileError(
             f"{file.name} is binary, not text, and is in no format that can be read. Save it as CSV or xlsx."
         )
     return _trimmed(_recoded(file, encoding)), encoding
+
+
+def _detected(opening: bytes) -> str | None:
+    """Most files are plain ASCII, for which loading chardet would take a twentieth of a small import."""
+    if opening.isascii() and b"\0" not in opening:
+        return "utf-8"
+    import chardet
+
+    found = chardet.detect(opening, max_bytes=PIECE_BYTES, include_encodings=_DETECTED, compat_names=False)
+    return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
 
 
 def _recoded(file: File, encoding: str) -> Iterator[bytes]:

@@ -1,7 +1,8 @@
 """Cells that have types, as in Parquet and workbooks, written out as text so that one set of readers serves."""
 
 from collections.abc import Iterable
-from datetime import timedelta
+from datetime import date, time, timedelta
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,8 +17,16 @@ from blackspot.ingest.spill import Spill
 MOST_CELLS = 500_000_000
 
 
-def python_column(cells: Iterable[object]) -> columns.Text:
-    return columns.text_column([cell if type(cell) is str else cell_text(cell) for cell in cells])
+def python_column(values: Iterable[Any]) -> columns.Text:
+    """Writing out a number or a date is slow, so each distinct one is written once."""
+    cells = list(values)
+    kinds = set(map(type, cells))
+    if kinds <= {str}:
+        return columns.text_column(cells)
+    if not kinds <= {str, float, date, time}:  # True is equal to 1.0, and a list cannot be a key
+        return columns.text_column([*map(cell_text, cells)])
+    texts = {cell: cell_text(cell) for cell in set(cells)}
+    return columns.text_column([*map(texts.__getitem__, cells)])
 
 
 def cell_text(cell: object) -> str:

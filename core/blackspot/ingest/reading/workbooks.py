@@ -106,9 +106,10 @@ def _worksheet(
     first = opening[heading.row]
     header, last = (numbered_headers(worksheet.width), first - 1) if heading.is_record else _header(rows, first, spans)
     body = {i: row for i, row in rows.items() if i > last}
-    used = [i for i, title in enumerate(header) if title or any(row[i] != "" for row in body.values())]
+    down = list(zip(*body.values(), strict=True)) or [()] * len(header)
+    used = [i for i, title in enumerate(header) if title or down[i].count("") < len(body)]
     check_width(name, len(used))
-    cells = [python_column(row[i] for row in body.values()) for i in used]
+    cells = [python_column(down[i]) for i in used]
     sheet = make_sheet(name, [header[i] for i in used], cells, top + 1 + np.array(list(body), dtype=np.int64))
     return replace(sheet, title=" ".join(cell_text(cell) for i in opening[: heading.row] for cell in rows[i] if cell))
 

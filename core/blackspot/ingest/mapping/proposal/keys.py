@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
@@ -126,8 +127,11 @@ def joining_columns(parent: Sheet, of_parent: Mapped, child: Sheet, of_child: Ma
 
 
 def share_found(references: Text, among: Text) -> float:
-    own, known = (pc.replace_substring_regex(c.dictionary, *columns.BARE_NUMBER) for c in (references, among))
-    return float(pc.mean(pc.is_in(own, known)).as_py() or 0)
+    """The share of the distinct references that are among the others, from an even sample."""
+    texts = references.dictionary
+    own = columns.bare_numbers(texts.take(np.arange(0, len(texts), 1 + len(texts) // ROWS_COMPARED)))
+    known = columns.bare_numbers(among.dictionary)
+    return float(pc.mean(pc.is_in(own, known.filter(pc.is_in(known, own)))).as_py() or 0)
 
 
 def _codes(column: Text) -> pd.Series:
