@@ -18,6 +18,7 @@ from blackspot.ingest.mapping.profile import Profile
 from blackspot.ingest.mapping.proposal.axes import with_axes_settled
 from blackspot.ingest.mapping.readers.date_and_time import proved_orders
 from blackspot.ingest.mapping.recognise import Plan, plan_with, recognise
+from blackspot.ingest.mapping.short_headers import with_full_headers
 from blackspot.ingest.overlaps import settle_overlaps
 from blackspot.ingest.publish import publish
 from blackspot.ingest.reading.archives import File, as_files
@@ -95,10 +96,12 @@ def understand(workspace: Workspace, files: Sequence[File], name: str, options: 
     reading = read_files(
         files, encoding=encoding, skip_ragged=options.skip_ragged, no_header=options.no_header, workspace=workspace
     )
+    known = [] if options.propose or options.profile else _profiles_to_try(workspace, name, options.append)
+    named_headers = [*options.keep, *(header for _, header in options.columns)]
+    reading = with_full_headers(reading, [options.profile] if options.profile else known, named_headers)
     chosen = chosen_columns(options.columns, reading)
     if options.profile:
         return reading, with_columns(plan_with(options.profile, reading), chosen)
-    known = [] if options.propose else _profiles_to_try(workspace, name, options.append)
     plan = with_columns(recognise(reading, known, chosen, ignore_crash_counts=bool(options.crash_counts)), chosen)
     named = None if encoding else plan.profile.encoding
     if named and any(sheet.encoding not in ("", named) for sheet in plan.tables):

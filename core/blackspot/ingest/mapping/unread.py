@@ -59,6 +59,9 @@ def unread_columns(plan: Plan) -> Iterator[Check]:
                 h for h in unused if fields_for_header(h).get("date") == (0, 0) and len(sheet.columns[h].dictionary)
             ]
             found.setdefault("date", {}).update(dict.fromkeys(dates))
+        if {"killed", "any_killed"} >= joined & set(CORE_FIELDS["severity"]) != set():  # the dead are not everyone
+            hurt = (h for h in unused if _may_tell_of_the_injured(h, sheet.columns[h]))
+            found.setdefault("severity", {}).update(dict.fromkeys(hurt))
         sample = {h: c for h, c in sampled(sheet).items() if len(c.dictionary)} if lacking else {}
         if "time" in lacking and any(split_off_time(sample[h])[1] for h in used & sample.keys()):
             lacking.remove("time")
@@ -140,6 +143,12 @@ def _may_be_severity(header: str, column: Text) -> bool:
     is_cut_short = bool(stem) and any(word.startswith(stem) for word in ("severity", "gravedad"))
     is_hinted = "severity" in hinted_fields(header) and names_a_crash(header)
     return is_cut_short or is_hinted or bool(labels_found(column, "severity") & {"fatal", "injury"})
+
+
+def _may_tell_of_the_injured(header: str, column: Text) -> bool:
+    named = {field for word in header_words(header) for field in fields_for_header(word)}
+    is_few = 0 < len(column.dictionary) <= _MOST_KINDS
+    return is_few and not named.isdisjoint(("injured", "seriously_injured", "slightly_injured"))
 
 
 def _names_a_date(words: list[str]) -> bool:

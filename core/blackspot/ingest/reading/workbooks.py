@@ -19,7 +19,7 @@ from blackspot.ingest.vocabulary import fields_for_header, has_word
 
 # The reader lays a worksheet out as one rectangle, at 32 bytes a cell whether the cell is filled or not.
 MOST_EMPTY_CELLS = 12_000_000
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</)')
 _TRIM = "Delete the rows and columns beyond the table, or save it as CSV."
 Rows = dict[int, list[Any]]  # by position in the worksheet's rectangle, without the blank ones
 Place = tuple[int, int]

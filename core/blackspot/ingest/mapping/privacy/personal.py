@@ -42,6 +42,11 @@ _OF_A_PERSON = "|".join(
     ]
 )
 _DATE = r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](?:\d\d?|[^\W\d]{3,9})[-/. ]\d{2,4})(?:[ T].*)?"
+# Endings that few other words have. Czech villages end in -ov, and English nouns in -son, so one alone shows nothing.
+_LIKE_A_SURNAME = re.compile(
+    r"(?i)(?:mc|o['’])[^\W\d]{3,}|[^\W\d]{2,}(?:sson|[dknrt]son|[lnrs]sen|inen|mann|[nrlup]ez|[sc]k[iy]|ska|czyk|i[ćč]|vic"
+    r"|[oe]v[aá]|escu|enko|o[gğ]lu|poulos|akis|dze|shvili|yan|[ое]ва?|енко|ский|πουλος|άκης|ίδης)"
+)
 _NUMERIC_POSTCODE = r"^\d{4,6}(?:\.0)?$"
 _HOUSE_NUMBER = r"^\d+[-\d]*\w?,? +\S+ +\S"
 
@@ -177,9 +182,11 @@ def _objection_to_numbers(labels: pa.Array, crashes: Crashes) -> str:
 
 
 def _are_surnames(labels: pa.Array) -> bool:
-    """An officer's name is shared by many crashes. Among a country's people, a few dozen surnames are always there."""
+    """An officer's name is shared by many crashes. Among a country's people, a few names and endings are usual."""
     texts = _sample(labels).to_pylist()
-    return sum(folded(text) in _words("surname") for text in texts) >= max(2, len(texts) / 10)
+    if sum(folded(text) in _words("surname") for text in texts) >= max(2, len(texts) / 10):
+        return True
+    return sum(bool(_LIKE_A_SURNAME.fullmatch(text)) for text in texts) >= max(3, 0.4 * len(texts))
 
 
 def _is_a_measurement(texts: list[str], distinct: int, crashes: Crashes) -> bool:

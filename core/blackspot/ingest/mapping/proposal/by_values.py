@@ -32,7 +32,18 @@ def are_dates(column: Text) -> bool:
 
 
 def are_times(column: Text) -> bool:
-    return columns.share(column, _CLOCK.fullmatch) >= 0.9
+    return columns.share(column, _CLOCK.fullmatch) >= 0.9 or _are_times_without_colons(column)
+
+
+def _are_times_without_colons(column: Text) -> bool:
+    """Unlike measurements, 805 and 1730 never end in 60 to 99. Unlike codes, they fill the hour and the day."""
+    if len(column.dictionary) < 2 * _MANY_ROWS or max(map(len, column.dictionary[:20].to_pylist())) > 4:
+        return False
+    numbers = read_numbers(column)[columns.filled(column)]
+    hours, minutes = np.divmod(numbers[(numbers >= 0) & (numbers < 2400) & (numbers % 1 == 0)], 100)
+    if np.sum(minutes < 60) < 0.97 * len(numbers) or len(np.unique(hours)) < 16 or len(np.unique(minutes)) < 10:
+        return False
+    return bool(0.3 < np.mean(minutes >= 30) < 0.7 and np.mean(hours >= 12) > 0.4)
 
 
 def are_positions(column: Text) -> bool:

@@ -18,6 +18,14 @@ def without_midnights(
     reader: FieldReader, evidence: TimeEvidence, days: Days, stamps: Clock, *, has_other_times: bool
 ) -> tuple[Days, Clock | None]:
     """Drop the times of timestamps that are only dates. East of Greenwich, a local midnight in UTC is a day behind."""
+    if _are_ends_of_days(stamps):
+        to_add = _minutes_to_add(evidence, days, stamps)
+        if np.isfinite(to_add).any():  # two hours back, the day is the same in summer and in winter
+            days, _ = _moved(days, stamps, np.where(np.isnan(to_add), np.nanmedian(to_add), to_add) - 120)
+        elif stamps.marked.any():
+            return days, stamps
+        reader.tell("date", "Each date is written as the last minute of its day, which is not the crash's time.")
+        return days, None
     if not _may_be_bare_dates(stamps, has_other_times):
         return days, stamps
     if not (shifted := stamps.minutes > 0).any():
@@ -35,6 +43,12 @@ def without_midnights(
         return days, stamps
     reader.tell("date", "The dates are local midnights written in UTC, and were read as the local day.")
     return days + np.where(shifted, step, 0).astype("timedelta64[D]"), None
+
+
+def _are_ends_of_days(stamps: Clock) -> bool:
+    """Some databases save a date as 23:59, which in UTC is one time in summer and another in winter."""
+    used = np.flatnonzero(np.bincount(stamps.minutes[stamps.known]))
+    return bool(stamps.known.sum() > 5 and len(used) <= 3 and (used % 60 == 59).all())
 
 
 def _may_be_bare_dates(stamps: Clock, has_other_times: bool) -> bool:
