@@ -38,7 +38,7 @@ def test_every_slide_fits_a_projector_with_no_network(browser, shared_workspace,
     page = browser.new_page(viewport={"width": 1024, "height": 768}, offline=True)
     page.set_content(as_slides(briefing(shared_workspace, demo, Brief(sheets=1))).decode())
     slides = page.locator("section").count()
-    assert slides == 9
+    assert slides == 11
     for number in range(1, slides + 1):
         expect(page.locator("#place")).to_have_text(f"{number} of {slides}")
         slide = page.locator("section:visible")

@@ -21,7 +21,7 @@ from blackspot.workflows.heat.styles import metres
 
 _MARKER_MM, _NAME_POINTS, _MM2_A_NAME = 2.3, 5.3, 190
 # A crossing is three bars, since a dot would be taken for a crash.
-_SIGNS = {
+_SIGNS: dict[str, list[list[tuple[float, float]]]] = {
     "bars": [[(x - 0.1, -0.55), (x + 0.1, -0.55), (x + 0.1, 0.55), (x - 0.1, 0.55)] for x in (-0.5, 0, 0.5)],
     "diamond": [[(-1, 0), (0, -1), (1, 0), (0, 1)]],
     "triangle": [[(-0.8, -0.7), (0.8, -0.7), (0, 0.8)]],
