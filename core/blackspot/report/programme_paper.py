@@ -86,10 +86,10 @@ def _summary(programme: Programme, schemes: list[Listed]) -> Section:
     blocks: list[Block] = [Tiles(tiles), heading("Recommendations"), Text("The committee is asked to:")]
     blocks += [Points(tuple(_recommendations(programme)))]
     blocks += [heading("Why act"), Text(" ".join(_need(programme)))]
-    blocks += [heading("What is proposed"), Text(_proposed(programme))]
+    blocks += [heading("What is proposed"), *_proposed(programme)]
     blocks += [heading("What it is worth"), Text(" ".join(_worth(programme)))]
     blocks += [heading("What could change it"), Text(" ".join(_doubts(programme)))]
-    return Section("summary", "", "", finding, tuple(blocks))
+    return Section("summary", "", "", finding, tuple(blocks), own_page=True)
 
 
 def _recommendations(programme: Programme) -> Iterator[str]:
@@ -126,10 +126,10 @@ def _need(programme: Programme) -> Iterator[str]:
     )
 
 
-def _proposed(programme: Programme) -> str:
+def _proposed(programme: Programme) -> tuple[Text, Points]:
     names = [measure.name for scheme in programme.schemes for measure in scheme.option.measures]
     commonest = sorted(dict.fromkeys(names), key=names.count, reverse=True)
-    told = [f"{uncapitalised(name)} ({some(names.count(name), 'site')})" for name in commonest]
+    told = [f"{name}: {some(names.count(name), 'site')}" for name in commonest]
     lead = (
         "The commonest measures are"
         if len(told) > _MOST_MEASURES_NAMED
@@ -141,11 +141,12 @@ def _proposed(programme: Programme) -> str:
     excluded = sum(own.ruling == "excluded" for own in programme.decisions)
     rulings = [f"required {some(required, 'scheme')}"] * bool(required)
     rulings += [f"ruled out {some(excluded, 'site')}"] * bool(excluded)
-    return (
+    said = (
         f"Measures were appraised at {some(len(programme.candidates.sites), 'site')}. "
         f"{f'Officers {in_series(rulings)}. Given that, of' if rulings else 'Of'} all the ways to spend the budget on "
-        f"them, this one is forecast to save the most. {lead} {in_series(told[:_MOST_MEASURES_NAMED])}."
+        f"them, this one is forecast to save the most. {lead}:"
     )
+    return Text(said), Points(tuple(told[:_MOST_MEASURES_NAMED]))
 
 
 def _worth(programme: Programme) -> Iterator[str]:
@@ -170,10 +171,7 @@ def _doubts(programme: Programme) -> Iterator[str]:
     [(key, cost)] = spent.most_common(1)
     main = programme.candidates.measures.named(key)
     if main.check and 2 * cost > programme.cost:
-        yield (
-            f"Most of the money goes on schemes with {uncapitalised(main.name)}, whose forecast holds only if a visit "
-            f"confirms that {uncapitalised(main.check)}"
-        )
+        yield f"Most of the money goes on schemes with “{main.name}”. To check on site: {uncapitalised(main.check)}"
     if free := [own for own in programme.firmness if own != "required"]:
         yield (
             f"Whether every saving is at the low end of its range or at the high end, {free.count('firm'):,} of the "

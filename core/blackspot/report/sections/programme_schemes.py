@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from blackspot.disclosure import FEWEST, may_be_told
-from blackspot.phrasing.quantities import capitalised, some, uncapitalised
+from blackspot.phrasing.quantities import some, uncapitalised
 from blackspot.programme.offers import Scheme
 from blackspot.programme.result import Programme, people
 from blackspot.report.document import Beside, Block, Section, Text, heading, note, side_by_side
@@ -59,7 +59,7 @@ def schemes_section(programme: Programme, schemes: list[Listed]) -> Section:
         (
             str(own.number),
             own.name,
-            "\n".join(measure.name for measure in option.measures),
+            "\n+ ".join(measure.name for measure in option.measures),
             "*" * (mixed and option.cost_is_example) + money(option.cost),
             people(option.ksi_saved.central),
             times(option.benefit_cost_ratio.central),
@@ -70,7 +70,7 @@ def schemes_section(programme: Programme, schemes: list[Listed]) -> Section:
     ratio = times(programme.benefit.central / programme.cost)
     rows.append(("", "All schemes", "", money(programme.cost), people(programme.ksi_saved.central), ratio))
     cost, saved = "Example\ncost" if all_examples else "Cost", "Spared\na year"
-    table = figures({"No.": 0, "Site": 1.35, "Measures": 1, cost: 0, saved: 0, "Savings\nover cost": 0}, rows, 3)
+    table = figures({"No.": 0, "Site": 1.2, "Measures": 1, cost: 0, saved: 0, "Savings\nover cost": 0}, rows, 3)
     said = note(
         f"Schemes are in order of the value of their savings. “Spared a year” is the {severe} prevented:",
         "0.10 is one person in ten years.",
@@ -113,11 +113,10 @@ def _described(programme: Programme, own: Listed) -> Iterator[Block]:
     option, whole = own.scheme.option, programme.appraisal.selection
     yield heading(f"{own.number}. {own.name}")
     low, central, high = map(people, option.ksi_saved)
-    work = " with ".join(uncapitalised(measure.name) for measure in option.measures)
     yield Text(
-        f"{capitalised(work)}, for {'an example cost of ' * option.cost_is_example}"
-        f"{programme.values.money(option.cost)}. Expected to prevent {central} {severe_words(programme)} a year "
-        f"({low} to {high})."
+        f"{' '.join(f'{measure.name}.' for measure in option.measures)} "
+        f"{'Example cost' if option.cost_is_example else 'Cost'}: {programme.values.money(option.cost)}. "
+        f"Expected to prevent {central} {severe_words(programme)} a year ({low} to {high})."
     )
     crashes = f"Fewer than {FEWEST} crashes" if own.crashes is None else some(own.crashes, "crash")
     checks = " ".join(measure.check for measure in option.measures)
