@@ -108,7 +108,7 @@
 })
 
 #for (i, section) in report.sections.enumerate() {
-  if section.own_page or (i > 0 and report.sections.at(i - 1).own_page) { pagebreak(weak: true) }
+  if i > 0 and (section.own_page or report.sections.at(i - 1).own_page) { pagebreak(weak: true) }
   let whole = {
     block(sticky: true, {
       if section.title != "" {

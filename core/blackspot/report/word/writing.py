@@ -137,6 +137,9 @@ class _Writer:
         # A list with a busload of casualties may be longer than a page.
         if all(len(block.get("rows", ())) <= _ROWS_KEPT_TOGETHER for column in columns for block in column):
             row._tr.get_or_add_trPr().append(element("<w:cantSplit/>"))
+        gutter = f'<w:tcMar><w:right w:w="{round(_GUTTER_MM * _TWIPS_A_MM)}" w:type="dxa"/></w:tcMar>'
+        for cell in row.cells[:-1]:
+            cell._tc.get_or_add_tcPr().append(element(gutter))
         for cell, blocks in zip(row.cells, columns, strict=True):
             self.blocks(cell, blocks, each)
             if len(cell.paragraphs) > 1:
