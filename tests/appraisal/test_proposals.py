@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -168,3 +170,10 @@ def test_a_measure_that_does_not_pay_is_named_but_not_proposed(dataset):
     site = at_worst(dataset(town_rows((20, {}))), table(measure("bridge", {"factor": 0.5}, cost=1e9)))
     assert tables.proposal_table(site, VALUES).empty
     assert tables.remarks(site) == ["Would fit, but not repay the cost: bridge."]
+
+
+def test_a_site_with_no_crashes_has_no_options(dataset):
+    town = dataset(town_rows((20, {})))
+    empty = replace(find_spots(town, top=1).spots[0], crashes=0, members=())
+    [site] = appraise(town, [empty], table(measure("any", {"factor": 0.5})), VALUES).sites
+    assert (site.expected.central, site.options) == (0, ())
