@@ -100,7 +100,8 @@ def spread_out(strokes: Strokes, totals: Floats) -> Floats:
     """Each piece's total shared with its street for about 50 m each way, since no crash marks a spot so exactly."""
     rows = np.flatnonzero(totals)
     near, same = spread_reach(strokes, rows)
-    return np.bincount(near[same], np.repeat(totals[rows] / same.sum(axis=1), same.sum(axis=1)), len(strokes))
+    each = np.repeat(totals[rows] / same.sum(axis=1), same.sum(axis=1))
+    return np.bincount(near[same], each, len(strokes)).astype(float)
 
 
 def spread_reach(strokes: Strokes, rows: Rows) -> tuple[Rows, Flags]:

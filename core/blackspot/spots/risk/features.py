@@ -40,7 +40,8 @@ class Kernel:
             self._tree, _CELLS_A_RADIUS, output_type="ndarray"
         )
         weight, source = (1 - (pairs["v"] / _CELLS_A_RADIUS) ** 2) ** 2, sources[pairs["i"]]
-        return np.column_stack([np.bincount(pairs["j"], weight * own[source], len(held)) for own in held.T])[self._cell]
+        sums = np.column_stack([np.bincount(pairs["j"], weight * own[source], len(held)) for own in held.T])
+        return sums.astype(float)[self._cell]
 
 
 @dataclass(frozen=True, eq=False)

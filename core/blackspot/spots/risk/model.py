@@ -76,7 +76,7 @@ def _fit(history: History, used: Flags) -> Fitted:
     if history.chosen.all():
         del kinds["chosen"]
     own = np.column_stack(list(kinds.values()))
-    on_pieces = np.column_stack([np.bincount(history.piece, each, len(pieces)) for each in own.T])
+    on_pieces = np.column_stack([np.bincount(history.piece, each, len(pieces)) for each in own.T]).astype(float)
     sums = {name: kernel.sums(on_pieces) for name, kernel in pieces.kernels.items()}
 
     # Crashes are taken in their order on the ground, since their numbers depend on the records of other years.

@@ -37,7 +37,7 @@ class Ranking:
     def holding(self, values: Floats, amount: float) -> Rows:
         """The first whole steps that have this amount of the values."""
         steps = np.cumsum(values[self.order])[self.stops - 1].searchsorted(amount - 1e-9)
-        return self.order[: self.stops[min(steps, len(self.stops) - 1)]]
+        return self.order[: self.stops[min(int(steps), len(self.stops) - 1)]]
 
     def curve(self, lengths: Floats, values: Floats) -> Curve:
         """Pairs of a share of length and the share of `values` on it. It runs straight on from the end of the order."""
@@ -57,7 +57,7 @@ class Joined:
         return len(self.spans)
 
     def totals(self, on_pieces: NDArray) -> Floats:
-        return np.bincount(self.section + 1, on_pieces, len(self) + 1)[1:]
+        return np.bincount(self.section + 1, on_pieces, len(self) + 1)[1:].astype(float)
 
 
 def ranking(strokes: Strokes, totals: Floats, allowed: Flags, cut: Callable[[Ranking], Rows]) -> Ranking:
@@ -92,7 +92,7 @@ def joined(strokes: Strokes, rows: Rows, totals: Floats, shortest_m: float = 0) 
     rows = np.sort(rows)
     begins = _begins(strokes, rows)
     run, first = np.cumsum(begins) - 1, rows[begins]
-    length_m = np.bincount(run, strokes.length_m[rows])
+    length_m = np.bincount(run, strokes.length_m[rows]).astype(float)
     order = np.argsort(-np.bincount(run, totals[rows]) / length_m.clip(min=shortest_m), kind="stable")
     section = np.full(len(strokes), NONE)
     section[rows] = np.argsort(order)[run]

@@ -139,6 +139,6 @@ def _best_power(history: History, share: Floats, later: Floats) -> float:
     rows = np.flatnonzero((later > 0) & (share > 0))
 
     def log_posterior(power: float) -> float:
-        return later[rows] @ np.log(tempered(history, share, power)[rows]) - ((power - 1) / _POWER_SD) ** 2 / 2
+        return float(later[rows] @ np.log(tempered(history, share, power)[rows])) - ((power - 1) / _POWER_SD) ** 2 / 2
 
     return float(max(_POWERS, key=log_posterior))
