@@ -40,6 +40,7 @@ def main() -> None:
             page("compare", "Classifiers"),
         ],
         "Act": [
+            page("programme", "Programme"),
             page("patrol", "Patrol plan"),
             page("driver_warnings", "Driver warnings"),
             page("briefing", "Briefing"),

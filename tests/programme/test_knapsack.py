@@ -43,3 +43,15 @@ def test_it_beats_taking_the_best_ratio_first():
 def test_a_penny_over_a_large_budget_is_over():
     sack = Knapsack(np.arange(3), np.array([5e8, 5e8 + 0.01, 4e8]), np.array([9e9, 8e9, 1e9]))
     assert sack.best(1e9).tolist() == [0, 2]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_problem_larger_than_the_core_matches_dynamic_programming(seed):
+    random, budget = np.random.default_rng(seed), 400
+    site = np.repeat(np.arange(80), 3)
+    cost = random.choice([7, 15, 15, 40, 90], len(site))
+    benefit = cost * random.uniform(2, 2.5, len(site))
+    most = np.zeros(budget + 1)
+    for rows in np.arange(len(site)).reshape(-1, 3):
+        most = np.max([most, *(np.r_[np.zeros(cost[r]), most[: -cost[r]] + benefit[r]] for r in rows)], axis=0)
+    assert benefit[Knapsack(site, cost * 1.0, benefit).best(budget)].sum() == pytest.approx(most[-1])

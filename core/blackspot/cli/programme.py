@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from blackspot.cli.options import DatasetOptions, Json
-from blackspot.cli.output import print_json, print_table, say
+from blackspot.cli.output import native_output_dropped, print_json, print_table, say
 
 _SCHEME = "SITE[=MEASURE+MEASURE]"
 
@@ -47,17 +47,19 @@ def run(
     if out:
         check_ending(out)
     decided = (require or (), exclude or (), costs_from(cost or ()))
-    programme = asked_programme(
-        dataset.selection(), budget, values, *decided, without=without or (), top=top, saved=saved, name=called
-    )
-    trial = backtest_programme(programme) if backtest else None
+    with native_output_dropped():
+        programme = asked_programme(
+            dataset.selection(), budget, values, *decided, without=without or (), top=top, saved=saved, name=called
+        )
+        trial = backtest_programme(programme) if backtest else None
+        document = as_document(programme)  # here, since it solves for a larger budget and the ends of the ranges
     if out:
         write_programme(programme, out, title)
     adoption = adopting.adopt(programme) if adopt else None  # last, so that a run that fails adopts nothing
     if as_json:
         tried = trial and {key: own for key, own in asdict(trial).items() if key != "values"}
         done = {"name": programme.name, "adoption": adoption and adoption.document(), "file": out and str(out)}
-        print_json(as_document(programme) | {"backtest": tried} | done)
+        print_json(document | {"backtest": tried} | done)
         return
     say(programme.finding)
     if programme.schemes:

@@ -5,7 +5,9 @@ from dataclasses import replace
 from hashlib import sha256
 from typing import Literal, Self
 
+from blackspot.appraisal.measures import Measures
 from blackspot.appraisal.options import Option, SiteAppraisal
+from blackspot.appraisal.values import money
 from blackspot.errors import ChoiceError
 from blackspot.records.documents import Document
 from blackspot.sites.site import Site
@@ -72,6 +74,14 @@ class Decision(Document):
             )
             for option in site.options
         )
+
+    def words(self, measures: Measures) -> str:
+        """Such as "required, with Speed humps; Speed humps at £9,000"."""
+        names = {measure.key: measure.name for measure in measures.measures}
+        scheme = " + ".join(names.get(key, key) for key in self.measures)
+        said = [f"{self.ruling}{scheme and ', with '}{scheme}"] * (self.ruling != "optional")
+        said += [f"{names.get(key, key)} excluded" for key in self.barred]
+        return "; ".join([*said, *(f"{names.get(key, key)} at {money(cost, unit)}" for key, unit, cost in self.costs)])
 
     def allows(self, option: Option) -> bool:
         is_another = bool(self.measures) and set(self.measures) != set(option.keys)

@@ -6,7 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-_ROUNDING = 1e-9
+from blackspot.errors import ChoiceError
+
+_OUT_OF_TIME, _INFEASIBLE = 1, 2  # statuses of milp
+_CORE, _PATIENCE_S = 24, 30
+_ROUNDING, _SCALE = 1e-9, 1e4  # the solver is given the dearest option's cost as _SCALE
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +33,7 @@ class Knapsack:
         blocked = [b for pair in self.clashes for a, b in (pair, pair[::-1]) if a in self.required]
         pays = (self.benefit >= self.cost) & (self.benefit > 0) & ~np.isin(self.site, blocked)
         rows = self._undominated(np.flatnonzero((pays | is_required) & (self.cost <= budget)))
-        return self._solved(self._promising(rows, budget), budget) if len(rows) else rows
+        return self._by_cores(rows, budget) if len(rows) else rows
 
     def _undominated(self, rows: NDArray[np.intp]) -> NDArray[np.intp]:
         """The options that save more than every cheaper one at their site, in order of site and cost."""
@@ -37,70 +41,81 @@ class Knapsack:
         rising = self.site[rows] * len(rows) + np.unique(self.benefit[rows], return_inverse=True)[1]
         return rows[np.diff(np.maximum.accumulate(rising), prepend=-1) > 0]
 
-    def _promising(self, rows: NDArray[np.intp], budget: float) -> NDArray[np.intp]:
-        """Drop options that cannot be in the best choice (reduced-cost fixing), which leaves the solver few.
+    def _by_cores(self, rows: NDArray[np.intp], budget: float) -> NDArray[np.intp]:
+        """Solve among the options nearest the margin, then among all that could beat that (reduced-cost fixing).
 
         At any price on money, no choice beats the budget's worth plus each site's best surplus. An option that falls
-        short of its site's best by more than that bound exceeds a choice already known cannot improve on it.
+        short of its site's best by more than that bound exceeds a known choice cannot improve on it. Nor can leaving
+        out a site whose surplus is as large.
         """
         sites, site = np.unique(self.site[rows], return_inverse=True)
         cost, benefit = self.cost[rows], self.benefit[rows]
         starts, is_required = np.flatnonzero(np.diff(site, prepend=-1)), np.isin(sites, list(self.required))
 
-        def best_at(price: float) -> tuple[NDArray[np.float64], float]:
+        def surplus_at(price: float) -> NDArray[np.float64]:
             surplus = np.maximum.reduceat(benefit - price * cost, starts)
-            surplus = np.where(is_required, surplus, surplus.clip(min=0))
-            return surplus, price * budget + surplus.sum()
+            return np.where(is_required, surplus, surplus.clip(min=0))
 
-        low, high = 0.0, float(np.max(benefit / cost.clip(min=1), initial=1))
-        for _ in range(40):  # the bound is convex in the price
-            third = (high - low) / 3
-            falls = best_at(low + third)[1] > best_at(high - third)[1]
-            low, high = (low + third, high) if falls else (low, high - third)
-        surplus, bound = best_at(high)
-        shortfall = surplus[site] - (benefit - high * cost)
-        known = self._greedy(
-            rows[np.lexsort((-benefit / cost.clip(min=1), shortfall))], rows[starts[is_required]], budget
-        )
-        return rows[shortfall <= bound - known + _ROUNDING * abs(bound)]
+        low, price = 0.0, float(np.max(benefit / cost.clip(min=1), initial=1))
+        for _ in range(50):  # the bound is convex in the price
+            third = (price - low) / 3
+            falls = surplus_at(low + third).sum() > surplus_at(price - third).sum() + third * budget
+            low, price = (low + third, price) if falls else (low, price - third)
+        surplus = surplus_at(price)
+        bound, shortfall = price * budget + surplus.sum(), surplus[site] - (benefit - price * cost)
+        margins = np.sort(np.r_[shortfall[shortfall > 0], surplus[~is_required & (surplus > 0)], np.inf])
+        size, slack = _CORE, margins[:_CORE][-1]
+        while True:
+            chosen = self._solved(rows[shortfall <= slack], sites[is_required | (surplus > slack)], budget)
+            gap = np.inf if chosen is None else bound - self.benefit[chosen].sum() + _ROUNDING * abs(bound)
+            if chosen is not None and margins[margins > slack].min(initial=np.inf) > gap:
+                return chosen
+            assert slack < np.inf, "the budget does not pay for the required sites"
+            size *= 4
+            slack = min(gap, margins[:size][-1])
 
-    def _greedy(self, order: NDArray[np.intp], cheapest: NDArray[np.intp], budget: float) -> float:
-        """The benefit of a feasible choice: the required sites' `cheapest`, then whatever adds benefit and fits."""
-        rivals: dict[int, set[int]] = {}
-        for a, b in self.clashes:
-            rivals.setdefault(a, set()).add(b)
-            rivals.setdefault(b, set()).add(a)
-        held = {int(self.site[row]): (float(self.cost[row]), float(self.benefit[row])) for row in cheapest}
-        left = budget - sum(cost for cost, _ in held.values())
-        for site, cost, benefit in zip(*(a[order].tolist() for a in (self.site, self.cost, self.benefit)), strict=True):
-            paid, saved = held.get(site, (0, 0))
-            if benefit > saved and cost - paid <= left and not any(own in held for own in rivals.get(site, ())):
-                held[site], left = (cost, benefit), left - (cost - paid)
-        return sum(benefit for _, benefit in held.values())
-
-    def _solved(self, rows: NDArray[np.intp], budget: float) -> NDArray[np.intp]:
+    def _solved(self, rows: NDArray[np.intp], taken: NDArray[np.intp], budget: float) -> NDArray[np.intp] | None:
+        """The best of these options that gives each `taken` site one, or None if there is no such choice."""
         from scipy.optimize import Bounds, LinearConstraint, milp
-        from scipy.sparse import csr_array
+        from scipy.sparse import csr_array, eye_array, hstack
 
+        clashing = np.isin(self.site[rows], list(self.clashes))
+        is_fixed = np.isin(self.site[rows], taken) & (np.bincount(self.site[rows])[self.site[rows]] == 1) & ~clashing
+        fixed, rows = rows[is_fixed], rows[~is_fixed]
+        if (left := budget - self.cost[fixed].sum()) < 0 or not len(rows):
+            return None if left < 0 else fixed
         sites, site = np.unique(self.site[rows], return_inverse=True)
-        at_site = csr_array((np.ones(len(rows)), (site, np.arange(len(rows)))))
+        # Many options cost the same. A variable counts those of each cost, or the solver would try every swap of them.
+        costs, of_cost, alike = np.unique(self.cost[rows], return_inverse=True, return_counts=True)
+        count, unit = len(rows), max(costs[-1], 1) / _SCALE
+        width, each = count + len(costs), np.arange(count)
+        at_site = csr_array((np.ones(count), (site, each)), shape=(len(sites), width))
+        counting = hstack([csr_array((np.ones(count), (of_cost, each))), -eye_array(len(costs))])
         rules = [
-            LinearConstraint(self.cost[rows], ub=budget),
-            LinearConstraint(at_site, np.isin(sites, list(self.required)), 1),
+            LinearConstraint(np.r_[np.zeros(count), costs / unit], ub=left / unit),
+            LinearConstraint(counting, 0, 0),
+            LinearConstraint(at_site, np.isin(sites, taken), 1),
         ]
         pairs = np.array(list(self.clashes), np.intp).reshape(-1, 2)
         if len(pairs := sites.searchsorted(pairs[np.isin(pairs, sites).all(axis=1)])):
             rules.append(LinearConstraint(at_site[pairs[:, 0]] + at_site[pairs[:, 1]], ub=1))
         while True:
             found = milp(
-                -self.benefit[rows],
+                np.r_[-self.benefit[rows] / unit, np.zeros(len(costs))],
                 constraints=rules,
-                integrality=np.ones(len(rows)),
-                bounds=Bounds(0, 1),
-                options={"mip_rel_gap": 0, "presolve": False},
+                integrality=np.ones(width),
+                bounds=Bounds(0, np.r_[np.ones(count), alike]),
+                options={"mip_rel_gap": 0, "presolve": False, "time_limit": _PATIENCE_S},
             )
+            if found.status == _INFEASIBLE:
+                return None
+            if found.status == _OUT_OF_TIME:
+                raise ChoiceError(
+                    f"The best programme was not proved within {_PATIENCE_S} s. Try another budget or fewer sites."
+                )
             assert found.success, found.message
-            chosen = found.x > 0.5
-            if self.cost[rows[chosen]].sum() <= budget:
-                return np.sort(rows[chosen])
-            rules.append(LinearConstraint(chosen, ub=chosen.sum() - 1))  # it was over budget, within HiGHS's tolerance
+            chosen = found.x[:count] > 0.5
+            if self.cost[rows[chosen]].sum() <= left:
+                return np.sort(np.r_[fixed, rows[chosen]])
+            over = np.r_[chosen, np.zeros(len(costs))]  # it was over budget, within HiGHS's tolerance
+            rules.append(LinearConstraint(over, ub=chosen.sum() - 1))

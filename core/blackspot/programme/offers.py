@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from blackspot.appraisal.options import Option, SiteAppraisal
 from blackspot.errors import ChoiceError
@@ -12,6 +13,7 @@ from blackspot.programme.candidates import Candidates
 from blackspot.programme.decisions import Decision
 from blackspot.programme.knapsack import Knapsack
 from blackspot.sites.site import Site
+from blackspot.store.results import always_cached
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,5 +83,20 @@ class Offers:
                 "Raise the budget, or require fewer."
             )
         benefit = self._benefit[:, ("low", "central", "high").index(case)]
-        rows = Knapsack(self._site, self._cents, benefit, self._required, self.candidates.clashes).best(cents)
+        columns = (own.tobytes() for own in (self._site, self._cents, benefit))
+        rows = _best(*columns, frozenset(self._required), self.candidates.clashes, cents)
         return tuple(self.schemes[row] for row in rows[np.argsort(-benefit[rows], kind="stable")])
+
+
+@always_cached
+def _best(
+    site: bytes,
+    cost: bytes,
+    benefit: bytes,
+    required: frozenset[int],
+    clashes: tuple[tuple[int, int], ...],
+    budget: int,
+) -> NDArray[np.intp]:
+    """The arrays come as bytes, so that the cache knows a knapsack by its content."""
+    arrays = np.frombuffer(site, np.intp), np.frombuffer(cost), np.frombuffer(benefit)
+    return Knapsack(*arrays, required, clashes).best(budget)

@@ -14,6 +14,7 @@ from blackspot.programme.offers import Offers, Scheme
 from blackspot.records.selection import Selection
 
 Firmness = Literal["required", "firm", "site firm", "marginal"]
+_MOST_NAMED = 3
 FIRMNESS = (
     "The choice is made again with every saving at the low end of its range, and at the high end. A firm scheme is "
     "chosen all three times. “Site firm” means that the site is, with other measures. The rest are marginal."
@@ -107,6 +108,20 @@ class Programme:
         """The schemes that another programme lacks, or has other measures for."""
         theirs = {(own.site.parts, own.option.keys) for own in other.schemes}
         return tuple(own for own in self.schemes if (own.site.parts, own.option.keys) not in theirs)
+
+    def change_from(self, before: "Programme") -> str:
+        """What came in and went out since another programme, and what that does to the benefit."""
+
+        def named(schemes: tuple[Scheme, ...]) -> str:
+            more = [f"{len(schemes) - _MOST_NAMED} more"] * (len(schemes) > _MOST_NAMED)
+            return "; ".join([*(f"{own.option.name} at {own.site.name}" for own in schemes[:_MOST_NAMED]), *more])
+
+        moves = {"In": self.beyond(before), "Out": before.beyond(self)}
+        if not any(moves.values()):
+            return "The same schemes are chosen."
+        gain = self.benefit.central - before.benefit.central
+        said = f"The programme's benefit {'rises' if gain > 0 else 'falls'} by {self.values.money(rounded(abs(gain)))}."
+        return " ".join([said, *(f"{way}: {named(schemes)}." for way, schemes in moves.items() if schemes)])
 
     @property
     def finding(self) -> str:

@@ -92,7 +92,7 @@ def put(key: str, values: str | Iterable[str] | None) -> None:
 
 
 def _outlasting_the_filter(state: Address) -> Address:
-    kept = (*SHARED_KEYS, *LIST_KEYS, "view", "group", "kind", "distance")
+    kept = (*SHARED_KEYS, *LIST_KEYS, "view", "group", "kind", "distance", "budget", "without", "programme")
     return {key: values for key, values in state.items() if key in kept or key.startswith(LASTING)}
 
 

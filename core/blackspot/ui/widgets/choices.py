@@ -53,7 +53,7 @@ def number_in_address(label: str, key: str, default: int, least: int, most: int,
 
 def number_from_address(label: str, key: str, default: int, least: int, most: int) -> int:
     text = address.get(key) or str(default)
-    if not (text.isascii() and text.isdigit() and len(text) < 10 and least <= int(text) <= most):
+    if not (text.isascii() and text.isdigit() and len(text) < 20 and least <= int(text) <= most):
         address.put(key, None)
         raise ChoiceError(f"{label} cannot be “{text}”. Choose from {least:,} to {most:,}, or open this page again.")
     return int(text)

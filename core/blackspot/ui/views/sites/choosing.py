@@ -6,6 +6,7 @@ import streamlit as st
 
 from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.records.version import Version
+from blackspot.shipped import APP_FOLDER
 from blackspot.sites import drawing
 from blackspot.sites.kept import site_named
 from blackspot.sites.redrawing import as_drawn
@@ -28,11 +29,17 @@ def show(**place: str | None) -> None:
         address.put(key, place.get(key))
 
 
+def open_site(version: Version, site: Site) -> None:
+    """Go to the Site page for any site, kept or not."""
+    st.session_state[_last_shown(version)] = site
+    st.switch_page(APP_FOLDER / "pages/site.py", query_params=address.shared())
+
+
 def choose_site(spot_list: SpotList, sites: Sequence[Site]) -> None:
     """Ask which site to show. A new filter changes ranks and empties the address, so the same place is put back."""
     options = {f"site:{site.name}": f"Kept: {site.name}" for site in sites}
     options |= {f"spot:{s.rank}": f"Spot {s.rank}: {s.name}".rstrip(": ") for s in spot_list.spots}
-    was_emptied = not any(map(address.get, _KEYS)) and _last_shown(spot_list) in st.session_state
+    was_emptied = not any(map(address.get, _KEYS)) and _last_shown(spot_list.selection.version) in st.session_state
     try:
         subject = chosen_site(spot_list, sites)
     except (ChoiceError, MissingDataError):  # the page says so, below this way out
@@ -43,7 +50,7 @@ def choose_site(spot_list: SpotList, sites: Sequence[Site]) -> None:
             options = {_UNLISTED: f"Not in this list: {subject.name}"} | options
         elif isinstance(subject, Spot):
             subject = Site(name=subject.name, parts=(Part.of(subject),))
-        st.session_state[_last_shown(spot_list)] = subject
+        st.session_state[_last_shown(spot_list.selection.version)] = subject
         if was_emptied:
             show(**place, **{DRAWING: address.get(DRAWING)})
             address.write_url()
@@ -71,9 +78,9 @@ def _found(version: Version, label: str) -> Site:
     return as_site(version, one_place(version, label))
 
 
-def _last_shown(spot_list: SpotList) -> str:
+def _last_shown(version: Version) -> str:
     """The session's key for the name of the kept site, or else the place, that this dataset showed last."""
-    return f"site_shown:{spot_list.selection.version.dataset}"
+    return f"site_shown:{version.dataset}"
 
 
 def _named(subject: Subject) -> tuple[str, dict[str, str]]:
@@ -93,7 +100,7 @@ def chosen_site(spot_list: SpotList, sites: Sequence[Site]) -> Subject:
         return site_named(sites, name).name
     if rank := address.get("spot"):
         return spot_list.at_rank(rank)
-    last = st.session_state.get(_last_shown(spot_list))
+    last = st.session_state.get(_last_shown(spot_list.selection.version))
     if centre := address.get("at"):
         radius_m = number_from_address("The radius", "radius_m", 50, *map(int, RADIUS_LIMITS_M))
         circle = cached(drawing.disc, spot_list.selection.version, centre, radius_m)

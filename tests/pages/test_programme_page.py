@@ -1,0 +1,5 @@
+def test_the_page_follows_the_budget(open_page, shared, demo):
+    app = open_page("programme", dataset="demo", budget="100000")
+    assert 0 < sum(int(cost[1:].replace(",", "")) for cost in app.dataframe[0].value["Cost"]) <= 100_000
+    app.number_input(key="programme_budget").set_value(10).run()
+    assert any("buys no scheme" in text.value for text in app.markdown)
