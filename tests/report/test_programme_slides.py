@@ -9,7 +9,7 @@ from blackspot.report.rendering import as_slides
 from blackspot.workflows.shared_briefing import Brief
 
 
-def test_the_slides_end_on_the_schemes_and_what_the_committee_is_asked(shared_workspace, demo):
+def test_the_slides_end_on_the_schemes_and_what_they_cost(shared_workspace, demo):
     programme = asked_programme(demo, 60_000, "gb", top=20)
     report = ending_on(briefing(shared_workspace, demo, Brief(sections=("people",))), programme)
     *_, schemes, last = map(html.unescape, re.findall("<section.*?</section>", as_slides(report).decode(), re.S))

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from blackspot.programme.result import Programme
-from blackspot.report.document import Beside, Points, Report, Section, Table, Tiles, note
+from blackspot.report.document import Beside, Report, Section, Table, Text, Tiles, note
 from blackspot.report.figures import Map
 from blackspot.report.programme_paper import EXAMPLES, programme_paper
 
@@ -23,10 +23,12 @@ def ending_on(report: Report, programme: Programme) -> Report:
         "“Spared a year” is people saved from the worst injuries: 0.10 is one person in ten years.",
     )
     maps = tuple((block,) for block in schemes if isinstance(block, Map | Beside))
-    asked = tuple(block for block in summary.blocks if isinstance(block, Tiles | Points))
+    tiles = next(block for block in summary.blocks if isinstance(block, Tiles))
+    budget = Text(f"The schemes are paid for from a budget of {programme.values.money(programme.budget)}.")
+    doubt = note("The forecasts rest on studies made elsewhere, and no scheme has been designed yet.")
     closing = (
         Section("schemes", "The schemes", "", "", (), (*maps, (first, said))),
-        Section("programme", "The programme", "", summary.finding, (), (asked,)),
+        Section("programme", "The programme", "", summary.finding, (), ((tiles, budget, doubt),)),
     )
     return replace(
         report, sections=(*report.sections, *closing), made_from={**report.made_from, "budget": programme.budget}
