@@ -65,11 +65,11 @@ def keep_plans(workspace: Workspace, dataset: str, plans: Sequence[tuple[str, Pl
                 f"“{programme}” has a scheme that is built, so it cannot be adopted again. Give this one another name."
             )
         before = set(sites)
-        for row, site in enumerate(sites):
-            if gone := [own for own in site.plans_in(programme) if own.parts not in grounds]:
-                left = tuple(own for own in site.plans if own not in gone)
-                is_idle = site.status == "scheme planned" and not left
-                sites[row] = site.changed(plans=left, status=STATUSES[0] if is_idle else site.status)
+        for row, old in enumerate(sites):
+            if gone := [own for own in old.plans_in(programme) if own.parts not in grounds]:
+                left = tuple(own for own in old.plans if own not in gone)
+                is_idle = old.status == "scheme planned" and not left
+                sites[row] = old.changed(plans=left, status=STATUSES[0] if is_idle else old.status)
         for name, plan in plans:
             holders = (site for site in sites if any(own.parts == plan.parts for own in site.plans))
             site = next(holders, None) or site_at(plan.parts[0], sites)

@@ -92,8 +92,9 @@ class ProgrammeOutcome:
     @property
     def forecast_ratio(self) -> float | None:
         """The schemes' forecasts, weighted as the composite estimate weights their results."""
-        pooled = self.pooled
-        return pooled and sum(own.expected_without * ratio for own, ratio in self._judged) / pooled.expected_without
+        if (pooled := self.pooled) is None:
+            return None
+        return sum(own.expected_without * ratio for own, ratio in self._judged) / pooled.expected_without
 
     @property
     def sentence(self) -> str:

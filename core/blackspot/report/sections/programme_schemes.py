@@ -21,7 +21,7 @@ MOST_PLANS = 60
 _PLAN_MM, _MAP_MM = (84, 48), (174, 105)
 _WITHHELD = (
     f"A place is withheld where it could point to fewer than {FEWEST} crashes, and so to the people in them. "
-    "Officers can name it."
+    "It is named once it is kept as a site."
 )
 
 
