@@ -152,6 +152,7 @@ class Programme:
         return (
             f"Another {money(extra)} would save {money(rounded(gain))} more, which is {gain / extra:,.1f} times that "
             f"sum{f', and prevent {people(ksi)} more deaths and serious injuries a year' * (ksi >= 0.005)}."
+            f"{f' It would prevent {people(-ksi)} fewer deaths and serious injuries a year at first.' * (ksi < -0.005)}"
         )
 
     @property

@@ -88,7 +88,7 @@ def _decide_on(programme: Programme, row: int) -> None:
                 st.button(f"Only: {plain(measure.name)}", on_click=change, args=(only,), type="tertiary")
     standing = "In the programme" if option.name == chosen else "Not chosen" if decision.allows(option) else "Ruled out"
     st.markdown(f"**{standing}.** {plain(_savings(option))}")
-    checks = " ".join(own.check for own in option.measures)
+    checks = " ".join(f"To check on site: {own.check}" for own in option.measures if own.check)
     st.caption(plain(f"{appraised.layout.words}. {appraised.expected.central:.1f} crashes expected a year. {checks}"))
     before = st.session_state.get(_BEFORE)
     if before and before.candidates is programme.candidates and before.budget == programme.budget:

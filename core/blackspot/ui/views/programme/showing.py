@@ -30,12 +30,12 @@ from blackspot.ui.widgets.text import plain
 _USUAL_BUDGET, _MOST_AREAS = 500_000, 12
 _WIDTHS = {
     "No.": 40,
-    "Site": 230,
-    "Measures": 190,
-    "Cost": 85,
+    "Site": 220,
+    "Measures": 290,
+    "Cost": 80,
     "KSI saved a year": 110,
-    "Benefit ÷ cost": 130,
-    "Choice": 80,
+    "Benefit ÷ cost": 110,
+    "Choice": 70,
 }
 
 
@@ -75,7 +75,7 @@ def scheme_map(programme: Programme) -> None:
     frame = held if subject == (now := (programme.selection, programme.budget, programme.offers.without)) else frame
     st.session_state["programme_frame"] = (now, frame)
     draw_map(programme.selection, layers, "Map of the schemes", size_px=(920, 400), close_up=frame, on_click=clicked)
-    st.caption(":blue[●] Firm site  :orange[●] Marginal  ⬤ Required  :gray[•] Candidate, not chosen")
+    st.markdown(":small[:blue[●] Firm site · :orange[●] Marginal · ● Required · :gray[•] Candidate, not chosen]")
 
 
 def schemes_view(programme: Programme) -> None:
