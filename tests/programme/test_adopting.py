@@ -59,4 +59,6 @@ def test_a_programme_from_adoption_to_its_result(workspace):
     assert outcome.pooled.low < outcome.forecast_ratio < outcome.pooled.high < 1
     unbuilt = blackspot.load("demo").outcomes()
     assert len(unbuilt) == len(built)
-    assert "worse than forecast" in unbuilt.finding
+    totals = unbuilt.to_frame()[["after", "expected_without"]].sum()
+    assert totals["after"] == pytest.approx(totals["expected_without"], rel=0.05)
+    assert "more than chance" not in unbuilt.finding
