@@ -1,11 +1,13 @@
 """Programme: the sites and measures that save the most for a budget."""
 
+from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
 
 from blackspot.appraisal.values import chosen_values
 from blackspot.programme.choosing import choose_programme
+from blackspot.programme.result import Programme
 from blackspot.store.workspace import Workspace
 from blackspot.ui.frame import explained, selected_crashes
 from blackspot.ui.state import address
@@ -18,7 +20,7 @@ from blackspot.ui.views.programme.outcomes import outcomes_view
 from blackspot.ui.widgets.text import plain
 
 workspace, programme = Workspace.open(), None
-VIEWS = {
+VIEWS: dict[str, tuple[str, Callable[[Programme], None]]] = {
     "schemes": ("Schemes", showing.schemes_view),
     "more": ("A tenth more", showing.next_tenth_view),
     "shares": ("Who gains", showing.shares_view),

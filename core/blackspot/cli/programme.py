@@ -67,5 +67,5 @@ def run(
         print_table(list(table.columns), table.to_numpy().tolist())
         say(programme.next_tenth_words, programme.firmness_words)
     say(*([trial.finding, TERMS] if trial else []), *programme.notes)
-    for said in filter(None, [out and f"Wrote {out}.", adoption and adoption.sentence]):
+    for said in filter(None, [f"Wrote {out}." if out else "", adoption.sentence if adoption else ""]):
         say(said)

@@ -100,7 +100,7 @@ def backtest_of(
     )
     earlier = offers.candidates.appraisal.selection
     later = _Later(earlier.during(first, years[-1]), measures, values)
-    choices = {"programme": offers.best(budget)}
+    choices: dict[str, Sequence[Scheme]] = {"programme": offers.best(budget)}
     choices |= {f"list of counts, {name}": down_the_list(offers, budget, rule) for name, rule in _RULES.items()}
     tried, addressed = zip(*(later.tried(*choice) for choice in choices.items()), strict=True)
     ratio, interval = _ratio(addressed[0], max(addressed[1:], key=np.sum))

@@ -83,7 +83,7 @@ class Offers:
                 "Raise the budget, or require fewer."
             )
         benefit = self._benefit[:, ("low", "central", "high").index(case)]
-        columns = (own.tobytes() for own in (self._site, self._cents, benefit))
+        columns = self._site.tobytes(), self._cents.tobytes(), bytes(benefit.tobytes())
         rows = _best(*columns, frozenset(self._required), self.candidates.clashes, cents)
         return tuple(self.schemes[row] for row in rows[np.argsort(-benefit[rows], kind="stable")])
 
