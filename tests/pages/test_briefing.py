@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from blackspot.shipped import APP_FOLDER
 from blackspot.ui.server import access
 from blackspot.workflows.shared_briefing import shared_briefing
 from tests.report.test_bulletin import daily
@@ -60,8 +61,8 @@ def test_the_bulletin_opens_on_the_latest_whole_month_and_offers_earlier_ones(op
     assert "January 2020 had 31 crashes" in shown(app.main.selectbox[0].set_value("2020-01").run())
 
 
-def test_the_presentation_ends_on_the_programme_for_its_budget(open_page, shared, demo):
-    app = open_page("presentation", dataset="demo", years="2024-2025")
-    app.main.number_input[0].set_value(70_000).run()
+def test_the_presentation_ends_on_the_programme_as_it_was_left(open_page, shared, demo):
+    app = open_page("programme", dataset="demo", budget="70000", years="2024-2025")
+    app.switch_page(str(APP_FOLDER / "pages" / "presentation.py")).run()
     assert "from a budget of £70,000" in shown(app).rpartition("<section")[2]
     assert "budget" not in shown(app.toggle[0].set_value(False).run())

@@ -55,6 +55,11 @@ def _as_left(page: str) -> Address:
     return shared() | {key: values for key, values in own.items() if key not in SHARED_KEYS}
 
 
+def left_on(page: str) -> Address:
+    """Another page's address as it was left in this dataset. It is empty if that page ended in an error."""
+    return dict(st.session_state.get(_LEFT, {}).get((get("dataset"), page), {}))
+
+
 def mark_faulty() -> None:
     """Note that the page ended in an error, so that opening it again starts it afresh."""
     st.session_state[_FAULTY] = True
