@@ -26,16 +26,15 @@ def main() -> None:
     navigation = {
         "": [
             page("overview", "Overview"),
-            page("progress", "Progress"),
             page("heat_map", "Heat map"),
             page("black_spots", "Black spots"),
             page("site", "Site"),
         ],
         "Explain": [
             page("differences", "What is different"),
-            page("som", "Self-organizing map"),
             page("rules", "Rules"),
             page("review", "Expert review"),
+            page("som", "Self-organizing map"),
             page("network", "Bayesian network"),
             page("compare", "Classifiers"),
         ],
@@ -43,6 +42,9 @@ def main() -> None:
             page("programme", "Programme"),
             page("patrol", "Patrol plan"),
             page("driver_warnings", "Driver warnings"),
+        ],
+        "Report": [
+            page("progress", "Progress"),
             page("briefing", "Briefing"),
             page("presentation", "Presentation"),
         ],
