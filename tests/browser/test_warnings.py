@@ -182,12 +182,13 @@ def test_it_works_offline_and_a_new_version_reaches_the_phone(browser, workspace
 
         give(workspace, town, "Reviewer C", "reject")
         publish(workspace, town, settings.changed(title="Second"), tmp_path / "host" / "drive")
-        host.down = False
         phone.page.evaluate(
-            "() => { window.swap = new Promise(done => navigator.serviceWorker.oncontrollerchange = done) }"
+            "() => { navigator.serviceWorker.oncontrollerchange = () => { document.body.dataset.swapped = 'yes' } }"
         )
         phone.context.set_offline(False)
-        phone.page.evaluate("swap.then(() => true)")
+        phone.page.wait_for_timeout(500)  # the connection is announced before it works
+        host.down = False
+        phone.page.wait_for_selector("body[data-swapped]")
         expect(phone.page.locator("#driving")).to_be_visible()  # the drive is not cut short
         phone.page.tap("#stop")
         expect(phone.page.locator("#title")).to_have_text("Second")

@@ -33,7 +33,8 @@ function deviceFor() {
       // Offline these fail, and the copy that the phone holds goes on working.
       const registration = await workers.register("warnings-worker.js", { updateViaCache: "none" }).catch(() => null);
       const check = () => registration?.update().catch(() => null);
-      addEventListener("online", check);
+      // A phone says that it is online before its connection works, so one try would often be lost.
+      addEventListener("online", () => [0, 3000, 15_000, 60_000].forEach((ms) => setTimeout(check, ms)));
       document.addEventListener("visibilitychange", check);
       setInterval(check, 3_600_000);
     },
