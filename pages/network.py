@@ -2,27 +2,26 @@
 
 import streamlit as st
 
+from blackspot.network.learning import compare, sample_of
+from blackspot.network.questions import answer
+from blackspot.network.settings import METHODS
 from blackspot.patrol.shifts import with_shifts
 from blackspot.shipped import APP_FOLDER
 from blackspot.store.workspace import Workspace
 from blackspot.ui.frame import explained, selected_crashes
 from blackspot.ui.state.cache import cached, cached_with_progress
 from blackspot.ui.state.widgets import bound
+from blackspot.ui.views.network.answering import answer_tab, influences_tab
+from blackspot.ui.views.network.asking import build_question, trail_buttons
+from blackspot.ui.views.network.saving import saving
+from blackspot.ui.views.network.settings import choose_settings
+from blackspot.ui.views.network.state import work_on
+from blackspot.ui.views.network.structure import comparison_tab, graph_tab, is_best, tables_tab
 from blackspot.ui.widgets.patterns import caveat_list
 from blackspot.ui.widgets.text import plain
 
 st.title("Bayesian network", anchor=False)
 finding = st.container()
-with finding, st.spinner("Loading"):  # pgmpy takes seconds to import, the first time
-    from blackspot.network.learning import compare, sample_of
-    from blackspot.network.questions import answer
-    from blackspot.network.settings import METHODS
-    from blackspot.ui.views.network.answering import answer_tab, influences_tab
-    from blackspot.ui.views.network.asking import build_question, trail_buttons
-    from blackspot.ui.views.network.saving import saving
-    from blackspot.ui.views.network.settings import choose_settings
-    from blackspot.ui.views.network.state import work_on
-    from blackspot.ui.views.network.structure import comparison_tab, graph_tab, is_best, tables_tab
 
 crashes = with_shifts(Workspace.open(), selected_crashes())
 work, controls = work_on(crashes.version.dataset), st.container(horizontal=True, vertical_alignment="center")

@@ -10,7 +10,7 @@ from blackspot.errors import ChoiceError
 
 @pytest.fixture
 def network(demo, shared_workspace):
-    """In this process, since a new one takes seconds to import pgmpy."""
+    """In this process, since a new one takes seconds to import pgmpy for an export."""
 
     def printed(*arguments):
         command = ["network", "demo", "--workspace", shared_workspace.root, *arguments]

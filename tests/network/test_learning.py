@@ -10,6 +10,7 @@ from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.network.learning import arc_strengths, compare, learn, sample_of
 from blackspot.network.questions import Question, answer
 from blackspot.network.saved import SavedNetwork, delete_network, save_network, saved_networks
+from blackspot.network.search import maximum_branching
 from blackspot.network.settings import METHODS, SCORES, NetworkSettings
 from blackspot.shipped import DATA_FOLDER
 from tests.network.made import dependent_codes, sample_from
@@ -176,3 +177,12 @@ def test_bic_finds_most_of_the_demos_whole_graph_and_invents_nothing(demo):
     found = links(learn(of(demo, *sorted(set().union(*planted))), "bic").named_arcs)
     assert found <= planted
     assert len(found) >= 2 / 3 * len(planted)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_maximum_branching_is_networkx_s(seed):
+    random, graph = np.random.default_rng(seed), nx.DiGraph()
+    pairs = np.argwhere((random.random((8, 8)) < random.uniform(0.2, 1)) & ~np.eye(8, dtype=bool)).tolist()
+    weights = {(a, b): (int(random.integers(1, 30)) << 64) - (1 << place) for place, (a, b) in enumerate(pairs)}
+    graph.add_weighted_edges_from((*arc, weight) for arc, weight in weights.items())
+    assert maximum_branching(weights) == set(nx.maximum_branching(graph).edges)

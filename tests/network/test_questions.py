@@ -2,12 +2,14 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from pgmpy.inference import VariableElimination
 from pgmpy.readwrite import XMLBIFReader
 from scipy.stats import binomtest
 
 from blackspot.errors import ChoiceError
+from blackspot.network.export import as_xmlbif, model_of, node
 from blackspot.network.learning import Network, compare, learn, sample_of
-from blackspot.network.model import as_xmlbif, conditional_table
+from blackspot.network.model import Inference, conditional_table
 from blackspot.network.questions import Question, answer, drilled, first_question, influences, marginals
 from blackspot.network.readout import network_sentence
 from blackspot.network.settings import NetworkSettings, usual_variables
@@ -54,6 +56,17 @@ def test_answers_equal_enumeration_and_counts_equal_the_records(seed):
             assert row.count == sum(tuple(record[ask]) == cell for record in meeting)
         for column, shares in enumerate(marginals(network, question)):
             assert shares == pytest.approx(summed(joint, [column], given), abs=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_inference_equals_pgmpy_s(seed):
+    random, network = np.random.default_rng(seed), random_network(seed, prior=[0.001, 1, 20][seed % 3])
+    theirs, order = VariableElimination(model_of(network)), random.permutation(6).tolist()
+    ask, given = order[:2], {column: int(random.integers(2)) for column in order[2:][: seed % 5]}
+    names = [*map(node, ask)]
+    factor = theirs.query(names, {node(column): code for column, code in given.items()}, show_progress=False)
+    found = Inference(network, {column: [code] for column, code in given.items()}).joint(ask)
+    assert found == pytest.approx(factor.values.transpose([*map(factor.variables.index, names)]), abs=1e-12)
 
 
 def test_influences_equal_enumeration_and_leave_out_thin_facts():

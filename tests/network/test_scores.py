@@ -1,11 +1,13 @@
 """scores.csv is from bnlearn 5.1, by bnlearn.R."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from pgmpy.structure_score import BIC, BDeu
 
 from blackspot.network.learning import learn
 from blackspot.network.scores import Scorer
@@ -49,13 +51,25 @@ def test_counting_alike_records_once_changes_no_score(score):
     assert sample.scorer.total(score, arcs) == pytest.approx(Scorer(sample.table, 1).total(score, arcs), rel=1e-12)
 
 
-def test_families_counted_in_one_pass_equal_those_counted_alone():
-    table = sample_from(np.tile(RECORDS, (100, 1))).table
-    together = Scorer(table, 1)
-    together.count_each_with([3, 1], [0, 2, 4])
-    together.table = None  # so that nothing can be counted again
-    for other in (0, 2, 4):
-        assert np.array_equal(together.counts(3, [1, other]), Scorer(table, 1).counts(3, [1, other]))
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize(("score", "reference"), [("bic", BIC), ("bdeu", partial(BDeu, equivalent_sample_size=3))])
+def test_families_scored_together_equal_pgmpy_scoring_each_alone(seed, score, reference):
+    random = np.random.default_rng(seed)
+    sizes = random.permutation([1, 2, 2, 3, 4, 7, 30, 45])  # some tables share a pass, and some are too large to keep
+    codes = np.column_stack([random.integers(size, size=3000) for size in sizes])
+    theirs = reference(pd.DataFrame(codes, columns=[*"abcdefgh"]).astype("category"))
+    parents, others = frozenset(range(1, 1 + seed // 2)), range(1 + seed // 2, 8)
+    found = Scorer(sample_from(codes).table, 3).local_with_each(score, 0, parents, others)
+    expected = {other: theirs.local_score("a", tuple("abcdefgh"[i] for i in (*parents, other))) for other in others}
+    assert found == pytest.approx(expected, rel=1e-10, abs=1e-7)
+
+
+@pytest.mark.parametrize("score", ["bic", "k2", "bdeu"])
+def test_weighted_families_scored_together_equal_those_scored_alone(score):
+    table = sample_from(np.tile(RECORDS, (5, 1))).table
+    weights = 1.0 + np.arange(len(table)) % 3
+    alone = {other: Scorer(table, 1, weights).local(score, 3, [1, other]) for other in (0, 2, 4)}
+    assert Scorer(table, 1, weights).local_with_each(score, 3, frozenset([1]), [0, 2, 4]) == pytest.approx(alone)
 
 
 def test_the_likelihood_of_other_records_is_their_mean_log_probability():

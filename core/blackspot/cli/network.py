@@ -43,7 +43,6 @@ def run(
 ) -> None:
     """Learn a Bayesian network, and ask it a question."""
     from blackspot.network.learning import arc_strengths, learn, sample_of
-    from blackspot.network.model import as_xmlbif
     from blackspot.network.questions import Question, answer
     from blackspot.network.readout import answer_rows
     from blackspot.network.settings import SCORE_NAMES, NetworkSettings, usual_variables
@@ -79,6 +78,8 @@ def run(
     if classic and (network.arcs - network.sample.knowledge.required) & network.sample.knowledge.against_usual_tiers:
         note("Some of this tree's arrows run against the usual tiers. Add --tier usual to hold it to them.")
     if out:
+        from blackspot.network.export import as_xmlbif
+
         with exporting(selection.version, out, "network") as sink:
             sink.write(as_xmlbif(network))
     if as_json:

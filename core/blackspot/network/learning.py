@@ -102,8 +102,10 @@ class Sample:
 
 def scorer_of(table: CodedTable, prior: float) -> Scorer:
     """A Scorer for a table. Equal records are counted once, if there are many and a sample shows that many repeat."""
+    if len(table) < _SAMPLED:
+        return Scorer(table, prior)
     some = table.take(np.arange(0, len(table), 1 + len(table) // _SAMPLED))
-    if len(table) < _SAMPLED or len(combinations(some)[1]) > _MOSTLY * len(some):
+    if len(combinations(some)[1]) > _MOSTLY * len(some):
         return Scorer(table, prior)
     _, examples, counts = combinations(table)
     return Scorer(table.take(examples), prior, counts.astype(float))

@@ -1,97 +1,95 @@
-"""A network with its probabilities, in pgmpy. Nodes and states are numbers, whatever the labels."""
+"""A network's probabilities, and exact inference from them. Nodes and states are numbers, whatever the labels.
+
+pgmpy gives the same answers, and is the tests' reference, but importing it takes longer than learning the network.
+"""
 
 import itertools
 import math
-import re
-from collections.abc import Collection, Mapping, Sequence
-from xml.etree import ElementTree
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pgmpy.factors.discrete import TabularCPD
-from pgmpy.inference import VariableElimination
-from pgmpy.models import DiscreteBayesianNetwork
-from pgmpy.parameter_estimator import DiscreteBayesianEstimator
 
 from blackspot.errors import ChoiceError
+from blackspot.network.knowledge import Arcs
 from blackspot.network.learning import Network
+from blackspot.network.scores import Scorer, parents_in
 from blackspot.store.results import always_cached
 
 # Column -> the codes that it may have, in the sample's `named` table.
 Given = Mapping[int, Sequence[int]]
+# A table, and the column of each of its axes.
+Factor = tuple[NDArray[np.float64], tuple[int, ...]]
 MOST_ANSWERS, MOST_CELLS_IN_A_STEP = 100_000, 20_000_000
+_CELLS_WORTH_A_PLAN = 20_000
 
 
-def node(column: int) -> str:
-    return f"v{column:02}"
+def factors_of(scorer: Scorer, arcs: Arcs) -> list[Factor]:
+    """Each variable's conditional table, with an axis for each parent and the last for the variable."""
+    families = [(*parents_in(arcs, child), child) for child in range(len(scorer.sizes))]
+    return [
+        (scorer.probabilities(family[-1], family[:-1]).reshape([scorer.sizes[column] for column in family]), family)
+        for family in families
+    ]
 
 
 @always_cached
-def model_of(network: Network) -> DiscreteBayesianNetwork:
-    """The network as a pgmpy model. Its nodes are v00, v01, …, since pgmpy's estimator and writer need text."""
-    sample, model = network.sample, DiscreteBayesianNetwork()
-    _, rows, counts = sample.distinct
-    states = {node(column): list(range(len(labels))) for column, labels in enumerate(rows.states)}
-    model.add_nodes_from(states)  # those with no arc too
-    model.add_edges_from((node(parent), node(child)) for parent, child in sorted(network.arcs))
-    data = pd.DataFrame(
-        {name: pd.Categorical.from_codes(rows.codes[:, i], codes) for i, (name, codes) in enumerate(states.items())}
-    )
-    estimator = DiscreteBayesianEstimator(states, "BDeu", sample.settings.prior)
-    model.add_cpds(*estimator.fit(model, data, sample_weight=counts).parameters_)
-    return model
+def _factors(network: Network) -> list[Factor]:
+    return factors_of(network.sample.scorer, network.arcs)
 
 
-def _table_of(network: Network, column: int) -> tuple[NDArray[np.float64], list[int]]:
-    """A row for each value and a column for each combination of the parents; and the parents, in that order."""
-    cpd = model_of(network).get_cpds(node(column))
-    return cpd.get_values(), [int(parent[1:]) for parent in cpd.variables[1:]]
+def with_ancestors(factors: Sequence[Factor], columns: Iterable[int]) -> set[int]:
+    found = set(columns)
+    while more := {parent for child in found for parent in factors[child][1]} - found:
+        found |= more
+    return found
 
 
 class Inference:
-    """Exact answers under one body of evidence, by variable elimination.
-
-    Nodes are column numbers: with text, the order of the sums and so the last digits would follow PYTHONHASHSEED.
-    """
+    """Exact answers under one body of evidence, by variable elimination."""
 
     def __init__(self, network: Network, given: Given) -> None:
         self.sizes = [len(states) for states in network.sample.table.states]
-        self._model, self._evidence = DiscreteBayesianNetwork(), dict[int, int]()
-        tables = {column: _table_of(network, column) for column in range(len(self.sizes))}
+        self._factors, self._fixed = _factors(network), dict[int, int]()
+        self._likelihoods: list[Factor] = []  # of the variables that have one of several values
         self._pools, self._shares = network.sample.pools, list(network.sample.shares_of_pool)
+        observed = []
         for column, codes in sorted(given.items()):
             pools = self._pools[column]
             if (allowed := np.isin(np.arange(len(pools)), codes)).all():
                 continue
+            observed.append(column)
             shares = self._shares[column] * allowed
             likelihoods = np.bincount(pools, shares).clip(max=1)
             self._shares[column] = shares / np.where(allowed, likelihoods[pools], 1)
             if len(codes) == 1:
-                self._evidence[column] = int(pools[codes[0]])
+                self._fixed[column] = int(pools[codes[0]])
             else:
-                # "One of these values" is a child that is certain to be 0 for them, and is seen to be 0.
-                self._evidence[len(tables)] = 0
-                tables[len(tables)] = np.array([likelihoods, 1 - likelihoods]), [column]
-        self._model.add_nodes_from(tables)
-        self._model.add_edges_from((parent, child) for child, (_, parents) in tables.items() for parent in parents)
-        for child, (values, parents) in tables.items():
-            self._model.add_cpds(TabularCPD(child, len(values), values, parents, [self.sizes[i] for i in parents]))
-        self._engine = VariableElimination(self._model)
+                self._likelihoods.append((likelihoods, (column,)))
+        self._behind_evidence = with_ancestors(self._factors, observed)
 
     def joint(self, columns: Sequence[int]) -> NDArray[np.float64]:
         """The joint distribution, with an axis for each column. None may be fixed by the evidence."""
-        if (
-            math.prod(self.sizes[column] for column in columns) > MOST_ANSWERS
-            or self._largest_step(columns) > MOST_CELLS_IN_A_STEP
+        needed = with_ancestors(self._factors, columns) | self._behind_evidence  # the other tables sum to 1
+        factors = [*(self._reduced(*self._factors[child]) for child in sorted(needed)), *self._likelihoods]
+        steps = list(_steps([set(scope) for _, scope in factors], columns, self.sizes))
+        if math.prod(self.sizes[column] for column in columns) > MOST_ANSWERS or any(
+            cells > MOST_CELLS_IN_A_STEP for cells, _, _ in steps
         ):
             raise ChoiceError(
                 "That question has too many combinations to work out. "
                 "Ask about fewer variables, or ones with fewer values."
             )
-        factor = self._engine.query(list(columns), self._evidence, show_progress=False)
-        return factor.values.transpose([factor.variables.index(column) for column in columns])
+        for cells, column, left in steps:
+            summed = _product([factor for factor in factors if column in factor[1]], sorted(left), cells)
+            factors = [*(factor for factor in factors if column not in factor[1]), summed]
+        return _product(factors, columns, 0)[0]
+
+    def _reduced(self, table: NDArray[np.float64], family: tuple[int, ...]) -> Factor:
+        places = tuple(self._fixed.get(column, slice(None)) for column in family)
+        return table[places], tuple(column for column in family if column not in self._fixed)
 
     def named_joint(self, columns: Sequence[int]) -> NDArray[np.float64]:
         """`joint`, with each pool's probability shared among its labels as its records are."""
@@ -99,44 +97,48 @@ class Inference:
         return found * math.prod(np.ix_(*(self._shares[column] for column in columns)))
 
     def marginal(self, column: int) -> NDArray[np.float64]:
-        if column in self._evidence:
-            return np.eye(self.sizes[column])[self._evidence[column]]
+        if column in self._fixed:
+            return np.eye(self.sizes[column])[self._fixed[column]]
         return self.joint([column])
 
     def bears_on(self, columns: Sequence[int]) -> bool:
         """Two sets of variables with no ancestor in common are independent."""
-        return bool(self._with_ancestors(columns) & self._with_ancestors(self._evidence))
-
-    def _with_ancestors(self, nodes: Collection[int]) -> set[int]:
-        return set(nodes).union(*(nx.ancestors(self._model, one) for one in nodes))
-
-    def _largest_step(self, columns: Sequence[int]) -> int:
-        needed = self._with_ancestors([*columns, *self._evidence])
-        scopes = [{child, *self._model.predecessors(child)} - self._evidence.keys() for child in needed]
-        return largest_step(scopes, columns, self.sizes)
+        return bool(with_ancestors(self._factors, columns) & self._behind_evidence)
 
 
-def largest_step(scopes: list[set[int]], kept: Collection[int], sizes: Sequence[int]) -> int:
-    """The largest table made in summing all but the `kept` variables out of tables of these scopes, cheapest first."""
-    free, largest = set().union(*scopes) - {*kept}, 0
+def _product(factors: Sequence[Factor], kept: Sequence[int], cells: int) -> Factor:
+    """The factors multiplied, summed over all but the `kept` columns, and scaled to a total of 1."""
+    operands: list[Any] = [part for table, scope in factors for part in (table, list(scope))]
+    table = np.einsum(*operands, list(kept), optimize=cells > _CELLS_WORTH_A_PLAN)
+    return table / table.sum(), tuple(kept)
+
+
+def _steps(scopes: list[set[int]], kept: Collection[int], sizes: Sequence[int]) -> Iterator[tuple[int, int, set[int]]]:
+    """Summing all but the `kept` variables out of tables of these scopes, cheapest first. For each step: the cells of
+    its table, the variable that goes, and those that are left."""
+    free = set().union(*scopes) - {*kept}
     while free:
         merged = {column: set().union(*(s for s in scopes if column in s)) for column in free}
         cells, column = min((math.prod(sizes[i] for i in scope), column) for column, scope in merged.items())
-        scopes = [*(scope for scope in scopes if column not in scope), merged[column] - {column}]
-        free, largest = free - {column}, max(largest, cells)
-    return largest
+        scopes, free = [*(s for s in scopes if column not in s), merged[column] - {column}], free - {column}
+        yield cells, column, scopes[-1]
+
+
+def largest_step(scopes: list[set[int]], sizes: Sequence[int]) -> int:
+    """The largest table made in summing every variable out of tables of these scopes."""
+    return max((cells for cells, _, _ in _steps(scopes, (), sizes)), default=0)
 
 
 def conditional_table(network: Network, name: str) -> pd.DataFrame:
     """A variable's conditional probability table: a row for each combination of its parents, with its record count."""
     table = network.sample.table
     column = [field.name for field in table.fields].index(name)
-    values, parents = _table_of(network, column)
+    parents = parents_in(network.arcs, column)
 
     def words(column: int) -> list[str]:
         return [table.fields[column].word(state) for state in table.states[column]]
 
-    frame = pd.DataFrame(values.T, columns=words(column))
+    frame = pd.DataFrame(network.sample.scorer.probabilities(column, parents), columns=words(column))
     frame.insert(0, "(records)", network.sample.scorer.counts(column, parents).sum(axis=1).astype(int))
     labels = [" · ".join(combination) for combination in itertools.product(*map(words, parents))]
     return frame.set_axis(
@@ -144,26 +146,3 @@ def conditional_table(network: Network, name: str) -> pd.DataFrame:
             labels if parents else ["All"], name=" · ".join(table.fields[p].label for p in parents) or "No parents"
         )
     )
-
-
-def as_xmlbif(network: Network) -> bytes:
-    """The network as XMLBIF. pgmpy's writer turns each unusual character of a label into _, and so can make two states
-    one. It is given the plain codes, and the true names and labels are put in afterwards."""
-    from pgmpy.readwrite import XMLBIFWriter
-
-    table, root = network.sample.table, XMLBIFWriter(model_of(network)).xml
-    for variable in root.iter("VARIABLE"):
-        states = _fit_for_xml(table.states[int(variable.findtext("NAME")[1:])])
-        for outcome, state in zip(variable.iter("OUTCOME"), states, strict=True):
-            outcome.text = state
-    names = {node(column): name for column, name in enumerate(_fit_for_xml([field.name for field in table.fields]))}
-    for element in root.iter():
-        if element.tag in ("NAME", "FOR", "GIVEN"):
-            element.text = names.get(element.text, "Blackspot")
-    ElementTree.indent(root)
-    return ElementTree.tostring(root, encoding="utf-8", xml_declaration=True)
-
-
-def _fit_for_xml(labels: Sequence[str]) -> list[str]:
-    """XML cannot hold control characters, so they are spelt out."""
-    return [re.sub(r"[\x00-\x1f\ufffe\uffff]", lambda found: f"\\x{ord(found[0]):02x}", label) for label in labels]

@@ -5,11 +5,12 @@ slower, and it lets rounding error choose between an arc and its reverse.
 """
 
 import math
-from collections.abc import Iterator
-from functools import cache, partial
+from collections.abc import Collection
+from functools import partial
+from graphlib import CycleError, TopologicalSorter
 from itertools import permutations
+from typing import NamedTuple
 
-import networkx as nx
 import numpy as np
 
 from blackspot.errors import ChoiceError
@@ -18,55 +19,81 @@ from blackspot.network.scores import MOST_CELLS, Scorer, parents_in
 from blackspot.network.settings import Method, Score
 
 _SHARE_DROPPED_AT_A_RESTART = 0.3
-_NO_INFORMATION, _DIGITS, _LEAST_GAIN = 1e-9, 5, 1e-4
+_NO_INFORMATION, _GRAIN, _LEAST_GRAINS = 1e-9, 1e-5, 10
+
+
+class _Gains(NamedTuple):
+    """For each variable that may join a child's parents or leave them, the rise in the score if it does."""
+
+    of: dict[int, float]
+    worth_trying: list[tuple[int, float]]  # the parents, which may be turned round, and the others that gain
 
 
 class _HillClimbing:
     """A greedy search, which remembers what each change of a variable's parents would gain."""
 
     def __init__(self, scorer: Scorer, score: Score, knowledge: Knowledge) -> None:
-        self.scorer, self.knowledge, self._score = scorer, knowledge, partial(scorer.local, score)
-        self._gains: dict[tuple[int, frozenset[int]], dict[int, float]] = {}
+        self.scorer, self.score, self.knowledge = scorer, score, knowledge
+        self._gains: dict[tuple[int, frozenset[int]], _Gains] = {}
 
     def climb(self, start: Arcs) -> Arcs:
         """Add, remove or reverse the arc that raises the score most, until none does."""
-        parents = [frozenset(parents_in(start, child)) for child in range(len(self.scorer.sizes))]
-        while True:
-            # Gains are rounded, so that rounding error cannot choose between two that are equal.
-            gain, toggled = max(self._moves(parents), key=lambda move: round(move[0], _DIGITS), default=(0, ()))
-            if round(gain, _DIGITS) < _LEAST_GAIN:
-                return frozenset((parent, child) for child, own in enumerate(parents) for parent in own)
+        parents = _parents(start, len(self.scorer.sizes))
+        gains = [self._gains_of(child, own) for child, own in enumerate(parents)]
+        while toggled := _best_move(parents, gains):
             for parent, child in toggled:
                 parents[child] ^= {parent}
+                gains[child] = self._gains_of(child, parents[child])
+        return _arcs(parents)
 
-    def _gains_of(self, child: int, parents: frozenset[int]) -> dict[int, float]:
-        """For each variable that may join the parents or leave them, the rise in the score if it does."""
+    def _gains_of(self, child: int, parents: frozenset[int]) -> _Gains:
         if (child, parents) not in self._gains:
-            free = [parent for parent in sorted(parents) if (parent, child) not in self.knowledge.required]
-            if len(parents) < self.knowledge.most_parents:
-                others = sorted(set(range(len(self.scorer.sizes))) - parents - {child})
-                free += [other for other in others if (other, child) not in self.knowledge.forbidden]
-            self.scorer.count_each_with([child, *parents], (other for other in free if other not in parents))
-            now = self._score(child, parents)
-            self._gains[child, parents] = {other: self._score(child, parents ^ {other}) - now for other in free}
+            known, local = self.knowledge, partial(self.scorer.local, self.score, child)
+            others = range(len(self.scorer.sizes) if len(parents) < known.most_parents else 0)
+            joining = [i for i in others if i != child and i not in parents and (i, child) not in known.forbidden]
+            with_each, now = self.scorer.local_with_each(self.score, child, parents, joining), local(parents)
+            without = {i: local(parents - {i}) for i in sorted(parents) if (i, child) not in known.required}
+            gains = {other: then - now for other, then in (without | with_each).items()}
+            worth_trying = [(other, gain) for other, gain in gains.items() if gain > 0 or other in parents]
+            self._gains[child, parents] = _Gains(gains, worth_trying)
         return self._gains[child, parents]
 
-    def _moves(self, parents: list[frozenset[int]]) -> Iterator[tuple[float, list[tuple[int, int]]]]:
-        """Each move that gains and makes no cycle: its gain, and the arcs that it adds or removes."""
-        gains = [self._gains_of(child, own) for child, own in enumerate(parents)]
 
-        @cache
-        def ancestors(child: int) -> frozenset[int]:
-            return parents[child].union(*map(ancestors, parents[child]))
+def _best_move(parents: list[frozenset[int]], gains: list[_Gains]) -> list[tuple[int, int]]:
+    """The arcs to add or remove in the move that gains most and makes no cycle; none, if no move gains."""
+    moves = []
+    for child, own in enumerate(parents):
+        for other, gain in gains[child].worth_trying:
+            if gain > 0:
+                moves.append((gain, other, child, False))
+            if other in own and (gain := gain + gains[other].of.get(child, -math.inf)) > 0:
+                moves.append((gain, other, child, True))
+    # Gains are rounded, so that rounding error cannot choose between two that are equal.
+    for gain, other, child, turned in sorted(moves, key=lambda move: -round(move[0] / _GRAIN)):
+        if round(gain / _GRAIN) < _LEAST_GRAINS:
+            break
+        if turned:
+            if not _leads_to(parents, other, parents[child] - {other}):
+                return [(other, child), (child, other)]
+        elif other in parents[child] or not _leads_to(parents, child, [other]):
+            return [(other, child)]
+    return []
 
-        for child, own in enumerate(parents):
-            for other, gain in gains[child].items():
-                if gain > 0 and (other in own or child not in ancestors(other)):
-                    yield gain, [(other, child)]
-                if other in own:
-                    gain += gains[other].get(child, -math.inf)
-                    if gain > 0 and not any(other in ancestors(parent) for parent in own):
-                        yield gain, [(other, child), (child, other)]
+
+def _leads_to(parents: list[frozenset[int]], start: int, ends: Collection[int]) -> bool:
+    seen, waiting = set(ends), list(ends)
+    while waiting and start not in seen:
+        waiting += (new := parents[waiting.pop()] - seen)
+        seen |= new
+    return start in seen
+
+
+def _parents(arcs: Arcs, nodes: int) -> list[frozenset[int]]:
+    return [frozenset(parents_in(arcs, child)) for child in range(nodes)]
+
+
+def _arcs(parents: list[frozenset[int]]) -> Arcs:
+    return frozenset((parent, child) for child, own in enumerate(parents) for parent in own)
 
 
 def find_arcs(scorer: Scorer, method: Method, knowledge: Knowledge, *, restarts: int = 0, seed: int = 0) -> Arcs:
@@ -90,29 +117,54 @@ def find_arcs(scorer: Scorer, method: Method, knowledge: Knowledge, *, restarts:
 
 
 def _turned(arcs: Arcs, knowledge: Knowledge, scorer: Scorer, random: np.random.Generator) -> Arcs:
-    graph = nx.DiGraph(sorted(arcs | knowledge.required))
+    parents = _parents(arcs | knowledge.required, len(scorer.sizes))
     for parent, child in sorted(arcs - knowledge.required):
-        allowed = (child, parent) not in knowledge.forbidden
-        cells = math.prod(scorer.sizes[column] for column in (parent, child, *graph.predecessors(parent)))
         if (
             random.random() < _SHARE_DROPPED_AT_A_RESTART
-            and allowed
-            and graph.in_degree(parent) < knowledge.most_parents
-            and cells <= MOST_CELLS
+            and (child, parent) not in knowledge.forbidden
+            and len(parents[parent]) < knowledge.most_parents
+            and math.prod(scorer.sizes[column] for column in (parent, child, *parents[parent])) <= MOST_CELLS
+            and not _leads_to(parents, parent, parents[child] - {parent})
         ):
-            graph.remove_edge(parent, child)
-            graph.add_edge(*((parent, child) if nx.has_path(graph, parent, child) else (child, parent)))
-    return frozenset(graph.edges)
+            parents[child] -= {parent}
+            parents[parent] |= {child}
+    return _arcs(parents)
 
 
 def _tree(scorer: Scorer, knowledge: Knowledge) -> Arcs:
     """Chow and Liu's tree of greatest mutual information. As a branching, it can also honour one-way constraints."""
-    graph, pairs = nx.DiGraph(), list(permutations(range(len(scorer.sizes)), 2))
+    weights, pairs = {}, list(permutations(range(len(scorer.sizes)), 2))
     for place, (a, b) in enumerate(pairs):
         information = scorer.mutual_information(a, b) + 1000 * ((a, b) in knowledge.required)
         if information > _NO_INFORMATION and (a, b) not in knowledge.forbidden:
             # Whole numbers, so that rounding cannot decide between two directions that are equally good. The usual
             # tiers decide, and then a bit of each arc's own, so that no two trees tie.
             weight = 100 * round(information / _NO_INFORMATION) - ((a, b) in knowledge.against_usual_tiers)
-            graph.add_edge(a, b, weight=(weight << len(pairs)) - (1 << place))
-    return frozenset(nx.maximum_branching(graph).edges) if graph else frozenset()
+            weights[a, b] = (weight << len(pairs)) - (1 << place)
+    return maximum_branching(weights)
+
+
+def maximum_branching(weights: dict[tuple[int, int], int]) -> Arcs:
+    """The heaviest set of arcs with no cycle and at most one into each node, by Chu, Liu and Edmonds's algorithm.
+
+    NetworkX's gives the same, and is the tests' reference, but importing and running it takes far longer.
+    """
+    # Each node's heaviest arc is written last, and so stays.
+    best = {child: parent for parent, child in sorted(weights, key=weights.__getitem__) if weights[parent, child] > 0}
+    try:
+        TopologicalSorter({child: [parent] for child, parent in best.items()}).prepare()
+    except CycleError as error:
+        cycle = {node: weights[best[node], node] for node in error.args[1]}
+    else:
+        return frozenset((parent, child) for child, parent in best.items())
+    # The cycle becomes one node. It loses its lightest arc, or else the one that an arc from outside replaces.
+    merged, lightest = min(cycle), min(cycle, key=cycle.__getitem__)
+    candidates = sorted(
+        (weight + (cycle[lightest] - cycle[b] if b in cycle else 0), a, b)
+        for (a, b), weight in weights.items()
+        if a not in cycle or b not in cycle
+    )
+    heaviest = {(merged if a in cycle else a, merged if b in cycle else b): (w, a, b) for w, a, b in candidates}
+    found = {heaviest[arc][1:] for arc in maximum_branching({arc: own[0] for arc, own in heaviest.items()})}
+    broken = next((child for _, child in found if child in cycle), lightest)
+    return frozenset(found | {(best[node], node) for node in cycle if node != broken})

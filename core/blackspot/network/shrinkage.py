@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blackspot.network.learning import Network
-from blackspot.network.model import MOST_CELLS_IN_A_STEP, largest_step
-from blackspot.network.scores import Scorer, parents_in
+from blackspot.network.model import MOST_CELLS_IN_A_STEP, Factor, factors_of, largest_step, with_ancestors
+from blackspot.network.scores import Scorer
 from blackspot.stats.coded_table import CodedTable
 from blackspot.stats.distinct_rows import distinct_rows
 from blackspot.store.results import always_cached
@@ -30,11 +30,10 @@ def shrunk(counts: NDArray, records: NDArray | int, probabilities: Floats, stren
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    """A network's probabilities, from some of its records. `tables[i]` has an axis for each of `families[i]`."""
+    """A network's probabilities, from some of its records."""
 
     network: Network
-    families: list[tuple[int, ...]]
-    tables: list[Floats]
+    factors: list[Factor]
     shares_of_pool: list[Floats]
 
     def conditional(self, named: CodedTable, ask: Sequence[int], given: Sequence[int]) -> Floats:
@@ -48,20 +47,15 @@ class Fitted:
         """Variable elimination for many records at once, along one more axis. Records that are alike count once."""
         codes = {column: self.network.sample.pools[column][named.codes[:, column]] for column in columns}
         row_of, examples, _ = distinct_rows(codes.values(), len(named))
-        needed = set(columns)
-        while more := {parent for child in needed for parent in self.families[child]} - needed:
-            needed |= more
-        step = largest_step(
-            [{*self.families[child]} - {*columns} for child in needed], (), self.network.sample.scorer.sizes
-        )
+        needed = [self.factors[child] for child in sorted(with_ancestors(self.factors, columns))]
+        step = largest_step([{*family} - {*columns} for _, family in needed], self.network.sample.scorer.sizes)
         at_once = max(1, MOST_CELLS_IN_A_STEP // 4 // max(step, 1))
-        records_axis, found = len(self.tables), []
+        records_axis, found = len(self.factors), []
         for rows in np.array_split(examples, -(-len(examples) // at_once)):
             factors = [(np.ones(len(rows)), [records_axis])]
-            for child in sorted(needed):
-                family = self.families[child]
+            for table, family in needed:
                 seen, free = [c for c in family if c in codes], [c for c in family if c not in codes]
-                table = self.tables[child].transpose([family.index(c) for c in (*seen, *free)])
+                table = table.transpose([family.index(c) for c in (*seen, *free)])
                 factors.append((table[tuple(codes[c][rows] for c in seen)], [records_axis] * bool(seen) + free))
             operands: list[Any] = [part for factor in factors for part in factor]
             found.append(np.einsum(*operands, [records_axis], optimize=("greedy", MOST_CELLS_IN_A_STEP)))
@@ -69,14 +63,9 @@ class Fitted:
 
 
 def fitted(network: Network, rows: NDArray[np.intp]) -> Fitted:
-    sample, tables = network.sample, []
-    scorer, prior = Scorer(sample.table.take(rows), sample.settings.prior), sample.settings.prior
-    families = [(*parents_in(network.arcs, child), child) for child in range(len(scorer.sizes))]
-    for *parents, child in families:
-        counts = scorer.counts(child, parents)
-        smoothed = (counts + prior / counts.size).reshape([scorer.sizes[column] for column in (*parents, child)])
-        tables.append(smoothed / smoothed.sum(axis=-1, keepdims=True))
-    return Fitted(network, families, tables, sample.shares_of_pool_in(sample.named.take(rows)))
+    sample = network.sample
+    factors = factors_of(Scorer(sample.table.take(rows), sample.settings.prior), network.arcs)
+    return Fitted(network, factors, sample.shares_of_pool_in(sample.named.take(rows)))
 
 
 def matching(named: CodedTable, is_held_out: NDArray[np.bool_], columns: Sequence[int]) -> NDArray[np.intp]:

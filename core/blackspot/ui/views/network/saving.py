@@ -3,7 +3,6 @@
 import streamlit as st
 
 from blackspot.network.learning import Network
-from blackspot.network.model import as_xmlbif
 from blackspot.network.questions import Question
 from blackspot.network.saved import SavedNetwork, delete_network, save_network, saved_networks
 from blackspot.store.workspace import LONGEST_NAME, Workspace
@@ -50,13 +49,19 @@ def saving(network: Network, question: Question, work: Work) -> None:
                     st.rerun()
         download_file(
             "Export the network as XMLBIF",
-            lambda: as_xmlbif(network),
+            lambda: _exported(network),
             "network",
             "xml",
             details={"dataset": dataset},
             records=False,
             key="xmlbif",
         )
+
+
+def _exported(network: Network) -> bytes:
+    from blackspot.network.export import as_xmlbif
+
+    return as_xmlbif(network)
 
 
 def _lost(name: str) -> list[str]:
