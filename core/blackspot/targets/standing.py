@@ -135,9 +135,11 @@ def _leap(rolling: pd.Series, clustering: float) -> str:
     events = (rolling / clustering).round().astype(int)
     ends = [month for month in events.index if month.month == 12 and month - 12 in events.index]
     for month in ends:
-        before, since = events[month - 12], (events[month], events.iloc[-1])
+        # Both sides must last, so that neither one odd year nor the return from it is taken for a new level.
+        until = events[month - 12], events.get(month - 24, events[month - 12])
+        since = events[month], events.iloc[-1]
         for way, ratio in ((-1, 1 / _LEAP), (1, _LEAP)):
-            if all(poisson_change(before, after, ratio) == way for after in since):
+            if all(poisson_change(before, after, ratio) == way for before in until for after in since):
                 return (
                     f"they went from {rolling[month - 12]:,.0f} to {rolling[month]:,.0f} in one year, {month.year}, "
                     "which may be a change in reporting; choose a later baseline, or supply its figure"
