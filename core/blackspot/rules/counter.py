@@ -14,6 +14,8 @@ from blackspot.stats.two_by_two import TwoByTwo
 
 Numbers = NDArray[np.int64]
 Positions = NDArray[np.intp]
+# With fewer records, counting an itemset again costs less than looking it up.
+MANY_RECORDS = 200_000
 
 
 class Counter:
@@ -25,6 +27,19 @@ class Counter:
         self.singles = supports(self.bits, np.arange(len(self.bits))[:, None])
         self._is_of_crashes = bool(np.diff(table.crashes).all())
         self._predictable: dict[frozenset[int], float] = {}
+        self._parts: tuple[Self, ...] = ()
+        self._counted: dict[int, tuple[Numbers, Numbers]] = {}  # by length: itemsets' numbers, ascending, and counts
+
+    def part(self, rows: NDArray[np.bool_]) -> Self:
+        """`among`, for records that will be searched as well as the whole.
+
+        Among many records, the whole is from now on counted as this part plus the rest. The part remembers its
+        counts, so its own search, which asks for nearly the same itemsets, has little left to count.
+        """
+        part = self.among(rows)
+        if self.records >= MANY_RECORDS:
+            self._parts = part, self.among(~rows)
+        return part
 
     def among(self, rows: Positions | NDArray[np.bool_]) -> Self:
         return type(self)(self.table.take(rows), self.items)
@@ -43,7 +58,29 @@ class Counter:
         if itemsets.shape[1] == 1:
             return self.singles[itemsets[:, 0]]
         back, first, _ = distinct_rows(itemsets.T, len(itemsets))
-        return supports(self.bits, itemsets[first])[back]
+        return self._supports(itemsets[first])[back]
+
+    def _supports(self, itemsets: Positions) -> Numbers:
+        """The itemsets are distinct, and ascend within and between rows."""
+        if self._parts:
+            first, rest = (part.count(self._positions_in(part)[itemsets]) for part in self._parts)
+            return first + rest
+        base, length = len(self.bits), itemsets.shape[1]
+        if self.records < MANY_RECORDS // 4 or base**length >= 2**63:
+            return supports(self.bits, itemsets)
+        numbers = np.asarray(np.ravel_multi_index(tuple(itemsets.T), (base,) * length))
+        known, counts = self._counted.get(length, (numbers[:0], numbers[:0]))
+        new = ~np.isin(numbers, known, assume_unique=True)
+        at = known.searchsorted(numbers[new])
+        known, counts = np.insert(known, at, numbers[new]), np.insert(counts, at, supports(self.bits, itemsets[new]))
+        self._counted[length] = known, counts
+        return counts[known.searchsorted(numbers)]
+
+    def _positions_in(self, part: Self) -> Positions:
+        """Fields that have the same gaps in the whole have them in a part too, but more may be alike there."""
+        positions = np.arange(len(self.bits))
+        positions[self._known] = part._known
+        return positions
 
     def two_by_two(self, conditions: Sequence[int], outcome: int, *, known_only: bool = False) -> TwoByTwo:
         """The outcomes and the records that meet the conditions, then the same for the others."""

@@ -1,6 +1,6 @@
 """Hold-out validation: whether rules hold in the latest years, when they are mined without them."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,22 +19,37 @@ HELD_P = 0.05
 _LEAST_EXPECTED = 3
 
 
+class HeldBack(NamedTuple):
+    """The latest third of the `years`, as its first and last, and the records before and in it."""
+
+    years: tuple[int, int]
+    earlier: Counter
+    latest: Counter
+
+
+def held_back(counter: Counter, years: NDArray[np.int16]) -> HeldBack | None:
+    """Divide the records by their `years`. Done before any search, it lets the two searches share their counts."""
+    known = (np.flatnonzero(np.bincount(years.clip(min=0))[1:]) + 1).tolist()
+    if (first := first_held_back(known)) is None:
+        return None
+    return HeldBack((first, known[-1]), counter.part((years > 0) & (years < first)), counter.among(years >= first))
+
+
 def in_later_years(
-    counter: Counter, years: NDArray[np.int16], outcome: Outcomes, settings: RuleSettings, keys: list[Key]
+    held: HeldBack | None, outcome: Outcomes, settings: RuleSettings, keys: list[Key]
 ) -> tuple[tuple[int, int] | None, list[Later]]:
     """Mine again without the latest third of the years, and test the rules that are found on those years.
 
     Only records in which a rule's fields are known take part: a field that is no longer filled in refutes nothing.
     """
     untested: list[Later] = ["not tested"] * len(keys)
-    known = np.unique(years[years > 0]).tolist()
-    if (first := first_held_back(known)) is None or not keys:
+    if held is None or not keys:
         return None, untested
-    earlier, latest = counter.among((years > 0) & (years < first)), counter.among(years >= first)
+    years, earlier, latest = held
     try:
         found = _found(earlier, outcome, settings, keys)
     except TooManyRulesError:  # a share of fewer records is a lower count, which more itemsets may reach
-        return (first, known[-1]), untested
+        return years, untested
 
     def tables(records: Counter) -> NDArray[np.int64]:
         return np.array([records.two_by_two(*key, known_only=True) for key in keys])
@@ -45,7 +60,7 @@ def in_later_years(
         _verdict(before[i].tolist(), after[i].tolist(), p_values[i]) if key in found else "not found earlier"
         for i, key in enumerate(keys)
     ]
-    return (first, known[-1]), verdicts
+    return years, verdicts
 
 
 def _verdict(before: list[int], after: list[int], p_value: float) -> Later:

@@ -11,7 +11,7 @@ from blackspot.rules import wording
 from blackspot.rules.candidates import Outcomes, TooManyRulesError
 from blackspot.rules.counter import Counter
 from blackspot.rules.duplicate_columns import originals, with_copies_marked
-from blackspot.rules.holdout import Later, in_later_years
+from blackspot.rules.holdout import Later, held_back, in_later_years
 from blackspot.rules.measures import measures
 from blackspot.rules.obvious import CRASH_SEVERITY, is_own
 from blackspot.rules.pruning import ADDS_NOTHING, CHANCE, KEPT, OBVIOUS, REPEAT, Pruned, search
@@ -86,10 +86,11 @@ def find_rules(selection: Selection, settings: RuleSettings | None = None, *, at
     names = list(dict.fromkeys([*names, *wanted]))
     selection = with_ranges(selection, names)
     counter, asked_for = _counter(selection, names, copied, _outcome(selection, asked.then) if asked.then else None)
+    held = held_back(counter, years_of(selection))
     levels, outcome, settings = _search(counter, asked_for, asked)
     ranked = best(counter, levels, settings)
     keys = [rule.key for rule in ranked]
-    latest_years, later = in_later_years(counter, years_of(selection), outcome, settings, keys)
+    latest_years, later = in_later_years(held, outcome, settings, keys)
     rules = (_rule(selection, counter, *parts) for parts in zip(ranked, measures(counter, keys), later, strict=True))
     tally = np.bincount(np.concatenate([level.verdict for level in levels]), minlength=len(HIDDEN) + 1)
     return RuleList(

@@ -14,6 +14,7 @@ from blackspot.records.regrouping import from_bins
 from blackspot.records.selection import Condition, Selection, Variable
 from blackspot.records.spelling import words
 from blackspot.store.counts import count_by, distinct_counts, tells_of_injury, values_of
+from blackspot.store.results import always_cached
 
 MOST_VALUES, MOST_ON_OFFER = 49, 300
 _CUT_AT = (0.25, 0.5, 0.75, 0.9)
@@ -89,6 +90,7 @@ def with_ranges(selection: Selection, names: list[str]) -> Selection:
     return replace(selection, grouping=grouping.changed(fields=grouping.fields | ranges))
 
 
+@always_cached
 def _ranges(whole: Selection, variable: Variable) -> GroupedField | None:
     """From the whole dataset, so that a rule's ranges do not move with the filter."""
     counts = count_by(whole, variable.name).drop(UNKNOWN, errors="ignore")

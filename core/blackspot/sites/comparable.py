@@ -48,23 +48,26 @@ class ComparablePlaces:
         self._forms = np.full(count, _OFF_STREETS, np.int8)
         self._degrees = np.full((count, 2), np.nan)
         self.places = _busiest(self._placed(selection))
-        sample = np.arange(0, count, count // _MOST_SAMPLED + 1)
+        self._step = count // _MOST_SAMPLED + 1
+        sample = np.arange(0, count, self._step)
         self.sampled, recorded = kinds.tested(sample)
         self.usual: Floats = self.sampled.sum(axis=0) / recorded.sum(axis=0).clip(min=1)
         located = np.isfinite(self._degrees[sample, 0])
-        self._around, self._tests = sample[located], np.hstack([self.sampled, recorded])[located]
+        self._around = sample[located]
+        self._tests = np.ascontiguousarray(np.hstack([self.sampled, recorded])[located])
         self._tree = cKDTree(earth_centred(*self._degrees[self._around].T), balanced_tree=False)
         self._rows = np.concatenate([sample[:0], *self.places])
         self._typical = len(self._rows) / len(self.places) if self.places else 1
         self._is_comparable = np.zeros(count, bool)
         self._is_comparable[self._rows] = True
-        tests, forms = np.hstack(kinds.tested(self._rows)), self._forms[self._rows]
-        self._by_form = np.array([tests[forms == form].sum(axis=0) for form in range(_OFF_STREETS + 1)])
+        forms = self._forms[self._rows]
+        of_forms = (kinds.tested(self._rows[forms == form]) for form in range(_OFF_STREETS + 1))
+        self._by_form = np.array([np.concatenate([tests.sum(axis=0) for tests in own]) for own in of_forms])
 
     def described(self, sites: Sequence[Rows]) -> Described:
         """No covariate uses which kinds a site's own crashes are, so chance in those cannot confirm itself."""
-        rows = np.concatenate([self._rows[:0], *sites])
-        each = np.split(np.hstack(self._kinds.tested(rows)), np.cumsum([len(site) for site in sites])[:-1])
+        tested = np.hstack(self._kinds.tested(np.concatenate([self._rows[:0], *sites])))
+        each = np.split(tested, np.cumsum([len(site) for site in sites])[:-1])
         own, width = np.array([tests.sum(axis=0) for tests in each], float), len(self.usual)
         counts = np.array([[self._alike(s, tests), *self._near(s)] for s, tests in zip(sites, each, strict=True)])
         usual = self.usual.clip(1e-6, 1 - 1e-6)
@@ -84,7 +87,7 @@ class ComparablePlaces:
         """The counts among the nearest crashes outside the site."""
         degrees, nearest = self._degrees[site], site[:0]
         if len(degrees := degrees[np.isfinite(degrees[:, 0])]) and len(self._around):
-            wanted = min(NEIGHBOURS[-1] + len(site), len(self._around))
+            wanted = min(NEIGHBOURS[-1] + int(np.count_nonzero(site % self._step == 0)), len(self._around))
             nearest = np.atleast_1d(self._tree.query(earth_centred(*degrees.T).mean(axis=0), wanted)[1])
             found = self._around[nearest]
             nearest = nearest[site[site.searchsorted(found).clip(max=len(site) - 1)] != found]
@@ -92,7 +95,10 @@ class ComparablePlaces:
 
     def _placed(self, selection: Selection) -> NDArray[np.int64]:
         """Number each crash's place, or -1, in the finest way that it allows, and note its position and form."""
-        where, version, row_of = Whereabouts(selection), selection.version, self._kinds.table.crashes.searchsorted
+        where, version, crashes = Whereabouts(selection), selection.version, self._kinds.table.crashes
+        rows = np.zeros(crashes.max(initial=0) + 1, np.int32)
+        rows[crashes] = np.arange(len(crashes), dtype=np.int32)
+        row_of = rows.take
         places = np.full(len(self._forms), -1, np.int64)
 
         def put(crashes: NDArray[np.int32], keys: NDArray[np.integer]) -> None:

@@ -51,21 +51,25 @@ class KindTable:
 
     def tested(self, rows: Rows) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
         """For each of these rows and each kind: whether the crash is of that kind, and whether that is recorded."""
-        meeting, recorded = np.ones((2, len(rows), len(self.kinds)), bool)
+        meeting, recorded = np.ones((2, len(self.kinds), len(rows)), bool).transpose(0, 2, 1)  # a kind is one run
+        table = self.table.take(rows)
         for number, kind in enumerate(self.kinds):
             ruled_out = np.zeros(len(rows), bool)
             for name, value in kind.conditions.items():
-                meets = self._having(name, [value], rows)
+                meets = self._having(name, [value], table)
                 meeting[:, number] &= meets
-                recorded[:, number] &= ~self._having(name, [UNKNOWN], rows)
+                recorded[:, number] &= ~self._having(name, [UNKNOWN], table)
                 if (other := _RULED_OUT_BY.get((name, value))) and other[0] in self._columns:
-                    ruled_out |= self._having(*other, rows)
+                    ruled_out |= self._having(*other, table)
             recorded[:, number] |= ruled_out
         return meeting, recorded
 
-    def _having(self, name: str, values: Sequence[str], rows: Rows) -> NDArray[np.bool_]:
-        column = self._columns[name]
-        return np.array([state in values for state in self.table.states[column]], bool)[self.table.codes[rows, column]]
+    def _having(self, name: str, values: Sequence[str], table: CodedTable) -> NDArray[np.bool_]:
+        column, having = self._columns[name], np.zeros(len(table), bool)
+        for code, state in enumerate(table.states[column]):
+            if state in values:
+                having |= table.codes[:, column] == code
+        return having
 
     def _kinds_of(self, measure: Countermeasure) -> list[Kind]:
         allowed = [self._stored(*term, named=False) for term in conditions_in(measure.unless) if self._has(term[0])]

@@ -170,7 +170,7 @@ def backtest(
     (crashes, ksi, _, coarse), where = placing(later), Whereabouts(later)
     counts = crashes, ksi, coarse, len(where.links.marks.crashes)
     return Backtest(
-        selection, train, test, top, radius_m, tuple(results), *counts, too_many, on_streets(where), street_m
+        selection, train, test, top, radius_m, tuple(results), *counts, too_many, on_streets(where.selection), street_m
     )
 
 

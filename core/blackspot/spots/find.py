@@ -124,7 +124,7 @@ def find_spots(
     crashes, ksi, located, coarse = placing(selection)
     by_name = method in ("squares", "links", "posts", *STREET_COLUMNS)
     placed = len(getattr(where, method).marks.crashes) if by_name else located - coarse
-    matched = on_streets(where) if method in STREET_COLUMNS else 0
+    matched = on_streets(selection) if method in STREET_COLUMNS else 0
     return SpotList(selection, int(top), radius_m, method, spots, crashes, located, ksi, placed, coarse, matched)
 
 

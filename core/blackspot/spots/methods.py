@@ -19,7 +19,7 @@ from blackspot.spots.som_nodes import som_discs
 from blackspot.spots.squares import square_outlines
 from blackspot.spots.street_places import street_shapes
 from blackspot.store.queries import layers
-from blackspot.store.queries.arrays import placing, require_places
+from blackspot.store.queries.arrays import count_marks, placing, require_places
 from blackspot.store.results import always_cached
 
 
@@ -110,12 +110,12 @@ def opening_method(selection: Selection) -> str:
 @always_cached
 def _is_mostly_on_streets(version: Version) -> bool:
     whole = Selection(version)
-    return not _lack(version, "junctions") and 2 * on_streets(Whereabouts(whole)) > placing(whole).crashes
+    return not _lack(version, "junctions") and 2 * on_streets(whole) > placing(whole).crashes
 
 
-def on_streets(where: Whereabouts) -> int:
+def on_streets(selection: Selection) -> int:
     """How many crashes are at a junction or on a section."""
-    return len(where.junctions.marks.crashes) + len(where.sections.marks.crashes)
+    return sum(count_marks(selection, column, precise=True) for column in STREET_COLUMNS.values())
 
 
 def checked_method(selection: Selection, name: str | None) -> str:
@@ -150,7 +150,7 @@ def _lack(version: Version, name: str) -> str:
 @always_cached
 def _is_matched_to(version: Version, kind: str) -> bool:
     """It asks the crashes, so that other methods need not wait for the network to be built."""
-    return bool(version.layer("roads")) and len(getattr(Whereabouts(Selection(version)), kind).marks.crashes) > 0
+    return bool(version.layer("roads")) and count_marks(Selection(version), STREET_COLUMNS[kind], precise=True) > 0
 
 
 @always_cached

@@ -33,7 +33,8 @@ class CodedTable:
 
     def take(self, rows: NDArray[np.integer] | NDArray[np.bool_]) -> Self:
         """Some of the records, with the same states."""
-        return replace(self, codes=np.asfortranarray(self.codes[rows]), crashes=self.crashes[rows])
+        rows = np.flatnonzero(rows) if rows.dtype == np.bool_ else rows
+        return replace(self, codes=self.codes.T.take(rows, axis=1).T, crashes=self.crashes[rows])
 
 
 def one_a_crash(crashes: NDArray[np.int32], seed: int) -> NDArray[np.intp]:

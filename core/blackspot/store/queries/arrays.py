@@ -102,19 +102,26 @@ class Marks:
 def marks(selection: Selection, name: str, along: str | None = None, *, precise: bool = False) -> Marks:
     """The crashes that have a value in the stored column `name`, and in `along` if that is given."""
     crashes = selection.at("crash")
-    text, number = (
-        f"crash.{sql.quoted(column)}" if crashes.version.has(column) else "NULL" for column in (name, along or "")
-    )
-    text, number = f"{text}::VARCHAR", f"try_cast({number} AS DOUBLE)" if along else "0::DOUBLE"
-    known = [
-        f"{text} <> '{UNKNOWN}'",
-        f"isfinite({number})",
-        *([f"NOT {is_coarse(crashes.version)}"] if precise else []),
-    ]
+    text, number, known = _marking(crashes.version, name, along, precise)
     (numbers, texts, *others), order = _columns(crashes, [text, number, _SEVERE], *known)
     names = texts.unique().sort()
     on = pc.index_in(texts, names).to_numpy()[order]
     return Marks(numbers.to_numpy()[order], tuple(names.to_pylist()), on, *(c.to_numpy()[order] for c in others))
+
+
+def count_marks(selection: Selection, name: str, *, precise: bool = False) -> int:
+    """How many crashes `marks` would give."""
+    crashes = selection.at("crash")
+    *_, known = _marking(crashes.version, name, None, precise)
+    return int(query(crashes, f"SELECT count(*) {sql.records(crashes, *known)}")[0][0].as_py())
+
+
+def _marking(version: Version, name: str, along: str | None, precise: bool) -> tuple[str, str, list[str]]:
+    """SQL for a mark's name and distance, and the conditions under which a crash has one."""
+    text, number = (f"crash.{sql.quoted(column)}" if version.has(column) else "NULL" for column in (name, along or ""))
+    text, number = f"{text}::VARCHAR", f"try_cast({number} AS DOUBLE)" if along else "0::DOUBLE"
+    known = [f"{text} <> '{UNKNOWN}'", f"isfinite({number})", *([f"NOT {is_coarse(version)}"] if precise else [])]
+    return text, number, known
 
 
 def severe_crashes(selection: Selection) -> NDArray[np.int32]:
@@ -186,12 +193,12 @@ def coded_table(selection: Selection, names: Sequence[str], *, located_only: boo
     conditions = [LOCATED] if located_only else []
     (crashes, *columns), order = _columns(selection, state_columns(selection, variables), *conditions)
     # Each column is popped, so that its memory is let go as soon as it has been copied.
-    found = [coded(variable.field, columns.pop(0)) for variable in variables]
+    found = [coded(selection.version, variable, columns.pop(0)) for variable in variables]
     states = tuple(own for _, own in found)
     kind = np.min_scalar_type(max(map(len, states), default=1))
     codes = np.empty((len(crashes), len(variables)), dtype=kind, order="F")
     for j in range(len(variables)):
-        codes[:, j] = found.pop(0)[0][order]
+        codes[:, j] = found.pop(0)[0].take(order)
     return CodedTable(codes, tuple(v.field for v in variables), states, crashes.to_numpy()[order])
 
 

@@ -5,7 +5,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from blackspot.errors import ChoiceError
-from blackspot.records.fields import UNKNOWN, Field
+from blackspot.records.fields import UNKNOWN
 from blackspot.records.selection import Selection, Variable, in_display_order
 from blackspot.records.version import Version
 from blackspot.store import sql
@@ -16,6 +16,9 @@ MOST_RECORDS = 12_000_000
 # With fewer records, looking up each variable's states costs more than it saves.
 MANY_RECORDS = 100_000
 _MOST_LISTED = 1000
+# DuckDB searches a list once for each of a stored column's values, but hashes every record's to make an ENUM, which
+# takes five times as long. A computed column is searched for each record, so the list must be short.
+_MOST_SEARCHED = 32
 
 
 def state_columns(selection: Selection, variables: list[Variable]) -> list[str]:
@@ -26,23 +29,39 @@ def state_columns(selection: Selection, variables: list[Variable]) -> list[str]:
             f"{records:,} {selection.unit} are selected, and an analysis can take {MOST_RECORDS:,}. "
             "Choose fewer years or one area."
         )
-    return [as_enum(selection.version, v) if records > MANY_RECORDS else sql.state(v) for v in variables]
+    return [as_number(selection.version, v) if records > MANY_RECORDS else sql.state(v) for v in variables]
 
 
-def as_enum(version: Version, variable: Variable) -> str:
-    """`sql.state` as an ENUM, which leaves DuckDB as a number, unless the variable has very many states."""
-    found = states_of(version, variable)
-    if len(found) > _MOST_LISTED or any("\0" in state for state in found.to_pylist()):  # SQL cannot spell a NUL
+def as_number(version: Version, variable: Variable) -> str:
+    """`sql.state` in a form that leaves DuckDB as a number, unless the variable has very many states."""
+    if len(states_of(version, variable)) > _MOST_LISTED:
         return sql.state(variable)
-    kind = f"ENUM{sql.listed({*found.to_pylist(), UNKNOWN})}"
+    known = _known_states(version, variable)
+    if any("\0" in state for state in known):  # SQL cannot spell a NUL
+        return sql.state(variable)
+    if len(known) <= _MOST_SEARCHED:
+        return f"coalesce(list_position([{', '.join(map(sql.literal, known))}], {sql.text(variable)}), 0)::UTINYINT"
+    kind = f"ENUM{sql.listed([*known, UNKNOWN])}"
     return f"coalesce({sql.text(variable)}::{kind}, '{UNKNOWN}'::{kind})"
 
 
-def coded(field: Field, column: pa.ChunkedArray) -> tuple[NDArray[np.unsignedinteger], tuple[str, ...]]:
+def _known_states(version: Version, variable: Variable) -> list[str]:
+    return sorted(set(states_of(version, variable).to_pylist()) - {UNKNOWN})
+
+
+def coded(
+    version: Version, variable: Variable, column: pa.ChunkedArray
+) -> tuple[NDArray[np.unsignedinteger], tuple[str, ...]]:
     """Each record's code, and the states that occur, in display order."""
+    if pa.types.is_integer(column.type):
+        listed, indices = [UNKNOWN, *_known_states(version, variable)], column.to_numpy()
+        as_bytes = indices.tobytes()  # bytes are searched and translated several times quicker than NumPy would
+        states = in_display_order(variable.field, [state for i, state in enumerate(listed) if i in as_bytes])
+        codes_of = bytes(states.index(state) if state in states else 0 for state in listed)
+        return np.frombuffer(as_bytes.translate(codes_of.ljust(256)), np.uint8), tuple(states)
     encoded = column.dictionary_encode().combine_chunks()
     listed, indices = encoded.dictionary.to_pylist(), encoded.indices.to_numpy()
     occurring = (listed[i] for i in encoded.indices.unique().to_pylist())
-    position = {state: i for i, state in enumerate(in_display_order(field, occurring))}
+    position = {state: i for i, state in enumerate(in_display_order(variable.field, occurring))}
     codes = np.array([position.get(state, 0) for state in listed], dtype=np.min_scalar_type(len(position)))
     return codes[indices], tuple(position)

@@ -12,7 +12,7 @@ from blackspot.records.selection import Selection, Variable
 from blackspot.records.version import Version
 from blackspot.store import casualties, sql
 from blackspot.store.engine import query
-from blackspot.store.queries.coding import as_enum, coded
+from blackspot.store.queries.coding import as_number, coded
 from blackspot.store.results import always_cached
 
 _DATED = "crash.year IS NOT NULL"
@@ -95,9 +95,9 @@ def yearly_counts(version: Version, variable: Variable) -> pd.DataFrame:
         return found.to_pandas().groupby(["year", "value"])["n"].sum().unstack(fill_value=0)
     # Looking each crash's year up in an array is several times quicker than joining millions of people to crashes.
     crashes, column = query(
-        whole, f"SELECT _crash, {as_enum(version, variable)} FROM {sql.table(version, variable.level)}"
+        whole, f"SELECT _crash, {as_number(version, variable)} FROM {sql.table(version, variable.level)}"
     ).columns
-    (codes, states), years = coded(variable.field, column), version.manifest.years
+    (codes, states), years = coded(version, variable, column), version.manifest.years
     cells = _year_positions(version)[crashes.to_numpy()] * np.int32(len(states)) + codes
     counts = np.bincount(cells, minlength=(len(years) + 1) * len(states)).reshape(-1, len(states))
     table = pd.DataFrame(counts[:-1], pd.Index(years, name="year"), pd.Index(states, name="value"))
