@@ -14,7 +14,8 @@ def test_every_benchmark_loads_and_the_product_comes_first():
 
 
 def test_the_commands_that_the_benchmark_names_exist():
-    assert {*ARGUMENTS, *ELSEWHERE} <= {command.name for command in app.registered_commands}
+    named = {line.split()[0] for line in (*ARGUMENTS, *ELSEWHERE)}
+    assert named <= {command.name for command in app.registered_commands}
 
 
 def test_a_missing_peer_or_dataset_is_reported_as_skipped(monkeypatch, tmp_path, capsys):

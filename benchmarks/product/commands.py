@@ -9,6 +9,9 @@ from pathlib import Path
 
 from benchmarks.product.figures import Figure, note
 from blackspot.cli.app import app
+from blackspot.records.selection import Selection
+from blackspot.store.counts import totals
+from blackspot.store.workspace import Workspace
 
 _MEASURED = """
 import atexit, sys
@@ -16,9 +19,23 @@ from benchmarks.memory import peak_memory_mb
 from blackspot.cli import main
 atexit.register(lambda: print(f"\\n{peak_memory_mb()}", file=sys.stderr))
 main()"""
-ELSEWHERE = ("serve", "import", "download")  # the first two have figures of their own; the last times the network
-# Any other command is given just the dataset's name. These run after them, in this order.
+# The first two have figures of their own, `download` would time the network, and `update` is an append and a bulletin.
+ELSEWHERE = ("serve", "import", "download", "update")
+# Any other command is given just the dataset's name. These run after them, in this order. A key may have options.
 ARGUMENTS = {
+    "spots --method junctions": "{name}",
+    "spots --method sections": "{name}",
+    "spots --count casualties": "{name}",
+    "summary --near": "{centre} {name} --within 1000",
+    "find": "{name} road",
+    "reply": "{name} --near {centre} --out {out}/reply.pdf",
+    "targets --add": "Halved {name} --baseline {first_year}-{third_year} --by {target_year}",
+    "sites --add": "Worst {name} --spot 1",
+    "notes": "{name} --site Worst --add Visited",
+    "measures": "",
+    "programme": "{name} --budget 500000 --values gb",
+    "report --bulletin": "{name} --draft --out {out}/bulletin.pdf",
+    "report --internal": "{name} --sheets 1 --out {out}/site.pdf",
     "export": "{name} --out {out}/crashes.parquet",
     "publish": "{name} --out {out}/site",
     "report": "{name} --out {out}/briefing.pdf",
@@ -58,7 +75,17 @@ def command(workspace: Path, *arguments: object) -> Figure:
 def time_commands(workspace: Path, dataset: str, out: Path, only: Collection[str]) -> Iterator[tuple[str, Figure]]:
     """The dataset is gone afterwards."""
     names = [str(each.name) for each in app.registered_commands if each.name not in ELSEWHERE]
-    for name in [*(n for n in names if n not in ARGUMENTS), *(n for n in ARGUMENTS if n in names)]:
-        if not only or name in only:
-            words = [word.format(name=dataset, out=out) for word in ARGUMENTS.get(name, "{name}").split()]
-            yield f"`{name}`", command(workspace, name, *words)
+    facts = {"name": dataset, "out": out} | facts_of(workspace, dataset)
+    for name in [*(n for n in names if n not in ARGUMENTS), *ARGUMENTS]:
+        if not only or {name, name.split()[0]} & {*only}:
+            words = [word.format(**facts) for word in ARGUMENTS.get(name, "{name}").split()]
+            yield f"`{name}`", command(workspace, *name.split(), *words)
+
+
+def facts_of(workspace: Path, dataset: str) -> dict[str, object]:
+    """A place and some years that suit the dataset."""
+    version = Workspace.open(workspace).version(dataset)
+    longitude, latitude = totals(Selection(version)).centre or (0, 0)
+    years = version.manifest.years
+    chosen = {"first_year": years[0], "third_year": years[:3][-1], "target_year": years[-1] + 5}
+    return {"centre": f"{latitude},{longitude}", **chosen}

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.memory import peak_memory_mb, restart_peak
+from benchmarks.product.commands import facts_of
 from benchmarks.product.dashboard import Dashboard, Screen, Session
 from benchmarks.product.figures import Figure
 
@@ -13,11 +14,16 @@ DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sun
 FILTERED = ("", "heat_map")
 # This page works on for a minute after its first result, so it comes last. benchmarks/comparison.py times the rest.
 FIRST_RESULT = {"compare": "So far, with 2 of"}
-# Views that the address chooses, and that are not tabs.
-VIEWS = {"black_spots": ("network", "backtest")}
+# Views and filters that the address chooses, and that are not tabs.
+VIEWS = {
+    "": ("count=casualties", "near={centre}"),
+    "black_spots": ("method=sections", "method=coverage", "view=risk", "view=network", "view=places", "view=backtest"),
+    "progress": ("view=rates",),
+}
 
 
 def time_pages(workspace: Path, dataset: str, only: Collection[str], *, tabs: bool) -> Iterator[tuple[str, Figure]]:
+    facts = facts_of(workspace, dataset)
     with Dashboard(workspace) as dashboard, Session(dashboard) as session:
 
         def visit(page: str, tab: tuple[str, str] | None = None, **query: object) -> tuple[Figure, Screen]:
@@ -45,4 +51,6 @@ def time_pages(workspace: Path, dataset: str, only: Collection[str], *, tabs: bo
             for tab in screen.tabs.items() if tabs else ():
                 yield f"{titles[page]}: {tab[0]}", visit(page, tab)[0]
             for view in VIEWS.get(page, ()) if tabs else ():
-                yield f"{titles[page]}: {view}", visit(page, view=view)[0]
+                key, value = view.split("=")
+                label = key if "{" in value else value
+                yield f"{titles[page]}: {label}", visit(page, **{key: value.format(**facts)})[0]

@@ -13,6 +13,7 @@ from benchmarks.product.starting import start_rows
 from benchmarks.timing import print_table
 from blackspot.store.workspace import Workspace
 from blackspot.workflows.demo.files import write_demo
+from blackspot.workflows.demo.recipe import load_recipe
 
 TITLES = {"leeds": "Leeds", "gb_2015": "gb_2015", "1m": "1M crashes", "10m": "10M crashes"}
 GENERATED = {"1m": 1_000_000, "10m": 10_000_000}
@@ -81,8 +82,11 @@ def _imported(workspace: Path, size: str, source: Path) -> Iterator[tuple[str, F
     axes = ["--axes", "as-given"] if size in GENERATED else []  # the town lies in open sea, which looks like a mistake
     yield "`import`", command(workspace, "import", *tables, "--name", size, *axes)
     if size in GENERATED:
-        layers = (source / name for name in ("roads.geojson", "areas.geojson", "flows.csv"))
+        layers = (source / name for name in ("roads.geojson", "areas.geojson", "flows.csv", "landmarks.geojson"))
         yield "`layers add`", command(workspace, "layers", size, "add", *layers)
+        people = (f"{area},{number}" for area, number in load_recipe().population.items())
+        (table := workspace.parent / "population.csv").write_text("\n".join(["area,population", *people]))
+        yield "`rates --add`", command(workspace, "rates", size, "--add", table)
 
 
 def _noted(size: str, found: Iterator[tuple[str, Figure]]) -> Figures:
