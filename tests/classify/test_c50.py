@@ -7,8 +7,10 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.utils.estimator_checks import check_estimator
 
+from blackspot.classify.models import growing
 from blackspot.classify.models.c50 import C50Classifier
 from blackspot.classify.models.pruning import worst_error_rate
+from blackspot.classify.models.tree import Records
 from tests.classify.tree_cases import CASES, EXPECTED_FAILURES, R_ANSWERS, branches, from_counts, planted
 
 VARIANTS = {"tree": {}, "rules": {"rules": True}, "boosted": {"trials": 10}}
@@ -90,6 +92,27 @@ def test_records_without_weight_are_ignored():
     weighted = C50Classifier().fit(codes, labels, folds > 0)
     fewer = C50Classifier().fit(codes[folds > 0], labels[folds > 0])
     assert weighted.predict_proba(codes) == pytest.approx(fewer.predict_proba(codes))
+
+
+def test_merged_rows_are_still_as_much_evidence_as_they_were_apart():
+    # Four distinct rows. As four records they would be too few to split; as 80 they do.
+    tree = C50Classifier().fit(*from_counts([(30, 10), (10, 30)])).tree_
+    assert tree.counts.tolist() == [[40, 40], [30, 10], [10, 30]]
+
+
+@pytest.mark.parametrize("missing", [0, 0.2])
+def test_the_leaves_found_while_growing_are_those_of_a_fresh_descent(missing):
+    codes, labels, _ = planted(missing, 1500)
+    for tree in C50Classifier(trials=3).fit(codes, labels).members_:
+        assert tree.counts == pytest.approx(tree.recounted(Records(codes, labels, np.ones(1500), 3)).counts)
+
+
+def test_counting_in_small_batches_gives_the_same_tree(monkeypatch):
+    codes, labels, _ = planted(0.1, 1500)
+    at_once = C50Classifier(ordered=[3]).fit(codes, labels).predict_proba(codes)
+    monkeypatch.setattr(growing, "MOST_CELLS", 400)
+    monkeypatch.setattr(growing, "BLOCK_VALUES", 100)
+    assert C50Classifier(ordered=[3]).fit(codes, labels).predict_proba(codes) == pytest.approx(at_once)
 
 
 def test_boosting_learns_a_vote_that_one_tree_cannot():

@@ -8,13 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from blackspot.classify.models.base import Codes, CodesClassifier, Floats
-from blackspot.classify.models.growing import Method, categories_in_order, effective, grow
-from blackspot.classify.models.merging import stages
+from blackspot.classify.models.growing import ROUNDING, Method, Slots, Tables, condensed, grow
 from blackspot.classify.models.pruning import pruned
 from blackspot.classify.models.rule_set import RuleSet, rule_set
-from blackspot.classify.models.tree import NONE, Ints, Records, Tree
-
-ROUNDING = 1e-9
+from blackspot.classify.models.tree import Ints, Records, Tree
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -59,60 +56,57 @@ class C50Classifier(CodesClassifier):
 
     def _trials(self, records: Records) -> Iterator[tuple[Tree, Tree | RuleSet]]:
         """Costs and boosting reweight the records to shape a tree. It is then recounted with the weights as given."""
-        in_order = categories_in_order(self.sizes_, self.ordered, self.unknown)
-        method = Method(self._group, _gain_ratios, 2 * self.min_leaf)
-        stakes = 1 if self.costs is None else self.costs_.sum(axis=1)[records.classes]
-        weights = effective(records.weights * stakes)
+        records, weights = condensed(records, 1 if self.costs is None else self.costs_.sum(axis=1)[records.classes])
+        slots = Slots.of(records, self.sizes_, self.ordered, self.unknown)
+        method = Method(_information_lost, self._choose, 2 * self.min_leaf)
         for trial in range(1, self.trials + 1):
             weighted = records._replace(weights=weights)
-            tree = pruned(grow(weighted, in_order, method), self.confidence)
+            tree, ends = pruned(*grow(weighted, slots, method), self.confidence)
             rules = rule_set(tree, weighted, confidence=self.confidence, min_leaf=self.min_leaf) if self.rules else None
-            recounted = tree.recounted(records)
+            recounted = tree.recounted(records, ends)
             yield recounted, rules.recounted(records) if rules else recounted
             if trial == self.trials:
                 return
-            wrong = (rules or tree).probabilities(records.codes).argmax(axis=1) != records.classes
+            fitted = rules.probabilities(records.codes) if rules else tree.probabilities(records.codes, ends)
+            wrong = fitted.argmax(axis=1) != records.classes
             error = np.average(wrong, weights=weights)
             if not 0 < error < 0.5 - ROUNDING:
                 return
             # AdaBoost.M1: the records that this trial got wrong carry half of the next one's weight.
             weights = weights / np.where(wrong, 2 * error, 2 * (1 - error))
 
-    def _group(self, tables: Floats, in_order: NDArray[np.bool_]) -> tuple[Ints, Floats]:
-        """Each table's grouping with the best gain ratio, and its gain and ratio. Information is nats × weight."""
-        known, missing = tables[:, :, :-1], tables[:, :, -1].sum(axis=0)
-        before = _information(known.sum(axis=2))
-        unsplit = _x_log_x(tables.sum(axis=0).sum(axis=1)) - _x_log_x(missing)
-        groups, measures = np.full(in_order.shape, NONE), np.zeros((2, len(in_order)))
-        for stage in stages(known, in_order[:, :-1], _information_lost):
-            sizes = stage.counts.sum(axis=0)
-            # The best of many groupings gains by chance, so the gain pays for naming the one chosen.
-            gain = before[stage.tables] - _information(stage.counts).sum(axis=1) - stage.log_ways
-            ratio = gain / np.maximum(unsplit[stage.tables] - _x_log_x(sizes).sum(axis=1), ROUNDING)
-            allowed = (gain > ROUNDING) & ((sizes >= self.min_leaf - ROUNDING).sum(axis=1) >= 2)
-            better = allowed & (ratio > measures[1, stage.tables])
-            groups[stage.tables[better], :-1] = stage.groups[better]
-            measures[:, stage.tables[better]] = gain[better], ratio[better]
-        return groups, measures
+    def _choose(self, tables: Tables) -> tuple[Ints, Floats]:
+        """Each table's grouping with the best gain ratio, and that ratio. Information is in nats × weight.
 
-
-def _gain_ratios(measures: Floats) -> Floats:
-    """Only a split with at least the average gain competes, since a lopsided one has a high ratio for no merit."""
-    gains, ratios = measures
-    average = gains.sum(axis=1, keepdims=True) / np.count_nonzero(gains, axis=1, keepdims=True).clip(1)
-    return np.where((gains > 0) & (gains >= average - ROUNDING), ratios, -np.inf)
+        A grouping holds what the joins still to come will lose, so each measure is a running sum over the steps.
+        """
+        merging, (one, other) = tables.merging, tables.merging.weights
+        both, least = one + other, self.min_leaf - ROUNDING
+        # The best of many groupings gains by chance, so the gain pays for naming the one chosen.
+        gains = merging.losses.cumsum(axis=0) - merging.log_ways
+        split_information = _mixing(one, other).cumsum(axis=0) + _mixing(both[0], tables.missing)
+        large = ((one >= least).astype(int) + (other >= least) - (both >= least)).cumsum(axis=0) + (both[0] >= least)
+        ratios = np.where((gains > ROUNDING) & (large >= 2), gains / np.maximum(split_information, ROUNDING), 0)
+        steps, each = ratios.argmax(axis=0), np.arange(len(tables.nodes))
+        ratio = ratios[steps, each]
+        gain = np.where(ratio > 0, gains[steps, each], 0)
+        # Only a split with at least the average gain competes, since a lopsided one has a high ratio for no merit.
+        average = np.bincount(tables.nodes, gain) / np.maximum(np.bincount(tables.nodes, gain > 0), 1)
+        return steps, np.where((gain > 0) & (gain >= average[tables.nodes] - ROUNDING), ratio, -np.inf)
 
 
 def _x_log_x(weights: Floats) -> Floats:
-    return weights * np.log(np.maximum(weights, 1e-300))
+    return weights * np.log(weights + 1e-300)
 
 
-def _information(counts: Floats) -> Floats:
-    return _x_log_x(counts.sum(axis=0)) - _x_log_x(counts).sum(axis=0)
+def _mixing(one: Floats, other: Floats) -> Floats:
+    """The information needed to tell two weights apart once they are mixed."""
+    return _x_log_x(one + other) - _x_log_x(one) - _x_log_x(other)
 
 
 def _information_lost(one: Floats, other: Floats) -> Floats:
-    return _information(one + other) - _information(one) - _information(other)
+    mixing = _mixing(one, other)
+    return mixing[-1] - mixing[:-1].sum(axis=0)
 
 
 def _checked_costs(costs: ArrayLike | None, class_count: int) -> Floats:

@@ -4,12 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import chdtrc, gammaln
 
 from blackspot.classify.models.base import Codes, CodesClassifier, Floats
-from blackspot.classify.models.growing import Method, categories_in_order, effective, grow
-from blackspot.classify.models.merging import stages
+from blackspot.classify.models.growing import ROUNDING, Method, Slots, Tables, condensed, grow
 from blackspot.classify.models.tree import NONE, Ints, Records
 
 TINY = 1e-300
@@ -35,10 +33,11 @@ class ChaidClassifier(CodesClassifier):
     def _learn(self, codes: Codes, classes: Ints, weights: Floats) -> None:
         if not (0 < self.alpha_merge <= 1 and 0 < self.alpha_split <= 1):
             raise ValueError(f"Each alpha must be above 0 and at most 1, not {self.alpha_merge}, {self.alpha_split}.")
-        records = Records(codes, classes, weights, len(self.classes_))
-        in_order = categories_in_order(self.sizes_, self.ordered, self.unknown)
-        method = Method(self._group, self._score, self.min_parent, self.max_depth)
-        self.tree_ = grow(records._replace(weights=effective(weights)), in_order, method).recounted(records)
+        records, effective = condensed(Records(codes, classes, weights, len(self.classes_)))
+        slots = Slots.of(records, self.sizes_, self.ordered, self.unknown)
+        method = Method(self._loss, self._choose, self.min_parent, groups_missing=True, max_depth=self.max_depth)
+        tree, ends = grow(records._replace(weights=effective), slots, method)
+        self.tree_ = tree.recounted(records, ends)
         self.p_values_ = np.where(self.tree_.columns == NONE, np.nan, np.exp(-self.tree_.scores))
 
     def _probabilities(self, codes: Codes) -> Floats:
@@ -46,23 +45,24 @@ class ChaidClassifier(CodesClassifier):
 
     def _loss(self, one: Floats, other: Floats) -> Floats:
         """The most alike pair goes first. One that a test can tell apart merges only if a group is too small."""
-        pair = np.stack(np.broadcast_arrays(one, other), axis=-1)
+        pair = np.stack(np.broadcast_arrays(one[:-1], other[:-1]), axis=-1)
         statistic, freedom = chi_squared(pair)
         p = np.where(freedom > 0, chdtrc(freedom.clip(1), statistic), 1)
-        small = np.minimum(one.sum(axis=0), other.sum(axis=0)) < self.min_leaf
+        small = np.minimum(one[-1], other[-1]) < self.min_leaf - ROUNDING
         return np.where((p > self.alpha_merge) | small, -p, np.inf)
 
-    def _group(self, tables: Floats, in_order: NDArray[np.bool_]) -> tuple[Ints, Floats]:
-        groups, log_p = np.full(in_order.shape, NONE), np.full(len(in_order), np.inf)
-        for stage in stages(tables, in_order, self._loss):
-            done = np.isinf(stage.least_loss) & np.isinf(log_p[stage.tables])
-            if done.any():
-                groups[stage.tables[done]] = stage.groups[done]
-                log_p[stage.tables[done]] = log_p_value(*chi_squared(stage.counts[:, done])) + stage.log_ways[done]
-        return groups, log_p
-
-    def _score(self, measures: Floats) -> Floats:
-        return np.where(measures[0] <= np.log(self.alpha_split), -measures[0], -np.inf)
+    def _choose(self, tables: Tables) -> tuple[Ints, Floats]:
+        """Merging stops where no pair may join. The score is minus the logarithm of the adjusted p-value."""
+        merging = tables.merging
+        steps = np.where(np.isinf(merging.losses), np.arange(len(merging.losses))[:, None], NONE).max(axis=0)
+        log_p = np.full(len(steps), np.inf)
+        for step in np.unique(steps[steps != NONE]):
+            done = np.flatnonzero(steps == step)
+            places, cells, groups = merging.groups(done, steps[done])
+            cell_counts, at = tables.counts[:-1, cells], places * (step + 2) + groups
+            counts = np.array([np.bincount(at, row).reshape(len(done), -1) for row in cell_counts], dtype=float)
+            log_p[done] = log_p_value(*chi_squared(counts)) + merging.log_ways[step, done]
+        return steps, np.where(log_p <= np.log(self.alpha_split), -log_p, -np.inf)
 
 
 def chi_squared(counts: Floats) -> tuple[Floats, Ints]:

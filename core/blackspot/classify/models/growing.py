@@ -1,103 +1,156 @@
 """Growing a tree a whole level at a time, with the choice of splits left to the method."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from blackspot.classify.models.base import MISSING, Floats
-from blackspot.classify.models.tree import NONE, Ints, Records, Tree, Visits
+from blackspot.classify.models.merging import Loss, Merging, merge
+from blackspot.classify.models.tree import NONE, Ints, Records, Tree, Visits, class_weights, ragged
+from blackspot.stats.distinct_rows import distinct_rows
 
-# The most cells of contingency tables that are held at once: 16 MB for each array of them.
-MOST_CELLS = 2_000_000
+ROUNDING = 1e-9
+# The most cells of contingency tables that are held at once: 2 MB for each array of them.
+MOST_CELLS = 250_000
+# Values counted at a time, so that they stay in the processor's cache.
+BLOCK_VALUES = 1 << 15
+
+
+class Tables(NamedTuple):
+    """The contingency tables of some nodes, one for each column that could split them, and how they merge."""
+
+    merging: Merging
+    counts: Floats  # (class, then the total) × cell
+    nodes: Ints  # each table's node
+    missing: Floats  # each table's weight with no value
 
 
 @dataclass(frozen=True)
 class Method:
-    """How a tree splits. `group` takes tables (class × table × category, missing last) and which are in order.
+    """How a tree splits. `choose` gives the step of merging that each table stops before, and the score of that split.
 
-    It gives each table's groups (table × category) and measures (measure × table). `score` turns the measures
-    (measure × node × column) into a score for each split: the highest wins, and minus infinity is no split.
+    The highest score at a node wins, and minus infinity is no split. With `groups_missing`, a missing value is one
+    more category; without it, such a record is divided among the branches.
     """
 
-    group: Callable[[Floats, NDArray[np.bool_]], tuple[Ints, Floats]]
-    score: Callable[[Floats], Floats]
+    loss: Loss
+    choose: Callable[[Tables], tuple[Ints, Floats]]
     least_weight: float
+    groups_missing: bool = False
     max_depth: int | None = None
 
 
-def categories_in_order(sizes: Ints, ordered: Sequence[int], unknown: Mapping[int, int] | None) -> NDArray[np.bool_]:
-    """Which categories are ordinal, as column × category, with one more category at the end for missing values."""
-    unknown = unknown or {}
-    if strange := [column for column in (*ordered, *unknown) if not 0 <= column < len(sizes)]:
-        raise ValueError(f"ordered and unknown take columns from 0 to {len(sizes) - 1}, not {strange}.")
-    in_order = np.zeros((len(sizes), sizes.max() + 1), dtype=bool)
-    for column in ordered:
-        in_order[column, : sizes[column]] = np.arange(sizes[column]) != unknown.get(column, MISSING)
-    return in_order
+class Slots(NamedTuple):
+    """Every column's categories in one row of slots. Each column's last slot is for a missing value."""
+
+    of_records: NDArray[np.int32]  # record × column
+    columns: Ints
+    codes: Ints
+    in_order: NDArray[np.bool_]
+
+    @classmethod
+    def of(cls, records: Records, sizes: Ints, ordered: Sequence[int], unknown: Mapping[int, int] | None) -> Self:
+        unknown = unknown or {}
+        if strange := [column for column in (*ordered, *unknown) if not 0 <= column < len(sizes)]:
+            raise ValueError(f"ordered and unknown take columns from 0 to {len(sizes) - 1}, not {strange}.")
+        columns, codes = ragged(sizes + 1)
+        of_records = np.where(records.codes == MISSING, sizes.astype(np.int32), records.codes)
+        of_records += np.flatnonzero(codes == 0)
+        codes[codes == sizes[columns]] = MISSING
+        floating = np.array([unknown.get(column, MISSING) for column in range(len(sizes))])
+        in_order = np.isin(columns, ordered) & (codes != MISSING) & (codes != floating[columns])
+        return cls(np.ascontiguousarray(of_records), columns, codes, in_order)
 
 
-def effective(weights: Floats) -> Floats:
-    """Scale weights to Kish's effective sample size, so that a record of weight 50 is not 50 pieces of evidence."""
-    if not np.isfinite(weights).all() or weights.min() < 0:
+def condensed(records: Records, stakes: Floats | float = 1) -> tuple[Records, Floats]:
+    """The distinct records that have weight, with their summed weights, and the weights to grow a tree by.
+
+    Those are multiplied by `stakes` and scaled to Kish's effective sample size, so that a record of weight 50 is not
+    50 pieces of evidence.
+    """
+    staked = records.weights * stakes
+    if not np.isfinite(staked).all() or staked.min() < 0:
         raise ValueError("Weights must be finite, and none can be negative.")
-    return weights * (weights.sum() / np.square(weights).sum())
+    of_row, examples, _ = distinct_rows([*records.codes.T, records.classes], len(staked))
+    effective = np.bincount(of_row, staked) * (staked.sum() / np.square(staked).sum())
+    kept = effective > 0
+    rows, weights = examples[kept], np.bincount(of_row, records.weights)[kept]
+    codes = np.asfortranarray(records.codes[rows])
+    return Records(codes, records.classes[rows], weights, records.class_count), effective[kept]
 
 
-def grow(records: Records, in_order: NDArray[np.bool_], method: Method) -> Tree:
-    visits = Visits.at_root(np.flatnonzero(records.weights))
+def grow(records: Records, slots: Slots, method: Method) -> tuple[Tree, Visits]:
+    """A tree, and the leaves that the records end at."""
+    visits = Visits.at_root(len(records.codes))
     parents, shares = np.array([NONE]), np.ones(1)
     levels: list[tuple[np.ndarray, ...]] = []
-    start = 0
+    ends, start = [], 0
     while len(parents):
-        counts = visits.counts(records, len(parents))
-        open_ = (counts.sum(axis=1) >= method.least_weight) & (np.count_nonzero(counts, axis=1) > 1)
+        classes, weights = records.classes[visits.rows], visits.parts * records.weights[visits.rows]
+        counts = class_weights(visits.nodes, classes, weights, len(parents), records.class_count)
+        open_ = (counts.sum(axis=1) >= method.least_weight - ROUNDING) & ((counts > 0).sum(axis=1) > 1)
         open_ &= len(levels) != method.max_depth
-        columns, groups, scores = _splits(records, visits, open_, in_order, method)
+        columns, scores = np.full(len(parents), NONE), np.full(len(parents), -np.inf)
+        groups = np.full((len(parents), slots.codes.max() + 2), NONE)
+        for nodes, tables in _counted(visits, classes, weights, open_, slots, records.class_count):
+            if found := _splits(tables, slots, method):
+                scores[nodes], split, slot, group = found
+                columns[nodes[split]], groups[nodes[split], slots.codes[slot]] = slots.columns[slot], group
         branches = groups.max(axis=1) + 1
         routes = np.where(groups == NONE, NONE, groups + (branches.cumsum() - branches)[:, None])
         end = start + len(parents)
         levels.append((parents, shares, counts, columns, np.where(routes == NONE, NONE, routes + end), scores))
 
-        above = np.repeat(np.arange(len(parents)), branches)
-        # A leaf's routes are all NONE, so its column does not matter.
-        reached = routes[visits.nodes, records.codes[visits.rows, columns[visits.nodes]]]
-        weights = np.bincount(reached + 1, visits.parts * records.weights[visits.rows], len(above) + 1)[1:]
-        shares = weights / np.bincount(above, weights)[above]
-        visits = visits.onward(records.codes, columns, routes, above, shares)
+        ended, visits = visits.parted(columns)
+        ends.append(ended._replace(nodes=ended.nodes + start))
+        above, reached = np.arange(len(parents)).repeat(branches), visits.routed(records.codes, columns, routes)
+        known = np.bincount(reached + 1, visits.parts * records.weights[visits.rows], len(above) + 1)[1:]
+        shares = known / np.bincount(above, known)[above]
+        visits = visits.onward(reached, above, shares)
         parents, start = above + start, end
-    return Tree(*map(np.concatenate, zip(*levels, strict=True)))
+    return Tree(*map(np.concatenate, zip(*levels, strict=True))), Visits.joined(ends)
 
 
-def _splits(
-    records: Records, visits: Visits, open_: NDArray[np.bool_], in_order: NDArray[np.bool_], method: Method
-) -> tuple[Ints, Ints, Floats]:
-    """Each node's best column, the group of each of its categories, and the score."""
-    column_count, width = in_order.shape
-    columns, scores = np.full(len(open_), NONE), np.full(len(open_), -np.inf)
-    groups = np.full((len(open_), width), NONE)
-    candidates = np.flatnonzero(open_)
-    step = max(1, MOST_CELLS // (in_order.size * records.class_count))
+def _counted(
+    visits: Visits, classes: Ints, weights: Floats, open_: NDArray[np.bool_], slots: Slots, class_count: int
+) -> Iterator[tuple[Ints, Floats]]:
+    """The open nodes, some at a time, with their weights as (class, then the total) × node × slot."""
+    candidates, slot_count, column_count = open_.nonzero()[0], len(slots.codes), slots.of_records.shape[1]
+    step, block = max(1, MOST_CELLS // (slot_count * class_count)), max(1, BLOCK_VALUES // column_count)
     for start in range(0, len(candidates), step):
-        nodes = candidates[start : start + step]
-        tables = _tables(records, visits, nodes, len(open_), width)
-        grouped, measures = method.group(tables, np.tile(in_order, (len(nodes), 1)))
-        scored = method.score(measures.reshape(-1, len(nodes), column_count))
-        scores[nodes] = scored.max(axis=1)
-        split = np.flatnonzero(scores[nodes] > -np.inf)
-        best = scored.argmax(axis=1)[split]
-        columns[nodes[split]], groups[nodes[split]] = best, grouped[split * column_count + best]
-    return columns, groups, scores
+        nodes, places = candidates[start : start + step], np.full(len(open_), NONE)
+        places[nodes] = np.arange(len(nodes))
+        places = places[visits.nodes]
+        counted, tables = (places != NONE).nonzero()[0], np.zeros((class_count + 1, len(nodes), slot_count))
+        for first in range(0, len(counted), block):
+            some = counted[first : first + block]
+            cells = ((classes[some] * len(nodes) + places[some]) * slot_count).repeat(column_count)
+            cells += slots.of_records.take(visits.rows[some], axis=0).ravel()
+            np.add.at(tables.reshape(-1), cells, weights[some].repeat(column_count))
+        tables[:-1].sum(axis=0, out=tables[-1])
+        yield nodes, tables
 
 
-def _tables(records: Records, visits: Visits, nodes: Ints, node_count: int, width: int) -> Floats:
-    """Class × (node, column) × category."""
-    places = np.full(node_count, NONE)
-    places[nodes] = np.arange(len(nodes))
-    rows, at, parts = visits.take(places[visits.nodes] != NONE)
-    # Counted with missing (-1) first, which needs no pass over the codes, and then rolled to the end.
-    cells = (records.classes[rows] * len(nodes) + places[at]) * width + 1
-    weights, size = parts * records.weights[rows], records.class_count * len(nodes) * width
-    tables = [np.bincount(cells + column.take(rows), weights, size).reshape(-1, width) for column in records.codes.T]
-    return np.roll(np.stack(tables, axis=1, dtype=float), -1, axis=2).reshape(records.class_count, -1, width)
+def _splits(tables: Floats, slots: Slots, method: Method) -> tuple[Floats, Ints, Ints, Ints] | None:
+    """Each node's best score. Then, for each category of the winning splits, its node, slot and group."""
+    node_count, column_count, missing = tables.shape[1], slots.of_records.shape[1], slots.codes == MISSING
+    cells = ((tables[-1] > 0) & (method.groups_missing | ~missing)).ravel().nonzero()[0]
+    node = cells // len(missing)
+    slot = cells - node * len(missing)
+    sizes = np.bincount(node * column_count + slots.columns[slot])
+    if sizes.max(initial=0) < 2:
+        return None
+    counts = tables.reshape(len(tables), -1).take(cells, axis=1)
+    merging = merge(counts, sizes, slots.in_order[slot], method.loss)
+    unknown = tables[-1].compress(missing, axis=1).take(merging.tables)
+    steps, scored = method.choose(Tables(merging, counts, merging.tables // column_count, unknown))
+    scores, places = np.full(node_count * column_count, -np.inf), np.zeros(node_count * column_count, dtype=np.intp)
+    scores[merging.tables], places[merging.tables] = scored, np.arange(len(scored))
+    # Of columns that tie, the first wins, however the rounding fell.
+    best = scores.round(9).reshape(node_count, -1).argmax(axis=1) + np.arange(node_count) * column_count
+    winners = places[best[scores[best] > -np.inf]]
+    _, chosen, groups = merging.groups(winners, steps[winners])
+    return scores[best], node[chosen], slot[chosen], groups

@@ -1,7 +1,7 @@
 """Joining a variable's categories two groups at a time, for many nodes and variables at once."""
 
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
 from math import comb, inf, log
 from typing import NamedTuple
 
@@ -9,20 +9,39 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blackspot.classify.models.base import Floats
-from blackspot.classify.models.tree import NONE, Ints
+from blackspot.classify.models.tree import NONE, Ints, ragged
 
-# What is lost by joining two groups, given their class weights on the first axis. Infinity forbids it.
+# What is lost by joining two groups, given each class's weight and then the total on the first axis.
+# Infinity forbids it.
 Loss = Callable[[Floats, Floats], Floats]
 
 
-class Stage(NamedTuple):
-    """One step of merging: the tables that are down to one number of groups. Its arrays change at the next stage."""
+class Merging(NamedTuple):
+    """The joins that bring each table down to one group. Step s is the join that leaves s + 1 groups of s + 2.
 
-    tables: Ints
-    counts: Floats  # class × table × group
-    groups: Ints  # table × category: its group, or NONE if it does not occur
-    log_ways: Floats  # the logarithm of the number of ways to make this many groups
-    least_loss: Floats  # of the next join
+    A table with too few categories for a step has no loss or weight there, and infinite `log_ways`.
+    """
+
+    tables: Ints  # those with two categories or more, the largest first
+    sizes: Ints  # how many categories each has
+    cells: Ints  # category × table: its place in the input. Past a table's size, it means nothing
+    kept: Ints  # step × table: the group that takes in another
+    gone: Ints  # step × table: the group taken in. The last group then takes its number
+    losses: Floats  # step × table
+    weights: Floats  # 2 × step × table: of the two groups joined
+    log_ways: Floats  # step × table: the logarithm of the number of ways to make s + 2 groups
+
+    def groups(self, which: Ints, steps: Ints) -> tuple[Ints, Ints, Ints]:
+        """Some tables, each just before a step. For each category: its table's place in `which`, cell and group."""
+        sizes = self.sizes[which]
+        places, groups = ragged(sizes)
+        tables, stops = which[places], steps[places]
+        cells = self.cells[groups, tables]
+        for step in range(sizes.max(initial=0) - 2, steps.min(initial=len(self.kept)), -1):
+            gone = self.gone[step].take(tables)
+            joined = np.where(groups == gone, self.kept[step].take(tables), np.where(groups > step, gone, groups))
+            groups = np.where(step > stops, joined, groups)
+        return places, cells, groups
 
 
 @cache
@@ -38,68 +57,82 @@ def log_groupings(in_order: int, floating: int) -> tuple[float, ...]:
     return tuple(log(count) if count else -inf for count in ways)
 
 
-def stages(counts: Floats, in_order: NDArray[np.bool_], loss: Loss) -> Iterator[Stage]:
-    """Merge categories from the most groups down to two, always joining the pair that loses least.
+def merge(counts: Floats, sizes: Ints, in_order: NDArray[np.bool_], loss: Loss) -> Merging:
+    """Merge each table's categories down to one group, always joining the pair that loses least.
 
-    `counts` is class × table × category. A category that is `in_order` (table × category) joins only its neighbours
-    among those that occur; the others float. A table with c categories costs c³ steps and c² memory.
+    `counts` is (class, then the total) × cell. A cell is a category that occurs in a table, and the tables follow one
+    another with `sizes` cells each; at least one has two. A cell that is `in_order` joins only its neighbours, and
+    the others float. A table with c categories costs c³ steps and c² memory.
     """
-    occurs = counts.sum(axis=0) > 0
-    sizes = occurs.sum(axis=1)
-    # With the largest tables first, those in play are always the first few.
-    tables = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes > 1)]
-    if not len(tables):
-        return
-    occurs, sizes, in_order = occurs[tables], sizes[tables], (in_order & occurs)[tables]
-    groups = np.where(occurs, occurs.cumsum(axis=1) - 1, NONE)
-    packed = np.argsort(~occurs, axis=1, kind="stable")[:, : sizes[0]]
-    counts = counts[:, tables[:, None], packed]
-    # A group spans the ranks from low to high; one that floats has none.
-    ranks = np.take_along_axis(np.where(in_order, in_order.cumsum(axis=1), np.nan), packed, axis=1)
-    low, high = ranks, ranks.copy()
-    log_ways = _log_ways(in_order.sum(axis=1), sizes)
-    losses = np.empty((0, sizes[0], sizes[0]))
+    firsts = sizes.cumsum() - sizes
+    # With the largest tables first, those in play at a step are always the first few.
+    tables = (-sizes).astype(np.int16).argsort(kind="stable")[: np.count_nonzero(sizes > 1)]
+    firsts, sizes = firsts[tables], sizes[tables]
+    widest, ranked = int(sizes[0]), np.zeros_like(sizes)
+    if in_order.any():
+        ranks = np.append(0, in_order.cumsum())
+        ranked = ranks[firsts + sizes] - ranks[firsts]
+        counts, loss = np.vstack([counts, in_order, in_order * ranks[1:]]), partial(_of_neighbours, loss)
+    lower, higher, pair_of = _pairs(widest)
+    owners, pairs = ragged(sizes * (sizes - 1) // 2)
+    starts = firsts[owners]
+    waiting = loss(counts.take(starts + lower[pairs], axis=1), counts.take(starts + higher[pairs], axis=1))
 
-    def between(table: Ints, one: Ints, other: Ints) -> Floats:
-        apart = (low[table, one] > high[table, other] + 1) | (low[table, other] > high[table, one] + 1)
-        return np.where(apart | (one == other), np.inf, loss(counts[:, table, one], counts[:, table, other]))
+    cells = firsts + np.arange(widest)[:, None]
+    groups = counts.take(cells, axis=1, mode="clip")
+    flat, total = groups.reshape(len(groups), -1), len(groups) - (3 if in_order.any() else 1)
+    shape = (widest - 1, len(tables))
+    kept, gone = np.full((2, *shape), NONE)
+    least, weights = np.zeros(shape), np.zeros((2, *shape))
+    losses = np.empty((0, len(lower)))  # table × pair
+    in_play = np.bincount(sizes)[:1:-1].cumsum().tolist()
+    for step, count in zip(range(widest - 2, -1, -1), in_play, strict=True):
+        last, live = step + 1, np.arange(count)
+        width = last * (last + 1) // 2
+        entering = (count - len(losses)) * width
+        losses, waiting = np.concatenate([losses[:, :width], waiting[:entering].reshape(-1, width)]), waiting[entering:]
+        best = losses.argmin(axis=1)
+        least[step, :count] = losses[live, best]
+        kept[step, :count], gone[step, :count] = keeping, going = lower[best], higher[best]
+        at_kept, at_gone = keeping * len(tables) + live, going * len(tables) + live
+        one, other = flat.take(at_kept, axis=1), flat.take(at_gone, axis=1)
+        weights[:, step, :count] = one[total], other[total]
+        if not step:
+            break
+        flat[:, at_gone] = groups[:, last, :count]
+        flat[:, at_kept] = joined = one + other
+        # The last group's pairs come last. A group's pair with itself is written to the very last, which is dropped.
+        by_pair, rows = losses.reshape(-1), live * width
+        pair = np.minimum(pair_of[:last, : last + 1], width - 1)
+        by_pair[pair.take(going, axis=1) + rows] = losses[:, -last:].T.copy()
+        by_pair[pair.take(keeping, axis=1) + rows] = loss(joined[:, None], groups[:, :last, :count])
+    return Merging(tables, sizes, cells, kept, gone, least, weights, _log_ways(ranked, sizes))
 
-    for size in range(sizes[0], 1, -1):
-        live = np.arange(np.count_nonzero(sizes >= size))
-        if len(live) > len(losses):
-            new, (one, other) = live[len(losses) :, None], _pairs(size)
-            losses = np.concatenate([losses, np.full((len(new), size, size), np.inf)])
-            losses[new, one, other] = losses[new, other, one] = between(new, one[None], other[None])
-        kept, gone = np.divmod(losses.reshape(len(live), -1).argmin(axis=1), size)
-        members = groups[: len(live)]
-        yield Stage(tables[live], counts[:, live, :size], members, log_ways[live, size], losses[live, kept, gone])
-        if size == 2:
-            return
-        counts[:, live, kept] += counts[:, live, gone]
-        low[live, kept] = np.fmin(low[live, kept], low[live, gone])
-        high[live, kept] = np.fmax(high[live, kept], high[live, gone])
-        np.copyto(members, kept[:, None], where=members == gone[:, None])
-        # The last group fills the gap.
-        last = size - 1
-        np.copyto(members, gone[:, None], where=members == last)
-        counts[:, live, gone] = counts[:, live, last]
-        low[live, gone], high[live, gone] = low[live, last], high[live, last]
-        losses[live, gone] = losses[live, last]
-        losses[live, :, gone] = losses[live, :, last]
-        losses = losses[:, :last, :last]
-        losses[live, kept] = losses[live, :, kept] = between(live[:, None], kept[:, None], np.arange(last)[None])
+
+def _of_neighbours(loss: Loss, one: Floats, other: Floats) -> Floats:
+    """The loss, or infinity across a gap. A group's last two numbers are the count and the sum of its ranks.
+
+    Two runs of ranks touch when their means are half their joint length apart. A group with no ranks touches any.
+    """
+    apart = 2 * np.abs(one[-1] * other[-2] - other[-1] * one[-2]) > one[-2] * other[-2] * (one[-2] + other[-2])
+    return np.where(apart, np.inf, loss(one[:-2], other[:-2]))
 
 
-@cache
-def _pairs(size: int) -> tuple[Ints, ...]:
-    return np.triu_indices(size, 1)
+@lru_cache(maxsize=64)
+def _pairs(size: int) -> tuple[Ints, Ints, Ints]:
+    """Each pair's lower and higher group, and the pair of any two. The pairs of fewer groups come first."""
+    higher, lower = np.tril_indices(size, -1)
+    pair_of = np.full((size, size), len(lower))
+    pair_of[lower, higher] = pair_of[higher, lower] = np.arange(len(lower))
+    return lower, higher, pair_of
 
 
 def _log_ways(in_order: Ints, sizes: Ints) -> Floats:
-    width = int(sizes.max()) + 1
-    kinds, which = np.unique(in_order * width + sizes, return_inverse=True)
-    ways = np.full((len(kinds), width), -np.inf)
-    for row, kind in zip(ways, kinds.tolist(), strict=True):
+    width = int(sizes[0]) + 1
+    kinds = in_order * width + sizes
+    found = np.bincount(kinds).nonzero()[0]
+    ways = np.full((width - 2, len(found)), np.inf)
+    for column, kind in zip(ways.T, found.tolist(), strict=True):
         ranked, size = divmod(kind, width)
-        row[: size + 1] = log_groupings(ranked, size - ranked)
-    return ways[which]
+        column[: size - 1] = log_groupings(ranked, size - ranked)[2:]
+    return ways.take(found.searchsorted(kinds), axis=1)

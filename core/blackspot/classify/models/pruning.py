@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import betaincinv
 
 from blackspot.classify.models.base import Floats
-from blackspot.classify.models.tree import NONE, Tree
+from blackspot.classify.models.tree import NONE, Tree, Visits
 
 
 def worst_error_rate(right: Floats, total: Floats, confidence: float) -> Floats:
@@ -12,11 +12,15 @@ def worst_error_rate(right: Floats, total: Floats, confidence: float) -> Floats:
     return betaincinv((total - right).clip(0) + 1, np.maximum(right, 1e-9), 1 - confidence)
 
 
-def pruned(tree: Tree, confidence: float) -> Tree:
-    """Prune a tree from the bottom up: a subtree becomes a leaf unless it is expected to make fewer errors."""
+def pruned(tree: Tree, ends: Visits, confidence: float) -> tuple[Tree, Visits]:
+    """Prune a tree from the bottom up: a subtree becomes a leaf unless it is expected to make fewer errors.
+
+    The records that ended in it then end at that leaf.
+    """
     totals = tree.counts.sum(axis=1)
     as_leaf = totals * worst_error_rate(tree.counts.max(axis=1), totals, confidence)
     as_subtree = np.where(tree.columns == NONE, np.inf, 0)
     for level in reversed(tree.levels()):
-        as_subtree += np.bincount(tree.parents[level], np.minimum(as_leaf[level], as_subtree[level]), len(tree))
-    return tree.cut(as_leaf <= as_subtree)
+        np.add.at(as_subtree, tree.parents[level], np.minimum(as_leaf[level], as_subtree[level]))
+    smaller, holders = tree.cut(as_leaf <= as_subtree)
+    return smaller, ends._replace(nodes=holders[ends.nodes])

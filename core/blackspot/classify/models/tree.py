@@ -1,6 +1,6 @@
 """A multiway decision tree held in arrays, and the way that records pass down it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -32,34 +32,39 @@ class Visits(NamedTuple):
     parts: Floats
 
     @classmethod
-    def at_root(cls, rows: Ints) -> "Visits":
-        return cls(rows, np.zeros(len(rows), dtype=np.intp), np.ones(len(rows)))
+    def at_root(cls, record_count: int) -> "Visits":
+        return cls(np.arange(record_count), np.zeros(record_count, dtype=np.intp), np.ones(record_count))
 
-    def take(self, which: NDArray[np.bool_] | Ints) -> "Visits":
+    @classmethod
+    def joined(cls, several: Iterable["Visits"]) -> "Visits":
+        return cls._make(map(np.concatenate, zip(*several, strict=True)))
+
+    def where(self, wanted: NDArray[np.bool_]) -> "Visits":
+        which = wanted.nonzero()[0]
         return Visits(self.rows[which], self.nodes[which], self.parts[which])
 
-    def counts(self, records: Records, node_count: int) -> Floats:
-        """The weight of each class at each node."""
-        cells = self.nodes * records.class_count + records.classes[self.rows]
-        weights = self.parts * records.weights[self.rows]
-        return np.bincount(cells, weights, node_count * records.class_count).reshape(node_count, -1).astype(float)
+    def parted(self, columns: Ints) -> tuple["Visits", "Visits"]:
+        """Those at leaves, and the others."""
+        at_leaf = columns[self.nodes] == NONE
+        return self.where(at_leaf), self.where(~at_leaf)
 
-    def onward(self, codes: Codes, columns: Ints, routes: Ints, parents: Ints, shares: Floats) -> "Visits":
-        """One step down. `columns` and `routes` describe the nodes left; `parents` and `shares` those reached."""
-        here = self.take(columns[self.nodes] != NONE)
-        moved = here._replace(nodes=routes[here.nodes, codes[here.rows, columns[here.nodes]]])
-        lost = moved.nodes == NONE
+    def routed(self, codes: Codes, columns: Ints, routes: Ints) -> Ints:
+        """The node that each is sent to, or `NONE`. It is quickest if `codes` is stored column by column."""
+        return routes[self.nodes, codes.T.take(columns[self.nodes] * len(codes) + self.rows).astype(np.intp)]
+
+    def onward(self, reached: Ints, parents: Ints, shares: Floats) -> "Visits":
+        """One step down. `parents` and `shares` describe the nodes `reached`; a record that reached none is divided."""
+        moved, lost = Visits(self.rows, reached, self.parts), reached == NONE
         if not lost.any():
             return moved
-        strays = here.take(lost)
-        first, end = np.searchsorted(parents, strays.nodes), np.searchsorted(parents, strays.nodes, "right")
+        strays = self.where(lost)
+        first, end = parents.searchsorted(strays.nodes), parents.searchsorted(strays.nodes, "right")
         divided = strays.parts >= LEAST_PART
-        copies = np.where(divided, end - first, 1)
-        starts = np.where(divided, first, np.lexsort((-shares, parents))[first])
-        source = np.repeat(np.arange(len(copies)), copies)
-        nodes = starts[source] + np.arange(len(source)) - (copies.cumsum() - copies)[source]
+        starts = first if divided.all() else np.where(divided, first, np.lexsort((-shares, parents))[first])
+        source, branch = ragged(np.where(divided, end - first, 1))
+        nodes = starts[source] + branch
         spread = Visits(strays.rows[source], nodes, strays.parts[source] * np.where(divided[source], shares[nodes], 1))
-        return Visits._make(map(np.concatenate, zip(moved.take(~lost), spread, strict=True)))
+        return Visits.joined([moved.where(~lost), spread])
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +94,7 @@ class Tree:
         """The nodes at each depth below the root."""
         levels, start = [], 1
         while start < len(self):
-            levels.append(slice(start, int(np.searchsorted(self.parents, start))))
+            levels.append(slice(start, int(self.parents.searchsorted(start))))
             start = levels[-1].stop
         return levels
 
@@ -106,13 +111,15 @@ class Tree:
             node = self.parents[node]
         return dict(reversed(steps))
 
-    def cut(self, stops: NDArray[np.bool_]) -> Self:
-        """The tree with these nodes made leaves."""
-        kept = np.ones(len(self), dtype=bool)
+    def cut(self, stops: NDArray[np.bool_]) -> tuple[Self, Ints]:
+        """The tree with these nodes made leaves, and the node of it that stands for each of this tree's."""
+        holders = np.arange(len(self))
         for level in self.levels():
-            kept[level] = (kept & ~stops)[self.parents[level]]
+            above = holders[self.parents[level]]
+            holders[level] = np.where(stops[above], above, holders[level])
+        kept = holders == np.arange(len(self))
         renumbered = np.append(kept.cumsum() - 1, NONE)
-        return replace(
+        tree = replace(
             self,
             parents=renumbered[self.parents[kept]],
             shares=self.shares[kept],
@@ -121,10 +128,25 @@ class Tree:
             routes=np.where(stops[kept, None], NONE, renumbered[self.routes[kept]]),
             scores=self.scores[kept],
         )
+        return tree, renumbered[holders]
 
-    def recounted(self, records: Records) -> Self:
-        """The same splits, with the class weights of these records."""
-        counts = np.sum([visits.counts(records, len(self)) for visits in self._descent(records.codes)], axis=0)
+    def ends(self, codes: Codes) -> Visits:
+        """The leaves that these records end at."""
+        codes, visits, ends = np.asfortranarray(codes), Visits.at_root(len(codes)), []
+        while len(visits.rows):
+            ended, visits = visits.parted(self.columns)
+            ends.append(ended)
+            visits = visits.onward(visits.routed(codes, self.columns, self.routes), self.parents, self.shares)
+        return Visits.joined(ends)
+
+    def recounted(self, records: Records, ends: Visits | None = None) -> Self:
+        """The same splits, with the class weights of these records. Give their `ends` if they are known."""
+        rows, nodes, parts = ends or self.ends(records.codes)
+        weights = parts * records.weights[rows]
+        counts = class_weights(nodes, records.classes[rows], weights, len(self), records.class_count)
+        cells = self.parents[:, None] * records.class_count + np.arange(records.class_count)
+        for level in reversed(self.levels()):
+            np.add.at(counts.reshape(-1), cells[level].ravel(), counts[level].flatten())
         return replace(self, counts=counts)
 
     def estimates(self) -> Floats:
@@ -134,16 +156,21 @@ class Tree:
             estimates[level] = smoothed(self.counts[level], estimates[self.parents[level]])
         return estimates
 
-    def probabilities(self, codes: Codes) -> Floats:
-        ends = [visits.take(self.columns[visits.nodes] == NONE) for visits in self._descent(codes)]
-        rows, nodes, parts = map(np.concatenate, zip(*ends, strict=True))
+    def probabilities(self, codes: Codes, ends: Visits | None = None) -> Floats:
+        rows, nodes, parts = ends or self.ends(codes)
         return np.column_stack([np.bincount(rows, parts * shares[nodes], len(codes)) for shares in self.estimates().T])
 
-    def _descent(self, codes: Codes) -> Iterator[Visits]:
-        visits = Visits.at_root(np.arange(len(codes)))
-        while len(visits.rows):
-            yield visits
-            visits = visits.onward(codes, self.columns, self.routes, self.parents, self.shares)
+
+def class_weights(nodes: Ints, classes: Ints, weights: Floats, node_count: int, class_count: int) -> Floats:
+    """The weight of each class at each node."""
+    sums = np.bincount(nodes * class_count + classes, weights, node_count * class_count)
+    return sums.reshape(node_count, -1).astype(float, copy=False)
+
+
+def ragged(lengths: Ints) -> tuple[Ints, Ints]:
+    """For runs of these lengths laid end to end: each item's run, and its place in it."""
+    runs = np.arange(len(lengths)).repeat(lengths)
+    return runs, np.arange(len(runs)) - (lengths.cumsum() - lengths)[runs]
 
 
 def smoothed(counts: Floats, prior: Floats) -> Floats:
