@@ -43,7 +43,7 @@ def run(data: Path | None) -> None:
             people = select(leeds, level="person", years="2011-2015", grouping=study)
             variables = [name for name, variable in people.variables.items() if variable.grouped]
             _compare("Leeds", coded_table(people, [*variables, "casualty_class", "sex"]), workspace.root, runs=7)
-        _compare("Synthetic", synthetic(1_000_000), workspace.root, runs=2)
+        _compare("Synthetic", synthetic(1_000_000), workspace.root, runs=1)
 
 
 def synthetic(rows: int, variables: int = 20) -> CodedTable:

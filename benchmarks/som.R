@@ -1,5 +1,5 @@
-# Trains kohonen's online map with its default settings, once for each seed.
-# Usage: Rscript som.R POINTS.csv SIZE EPOCHS SEEDS
+# Trains kohonen's online map with its default settings, once for each seed, or until a run is long.
+# Usage: Rscript som.R POINTS.csv SIZE EPOCHS SEEDS LONG_RUN_SECONDS
 # Prints a line a seed: processor seconds, quantization error, topographic error.
 suppressMessages(library(kohonen))
 arguments <- commandArgs(trailingOnly = TRUE)
@@ -18,4 +18,5 @@ for (seed in seq_len(as.integer(arguments[4]))) {
   squared[cbind(rows, nearest)] <- Inf
   topographic <- mean(unit.distances(grid)[cbind(nearest, max.col(-squared, "first"))] > 1.01)
   cat(took[["user.self"]] + took[["sys.self"]], quantization, topographic, "\n")
+  if (took[["user.self"]] > as.numeric(arguments[5])) break
 }

@@ -34,6 +34,7 @@ from blackspot.store.queries.arrays import coded_table, coordinates
 from blackspot.store.workspace import Workspace
 
 SIZE, SEEDS = 15, 3
+LONG_RUN_S = 1  # a training that takes longer is not repeated with the other seeds
 AS_CLOSE = 1.02  # times the quantization error
 AS_ORDERLY = 0.05  # added to the topographic error
 MINISOM_EPOCHS = (0.125, 0.25, 0.5, 1, 2, 4, 8)
@@ -127,6 +128,8 @@ def _measured(points: Points, weights_for: Callable[[int], np.ndarray]) -> Run:
         start = time.process_time()
         weights = weights_for(seed)
         runs.append((time.process_time() - start, *errors(match(points, weights.astype(np.float32)), grid_of(SIZE))))
+        if runs[-1][0] > LONG_RUN_S:
+            break
     return Run(*np.median(runs, axis=0))
 
 
@@ -155,7 +158,7 @@ def _minisom(points: Points, options: dict[str, object], epochs: float) -> Run:
 def _kohonen(points: Points, epochs: float) -> Run:
     with TemporaryDirectory() as folder:
         np.savetxt(path := Path(folder) / "points.csv", points, delimiter=",", fmt="%.7g")
-        lines = run_r(Path(__file__).with_suffix(".R"), path, SIZE, epochs, SEEDS).splitlines()
+        lines = run_r(Path(__file__).with_suffix(".R"), path, SIZE, epochs, SEEDS, LONG_RUN_S).splitlines()
     return Run(*np.median(np.loadtxt(lines, ndmin=2), axis=0))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,9 +17,10 @@ from benchmarks.peers import has_r_package, run_r
 from benchmarks.rules import synthetic
 from benchmarks.timing import empty_workspace, print_table
 from blackspot.classify.folds import grouped_folds
-from blackspot.classify.models.base import Codes, CodesClassifier
+from blackspot.classify.models.base import Codes
 from blackspot.classify.models.c50 import C50Classifier
 from blackspot.classify.models.chaid import ChaidClassifier
+from blackspot.classify.models.tree import Tree
 from blackspot.ingest.importer import import_files
 from blackspot.records.grouping import Grouping
 from blackspot.records.version import Version
@@ -34,6 +36,18 @@ MODELS = {
     "boosted": C50Classifier(trials=10),
     "CHAID": ChaidClassifier(),
 }
+
+
+class Run(NamedTuple):
+    """Over all the folds. Boosting may stop early, so the mean number of `trials` shows whether the jobs are alike."""
+
+    accuracy: float
+    cpu_s: float
+    trials: float
+    leaves: float
+
+    def cells(self) -> list[str]:
+        return [f"{self.accuracy:.2%}", f"{self.trials:.1f}", f"{self.leaves:.0f}", f"{self.cpu_s:.2f}"]
 
 
 def run(data: Path | None) -> None:
@@ -55,53 +69,56 @@ def leeds(workspace: Workspace, version: Version) -> tuple[Codes, Ints, Ints]:
 
 
 def compare(codes: Codes, classes: Ints, folds: Ints) -> None:
-    peers = {name: ("R's C50", f"{right:.2%}", s) for name, (right, s) in c50_in_r(codes, classes, folds).items()}
-    if find_spec("CHAID"):
-        peers["CHAID"] = ("PyPI CHAID", "cannot score", _chaid_from_pypi(codes, classes, folds))
-    else:
-        print("Skipped PyPI's CHAID: pip install CHAID.\n")
-    print(f"Leeds: {len(codes):,} people × {codes.shape[1]} variables, ten folds\n")
-    rows = []
+    in_r, rows = c50_in_r(codes, classes, folds), []
     for name, model in MODELS.items():
-        start = time.process_time()
-        probabilities = held_out(model, codes, classes, folds)
-        own_s = time.process_time() - start
-        accuracy = np.mean(probabilities.argmax(axis=1) == classes)
-        area = roc_auc_score(classes, probabilities, multi_class="ovr")
-        rows.append([name, "Blackspot", f"{accuracy:.2%}", f"{area:.3f}", f"{own_s:.2f}", ""])
-        if name in peers:
-            peer, right, peer_s = peers[name]
-            rows.append([name, peer, right, "", f"{peer_s:.2f}", f"{peer_s / own_s:.1f}×"])
-    print_table(["Model", "By", "Accuracy", "ROC area", "CPU seconds", "Times ours"], rows)
+        ours, area = held_out(model, codes, classes, folds)
+        rows.append([name, "Blackspot", f"{area:.3f}", *ours.cells(), ""])
+        if name in in_r:
+            rows.append([name, "R's C50", "", *in_r[name].cells(), f"{in_r[name].cpu_s / ours.cpu_s:.1f}×"])
+        if name == "CHAID" and (peer_s := _chaid_from_pypi(codes, classes, folds)):
+            rows.append(
+                [name, "PyPI CHAID", "", "cannot score", "", "", f"{peer_s:.2f}", f"{peer_s / ours.cpu_s:.1f}×"]
+            )
+    print(f"Leeds: {len(codes):,} people × {codes.shape[1]} variables, ten folds\n")
+    print_table(["Model", "By", "ROC area", "Accuracy", "Trials", "Leaves or rules", "CPU seconds", "Times ours"], rows)
 
 
-def held_out(model: CodesClassifier, codes: Codes, classes: Ints, folds: Ints) -> NDArray[np.float64]:
-    probabilities = np.zeros((len(codes), classes.max() + 1))
+def held_out(model: C50Classifier | ChaidClassifier, codes: Codes, classes: Ints, folds: Ints) -> tuple[Run, float]:
+    """How the model did, and its ROC area."""
+    probabilities, sizes = np.zeros((len(codes), classes.max() + 1)), []
+    start = time.process_time()
     for fold in np.unique(folds):
         tested = folds == fold
         model.fit(codes[~tested], classes[~tested])
         probabilities[np.ix_(tested, model.classes_)] = model.predict_proba(codes[tested])
-    return probabilities
+        members = getattr(model, "members_", [model.tree_])
+        sizes += [len(member.leaves if isinstance(member, Tree) else member.rules) for member in members]
+    cpu_s, accuracy = time.process_time() - start, np.mean(probabilities.argmax(axis=1) == classes)
+    found = Run(accuracy, cpu_s, len(sizes) / len(np.unique(folds)), np.mean(sizes))
+    return found, roc_auc_score(classes, probabilities, multi_class="ovr")
 
 
-def c50_in_r(codes: Codes, classes: Ints, folds: Ints) -> dict[str, tuple[float, float]]:
-    """Each variant's accuracy and CPU seconds. Starting R and reading the file are not timed."""
+def c50_in_r(codes: Codes, classes: Ints, folds: Ints) -> dict[str, Run]:
+    """How each variant did. Starting R and reading the file are not timed."""
     if not has_r_package("C50"):
         return {}
     frame = pd.DataFrame(np.where(codes < 0, "", codes.astype(str))).add_prefix("v").assign(fold=folds, target=classes)
     with TemporaryDirectory() as folder:
         frame.to_csv(Path(folder) / "records.csv", index=False)
         printed = run_r(Path(__file__).with_suffix(".R"), Path(folder) / "records.csv")
-    return {name: (float(right), float(cpu_s)) for name, right, cpu_s in map(str.split, printed.splitlines())}
+    return {name: Run(*map(float, figures)) for name, *figures in map(str.split, printed.splitlines())}
 
 
-def _chaid_from_pypi(codes: Codes, classes: Ints, folds: Ints) -> float:
+def _chaid_from_pypi(codes: Codes, classes: Ints, folds: Ints) -> float | None:
     """CPU seconds to grow the trees with our settings."""
-    from CHAID import Tree
+    if not find_spec("CHAID"):
+        print("Skipped PyPI's CHAID: pip install CHAID.\n")
+        return None
+    import CHAID
 
     ours, start = ChaidClassifier(), time.process_time()
     for fold in np.unique(folds):
-        Tree.from_numpy(
+        CHAID.Tree.from_numpy(
             codes[folds != fold].astype(float),
             classes[folds != fold],
             alpha_merge=ours.alpha_merge,

@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.__main__ import discovered
+from benchmarks.__main__ import PEERS, discovered
 from benchmarks.peers import has_r_package
 from benchmarks.product import run
 from benchmarks.product.commands import ARGUMENTS, ELSEWHERE
@@ -11,6 +11,7 @@ from blackspot.cli.app import app
 
 def test_every_benchmark_loads_and_the_product_comes_first():
     assert next(iter(discovered())) == "product"
+    assert set(PEERS) <= set(discovered())
 
 
 def test_the_commands_that_the_benchmark_names_exist():
