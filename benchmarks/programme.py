@@ -4,16 +4,17 @@ import time
 from pathlib import Path
 
 from benchmarks.timing import empty_workspace, print_table
+from blackspot.appraisal.decisions import Decision
 from blackspot.appraisal.values import values_named
 from blackspot.ingest.importer import import_files
+from blackspot.layers.adding import add_layers
 from blackspot.programme.backtest import backtest_programme
 from blackspot.programme.choosing import choose_programme
-from blackspot.programme.decisions import Decision
 from blackspot.records.selection import Selection
 from blackspot.store.workspace import Workspace
 from blackspot.workflows.demo.dataset import open_dataset
 
-HEADINGS = ["Records", "Budget", "CPU s, first", "CPU s, a change", "Over the better list", "Over the other"]
+HEADINGS = ["Records", "Budget", "CPU s, first", "CPU s, a change", "Over the list", "Over the thrifty", "Forecast"]
 
 
 def trial(crashes: Selection, budget: int) -> list[object]:
@@ -25,13 +26,19 @@ def trial(crashes: Selection, budget: int) -> list[object]:
     assert choose_programme(crashes, budget, values, decisions=[excluded]).firmness
     times = f"{first - start:.2f}", f"{time.process_time() - first:.2f}"
     tried = backtest_programme(programme)
-    low, high = tried.interval or (float("nan"),) * 2
-    better, other = sorted(tried.programme.addressed / own.addressed for own in tried.lists)
-    return [crashes.version.dataset, f"£{budget:,}", *times, f"{better:.2f} ({low:.2f} to {high:.2f})", f"{other:.2f}"]
+    ratios = [
+        "{:.2f} ({:.2f} to {:.2f})".format(own.ratio, *own.interval) if own.interval else "" for own in tried.lists
+    ]
+    forecast = ", ".join(f"{tried.programme.forecast / own.forecast:.2f}" for own in tried.lists)
+    return [crashes.version.dataset, f"£{budget:,}", *times, *ratios, forecast]
 
 
 def run(data: Path | None) -> None:
     with empty_workspace() as workspace:
-        versions = [import_files(workspace, [data / name], name) for name in ("leeds", "berlin")] if data else []
+        versions = []
+        if data:
+            import_files(workspace, [data / "leeds"], "leeds")
+            versions.append(add_layers(workspace, "leeds", [data / "streets" / "leeds_inner_2022.gpkg"]))
+            versions.append(import_files(workspace, [data / "berlin"], "berlin"))
         versions.append(open_dataset(workspace, "demo"))
         print_table(HEADINGS, (trial(Selection(own), budget) for own in versions for budget in (500_000, 2_000_000)))

@@ -22,7 +22,7 @@ key = "table"
 name = "Raised table"
 life = 10
 effects = [{ factor = 0.5 }]
-costs.EUR = { amount = 20_000 }
+costs.SEK = { amount = 20_000 }
 """
 
 
@@ -34,7 +34,7 @@ def printed(*arguments):
 def test_every_shipped_figure_has_a_source_and_every_cost_is_an_example(workspace):
     for own in shipped_measures().measures:
         assert all([own.life_source, *(effect.source for effect in own.effects)])
-        assert set(own.costs) == {"GBP", "USD"}
+        assert set(own.costs) == {"GBP", "EUR", "USD"}
         assert all(cost.example and cost.source for cost in own.costs.values())
         assert own.kinds <= set(kind_names(workspace))
         assert all("Source: " in said for said in evidence(own, "GBP", kind_names(workspace)))
@@ -68,7 +68,10 @@ def test_a_changed_figure_loses_its_published_source(workspace, tmp_path):
     load_measures(workspace, text.replace("0.71", "0.5").replace("90000", "1234").encode(), "all.toml")
     edited = measures(workspace).named("all_walk")
     assert (edited.effects[0].factor, edited.effects[0].source, edited.effects[0].second_hand) == (0.5, "", False)
-    assert [(own.amount, own.example) for own in edited.costs.values()] == [(1234, False), (150_000, True)]
+    assert [(own.amount, own.example) for own in map(edited.costs.get, ("GBP", "USD"))] == [
+        (1234, False),
+        (150_000, True),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -91,21 +94,32 @@ def test_the_command_python_and_the_report_agree_and_say_when_costs_are_examples
     assert EXAMPLE_COSTS in printed("appraise", "town")["notes"]
     assert EXAMPLE_COSTS in loaded.appraise(1).notes
     assert EXAMPLE_COSTS in report()
-    printed("measures", "--values", "income:50000:EUR:2024")
-    assert "No measure has a cost in EUR" in report()
+    printed("measures", "--values", "income:50000:SEK:2024")
+    assert "No measure has a cost in SEK" in report()
 
     (tmp_path / "own.toml").write_text(OWN, encoding="utf-8")
     printed("measures", "--load", tmp_path / "own.toml")
-    printed("measures", "--cost", "table=30000", "--currency", "eur")
+    printed("measures", "--cost", "table=30000", "--currency", "sek")
     found = printed("appraise", "town", "--site", 1)
     [row] = found["options"]
-    assert (row["measures"], row["cost"], row["currency"]) == (["Raised table"], 30_000, "EUR")
+    assert (row["measures"], row["cost"], row["currency"]) == (["Raised table"], 30_000, "SEK")
     assert not found["costs_are_examples"]
     assert loaded.appraise(1).to_frame()["benefit"].tolist() == [row["benefit"]]
-    assert "€30,000" in report()
+    assert "SEK 30,000" in report()
     assert EXAMPLE_COSTS not in report()
     printed("measures", "--restore", "--yes")
     assert measures(workspace) == shipped_measures()
+
+
+def test_any_currency_can_start_from_example_costs(workspace, dataset):
+    dataset(town_rows((20, {"severity": "serious"})), name="town")
+    assert printed("appraise", "town", "--values", "income:50000:EUR:2024")["options"]
+    printed("measures", "--cost", "humps=999", "--currency", "SEK")
+    printed("measures", "--to-a-pound", 12.5, "--currency", "SEK")
+    costs = {own.key: own.costs["SEK"] for own in measures(workspace).measures}
+    assert (costs["signs_markings"].amount, costs["signs_markings"].example) == (75_000, True)  # from £6,000
+    assert (costs["humps"].amount, costs["humps"].example) == (999, False)
+    assert printed("appraise", "town", "--values", "income:500000:SEK:2024")["costs_are_examples"]
 
 
 def test_a_table_of_kinds_from_the_first_release_still_drives_the_measures(workspace, dataset):

@@ -155,8 +155,8 @@ def test_currencies_are_never_mixed(workspace, dataset):
         assert "Left out, as they have no cost in USD: pounds." in found.notes
         assert EXAMPLE_COSTS in found.notes
     assert EXAMPLE_COSTS not in appraise(town, spots, table(pounds, dollars), VALUES).notes
-    with pytest.raises(MissingDataError, match="No measure has a cost in EUR"):
-        appraise(town, spots, shipped_measures(), from_income(50_000, "EUR", 2024))
+    with pytest.raises(MissingDataError, match="No measure has a cost in SEK"):
+        appraise(town, spots, shipped_measures(), from_income(50_000, "SEK", 2024))
 
 
 def test_records_that_cannot_be_valued_say_why(dataset):

@@ -94,6 +94,7 @@ class Programmes(Selected):
         require: str | Sequence[str] = (),
         exclude: str | Sequence[str] = (),
         costs: Mapping[str, float] | None = None,
+        signals: Mapping[str, bool] | None = None,
         without: str | Sequence[str] = (),
         top: int = 500,
         saved: bool = True,
@@ -102,8 +103,9 @@ class Programmes(Selected):
         """Choose the sites and measures that save the most for a `budget`, at `values` such as "gb" or "usa".
 
         To `require`, `exclude` or give `costs`, name a site, or some measures there, as in "Mill Road=humps+lighting".
-        These add to the decisions `saved` on the Programme page. It chooses among `top` found sites and the kept ones,
-        and uses none of the measures that it is to do `without`. Its `name` is this year's, unless one is given.
+        `signals` says which sites have traffic signals, as in {"Mill Road": True}. These add to the decisions `saved`
+        on the Programme page. It chooses among `top` found sites and the kept ones, and uses none of the measures that
+        it is to do `without`. Its `name` is this year's, unless one is given.
         """
         from blackspot.programme.asking import asked_programme
 
@@ -116,6 +118,7 @@ class Programmes(Selected):
                 require,
                 exclude,
                 costs,
+                signals=signals,
                 without=without,
                 top=top,
                 saved=saved,

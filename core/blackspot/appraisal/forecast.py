@@ -20,7 +20,7 @@ from blackspot.records.selection import Selection
 from blackspot.records.weights import SeverityWeights
 from blackspot.sites.countermeasures import Countermeasure
 from blackspot.sites.diagnosis import Diagnosis
-from blackspot.sites.kinds import KindTable
+from blackspot.sites.kinds import KindTable, Rows
 from blackspot.spots.extents import STREET_COLUMNS, BetweenPosts, MapSquare
 from blackspot.spots.find import Spot, SpotList
 from blackspot.spots.patterns import rows_of
@@ -39,16 +39,18 @@ HURT = SEVERITIES[:4]
 ROAD_USERS = (*(user for user in FIELDS["road_user"].values if user != UNKNOWN), UNKNOWN)
 _FLAGS = {"involves_pedestrian": "pedestrian", "involves_cyclist": "cyclist", "involves_motorcycle": "motorcyclist"}
 _MOST_SAMPLED, _SWEEPS = 300_000, 30
-# How much the prior is worth: in crashes for a combination's severities and casualties, and in severe crashes for a
-# place's tendency to have them.
+# How much the prior is worth: in crashes for a combination's severities and casualties, and in severe crashes for the
+# tendency of all junctions, or all sections, to have them.
 _PRIOR_CRASHES, _PRIOR_SEVERE = 50, 10
+# Places' tendencies to severe crashes are first taken to have this variance, give or take as much again.
+_LIKELY_VARIANCE = 0.1
 
 
 def years_of(selection: Selection) -> float:
     """How many years of records the Selection covers."""
     if not (years := years_covered(selection)):
         raise MissingDataError(f"“{selection.version.dataset}” has no dates in this period, so no crashes a year.")
-    months = covered_months(selection)
+    months = covered_months(selection, by_own_years=True)
     return float(months[months.index.year.isin(years)].sum()) / 12 or float(len(years))
 
 
@@ -155,10 +157,11 @@ class CrashMix:
         found: Floats = (seen + _PRIOR_SEVERE) / (usual + _PRIOR_SEVERE)
         return found
 
-    def shares(self, spots: Sequence[Spot], diagnoses: Sequence[Diagnosis]) -> Floats:
+    def shares(self, spots: Sequence[Spot], diagnoses: Sequence[Diagnosis], places: Sequence[Rows]) -> Floats:
         """Each spot's share of its crashes in each cell. They add to 1, and each kind has its posterior share.
 
-        The Selection's combinations are raked to those shares, which keeps the odds ratios between kinds.
+        The Selection's combinations are raked to those shares, which keeps the odds ratios between kinds. The busy
+        `places` show how far a spot's own severities can be believed.
         """
         shares = np.tile(self._usual, (len(spots), 1))
         estimates = [{(e.kind.key, *e.conditions.items()): e.share for e in own.estimates} for own in diagnoses]
@@ -170,18 +173,38 @@ class CrashMix:
         for members, wanted in margins * _SWEEPS:
             now, share = (shares @ members).clip(1e-12, 1 - 1e-12), wanted.clip(1e-6, 1 - 1e-6)
             shares *= np.where(members, (share / now)[:, None], ((1 - share) / (1 - now))[:, None])
-        severities = self._severities * np.array([self._severity_lift(spot) for spot in spots])[:, None]
+        variance = self._severity_variance(places)
+        severities = self._severities * np.array([self._severity_lift(spot, variance) for spot in spots])[:, None]
         found: Floats = shares[..., None] * severities / severities.sum(axis=2, keepdims=True)
         return found
 
-    def _severity_lift(self, spot: Spot) -> Floats:
+    def _severity_variance(self, places: Sequence[Rows]) -> float:
+        chance = self._user_severities[:, :2].sum(axis=1)
+        graded = [rows[self._severity[rows] >= 0] for rows in places]
+        return tendency_variance([(self._severity[rows] < 2, chance[self._user[rows]]) for rows in graded])
+
+    def _severity_lift(self, spot: Spot, variance: float) -> Floats:
         """Deaths and serious injuries are pooled at a site, since which of them a crash brings is largely chance."""
         rows = rows_of(self._table, spot)
         rows = rows[self._severity[rows] >= 0]
         lift = self._tendency.get(getattr(spot.extent, "kind", ""), np.ones(len(SEVERITIES))).copy()
         usual = (self._user_severities[self._user[rows], :2] * lift[:2]).sum()
-        lift[:2] *= (np.count_nonzero(self._severity[rows] < 2) + _PRIOR_SEVERE) / (usual + _PRIOR_SEVERE)
+        lift[:2] *= (1 + variance * np.count_nonzero(self._severity[rows] < 2)) / (1 + variance * usual)
         return lift
+
+
+def tendency_variance(places: Sequence[tuple[NDArray[np.bool_], Floats]]) -> float:
+    """The variance between places of a multiplier on the chance that a crash is severe, by the method of moments.
+
+    Each place has which of its crashes were severe, and their usual chances. Only what exceeds binomial chance counts.
+    """
+    sums = [(severe.sum(), chance.sum(), chance @ chance) for severe, chance in places]
+    seen, usual, squares = np.array(sums, float).reshape(-1, 3).T
+    level = seen.sum() / usual.sum() if usual.any() else 1  # busy places may all be milder than the rest
+    usual, squares = usual * level, squares * level**2
+    weight, prior = (1 + _LIKELY_VARIANCE * usual) ** -2, 2 / _LIKELY_VARIANCE**2
+    excess = weight @ ((seen - usual) ** 2 - (usual - squares)) + prior * _LIKELY_VARIANCE
+    return max(float(excess / (weight @ (usual**2 - squares) + prior)), 0)
 
 
 def _shrunk(sums: Floats, crashes: Floats, usual: Floats) -> Floats:

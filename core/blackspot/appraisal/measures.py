@@ -16,6 +16,7 @@ from blackspot.store.persistence.documents import parsed
 from blackspot.store.workspace import Workspace
 
 ALL = "all"
+OURS = "Blackspot's example"  # how the source of a figure that has none begins
 MOST_MEASURES = 200
 _KEY = ("setting", "measures")
 
@@ -204,6 +205,19 @@ def set_costs(workspace: Workspace, amounts: Mapping[str, float], currency: str)
         per_km = now.per_km if now else any(own.per_km for own in measure.costs.values())
         cost = Cost.checked(amount=amount, per_km=per_km, upkeep=now.upkeep if now else 0)
         changed.append(measure.changed(costs=measure.costs | {currency: cost}))
+    save_measures(workspace, changed)
+
+
+def add_example_costs(workspace: Workspace, currency: str, to_a_pound: float) -> None:
+    """Give each measure with no cost in a currency an example one: its cost in pounds, at the user's rate."""
+    if not 0 < to_a_pound < 1e9:
+        raise ChoiceError(f"A pound cannot be worth {to_a_pound:g} {currency}. Give a rate above 0.")
+    changed, source = [], f"{OURS}: the cost in pounds, at {to_a_pound:g} {currency} to the pound"
+    for measure in measures(workspace).measures:
+        if currency not in measure.costs and (own := measure.costs.get("GBP")):
+            amount, upkeep = (float(f"{each * to_a_pound:.2g}") for each in (own.amount, own.upkeep))
+            cost = own.changed(amount=amount, upkeep=upkeep, source=source, example=True)
+            changed.append(measure.changed(costs=measure.costs | {currency: cost}))
     save_measures(workspace, changed)
 
 

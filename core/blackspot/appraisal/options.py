@@ -9,11 +9,13 @@ from blackspot.appraisal.measures import Measure
 from blackspot.appraisal.values import Valuation
 from blackspot.records.selection import Selection
 from blackspot.spots.find import Spot
+from blackspot.store import counts
 
+DEATHS = "deaths"
 EXAMPLE_COSTS = "Costs are examples, not estimates for these sites. Set your own before money follows them."
 RANGES = (
     "A range joins the weakest published effect with few expected crashes, and the strongest with many. Where a "
-    "study gives no range, an example one is used."
+    "study gives no range, Blackspot assumes one."
 )
 
 
@@ -106,6 +108,11 @@ class Appraisal:
     @property
     def currency(self) -> str:
         return self.values.currency
+
+    @property
+    def severe_words(self) -> str:
+        """Whom the figures for the killed or seriously injured count: only the killed, if no injury is graded."""
+        return "deaths and serious injuries" if counts.tells_serious(self.selection.version) else DEATHS
 
     @property
     def costs_are_examples(self) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blackspot.appraisal.arithmetic import annuity, combined
+from blackspot.appraisal.decisions import saved_decisions, stated_signals
 from blackspot.appraisal.forecast import HURT, ROAD_USERS, SEVERITIES, CrashMix, expected_at, years_of
 from blackspot.appraisal.layout import Layout, layouts
 from blackspot.appraisal.measures import ALL, Measure, Measures, Severity
@@ -16,9 +17,10 @@ from blackspot.appraisal.options import RANGES, Appraisal, Option, Range, SiteAp
 from blackspot.appraisal.values import Valuation, chosen_values
 from blackspot.errors import MissingDataError
 from blackspot.records.selection import Selection
-from blackspot.sites.diagnosis import diagnose
+from blackspot.sites.diagnosis import busy_places, diagnose
 from blackspot.sites.naming import sheet_called
 from blackspot.sites.sheet import SiteSheet
+from blackspot.sites.site import Part
 from blackspot.spots.find import Spot
 from blackspot.spots.members import crashes_in
 from blackspot.spots.screening.ranking import Listing, ranked_spots
@@ -34,10 +36,17 @@ _VALUE, _CRASHES, _CASUALTIES, _KSI, _FIGURES = range(5)
 _crash_mix = always_cached(CrashMix)
 
 
-def appraise(selection: Selection, spots: Sequence[Spot], measures: Measures, values: Valuation) -> Appraisal:
+def appraise(
+    selection: Selection,
+    spots: Sequence[Spot],
+    measures: Measures,
+    values: Valuation,
+    signals: Sequence[bool | None] = (),
+) -> Appraisal:
     """Each spot's options. Spots may be of any kinds, with the Selection's crashes as their members.
 
-    A measure acts on a site's crashes of every kind, so only the filter's period and places count.
+    A measure acts on a site's crashes of every kind, so only the filter's period and places count. `signals` has
+    what the user says of each spot's signals, if anything.
     """
     from scipy.special import gammaincinv
 
@@ -58,11 +67,14 @@ def appraise(selection: Selection, spots: Sequence[Spot], measures: Measures, va
         return Appraisal(whole, values, years, (), notes)
 
     diagnoses, plans = diagnose(whole, held, measures.kinds), layouts(whole, held)
+    for i, stated in enumerate(signals):
+        plans[i] = plans[i] if stated is None else replace(plans[i], signals=stated)
     raised = [frozenset(e.kind.key for e in own.estimates if e.is_in_excess) for own in diagnoses]
     expected, sd = (own / years for own in expected_at(whole, held))
     shape = np.divide(expected, sd, out=np.ones(len(sd)), where=sd > 0) ** 2
     spread = np.column_stack([gammaincinv(shape, _TAIL), shape, gammaincinv(shape, 1 - _TAIL)]) / shape[:, None]
-    cells = (expected[:, None, None] * mix.shares(held, diagnoses)).reshape(len(held), -1)
+    shares = mix.shares(held, diagnoses, busy_places(whole, measures.kinds))
+    cells = (expected[:, None, None] * shares).reshape(len(held), -1)
     savings = _Savings(cells, spread, plans, _outcomes(mix, *worth), values)
 
     fits = np.array([[plan.suits(m) for plan in plans] for m in usable], bool).reshape(len(usable), len(held))
@@ -85,8 +97,7 @@ def appraise(selection: Selection, spots: Sequence[Spot], measures: Measures, va
 def appraise_sheets(workspace: Workspace, sheets: Sequence[SiteSheet], values: str | None = None) -> Appraisal:
     """Appraise the sites of some sheets by the workspace's measures, and by its values unless others are named."""
     spots = [replace(own.spot, name=own.site.name, rank=own.rank or 0) for own in sheets]
-    selection = sheets[0].selection
-    return appraise(selection, spots, saved_measures(workspace), chosen_values(workspace, selection.version, values))
+    return _as_saved(workspace, sheets[0].selection, spots, [own.site.parts for own in sheets], values)
 
 
 def appraise_listed(selection: Selection, listing: Listing, site: str | None, values: str | None) -> Appraisal:
@@ -94,8 +105,20 @@ def appraise_listed(selection: Selection, listing: Listing, site: str | None, va
     workspace = Workspace.of(selection.version)
     if site is not None:
         return appraise_sheets(workspace, [sheet_called(workspace, selection, listing, site)], values)
+    spots = ranked_spots(selection, listing).spots
+    return _as_saved(workspace, selection, spots, [(Part.of(spot),) for spot in spots], values)
+
+
+def _as_saved(
+    workspace: Workspace,
+    selection: Selection,
+    spots: Sequence[Spot],
+    grounds: Sequence[tuple[Part, ...]],
+    values: str | None,
+) -> Appraisal:
+    stated = dict(stated_signals(saved_decisions(workspace, selection.version.dataset)))
     chosen = chosen_values(workspace, selection.version, values)
-    return appraise(selection, ranked_spots(selection, listing).spots, saved_measures(workspace), chosen)
+    return appraise(selection, spots, saved_measures(workspace), chosen, [stated.get(own) for own in grounds])
 
 
 def _best_first(options: dict[tuple[str, ...], Option]) -> list[Option]:
@@ -208,8 +231,8 @@ def _usable(measures: Measures, mix: CrashMix, currency: str) -> tuple[list[Meas
     priced = [own for own in measures.measures if currency in own.costs]
     if not priced:
         raise MissingDataError(
-            f"No measure has a cost in {currency}, and currencies are never mixed. Set your own costs in {currency}, "
-            f"on the Programme page or with `blackspot measures --currency {currency} --cost KEY=AMOUNT`."
+            f"No measure has a cost in {currency}. Start from the examples by saying how many {currency} make a "
+            f"pound, under Assumptions or with `blackspot measures --currency {currency} --to-a-pound RATE`."
         )
     known = {ALL, *mix.of_kind}
     blind = [own for own in priced if any(e.factor > 1 and e.kind not in known for e in own.effects)]

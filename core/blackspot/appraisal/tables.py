@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from blackspot.appraisal.measures import ALL, Effect, Measure
+from blackspot.appraisal.measures import ALL, OURS, Effect, Measure
 from blackspot.appraisal.options import Appraisal, Option, Range, SiteAppraisal
 from blackspot.appraisal.values import Valuation, money
-from blackspot.phrasing.quantities import in_series
+from blackspot.phrasing.quantities import in_series, some
 
 _RANGED = ("crashes_saved", "casualties_saved", "ksi_saved", "benefit", "benefit_cost_ratio", "first_year_return")
 _COLUMNS = (
@@ -108,12 +108,13 @@ def evidence(measure: Measure, currency: str, kinds: Mapping[str, str]) -> list[
     """Each of a measure's figures, with its source."""
 
     def sourced(text: str, source: str, second_hand: bool = False) -> str:
-        return f"{text}. {f'Source: {source}' if source else 'Your own figure'}{' (seen second-hand)' * second_hand}."
+        origin = source if source.startswith(OURS) else f"Source: {source}" if source else "Your own figure"
+        return f"{text}. {origin}{' (seen second-hand)' * second_hand}."
 
     said = []
     for own in measure.effects:
         low, factor, high = sorted(own.cases)
-        spread = f"factor {factor:g}, {'range' if own.low else 'example range'} {low:.2f} to {high:.2f}"
+        spread = f"factor {factor:g}, {'range' if own.low else 'Blackspot’s assumed range'} {low:.2f} to {high:.2f}"
         said.append(sourced(f"{effect_words(own, kinds)} ({spread})", own.source, own.second_hand))
     said.append(sourced(f"Life: {measure.life} years", measure.life_source))
     if cost := measure.costs.get(currency):
@@ -121,10 +122,14 @@ def evidence(measure: Measure, currency: str, kinds: Mapping[str, str]) -> list[
     return said
 
 
+def life_words(measure: Measure) -> str:
+    return some(measure.life, "year") + " (assumed)" * measure.life_source.startswith(OURS)
+
+
 def cost_words(measure: Measure, currency: str) -> str:
     if not (cost := measure.costs.get(currency)):
         return f"none in {currency}"
-    every = f", one every {measure.every_m:,.0f} m" if measure.every_m else ""
+    every = f", assuming one every {measure.every_m:,.0f} m" if measure.every_m else ""
     upkeep = f", and {money(cost.upkeep, currency)} a year" if cost.upkeep else ""
     return f"{money(cost.amount, currency)}{' a km' if cost.per_km else every}{upkeep}{' (example)' * cost.example}"
 

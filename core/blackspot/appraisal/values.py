@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from blackspot.appraisal.measures import Amount, Currency, Severity
+from blackspot.appraisal.measures import OURS, Amount, Currency, Severity
 from blackspot.errors import ChoiceError
 from blackspot.records.documents import Document
 from blackspot.records.selection import Selection
@@ -52,9 +52,10 @@ class Valuation(Document):
     @property
     def sentence(self) -> str:
         seen = " (seen second-hand)" * self.second_hand
+        rate = " (an assumed rate)" * self.discount_source.startswith(OURS)
         return (
             f"Values: {self.label or self.name}, in {self.currency} at {self.price_year} prices, discounted at "
-            f"{100 * self.discount_rate:g}% a year.{self.source and f' Source: {self.source}{seen}.'}"
+            f"{100 * self.discount_rate:g}% a year{rate}.{self.source and f' Source: {self.source}{seen}.'}"
         )
 
 
@@ -124,5 +125,5 @@ def from_income(gdp_a_head: float, currency: str, year: int) -> Valuation:
         per_casualty={"fatal": death, "serious": _SERIOUS_IN_DEATHS * death},
         source="iRAP Toolkit, Crash Costing",
         second_hand=True,
-        discount_source="Blackspot's example",
+        discount_source=OURS,
     )

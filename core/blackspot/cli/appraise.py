@@ -43,6 +43,9 @@ def measures(
     out: Annotated[Path | None, Option(help="Write the measures to a .toml file, to edit and load.")] = None,
     cost: Annotated[list[str] | None, Option(metavar="KEY=AMOUNT", help="Set your own cost. Repeatable.")] = None,
     currency: Annotated[str | None, Option(help="Of the costs to set or list, such as GBP.")] = None,
+    to_a_pound: Annotated[
+        float | None, Option(metavar="RATE", help="Make example costs in the currency from those in pounds.")
+    ] = None,
     values: Annotated[str | None, Option(help=f"Use these values from now on: {_SETS}.")] = None,
     remove: Annotated[list[str] | None, Option(metavar="KEY", help="Remove a measure. Repeatable.")] = None,
     restore: Annotated[bool, Option("--restore", help="Go back to the shipped measures and costs.")] = False,
@@ -53,19 +56,19 @@ def measures(
     """List and change the measures, costs and values that appraisals use."""
     from blackspot.appraisal import measures as table_of
     from blackspot.appraisal.options import EXAMPLE_COSTS
-    from blackspot.appraisal.tables import cost_words, effect_words
+    from blackspot.appraisal.tables import cost_words, effect_words, life_words
     from blackspot.appraisal.values import choose_values, chosen_values, valuations
     from blackspot.store.persistence.files import replacing
 
-    if sum(map(bool, (load, cost, remove, restore))) > 1:
-        raise ChoiceError("Give only one of --load, --cost, --remove and --restore at a time.")
+    if sum(map(bool, (load, cost, to_a_pound is not None, remove, restore))) > 1:
+        raise ChoiceError("Give only one of --load, --cost, --to-a-pound, --remove and --restore at a time.")
     if (remove or restore) and not yes:
         raise ChoiceError("That loses measures or costs for everyone, and cannot be undone. Add --yes to confirm it.")
     if out and out.suffix.lower() != ".toml":
         raise ChoiceError(f"The measures are written as TOML, so the name must end in .toml, unlike {out.name}.")
     opened = open_workspace(workspace)
     chosen = chosen_values(opened, name=values)
-    if cost and not currency:
+    if (cost or to_a_pound is not None) and not currency:
         raise ChoiceError("Say which currency the costs are in, as in --currency GBP.")
     code = (currency or chosen.currency).upper()
     if restore:
@@ -74,6 +77,8 @@ def measures(
         table_of.save_measures(opened, removed=remove)
     elif cost:
         table_of.set_costs(opened, dict(map(_key_and_amount, cost)), code)
+    elif to_a_pound is not None:
+        table_of.add_example_costs(opened, code, to_a_pound)
     elif load:
         try:
             note(f"Measures loaded: {len(table_of.load_measures(opened, load.read_bytes(), str(load))):,}.")
@@ -94,8 +99,9 @@ def measures(
         say(f"Wrote {out}.")
     else:
         rows = (
-            (own.key, own.name, "; ".join(effect_words(e, kinds) for e in own.effects), own.life, cost_words(own, code))
+            (own.key, own.name, effects, life_words(own), cost_words(own, code))
             for own in table.measures
+            for effects in ["; ".join(effect_words(effect, kinds) for effect in own.effects)]
         )
         print_table(["Key", "Measure", "Effects", "Life", "Cost"], rows)
         say("", *notes, "For each figure's source, and where a measure applies, add --json or --out.")

@@ -1,11 +1,8 @@
 """Printing results: one JSON document, or text for a person."""
 
 import json
-import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Iterable, Mapping, Sequence
 
 
 def printable(text: str) -> str:
@@ -26,21 +23,6 @@ def note(*lines: str) -> None:
     """Progress and warnings, which stay out of the way of --json."""
     for line in lines:
         print(printable(line), file=sys.stderr)
-
-
-@contextmanager
-def native_output_dropped() -> Iterator[None]:
-    """Discard what compiled code prints. HiGHS, the solver, prints stray lines that would spoil --json."""
-    import ctypes
-
-    sys.stdout.flush()
-    with Path(os.devnull).open("wb") as nowhere, os.fdopen(os.dup(1), "wb") as before:
-        os.dup2(nowhere.fileno(), 1)
-        try:
-            yield
-        finally:
-            ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None).fflush(None)
-            os.dup2(before.fileno(), 1)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Option
 
 from blackspot.cli.options import DatasetOptions, Json
-from blackspot.cli.output import native_output_dropped, print_json, print_table, say
+from blackspot.cli.output import print_json, print_table, say
+from blackspot.errors import ChoiceError
 
 _SCHEME = "SITE[=MEASURE+MEASURE]"
 
@@ -22,6 +23,8 @@ def run(
         list[str] | None, Option(metavar=_SCHEME, help="Leave out this site, or these measures there. Repeat it.")
     ] = None,
     cost: Annotated[list[str] | None, Option(metavar=f"{_SCHEME}=AMOUNT", help="Re-cost a scheme. Repeat it.")] = None,
+    signals: Annotated[list[str] | None, Option(metavar="SITE", help="This site has signals. Repeat it.")] = None,
+    no_signals: Annotated[list[str] | None, Option(metavar="SITE", help="This site has none. Repeat it.")] = None,
     without: Annotated[list[str] | None, Option(metavar="MEASURE", help="Use this measure nowhere. Repeat it.")] = None,
     saved: Annotated[bool, Option("--saved/--no-saved", help="Apply the decisions made on the Programme page.")] = True,
     top: Annotated[int, Option(help="How many sites to find and choose among, besides the kept ones.")] = 500,
@@ -42,17 +45,27 @@ def run(
     from blackspot.programme.asking import asked_programme, costs_from
     from blackspot.programme.backtest import TERMS, backtest_programme
     from blackspot.programme.tables import as_document, scheme_table
-    from blackspot.report.programme_paper import check_ending, write_programme
+    from blackspot.report.programme_paper import check_ending, withheld_words, write_programme
+    from blackspot.report.rendering import FORMATS
 
     if out:
         check_ending(out)
     decided = (require or (), exclude or (), costs_from(cost or ()))
-    with native_output_dropped():
-        programme = asked_programme(
-            dataset.selection(), budget, values, *decided, without=without or (), top=top, saved=saved, name=called
-        )
-        trial = backtest_programme(programme) if backtest else None
-        document = as_document(programme)  # here, since it solves for a larger budget and the ends of the ranges
+    if both := set(signals or ()) & set(no_signals or ()):
+        raise ChoiceError(f"“{min(both)}” is said both to have signals and to have none. Choose one.")
+    stated = dict.fromkeys(signals or (), True) | dict.fromkeys(no_signals or (), False)
+    programme = asked_programme(
+        dataset.selection(),
+        budget,
+        values,
+        *decided,
+        signals=stated,
+        without=without or (),
+        top=top,
+        saved=saved,
+        name=called,
+    )
+    trial, document = backtest_programme(programme) if backtest else None, as_document(programme)
     if out:
         write_programme(programme, out, title)
     adoption = adopting.adopt(programme) if adopt else None  # last, so that a run that fails adopts nothing
@@ -67,5 +80,6 @@ def run(
         print_table(list(table.columns), table.to_numpy().tolist())
         say(programme.next_tenth_words, programme.firmness_words)
     say(*([trial.finding, TERMS] if trial else []), *programme.notes)
-    for said in filter(None, [f"Wrote {out}." if out else "", adoption.sentence if adoption else ""]):
+    hidden = withheld_words(programme) if out and check_ending(out) in FORMATS else ""
+    for said in filter(None, [f"Wrote {out}." if out else "", hidden, adoption.sentence if adoption else ""]):
         say(said)

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from blackspot.appraisal.decisions import Decision, saved_decisions
 from blackspot.appraisal.options import Option
 from blackspot.appraisal.values import values_named
 from blackspot.errors import ChoiceError
 from blackspot.programme.candidates import CANDIDATES, Candidates
 from blackspot.programme.choosing import candidates_of, choose_programme
-from blackspot.programme.decisions import Decision, saved_decisions
 from blackspot.programme.result import Programme
 from blackspot.records.selection import Selection
 from blackspot.records.spelling import not_on_offer
@@ -22,6 +22,7 @@ def asked_programme(
     exclude: Sequence[str] = (),
     costs: Mapping[str, float] | None = None,
     *,
+    signals: Mapping[str, bool] | None = None,
     without: Sequence[str] = (),
     top: int = CANDIDATES,
     saved: bool = True,
@@ -30,6 +31,7 @@ def asked_programme(
     """Each site is "SITE" or "SITE=MEASURE+MEASURE". These decisions add to the `saved` ones, and overrule them.
 
     A cost with no measures named is that of the site's scheme in the programme, as it would otherwise be.
+    `signals` says which sites have traffic signals, and which have none.
     """
     workspace = Workspace.of(selection.version)
     valuation = values_named(workspace, values)
@@ -48,6 +50,10 @@ def asked_programme(
             selection, budget, valuation, decisions=tuple(decisions.values()), without=without, top=top, name=name
         )
 
+    if signals:
+        for text, has_signals in signals.items():
+            note(on(_named(candidates, text)[0]).stating(has_signals))
+        candidates = candidates_of(selection, valuation, tuple(decisions.values()), top, name)
     required, excluded = ([_named(candidates, text) for text in own] for own in (require, exclude))
     for row, keys in required:
         if any(row == other and (not barred or {*keys} & {*barred}) for other, barred in excluded):

@@ -5,12 +5,13 @@ that does little earns little, however many crashes its site has.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
 
 from blackspot.appraisal.arithmetic import combined
+from blackspot.appraisal.forecast import years_of
 from blackspot.appraisal.measures import ALL, Measure, Measures, Severity
 from blackspot.appraisal.values import Valuation
 from blackspot.errors import MissingDataError
@@ -29,56 +30,64 @@ from blackspot.trends.period import period, years_covered
 
 TERMS = (
     "Harm addressed is the value of the later crashes at the sites, each times the share that the scheme's measures "
-    "would remove. The list has the same sites, measures and money. It takes sites in order of their crashes, and "
-    "skips one only if no scheme that pays for itself still fits. It is worked twice, giving each site its greatest "
-    "net benefit or its best benefit-cost ratio, and the programme is compared with whichever did better. This tests "
-    "the choice of schemes, and not the measures' effects. Kept sites and your decisions play no part."
+    "would remove. The list of counts has the same sites, measures and money. It takes sites in order of their "
+    "crashes, and builds at each the scheme that its appraisal ranks first, by net benefit, of those that still fit. "
+    "The thrifty list builds the one with the best benefit-cost ratio instead. This tests the choice of schemes, and "
+    "not the measures' effects or lives. Kept sites and your decisions play no part."
 )
 _RULES: dict[str, Callable[[Scheme], float]] = {
-    "greatest net benefit": lambda scheme: scheme.option.net_benefit,
-    "best ratio": lambda scheme: scheme.option.benefit_cost_ratio.central,
+    "list of counts": lambda scheme: scheme.option.net_benefit,
+    "thrifty list": lambda scheme: scheme.option.benefit_cost_ratio.central,
 }
 
 
 @dataclass(frozen=True)
 class Tried:
-    """One way of choosing, with the later crashes at its sites, their value, and the part of that value `addressed`."""
+    """One way of choosing, with the later crashes at its sites, their value, and the part of that value `addressed`.
+
+    `forecast` is what the earlier years said that it would address. A list has the `ratio` of the programme's harm
+    addressed to its own, with a 95% `interval`, if there were later crashes enough.
+    """
 
     method: str
     schemes: int
     cost: float
     later_crashes: int
     later_harm: float
+    forecast: float
     addressed: float
+    ratio: float | None = None
+    interval: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)
 class ProgrammeBacktest:
-    """`ratio` is the programme's harm addressed over the better list's, and `interval` its 95% interval."""
+    """The `programme` against two `lists`: the list of counts, and then the thrifty one."""
 
     chosen_on: str
     tested_on: str
     values: Valuation
     programme: Tried
     lists: tuple[Tried, ...]
-    ratio: float | None
-    interval: tuple[float, float] | None
 
     @property
     def finding(self) -> str:
-        own, other = (
-            self.values.money(rounded(each))
-            for each in (self.programme.addressed, max(t.addressed for t in self.lists))
-        )
+        plain, thrifty = self.lists
+        own, other = (self.values.money(rounded(each.addressed)) for each in (self.programme, plain))
         said = (
             f"Chosen on {self.chosen_on}, a programme of {some(self.programme.schemes, 'scheme')} would have "
             f"addressed {own} of the harm of {self.tested_on}, against {other} by working down the list of counts"
         )
-        if self.ratio is None or self.interval is None:
+        if not plain.ratio:
             return f"{said}. There were too few later crashes to compare them."
-        low, high = self.interval
-        verdict = "" if low > 1 else " The list did better." if high < 1 else " That shows no clear gain."
-        return f"{said}: {self.ratio:.2f} times as much (95% interval {low:.2f} to {high:.2f}).{verdict}"
+        also = f" Against the thrifty list: {_compared(thrifty)}." if thrifty.ratio else ""
+        return f"{said}: {_compared(plain)}.{also}"
+
+
+def _compared(listed: Tried) -> str:
+    low, high = listed.interval or (0, np.inf)
+    verdict = "" if low > 1 else ", so the list did better" if high < 1 else ", which shows no clear gain"
+    return f"{listed.ratio:.2f} times as much (95% interval {low:.2f} to {high:.2f}){verdict}"
 
 
 def backtest_programme(programme: Programme) -> ProgrammeBacktest:
@@ -99,12 +108,14 @@ def backtest_of(
         candidates_for(selection.during(years[0], first - 1), measures, values, (), (), (), top), (), without
     )
     earlier = offers.candidates.appraisal.selection
-    later = _Later(earlier.during(first, years[-1]), measures, values)
-    choices: dict[str, Sequence[Scheme]] = {"programme": offers.best(budget)}
-    choices |= {f"list of counts, {name}": down_the_list(offers, budget, rule) for name, rule in _RULES.items()}
-    tried, addressed = zip(*(later.tried(*choice) for choice in choices.items()), strict=True)
-    ratio, interval = _ratio(addressed[0], max(addressed[1:], key=np.sum))
-    return ProgrammeBacktest(period(earlier), period(later.selection), values, tried[0], tried[1:], ratio, interval)
+    later = LaterCrashes(earlier.during(first, years[-1]), measures, values)
+    programme, addressed = later.tried("programme", offers.best(budget))
+    lists = []
+    for name, rule in _RULES.items():
+        listed, its_own = later.tried(name, down_the_list(offers, budget, rule))
+        ratio, interval = ratio_of(addressed, its_own)
+        lists.append(replace(listed, ratio=ratio, interval=interval))
+    return ProgrammeBacktest(period(earlier), period(later.selection), values, programme, tuple(lists))
 
 
 def down_the_list(offers: Offers, budget: float, rule: Callable[[Scheme], float]) -> list[Scheme]:
@@ -122,7 +133,7 @@ def down_the_list(offers: Offers, budget: float, rule: Callable[[Scheme], float]
     return chosen
 
 
-class _Later:
+class LaterCrashes:
     """The held-back crashes, each with its kinds, severity and value."""
 
     def __init__(self, selection: Selection, measures: Measures, values: Valuation) -> None:
@@ -158,7 +169,8 @@ class _Later:
             held[rows] = True
         cost, addressed = sum(own.option.cost for own in schemes), removed * self._value
         harm = float(self._value[held].sum())
-        return Tried(method, len(schemes), cost, int(held.sum()), harm, float(addressed.sum())), addressed
+        forecast = years_of(self.selection) * sum(own.option.first_year_benefit.central for own in schemes)
+        return Tried(method, len(schemes), cost, int(held.sum()), harm, forecast, float(addressed.sum())), addressed
 
     def _factors(self, measures: Sequence[Measure], rows: np.ndarray) -> Floats:
         factors = np.ones((len(measures) or 1, len(rows)))
@@ -175,7 +187,7 @@ def _priced(table: dict[Severity, float], severities: Iterable[str]) -> Floats:
     return np.array([prices.get(own, 0) for own in severities], float)
 
 
-def _ratio(own: Floats, other: Floats) -> tuple[float | None, tuple[float, float] | None]:
+def ratio_of(own: Floats, other: Floats) -> tuple[float | None, tuple[float, float] | None]:
     """The ratio of two sums over the same Poisson crashes, with its interval by the delta method on its logarithm."""
     if own.sum() <= 0 or other.sum() <= 0:
         return None, None

@@ -8,6 +8,7 @@ from itertools import combinations
 import numpy as np
 import shapely
 
+from blackspot.appraisal.decisions import StatedSignals
 from blackspot.appraisal.measures import Measures
 from blackspot.appraisal.options import Appraisal
 from blackspot.appraisal.proposals import appraise
@@ -68,6 +69,7 @@ def candidates_for(
     closed: tuple[Site, ...] = (),
     excluded: tuple[Site, ...] = (),
     top: int = CANDIDATES,
+    signals: StatedSignals = frozenset(),
 ) -> Candidates:
     """Appraise the user's `own` sites and the `top` found ones, less any overlapping a `closed` or `excluded` one."""
     if not 1 <= top <= MOST_SPOTS:
@@ -88,9 +90,10 @@ def candidates_for(
     rows = {row: new for new, row in enumerate(row for row in range(out, len(sites)) if row not in barred)}
     names = _distinct([*(site.name for site in closed), *(sites[row].name for row in rows)])[len(closed) :]
     spots = [replace(spots[row], rank=new + 1, name=names[new]) for row, new in rows.items()]
+    stated = dict(signals)
     return Candidates(
         tuple(sites[row].model_copy(update={"name": names[new]}) for row, new in rows.items()),
-        appraise(whole, spots, measures, values),
+        appraise(whole, spots, measures, values, [stated.get(sites[row].parts) for row in rows]),
         measures,
         _areas(whole, spots),
         tuple(sorted((rows[a], rows[b]) for a, b in clashes if a in rows and b in rows)),

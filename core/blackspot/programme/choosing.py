@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from datetime import date
 
+from blackspot.appraisal.decisions import Decision, check_money, saved_decisions, stated_signals
 from blackspot.appraisal.measures import measures
 from blackspot.appraisal.values import Valuation
 from blackspot.programme.candidates import CANDIDATES, Candidates, candidates_for
-from blackspot.programme.decisions import Decision, check_money, saved_decisions
 from blackspot.programme.offers import Offers
 from blackspot.programme.result import Programme
 from blackspot.records.selection import Selection
@@ -57,11 +57,12 @@ def candidates_of(
         if site.status == "to investigate" or (site.status == "scheme planned" and site in revisable)
     )
     closed = tuple(site for site in kept if site not in own)
-    candidates = candidates_for(selection, table, values, own, closed, (), top)
+    signals = stated_signals(decisions)
+    candidates = candidates_for(selection, table, values, own, closed, (), top, signals)
     # A site that was decided on under another filter may not be found under this one, but the decision stands.
     absent = [each for each in decisions if candidates.row_of(each.site) is None]
     if absent := [each for each in absent if not candidates.is_closed(each.site)]:
         own += tuple(each.site for each in absent if each.ruling != "excluded")
         excluded = tuple(each.site for each in absent if each.ruling == "excluded")
-        candidates = candidates_for(selection, table, values, own, closed, excluded, top)
+        candidates = candidates_for(selection, table, values, own, closed, excluded, top, signals)
     return candidates

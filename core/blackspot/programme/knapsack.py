@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blackspot.errors import ChoiceError
+from blackspot.programme.hushing import solver_hushed
 
 _OUT_OF_TIME, _INFEASIBLE = 1, 2  # statuses of milp
 _CORE, _PATIENCE_S = 24, 30
@@ -100,13 +101,14 @@ class Knapsack:
         if len(pairs := sites.searchsorted(pairs[np.isin(pairs, sites).all(axis=1)])):
             rules.append(LinearConstraint(at_site[pairs[:, 0]] + at_site[pairs[:, 1]], ub=1))
         while True:
-            found = milp(
-                np.r_[-self.benefit[rows] / unit, np.zeros(len(costs))],
-                constraints=rules,
-                integrality=np.ones(width),
-                bounds=Bounds(0, np.r_[np.ones(count), alike]),
-                options={"mip_rel_gap": 0, "presolve": False, "time_limit": _PATIENCE_S},
-            )
+            with solver_hushed():
+                found = milp(
+                    np.r_[-self.benefit[rows] / unit, np.zeros(len(costs))],
+                    constraints=rules,
+                    integrality=np.ones(width),
+                    bounds=Bounds(0, np.r_[np.ones(count), alike]),
+                    options={"mip_rel_gap": 0, "presolve": False, "time_limit": _PATIENCE_S},
+                )
             if found.status == _INFEASIBLE:
                 return None
             if found.status == _OUT_OF_TIME:

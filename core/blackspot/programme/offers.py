@@ -7,10 +7,10 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from blackspot.appraisal.decisions import Decision
 from blackspot.appraisal.options import Option, SiteAppraisal
 from blackspot.errors import ChoiceError
 from blackspot.programme.candidates import Candidates
-from blackspot.programme.decisions import Decision
 from blackspot.programme.knapsack import Knapsack
 from blackspot.sites.site import Site
 from blackspot.store.results import always_cached

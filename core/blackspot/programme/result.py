@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
+from blackspot.appraisal.decisions import Decision
 from blackspot.appraisal.options import EXAMPLE_COSTS, Appraisal, Range
 from blackspot.appraisal.values import Valuation
 from blackspot.phrasing.quantities import some
 from blackspot.programme.candidates import Candidates
-from blackspot.programme.decisions import Decision
 from blackspot.programme.offers import Offers, Scheme
 from blackspot.records.selection import Selection
 
@@ -138,7 +138,7 @@ class Programme:
         low, central, high = map(people, self.ksi_saved)
         return (
             f"{'At example costs, ' * self.costs_are_examples}{money(self.cost)} buys "
-            f"{some(len(self.schemes), 'scheme')}, expected to prevent {central} deaths and serious injuries a year "
+            f"{some(len(self.schemes), 'scheme')}, expected to prevent {central} {self.appraisal.severe_words} a year "
             f"({low} to {high}) and to save {self.benefit.central / self.cost:,.1f} times the cost."
         )
 
@@ -148,11 +148,11 @@ class Programme:
         extra, gain = more.budget - self.budget, more.benefit.central - self.benefit.central
         if gain < 1:
             return f"Another {money(extra)} would buy nothing more that pays for itself."
-        ksi = more.ksi_saved.central - self.ksi_saved.central
+        ksi, severe = more.ksi_saved.central - self.ksi_saved.central, self.appraisal.severe_words
         return (
             f"Another {money(extra)} would save {money(rounded(gain))} more, which is {gain / extra:,.1f} times that "
-            f"sum{f', and prevent {people(ksi)} more deaths and serious injuries a year' * (ksi >= 0.005)}."
-            f"{f' It would prevent {people(-ksi)} fewer deaths and serious injuries a year at first.' * (ksi < -0.005)}"
+            f"sum{f', and prevent {people(ksi)} more {severe} a year' * (ksi >= 0.005)}."
+            f"{f' It would prevent {people(-ksi)} fewer {severe} a year at first.' * (ksi < -0.005)}"
         )
 
     @property
@@ -171,11 +171,15 @@ class Programme:
         chosen = {scheme.row for scheme in self.schemes}
         paying = {own.row for own in self.offers.schemes if own.option.net_benefit >= 0}
         left, sites = self.budget - self.cost, some(len(self.candidates.sites), "candidate site")
+        unknown = sum(any("signals_unknown" in m.only_where for m in own.option.measures) for own in self.schemes)
         why = "every site with a scheme that pays for itself has one" if paying <= chosen else "nothing more fits"
         said = (
             EXAMPLE_COSTS * self.costs_are_examples,
             f"{self.values.money(left)} is unspent: among the {sites}, {why}."
             * (bool(self.schemes) and left > self.budget / 10),
+            f"It is not known whether there are signals at {unknown:,} of these sites, so each takes the weaker effect "
+            "and the higher cost of the measures with and without. Saying which have them sharpens the choice."
+            * bool(unknown),
             *self.offers.notes,
             *self.candidates.notes,
             *self.appraisal.assumptions,
@@ -185,7 +189,8 @@ class Programme:
 
 def people(number: float) -> str:
     """An expected number of people, to about two digits."""
-    return f"{number:,.{0 if abs(number) >= 20 else 1 if abs(number) >= 1 else 2}f}".replace("-0.00", "0.00")
+    size = abs(number)
+    return f"{number:z,.{0 if size >= 20 else 1 if size >= 1 else 3 if 0.0005 <= size < 0.0095 else 2}f}"
 
 
 def rounded(amount: float) -> float:

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from blackspot.appraisal.options import Range
+from blackspot.appraisal.options import DEATHS, Range
 from blackspot.programme.offers import Scheme
 from blackspot.programme.result import Programme, people, rounded
 from blackspot.programme.shares import by_area, by_road_user
@@ -59,7 +59,8 @@ def scheme_table(programme: Programme, schemes: Sequence[Scheme] | None = None) 
         )
         for own in (programme.schemes if schemes is None else schemes)
     ]
-    table = pd.DataFrame(rows, columns=["Site", "Measures", "Cost", "KSI saved a year", "Benefit", "Benefit ÷ cost"])
+    saved = f"{'Lives' if programme.appraisal.severe_words == DEATHS else 'KSI'} saved a year"
+    table = pd.DataFrame(rows, columns=["Site", "Measures", "Cost", saved, "Benefit", "Benefit ÷ cost"])
     if schemes is None:
         table.insert(0, "No.", range(1, len(table) + 1))
         table["Choice"] = [own.capitalize() for own in programme.firmness]

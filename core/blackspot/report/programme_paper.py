@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from blackspot.disclosure import may_be_told
+from blackspot.disclosure import FEWEST, may_be_told
 from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.phrasing.quantities import in_series, some, uncapitalised
 from blackspot.programme.result import Programme, people, rounded
@@ -16,7 +16,7 @@ from blackspot.report.document import Block, Points, Report, Section, Text, Tile
 from blackspot.report.rendering import FORMATS, renderer_for
 from blackspot.report.scope import Scope, place_name
 from blackspot.report.sections.programme_assumptions import assumptions_section
-from blackspot.report.sections.programme_savings import savings_section, severe_words, times
+from blackspot.report.sections.programme_savings import savings_section, times
 from blackspot.report.sections.programme_schemes import Listed, listed, plans_section, schemes_section
 from blackspot.store import casualties
 from blackspot.store.export import exporting
@@ -60,6 +60,16 @@ def write_programme(programme: Programme, path: Path, title: str = "") -> None:
         sink.write(content)
 
 
+def withheld_words(programme: Programme) -> str:
+    """For the officer who asks for the paper: how many places it cannot name, and the way to name them."""
+    scope = Scope.of(Workspace.of(programme.selection.version), programme.selection.counting("crashes"))
+    hidden = sum(not own.may_be_placed for own in listed(scope, programme))
+    return bool(hidden) * (
+        f"The paper withholds the places of {hidden:,} of {some(len(programme.schemes), 'scheme')}, as each could "
+        f"point to fewer than {FEWEST} crashes. To name them, adopt the programme first, which can be revised later."
+    )
+
+
 def check_ending(path: Path) -> str:
     if (kind := path.suffix.lower().lstrip(".")) not in (*FORMATS, "csv", "xlsx", "geojson"):
         raise ChoiceError(
@@ -70,7 +80,7 @@ def check_ending(path: Path) -> str:
 
 
 def _summary(programme: Programme, schemes: list[Listed]) -> Section:
-    money, severe = programme.values.money, severe_words(programme)
+    money, severe = programme.values.money, programme.appraisal.severe_words
     count, (low, central, high) = some(len(schemes), "scheme"), map(people, programme.ksi_saved)
     examples = programme.costs_are_examples
     finding = (
@@ -109,7 +119,7 @@ def _recommendations(programme: Programme) -> Iterator[str]:
 
 
 def _need(programme: Programme) -> Iterator[str]:
-    whole, severe = programme.appraisal.selection, severe_words(programme)
+    whole, severe = programme.appraisal.selection, programme.appraisal.severe_words
     if casualties.records_casualties(whole.version):
         hurt = casualties.per_crash(whole.counting("casualties"))[["fatal", "serious"]].sum(axis=1)
         if may_be_told(int((hurt > 0).sum())):

@@ -13,7 +13,7 @@ from blackspot.phrasing.quantities import percent, some
 from blackspot.records.selection import Selection
 from blackspot.sites.comparable import ComparablePlaces
 from blackspot.sites.countermeasures import Countermeasure
-from blackspot.sites.kinds import Kind, KindTable
+from blackspot.sites.kinds import Kind, KindTable, Rows
 from blackspot.spots.find import Spot
 from blackspot.spots.patterns import rows_of
 from blackspot.stats.beta_binomial import BetaPrior, fit_prior
@@ -185,10 +185,18 @@ class _Model:
 _model = always_cached(_Model)
 
 
+def _model_of(selection: Selection, measures: tuple[Countermeasure, ...]) -> _Model:
+    return _model(replace(selection.at("crash").counting("crashes"), grouping=None), measures)
+
+
 def diagnose(selection: Selection, spots: Sequence[Spot], measures: tuple[Countermeasure, ...]) -> list[Diagnosis]:
     """Diagnose spots or sites. Each depends only on the Selection and on which crashes it has."""
-    stored = replace(selection.at("crash").counting("crashes"), grouping=None)
-    return _model(stored, measures).diagnose(spots) if spots else []
+    return _model_of(selection, measures).diagnose(spots) if spots else []
+
+
+def busy_places(selection: Selection, measures: tuple[Countermeasure, ...]) -> Sequence[Rows]:
+    """The places that diagnoses learn from, each as rows of the Selection's coded table."""
+    return _model_of(selection, measures).places.places
 
 
 FINDING_COLUMNS = (

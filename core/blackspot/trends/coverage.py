@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from blackspot.phrasing.years import years_on_record
 from blackspot.records.selection import Selection
 from blackspot.store.queries.cells import by_place_only
 from blackspot.store.queries.localities import with_surroundings
@@ -16,16 +17,20 @@ _QUIET_DAYS, _MOST_EXPECTED_IN_THEM = 3, 100
 _DAYS_A_MONTH = 30.4
 
 
-def covered_months(selection: Selection) -> pd.Series:
+def covered_months(selection: Selection, *, by_own_years: bool = False) -> pd.Series:
     """The share of each month that is covered, from 0 to 1, for every month of the selected years.
 
     It is judged on all crashes and on those of the chosen places, so a rare kind of crash never looks like a gap.
+    A forecast judges it `by_own_years`, so that no year outside the selection bears on the result.
     """
     known, chosen = selection.version.manifest.years, selection.filter
+    if by_own_years:
+        known = tuple(years_on_record(selection)) or known
     days = pd.period_range(f"{known[0]}-01-01", f"{known[-1]}-12-31", freq="D")
     covered = np.ones(len(days), dtype=bool)
     for crashes in {selection.at("crash").unfiltered(), by_place_only(with_surroundings(selection))}:
         counts = daily_counts(crashes)
+        counts = counts[counts["year"].isin(known)] if by_own_years else counts
         covered &= _covered_days(counts[counts["day"] > 0] if chosen.dates else counts, days)
     if chosen.dates:
         covered &= (days >= pd.Period(chosen.dates[0], "D")) & (days <= pd.Period(chosen.dates[1], "D"))

@@ -1,6 +1,7 @@
 """What the committee's paper assumes: its method, the values of casualties, and each measure's effect and cost."""
 
 from blackspot.appraisal.measures import ALL, Effect, Measure, Severity
+from blackspot.appraisal.tables import life_words
 from blackspot.disclosure import FEWEST
 from blackspot.phrasing.quantities import in_series
 from blackspot.programme.result import Programme
@@ -66,14 +67,13 @@ def _values(programme: Programme) -> Table:
 
 def _measure(programme: Programme, measure: Measure, kinds: dict[str, str]) -> tuple[str, ...]:
     cost, money = measure.costs[programme.currency], programme.values.money
-    unit = (
-        " a km" if cost.per_km else f" each, one to every {measure.every_m:,.0f} m of road" if measure.every_m else ""
-    )
+    every = f" each, assuming one to every {measure.every_m:,.0f} m of road" if measure.every_m else ""
+    unit = " a km" if cost.per_km else every
     upkeep = f", and {money(cost.upkeep)} a year" if cost.upkeep else ""
     example = " (example)" * (cost.example and "example" not in cost.source)
     price = f"{money(cost.amount)}{unit}{upkeep}{example}.{cost.source and f' {cost.source}.'}"
     effects = "\n".join(_effect(effect, kinds) for effect in measure.effects)
-    return measure.name, effects, price, f"{measure.life} year{'s' * (measure.life > 1)}"
+    return measure.name, effects, price, life_words(measure).replace(" (", "\n(")
 
 
 def _effect(effect: Effect, kinds: dict[str, str]) -> str:

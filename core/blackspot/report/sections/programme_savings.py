@@ -10,17 +10,9 @@ from blackspot.disclosure import may_be_told
 from blackspot.programme.result import Programme, people, rounded
 from blackspot.programme.shares import by_area, by_road_user
 from blackspot.report.document import Block, Section, Table, Text, heading, note, side_by_side
-from blackspot.store import counts
 from blackspot.store.queries.arrays import severe_crashes
 
 _MOST_ROWS = 8
-
-
-def severe_words(programme: Programme) -> str:
-    """Whom the figures for the killed or seriously injured count: only the killed, if no injury is graded."""
-    whole = programme.appraisal.selection
-    graded = "serious" in counts.states_of(whole.version, whole.variable("severity")).to_pylist()
-    return "deaths and serious injuries" if graded else "deaths"
 
 
 def times(ratio: float) -> str:
@@ -33,7 +25,7 @@ def figures(columns: dict[str, float], rows: list[tuple[str, ...]], first: int =
 
 
 def savings_section(programme: Programme) -> Section:
-    money, severe = programme.values.money, severe_words(programme)
+    money, severe = programme.values.money, programme.appraisal.severe_words
 
     def row(label: str, figure: Range, words: Callable[[float], str] = people) -> tuple[str, ...]:
         return (label, *map(words, figure))

@@ -11,7 +11,7 @@ from blackspot.report.document import Beside, Block, Section, Text, heading, not
 from blackspot.report.figures import Label
 from blackspot.report.maps import numbered, site_map, street_plan
 from blackspot.report.scope import Scope
-from blackspot.report.sections.programme_savings import figures, severe_words, times
+from blackspot.report.sections.programme_savings import figures, times
 from blackspot.sites import geometry
 from blackspot.sites.counts import counted
 from blackspot.spots.extents import Circle, Outline
@@ -52,7 +52,7 @@ def listed(scope: Scope, programme: Programme) -> list[Listed]:
 
 
 def schemes_section(programme: Programme, schemes: list[Listed]) -> Section:
-    money, severe = programme.values.money, severe_words(programme)
+    money, severe = programme.values.money, programme.appraisal.severe_words
     mixed = len({own.scheme.option.cost_is_example for own in schemes}) > 1
     all_examples = not mixed and schemes[0].scheme.option.cost_is_example
     rows: list[tuple[str, ...]] = [
@@ -116,7 +116,7 @@ def _described(programme: Programme, own: Listed) -> Iterator[Block]:
     yield Text(
         f"{' '.join(f'{measure.name}.' for measure in option.measures)} "
         f"{'Example cost' if option.cost_is_example else 'Cost'}: {programme.values.money(option.cost)}. "
-        f"Expected to prevent {central} {severe_words(programme)} a year ({low} to {high})."
+        f"Expected to prevent {central} {programme.appraisal.severe_words} a year ({low} to {high})."
     )
     crashes = f"Fewer than {FEWEST} crashes" if own.crashes is None else some(own.crashes, "crash")
     checks = " ".join(measure.check for measure in option.measures)

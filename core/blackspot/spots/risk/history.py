@@ -76,7 +76,7 @@ class History:
         total, years = float(weights[self.counted].sum()), years_covered(self.selection)
         if not years or not self.year.any():
             return total
-        months = covered_months(self.selection)
+        months = covered_months(self.selection, by_own_years=True)
         share = (months.groupby(months.index.year).sum() / 12).reindex(years, fill_value=0).to_numpy()
         return total / float(_weights(np.array(years), self.year.max()) @ (share if share.any() else share + 1))
 

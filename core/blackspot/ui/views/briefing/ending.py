@@ -2,10 +2,10 @@
 
 import streamlit as st
 
+from blackspot.appraisal.decisions import LEAST_MONEY, MOST_MONEY
 from blackspot.appraisal.values import chosen_values
 from blackspot.errors import BlackspotError
 from blackspot.programme.choosing import choose_programme
-from blackspot.programme.decisions import LEAST_MONEY, MOST_MONEY
 from blackspot.report.document import Report
 from blackspot.report.programme_slides import ending_on
 from blackspot.store.workspace import Workspace

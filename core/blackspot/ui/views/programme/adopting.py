@@ -8,7 +8,7 @@ from blackspot.phrasing.quantities import some
 from blackspot.programme.adopting import adopt, adopted_plans, is_adopted
 from blackspot.programme.choosing import programme_name
 from blackspot.programme.result import Programme
-from blackspot.report.programme_paper import KIND, programme_paper
+from blackspot.report.programme_paper import KIND, programme_paper, withheld_words
 from blackspot.sites.kept import has_begun, kept_sites
 from blackspot.sites.site import Plan, Site
 from blackspot.store.export import about
@@ -41,6 +41,8 @@ def adopting_view(workspace: Workspace, programme: Programme) -> None:
             details = about(programme.selection, budget=programme.budget)
             report_buttons(partial(programme_paper, programme), KIND, details, records=False)
         st.caption("It lists no crash or person, so it may be handed out. The Word file can be edited.")
+        if hidden := withheld_words(programme):
+            st.info(hidden)
     with right:
         _adopting(programme, kept_sites(workspace, programme.selection.version.dataset))
 

@@ -5,7 +5,7 @@ from typing import get_args
 import pandas as pd
 import streamlit as st
 
-from blackspot.appraisal.measures import Cost, Severity, as_edited, measures, save_measures
+from blackspot.appraisal.measures import Cost, Severity, add_example_costs, as_edited, measures, save_measures
 from blackspot.appraisal.options import EXAMPLE_COSTS
 from blackspot.appraisal.values import Valuation, choose_values, chosen_name, from_income, valuations
 from blackspot.records.version import Version
@@ -52,7 +52,13 @@ def _costs(workspace: Workspace, values: Valuation) -> None:
     if frame["example"].any():
         st.caption(f"{EXAMPLE_COSTS} Change a cost, or untick **Example**, to make it yours.")
     if frame["amount"].isna().any():
-        st.caption(f"A measure with no cost in {currency} is left out. Costs are never converted.")
+        st.caption(f"A measure with no cost in {currency} is left out.")
+    if any("GBP" in own.costs and currency not in own.costs for own in table):
+        with st.form("example costs", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
+            rate = st.number_input(f"{currency} to a pound", min_value=0.0, value=None, format="%g", width=170)
+            if st.form_submit_button("Fill the gaps with examples"):
+                add_example_costs(workspace, currency, rate or 0)
+                st.rerun()
     with st.form("costs", border=False):
         edited = st.data_editor(
             frame,

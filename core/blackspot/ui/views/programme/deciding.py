@@ -5,9 +5,9 @@ from functools import partial
 
 import streamlit as st
 
+from blackspot.appraisal.decisions import LEAST_MONEY, MOST_MONEY, Decision, decide, saved_decisions, undo_decision
 from blackspot.appraisal.measures import measures
 from blackspot.appraisal.options import Option
-from blackspot.programme.decisions import LEAST_MONEY, MOST_MONEY, Decision, decide, saved_decisions, undo_decision
 from blackspot.programme.result import Programme, people
 from blackspot.programme.tables import ratio_words
 from blackspot.records.version import Version
@@ -18,6 +18,7 @@ from blackspot.ui.views.sites.choosing import open_site
 from blackspot.ui.widgets.text import plain
 
 _PICKED, _OPTION, _BEFORE = "programme_site", "programme_option", "programme_before"
+_SIGNALS = {"Signals: as recorded": None, "It has signals": True, "It has no signals": False}
 
 
 def picked_row(programme: Programme) -> int | None:
@@ -47,16 +48,27 @@ def scheme_editor(programme: Programme) -> None:
             index=None,
             placeholder="Change a scheme: click it, or search all candidates",
             label_visibility="collapsed",
-            width=460,
+            width=420,
             **bound(
                 "programme_pick", None if row is None else names[row], lambda new: pick(programme, labels.get(new))
             ),
         )
         if row is not None and st.button("Open the site page", icon=":material/pin_drop:", type="tertiary"):
             open_site(programme.selection.version, candidates.sites[row])
+        if row is not None:
+            _signals_box(programme, row)
     if row is not None:
         with st.container(border=True):
             _decide_on(programme, row)
+
+
+def _signals_box(programme: Programme, row: int) -> None:
+    def state(label: str) -> None:
+        _change(programme, programme.candidates.sites[row], lambda own: own.stating(_SIGNALS[label]))
+
+    decision = programme.offers.decisions.get(row)
+    now = next(label for label, own in _SIGNALS.items() if own is (decision.signals if decision else None))
+    st.selectbox("Signals", _SIGNALS, label_visibility="collapsed", width=210, **bound("programme_signals", now, state))
 
 
 def _decide_on(programme: Programme, row: int) -> None:
@@ -87,18 +99,23 @@ def _decide_on(programme: Programme, row: int) -> None:
                 only = partial(Decision.excluding, measures=(measure.key,))
                 st.button(f"Only: {plain(measure.name)}", on_click=change, args=(only,), type="tertiary")
     standing = "In the programme" if option.name == chosen else "Not chosen" if decision.allows(option) else "Ruled out"
-    st.markdown(f"**{standing}.** {plain(_savings(option))}")
+    st.markdown(f"**{standing}.** {plain(_savings(option, programme.appraisal.severe_words))}")
     checks = " ".join(f"To check on site: {own.check}" for own in option.measures if own.check)
     st.caption(plain(f"{appraised.layout.words}. {appraised.expected.central:.1f} crashes expected a year. {checks}"))
     before = st.session_state.get(_BEFORE)
-    if before and before.candidates is programme.candidates and before.budget == programme.budget:
+    if before and _question(before) == _question(programme):
         st.info(plain(programme.change_from(before)))
 
 
-def _savings(option: Option) -> str:
+def _question(programme: Programme) -> tuple[object, ...]:
+    own = programme.candidates
+    return programme.selection, programme.budget, programme.values, own.measures, own.closed, programme.offers.without
+
+
+def _savings(option: Option, severe: str) -> str:
     low, central, high = map(people, option.ksi_saved)
     return (
-        f"It would prevent {central} deaths and serious injuries a year ({low} to {high}). Its benefit is "
+        f"It would prevent {central} {severe} a year ({low} to {high}). Its benefit is "
         f"{ratio_words(option.benefit_cost_ratio)} times its cost."
     )
 

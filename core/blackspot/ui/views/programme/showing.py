@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
+from blackspot.appraisal.decisions import LEAST_MONEY, MOST_MONEY
 from blackspot.appraisal.measures import measures
 from blackspot.appraisal.values import Valuation
 from blackspot.charts.programme import scheme_layers, share_bars
 from blackspot.geo.boxes import padded
 from blackspot.programme.backtest import TERMS, backtest_of
-from blackspot.programme.decisions import LEAST_MONEY, MOST_MONEY
 from blackspot.programme.result import FIRMNESS, Programme, rounded
 from blackspot.programme.shares import by_area, by_road_user
 from blackspot.programme.tables import about_programme, scheme_frame, scheme_table
@@ -34,6 +34,7 @@ _WIDTHS = {
     "Measures": 290,
     "Cost": 80,
     "KSI saved a year": 110,
+    "Lives saved a year": 110,
     "Benefit ÷ cost": 110,
     "Choice": 70,
 }
@@ -87,7 +88,7 @@ def schemes_view(programme: Programme) -> None:
         return
     table = scheme_table(programme)
     key = f"programme_table:{hash(tuple(own.row for own in programme.schemes))}"
-    look = fitted(table, _WIDTHS, most_px=500)
+    look = fitted(table, {name: px for name, px in _WIDTHS.items() if name in table}, most_px=500)
     st.dataframe(
         table, hide_index=True, key=key, on_select=clicked, selection_mode="single-cell", alt="Schemes", **look
     )
@@ -108,7 +109,9 @@ def shares_view(programme: Programme) -> None:
     users, areas = st.columns(2, gap="large")
     with users:
         st.markdown("**By road user**", help="A scheme's cost is split as the casualties that it prevents are.")
-        _bars(programme, by_road_user(programme), "People killed or seriously injured", "programme by road user")
+        _bars(
+            programme, by_road_user(programme), programme.appraisal.severe_words.capitalize(), "programme by road user"
+        )
     with areas:
         table = by_area(programme)
         st.markdown(f"**By area**{f' (the {_MOST_AREAS} with most money)' * (len(table) > _MOST_AREAS)}")
@@ -127,15 +130,19 @@ def _bars(programme: Programme, table: pd.DataFrame, harm: str, stem: str) -> No
 
 
 def backtest_view(programme: Programme) -> None:
+    def harm(amount: float) -> str:
+        return money(rounded(amount))
+
     own, money = programme.candidates, programme.values.money
     with st.spinner("Choosing again without the latest years"):
         asked = (programme.selection, programme.budget, own.measures, programme.values, own.top)
         trial = cached(backtest_of, *asked, programme.offers.without)
     st.markdown(f"**{plain(trial.finding)}**")
     rows = [
-        (t.method.capitalize(), t.schemes, money(t.cost), f"{t.later_crashes:,}", money(rounded(t.addressed)))
+        (t.method.capitalize(), t.schemes, money(t.cost), f"{t.later_crashes:,}", *map(harm, (t.forecast, t.addressed)))
         for t in (trial.programme, *trial.lists)
     ]
-    table = pd.DataFrame(rows, columns=["Chosen by", "Schemes", "Cost", "Later crashes there", "Harm addressed"])
+    titles = ["Chosen by", "Schemes", "Cost", "Later crashes there", "Forecast", "Harm addressed"]
+    table = pd.DataFrame(rows, columns=titles)
     st.table(table.map(plain), hide_index=True, border="horizontal")
     st.caption(TERMS)

@@ -1,6 +1,6 @@
-"""An engineer's decisions on a dataset's programme: schemes that are required, excluded or re-costed."""
+"""An engineer's decisions on a dataset's sites: schemes required, excluded or re-costed, and signals seen there."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from hashlib import sha256
 from typing import Literal, Self
@@ -10,12 +10,13 @@ from blackspot.appraisal.options import Option, SiteAppraisal
 from blackspot.appraisal.values import money
 from blackspot.errors import ChoiceError
 from blackspot.records.documents import Document
-from blackspot.sites.site import Site
+from blackspot.sites.site import Part, Site
 from blackspot.store import audit
 from blackspot.store.persistence import attachments
 from blackspot.store.workspace import Workspace, require_dataset
 
 Ruling = Literal["optional", "required", "excluded"]
+StatedSignals = frozenset[tuple[tuple[Part, ...], bool]]
 LEAST_MONEY, MOST_MONEY = 1, 1e14
 _KIND = "programme decision"
 
@@ -25,6 +26,7 @@ class Decision(Document):
 
     A required site gets the scheme with exactly these `measures`, or with none named, whichever suits the programme.
     `barred` measures cannot be built there. Each of the `costs` is a measure, a currency and its cost at this site.
+    `signals` says whether the site has traffic signals, whatever the streets and records say.
     """
 
     site: Site
@@ -32,10 +34,11 @@ class Decision(Document):
     measures: tuple[str, ...] = ()
     barred: tuple[str, ...] = ()
     costs: tuple[tuple[str, str, float], ...] = ()
+    signals: bool | None = None
 
     @property
     def is_empty(self) -> bool:
-        return self.ruling == "optional" and not self.barred and not self.costs
+        return self.ruling == "optional" and not self.barred and not self.costs and self.signals is None
 
     def requiring(self, measures: tuple[str, ...] = ()) -> Self:
         barred = tuple(key for key in self.barred if key not in measures)
@@ -47,6 +50,10 @@ class Decision(Document):
             return self.changed(ruling="excluded", measures=())
         required = self.measures if set(self.measures).isdisjoint(measures) else ()
         return self.changed(barred=tuple(dict.fromkeys((*self.barred, *measures))), measures=required)
+
+    def stating(self, signals: bool | None) -> Self:
+        """Other measures will fit, so a required site takes whichever suits the programme."""
+        return self.changed(signals=signals, measures=()) if signals != self.signals else self
 
     def costing(self, site: SiteAppraisal, option: Option, cost: float, currency: str) -> Self:
         """Re-cost a scheme. Its measures share the cost as they did before, and keep it in the site's other schemes.
@@ -80,6 +87,7 @@ class Decision(Document):
         names = {measure.key: measure.name for measure in measures.measures}
         scheme = " + ".join(names.get(key, key) for key in self.measures)
         said = [f"{self.ruling}{scheme and ', with '}{scheme}"] * (self.ruling != "optional")
+        said += ["it has signals" if self.signals else "it has no signals"] * (self.signals is not None)
         said += [f"{names.get(key, key)} excluded" for key in self.barred]
         return "; ".join([*said, *(f"{names.get(key, key)} at {money(cost, unit)}" for key, unit, cost in self.costs)])
 
@@ -96,6 +104,10 @@ def check_money(amount: float, what: str) -> None:
 def saved_decisions(workspace: Workspace, dataset: str) -> tuple[Decision, ...]:
     found = map(Decision.model_validate_json, workspace.attachments(dataset, _KIND).values())
     return tuple(sorted(found, key=lambda decision: decision.site.name))
+
+
+def stated_signals(decisions: Iterable[Decision]) -> StatedSignals:
+    return frozenset((own.site.parts, own.signals) for own in decisions if own.signals is not None)
 
 
 def decide(workspace: Workspace, dataset: str, site: Site, change: Callable[[Decision], Decision]) -> None:
