@@ -37,9 +37,11 @@ def test_every_shipped_figure_has_a_source_and_every_cost_is_an_example(workspac
         assert set(own.costs) == {"GBP", "EUR", "USD"}
         assert all(cost.example and cost.source for cost in own.costs.values())
         assert own.kinds <= set(kind_names(workspace))
-        assert all("Source: " in said for said in evidence(own, "GBP", kind_names(workspace)))
+        *effects, life, cost = evidence(own, "GBP", kind_names(workspace))
+        assert all("Source: " in said for said in effects)
+        assert all(("Source: " in said) != ("Blackspot's example" in said) for said in (life, cost))
     assert evidence(shipped_measures().named("signals"), "GBP", kind_names(workspace))[1] == (
-        "Rear-end crashes: 58% more (factor 1.58, example range 1.26 to 1.99). "
+        "Rear-end crashes: 58% more (factor 1.58, our assumed range 1.26 to 1.99). "
         "Source: Highway Safety Manual, 2009 draft (seen second-hand)."
     )
 

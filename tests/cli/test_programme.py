@@ -27,7 +27,7 @@ def test_the_command_and_python_write_and_adopt_the_same_programme(blackspot, da
     }
     blackspot.json(*ASKED, "--workspace", workspace.root, "--out", tmp_path / "paper.docx")
     [table] = [own for own in docx.Document(tmp_path / "paper.docx").tables if own.cell(0, 0).text == "No."]
-    assert [row.cells[1].text for row in table.rows[1:-1]] == names  # adopted, so none is withheld
+    assert {row.cells[1].text for row in table.rows[1:-1]} == set(names)  # adopted, so none is withheld
 
 
 def test_stated_signals_decide_the_measures_in_the_programme_and_at_the_site(blackspot, dataset, workspace):

@@ -114,7 +114,7 @@ def evidence(measure: Measure, currency: str, kinds: Mapping[str, str]) -> list[
     said = []
     for own in measure.effects:
         low, factor, high = sorted(own.cases)
-        spread = f"factor {factor:g}, {'range' if own.low else 'Blackspot’s assumed range'} {low:.2f} to {high:.2f}"
+        spread = f"factor {factor:g}, {'range' if own.low else 'our assumed range'} {low:.2f} to {high:.2f}"
         said.append(sourced(f"{effect_words(own, kinds)} ({spread})", own.source, own.second_hand))
     said.append(sourced(f"Life: {measure.life} years", measure.life_source))
     if cost := measure.costs.get(currency):

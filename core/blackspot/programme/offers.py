@@ -15,6 +15,9 @@ from blackspot.programme.knapsack import Knapsack
 from blackspot.sites.site import Site
 from blackspot.store.results import always_cached
 
+# Sites with few crashes often have equal savings. A kept one wins the tie, or adopting a programme could change it.
+_TIE_BREAK = 1e-7
+
 
 @dataclass(frozen=True, eq=False)
 class Scheme:
@@ -71,7 +74,8 @@ class Offers:
                 )
         self._site = np.array([own.row for own in self.schemes], np.intp)
         self._cents = np.rint([100 * own.option.cost for own in self.schemes])  # whole, so that their sums are exact
-        self._benefit = 100 * np.array([own.option.benefit for own in self.schemes]).reshape(-1, 3)
+        favour = np.array([1 + _TIE_BREAK * bool(own.site.number) for own in self.schemes])[:, None]
+        self._benefit = 100 * favour * np.array([own.option.benefit for own in self.schemes]).reshape(-1, 3)
 
     def best(self, budget: float, case: Literal["low", "central", "high"] = "central") -> tuple[Scheme, ...]:
         """The schemes with the most benefit in that case, the greatest first."""
