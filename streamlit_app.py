@@ -5,9 +5,9 @@ from starlette.middleware import Middleware
 from streamlit.navigation.page import StreamlitPage
 
 from blackspot.shipped import APP_FOLDER
-from blackspot.ui.frame import ICON, explain_escaped, show
 from blackspot.ui.server.access import may
 from blackspot.ui.server.guard import Guard
+from blackspot.ui.server.head_start import PreloadPlotly, wait_for_imports, working_ahead
 
 
 def page(name: str, title: str, path: str | None = None) -> StreamlitPage:
@@ -22,6 +22,9 @@ def page(name: str, title: str, path: str | None = None) -> StreamlitPage:
 
 
 def main() -> None:
+    wait_for_imports()
+    from blackspot.ui.frame import ICON, show
+
     st.set_page_config(page_icon=ICON, layout="wide", initial_sidebar_state=270)
     navigation = {
         "": [
@@ -60,5 +63,13 @@ def main() -> None:
     show(st.navigation(navigation, position="top"))
 
 
+def explain(error: Exception) -> bool:
+    from blackspot.ui.frame import explain_escaped
+
+    return explain_escaped(error)
+
+
 # As a plain script beside a pages/ folder, a deep link on a cold start would skip this file and its guard.
-app = st.App(main, middleware=[Middleware(Guard)], on_script_error=explain_escaped)
+app = st.App(
+    main, lifespan=working_ahead, middleware=[Middleware(Guard), Middleware(PreloadPlotly)], on_script_error=explain
+)

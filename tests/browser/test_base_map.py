@@ -48,7 +48,7 @@ def test_a_vector_style_is_drawn_and_credited_and_nobody_else_is_asked(browser, 
         threading.Thread(target=tiles.serve_forever, daemon=True).start()
         style = f"http://127.0.0.1:{tiles.server_port}/styles/positron"
         start = (
-            f"from blackspot import cli; from blackspot.charts import maps; maps.PUBLIC_STYLE = {style!r}; cli.main()"
+            f"from blackspot import cli; from blackspot.charts import tiles; tiles.PUBLIC_STYLE = {style!r}; cli.main()"
         )
         with (
             Server(workspace.root, tiles=style, command=(sys.executable, "-c", start)) as server,

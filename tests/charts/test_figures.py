@@ -10,8 +10,8 @@ import pytest
 
 from blackspot.charts import maps
 from blackspot.charts.counts import grid_chart, severity_chart, trend_chart
+from blackspot.charts.tiles import tile_setting
 from blackspot.trends.comparability import Break
-from blackspot.ui.widgets.maps import tile_setting
 
 SEVERITY_BREAK = Break(pd.Period("2020-07", "M"), "Severity", severity_only=True)
 

@@ -166,6 +166,7 @@ def _area_outlines(selection: Selection) -> dict[str, str]:
 def _map(selection: Selection, layers: list["pydeck.Layer"]) -> "pydeck.Deck":
     """There is no base map, so that no tile server learns which places are looked at."""
     from blackspot.charts import maps
+    from blackspot.charts.tiles import NO_TILES
     from blackspot.errors import MissingDataError
     from blackspot.store.queries.cells import bounds, by_place_only, cells
 
@@ -174,7 +175,7 @@ def _map(selection: Selection, layers: list["pydeck.Layer"]) -> "pydeck.Deck":
         raise MissingDataError("None of the selected crashes has a location, so there is no map. Use to_frame().")
     context = maps.faint_crashes(cells(around, most=12_000))
     edge = selection.filter.place.outline if selection.filter.place else ""
-    return maps.deck(maps.Backdrop(box, maps.NO_TILES, selection.version, outline=edge), [context, *layers], (800, 500))
+    return maps.deck(maps.Backdrop(box, NO_TILES, selection.version, outline=edge), [context, *layers], (800, 500))
 
 
 def weights_text(weights: Weights | None) -> str | None:

@@ -13,6 +13,7 @@ import pydeck
 
 from blackspot.charts.encoding import CompactDeck
 from blackspot.charts.style import BLUE, GREY, INK, ORANGE, PAPER, SEVERITY_COLOURS, rgba
+from blackspot.charts.tiles import NO_TILES
 from blackspot.geo.boxes import Bounds
 from blackspot.geo.mercator import View
 from blackspot.records.fields import FIELDS
@@ -22,8 +23,6 @@ from blackspot.store.queries.cells import Cells
 from blackspot.store.queries.coarse import Square
 from blackspot.store.results import cached
 
-NO_TILES = "off"
-PUBLIC_STYLE = "https://tiles.openfreemap.org/styles/positron"  # free for any use, with no key, if it is credited
 SQUARES = "map squares"
 _MARKERS_KEPT_CLEAR = 11  # the chosen spot, and those with a rank on them
 

@@ -20,10 +20,10 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Start the dashboard."""
+    from blackspot.charts.tiles import tile_setting
     from blackspot.store.persistence.default_folder import is_redirected, windows_folder
     from blackspot.ui.server import sign_in
     from blackspot.ui.server.starting import free_port, serve
-    from blackspot.ui.widgets.maps import tile_setting
 
     root = open_workspace(workspace).root
     os.environ["BLACKSPOT_WORKSPACE"] = str(root)

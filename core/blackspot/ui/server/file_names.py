@@ -6,6 +6,7 @@ import re
 import secrets
 
 from blackspot.store.workspace import Workspace, location
+from blackspot.ui.server.head_start import wait_for_imports
 from blackspot.ui.server.sign_in import User
 
 _KEY = secrets.token_bytes(32)
@@ -29,6 +30,7 @@ def briefing_on_offer(user: User) -> str:
     """An identifier of the briefing that is now shared with a viewer or an expert; empty if there is none."""
     if user.role not in ("viewer", "expert"):
         return ""
+    wait_for_imports()
     from blackspot.workflows.shared_briefing import shared_briefing  # slow to import, and analysts do not need it
 
     shared = shared_briefing(Workspace(location()))

@@ -1,6 +1,5 @@
 """Putting maps on a page."""
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,7 +11,8 @@ import streamlit as st
 from blackspot.charts import maps
 from blackspot.charts.spot_shapes import outlines
 from blackspot.charts.style import SEVERITY_COLOURS
-from blackspot.errors import ChoiceError, MissingDataError
+from blackspot.charts.tiles import NO_TILES, PUBLIC_STYLE, tile_setting
+from blackspot.errors import MissingDataError
 from blackspot.geo.boxes import Bounds, box_around
 from blackspot.records.selection import Selection
 from blackspot.spots.find import Spot
@@ -34,19 +34,10 @@ def backdrop(selection: Selection, close_up: Bounds | None = None, spots: Sequen
     box = cached(bounds, by_place_only(selection))
     if box is None:
         raise MissingDataError("None of the selected crashes has a location. Choose another area on the left.")
-    tiles = maps.NO_TILES if selection.version.manifest.synthetic else tile_setting()
+    tiles = NO_TILES if selection.version.manifest.synthetic else tile_setting()
     markers = tuple((spot.longitude, spot.latitude) for spot in spots if spot.is_located)
     place = selection.filter.place
     return maps.Backdrop(close_up or box, tiles, selection.version, markers, place.outline if place else "")
-
-
-def tile_setting() -> str:
-    tiles = os.environ.get("BLACKSPOT_TILES") or "public"
-    if named := {"off": maps.NO_TILES, "public": maps.PUBLIC_STYLE}.get(tiles.lower()):
-        return named
-    if not tiles.startswith(("http://", "https://")):
-        raise ChoiceError(f"The base map cannot be “{tiles}”. Set it to off, public, or the address of a tile server.")
-    return tiles
 
 
 def show_deck(deck: pydeck.Deck, **look: Any) -> None:
@@ -54,7 +45,7 @@ def show_deck(deck: pydeck.Deck, **look: Any) -> None:
 
     The map's own credit folds away on a narrow map, and lies under the crashes, where its links cannot be reached.
     """
-    is_public = urlsplit(deck.map_style).netloc == urlsplit(maps.PUBLIC_STYLE).netloc
+    is_public = urlsplit(deck.map_style).netloc == urlsplit(PUBLIC_STYLE).netloc
     if not (credits := " · ".join(filter(None, (_CREDIT * is_public, deck.description)))):
         st.pydeck_chart(deck, **look)
         return

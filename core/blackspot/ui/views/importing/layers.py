@@ -7,6 +7,7 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from blackspot.charts import maps
+from blackspot.charts.tiles import NO_TILES, tile_setting
 from blackspot.errors import DecisionNeededError
 from blackspot.ingest.reading.archives import File
 from blackspot.layers import adding, report
@@ -28,7 +29,7 @@ from blackspot.ui.state.cache import cached
 from blackspot.ui.views.importing.streets import lacks_streets, offer_streets
 from blackspot.ui.widgets.confirming import confirmed
 from blackspot.ui.widgets.downloads import download_table
-from blackspot.ui.widgets.maps import show_deck, tile_setting
+from blackspot.ui.widgets.maps import show_deck
 from blackspot.ui.widgets.text import for_the_page, plain
 from blackspot.workflows.demo.dataset import open_dataset
 
@@ -162,7 +163,7 @@ def _map(version: Version) -> None:
     if not version.has("longitude") or (box := cached(bounds, Selection(version))) is None:
         return
     if version.layer("roads") or version.layer("areas"):
-        base_map = maps.Backdrop(box, maps.NO_TILES if version.manifest.synthetic else tile_setting(), version)
+        base_map = maps.Backdrop(box, NO_TILES if version.manifest.synthetic else tile_setting(), version)
         show_deck(maps.deck(base_map, [], (420, 300)), height=300, key=f"layers:{box}", alt="The roads and areas")
 
 

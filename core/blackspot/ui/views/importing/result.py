@@ -7,6 +7,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from blackspot.charts import maps
+from blackspot.charts.tiles import tile_setting
 from blackspot.errors import DecisionNeededError
 from blackspot.ingest.append import ClashError
 from blackspot.ingest.importer import Options
@@ -18,7 +19,7 @@ from blackspot.records.fields import FIELDS
 from blackspot.records.meanings import CORE_MEANINGS
 from blackspot.store.workspace import Workspace
 from blackspot.ui.views.importing.job import Choices, Job
-from blackspot.ui.widgets.maps import show_deck, tile_setting
+from blackspot.ui.widgets.maps import show_deck
 from blackspot.ui.widgets.text import for_the_page, plain
 
 _STICKY = "<style>div:has(> .st-key-import_result) { position: sticky; top: 4rem }</style>"
