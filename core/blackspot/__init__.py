@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from blackspot.api.dataset import Dataset
-    from blackspot.api.opening import datasets, import_data, load
+    from blackspot.api.opening import datasets, import_data, load, prune
     from blackspot.api.results import Result
     from blackspot.errors import BlackspotError
 
-__all__ = ["BlackspotError", "Dataset", "Result", "datasets", "import_data", "load"]
+__all__ = ["BlackspotError", "Dataset", "Result", "datasets", "import_data", "load", "prune"]
 
 _HOMES = {
     "BlackspotError": "errors",
@@ -24,6 +24,7 @@ _HOMES = {
     "datasets": "api.opening",
     "import_data": "api.opening",
     "load": "api.opening",
+    "prune": "api.opening",
 }
 
 if not TYPE_CHECKING:  # a type checker that saw it would accept any misspelt name

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 import pyarrow as pa
@@ -57,7 +57,7 @@ def delete_field(workspace: Workspace, dataset: str, name: str) -> None:
 
 
 def with_saved_fields(workspace: Workspace, version: Version) -> Version:
-    fields = []
+    fields, remake = [], list(version.remake)
     for name, text in workspace.attachments(version.dataset, _KIND).items():
         clustering = _parsed(text)
         inputs = text + (version.overlay.digest if version.overlay else "")  # a layer may give one of its variables
@@ -65,7 +65,8 @@ def with_saved_fields(workspace: Workspace, version: Version) -> Version:
         if not is_intact(version.table(field.column)):
             _write_labels(workspace, version, field, clustering)
         fields.append(field)
-    return replace(version, saved_fields=tuple(fields))
+        remake.append((field.column, partial(_write_labels, workspace, version, field, clustering)))
+    return replace(version, saved_fields=tuple(fields), remake=tuple(remake))
 
 
 def columns_behind(workspace: Workspace, version: Version) -> dict[str, set[str]]:

@@ -164,7 +164,10 @@ class Documents(Selected):
         from blackspot.quality.compare import SHOWN, compare
 
         version = self._selection.version
-        earlier = self._workspace.version(version.dataset, max(version.number - 1, 1) if since is None else since)
+        if since is None:  # the one before may have been pruned
+            numbers = (own.number for own in self._workspace.history(version.dataset))
+            since = next((number for number in numbers if number < version.number), version.number)
+        earlier = self._workspace.version(version.dataset, since)
         found = compare(earlier, version)
         table = pd.DataFrame(found.table(), columns=SHOWN)
         return Result(self._selection.unfiltered(), table, " ".join(found.sentences()))

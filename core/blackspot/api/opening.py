@@ -34,6 +34,19 @@ def datasets(*, workspace: str | Path | None = None) -> list[str]:
     return Workspace.open(workspace).datasets()
 
 
+def prune(name: str, *, keep: int, workspace: str | Path | None = None) -> list[int]:
+    """Delete all but the newest `keep` versions of a dataset for good, and return the numbers of those that went.
+
+    A version stays if a kept model or a bulletin needs it. Afterwards, `load` again any Dataset that you hold.
+    """
+    from blackspot.workflows import pruning
+
+    with system_faults():
+        opened = Workspace.open(workspace)
+        pruning.prune(opened, plan := pruning.plan_pruning(opened, name, keep))
+    return list(plan.pruned)
+
+
 def import_data(
     source: Source | Iterable[Source],
     name: str,

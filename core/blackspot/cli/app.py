@@ -76,6 +76,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "score": score.run,
     "versions": datasets.versions,
     "rollback": datasets.rollback,
+    "prune": datasets.prune,
     "rename": datasets.rename,
     "delete": datasets.delete,
     "backup": backup.back_up,

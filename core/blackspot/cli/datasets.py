@@ -73,6 +73,27 @@ def rollback(
     )
 
 
+def prune(
+    name: Name,
+    keep: Annotated[int, Option(help="How many of the newest versions to keep.")],
+    yes: Annotated[bool, Option("--yes", help="Confirm it; it cannot be undone.")] = False,
+    workspace: WorkspaceFolder = None,
+    as_json: Json = False,
+) -> None:
+    """Delete a dataset's old versions for good."""
+    from blackspot.workflows import pruning
+
+    opened = open_workspace(workspace)
+    plan = pruning.plan_pruning(opened, name, keep)
+    if plan.pruned and not yes:
+        raise ChoiceError(
+            f"This deletes {plan.losses()[0]} of “{name}”, and cannot be undone. Add --yes to confirm it."
+        )
+    pruning.prune(opened, plan)
+    done = f"Deleted {plan.losses()[0]} of “{name}”." if plan.pruned else f"“{name}” has no version to prune."
+    _done(as_json, " ".join([done, *plan.notes()]), dataset=name, pruned=list(plan.pruned), kept=plan.kept)
+
+
 def rename(name: Name, new_name: str, workspace: WorkspaceFolder = None, as_json: Json = False) -> None:
     """Rename a dataset."""
     from blackspot.store.persistence import datasets

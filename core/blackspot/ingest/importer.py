@@ -20,7 +20,7 @@ from blackspot.ingest.mapping.readers.date_and_time import proved_orders
 from blackspot.ingest.mapping.recognise import Plan, plan_with, recognise
 from blackspot.ingest.mapping.short_headers import with_full_headers
 from blackspot.ingest.overlaps import settle_overlaps
-from blackspot.ingest.publish import publish
+from blackspot.ingest.publish import commit, publish
 from blackspot.ingest.reading.archives import File, as_files
 from blackspot.ingest.reading.files import Reading, read_files
 from blackspot.ingest.reading.heading import are_numbered
@@ -135,7 +135,10 @@ def commit_draft(workspace: Workspace, draft: Draft, plan: Plan, name: str, opti
         return workspace.version(name)
     names = [sheet.name for sheet in plan.tables]
     files = ", ".join(names) if len(names) <= 3 else f"{len(names)} files"
-    note = f"{'Appended' if options.append and draft.after else 'Imported'} {files}"
+    if options.append and draft.after:
+        note = f"Appended {files}"
+        return commit(workspace, draft.version, draft.after, note, action="import", detail=note)
+    note = f"Imported {files}"
     return workspace.commit(name, draft.version, note, after=draft.after, action="import", detail=note)
 
 

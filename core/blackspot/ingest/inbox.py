@@ -18,6 +18,7 @@ from blackspot.quality.compare import compare
 from blackspot.records.fields import UNITS, Level
 from blackspot.records.version import Version
 from blackspot.store.engine import cursor
+from blackspot.store.persistence.datasets import PRUNED_SOURCE
 from blackspot.store.sql import literal, parquet
 from blackspot.store.workspace import Workspace
 
@@ -68,6 +69,7 @@ def sorted_inbox(version: Version, folder: Path, dealt_with: Collection[str], ow
     workspace, profile = Workspace.of(version), profile_of(version)
     held = {source.sha256 for source in version.manifest.ledger.sources}
     ever = {source.sha256 for own in workspace.history(version.dataset) for source in own.manifest.ledger.sources}
+    ever.update(workspace.attachments(version.dataset, PRUNED_SOURCE))
     new, known, passed_over = [], [], list[str]()
     for own in _arrivals(folder, own_file, passed_over):
         own.digest = own.content_digest()

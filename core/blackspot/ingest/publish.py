@@ -1,5 +1,6 @@
 """Writing staged records as a version: cleaned, with their derived fields and their ledger."""
 
+from dataclasses import replace
 from pathlib import Path
 from uuid import uuid4
 
@@ -14,7 +15,10 @@ from blackspot.ingest.mapping.profile import Profile
 from blackspot.ingest.staging import LEDGER_TABLES, STATED, Staging, edited, with_references
 from blackspot.records.fields import FIELDS, INVOLVEMENT_FLAGS, UNKNOWN, Level
 from blackspot.records.version import Ledger, Manifest, Version
+from blackspot.store import engine
+from blackspot.store.persistence import sharing
 from blackspot.store.sql import listed, literal, parquet
+from blackspot.store.workspace import Workspace
 
 # A row group is gathered in memory, so a very wide table needs shorter ones than DuckDB's usual.
 _GROUP_ROWS, _GROUP_CELLS = 122_880, 16_000_000
@@ -83,6 +87,19 @@ def publish(
         derives_conflicts=True,
     )
     return Version(dataset, 0, folder, manifest)
+
+
+def commit(
+    workspace: Workspace, draft: Version, base: Version, note: str, *, action: str = "correction", detail: str
+) -> Version:
+    """Keep a draft that was made from `base` as the next version, which shares with it the rows that they both have."""
+    with workspace.scratch() as scratch, engine.staging_db(workspace.root, scratch) as connection, workspace.writing():
+        sharing.share_folder(connection, draft.folder, base.folder)
+    now, before = (Cleaning.model_validate_json(own.manifest.cleaning) for own in (draft, base))
+    # The flows of the map layers are judged by the same rule as the records' own.
+    if (now.max_flow_over_capacity, "flow" in now.off) == (before.max_flow_over_capacity, "flow" in before.off):
+        draft = replace(draft, manifest=draft.manifest.changed(layers_in=base.layers_folder.name))
+    return workspace.commit(base.dataset, draft, note, after=base, action=action, detail=detail)
 
 
 def _filled_columns(written: Staging, level: Level, folder: Path) -> tuple[str, ...]:

@@ -4,8 +4,8 @@ import json
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from uuid import uuid4
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -21,7 +21,7 @@ from blackspot.ingest.redaction import WITHHELD, copy_of
 from blackspot.records.fields import FIELDS, field_named
 from blackspot.records.version import NO_REFERENCE, Manifest, Version
 from blackspot.store import engine
-from blackspot.store.persistence import datasets, documents
+from blackspot.store.persistence import datasets, documents, segments
 from blackspot.store.queries.labels import crashes_by_label
 from blackspot.store.sql import listed, literal, parquet, quoted
 from blackspot.store.workspace import Workspace
@@ -66,11 +66,7 @@ def purge(workspace: Workspace, dataset: str, names: Collection[str]) -> None:
         if name not in stored or not field_named(name).has_free_labels or field_named(name).derived:
             raise ChoiceError(f"“{dataset}” has no column of text called “{name}”. Choose the columns again.")
     with workspace.scratch() as scratch, workspace.writing():
-        drafts: dict[Path, Version] = {}
-        for version in history:
-            if version.folder not in drafts:  # a roll-back shares the earlier version's folder
-                with engine.staging_db(workspace.root, scratch) as connection:
-                    drafts[version.folder] = _without(connection, version, names, scratch / uuid4().hex)
+        drafts = datasets.copies(workspace, history, scratch, partial(_without, names))
         datasets.rewrite(workspace, history, drafts, names, _saved_profiles(workspace, history, names))
 
 
@@ -91,16 +87,13 @@ def _fields_read_from(profile: Profile, headers: Collection[str]) -> set[str]:
     return {field for field, options in mapped if keys & headers_in({field: options})}
 
 
-def _without(connection: engine.Connection, version: Version, names: Collection[str], folder: Path) -> Version:
+def _without(names: Collection[str], connection: engine.Connection, version: Version, folder: Path) -> Version:
     """A copy of a version, made table by table and not cleaned again, so that no other value can change."""
-    folder.mkdir()
     headers = _headers(version, names)
     quoting = _fields_read_from(profile_of(version), headers)
     references = _new_references(connection, version, names)
-    for path in version.folder.glob("*.parquet"):
-        table, source = path.stem, parquet(path) if path.stem[0] != "_" else ""
-        if not source:  # the tables of layers and saved fields are made again when they are needed
-            continue
+    for path in segments.tables_in(version.folder):  # those of layers and saved fields are made again when needed
+        table, source = path.stem, parquet(path)
         if table.removeprefix("removed_") in version.manifest.columns:
             own = [row[0] for row in connection.execute(f"DESCRIBE FROM {source}").fetchall() if row[0] not in names]
             renamed = "coalesce((SELECT new FROM new_references WHERE old = crash_id), crash_id) AS crash_id"
@@ -126,7 +119,7 @@ def _new_references(connection: engine.Connection, version: Version, names: Coll
     made = f"starts_with(crash_id, '{NO_REFERENCE}')"
     if not connection.execute(f"SELECT 1 FROM {crashes} WHERE {made} LIMIT 1").fetchall():
         return {}
-    if version.table("removed_crash").exists():
+    if segments.is_stored(version.table("removed_crash")):
         crashes = f"(FROM {crashes} UNION ALL FROM {parquet(version.table('removed_crash'))})"
     read = staging.from_version(connection, version)
     left = ", ".join(quoted(name) for name in read.types("crash") if name not in names)

@@ -11,7 +11,7 @@ from blackspot.ingest.clashes import REFERENCE
 from blackspot.ingest.importer import cleaning_of, column_levels, profile_of
 from blackspot.ingest.ledger import read_records
 from blackspot.ingest.mapping.recognise import Plan
-from blackspot.ingest.publish import publish
+from blackspot.ingest.publish import commit, publish
 from blackspot.ingest.reading.sheet import SPARE_CELL, Sheet
 from blackspot.ingest.values.dates import DateOrder
 from blackspot.records.fields import SEVERITIES
@@ -54,7 +54,7 @@ def restore_row(
         together = stacked(old, new, first_source=source, first_crash=crash)
         draft = publish(together, scratch, version.dataset, profile, cleaning_of(version), ledger)
         note, detail = f"Restored line {line} of {name}", "Restored a row that was set aside"
-        return workspace.commit(version.dataset, draft, note, after=version, action="correction", detail=detail)
+        return commit(workspace, draft, version, note, detail=detail)
 
 
 def _crash_to_join(old: staging.Staging, new: staging.Staging) -> int | None:

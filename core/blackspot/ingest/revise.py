@@ -11,7 +11,7 @@ from blackspot.ingest.cleaning.finding import Record, find_records, name_among, 
 from blackspot.ingest.cleaning.regrading import worst
 from blackspot.ingest.cleaning.settings import Cleaning, Correction
 from blackspot.ingest.importer import cleaning_of, profile_of
-from blackspot.ingest.publish import publish
+from blackspot.ingest.publish import commit, publish
 from blackspot.ingest.severity import severity_of_counts
 from blackspot.ingest.user_input import stored_form
 from blackspot.records.fields import FIELDS, UNKNOWN, Level, field_named
@@ -54,7 +54,7 @@ def republish(workspace: Workspace, version: Version, cleaning: Cleaning, note: 
         records = staging.from_version(connection, version)
         draft = publish(records, scratch, version.dataset, profile_of(version), cleaning, version.manifest.ledger)
         _require_sound(draft, version)
-        return workspace.commit(version.dataset, draft, note, after=version, action="correction", detail=logged or note)
+        return commit(workspace, draft, version, note, detail=logged or note)
 
 
 def _require_sound(draft: Version, version: Version) -> None:

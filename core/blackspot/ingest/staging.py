@@ -9,6 +9,7 @@ from blackspot.ingest.derive import ALWAYS
 from blackspot.records.fields import DISPLACED, FIELDS, Level
 from blackspot.records.version import NO_REFERENCE, Version
 from blackspot.store.engine import Connection
+from blackspot.store.persistence.segments import is_stored
 from blackspot.store.sql import literal, parquet, quoted
 
 # Crashes whose source gives no reference get one from their content, with this in front.
@@ -71,7 +72,7 @@ def from_version(connection: Connection, version: Version) -> Staging:
     staging = Staging(connection, {name: parquet(version.table(name)) for name in LEDGER_TABLES})
     for level in version.manifest.columns:
         staging.tables[level] = parquet(version.table(level))
-        if version.table(f"removed_{level}").exists():
+        if is_stored(version.table(f"removed_{level}")):
             staging.tables[level] = (
                 f"(FROM {staging.tables[level]} UNION ALL FROM {parquet(version.table(f'removed_{level}'))})"
             )

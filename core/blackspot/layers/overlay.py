@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from blackspot.records.fields import FIELDS
@@ -23,7 +24,7 @@ def overlaid(workspace: Workspace, version: Version, layers: tuple[Layer, ...], 
     if not layers:
         return version
     inputs = f"{_RULES} {[(layer.kind, layer.digest) for layer in layers]} {settings.model_dump_json()}"
-    imported = version.manifest
+    imported, again = version.manifest, partial(overlaid, workspace, version, layers, settings)
     digest = hashlib.sha256(inputs.encode()).hexdigest()[:16]
     version = replace(version, overlay=Overlay(digest, layers, settings, imported))
     for layer in layers:
@@ -38,7 +39,8 @@ def overlaid(workspace: Workspace, version: Version, layers: tuple[Layer, ...], 
             draft.write_text(found.model_dump_json(), encoding="utf-8")
     names = dict.fromkeys([*imported.columns["crash"], *findings(version).columns])
     columns = (*(name for name in FIELDS if name in names), *(name for name in names if name not in FIELDS))
-    return replace(version, manifest=imported.model_copy(update={"columns": imported.columns | {"crash": columns}}))
+    manifest = imported.model_copy(update={"columns": imported.columns | {"crash": columns}})
+    return replace(version, manifest=manifest, remake=((version.table("crash").stem, again),))
 
 
 def findings(version: Version) -> Findings:
@@ -48,4 +50,4 @@ def findings(version: Version) -> Findings:
 
 
 def _findings_file(version: Version) -> Path:
-    return version.table("crash").with_suffix(".json")
+    return replace(version, remake=()).table("crash").with_suffix(".json")

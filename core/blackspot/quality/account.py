@@ -9,6 +9,7 @@ from blackspot.phrasing.quantities import some
 from blackspot.records.fields import UNITS, field_named
 from blackspot.records.version import Version
 from blackspot.store.engine import cursor
+from blackspot.store.persistence.segments import is_stored
 from blackspot.store.sql import parquet
 
 _WHY_LEFT_OUT = (
@@ -69,7 +70,7 @@ def remarks(version: Version) -> list[str]:
     )
     for reason, records in side_table(version, statement).to_numpy():
         found.append(f"{reason}: treated as unknown in {some(records, 'record')}.")
-    if version.table("removed_crash").exists():
+    if is_stored(version.table("removed_crash")):
         with cursor(version) as own:
             [(removed,)] = own.sql(f"SELECT count(*) FROM {parquet(version.table('removed_crash'))}").fetchall()
         found.append(f"Crashes removed by a correction, whose rows are kept but no longer counted: {removed:,}.")

@@ -1,5 +1,6 @@
 """A dataset version: immutable files, and what is known about them without a query."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
@@ -69,6 +70,7 @@ class Manifest(Document):
     synthetic: bool = False
     derives_conflicts: bool = False  # otherwise a column called “conflict” is the source's own
     never_denied: tuple[str, ...] = ()  # flags of road users that are yes for some crashes and no for none
+    layers_in: str = ""  # an earlier version's folder, which keeps the tables that depend on the map layers alone
 
 
 @dataclass(frozen=True)
@@ -105,8 +107,9 @@ class Overlay:
 class Version:
     """One immutable version of a dataset.
 
-    Equal versions hold equal records: no file in `folder` ever changes, and its name is never reused. One that is
-    `pooled` counts all of a field's rare labels as “other”, and is the one to show to outsiders.
+    Equal versions hold equal records: no table of `folder` ever changes, and its name is never reused. One that is
+    `pooled` counts all of a field's rare labels as “other”, and is the one to show to outsiders. Derived tables are
+    deleted when a version is no longer recent, and `remake` has the function that writes each again.
     """
 
     dataset: str
@@ -119,6 +122,7 @@ class Version:
     overlay: Overlay | None = None
     pooled: bool = False
     needs_overlay: bool = field(default=False, compare=False)  # its dataset had map layers when it was looked up
+    remake: tuple[tuple[str, Callable[[], object]], ...] = field(default=(), compare=False, repr=False)
 
     def require_layers(self) -> None:
         """Refuse a version that was opened without its dataset's map layers, as answers would silently differ."""
@@ -143,10 +147,22 @@ class Version:
         return self.has("direction_from", "vehicle") and not self.has("collision_type")
 
     def table(self, name: str) -> Path:
-        """The records of a level, or one of the side tables that docs/architecture.md lists."""
+        """The records of a level, or one of the side tables that docs/architecture.md lists.
+
+        Read it with `store.sql.parquet`, since it may be stored as segments.
+        """
+        of_layers = name in ("link_flows", "streets") or name.startswith("_layer_")
         if self.overlay and name in ("crash", "link_flows", "streets"):
             name = f"_{name}_{self.overlay.digest}"
-        return self.folder / f"{name}.parquet"
+        path = (self.layers_folder if of_layers else self.folder) / f"{name}.parquet"
+        for derived, write in self.remake:
+            if derived == name and not path.exists() and self.folder.exists():
+                write()
+        return path
+
+    @property
+    def layers_folder(self) -> Path:
+        return self.folder.with_name(self.manifest.layers_in or self.folder.name)
 
     def layer(self, kind: Kind) -> Layer | None:
         return next((layer for layer in self.overlay.layers if layer.kind == kind), None) if self.overlay else None

@@ -10,6 +10,7 @@ import pandas as pd
 from blackspot.errors import ChoiceError
 from blackspot.records.selection import Selection
 from blackspot.store.workspace import Workspace
+from blackspot.workflows.pruning import ISSUED
 
 
 def _series(selection: Selection) -> str:
@@ -18,7 +19,7 @@ def _series(selection: Selection) -> str:
     timeless = {"dataset", "version", "level", "years", "dates", "grouping", "layers", "where", "count"}
     where = sorted(term for term in selection.filter.terms() if not term.startswith(("year=", "month=")))
     rest = sorted((key, str(value)) for key, value in recipe.items() if value and key not in timeless)
-    return f"bulletin {hashlib.sha256(repr((where, rest)).encode()).hexdigest()[:16]}"
+    return f"{ISSUED}{hashlib.sha256(repr((where, rest)).encode()).hexdigest()[:16]}"
 
 
 def issued_versions(selection: Selection) -> list[int]:
@@ -43,9 +44,10 @@ def starting_version(selection: Selection, month: pd.Period, since: int | None) 
         return since, True
     if earlier := [number for number in issued_versions(selection) if number < version.number]:
         return earlier[-1], True
-    for own in Workspace.of(version).history(version.dataset):
+    history = Workspace.of(version).history(version.dataset)
+    for own in history:
         last_day, years = own.manifest.last_date, own.manifest.years
         ended = last_day < month.start_time.date() if last_day else bool(years) and years[-1] < month.year
         if own.number < version.number and ended:
             return own.number, False
-    return 1, False
+    return (history[-1].number if history else 1), False

@@ -14,6 +14,7 @@ from blackspot.errors import WorkspaceError
 from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.store import sql
+from blackspot.store.persistence import segments
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -111,7 +112,8 @@ def isolated(selection: Selection) -> Iterator[Connection]:
     version = selection.version
     names = [*version.manifest.columns, *(field.column for field in version.saved_fields)]
     spill = version.folder.parent.parent / "scratch" / f"spill-{uuid4().hex}"
-    with _connect(spill, files=map(version.table, names)) as own:
+    files = [segment.file for name in names for segment in segments.to_read(version.table(name))]
+    with _connect(spill, files=files) as own:
         yield _with_listed_crashes(own, selection)
 
 

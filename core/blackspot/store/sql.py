@@ -1,6 +1,6 @@
 """Turning a Selection into SQL. Users' text reaches a statement only through `quoted` and `literal`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from blackspot.records.fields import LEVELS, UNKNOWN, UNMENTIONED, WEEKDAYS, Level, field_named
@@ -11,12 +11,13 @@ from blackspot.records.spelling import not_on_offer
 from blackspot.records.version import Version
 from blackspot.records.week import DAY_OF, NIGHT_ENDS, NIGHT_OF, NIGHT_STARTS, NOT_AT_NIGHT
 from blackspot.store.parties import casualty_tests, driver_test
-from blackspot.store.persistence.integrity import checked
+from blackspot.store.persistence.segments import Segment, to_read
 
 # The table that `engine.cursor_for` registers for a filter that lists its crashes.
 AMONG = "listed_crashes"
 # The column of a computed variable that counts the hours from Monday 00:00.
 HOUR_OF_WEEK = "_hour_of_week"
+_FEW_MASKED = 4
 
 _DAY = f"list_position({list(WEEKDAYS)}, crash.weekday)"  # Monday is 1
 _DAY_OF = f"{list(WEEKDAYS)}[({_DAY} + 6 - (crash.hour < {NIGHT_ENDS})::INTEGER) % 7 + 1]"
@@ -40,8 +41,28 @@ def listed(values: Iterable[object]) -> str:
 
 
 def parquet(path: Path) -> str:
-    """SQL that reads a Parquet file, after its checksum is verified. Every query reads its tables through this."""
-    return f"read_parquet({literal(checked(path))}, hive_partitioning = false)"
+    """SQL that reads a stored table, after its checksums are verified. Every query reads its tables through this."""
+    return segments_of(to_read(path))
+
+
+def segments_of(segments: Sequence[Segment]) -> str:
+    """SQL for the rows of some segments that have not been superseded."""
+
+    def read(files: Iterable[Path]) -> str:
+        return f"read_parquet([{', '.join(map(literal, files))}], hive_partitioning = false)"
+
+    whole = [own.file for own in segments if not own.masked]
+    if len(whole) == len(segments):
+        return read(whole)
+    reads = [f"FROM {read([own.file])} WHERE {_unmasked(own)}" for own in segments if own.masked]
+    return f"({' UNION ALL BY NAME '.join(reads + [f'FROM {read(whole)}'] * bool(whole))})"
+
+
+def _unmasked(segment: Segment) -> str:
+    key, masked = quoted(segment.key), ",".join(map(str, segment.masked))
+    if len(segment.masked) <= _FEW_MASKED:
+        return f"{key} NOT IN ({masked})"
+    return f"{key} NOT IN (SELECT unnest(string_split('{masked}', ',')::INTEGER[]))"  # a long list is slow to plan
 
 
 def stored(variable: Variable) -> str:

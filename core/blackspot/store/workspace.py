@@ -15,13 +15,14 @@ from blackspot.records.layers import ATTACHED_AS, KINDS
 from blackspot.records.spelling import not_on_offer
 from blackspot.records.version import Manifest, Version
 from blackspot.store import audit
-from blackspot.store.persistence import attachments, catalogue, files, integrity, scratch
+from blackspot.store.persistence import attachments, catalogue, derived, files, integrity, scratch
 from blackspot.store.persistence.default_folder import default_folder
 
 DEMO = "demo"  # the name that is kept for the synthetic town
 LONGEST_NAME = 80
 _FULL_BELOW_BYTES = 10**6
 _IN_DOUBT = "versions-in-doubt"
+RECENT = 2  # so many versions keep their whole and derived tables: a bulletin compares the last two
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Workspace(catalogue.Catalogued):
 
     def _require_catalogue(self) -> None:
         """A new one in place of one that was lost would show an empty workspace, whose files nothing then protects."""
-        path, has_versions = self.root / "catalogue.sqlite", any(self.root.glob("versions/*/crash.parquet"))
+        path, has_versions = self.root / "catalogue.sqlite", any(self.root.glob("versions/*/crash.*"))
         if has_versions and not (path.exists() and path.stat().st_size):
             raise WorkspaceError(
                 f"The catalogue {path} is missing or empty, though the workspace holds records. Put it back, or "
@@ -164,7 +165,8 @@ class Workspace(catalogue.Catalogued):
             newest = connection.execute(
                 "SELECT number, folder FROM versions WHERE dataset = ? ORDER BY number DESC", (dataset,)
             ).fetchone()
-            if newest != (after and (after.number, after.folder.name)):
+            is_there = is_new or folder.name in _folders_of(connection, dataset)  # it may have just been pruned
+            if newest != (after and (after.number, after.folder.name)) or not is_there:
                 raise WorkspaceError(f"Someone else changed “{dataset}” meanwhile, so nothing was saved. Try again.")
             if is_new:
                 files.move(draft.folder, folder)
@@ -175,6 +177,9 @@ class Workspace(catalogue.Catalogued):
                 (dataset, number, folder.name, made_at, note, draft.manifest.model_dump_json()),
             )
             audit.record_in(connection, action, dataset, f"Version {number}: {detail}".removesuffix(": "))
+            folders = _folders_of(connection, dataset)
+        for name in set(folders) - set(folders[:RECENT]):
+            derived.clear_copies(self.root / "versions" / name)
         return Version(dataset, number, folder, draft.manifest, made_at, note)
 
     def attach(self, dataset: str, kind: str, name: str, content: str) -> None:
@@ -210,6 +215,12 @@ class Workspace(catalogue.Catalogued):
         with self.transaction() as connection:
             statement = "SELECT name, content FROM documents WHERE kind = ? ORDER BY rowid DESC"
             return dict(connection.execute(statement, (kind,)))
+
+
+def _folders_of(connection: sqlite3.Connection, dataset: str) -> list[str]:
+    """Newest first."""
+    rows = connection.execute("SELECT folder FROM versions WHERE dataset = ? ORDER BY number DESC", (dataset,))
+    return [folder for (folder,) in rows]
 
 
 def location(folder: str | Path | None = None) -> Path:

@@ -5,7 +5,7 @@ import re
 import shutil
 import sqlite3
 import zlib
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
@@ -14,12 +14,12 @@ from pydantic import BaseModel
 
 from blackspot.errors import FileError, WorkspaceError
 from blackspot.store import audit
-from blackspot.store.persistence import catalogue, integrity
+from blackspot.store.persistence import catalogue, integrity, segments
 from blackspot.store.persistence.files import flush, flush_names, move, replacing
 from blackspot.store.workspace import Workspace
 
 _CONTENTS, _CATALOGUE = "blackspot-backup.json", "catalogue.sqlite"
-_MEMBER = re.compile(r"catalogue\.sqlite|versions/[\w-]+/[\w-]+\.parquet(\.crc32)?", re.ASCII)
+_MEMBER = re.compile(r"catalogue\.sqlite|versions/[\w-]+/[\w-]+\.(parquet|segments)(\.crc32)?", re.ASCII)
 _UNREADABLE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, NotImplementedError, RuntimeError, OSError)
 
 
@@ -66,7 +66,9 @@ def back_up(workspace: Workspace, path: Path) -> Contents:
         # Files go only after their rows have, so if every row is still there, no file was missed.
         with workspace.transaction() as live:
             if not set(folders) <= set(_folders(live)):
-                raise WorkspaceError("A dataset was deleted during the backup, so none was written. Try again.")
+                raise WorkspaceError(
+                    "A dataset was deleted or pruned during the backup, so none was written. Try again."
+                )
         if earlier:
             move(path, path.with_name(earlier))
     try:
@@ -95,16 +97,21 @@ def _add_version(archive: ZipFile, root: Path, folder: str) -> list[str]:
 
     damaged = []
     # Tables whose names start with _ are made again from the catalogue. A checksum shows what ought to be there.
-    names = {file.name.removesuffix(integrity.SEAL) for file in (root / "versions" / folder).glob("[!_]*.parquet*")}
+    names = {file.name.removesuffix(integrity.SEAL) for file in (root / "versions" / folder).glob("[!_]*")}
     for file in (root / "versions" / folder / name for name in sorted({*names, "crash.parquet"})):
         if not _MEMBER.fullmatch(name := file.relative_to(root).as_posix()):
             continue
         try:
-            pq.read_metadata(integrity.checked(file))
+            integrity.checked(file)
+            if file.suffix != segments.LISTED:
+                pq.read_metadata(file)
         except (OSError, pa.ArrowInvalid, WorkspaceError):
+            if file.suffix != segments.LISTED and not file.exists() and segments.list_path(file).exists():
+                continue  # only a recent version has a whole copy beside its segments
             damaged.append(name)
-        for part in filter(Path.exists, (file, integrity.checksum_path(file))):
-            archive.write(part, part.relative_to(root).as_posix())
+        for part in (file, integrity.checksum_path(file)):
+            with suppress(FileNotFoundError):
+                archive.write(part, part.relative_to(root).as_posix())
     return damaged
 
 

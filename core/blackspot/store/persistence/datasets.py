@@ -1,18 +1,25 @@
-"""What can be done to a dataset as a whole: roll it back, rename it, purge columns, or delete it for good."""
+"""What can be done to a dataset as a whole: roll it back, rename it, purge columns, prune it, or delete it."""
 
 import json
 import sqlite3
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
+from uuid import uuid4
 
 from blackspot.errors import ChoiceError, WorkspaceError
 from blackspot.records.fields import FIELDS
 from blackspot.records.grouping import Grouping
 from blackspot.records.version import Version
-from blackspot.store import audit
-from blackspot.store.persistence import files, integrity
+from blackspot.store import audit, engine
+from blackspot.store.persistence import attachments, derived, files, integrity, segments, sharing
 from blackspot.store.persistence.catalogue import DATASET_TABLES
-from blackspot.store.workspace import DEMO, Workspace, check_name
+from blackspot.store.sql import literal, parquet
+from blackspot.store.workspace import DEMO, RECENT, Workspace, check_name
+
+# The kind of attachment that marks, by its hash, a file that only pruned versions held.
+PRUNED_SOURCE = "pruned source"
 
 
 def roll_back(workspace: Workspace, dataset: str, number: int) -> Version:
@@ -51,6 +58,68 @@ def dependants_of(workspace: Workspace, dataset: str, columns: Collection[str]) 
         return [words for words, _, _ in _dependants(connection, dataset, columns)]
 
 
+def copies(
+    workspace: Workspace,
+    history: Sequence[Version],
+    scratch: Path,
+    copy: Callable[[engine.Connection, Version, Path], Version],
+) -> dict[Path, Version]:
+    """A draft for each folder of `history`, sharing rows only with the others. `copy` writes one's tables whole."""
+    drafts: dict[Path, Version] = {}
+    homes: dict[Path, str] = {}
+    recent = {version.folder for version in history[:RECENT]}
+    for version in reversed(history):
+        if version.folder in drafts:  # a roll-back has the earlier version's folder
+            continue
+        (folder := scratch / uuid4().hex).mkdir()
+        with engine.staging_db(workspace.root, scratch) as connection:
+            draft = copy(connection, version, folder)
+            # Layers are kept for a line of appends and corrections. An import that replaces the records starts another.
+            if earlier := [
+                own for own in drafts.values() if own.manifest.layers_in == homes.get(version.layers_folder)
+            ]:
+                sharing.share_folder(connection, folder, earlier[-1].folder)
+        home = homes.setdefault(version.layers_folder, folder.name)
+        drafts[version.folder] = replace(draft, manifest=draft.manifest.changed(layers_in=home))
+        if version.folder not in recent:
+            derived.clear_copies(folder)
+    return drafts
+
+
+def prune(workspace: Workspace, history: Sequence[Version], numbers: Collection[int]) -> None:
+    """Delete the numbered versions for good, with every row that only they held, if `history` has not changed."""
+    dataset, kept = history[0].dataset, [version for version in history if version.number not in numbers]
+    if history[0].number in numbers:
+        raise ChoiceError("The current version cannot be pruned. Delete the dataset instead.")
+    going = {version.folder for version in history} - {version.folder for version in kept}
+    with workspace.scratch() as scratch, workspace.writing():
+        used = {version.layers_folder for version in kept} | {
+            segment.file.parent
+            for version in kept
+            for table in segments.tables_in(version.folder)
+            for segment in segments.listed(table)
+        }
+        drafts = copies(workspace, kept, scratch, _copy) if used & going else {}
+        with _replacing(workspace, history, drafts, "pruned") as connection:
+            rows = [(dataset, number) for number in numbers]
+            connection.executemany("DELETE FROM versions WHERE dataset = ? AND number = ?", rows)
+            for digest in _sources(history) - _sources(kept):  # or an update would bring back what was rolled back
+                attachments.put(connection, dataset, PRUNED_SOURCE, digest, "")
+            detail = f"Pruned {len(numbers)} of {len(history)} versions: {', '.join(map(str, sorted(numbers)))}"
+            audit.record_in(connection, "deletion", dataset, detail)
+
+
+def _sources(versions: Sequence[Version]) -> set[str]:
+    return {source.sha256 for version in versions for source in version.manifest.ledger.sources}
+
+
+def _copy(connection: engine.Connection, version: Version, folder: Path) -> Version:
+    for table in segments.tables_in(version.folder):
+        to = literal(folder / table.name)
+        connection.execute(f"COPY (FROM {parquet(table)}) TO {to} (FORMAT parquet, WRITE_BLOOM_FILTER false)")
+    return replace(version, folder=folder)
+
+
 def rewrite(
     workspace: Workspace,
     history: Sequence[Version],
@@ -58,25 +127,9 @@ def rewrite(
     columns: Collection[str],
     profiles: Mapping[str, str],
 ) -> None:
-    """Replace a dataset's versions with drafts that lack some columns, if its `history` has not changed since.
-
-    One transaction does it, and whichever folders the catalogue does not name afterwards go, even after a kill.
-    """
-    dataset, versions = history[0].dataset, workspace.root / "versions"
-    for draft in drafts.values():
-        for path in list(draft.folder.glob("*.parquet")):
-            integrity.write_checksum(path)
-        files.flush_names(draft.folder)
-    in_doubt = [folder.name for old, draft in drafts.items() for folder in (old, draft.folder)]
-    with workspace.settling(in_doubt), workspace.transaction(write=True) as connection:
-        now = connection.execute("SELECT number, folder FROM versions WHERE dataset = ?", (dataset,)).fetchall()
-        if set(now) != {(version.number, version.folder.name) for version in history}:
-            raise WorkspaceError(f"Someone else changed “{dataset}” meanwhile, so nothing was purged. Try again.")
-        for old, draft in drafts.items():
-            files.move(draft.folder, versions / draft.folder.name)
-            row = (draft.folder.name, draft.manifest.model_dump_json(), dataset, old.name)
-            connection.execute("UPDATE versions SET folder = ?, manifest = ? WHERE dataset = ? AND folder = ?", row)
-        files.flush_names(versions)
+    """Replace a dataset's versions with drafts that lack some columns, if its `history` has not changed since."""
+    dataset = history[0].dataset
+    with _replacing(workspace, history, drafts, "purged") as connection:
         dependants = _dependants(connection, dataset, columns)
         for _, statement, parameters in dependants:
             connection.execute(statement, parameters)
@@ -84,6 +137,32 @@ def rewrite(
             connection.execute("UPDATE documents SET content = ? WHERE kind = 'profile' AND name = ?", (content, name))
         detail = f"Purged from all versions, with {len(dependants)} saved items: {', '.join(columns)}"
         audit.record_in(connection, "deletion", dataset, detail)
+
+
+@contextmanager
+def _replacing(
+    workspace: Workspace, history: Sequence[Version], drafts: Mapping[Path, Version], done: str
+) -> Iterator[sqlite3.Connection]:
+    """The one transaction in which drafts take the place of folders.
+
+    Whichever folders the catalogue does not name afterwards go, even after a kill.
+    """
+    dataset, versions = history[0].dataset, workspace.root / "versions"
+    for draft in drafts.values():
+        for path in list(draft.folder.glob("*.parquet")):
+            integrity.write_checksum(path)
+        files.flush_names(draft.folder)
+    in_doubt = {version.folder.name for version in (*history, *drafts.values())}
+    with workspace.settling(in_doubt), workspace.transaction(write=True) as connection:
+        now = connection.execute("SELECT number, folder FROM versions WHERE dataset = ?", (dataset,)).fetchall()
+        if set(now) != {(version.number, version.folder.name) for version in history}:
+            raise WorkspaceError(f"Someone else changed “{dataset}” meanwhile, so nothing was {done}. Try again.")
+        for old, draft in drafts.items():
+            files.move(draft.folder, versions / draft.folder.name)
+            row = (draft.folder.name, draft.manifest.model_dump_json(), dataset, old.name)
+            connection.execute("UPDATE versions SET folder = ?, manifest = ? WHERE dataset = ? AND folder = ?", row)
+        files.flush_names(versions)
+        yield connection
 
 
 def _dependants(

@@ -1,12 +1,14 @@
-"""Deleting unused tables that earlier layers and saved fields left in a version's folder. All can be made again."""
+"""Deleting the tables that can be made again, or read in another form, once they are no longer in use."""
 
 import os
 import re
 import time
 from collections import defaultdict
 from contextlib import suppress
+from pathlib import Path
 
 from blackspot.records.version import Version
+from blackspot.store.persistence import integrity, segments
 
 # Someone may still be looking at a page that was drawn before the change.
 KEPT_UNUSED_S = 24 * 3600
@@ -20,7 +22,8 @@ def clear_unused(version: Version) -> None:
     if version.overlay:
         used |= {version.overlay.digest, *(layer.digest for layer in version.overlay.layers)}
     groups = defaultdict(list)
-    for path in sorted(version.folder.glob("_*")):  # a table goes before its checksum
+    folders = {version.folder, version.layers_folder}
+    for path in sorted(path for folder in folders for path in folder.glob("_*")):  # a table goes before its checksum
         if named := _NAME.fullmatch(path.name):
             groups[named[1]].append(path)
     for digest, paths in groups.items():
@@ -31,3 +34,12 @@ def clear_unused(version: Version) -> None:
             elif digest not in used and idle_s > KEPT_UNUSED_S:
                 for path in paths:
                     path.unlink()
+
+
+def clear_copies(folder: Path) -> None:
+    """Delete an old version's derived tables of crashes, and the whole copies of tables that its segments hold."""
+    copies = [table for table in segments.tables_in(folder) if table.exists() and segments.are_sound(table)]
+    for path in (*copies, *folder.glob("_crash_*.parquet"), *folder.glob("_field_*.parquet")):
+        with suppress(OSError):  # another process has it open, or was first
+            path.unlink()
+            integrity.checksum_path(path).unlink()

@@ -1,4 +1,4 @@
-"""A dataset's versions: comparing them, rolling back, renaming and deleting."""
+"""A dataset's versions: comparing them, rolling back, pruning, renaming and deleting."""
 
 import pandas as pd
 import streamlit as st
@@ -13,6 +13,10 @@ from blackspot.ui.state import address
 from blackspot.ui.state.cache import cached, forget_all
 from blackspot.ui.views.quality.parts import change, listing
 from blackspot.ui.widgets.confirming import confirmed
+from blackspot.ui.widgets.text import plain
+from blackspot.workflows import pruning
+
+_USUALLY_KEPT = 12
 
 
 def versions_tab(version: Version) -> None:
@@ -36,6 +40,7 @@ def versions_tab(version: Version) -> None:
             change(datasets.roll_back, version.dataset, number)
         with explained():
             _differences(earlier[number], version)
+        _pruning(version.dataset, len(history))
 
     with st.expander("Rename or delete this dataset"):
         with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -53,6 +58,29 @@ def versions_tab(version: Version) -> None:
         change(_rename, version.dataset, name)
     if deleting:
         change(_delete, version.dataset)
+
+
+def _pruning(dataset: str, count: int) -> None:
+    with st.expander("Delete old versions"):
+        keep = st.number_input("Newest versions to keep", 1, count, min(_USUALLY_KEPT, count - 1), width=200)
+        plan = pruning.plan_pruning(Workspace.open(), dataset, keep)
+        for note in plan.notes():
+            st.caption(plain(note))
+        is_confirmed = confirmed(
+            "Delete the older versions…",
+            plan.losses(),
+            key="prune",
+            yes="Delete them for good",
+            note="It cannot be undone. The current records do not change.",
+            disabled=not plan.pruned,
+        )
+    if is_confirmed:
+        change(_prune, plan)
+
+
+def _prune(workspace: Workspace, plan: pruning.Pruning) -> None:
+    pruning.prune(workspace, plan)
+    forget_all()
 
 
 def _differences(earlier: Version, version: Version) -> None:

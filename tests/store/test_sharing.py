@@ -1,0 +1,250 @@
+"""Versions share their rows. The truth is a second workspace, in which every version is written whole."""
+
+import random
+import zipfile
+from contextlib import contextmanager
+from datetime import date, timedelta
+
+import pyarrow.parquet as pq
+import pytest
+
+import blackspot
+from blackspot.errors import ChoiceError, WorkspaceError
+from blackspot.ingest.importer import Options, cleaning_of, import_files
+from blackspot.ingest.mapping.profile import Profile
+from blackspot.ingest.purge import purge
+from blackspot.ingest.reading.archives import File
+from blackspot.ingest.revise import correct, correctable, merge, remove_crash, withdraw
+from blackspot.layers.adding import add_layers
+from blackspot.records.selection import Selection
+from blackspot.report.issued import mark_issued
+from blackspot.store import audit, engine
+from blackspot.store.counts import total
+from blackspot.store.persistence import backup, datasets, segments, sharing
+from blackspot.store.sql import parquet
+from blackspot.store.workspace import Workspace
+from blackspot.workflows.demo.dataset import open_dataset
+from blackspot.workflows.pruning import plan_pruning, prune
+from tests.faults.test_damage import spoil
+from tests.layers.drawn import box, geojson
+
+CRASH = ("crash_id", "date", "time", "longitude", "latitude", "road_name", "light", "speed")
+PERSON = ("crash_id", "casualty_class", "vehicle_type", "age", "severity")
+PROFILE = Profile.checked(
+    tables=[
+        {"rows": "crash", "columns": {name: name for name in CRASH}},
+        {"rows": "person", "columns": {name: name for name in PERSON}},
+    ],
+    axes="as-given",
+    stable_key=True,
+    keep=["officer"],
+)
+
+
+def month(rng, numbers, *, road=None, kinds=("car", "car", "bus", "bicycle"), extra=""):
+    crashes, people = [",".join([*CRASH, "officer"]) + (extra and f",{extra}")], [",".join(PERSON)]
+    for n in numbers:
+        place = f"{-1.55 + rng.uniform(-0.01, 0.01):.6f},{53.8 + rng.uniform(-0.01, 0.01):.6f}"
+        name = road or rng.choice(["High Street", "High Street", "HIGH STREET", "Mill Lane", "Mil Lane"])
+        when = f"{date(2015, 1, 1) + timedelta(n // 3)},{rng.randrange(24):02}:10"
+        rest = f"{rng.choice(['daylight', 'dark_lit'])},{rng.choice([30, 50, 900])},Badge{rng.randrange(3)}x"
+        crashes.append(f"c{n},{when},{place},{name},{rest}" + (extra and ",red"))
+        for _ in range(rng.randint(1, 2)):
+            hurt = rng.choice(["slight", "serious", "fatal"])
+            people.append(f"c{n},driver,{rng.choice(kinds)},{rng.choice([17, 30, 60, 'old', 150])},{hurt}")
+    people.append(f"nobody{numbers[0]},driver,car,30,slight")
+    return [File(f"{name}.csv", "\n".join(rows).encode()) for name, rows in (("crashes", crashes), ("people", people))]
+
+
+def add(workspace, files):
+    return import_files(workspace, files, "town", Options(profile=PROFILE, append=True))
+
+
+def rows(version, name):
+    with engine.cursor(version) as own:
+        found = own.sql(f"FROM {parquet(version.table(name))}").to_arrow_table().to_pylist()
+    return sorted(repr(sorted(row.items())) for row in found)
+
+
+def content(version):
+    manifest = version.manifest.changed(layers_in="", cleaning="").model_dump()
+    return manifest, {table.stem: rows(version, table.stem) for table in segments.tables_in(version.folder)}
+
+
+def everything(workspace):
+    return {version.number: content(version) for version in workspace.history("town")}
+
+
+def stored_text(workspace):
+    """Every value in every file, masked or not, and the catalogue's bytes."""
+    tables = (repr(pq.read_table(path).to_pydict()) for path in workspace.root.rglob("*.parquet"))
+    return "".join(tables) + (workspace.root / "catalogue.sqlite").read_bytes().decode("latin-1")
+
+
+def disk(workspace):
+    return sum(path.stat().st_size for path in workspace.root.rglob("*") if path.is_file())
+
+
+@contextmanager
+def rewriting_whole():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sharing, "shareable", lambda *_: ())
+        yield
+
+
+def a_change(rng, count):
+    """A change drawn at random, and the number of crashes after it. Some alter decisions about the whole dataset."""
+    kind = rng.choice(["append"] * 4 + ["revise", "shout", "widen", "correct", "correct", "remove", "other", "other"])
+    crash, pick = f"c{rng.randrange(count)}", rng.random()
+    if kind in ("append", "revise", "shout", "widen"):
+        added = 150 if kind == "shout" else rng.randint(1, 30)
+        numbers = [*range(count, count + added), *rng.sample(range(count), 8 * (kind == "revise"))]
+        files = month(rng, numbers, road="HIGH STREET" * (kind == "shout"), extra="colour" * (kind == "widen"))
+        return lambda workspace: add(workspace, files), count + added
+
+    def change(workspace):
+        version = workspace.version("town")
+        found = correctable(workspace, version, [crash])
+        if kind == "remove" and found:
+            remove_crash(workspace, version, found[0].record, "Twice")
+        elif kind == "correct" and found:
+            target, values = (found[0], {"road_name": f"Way {pick}"}) if pick < 0.5 else (found[1], {"age": "44"})
+            if target.current | values != target.current:
+                correct(workspace, version, target, values, "Misread")
+        elif pick < 0.3:
+            merge(workspace, version, [("road_name", "Mil Lane", "Mill Lane")])
+        elif pick < 0.6:
+            withdraw(workspace, version, cleaning_of(version).corrections[:1])
+        else:
+            datasets.roll_back(workspace, "town", max(1, version.number - 3))
+
+    return change, count
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_version_equals_what_rewriting_it_whole_gives(seed, tmp_path, monkeypatch):
+    monkeypatch.setattr(sharing, "MERGED_AT", 3)
+    rng, count = random.Random(seed), 300
+    shared, whole = Workspace.open(tmp_path / "shared"), Workspace.open(tmp_path / "whole")
+    first = month(rng, range(count), kinds=["car"])  # a long list with no cyclist, until an append brings one
+    for workspace in (shared, whole):
+        add(workspace, first)
+        add_layers(workspace, "town", [geojson(box(-500, -500, 500, 500, name="Ward"), name="wards.geojson")])
+    for _ in range(12):
+        change, count = a_change(rng, count)
+        change(shared)
+        with rewriting_whole():
+            change(whole)
+            expected = rows(open_dataset(whole, "town"), "crash")
+        assert rows(open_dataset(shared, "town"), "crash") == expected
+    assert list(shared.root.glob("versions/*/*.segments")) and not list(whole.root.glob("versions/*/*.segments"))
+    assert everything(shared) == (truth := everything(whole))
+
+    assert backup.back_up(shared, tmp_path / "backup.zip").damaged == []
+    assert everything(backup.restore(tmp_path / "backup.zip", tmp_path / "restored")[0]) == truth
+    prune(shared, plan_pruning(shared, "town", 4))
+    assert everything(shared) == {number: truth[number] for number in sorted(truth)[-4:]}
+    assert rows(open_dataset(shared, "town"), "crash") == expected
+
+
+@pytest.fixture
+def town(workspace):
+    """Five versions. The second revises the crash that was on Secret Row."""
+    rng = random.Random(1)
+    add(workspace, month(rng, range(200)) + month(rng, [200], road="Secret Row"))
+    for start in (200, 210, 220, 230):
+        add(workspace, month(rng, range(start, start + 10)))
+    return workspace
+
+
+def test_appends_take_little_disk_and_it_grows_in_step_with_them(tmp_path):
+    rng, monthly, sizes = random.Random(2), Workspace.open(tmp_path / "monthly"), []
+    months = [month(rng, range(300 * n, 300 * n + 300)) for n in range(20)]
+    for files in months:
+        add(monthly, files)
+        sizes.append(disk(monthly))
+    add(once := Workspace.open(tmp_path / "once"), [file for files in months for file in files])
+    assert sizes[-1] < 6 * disk(once)
+    assert sizes[19] < 2.3 * sizes[9]  # written whole, it would be over three times
+
+
+def test_pruning_leaves_nothing_that_only_old_versions_held(town):
+    before = everything(town)
+    assert "Secret Row" in stored_text(town)
+    assert blackspot.prune("town", keep=2, workspace=town.root) == [1, 2, 3]
+    assert "Secret Row" not in stored_text(town)
+    assert everything(town) == {number: before[number] for number in (5, 4)}
+    assert {*(town.root / "versions").iterdir()} == {version.folder for version in town.history("town")}
+    assert audit.events(town, action="deletion")[0].detail == "Pruned 3 of 5 versions: 1, 2, 3"
+    assert add(town, month(random.Random(3), [999])).number == 6
+
+
+def test_pruning_keeps_what_bulletins_and_models_need(town):
+    for number in (1, 2, 5):
+        mark_issued(Selection(town.version("town", number)))
+    town.attach("town", "model", "ice", '{"version": 3}')
+    prune(town, plan := plan_pruning(town, "town", 1))
+    assert [version.number for version in town.history("town")] == [5, 3, 2]
+    assert "bulletin" in plan.notes()[0] and "“ice”" in plan.notes()[1]
+    assert len(blackspot.load("town", workspace=town.root).changes()) == 20  # since version 3
+    with pytest.raises(ChoiceError, match="at least 1"):
+        plan_pruning(town, "town", 0)
+
+
+def test_pruning_and_a_change_at_the_same_time_cannot_both_win(town):
+    plan = plan_pruning(town, "town", 1)
+    first, current = (
+        town.version("town", 1),
+        import_files(town, month(random.Random(3), [1]), "town", Options(profile=PROFILE)),
+    )
+    with pytest.raises(WorkspaceError, match="nothing was pruned"):
+        prune(town, plan)
+    prune(town, plan_pruning(town, "town", 1))
+    with pytest.raises(WorkspaceError, match="Someone else changed"):
+        town.commit("town", first, "Rolled back", after=current)
+    assert total(Selection(town.version("town"))) == 1
+
+
+def test_a_purge_reaches_masked_rows_and_versions_still_share(town):
+    assert "Badge1x" in stored_text(town)
+    counts = [total(Selection(version)) for version in town.history("town")]
+    purge(town, "town", ["officer"])
+    assert "Badge1x" not in stored_text(town)
+    assert [total(Selection(version)) for version in town.history("town")] == counts == [240, 230, 220, 210, 201]
+    assert not town.version("town", 3).table("crash").exists()
+    datasets.delete(town, "town")
+    assert not [*(town.root / "versions").iterdir()]
+
+
+def test_a_recent_version_outlives_damage_to_either_of_its_forms(town, tmp_path):
+    expected = rows(latest := town.version("town"), "crash")
+    spoil(latest.table("crash"))
+    assert rows(latest, "crash") == expected
+    datasets.roll_back(town, "town", 4)
+    spoil(town.version("town", 1).table("crash"))
+    with pytest.raises(WorkspaceError, match="missing or damaged"):
+        total(Selection(town.version("town", 3)))
+    for number in (900, 901, 902):
+        add(town, month(random.Random(3), [number]))
+    assert [total(Selection(town.version("town", number))) for number in (4, 7, 9)] == [230, 231, 233]
+    assert len(backup.back_up(town, tmp_path / "backup.zip").damaged) == 2
+    assert zipfile.is_zipfile(tmp_path / "backup.zip")
+
+
+@pytest.mark.parametrize("lost", ["crash.segments", "crash-changes.parquet"])
+def test_a_lost_file_is_an_error_and_never_a_smaller_count(town, tmp_path, lost):
+    (town.version("town", 3).folder / lost).unlink()
+    with pytest.raises(WorkspaceError, match="missing or damaged"):
+        total(Selection(town.version("town", 3)))
+    assert any(name.endswith(lost) for name in backup.back_up(town, tmp_path / "backup.zip").damaged)
+
+
+def test_a_dataset_that_was_opened_long_ago_still_answers(town):
+    add_layers(town, "town", [geojson(box(-5000, -5000, 5000, 5000, name="Ward"), name="wards.geojson")])
+    held = blackspot.load("town", workspace=town.root)
+    for number in (900, 901):
+        add(town, month(random.Random(3), [number]))
+    assert not list(town.root.glob("versions/*/_crash_*.parquet"))
+    assert held.count_by("area").to_dict() == {"Ward": 240}
+    assert held.sql("select count(*) as n from person join crash using (crash_id)")["n"][0] > 240
+    assert open_dataset(town, "town").overlay and len(list(town.root.glob("versions/*/_layer_*.parquet"))) == 1
