@@ -49,9 +49,10 @@ def test_no_changed_bit_of_a_table_is_counted_from(town, command):
 def test_a_damaged_table_is_not_built_on_and_can_be_rolled_back_from(town, command, how):
     before = seen(town)
     JOBS["correction"](town, None, 1)
-    spoil(town.version("town").table("crash"), how)
+    for form in list(town.version("town").folder.glob("crash*.parquet")):  # the whole copy, and the changed rows
+        spoil(form, how)
     for job in ("append", "correction", "layer", "publish"):
-        with pytest.raises(WorkspaceError, match=r"crash\.parquet is missing or damaged"):
+        with pytest.raises(WorkspaceError, match=r"crash(-changes)?\.parquet is missing or damaged"):
             JOBS[job](town, None, 2)
     listed = json.loads(command("versions", "town", "--json").out)["versions"]
     assert [version["crashes"] for version in listed] == [None, 30]

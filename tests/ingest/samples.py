@@ -5,6 +5,8 @@ import zipfile
 
 import pyarrow.parquet
 
+from blackspot.store.persistence.segments import to_read
+
 from blackspot.ingest.importer import Options, import_files
 from blackspot.ingest.mapping.profile import Profile
 from blackspot.ingest.reading.archives import File
@@ -73,7 +75,12 @@ def zipped(name, files):
 
 def stored(version, table):
     """A stored table's rows in the order of the source, read without DuckDB."""
-    rows = pyarrow.parquet.read_table(version.table(table)).to_pylist()
+    rows = [
+        row
+        for segment in to_read(version.table(table))
+        for row in pyarrow.parquet.read_table(segment.file).to_pylist()
+        if row.get(segment.key) not in segment.masked
+    ]
     return sorted(rows, key=lambda row: [row.get(key, 0) for key in ("source", "line", "_row", "_crash")])
 
 

@@ -220,7 +220,7 @@ def test_a_download_names_the_layers_and_their_settings(workspace, dataset):
 def test_tables_of_earlier_layers_go_once_nobody_uses_them(workspace, dataset):
     crashes = dataset([at(100, 0)], name="town")
     first, second = added(workspace, crashes, ROADS), added(workspace, crashes, WARDS)
-    labels = first.table("_field_0123456789abcdef")
+    joined, labels = first.table("crash"), first.table("_field_0123456789abcdef")
     labels.touch()
     open_dataset(workspace, "town")
     assert values(first, "link") == ["a"] and labels.exists()  # a page may still be showing them
@@ -228,7 +228,7 @@ def test_tables_of_earlier_layers_go_once_nobody_uses_them(workspace, dataset):
     for path in first.folder.iterdir():
         os.utime(path, (0, 0))
     assert values(open_dataset(workspace, "town"), "link", "area") == [("a", "West")]
-    assert not first.table("crash").exists() and not labels.exists()
+    assert not joined.exists() and not labels.exists()
     remove_layers(workspace, "town", ["areas"])
     assert values(open_dataset(workspace, "town"), "link") == ["a"]
     assert second.table("crash").exists() and crashes.version.table("crash").exists()

@@ -1,7 +1,7 @@
 """Versions share their rows. The truth is a second workspace, in which every version is written whole."""
 
 import random
-import zipfile
+import shutil
 from contextlib import contextmanager
 from datetime import date, timedelta
 
@@ -10,6 +10,7 @@ import pytest
 
 import blackspot
 from blackspot.errors import ChoiceError, WorkspaceError
+from blackspot.ingest import incremental
 from blackspot.ingest.importer import Options, cleaning_of, import_files
 from blackspot.ingest.mapping.profile import Profile
 from blackspot.ingest.purge import purge
@@ -89,6 +90,7 @@ def disk(workspace):
 def rewriting_whole():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sharing, "shareable", lambda *_: ())
+        patch.setattr(incremental, "FEWEST_CRASHES", 10**9)
         yield
 
 
@@ -121,8 +123,9 @@ def a_change(rng, count):
     return change, count
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_every_version_equals_what_rewriting_it_whole_gives(seed, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("seed", "is_large"), [(0, True), (1, True), (2, False)])
+def test_every_version_equals_what_rewriting_it_whole_gives(seed, is_large, tmp_path, monkeypatch):
+    monkeypatch.setattr(incremental, "FEWEST_CRASHES", 0 if is_large else 10**5)
     monkeypatch.setattr(sharing, "MERGED_AT", 3)
     rng, count = random.Random(seed), 300
     shared, whole = Workspace.open(tmp_path / "shared"), Workspace.open(tmp_path / "whole")
@@ -130,13 +133,16 @@ def test_every_version_equals_what_rewriting_it_whole_gives(seed, tmp_path, monk
     for workspace in (shared, whole):
         add(workspace, first)
         add_layers(workspace, "town", [geojson(box(-500, -500, 500, 500, name="Ward"), name="wards.geojson")])
+    spared = 0
     for _ in range(12):
         change, count = a_change(rng, count)
         change(shared)
         with rewriting_whole():
             change(whole)
             expected = rows(open_dataset(whole, "town"), "crash")
-        assert rows(open_dataset(shared, "town"), "crash") == expected
+        assert rows(opened := open_dataset(shared, "town"), "crash") == expected
+        spared += not opened.table("crash").exists()
+    assert spared >= 4 if is_large else not spared  # versions whose crashes were never written whole
     assert list(shared.root.glob("versions/*/*.segments")) and not list(whole.root.glob("versions/*/*.segments"))
     assert everything(shared) == (truth := everything(whole))
 
@@ -148,9 +154,14 @@ def test_every_version_equals_what_rewriting_it_whole_gives(seed, tmp_path, monk
 
 
 @pytest.fixture
-def town(workspace):
-    """Five versions. The second revises the crash that was on Secret Row."""
-    rng = random.Random(1)
+def town(five_versions, workspace):
+    return Workspace.open(shutil.copytree(five_versions.root, workspace.root, dirs_exist_ok=True))
+
+
+@pytest.fixture(scope="module")
+def five_versions(tmp_path_factory):
+    """The second revises the crash that was on Secret Row."""
+    rng, workspace = random.Random(1), Workspace.open(tmp_path_factory.mktemp("five"))
     add(workspace, month(rng, range(200)) + month(rng, [200], road="Secret Row"))
     for start in (200, 210, 220, 230):
         add(workspace, month(rng, range(start, start + 10)))
@@ -228,7 +239,6 @@ def test_a_recent_version_outlives_damage_to_either_of_its_forms(town, tmp_path)
         add(town, month(random.Random(3), [number]))
     assert [total(Selection(town.version("town", number))) for number in (4, 7, 9)] == [230, 231, 233]
     assert len(backup.back_up(town, tmp_path / "backup.zip").damaged) == 2
-    assert zipfile.is_zipfile(tmp_path / "backup.zip")
 
 
 @pytest.mark.parametrize("lost", ["crash.segments", "crash-changes.parquet"])

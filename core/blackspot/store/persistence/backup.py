@@ -67,7 +67,7 @@ def back_up(workspace: Workspace, path: Path) -> Contents:
         with workspace.transaction() as live:
             if not set(folders) <= set(_folders(live)):
                 raise WorkspaceError(
-                    "A dataset was deleted or pruned during the backup, so none was written. Try again."
+                    "Records were deleted during the backup, so none was written. Try again."
                 )
         if earlier:
             move(path, path.with_name(earlier))
