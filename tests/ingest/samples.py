@@ -5,11 +5,10 @@ import zipfile
 
 import pyarrow.parquet
 
-from blackspot.store.persistence.segments import to_read
-
 from blackspot.ingest.importer import Options, import_files
 from blackspot.ingest.mapping.profile import Profile
 from blackspot.ingest.reading.archives import File
+from blackspot.store.persistence.segments import to_read
 
 # Three tables under Blackspot's own field names. A file may have any of its table's columns.
 OWN_NAMES = Profile.from_toml(

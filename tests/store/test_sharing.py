@@ -140,7 +140,8 @@ def test_every_version_equals_what_rewriting_it_whole_gives(seed, is_large, tmp_
         with rewriting_whole():
             change(whole)
             expected = rows(open_dataset(whole, "town"), "crash")
-        assert rows(opened := open_dataset(shared, "town"), "crash") == expected
+        opened = open_dataset(shared, "town")
+        assert rows(opened, "crash") == expected
         spared += not opened.table("crash").exists()
     assert spared >= 4 if is_large else not spared  # versions whose crashes were never written whole
     assert list(shared.root.glob("versions/*/*.segments")) and not list(whole.root.glob("versions/*/*.segments"))

@@ -20,11 +20,12 @@ SEEN_BEFORE = "The dataset has had this file before"
 
 @dataclass(frozen=True)
 class Appended:
-    """The records after an append, with `notes` on what the user should check."""
+    """The records after an append, with `notes` on what the user should check. `touched` is SQL for its crashes."""
 
     records: Staging
     notes: list[str]
     brings_anything: bool
+    touched: str
 
 
 class ClashError(DecisionNeededError):
@@ -99,15 +100,18 @@ def append(
     first_crash = _next_number(old, "crash", "_crash")
     earlier, later = (without_crashes(b, f"FROM {dropped} WHERE side = '{s}'") for b, s in ((old, "old"), (new, "new")))
     together = stacked(earlier, later, first_source=sources_before, first_crash=first_crash)
+    touched = f"""SELECT _crash FROM {dropped} WHERE side = 'old'
+                  UNION SELECT _crash + {first_crash} FROM {later.tables["crash"]}"""
     if clashing and on_clash == "add-people":
-        together = _as_one_crash(together, _kept_for_later(old, f"SELECT new + {first_crash} AS new, old FROM clashes"))
+        pairs = _kept_for_later(old, f"SELECT new + {first_crash} AS new, old FROM clashes")
+        together, touched = _as_one_crash(together, pairs), f"{touched} UNION SELECT old FROM {pairs}"
     notes = _doubts(old) + _deaths_set_aside(old, on_clash)
     if uneven := set(old.levels) ^ set(new.levels):
         units = " and ".join(UNITS[level] for level in sorted(uneven))
         notes.append(f"Only some of the files have records of {units}, so their counts are incomplete.")
     for name in WORKING_TABLES:
         run(f"DROP TABLE {name}")
-    return Appended(together, notes, bool(brings))
+    return Appended(together, notes, bool(brings), touched)
 
 
 def _kept_for_later(staging: Staging, statement: str) -> str:

@@ -11,6 +11,7 @@ from blackspot.geo.systems import system_named
 from blackspot.ingest import staging
 from blackspot.ingest.append import OnClash, append
 from blackspot.ingest.cleaning.settings import Cleaning
+from blackspot.ingest.incremental import Change
 from blackspot.ingest.ledger import combined, read_records
 from blackspot.ingest.mapping.manual.chosen import chosen_columns, with_columns
 from blackspot.ingest.mapping.privacy.stored_columns import keeping, with_earlier_choices
@@ -248,6 +249,7 @@ def _appended(
         profile,
         cleaning_of(base),
         combined(base.manifest.ledger, ledger, profile.keep),
+        Change(base, appended.touched),
     )
 
 

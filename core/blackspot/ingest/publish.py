@@ -1,18 +1,22 @@
 """Writing staged records as a version: cleaned, with their derived fields and their ledger."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
 from blackspot.ingest import derive
+from blackspot.ingest.clashes import filled_columns
 from blackspot.ingest.cleaning.areas import tell_areas_apart
 from blackspot.ingest.cleaning.corrections import apply_cleaning
 from blackspot.ingest.cleaning.places import with_default_points
 from blackspot.ingest.cleaning.settings import Cleaning
 from blackspot.ingest.conflict_context import context_of
 from blackspot.ingest.conflicts import Context
+from blackspot.ingest.incremental import Change, fingerprint, touched_by
 from blackspot.ingest.mapping.profile import Profile
-from blackspot.ingest.staging import LEDGER_TABLES, STATED, Staging, edited, with_references
+from blackspot.ingest.staging import LEDGER_TABLES, STATED, Staging, edited, row_number, with_references
 from blackspot.records.fields import FIELDS, INVOLVEMENT_FLAGS, UNKNOWN, Level
 from blackspot.records.version import Ledger, Manifest, Version
 from blackspot.store import engine
@@ -25,44 +29,73 @@ _GROUP_ROWS, _GROUP_CELLS = 122_880, 16_000_000
 
 
 def publish(
-    staging: Staging, scratch: Path, dataset: str, profile: Profile, cleaning: Cleaning, ledger: Ledger
+    staging: Staging,
+    scratch: Path,
+    dataset: str,
+    profile: Profile,
+    cleaning: Cleaning,
+    ledger: Ledger,
+    change: Change | None = None,
 ) -> Version:
-    """Write a draft version in `scratch`. It can be queried like any other, and `Workspace.commit` keeps it."""
+    """Write a draft version in `scratch`. It can be queried like any other, and `commit` keeps it.
+
+    Given the `change` that made the records, it writes only the crashes that this touches, if that gives the same.
+    """
     folder = scratch / uuid4().hex
     folder.mkdir()
-    staging, run = with_references(staging), staging.connection.execute
+    read, staging, run = staging, with_references(staging), staging.connection.execute
     rows = min(_GROUP_ROWS, _GROUP_CELLS // max(len(staging.types(level)) for level in staging.levels))
 
-    def write(name: str, statement: str) -> str:
+    def write(name: str, statement: str) -> None:
         path = folder / f"{name}.parquet"
         run(f"COPY ({statement}) TO {literal(path)} (FORMAT parquet, WRITE_BLOOM_FILTER false, ROW_GROUP_SIZE {rows})")
-        return parquet(path)
 
     outcome = apply_cleaning(staging, cleaning, profile.time_zone, stable_key=profile.stable_key)
     ledger = with_default_points(ledger, outcome.default_points)
     tell_areas_apart(staging, cleaning.merges.get("area", {}))
     write("edits", "FROM edits")
+    touched = change and touched_by(change, staging, outcome.removed, makes_references=staging is not read)
+    if not (touched and touched.write(folder / "kept.parquet", f"FROM {staging.tables['kept']} WHERE {touched.test}")):
+        write("kept", f"FROM {staging.tables['kept']}")
+    for name in ("set_aside", "unreadable"):
+        write(name, f"FROM {staging.tables[name]}")
 
     columns: dict[Level, list[str]] = {}
-    written = Staging(staging.connection)
+    derived_by: dict[Level, str] = {}
+    written = Staging(staging.connection, {name: parquet(folder / f"{name}.parquet") for name in LEDGER_TABLES})
+    views: dict[Level, str] = {}
     for level in sorted(staging.levels, key=["vehicle", "person", "crash"].index):
         stated = {f"{STATED}{name}": name for name in staging.gathered(level)}
         copies = "".join(f", {name} AS {copy}" for copy, name in stated.items())
-        run(f"CREATE OR REPLACE VIEW {level} AS SELECT *{copies} FROM {edited(staging, level, 'edits', 'now')}")
+        views[level] = f"(SELECT *{copies} FROM {edited(staging, level, 'edits', 'now')})"
+        _define(staging, {level: views[level]})
         columns[level] = [*staging.types(level), *stated]
         context = context_of(staging.connection, columns, profile) if level == "crash" else Context()
-        statement = derive.statement(
-            staging.connection, level, columns, uninjured_drivers=profile.uninjured_drivers, context=context
+        deriving = partial(
+            derive.statement, staging.connection, level, uninjured_drivers=profile.uninjured_drivers, context=context
         )
+        derived_by[level] = fingerprint(deriving({own: sorted(names) for own, names in columns.items()}))
+        statement = deriving(columns)
+        removed, path = f"FROM ({statement}) WHERE _crash IN {listed(outcome.removed)}", folder / f"{level}.parquet"
         if outcome.removed:
-            write(f"removed_{level}", f"FROM ({statement}) WHERE _crash IN {listed(outcome.removed)}")
             statement = f"FROM ({statement}) WHERE _crash NOT IN {listed(outcome.removed)}"
-        written.tables[level] = write(level, statement)
-        run(f"CREATE OR REPLACE VIEW {level} AS FROM {written.tables[level]}")
+        if touched and touched.base.manifest.derived_by.get(level) == derived_by[level]:
+            _define(staging, views, touched.test)
+        else:
+            touched = None  # and so for the levels that follow from this one
+        if outcome.removed:
+            write(f"removed_{level}", removed)
+        if touched and not touched.write(path, statement):
+            touched = None
+            _define(staging, views)
+        if not touched:
+            write(level, statement)
+        views[level] = written.tables[level] = parquet(path)
+        _define(staging, views)
         columns[level] = list(written.types(level))
+        if touched:
+            _require_every_record(staging, level, outcome.removed)
 
-    for name in LEDGER_TABLES:
-        written.tables[name] = write(name, f"FROM {staging.tables[name]}")
     kept, set_aside = (
         run(f"SELECT count(*) FROM {written.tables[name]}").fetchall()[0][0] for name in ("kept", "set_aside")
     )
@@ -85,6 +118,7 @@ def publish(
         visitor_definition=profile.visitor_definition,
         synthetic=profile.synthetic,
         derives_conflicts=True,
+        derived_by=derived_by,
     )
     return Version(dataset, 0, folder, manifest)
 
@@ -102,16 +136,35 @@ def commit(
     return workspace.commit(base.dataset, draft, note, after=base, action=action, detail=detail)
 
 
+def _define(staging: Staging, views: Mapping[Level, str], test: str = "") -> None:
+    """Give the levels' relations their names. With `test`, they hold only the rows that pass it."""
+    for level, relation in views.items():
+        if test:
+            staging.connection.execute(f"CREATE OR REPLACE TABLE some_{level} AS FROM {relation} WHERE {test}")
+        staging.connection.execute(f"CREATE OR REPLACE VIEW {level} AS FROM {f'some_{level}' if test else relation}")
+
+
+def _require_every_record(staging: Staging, level: Level, removed: list[int]) -> None:
+    tally = f"SELECT count(*), sum({row_number(level)}) FROM"
+    staged = f"{tally} {staging.tables[level]}" + f" WHERE _crash NOT IN {listed(removed)}" * bool(removed)
+    if staging.connection.execute(f"{staged} EXCEPT {tally} {level}").fetchall():
+        raise AssertionError(f"The segments of the table {level} do not hold the records that were staged")
+
+
 def _filled_columns(written: Staging, level: Level, folder: Path) -> tuple[str, ...]:
-    """The columns that hold a value, known fields first. The file's own statistics tell, without a scan."""
-    statement = f"""
-        SELECT column_id FROM parquet_metadata({literal(folder / f"{level}.parquet")})
-        WHERE coalesce(stats_null_count, 0) < num_values
-          AND NOT coalesce(stats_min_value = '{UNKNOWN}' AND stats_max_value = '{UNKNOWN}', false)
-        GROUP BY 1 ORDER BY 1"""
-    names = list(written.types(level))
-    filled = [names[position] for (position,) in written.connection.execute(statement).fetchall()]
+    """The columns that hold a value, known fields first. A whole file's own statistics tell, without a scan."""
+    names, run = list(written.types(level)), written.connection.execute
+    if (path := folder / f"{level}.parquet").exists():
+        statement = f"""
+            SELECT column_id FROM parquet_metadata({literal(path)})
+            WHERE coalesce(stats_null_count, 0) < num_values
+              AND NOT coalesce(stats_min_value = '{UNKNOWN}' AND stats_max_value = '{UNKNOWN}', false)
+            GROUP BY 1"""
+        filled = {names[position] for (position,) in run(statement).fetchall()}
+    else:  # the statistics of segments count masked rows too. The first rows settle most columns.
+        filled = set(filled_columns(Staging(written.connection, {level: f"(FROM {level} LIMIT 2000)"}), level, names))
+        filled.update(filled_columns(written, level, [name for name in names if name not in filled]))
     return (
         *(name for name in FIELDS if name in filled),
-        *(n for n in filled if n not in FIELDS and not n.startswith("_")),
+        *(n for n in names if n in filled and n not in FIELDS and not n.startswith("_")),
     )

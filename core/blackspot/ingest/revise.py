@@ -11,6 +11,7 @@ from blackspot.ingest.cleaning.finding import Record, find_records, name_among, 
 from blackspot.ingest.cleaning.regrading import worst
 from blackspot.ingest.cleaning.settings import Cleaning, Correction
 from blackspot.ingest.importer import cleaning_of, profile_of
+from blackspot.ingest.incremental import Change
 from blackspot.ingest.publish import commit, publish
 from blackspot.ingest.severity import severity_of_counts
 from blackspot.ingest.user_input import stored_form
@@ -52,7 +53,8 @@ def republish(workspace: Workspace, version: Version, cleaning: Cleaning, note: 
     """Make the next version from the records as they were read, even if the cleaning is the same."""
     with workspace.scratch() as scratch, engine.staging_db(workspace.root, scratch) as connection, workspace.writing():
         records = staging.from_version(connection, version)
-        draft = publish(records, scratch, version.dataset, profile_of(version), cleaning, version.manifest.ledger)
+        profile, ledger = profile_of(version), version.manifest.ledger
+        draft = publish(records, scratch, version.dataset, profile, cleaning, ledger, Change(version))
         _require_sound(draft, version)
         return commit(workspace, draft, version, note, detail=logged or note)
 

@@ -2,14 +2,14 @@
 
 import hashlib
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from blackspot.records.fields import FIELDS
 from blackspot.records.layers import Findings, Layer, Settings
 from blackspot.records.version import Overlay, Version
 from blackspot.store.persistence import overlays
-from blackspot.store.persistence.integrity import checked, is_intact
+from blackspot.store.persistence.integrity import checked
+from blackspot.store.persistence.segments import is_readable
 from blackspot.store.workspace import Workspace
 
 # Raise it when the rules for joining or for building streets change, so that the old tables are made again.
@@ -24,14 +24,14 @@ def overlaid(workspace: Workspace, version: Version, layers: tuple[Layer, ...], 
     if not layers:
         return version
     inputs = f"{_RULES} {[(layer.kind, layer.digest) for layer in layers]} {settings.model_dump_json()}"
-    imported, again = version.manifest, partial(overlaid, workspace, version, layers, settings)
+    imported, plain = version.manifest, version
     digest = hashlib.sha256(inputs.encode()).hexdigest()[:16]
     version = replace(version, overlay=Overlay(digest, layers, settings, imported))
     for layer in layers:
         overlays.copy_layer(workspace, version, layer)
     tables: tuple[str, ...] = ("crash", "link_flows") if version.layer("flows") else ("crash",)
     tables += ("streets",) if version.layer("roads") else ()
-    if not all(map(is_intact, (_findings_file(version), *map(version.table, tables)))):
+    if not all(map(is_readable, (_findings_file(version), *map(version.table, tables)))):
         from blackspot.layers.joining import join  # opening a version that has its tables need not pay for this
 
         found = join(workspace, version, settings)
@@ -40,7 +40,13 @@ def overlaid(workspace: Workspace, version: Version, layers: tuple[Layer, ...], 
     names = dict.fromkeys([*imported.columns["crash"], *findings(version).columns])
     columns = (*(name for name in FIELDS if name in names), *(name for name in names if name not in FIELDS))
     manifest = imported.model_copy(update={"columns": imported.columns | {"crash": columns}})
-    return replace(version, manifest=manifest, remake=((version.table("crash").stem, again),))
+    crashes = version.table("crash")
+
+    def remake() -> None:
+        if not is_readable(crashes):
+            overlaid(workspace, plain, layers, settings)
+
+    return replace(version, manifest=manifest, remake=((crashes.stem, remake),))
 
 
 def findings(version: Version) -> Findings:

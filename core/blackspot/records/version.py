@@ -70,6 +70,7 @@ class Manifest(Document):
     synthetic: bool = False
     derives_conflicts: bool = False  # otherwise a column called “conflict” is the source's own
     never_denied: tuple[str, ...] = ()  # flags of road users that are yes for some crashes and no for none
+    derived_by: dict[Level, str] = Attribute(default_factory=dict)  # a hash of the SQL that derived its fields
     layers_in: str = ""  # an earlier version's folder, which keeps the tables that depend on the map layers alone
 
 

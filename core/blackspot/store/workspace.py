@@ -177,9 +177,8 @@ class Workspace(catalogue.Catalogued):
                 (dataset, number, folder.name, made_at, note, draft.manifest.model_dump_json()),
             )
             audit.record_in(connection, action, dataset, f"Version {number}: {detail}".removesuffix(": "))
-            folders = _folders_of(connection, dataset)
-        for name in set(folders) - set(folders[:RECENT]):
-            derived.clear_copies(self.root / "versions" / name)
+            folders = [folder.with_name(name) for name in _folders_of(connection, dataset)]
+        derived.clear_copies(set(folders) - set(folders[:RECENT]), folders[:RECENT])
         return Version(dataset, number, folder, draft.manifest, made_at, note)
 
     def attach(self, dataset: str, kind: str, name: str, content: str) -> None:

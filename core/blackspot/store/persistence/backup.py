@@ -66,9 +66,7 @@ def back_up(workspace: Workspace, path: Path) -> Contents:
         # Files go only after their rows have, so if every row is still there, no file was missed.
         with workspace.transaction() as live:
             if not set(folders) <= set(_folders(live)):
-                raise WorkspaceError(
-                    "Records were deleted during the backup, so none was written. Try again."
-                )
+                raise WorkspaceError("Records were deleted during the backup, so none was written. Try again.")
         if earlier:
             move(path, path.with_name(earlier))
     try:

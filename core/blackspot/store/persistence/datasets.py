@@ -82,7 +82,7 @@ def copies(
         home = homes.setdefault(version.layers_folder, folder.name)
         drafts[version.folder] = replace(draft, manifest=draft.manifest.changed(layers_in=home))
         if version.folder not in recent:
-            derived.clear_copies(folder)
+            derived.clear_copies([folder])
     return drafts
 
 

@@ -4,16 +4,21 @@ import os
 import re
 import time
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from blackspot.errors import WorkspaceError
 from blackspot.records.version import Version
 from blackspot.store.persistence import integrity, segments
 
 # Someone may still be looking at a page that was drawn before the change.
 KEPT_UNUSED_S = 24 * 3600
 _MARKED_EVERY_S = 3600
-_NAME = re.compile(r"_(?:crash|link_flows|streets|layer|field)_([0-9a-f]{16})\.(?:json|parquet)(?:\.crc32)?")
+_OF_CRASHES = (f"_crash_*{segments.LISTED}", "_crash_*.parquet", "_field_*.parquet")
+_NAME = re.compile(
+    r"_(?:crash|link_flows|streets|layer|field)_([0-9a-f]{16})(?:-\w+)?\.(?:json|parquet|segments)(?:\.crc32)?"
+)
 
 
 def clear_unused(version: Version) -> None:
@@ -36,10 +41,20 @@ def clear_unused(version: Version) -> None:
                     path.unlink()
 
 
-def clear_copies(folder: Path) -> None:
-    """Delete an old version's derived tables of crashes, and the whole copies of tables that its segments hold."""
-    copies = [table for table in segments.tables_in(folder) if table.exists() and segments.are_sound(table)]
-    for path in (*copies, *folder.glob("_crash_*.parquet"), *folder.glob("_field_*.parquet")):
-        with suppress(OSError):  # another process has it open, or was first
-            path.unlink()
-            integrity.checksum_path(path).unlink()
+def clear_copies(old: Iterable[Path], recent: Iterable[Path] = ()) -> None:
+    """In the folders of old versions, delete the whole copies of tables that segments hold, and the derived tables.
+
+    Derived files stay while the `recent` folders share them.
+    """
+    shared = set()
+    for path in (path for folder in recent for path in folder.glob(f"_*{segments.LISTED}")):
+        with suppress(OSError, WorkspaceError):
+            shared |= {segment.file for segment in segments.listed(path)}
+    for folder in old:
+        listed = (path.with_suffix(".parquet") for path in folder.glob(f"[!_]*{segments.LISTED}"))
+        copies = [table for table in listed if table.exists() and segments.are_sound(table)]
+        derived = (path for pattern in _OF_CRASHES for path in folder.glob(pattern) if path not in shared)
+        for path in (*copies, *derived):
+            with suppress(OSError):  # another process has it open, or was first
+                path.unlink()
+                integrity.checksum_path(path).unlink()

@@ -4,7 +4,9 @@ import hashlib
 import io
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
+from uuid import uuid4
 
 import pyarrow as pa
 
@@ -12,9 +14,9 @@ from blackspot.errors import WorkspaceError
 from blackspot.records.layers import ATTACHED_AS, KINDS, Kind, Layer, Settings
 from blackspot.records.version import Version
 from blackspot.store import audit, engine
-from blackspot.store.persistence import attachments, files, integrity
-from blackspot.store.sql import listed, literal, parquet, quoted
-from blackspot.store.workspace import Workspace, require_dataset
+from blackspot.store.persistence import attachments, files, integrity, segments, sharing
+from blackspot.store.sql import listed, literal, parquet, quoted, segments_of
+from blackspot.store.workspace import RECENT, Workspace, require_dataset
 
 _ABOUT, _TABLE, _SETTINGS = ATTACHED_AS, "map layer table", "settings"
 
@@ -87,11 +89,45 @@ def write_crashes(workspace: Workspace, version: Version, columns: Mapping[str, 
     imported = parquet(version.as_imported().table("crash"))
     replaced = listed(name for name in columns if name != "_crash")
     path = version.table("crash")
-    with atomic_create(workspace, path) as draft, engine.staging_db(workspace.root, draft.parent) as own:
+    kept = f"SELECT COLUMNS(lambda name: coalesce(lower(name) NOT IN {replaced}, true)) FROM {imported}"
+    with workspace.scratch() as scratch, engine.staging_db(workspace.root, scratch) as own, workspace.writing():
         own.register("added", pa.table(columns))
-        kept = f"SELECT COLUMNS(lambda name: coalesce(lower(name) NOT IN {replaced}, true)) FROM {imported}"
-        joined = f"FROM ({kept}) JOIN added USING (_crash)"
-        own.execute(f"COPY ({joined}) TO {literal(draft)} (FORMAT parquet, WRITE_BLOOM_FILTER false)")
+        if not segments.are_sound(path):
+            segments.list_path(path).unlink(missing_ok=True)
+        if not _write_changed_crashes(workspace, version, own, kept, scratch / path.name):
+            with atomic_create(workspace, path) as draft:
+                joined = f"FROM ({kept}) JOIN added USING (_crash)"
+                own.execute(f"COPY ({joined}) TO {literal(draft)} (FORMAT parquet, WRITE_BLOOM_FILTER false)")
+
+
+def _write_changed_crashes(
+    workspace: Workspace, version: Version, own: engine.Connection, kept: str, draft: Path
+) -> bool:
+    """Where the imported table is stored only as segments, so is this one, sharing those of an earlier version."""
+    path, imported = version.table("crash"), version.as_imported().table("crash")
+    recent = () if imported.exists() else workspace.history(version.dataset, most=RECENT + 1)
+    folders = [v.folder for v in recent if v.number < version.number and v.folder != version.folder]
+    earlier = next((folder for folder in folders if segments.is_readable(folder / path.name)), None)
+    if earlier is None or not segments.is_readable(earlier / imported.name):
+        return False
+    types = sharing.types_of(own, f"(FROM ({kept}) JOIN added USING (_crash))")
+    if not (old := sharing.shareable(own, earlier / path.name, types)):
+        return False
+    # One new crash can change what a layer gives the others, so all that the layers add is compared.
+    differs = " OR ".join(f"a.{name} IS DISTINCT FROM b.{name}" for name in map(quoted, sharing.types_of(own, "added")))
+    own.execute(f"""
+        CREATE TABLE differing AS {sharing.differences(imported, earlier / imported.name)}
+        UNION SELECT a._crash FROM {segments_of(old)} a JOIN added b ON a._crash = b._crash WHERE {differs}""")
+    test = sharing.among(own, "differing")
+    own.execute(f"CREATE TABLE fresh AS FROM ({kept} WHERE {test}) JOIN (FROM added WHERE {test}) USING (_crash)")
+    found = sharing.write_changes(own, draft, old, "fresh", "differing")
+    if draft.exists():  # its name is never used again, since a later version's list may outlast it
+        found[-1] = replace(found[-1], file=path.with_name(f"{path.stem}-{uuid4().hex}.parquet"))
+        with atomic_create(workspace, found[-1].file) as file:
+            files.move(draft, file)
+    with atomic_create(workspace, segments.list_path(path)) as file:
+        segments.write_list(file, found)
+    return True
 
 
 @contextmanager

@@ -69,6 +69,10 @@ def to_read(table: Path) -> tuple[Segment, ...]:
     return segments
 
 
+def is_readable(table: Path) -> bool:
+    return integrity.is_intact(table) or are_sound(table)
+
+
 def are_sound(table: Path) -> bool:
     """Whether a table has segments, and can be read from them alone."""
     try:

@@ -37,11 +37,36 @@ def _share(connection: Connection, table: Path, earlier: Path) -> None:
         FROM (SELECT {row}, 1 AS side FROM {new} UNION ALL SELECT {row}, -1 FROM {sql.segments_of(old)})
         GROUP BY 1 HAVING sum(side * content) <> 0 OR sum(side) <> 0 OR key IS NULL""")
     if not connection.execute("FROM differing WHERE key IS NULL").fetchall():
-        write_changes(connection, table, old, f"(FROM {new} WHERE {old[0].key} IN (FROM differing))", "differing")
+        file, rows = segments.own_file(table), f"(FROM {new} WHERE {old[0].key} IN (FROM differing))"
+        if (found := write_changes(connection, file, old, rows, "differing"))[0].file == file:
+            file.unlink()  # nothing is shared, so the whole table is all that is needed
+        else:
+            segments.write_list(table, found)
 
 
 def types_of(connection: Connection, relation: str) -> dict[str, str]:
-    return {name: kind for name, kind, *_ in connection.execute(f"DESCRIBE FROM {relation}").fetchall()}
+    """The types that a relation's columns have once they are stored."""
+    described = connection.execute(f"DESCRIBE FROM {relation}").fetchall()
+    return {name: "VARCHAR" if kind.startswith("ENUM") else kind for name, kind, *_ in described}
+
+
+def among(connection: Connection, crashes: str) -> str:
+    """SQL for whether a row is of a crash in the table `crashes`. Its ranges let DuckDB skip most of a file."""
+    spans = f"SELECT min(_crash), max(_crash) FROM {crashes} t(_crash) GROUP BY _crash // 100000 ORDER BY 1"
+    ranges = " OR ".join(f"_crash BETWEEN {low} AND {high}" for low, high in connection.execute(spans).fetchall())
+    return f"({ranges or 'false'}) AND _crash IN (FROM {crashes})"
+
+
+def differences(one: Path, other: Path) -> str:
+    """SQL for the crashes whose rows may differ between two tables, to judge by the segments that they share."""
+    sides = [{own.file: own for own in segments.listed(t) or segments.to_read(t)} for t in (one, other)]
+    shared = sides[0].keys() & sides[1].keys()
+    masked = sorted({key for file in shared for key in {*sides[0][file].masked} ^ {*sides[1][file].masked}})
+    unshared = [own for side in sides for file, own in side.items() if file not in shared]
+    for segment in unshared:
+        integrity.checked(segment.file)
+    found = [f"SELECT _crash FROM {sql.segments_of([own])}" for own in unshared]
+    return " UNION ".join([f"SELECT unnest({masked}::INTEGER[]) AS _crash", *found])
 
 
 def shareable(connection: Connection, table: Path, types: dict[str, str]) -> tuple[Segment, ...]:
@@ -60,10 +85,10 @@ def shareable(connection: Connection, table: Path, types: dict[str, str]) -> tup
     return found if types_of(connection, sql.segments_of(found)) == types else ()
 
 
-def write_changes(connection: Connection, table: Path, old: Sequence[Segment], rows: str, keys: str) -> None:
-    """Store `table` as the segments `old`, with `rows` in place of all their rows that have one of `keys`.
+def write_changes(connection: Connection, file: Path, old: Sequence[Segment], rows: str, keys: str) -> list[Segment]:
+    """The segments of a table that is `old`, with `rows` in place of all the rows that have one of `keys`.
 
-    `rows` and `keys` are SQL relations. If nothing is left to share and `table` is there whole, that is all it needs.
+    `rows` and `keys` are SQL relations. The last segment is `file`, if there is anything to write.
     """
     run, key = connection.execute, old[0].key
     masked = []
@@ -73,17 +98,14 @@ def write_changes(connection: Connection, table: Path, old: Sequence[Segment], r
         masked.append(replace(segment, masked=tuple(sorted([*segment.masked, *(own for (own,) in found.fetchall())]))))
     [(count,)] = run(f"SELECT count(*) FROM {rows}").fetchall()
     kept = _to_keep(masked, count)
-    if not kept and table.exists():
-        return
     merged = [segment for segment in old if segment.file not in {own.file for own in kept}]
     if count or merged:
         if merged:
             rest = f"FROM {sql.segments_of(merged)} WHERE {key} NOT IN (FROM {keys})"
             rows = f"(FROM {rows} UNION ALL BY NAME {rest})"
-        file = segments.own_file(table)
         [(count,)] = run(f"COPY {rows} TO {sql.literal(file)} (FORMAT parquet, WRITE_BLOOM_FILTER false)").fetchall()
         kept.append(Segment(file, count, key))
-    segments.write_list(table, kept)
+    return kept
 
 
 def _to_keep(old: Sequence[Segment], new_rows: int) -> list[Segment]:
