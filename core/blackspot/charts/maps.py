@@ -12,6 +12,7 @@ import pyarrow as pa
 import pydeck
 
 from blackspot.charts.encoding import CompactDeck
+from blackspot.charts.scale_bar import scale_bar
 from blackspot.charts.style import BLUE, GREY, INK, ORANGE, PAPER, SEVERITY_COLOURS, rgba
 from blackspot.charts.tiles import NO_TILES
 from blackspot.geo.boxes import Bounds
@@ -48,11 +49,11 @@ def deck(
     """A map. Its `description` is the credit that its streets need, as HTML."""
     drawn = [layer for part in layers for layer in (part if isinstance(part, list) else [part])]
     view, version, credit = _view(backdrop.bounds, size_px), backdrop.version, ""
+    shown = replace(View.fitting(backdrop.bounds, size_px), scale=512 * 2**view.zoom / math.tau)
     if version and version.overlay:
         from blackspot.charts.ground import ground_layers, name_layers  # datasets without layers do not pay for Shapely
         from blackspot.layers.backdrop import detail, ground
 
-        shown = replace(View.fitting(backdrop.bounds, size_px), scale=512 * 2**view.zoom / math.tau)
         washes = next((i for i, layer in enumerate(drawn) if getattr(layer, "pickable", False)), len(drawn))
         heat = max((i + 1 for i, layer in enumerate(drawn[:washes]) if layer.type == "BitmapLayer"), default=0)
         over_tiles = backdrop.tiles != NO_TILES
@@ -66,7 +67,7 @@ def deck(
     if backdrop.outline:
         drawn.append(_place_edge(backdrop.outline))
     return CompactDeck(
-        [*([_paper()] if backdrop.tiles == NO_TILES else []), *drawn],
+        [*([_paper()] if backdrop.tiles == NO_TILES else []), *drawn, *scale_bar(shown)],
         initial_view_state=view,
         tooltip={"text": "{tip}"},
         description=credit or None,
