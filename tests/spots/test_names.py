@@ -104,3 +104,10 @@ def test_the_compass():
         *("north", "north-east", "west", "south-west")
     ]
     assert compass_point(2, -1, 4) == "east"
+
+
+def test_a_wide_place_is_not_named_only_after_an_area_that_holds_much_of_the_dataset(dataset):
+    city = [*at(0, 30, area="City", road_name="Mill Lane"), *at(0.08, 60, area="City")]
+    crashes = dataset([*city, *at(0.3, 10, area="Village", road_name="Farm Road")])
+    assert name_at(crashes, 33.36, 35.17, 3000).name == "Mill Lane, City"
+    assert name_at(crashes, 33.66, 35.17, 3000).name == "Village"

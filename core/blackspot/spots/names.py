@@ -35,6 +35,7 @@ _FIELDS = (*NAMING_FIELDS, "road_class", *PART_FIELDS)
 _SECOND_ROAD_SHARE = 0.2
 _NAMED_BY_ONE = 5  # in a larger spot, a road that only one crash gives may be a slip of the keyboard
 _WIDEST_STREET_M = 1000  # anything wider is named after its area
+_VAGUE_AREA_SHARE = 0.2
 _MOST_READ = 5000
 _HOUSE_OR_SIDE = re.compile(r"^\d+ (?=\S+ \S\S)| [nesw]$")
 
@@ -60,10 +61,14 @@ def name_shapes(
 
 
 def name_at(crashes: Selection, longitude: float, latitude: float, radius_m: float) -> Named:
-    """The name that a spot would have there."""
+    """The name that a spot would have there. An area with much of the dataset says too little, so it looks closer."""
     members = coded_table(inside(crashes, box_around(longitude, latitude, radius_m)), []).crashes
     shape = Shape(Circle(longitude, latitude, radius_m), 0, longitude, latitude, radius_m)
-    return name_shapes(crashes.at("crash"), [shape], [members[:: 1 + len(members) // _MOST_READ]])[0]
+    [found] = name_shapes(crashes.at("crash"), [shape], [members[:: 1 + len(members) // _MOST_READ]])
+    areas = _totals(crashes.version, "area") if radius_m > _WIDEST_STREET_M and crashes.version.has("area") else {}
+    if areas.get(found.name, 0) > _VAGUE_AREA_SHARE * sum(areas.values()):
+        return name_at(crashes, longitude, latitude, _WIDEST_STREET_M)
+    return found
 
 
 def coordinates_of(longitude: float, latitude: float) -> str:
