@@ -6,6 +6,7 @@ from blackspot.errors import MissingDataError
 from blackspot.sites.against import spot_changes
 from blackspot.spots.patterns import find_patterns
 from blackspot.spots.report import coverage_sentence, missed_sentence
+from blackspot.store.queries.arrays import require_places
 from blackspot.store.workspace import Workspace
 from blackspot.trends.period import period
 from blackspot.ui.frame import selected_crashes
@@ -16,7 +17,7 @@ from blackspot.ui.views.briefing.printing import worst_sites_buttons
 from blackspot.ui.views.spots.backtest import backtest_tab
 from blackspot.ui.views.spots.chosen import chosen_spot
 from blackspot.ui.views.spots.injury_network import injury_network_tab
-from blackspot.ui.views.spots.listing import listed_spots, listing, listing_settings, place_switch
+from blackspot.ui.views.spots.listing import listed_spots, listing, listing_settings, place_switch, ranking_choice
 from blackspot.ui.views.spots.named_places import named_places_tab
 from blackspot.ui.views.spots.ranking import ranking
 from blackspot.ui.views.spots.risk import risk_tab
@@ -45,6 +46,8 @@ if selection.counts_casualties and view == "backtest":
     st.caption("The back-test counts crashes, not casualties.")
 if selection.counts_casualties and view == "risk":
     st.caption("The forecast is of crashes, not casualties.")
+if view in ("risk", "network", "places") and not selection.version.layer("roads"):
+    require_places(selection)  # adding a layer would not help
 if view == "risk":
     risk_tab(selection)
 elif view == "network":
@@ -54,15 +57,18 @@ elif view == "places":
 elif view == "backtest":
     backtest_tab(selection.counting("crashes"), listing().top, listing().radius_m)
 else:
-    with (lead := st.container(horizontal=True, vertical_alignment="center", wrap=False)):
+    lead = st.empty()
+    with (controls := st.container(horizontal=True, vertical_alignment="center")):
         place_switch(selection)
+        ranking_choice(selection)
     screening = listed_spots(selection)
     found, when = screening.spot_list, period(selection)
     if not found.spots:
         raise MissingDataError(coverage_sentence(found))
-    missed = cached(missed_sentence, found)
-    lead.markdown(f"**{when and f'{when}: '}{plain(coverage_sentence(found))}**{missed and f' {plain(missed)}'}")
-    with lead, st.popover("Print", icon=":material/print:", type="tertiary"):
+    missed = cached(missed_sentence, found, advice=False)
+    beyond = missed and f" {plain(missed)} Circles include it."
+    lead.markdown(f"**{when and f'{when}: '}{plain(coverage_sentence(found))}**{beyond}")
+    with controls, st.popover("Print", icon=":material/print:", type="tertiary"):
         worst_sites_buttons(Workspace.open(), found)
     spot = next((spot for spot in found.spots if str(spot.rank) == address.get("spot")), found.spots[0])
     patterns = cached(find_patterns, found)

@@ -120,6 +120,27 @@ def test_a_rank_is_one_place_on_every_page(open_page, dataset):
     dataset(rows + crashes(2, 900, date="2010-03-01"), name="town")
     spots = open_page("black_spots", spot="1")
     assert spots.header[0].value == f"Spot 1: {long_name}"
-    assert json.loads(spots.dataframe[0].proto.columns)["name"]["width"] > 300
+    table = spots.dataframe[0].proto  # a row of over 60 px holds three lines, and the name needs 300 px on one
+    assert table.row_height > 60 and 2 * json.loads(table.columns)["name"]["width"] > 300
     assert open_page("site", spot="1").header[0].value == long_name
     assert open_page("rules", spot="1").selectbox("rules_spot").options == [f"1. {long_name} (7 crashes)"]
+
+
+def test_drafts_of_the_keep_and_edit_forms_wait_while_the_page_shows_something_else(open_page, workspace, town):
+    def look_away():
+        press(app, "Add a site")
+        press(app, "Discard")
+
+    app = open_page("site")
+    field(app.text_input, "Name").set_value("Mill Lane").run()
+    look_away()
+    press(app, "Keep")
+    field(app.text_input, "Day the scheme").set_value("2020-06-01").run()
+    look_away()
+    [site] = kept_sites(workspace, "town")
+    assert (site.name, field(app.text_input, "Day the scheme").value) == ("Mill Lane", "2020-06-01")
+
+    change_site(workspace, "town", site, scheme_date=date(2020, 1, 1))  # by someone else, while the draft waits
+    press(app.run(), "Save")
+    assert "Someone else changed" in app.error[0].value
+    assert field(app.text_input, "Day the scheme").value == "2020-01-01"

@@ -10,7 +10,7 @@ import streamlit as st
 
 from blackspot.errors import BlackspotError
 from blackspot.sites.geometry import are_within
-from blackspot.sites.kept import NEIGHBOURS_M, change_site, merge_sites, remove_site
+from blackspot.sites.kept import NEIGHBOURS_M, change_site, kept_sites, merge_sites, remove_site
 from blackspot.sites.site import Part, Site
 from blackspot.spots.find import SpotList
 from blackspot.store.workspace import Workspace
@@ -25,13 +25,8 @@ _FAULT = "site_fault"
 def edit_controls(spot_list: SpotList, site: Site, sites: Sequence[Site]) -> None:
     """Draw the controls that change a kept site, in a horizontal container."""
     workspace, version, key = Workspace.open(), spot_list.selection.version, f"edit:{hash(site)}"
-    change = partial(change_site, workspace, version.dataset, site)
-    with st.popover("Edit", icon=":material/edit:", type="tertiary", key=f"{key}:popover"):
-        _fault(key)
-        with st.form(key, border=False, width=280):
-            detail_fields(key, site)
-            save = partial(_saving, key, lambda: change(**details_in(key)))
-            st.form_submit_button("Save", type="primary", on_click=save)
+    with st.popover("Edit", icon=":material/edit:", type="tertiary", key=f"{key}:popover"), st.container(width=280):
+        _edit_form(workspace, version.dataset, site)
     if version.has("longitude"):
         st.button("Redraw", icon=":material/polyline:", type="tertiary", on_click=start_drawing, args=(site,))
     with st.popover("Merge", icon=":material/join:", type="tertiary", key=f"{key}:merge"):
@@ -42,6 +37,28 @@ def edit_controls(spot_list: SpotList, site: Site, sites: Sequence[Site]) -> Non
         st.markdown(f"Stop keeping “{plain(site.name)}”? {lost}. Its crashes stay in the records.")
         remove = partial(_saving, key, partial(remove_site, workspace, version.dataset, site))
         st.button("Remove the site", type="primary", on_click=remove)
+
+
+def _edit_form(workspace: Workspace, dataset: str, site: Site) -> None:
+    key = f"details:{dataset}:{site.number}"
+    if not st.session_state.get(key):  # a draft is of the site as it was when the user began
+        st.session_state[f"{key}:seen"] = site
+    seen = st.session_state[f"{key}:seen"]
+
+    def save() -> Site:
+        details = details_in(key)
+        try:
+            changed = change_site(workspace, dataset, seen, **details)
+        except BlackspotError:
+            if seen not in kept_sites(workspace, dataset):
+                st.session_state[key] = {}  # the error asks the user to look at what someone else saved
+            raise
+        st.session_state[key] = {}
+        return changed
+
+    _fault(key)
+    detail_fields(key, seen)
+    st.button("Save", type="primary", on_click=partial(_saving, key, save))
 
 
 def report_faults() -> None:

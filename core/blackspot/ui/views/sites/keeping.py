@@ -43,29 +43,25 @@ def keep_control(spot_list: SpotList, spot: Spot, name: str, *, then_open: bool 
         st.badge(f"{how} “{plain(kept.name)}”: {kept.status}", icon=":material/bookmark:")
         return
     key = f"keep:{dataset}:{hash(part)}"
-    with st.popover("Keep as a site", icon=":material/bookmark_add:"), st.form(key, border=False):
+    with st.popover("Keep as a site", icon=":material/bookmark_add:"):
         suggested = free_name(name or f"Site {len(sites) + 1}", [site.name for site in sites])
         detail_fields(key, Site(name=suggested, parts=(part,)))
-        if st.form_submit_button("Keep", type="primary"):
+        if st.button("Keep", type="primary"):
             with explained():
                 site = keep_site(workspace, dataset, parts=[part], **details_in(key))
+                del st.session_state[key]
                 if then_open:
                     open_site(site.name)
                 st.rerun()
 
 
-def detail_fields(key: str, site: Site, *, in_form: bool = True) -> None:
-    """The name, status and scheme date, starting from those of `site`.
+def detail_fields(key: str, site: Site) -> None:
+    """The name, status and scheme date, starting from those of `site`. What is changed waits in a draft under `key`.
 
-    Outside a form, each is noted as soon as it changes, since a click on another page may cut the next run short.
+    Each is noted as soon as it changes. A form would lose them when its pop-up closed, or the user left the page.
     """
 
     def held(name: str, value: str) -> dict[str, Any]:
-        if in_form:
-            return {
-                "key": f"{key}:{name}",
-                **({"index": STATUSES.index(site.status)} if name == "status" else {"value": value}),
-            }
         draft = st.session_state.setdefault(key, {})
         return bound(f"{key}:{name}", draft.get(name, value), partial(draft.__setitem__, name))
 

@@ -62,7 +62,7 @@ def drawing_view(spot_list: SpotList, sites: Sequence[Site]) -> bool:
     with right:
         if not site:
             name = free_name(f"Site {len(sites) + 1}", [s.name for s in sites])
-            detail_fields(details, Site(name=name, parts=()), in_form=False)
+            detail_fields(details, Site(name=name, parts=()))
         buttons, below = st.container(horizontal=True), st.container()
         with buttons:
             is_added = not site and _pressed("Add", f"{key}:add", type="primary")

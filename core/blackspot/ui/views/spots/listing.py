@@ -55,9 +55,6 @@ def listing_settings(selection: Selection, *, ranked: bool) -> None:
     """Draw the list's settings, in a horizontal container."""
     open_list(selection)
     methods = methods_for(selection) if ranked else {}
-    if ranked:
-        rankings = {name: f"By {label.lower()}" for name, label in cached(rankings_for, selection.unfiltered()).items()}
-        _choice("Rank by", "rank", rankings, DEFAULT_RANKING, label_visibility="collapsed", width=250)
     with st.popover("Settings", icon=":material/tune:", type="tertiary"):
         if methods:
             is_assumed = opening_method(selection) == usual_method(selection)
@@ -71,6 +68,11 @@ def listing_settings(selection: Selection, *, ranked: bool) -> None:
             st.caption("Weights of crashes")
             severity_weights(listing().weights, partial(_put, "weights"))
         _motorways(selection)
+
+
+def ranking_choice(selection: Selection) -> None:
+    rankings = {name: f"By {label.lower()}" for name, label in cached(rankings_for, selection.unfiltered()).items()}
+    _choice("Rank by", "rank", rankings, DEFAULT_RANKING, label_visibility="collapsed", width=250)
 
 
 def place_switch(selection: Selection) -> None:

@@ -1,4 +1,4 @@
-"""The ranked list beside its map. A click on either chooses a spot."""
+"""The map beside its ranked list, or above one that has many columns. A click on either chooses a spot."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
@@ -10,9 +10,10 @@ import streamlit as st
 from blackspot.charts import maps
 from blackspot.charts.spot_shapes import outlines
 from blackspot.geo.boxes import Bounds, padded
-from blackspot.spots.find import Spot
+from blackspot.spots.find import Spot, SpotList
 from blackspot.spots.patterns import Pattern
 from blackspot.spots.screening.ranking import Screening
+from blackspot.spots.screening.registry import DEFAULT_RANKING
 from blackspot.spots.screening.table import headings, how_to_read, likely_rank, screened_rows
 from blackspot.store.export import about
 from blackspot.store.queries.cells import by_place_only, cells
@@ -26,7 +27,10 @@ from blackspot.ui.widgets.text import plain
 # In pixels. `_ROW` is what a page has on a screen of 1280, and `_MARGINS` are a table's tick boxes and scroll bar.
 _ROW, _GAP, _MARGINS, _PADDING = 950, 16, 40, 16
 _LETTER, _CAPITAL = 5.8, 8.2
-_MAP_WIDTHS, _LEAST_NAME = (220, 380), 240
+_MAP_PX, _LEAST_MAP_PX, _LEAST_NAME = 480, 380, 165
+_HEIGHT, _STACKED_HEIGHT = 425, 300
+_WRAPPING_ROW_PX = 65  # Streamlit wraps text only in rows of over 4 rem
+_LINES = 2.6  # such a row has three lines, but words do not fill them
 _WIDTHS = {
     "rank": 42,
     "ksi": 48,
@@ -44,35 +48,53 @@ def ranking(screening: Screening, patterns: Sequence[Pattern], spot: Spot) -> No
     found, rows = screening.spot_list, pd.DataFrame(screened_rows(screening, patterns))
     selection, details = found.selection, about(found.selection, **screening.listing.recipe())
     titles = headings(screening) | {"patterns": "Patterns"}
-    if "score" in titles and rows["score"].eq(rows["crashes"]).all():
-        del titles["score"]  # the names need the room more
-    widths = _widths(titles, rows["name"])
-    table_px = sum(widths.values()) + _MARGINS
-    # The row wraps, so the map goes below a table whose columns need the room.
-    row = st.container(horizontal=True)
-    with row.container(width=table_px):
-        _table(screening, rows, spot, titles, widths)
-    if found.method != "posts":
-        left_px, (least_px, most_px) = _ROW - _GAP - table_px, _MAP_WIDTHS
-        map_px = min(left_px, most_px) if left_px >= least_px else most_px
-        with row.container(width=map_px):
-            context = maps.faint_crashes(cached(cells, by_place_only(selection), most=12_000))
-            layers = [context, *outlines(found.spots, spot), *maps.spot_markers(found.spots, spot)]
-            marked = (spot, *found.spots)
-            draw_map(
-                selection,
-                layers,
-                "Map of the black spots",
-                size_px=(map_px, 300),
-                close_up=_around(found.spots) if found.is_of_streets else None,
-                spots=marked,
-                on_click=_marker_clicked,
-            )
-    with row.container(width=_ROW - _GAP - _MAP_WIDTHS[1]):
-        with st.container(horizontal=True):
-            download_table(rows, "black spots", details, label="Download the list")
-            download_table(pattern_frame(patterns), "patterns", details, label="Download all patterns")
-        st.caption(plain(how_to_read(screening)))
+    has_map, is_scored = found.method != "posts", screening.listing.rank_by == DEFAULT_RANKING
+    folded = {"patterns", *(["score"] if is_scored else [])} if has_map else set()
+    if is_scored and "score" in titles and rows["score"].eq(rows["crashes"]).all():
+        del titles["score"]
+    widths = {name: _WIDTHS.get(name, 62) for name in titles if name != "name"}
+    figures_px = _MARGINS + sum(px for name, px in widths.items() if name not in folded)
+    name_px = _text_px([titles["name"], *rows["name"]])
+    widths["name"] = min(name_px, max(_LEAST_NAME, round(name_px / _LINES), _ROW - _GAP - _MAP_PX - figures_px))
+    map_px = _ROW - _GAP - figures_px - widths["name"]
+    height = _HEIGHT - 40 * selection.version.manifest.synthetic
+    if has_map and map_px >= _LEAST_MAP_PX:
+        row = st.container(horizontal=True)
+        for_map, for_table = row.container(width="stretch"), row.container(width=figures_px + widths["name"])
+    else:
+        for_map, for_table, map_px, folded = st.container(), st.container(), _ROW, set()
+        height = _STACKED_HEIGHT if has_map else height
+        widths["name"] = min(name_px, _ROW - _MARGINS - sum(px for name, px in widths.items() if name != "name"))
+    if has_map:
+        with for_map:
+            _map(found, spot, (map_px, height))
+    with for_table:
+        look = {
+            "column_order": [name for name in titles if name not in folded],
+            "row_height": _WRAPPING_ROW_PX if name_px > widths["name"] else None,
+            "height": height,
+        }
+        _table(screening, rows, spot, titles, widths, look)
+    with st.container(horizontal=True):
+        download_table(rows, "black spots", details, label="Download the list")
+        download_table(pattern_frame(patterns), "patterns", details, label="Download all patterns")
+    more = " and ".join(title.lower() for name, title in titles.items() if name in folded)
+    st.caption(
+        plain(f"The eye in the table's toolbar shows each spot's {more}. " * bool(more) + how_to_read(screening))
+    )
+
+
+def _map(found: SpotList, spot: Spot, size_px: tuple[int, int]) -> None:
+    context = maps.faint_crashes(cached(cells, by_place_only(found.selection), most=12_000))
+    draw_map(
+        found.selection,
+        [context, *outlines(found.spots, spot), *maps.spot_markers(found.spots, spot)],
+        "Map of the black spots",
+        size_px=size_px,
+        close_up=_around(found.spots) if found.is_of_streets else None,
+        spots=(spot, *found.spots),
+        on_click=_marker_clicked,
+    )
 
 
 def _around(spots: Sequence[Spot]) -> Bounds:
@@ -81,21 +103,18 @@ def _around(spots: Sequence[Spot]) -> Bounds:
     return padded((min(east), min(north), max(east), max(north)), _AROUND_M)
 
 
-def _widths(titles: Mapping[str, str], names: Iterable[str]) -> dict[str, int]:
-    """The place's column is as wide as the longest name, up to what the other columns leave beside the map.
-
-    If that would cut names very short, it takes the whole row instead.
-    """
-    widths = {name: _WIDTHS.get(name, 62) for name in titles if name != "name"}
-    lengths = (sum(_CAPITAL if c.isupper() else _LETTER for c in name) for name in (titles["name"], *names))
-    needed = round(max(lengths)) + _PADDING
-    whole_row = _ROW - _MARGINS - sum(widths.values())
-    beside_map = whole_row - _GAP - _MAP_WIDTHS[0]
-    return widths | {"name": min(needed, beside_map if beside_map >= _LEAST_NAME else whole_row)}
+def _text_px(texts: Iterable[str]) -> int:
+    """The width of a column that holds each of these on one line."""
+    return round(max(sum(_CAPITAL if c.isupper() else _LETTER for c in text) for text in texts)) + _PADDING
 
 
 def _table(
-    screening: Screening, rows: pd.DataFrame, spot: Spot, titles: Mapping[str, str], widths: Mapping[str, int]
+    screening: Screening,
+    rows: pd.DataFrame,
+    spot: Spot,
+    titles: Mapping[str, str],
+    widths: Mapping[str, int],
+    look: Mapping[str, Any],
 ) -> None:
     shown = rows.assign(likely_rank=list(map(likely_rank, screening.figures)))[list(titles)]
     formats = {name: own for name, (_, own) in screening.listing.ranking.columns.items() if own}
@@ -110,13 +129,13 @@ def _table(
     st.session_state["ranking"] = {"selection": {"rows": [spot.rank - 1], "cells": []}}
     st.dataframe(
         shown,
-        height=300,
         hide_index=True,
         column_config=columns,
         key="ranking",
         on_select=partial(_row_clicked, spot.rank - 1),
         selection_mode=["single-row", "single-cell"],
         alt="Black spots by rank",
+        **look,
     )
 
 
