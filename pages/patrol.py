@@ -18,7 +18,8 @@ from blackspot.ui.widgets.downloads import download_table
 from blackspot.ui.widgets.patterns import caveat_list
 from blackspot.ui.widgets.text import plain
 
-st.title("Patrol plan", anchor=False)
+top = st.container(horizontal=True, vertical_alignment="center")
+top.title("Patrol plan", anchor=False, width="stretch")
 selection, finding = with_shifts(Workspace.open(), selected_crashes()), st.container()
 has_areas = "area" in selection.variables
 offer_to_separate_areas(selection.version)
@@ -26,7 +27,7 @@ settings = plan_settings(selection)
 with st.spinner("Planning"):
     plan = cached(patrol_plan, selection, **settings)
 finding.markdown(f"**{plain(plan.finding)}**")
-with st.container(horizontal=True, vertical_alignment="center"):
+with top:
     print_menu("Page to print", lambda: patrol_sheet(plan), "patrol plan", about(plan.selection), records=True)
     if plan.sites == "routes":
         download_routes(plan)
@@ -35,10 +36,10 @@ with st.container(horizontal=True, vertical_alignment="center"):
         APP_FOLDER / "pages/groupings.py", label="Change the shifts", icon=":material/schedule:", query_params=link
     )
 
-if plan.coverage_words:
-    st.caption(plan.coverage_words)
 if plan.sites == "routes":
     routes_map(plan)
+if plan.coverage_words:
+    st.caption(plan.coverage_words)
 shown = plan.table().map(plain).rename(columns={"Crashes": plan.subject.capitalize()})
 st.table(shown, hide_index=True, border="horizontal")  # a data frame would cut long names off
 st.markdown(plain(plan.trial_words))

@@ -13,9 +13,9 @@ VIEWS = {
     "rates": rates_view,
 }
 
-st.title("Progress", anchor=False)
 view = asked if (asked := address.get("view")) in VIEWS else "targets"
-if len(VIEWS) > 1:
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.title("Progress", anchor=False, width="stretch")
     choice = bound("progress_view", view, lambda view: address.put("view", view))
     st.segmented_control(
         "View", list(VIEWS), format_func=str.capitalize, required=True, label_visibility="collapsed", **choice

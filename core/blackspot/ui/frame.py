@@ -27,7 +27,8 @@ from blackspot.workflows.demo.dataset import open_dataset
 # Drawn here, because a Material icon as the page's icon is fetched from Google.
 ICON = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32">
 <circle cx="16" cy="16" r="15" fill="#E69F00"/><circle cx="16" cy="16" r="8" fill="#1B1F24"/></svg>"""
-_NARROW_MARGINS = "<style>[data-testid=stMainBlockContainer] { padding-inline: 2rem }</style>"
+_NARROW_MARGINS = """<style>[data-testid=stMainBlockContainer] { padding-inline: 2rem }
+[data-testid=stMainBlockContainer] h1 { padding-top: 0.2rem }</style>"""
 WITHOUT_DATASET = ("import", "audit")
 WITHOUT_FILTER = ("quality", "groupings", "review")
 WITH_COMPARISON = ("", "overview", "heat_map", "black_spots", "site")

@@ -17,7 +17,7 @@ from blackspot.driver_warnings.pack import HIGH
 from blackspot.driver_warnings.preview import Drive, Response, account_table, response_table
 from blackspot.driver_warnings.publishing import publish, qr_code
 from blackspot.driver_warnings.routes import MOST_MEGABYTES, demo_route, read_route
-from blackspot.geo.boxes import box_around
+from blackspot.geo.boxes import box_around, padded
 from blackspot.report.route_sheet import route_sheet
 from blackspot.shipped import APP_FOLDER
 from blackspot.store.export import about
@@ -36,7 +36,10 @@ def spots(plan: Plan, found: Sequence[Response], circumstances: str) -> None:
     left, right = st.columns([1, 2])
     with left:
         layers = [faint_crashes(cached(cells, precise(plan.selection), 4000)), _markers(plan, found)]
-        draw_map(plan.selection, layers, "The spots that would warn", size_px=(310, 360))
+        places = [plan.sites[response.spot].at for response in found]
+        east, north = zip(*places, strict=True) if places else ((), ())
+        frame = padded((min(east), min(north), max(east), max(north)), 300) if places else None
+        draw_map(plan.selection, layers, "The spots that would warn", size_px=(310, 360), close_up=frame)
         st.caption("&ensp;".join(f':color[●]{{foreground="{c}"}} {kind}' for kind, (c, _) in reversed(KINDS.items())))
     with right:
         table = response_table(found)

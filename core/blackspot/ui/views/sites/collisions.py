@@ -30,7 +30,10 @@ def collision_diagram_view(sheet: SiteSheet) -> None:
     diagram = collision_diagram(sheet)
     found, (width, height), drawing = diagram.collisions, diagram.size_mm, svg(diagram).encode()
     if not found.groups:
-        st.info("The records do not give the conflict of any crash here, so there is nothing to draw.")
+        st.info(
+            "There is nothing to draw: no record here says how the crash happened (its type, or the vehicles' "
+            "manoeuvres). “Its crashes” has a stick diagram of what is recorded."
+        )
         return
     st.caption("Click a group to list its crashes, or reach it with Tab and press Enter.")
     edition, groups = sha256(drawing).hexdigest()[:16], []

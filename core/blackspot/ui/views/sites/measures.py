@@ -4,6 +4,7 @@ import streamlit as st
 
 from blackspot.appraisal import tables
 from blackspot.appraisal.measures import kind_names
+from blackspot.appraisal.options import RANGES
 from blackspot.appraisal.proposals import appraise_sheets
 from blackspot.sites.sheet import SiteSheet
 from blackspot.store.export import about
@@ -36,7 +37,9 @@ def _proposals(sheet: SiteSheet) -> None:
             said = [f"Check on the visit: {measure.check}"] * bool(measure.check)
             said += tables.evidence(measure, appraisal.currency, kinds)
             st.markdown("\n".join(f"- {plain(own)}" for own in said))
-    st.caption("  \n".join(map(plain, appraisal.notes)))
+    notes = [note for note in appraisal.notes if site.options or note not in (appraisal.values.sentence, RANGES)]
+    if notes:
+        st.caption("  \n".join(map(plain, notes)))
     if site.options:
         details = about(appraisal.selection, site=sheet.site.name, notes=" ".join(appraisal.notes))
         download_table(tables.option_frame(appraisal), "site measures", details, label="Download every option")
