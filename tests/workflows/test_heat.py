@@ -49,7 +49,8 @@ def squared(dataset):
 
 
 def drawn(panel):
-    return json.loads(maps.deck(maps.Backdrop((0, 0, 1, 1), "public"), panel.layers, (9, 9)).to_json())["layers"]
+    layers = json.loads(maps.deck(maps.Backdrop((0, 0, 1, 1), "public"), panel.layers, (9, 9)).to_json())["layers"]
+    return [layer for layer in layers if not layer["id"].startswith("scale bar")]
 
 
 def test_heat_is_a_gaussian_density_that_peaks_on_the_junction(junctions):
