@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from blackspot.ui.frame import explained
+from blackspot.ui.frame import explained, selected_crashes
 from blackspot.ui.state import address
 from blackspot.ui.state.widgets import bound
 from blackspot.ui.views.progress.rates import rates_view
@@ -21,4 +21,4 @@ with st.container(horizontal=True, vertical_alignment="center"):
         "View", list(VIEWS), format_func=str.capitalize, required=True, label_visibility="collapsed", **choice
     )
 with explained():
-    VIEWS[view](address.selection())
+    VIEWS[view](selected_crashes())

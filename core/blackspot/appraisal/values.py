@@ -13,6 +13,7 @@ from blackspot.records.version import Version
 from blackspot.shipped import DATA_FOLDER
 from blackspot.store.persistence import documents
 from blackspot.store.queries.cells import bounds
+from blackspot.store.results import cached
 from blackspot.store.workspace import Workspace
 
 INCOME_RULE = "income:AMOUNT:CURRENCY:YEAR"
@@ -93,7 +94,7 @@ def chosen_name(workspace: Workspace, version: Version | None = None) -> str:
     if (name := workspace.documents(_CHOSEN[0]).get(_CHOSEN[1])) in valuations(workspace):
         return str(name)
     west, south, east, north = _MAINLAND_USA
-    box = bounds(Selection(version)) if version and version.has("longitude") else None
+    box = cached(bounds, Selection(version)) if version and version.has("longitude") else None
     return "usa" if box and west < (box[0] + box[2]) / 2 < east and south < (box[1] + box[3]) / 2 < north else "gb"
 
 

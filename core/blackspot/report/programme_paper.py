@@ -20,6 +20,7 @@ from blackspot.report.sections.programme_savings import savings_section, times
 from blackspot.report.sections.programme_schemes import Listed, listed, plans_section, schemes_section
 from blackspot.store import casualties
 from blackspot.store.export import exporting
+from blackspot.store.results import cached
 from blackspot.store.workspace import Workspace
 from blackspot.trends.period import period
 
@@ -121,7 +122,7 @@ def _recommendations(programme: Programme) -> Iterator[str]:
 def _need(programme: Programme) -> Iterator[str]:
     whole, severe = programme.appraisal.selection, programme.appraisal.severe_words
     if casualties.records_casualties(whole.version):
-        hurt = casualties.per_crash(whole.counting("casualties"))[["fatal", "serious"]].sum(axis=1)
+        hurt = cached(casualties.per_crash, whole.counting("casualties"))[["fatal", "serious"]].sum(axis=1)
         if may_be_told(int((hurt > 0).sum())):
             where = "the area chosen" if whole.filter.place or whole.filter.conditions else "the whole area"
             yield (

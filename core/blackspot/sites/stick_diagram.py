@@ -13,6 +13,7 @@ from blackspot.sites.sheet_data import Rows, SheetData
 from blackspot.spots.patterns import Pattern
 from blackspot.stats.itemsets import items_of
 from blackspot.store.queries.listing import records_of_crashes
+from blackspot.store.results import always_cached
 
 MOST_STICKS, MOST_ROWS = 60, 20
 ORDERS = ("Date", "Severity", "Time of day", "Day")
@@ -121,6 +122,7 @@ def stick_diagram(data: SheetData, here: Rows, patterns: Iterable[Pattern]) -> S
     return StickDiagram(tuple(rows), tuple(sticks), len(here))
 
 
+@always_cached
 def _movements(crashes: Selection) -> dict[int, tuple[str, ...]]:
     """By crash number, each vehicle's heading. Turns come from its manoeuvre, as in the collision diagram."""
 

@@ -11,6 +11,7 @@ from blackspot.programme.result import Programme, people, rounded
 from blackspot.programme.shares import by_area, by_road_user
 from blackspot.report.document import Block, Section, Table, Text, heading, note, side_by_side
 from blackspot.store.queries.arrays import severe_crashes
+from blackspot.store.results import cached
 
 _MOST_ROWS = 8
 
@@ -46,7 +47,7 @@ def savings_section(programme: Programme) -> Section:
 
 def _shares(programme: Programme, severe: str) -> Iterator[tuple[Block, ...]]:
     """The money for each road user and area, beside their share of the harm if enough crashes make that."""
-    is_told = may_be_told(len(severe_crashes(programme.appraisal.selection)))
+    is_told = may_be_told(len(cached(severe_crashes, programme.appraisal.selection)))
     splits = (
         ("Who it is for", "Road user", by_road_user(programme), severe),
         ("Where it goes", "Area", by_area(programme), "fatal and serious crashes"),

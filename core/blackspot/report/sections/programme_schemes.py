@@ -15,6 +15,7 @@ from blackspot.report.sections.programme_savings import figures, times
 from blackspot.sites import geometry
 from blackspot.sites.counts import counted
 from blackspot.spots.extents import Circle, Outline
+from blackspot.store.results import cached
 from blackspot.trends.period import period
 
 MOST_PLANS = 60
@@ -41,7 +42,7 @@ class Listed:
 
 def listed(scope: Scope, programme: Programme) -> list[Listed]:
     """A found site gives its crashes away if it was drawn around a few, or picked for who was in a few."""
-    selected = counted(scope.selection, [scheme.site.parts for scheme in programme.schemes])
+    selected = cached(counted, scope.selection, tuple(scheme.site.parts for scheme in programme.schemes))
     found = []
     for number, (scheme, spot) in enumerate(zip(programme.schemes, selected, strict=True), start=1):
         site, crashes = scheme.site, scheme.appraised.spot.crashes

@@ -10,6 +10,7 @@ from blackspot.report.scope import Scope
 from blackspot.report.sections.registry import SECTIONS
 from blackspot.store.casualties import their_crashes
 from blackspot.store.counts import count_by
+from blackspot.store.results import cached
 from blackspot.store.workspace import Workspace
 from blackspot.trends.period import period
 
@@ -22,7 +23,7 @@ def rates_section(workspace: Workspace, scope: Scope) -> Section:
     rates = compare_areas(scope.stored, table)
     if scope.is_sensitive or scope.any_personal((rates.field,)):
         raise MissingDataError("Its counts are too finely divided to be told.")
-    crashes = count_by(their_crashes(scope.stored), rates.field)
+    crashes = cached(count_by, cached(their_crashes, scope.stored), rates.field)
     told = rates.areas[[may_be_told(crashes.get(area, 0)) for area in rates.areas["area"]]]
     if told.empty:
         raise MissingDataError("Every area has too few crashes.")
