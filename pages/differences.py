@@ -42,7 +42,8 @@ if not keys:
 group = group_of(traits[key] for key in keys)
 with st.spinner("Comparing"):
     result = cached(find_differences, selection, group)
-finding.markdown(f"**{plain(result.finding)}**")
+named = ", ".join(traits[key].label for key in keys)  # a headline gets quoted alone
+finding.markdown(f"**{plain(named)}. {plain(result.finding)}**")
 table = result.table()
 if result.found:
     shown = table.assign(**{name: table[name] * 100 for name in SHARES})
