@@ -1,4 +1,6 @@
-"""Each limit of docs/limits.md, at its value and just past it, in a process that may take 4 GB. Linux only.
+"""Each limit of docs/limits.md, at its value and just past it, in a process that may take 4 GB and two minutes of CPU.
+
+It runs only on Linux.
 
 python -m benchmarks.limits FOLDER [NAME...]
 """
@@ -10,9 +12,12 @@ import resource
 import subprocess
 import sys
 from collections.abc import Callable
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from datetime import date
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from itertools import chain, count, islice
 from pathlib import Path
+from threading import Thread
 
 import numpy as np
 import pyarrow as pa
@@ -24,9 +29,12 @@ from blackspot.ingest.importer import Options, cleaning_of, import_files
 from blackspot.ingest.mapping.profile import Profile, Table
 from blackspot.records.selection import Selection
 from blackspot.records.version import Version
+from blackspot.shipped import DATA_FOLDER
 from blackspot.store.workspace import Workspace
+from blackspot.workflows.demo.dataset import open_dataset
+from blackspot.workflows.demo.recipe import load_recipe
 
-CAP_BYTES = 4 * 2**30
+CAP_BYTES, CAP_CPU_S = 4 * 2**30, 120
 Trial = Callable[[int], object]
 
 
@@ -148,6 +156,115 @@ def rows_in_a_layer(n: int) -> None:
     command("layers demo add flows.parquet")(0)
 
 
+def extract(ways: int = 1, signals: int = 0, size: int = 0) -> None:
+    """Roads and traffic signals in the demo town. With a `size`, the file is filled up to it with a hole."""
+    nodes = (f'<node id="{i}" lat="34.2" lon="{31 + i / 1000}"/>' for i in (1, 2))
+    signal = '<node id="{}" lat="34.2" lon="31"><tag k="highway" v="traffic_signals"/></node>'
+    way = '<way id="{}"><nd ref="1"/><nd ref="2"/><tag k="highway" v="residential"/></way>'
+    with Path("town.osm").open("w") as file:
+        file.writelines(['<osm version="0.6">', *nodes])
+        file.writelines(map(signal.format, range(3, signals + 3)))
+        file.writelines([*map(way.format, range(1, ways + 1)), "</osm>"])
+        file.truncate(size or None)
+    command("layers demo add town.osm")(0)
+
+
+def download(dataset: str, size: int) -> None:
+    """From a server on loopback that sends `size` bytes, and does not say so beforehand."""
+
+    class Endless(BaseHTTPRequestHandler):
+        def do_POST(self) -> None:
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_response(200)
+            self.end_headers()
+            with suppress(OSError):
+                self.wfile.writelines(b" " * min(2**20, size - sent) for sent in range(0, size, 2**20))
+
+    server = HTTPServer(("127.0.0.1", 0), Endless)
+    Thread(target=server.serve_forever, daemon=True).start()
+    command(f"download streets --name {dataset} --mirror http://127.0.0.1:{server.server_port}/api/interpreter")(0)
+
+
+def download_area(km2: int) -> None:
+    """Crashes all over a square of that area."""
+    x, y = np.random.default_rng(0).random((2, 5000)) * km2**0.5
+    rows = (f"2020-06-01,{-1.9 + east / 66.2:.5f},{53.2 + north / 111.3:.5f}" for east, north in zip(x, y, strict=True))
+    Path("county.csv").write_text("\n".join(["date,longitude,latitude", *rows]))
+    if not Workspace.open().latest("county"):
+        command("import county.csv --name county")(0)
+    download("county", 0)
+
+
+def schools(n: int) -> None:
+    longitudes, latitudes = np.random.default_rng(0).normal((-1.55, 53.8), 0.3, (n, 2)).T
+    table = {"name": [f"School {i}" for i in range(n)], "amenity": ["school"] * n}
+    pq.write_table(pa.table(table | {"longitude": longitudes, "latitude": latitudes}), "schools.parquet")
+    command("layers wide add schools.parquet --kind landmarks")(0)
+    command("places wide")(0)
+
+
+def population(cells: int, size: int = 0) -> None:
+    """A row an area and a column an age, which is the layout with the most figures. The demo's areas come first."""
+    areas = chain(load_recipe().population, (f"Parish {i}" for i in count()))
+    rows = (area + ",1500" * 99 for area in islice(areas, -(-cells // 100) - 1))
+    with Path("population.csv").open("w") as file:
+        file.write("\n".join([",".join(["area", *map(str, range(98)), "98+"]), *rows]))
+        file.truncate(size or None)
+    command("rates demo --add population.csv --unit people")(0)
+
+
+def measures(n: int, sites: int = 1) -> None:
+    """The added ones fit every site, and pair with each other."""
+    from blackspot.appraisal import measures as table
+
+    one = '[[measures]]\nkey = "own_{0}"\nname = "Own {0}"\nlife = 10\neffects = [{{ factor = 0.9 }}]\n'
+    one += "costs.GBP.amount = 1{0}000\n"
+    more = n - len(table.measures(Workspace.open()).measures)
+    Path("measures.toml").write_text("".join(map(one.format, range(more))))
+    try:
+        command("measures --load measures.toml")(0)
+        command(f"appraise demo --top {sites}")(0)
+    finally:
+        table.restore_measures(Workspace.open())
+
+
+def values_file(size: int) -> None:
+    shipped = (DATA_FOLDER / "valuations" / "gb.toml").read_bytes()
+    Path("values.toml").write_bytes(shipped.ljust(size, b"\n"))
+    command("appraise demo --top 1 --values values.toml")(0)
+
+
+def site_notes(notes: int, characters: int) -> None:
+    from blackspot.sites import drawing, kept
+
+    workspace = Workspace.open()
+    site = kept.keep_site(workspace, "wide", "Noted", [drawing.disc(workspace.version("wide"), "53.8, -1.55", 50)])
+    try:
+        for _ in range(notes):
+            kept.add_note(workspace, "wide", site, ("word " * characters)[: characters - 1] + ".")
+        command("report wide --site Noted --internal --out site.pdf")(0)
+    finally:
+        kept.remove_site(workspace, "wide", site)
+
+
+def shape_file(characters: int) -> None:
+    Path("shape.wkt").write_text(
+        "POLYGON ((-1.55 53.8, -1.54 53.8, -1.54 53.81, -1.55 53.8".ljust(characters - 2) + "))"
+    )
+    command("sites wide --add Filed --polygon shape.wkt")(0)
+    command("sites wide --remove Filed")(0)
+
+
+def clicks(n: int) -> None:
+    from blackspot.sites import drawing
+
+    points = drawing.clicked_points([[30.99 + i / 10_000, 34.2 + i % 2 / 1000] for i in range(n)])
+    version = open_dataset(Workspace.open(), "demo")
+    drawing.corridor(version, drawing.along_streets(version, points)[0], 40)
+
+
+# The files that are made for these hold nothing that could be used, so only the refusal is tried.
+PAST_ONLY = ("extract-bytes", "extract-roads", "extract-landmarks", "download-area", "download-bytes", "table-bytes")
 LIMITS: dict[str, tuple[int, Trial]] = {
     "spots": (2000, command("spots wide --top {n} --radius 50")),
     "patterns": (2000, command("patterns demo --top {n}")),
@@ -174,6 +291,22 @@ LIMITS: dict[str, tuple[int, Trial]] = {
     "span": (99, lambda km: shape(50, 1000 * (km if km < 100 else km + 1))),
     "route-km": (499, lambda km: route(km if km < 500 else km + 1, 10_000)),
     "route-bytes": (20 * 2**20, lambda size: route(400, size)),
+    "extract-bytes": (2500 * 10**6, lambda size: extract(size=size)),
+    "extract-roads": (1_000_000, lambda n: extract(ways=n)),
+    "extract-landmarks": (1_000_000, lambda n: extract(signals=n)),
+    "download-area": (5000, download_area),
+    "download-bytes": (500 * 10**6, lambda size: download("wide", size)),
+    "schools": (50_000, schools),
+    "table-cells": (3_000_000, population),
+    "table-bytes": (100 * 10**6, lambda size: population(1000, size)),
+    "measures": (200, measures),
+    "pairs": (10, lambda sites: measures(200, sites)),
+    "values-bytes": (5 * 10**6, values_file),
+    "site-notes": (200, lambda n: site_notes(n, 2000)),
+    "site-note": (2000, lambda n: site_notes(1, n)),
+    "shape-file": (1_000_000, shape_file),
+    "clicks": (200, clicks),
+    "candidates": (2000, command("programme demo --budget 500000 --values gb --top {n}")),
     "sites": (1000, sites),
     "sent": (100, lambda n: claims(n, n)),
     "register": (2000, lambda n: claims(n, 100)),
@@ -186,6 +319,7 @@ LIMITS: dict[str, tuple[int, Trial]] = {
 
 
 def attempt(name: str, n: int) -> None:
+    resource.setrlimit(resource.RLIMIT_CPU, (CAP_CPU_S, CAP_CPU_S))
     resource.setrlimit(resource.RLIMIT_DATA, (CAP_BYTES, CAP_BYTES))
     try:
         with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
@@ -211,7 +345,7 @@ def main(folder: Path, names: list[str]) -> None:
     for name in names or LIMITS:
         if name.startswith(("records", "workbook")):
             apart("made('many', 12_000_001, 6)")
-        for n in (LIMITS[name][0], LIMITS[name][0] + 1):
+        for n in (LIMITS[name][0], LIMITS[name][0] + 1)[name in PAST_ONLY :]:
             apart(f"attempt({name!r}, {n})")
 
 

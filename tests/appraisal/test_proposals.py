@@ -9,7 +9,7 @@ from blackspot.appraisal.measures import Measure, shipped_measures
 from blackspot.appraisal.options import EXAMPLE_COSTS
 from blackspot.appraisal.proposals import appraise
 from blackspot.appraisal.values import Valuation, from_income, values_named
-from blackspot.errors import MissingDataError
+from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.spots.find import find_spots
 from blackspot.store.selecting import select
 from tests.sites.cases import crashes
@@ -177,3 +177,12 @@ def test_a_site_with_no_crashes_has_no_options(dataset):
     empty = replace(find_spots(town, top=1).spots[0], crashes=0, members=())
     [site] = appraise(town, [empty], table(measure("any", {"factor": 0.5})), VALUES).sites
     assert (site.expected.central, site.options) == (0, ())
+
+
+def test_too_many_pairs_of_measures_are_refused(dataset, monkeypatch):
+    town, four = dataset(town_rows((30, {}))), table(*(measure(key, {"factor": 0.9}) for key in "abcd"))
+    monkeypatch.setattr(proposals, "MOST_PAIRS", 6)
+    assert len(at_worst(town, four).options) == 4 + 6
+    monkeypatch.setattr(proposals, "MOST_PAIRS", 5)
+    with pytest.raises(ChoiceError, match="6 pairs of measures"):
+        at_worst(town, four)

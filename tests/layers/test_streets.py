@@ -93,7 +93,10 @@ def test_a_bad_extract_is_refused_and_changes_nothing(workspace, crashes, tmp_pa
     assert layers_of(workspace, crashes.version.dataset)[0] == before
 
 
-@pytest.mark.parametrize(("limit", "message"), [("MOST_BYTES", "limit for an extract"), ("MOST_WAYS", "over 2 roads")])
+@pytest.mark.parametrize(
+    ("limit", "message"),
+    [("MOST_BYTES", "limit for an extract"), ("MOST_WAYS", "over 2 roads"), ("MOST_LANDMARKS", "over 2 landmarks")],
+)
 def test_an_oversized_extract_is_refused(workspace, crashes, monkeypatch, limit, message):
     monkeypatch.setattr(extracts, limit, 2)
     with pytest.raises(FileError, match=message):

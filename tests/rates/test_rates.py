@@ -7,7 +7,8 @@ import plotly.graph_objects as go
 import pytest
 
 import blackspot
-from blackspot.errors import DecisionNeededError, MissingDataError
+from blackspot.errors import DecisionNeededError, FileError, MissingDataError
+from blackspot.rates import reading
 from blackspot.stats.funnel import Funnel
 
 CRASHES_A_YEAR = {"Ashby & Holt": 120, "Brémont": 240, "Carwick, City of": 360, "Dunmere": 60}
@@ -45,6 +46,13 @@ def add(region, tmp_path, text, **answers):
 
 def lines(header, row, **more):
     return "\n".join([header, *(row(name, n) for name, n in (PEOPLE | more).items())]) + "\n"
+
+
+@pytest.mark.parametrize(("limit", "message"), [("MOST_BYTES", "must be under"), ("MOST_CELLS", "more than 5 cells")])
+def test_an_oversized_table_is_refused(region, tmp_path, monkeypatch, limit, message):
+    monkeypatch.setattr(reading, limit, 5)
+    with pytest.raises(FileError, match=message):
+        add(region, tmp_path, lines("Area,Population", "{},{}".format))
 
 
 def rates_of(dataset, per="population"):

@@ -15,7 +15,7 @@ from blackspot.appraisal.measures import ALL, Measure, Measures, Severity
 from blackspot.appraisal.measures import measures as saved_measures
 from blackspot.appraisal.options import RANGES, Appraisal, Option, Range, SiteAppraisal
 from blackspot.appraisal.values import Valuation, chosen_values
-from blackspot.errors import MissingDataError
+from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.records.selection import Selection
 from blackspot.sites.diagnosis import busy_places, diagnose
 from blackspot.sites.naming import sheet_called
@@ -30,6 +30,7 @@ from blackspot.store.queries.cells import by_place_only
 from blackspot.store.results import always_cached
 from blackspot.store.workspace import Workspace
 
+MOST_PAIRS = 200_000  # at all sites together; each takes about 4 kB
 _TAIL = 0.1  # the pessimistic and optimistic cases take this quantile of a site's expected crashes, and its opposite
 _FEWEST_YEARS = 0.95
 _VALUE, _CRASHES, _CASUALTIES, _KSI, _FIGURES = range(5)
@@ -81,9 +82,7 @@ def appraise(
     for own, measure in zip(fits, usable, strict=True):
         own &= [measure.answers(kinds) for kinds in raised]
         savings.add(measure, _factors(measure, mix), own)
-    for first, second in combinations(usable, 2):
-        if not first.excludes(second):
-            savings.add_pair(first, second)
+    savings.add_pairs([(first, second) for first, second in combinations(usable, 2) if not first.excludes(second)])
     baseline = cells @ savings.outcomes[:, [_CASUALTIES, _KSI]]
     sites = (
         SiteAppraisal(spot, plan, Range(*crashes), hurt, ksi, kinds, tuple(_best_first(own)))
@@ -145,7 +144,18 @@ class _Savings:
         self._offer((measure,), factors, sites, saved[sites], saved[sites])
         self._proposed[measure.key] = np.array([(measure.key,) in own for own in self.options])
 
-    def add_pair(self, first: Measure, second: Measure) -> None:
+    def add_pairs(self, pairs: Sequence[tuple[Measure, Measure]]) -> None:
+        """Pairs grow with the square of the measures that fit a site, so they are counted first."""
+        count = sum(np.count_nonzero(self._proposed[one.key] & self._proposed[other.key]) for one, other in pairs)
+        if count > MOST_PAIRS:
+            raise ChoiceError(
+                f"These sites have {count:,} pairs of measures to try, and the limit is {MOST_PAIRS:,}. Choose fewer "
+                "sites, remove some measures, or give those that are never built together a group in common."
+            )
+        for first, second in pairs:
+            self._add_pair(first, second)
+
+    def _add_pair(self, first: Measure, second: Measure) -> None:
         """Propose two together wherever each is proposed, and together they do better than either."""
         if not len(sites := np.flatnonzero(self._proposed[first.key] & self._proposed[second.key])):
             return

@@ -8,7 +8,7 @@ from typer import Option
 from blackspot.cli.listing import ListOptions
 from blackspot.cli.options import DatasetOptions, Json, WorkspaceFolder, open_workspace
 from blackspot.cli.output import note, print_json, print_table, say
-from blackspot.errors import ChoiceError, FileError
+from blackspot.errors import ChoiceError
 
 _SETS = "gb, usa, a set of your own, a .toml file, or income:AMOUNT:CURRENCY:YEAR"
 
@@ -58,6 +58,7 @@ def measures(
     from blackspot.appraisal.options import EXAMPLE_COSTS
     from blackspot.appraisal.tables import cost_words, effect_words, life_words
     from blackspot.appraisal.values import choose_values, chosen_values, valuations
+    from blackspot.store.persistence.documents import read_file
     from blackspot.store.persistence.files import replacing
 
     if sum(map(bool, (load, cost, to_a_pound is not None, remove, restore))) > 1:
@@ -80,10 +81,7 @@ def measures(
     elif to_a_pound is not None:
         table_of.add_example_costs(opened, code, to_a_pound)
     elif load:
-        try:
-            note(f"Measures loaded: {len(table_of.load_measures(opened, load.read_bytes(), str(load))):,}.")
-        except OSError as error:
-            raise FileError(f"{load} cannot be opened: {error.strerror}.") from error
+        note(f"Measures loaded: {len(table_of.load_measures(opened, read_file(load), str(load))):,}.")
     if values:
         choose_values(opened, chosen)
     table, kinds = table_of.measures(opened), table_of.kind_names(opened)

@@ -26,7 +26,7 @@ from blackspot.store.results import always_cached
 from blackspot.trends.period import period
 
 KINDS = ("school", "station", "place", "neighbourhood")
-MOST_WITHIN_M = 2000
+MOST_WITHIN_M, MOST_RANKED = 2000, 50_000
 SCHOOL_HOURS = {"weekday": ("monday", "tuesday", "wednesday", "thursday", "friday"), "hour": ("7", "8", "15", "16")}
 SCHOOL_HOURS_WORDS = "Monday to Friday, 07:00 to 08:59 and 15:00 to 16:59, holidays included"
 
@@ -111,6 +111,11 @@ def rank_places(selection: Selection, kind: str | None = None, within_m: float =
             )
         inside = shapely.intersects(shapes, shapely.from_wkt(place.outline))
         names, shapes = names[inside], shapes[inside]
+    if len(names) > MOST_RANKED:
+        raise ChoiceError(
+            f"There are {len(names):,} {kind}s, and a ranking takes {MOST_RANKED:,}. Filter by a place, or add a "
+            "layer with fewer."
+        )
     selection = selection.at("crash").in_place(None)
     table, totals = counts_near(selection, shapes, within_m)
     centres = shapely.get_coordinates(shapely.point_on_surface(shapes))

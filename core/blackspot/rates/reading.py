@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from blackspot.errors import DecisionNeededError, FileError
 from blackspot.ingest import columns
-from blackspot.ingest.reading.archives import File, as_files
+from blackspot.ingest.reading.archives import File, as_files, unpacked
 from blackspot.ingest.reading.files import read_files
 from blackspot.ingest.reading.heading import are_numbered
 from blackspot.ingest.reading.sheet import Sheet
@@ -21,7 +21,7 @@ from blackspot.rates.joining import KnownAreas, known_areas
 from blackspot.records.spelling import folded, not_on_offer
 from blackspot.records.version import Version
 
-MOST_CELLS = 3_000_000
+MOST_CELLS, MOST_BYTES = 3_000_000, 100 * 10**6
 _NUMBER = re.compile(r"[-+]?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?")
 _CODE = re.compile(r"(?:code|cd|\bid|geoid|fips|ags|insee|nuts|codigo|schlussel|\bnr)$|^cod")
 _YEAR = re.compile(r"\b(?:year|yr|time|period|date|jahr|annee|ano|anno|jaar|vuosi)\b")
@@ -34,7 +34,7 @@ def read_table(
 ) -> Exposure:
     """Read a file for a dataset. `figures` names the column, or the worksheet, where several could be meant."""
     known = known_areas(version)
-    sheets = read_files(as_files([file]), no_header=True).sheets
+    sheets = _sheets(file)
     grids = {sheet.name: grid for sheet in sheets if (grid := _grid(sheet))}
     if not grids:
         raise FileError("The file has no table with a header, a column of areas and a column of figures.")
@@ -85,10 +85,20 @@ def read_table(
 
 def lists_areas(version: Version, file: str | Path | File) -> bool:
     """Whether a file is a plain table with a column that has several of the dataset's areas."""
-    sheets, known = read_files(as_files([file]), no_header=True).sheets, known_areas(version)
+    sheets, known = _sheets(file), known_areas(version)
     cells = (own.dictionary.to_pylist() for sheet in sheets for own in sheet.columns.values())
     worded = ([cell for cell in own if not cell.isdigit()] for own in cells)
     return any(areas.recognised(own) > 1 for own in worded for areas in known)
+
+
+def _sheets(file: str | Path | File) -> tuple[Sheet, ...]:
+    members = unpacked(as_files([file]))
+    if (size := sum(member.size for member in members)) > MOST_BYTES:
+        raise FileError(
+            f"The table holds {size / 10**6:,.0f} MB, and one of population or travel must be under "
+            f"{MOST_BYTES // 10**6} MB. Keep only the areas and years needed."
+        )
+    return read_files(members, no_header=True).sheets
 
 
 def _chosen(question: str, option: str, given: str | None, choices: Mapping[str, str]) -> str:

@@ -19,7 +19,7 @@ class Document(BaseModel):
     def from_toml(cls, data: bytes, origin: str) -> Self:
         try:
             return cls.model_validate(tomli.loads(data.decode("utf-8-sig")))
-        except (tomli.TOMLDecodeError, UnicodeDecodeError) as error:
+        except (tomli.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
             raise FileError(f"{origin} is not valid TOML in UTF-8: {error}") from error
         except ValidationError as error:
             raise FileError(f"{origin} is not a valid {cls.__name__.lower()}: {first_problem(error)}") from error

@@ -21,7 +21,7 @@ from blackspot.layers.osm import tags
 from blackspot.records.layers import Kind
 
 MOST_BYTES = 2500 * 10**6
-MOST_WAYS = 1_000_000
+MOST_WAYS = MOST_LANDMARKS = 1_000_000
 # The positions of a larger file's nodes are kept on the disk. They take about twice the size of a .pbf file.
 _MOST_BYTES_IN_MEMORY = 100 * 10**6
 _LANDMARK_HEADERS = ("osm_id", "name", *tags.LANDMARK_KEYS)
@@ -119,7 +119,7 @@ class _Reader:
                 ways = [member.ref for member in found.members if member.type == "w"]
                 outlines.append((ways, _described(found, _LANDMARK_HEADERS[1:])))
             elif self._is_near(found.lon, found.lat):
-                self.landmarks.append((self._wkb.create_point(found), *_described(found, _LANDMARK_HEADERS[1:])))
+                self._add_point((self._wkb.create_point(found), *_described(found, _LANDMARK_HEADERS[1:])))
         self._read_ways()
         if members := {way for ways, _ in outlines for way in ways if way > 0}:
             lines = {way.id: self._line(way) for way in self._pass(osmium.osm.WAY, osmium.filter.IdFilter(members))}
@@ -168,6 +168,14 @@ class _Reader:
             edges = shapely.geometrycollections(shapely.from_wkb(lines))
             outline = shapely.build_area(edges)
             self.landmarks.append(((edges.centroid if outline.is_empty else outline).wkb, *described))
+
+    def _add_point(self, row: Row) -> None:
+        self.landmarks.append(row)
+        if len(self.landmarks) > MOST_LANDMARKS:
+            raise FileError(
+                f"{self._name} has over {MOST_LANDMARKS:,} landmarks around the crashes. "
+                "Use the extract of a smaller region."
+            )
 
 
 def _described(found: Any, keys: tuple[str, ...]) -> Row:

@@ -10,6 +10,7 @@ from blackspot.records.spelling import not_on_offer
 from blackspot.shipped import DATA_FOLDER
 from blackspot.store.workspace import Workspace
 
+MOST_BYTES = 5 * 10**6
 D = TypeVar("D", bound=Document)
 
 
@@ -32,10 +33,21 @@ def named_or_file(workspace: Workspace, kind: type[D], name: str) -> D:
     """Load a document by name or, as the command line allows, from a file whose name ends in .toml."""
     if not name.lower().endswith(".toml"):
         return named(workspace, kind, name)
+    return parsed(kind, read_file(name), name)
+
+
+def read_file(path: str | Path) -> bytes:
+    """A user's TOML file. One that is too large is refused without being read whole."""
     try:
-        return parsed(kind, Path(name).read_bytes(), name)
+        with Path(path).open("rb") as stream:
+            text = stream.read(MOST_BYTES + 1)
     except OSError as error:
-        raise FileError(f"{name} cannot be opened: {error.strerror}.") from error
+        raise FileError(f"{path} cannot be opened: {error.strerror}.") from error
+    if len(text) > MOST_BYTES:
+        raise FileError(
+            f"{path} holds over {MOST_BYTES // 10**6} MB, the limit for a TOML file. Check that it is the right one."
+        )
+    return text
 
 
 def save(workspace: Workspace, name: str, document: Document) -> None:
