@@ -113,9 +113,10 @@ def _areas(selection: Selection, spots: Sequence[Spot]) -> tuple[str | None, ...
     """The area with most of each site's crashes."""
     if "area" not in selection.countable:
         return (None,) * len(spots)
-    table = coded_table(selection.among(sorted({crash for spot in spots for crash in spot.members})), ["area"])
-    named = (Counter(table.states[0][code] for code in table.codes[rows_of(table, spot), 0]) for spot in spots)
-    return tuple(next((area for area, _ in own.most_common() if area != UNKNOWN), None) for own in named)
+    table = coded_table(selection, ["area"])
+    [areas], codes = table.states, table.codes[:, 0]
+    named = (Counter(codes[rows_of(table, spot)].tolist()).most_common() for spot in spots)
+    return tuple(next((areas[code] for code, _ in own if areas[code] != UNKNOWN), None) for own in named)
 
 
 def _distinct(names: Sequence[str]) -> list[str]:
@@ -147,7 +148,7 @@ def _found(selection: Selection, top: int) -> tuple[Spot, ...]:
         rows = rows[(model.expected[rows] >= least) & (model.expected[rows] > 0)]
         spots = spots_from(where, list(model.places.shapes(rows.tolist(), model.expected)))
         ranked += [(spot.score, spot) for spot in spots]
-    beyond = np.setdiff1d(where.points.crashes, np.r_[where.junctions.marks.crashes, where.sections.marks.crashes])
+    beyond = where.beyond_streets()
     discs = find_spots(selection.among(beyond), top=top, method="coverage").spots if len(beyond) else ()
     # A disc at the edge of the streets holds some of their crashes too.
     ranked += zip((disc.crashes for disc in discs), _recounted(selection, discs), strict=True)
@@ -161,10 +162,12 @@ def _overlaps(sites: Sequence[Site], spots: Sequence[Spot]) -> Iterator[tuple[in
     """
     holders: dict[object, list[int]] = defaultdict(list)
     is_fixed = []
-    for row, (site, spot) in enumerate(zip(sites, spots, strict=True)):
+    members = [np.array(spot.members, np.int32) for spot in spots]
+    is_shared = np.bincount(np.concatenate([np.zeros(0, np.int32), *members])) > 1
+    for row, (site, crashes) in enumerate(zip(sites, members, strict=True)):
         places = [(own.kind, own.place_id) for part in site.parts if isinstance(own := part.extent, StreetPlace)]
         is_fixed.append(len(places) == len(site.parts))
-        for held in {*spot.members, *places}:
+        for held in {*crashes[is_shared[crashes]].tolist(), *places}:
             holders[held].append(row)
     for rows in {tuple(rows) for rows in holders.values() if len(rows) > 1}:
         yield from combinations(rows, 2)

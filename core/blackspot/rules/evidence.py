@@ -73,11 +73,12 @@ def evidence_of(
 
     counts, sample = table(slice(None)), one_a_crash(found.crashes, 0)
     p_value = max(float(excess(*np.array([own]).T)[0][0]) for own in (counts, table(sample[found.recorded[sample]])))
+    crashes = int(np.count_nonzero(np.diff(found.crashes[group], prepend=-1)))  # their numbers ascend
     return Evidence(
         sentence=words(counts),
         counts=counts,
         by_year={year: table(found.years == year) for year in np.unique(found.years[found.years > 0]).tolist()},
-        interval=wilson_interval(counts[0] / max(counts[1], 1), len(np.unique(found.crashes[group]))),
+        interval=wilson_interval(counts[0] / max(counts[1], 1), crashes),
         p_value=p_value,
         unknown=int((~found.recorded).sum()),
     )

@@ -3,7 +3,7 @@
 They depend on the Selection alone, and on no list of black spots, so a site is diagnosed alike wherever it is shown.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +20,7 @@ from blackspot.streets.parts import FORMS, Junctions
 
 MOST_PLACES = 1000
 NEIGHBOURS = (40, 400)
-_CELL_M, _MOST_SAMPLED = 100, 300_000
+_CELL_M, _MOST_SAMPLED, _CRASHES_AT_ONCE = 100, 300_000, 200_000
 _SMOOTHING = 10  # crashes at the usual share, added to a share so that none is 0 or 1
 _SECTION, _OFF_STREETS = len(FORMS), len(FORMS) + 1
 
@@ -61,21 +61,30 @@ class ComparablePlaces:
         self._is_comparable = np.zeros(count, bool)
         self._is_comparable[self._rows] = True
         forms = self._forms[self._rows]
-        of_forms = (kinds.tested(self._rows[forms == form]) for form in range(_OFF_STREETS + 1))
-        self._by_form = np.array([np.concatenate([tests.sum(axis=0) for tests in own]) for own in of_forms])
+        self._by_form = np.zeros((_OFF_STREETS + 1, 2 * len(self.usual)), np.intp)
+        for form, totals in enumerate(self._by_form):
+            rows = self._rows[forms == form]
+            for some in np.array_split(rows, len(rows) // _CRASHES_AT_ONCE + 1):
+                totals += np.concatenate([tests.sum(axis=0) for tests in kinds.tested(some)])
 
     def described(self, sites: Sequence[Rows]) -> Described:
         """No covariate uses which kinds a site's own crashes are, so chance in those cannot confirm itself."""
-        tested = np.hstack(self._kinds.tested(np.concatenate([self._rows[:0], *sites])))
-        each = np.split(tested, np.cumsum([len(site) for site in sites])[:-1])
-        own, width = np.array([tests.sum(axis=0) for tests in each], float), len(self.usual)
-        counts = np.array([[self._alike(s, tests), *self._near(s)] for s, tests in zip(sites, each, strict=True)])
+        found = np.array([[own.sum(axis=0), self._alike(s, own), *self._near(s)] for s, own in self._tested(sites)])
+        own, counts, width = found[:, 0].astype(float), found[:, 1:], len(self.usual)
         usual = self.usual.clip(1e-6, 1 - 1e-6)
         shares = (counts[..., :width] + _SMOOTHING * usual) / (counts[..., width:] + _SMOOTHING)
         odds = np.log(shares / (1 - shares) * (1 - usual) / usual)
         sizes = np.log([max(len(site), 1) / self._typical for site in sites]).clip(-2, 2)
         covariates = np.concatenate([odds, np.broadcast_to(sizes[:, None, None], odds[:, :1].shape)], axis=1)
         return Described(own[:, :width], own[:, width:], shares[:, 0], covariates.transpose(0, 2, 1))
+
+    def _tested(self, sites: Sequence[Rows]) -> Iterator[tuple[Rows, NDArray[np.bool_]]]:
+        """Each site with its crashes' tests, which take two bytes a kind, so a few sites are tested at a time."""
+        batches = np.cumsum([len(site) for site in sites]) // _CRASHES_AT_ONCE
+        for numbers in np.split(np.arange(len(sites)), np.flatnonzero(np.diff(batches)) + 1):
+            some = [sites[number] for number in numbers]
+            tests = np.hstack(self._kinds.tested(np.concatenate([self._rows[:0], *some])))
+            yield from zip(some, np.split(tests, np.cumsum([len(site) for site in some])[:-1]), strict=True)
 
     def _alike(self, site: Rows, tests: NDArray[np.bool_]) -> NDArray[np.intp]:
         """The counts at other places of the form that most of the site's crashes are at."""

@@ -49,6 +49,11 @@ class Whereabouts:
     def sections(self) -> "ByName":
         return ByName(marks(self.selection, STREET_COLUMNS["sections"], precise=True))
 
+    def beyond_streets(self) -> Crashes:
+        """The exactly located crashes that are at no junction and on no section."""
+        on_streets = np.r_[self.junctions.marks.crashes, self.sections.marks.crashes]
+        return self.points.crashes[~np.isin(self.points.crashes, on_streets, kind="table")]
+
     @cached_property
     def posts(self) -> "ByName":
         """Each crash's road and kilometre post. Spellings of one road's number are one road, under the commonest."""

@@ -6,6 +6,9 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from numbers import Integral
 
+import numpy as np
+from numpy.typing import NDArray
+
 from blackspot.errors import ChoiceError
 from blackspot.records.selection import Selection
 from blackspot.spots.extents import STREET_COLUMNS, Circle, Extent, StreetPlace, Whereabouts, held_once
@@ -134,15 +137,15 @@ def spots_from(where: Whereabouts, shapes: Sequence[Shape]) -> tuple[Spot, ...]:
     if shapes and not isinstance(shapes[0].extent, StreetPlace):
         names = name_shapes(where.selection, shapes, members)
         shapes = [shape._replace(**own._asdict()) for shape, own in zip(shapes, names, strict=True)]
-    severe = set(severe_crashes(where.selection).tolist())
+    severe = severe_crashes(where.selection)
     return tuple(
-        _spot(rank, shape, tuple(own.tolist()), severe)
-        for rank, (shape, own) in enumerate(zip(shapes, members, strict=True), start=1)
+        _spot(rank, shape, own, severe) for rank, (shape, own) in enumerate(zip(shapes, members, strict=True), start=1)
     )
 
 
-def _spot(rank: int, shape: Shape, members: tuple[int, ...], severe: set[int]) -> Spot:
-    spot = Spot(rank, crashes=len(members), ksi=len(severe.intersection(members)), members=members, **shape._asdict())
+def _spot(rank: int, shape: Shape, members: NDArray[np.int32], severe: NDArray[np.int32]) -> Spot:
+    ksi = int(np.count_nonzero(severe.searchsorted(members) < severe.searchsorted(members, "right")))
+    spot = Spot(rank, crashes=len(members), ksi=ksi, members=tuple(members.tolist()), **shape._asdict())
     return replace(spot, extent=None) if isinstance(shape.extent, Circle) else spot
 
 

@@ -3,8 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 
-import numpy as np
-
 from blackspot.disclosure import FEWEST
 from blackspot.spots.extents import Reach, StreetPlace, Whereabouts
 from blackspot.spots.find import SpotList, find_spots
@@ -76,8 +74,7 @@ def missed_sentence(spot_list: SpotList, *, advice: bool = True) -> str:
     """Warn if a place beyond the streets has crashes enough to be in a list of junctions or sections; else ""."""
     if not spot_list.beyond_streets:
         return ""
-    where = Whereabouts(spot_list.selection)
-    beyond = np.setdiff1d(where.points.crashes, np.r_[where.junctions.marks.crashes, where.sections.marks.crashes])
+    beyond = Whereabouts(spot_list.selection).beyond_streets()
     worst = find_spots(spot_list.selection.among(beyond), top=1, method="coverage").spots if len(beyond) else ()
     least = min((spot.crashes for spot in spot_list.spots), default=0)
     if not worst or worst[0].crashes < max(least, FEWEST):
