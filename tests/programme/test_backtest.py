@@ -3,7 +3,8 @@ import math
 import numpy as np
 import pytest
 
-from blackspot.appraisal.forecast import tendency_variance, years_of
+from blackspot.appraisal.forecast import years_of
+from blackspot.appraisal.severity import RoadLifts, tendency_variance
 from blackspot.programme.backtest import backtest_of, ratio_of
 from tests.appraisal.test_proposals import PLAIN, VALUES, measure, table
 from tests.sites.cases import crashes
@@ -48,6 +49,16 @@ def test_the_variance_in_severity_between_places_is_recovered(planted):
     chances = [random.choice([0.1, 0.25], random.integers(3, 30)) for _ in lifts]
     places = [(random.random(len(own)) < lift * own, own) for own, lift in zip(chances, lifts, strict=True)]
     assert tendency_variance(places) == pytest.approx(planted, abs=0.025)
+
+
+def test_a_fast_roads_lift_is_not_credited_to_the_class_that_goes_with_it():
+    random = np.random.default_rng(2)
+    fast = random.random(40_000) < 0.5
+    roads = np.column_stack([fast, fast ^ (random.random(len(fast)) < 0.25)]).astype(int)
+    is_slight = random.random(len(fast)) > np.where(fast, 0.3, 0.1)
+    lifts = RoadLifts(roads, [2, 2], is_slight.astype(int), np.tile([0.2, 0.8], (len(fast), 1)))
+    found = lifts.on(np.array([[0, 0], [0, 1], [1, 0], [1, 1]]))[:, 0]
+    assert found == pytest.approx([0.5, 0.5, 1.5, 1.5], rel=0.08)
 
 
 def test_a_busy_year_outside_the_selection_does_not_make_gaps_in_it(dataset):

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from blackspot.appraisal.layout import street_place_of
 from blackspot.appraisal.measures import Severity
+from blackspot.appraisal.severity import ROAD_FIELDS, RoadLifts, tendency_variance
 from blackspot.errors import MissingDataError
 from blackspot.records.fields import FIELDS, UNKNOWN
 from blackspot.records.selection import Selection
@@ -39,11 +40,7 @@ HURT = SEVERITIES[:4]
 ROAD_USERS = (*(user for user in FIELDS["road_user"].values if user != UNKNOWN), UNKNOWN)
 _FLAGS = {"involves_pedestrian": "pedestrian", "involves_cyclist": "cyclist", "involves_motorcycle": "motorcyclist"}
 _MOST_SAMPLED, _SWEEPS = 300_000, 30
-# How much the prior is worth: in crashes for a combination's severities and casualties, and in severe crashes for the
-# tendency of all junctions, or all sections, to have them.
-_PRIOR_CRASHES, _PRIOR_SEVERE = 50, 10
-# Places' tendencies to severe crashes are first taken to have this variance, give or take as much again.
-_LIKELY_VARIANCE = 0.1
+_PRIOR_CRASHES = 50  # how much the prior is worth, for a combination's severities and casualties
 
 
 def years_of(selection: Selection) -> float:
@@ -128,11 +125,12 @@ class CrashMix:
         counted = (alike.T @ crashes)[..., None, None]
         usual = np.where(counted > 0, np.tensordot(alike.T, hurt, 1) / counted.clip(min=1), one_each)
         self.hurt: Floats = _shrunk(hurt, crashes[..., None, None], usual[user])
-        self._tendency = {
-            kind: self._lift(graded[np.isin(self._table.crashes[graded], places.placed(selection)[0])])
-            for kind in STREET_COLUMNS
-            if (places := street_places(selection.version, kind))
-        }
+        self._roads, levels = _roads_of(selection, self._table.crashes)
+        # A forecast knows a site's kinds of crash, which tell something of its road. Its own record is judged by users.
+        self._beyond_kinds, self._beyond_users = (
+            RoadLifts(self._roads[sample], levels, self._severity[sample], own)
+            for own in (self._severities[combination], by_user[self._user[sample]])
+        )
 
     def _casualties(self, selection: Selection, sample: NDArray, cell: NDArray, shape: tuple[int, int]) -> Floats:
         """The sampled casualties in each cell. A crash has at least one of its own severity, if none is recorded."""
@@ -150,13 +148,6 @@ class CrashMix:
         np.add.at(hurt, (cell[silent], self._user[sample][silent], self._severity[sample][silent]), 1)
         return hurt.reshape(*shape, *hurt.shape[1:])
 
-    def _lift(self, rows: NDArray[np.intp]) -> Floats:
-        """How much likelier each severity is among these crashes than among all with the same road users."""
-        seen = np.bincount(self._severity[rows], minlength=len(SEVERITIES))
-        usual = np.bincount(self._user[rows], minlength=len(ROAD_USERS)) @ self._user_severities
-        found: Floats = (seen + _PRIOR_SEVERE) / (usual + _PRIOR_SEVERE)
-        return found
-
     def shares(self, spots: Sequence[Spot], diagnoses: Sequence[Diagnosis], places: Sequence[Rows]) -> Floats:
         """Each spot's share of its crashes in each cell. They add to 1, and each kind has its posterior share.
 
@@ -173,38 +164,35 @@ class CrashMix:
         for members, wanted in margins * _SWEEPS:
             now, share = (shares @ members).clip(1e-12, 1 - 1e-12), wanted.clip(1e-6, 1 - 1e-6)
             shares *= np.where(members, (share / now)[:, None], ((1 - share) / (1 - now))[:, None])
-        variance = self._severity_variance(places)
+        variance = tendency_variance([self._severe(rows) for rows in places])
         severities = self._severities * np.array([self._severity_lift(spot, variance) for spot in spots])[:, None]
         found: Floats = shares[..., None] * severities / severities.sum(axis=2, keepdims=True)
         return found
 
-    def _severity_variance(self, places: Sequence[Rows]) -> float:
-        chance = self._user_severities[:, :2].sum(axis=1)
-        graded = [rows[self._severity[rows] >= 0] for rows in places]
-        return tendency_variance([(self._severity[rows] < 2, chance[self._user[rows]]) for rows in graded])
+    def _severe(self, rows: Rows) -> tuple[NDArray[np.bool_], Floats]:
+        """Which of these crashes were fatal or serious, and the usual chance of that for their road and road users."""
+        rows = rows[self._severity[rows] >= 0]
+        chances = self._user_severities[self._user[rows]] * self._beyond_users.on(self._roads[rows])
+        return self._severity[rows] < 2, chances[:, :2].sum(axis=1) / chances.sum(axis=1)
 
     def _severity_lift(self, spot: Spot, variance: float) -> Floats:
         """Deaths and serious injuries are pooled at a site, since which of them a crash brings is largely chance."""
-        rows = rows_of(self._table, spot)
-        rows = rows[self._severity[rows] >= 0]
-        lift = self._tendency.get(getattr(spot.extent, "kind", ""), np.ones(len(SEVERITIES))).copy()
-        usual = (self._user_severities[self._user[rows], :2] * lift[:2]).sum()
-        lift[:2] *= (1 + variance * np.count_nonzero(self._severity[rows] < 2)) / (1 + variance * usual)
+        if not len(rows := rows_of(self._table, spot)):
+            return np.ones(len(SEVERITIES))
+        lift: Floats = self._beyond_kinds.on(self._roads[rows]).mean(axis=0)
+        severe, chances = self._severe(rows)
+        lift[:2] *= (1 + variance * severe.sum()) / (1 + variance * chances.sum())
         return lift
 
 
-def tendency_variance(places: Sequence[tuple[NDArray[np.bool_], Floats]]) -> float:
-    """The variance between places of a multiplier on the chance that a crash is severe, by the method of moments.
-
-    Each place has which of its crashes were severe, and their usual chances. Only what exceeds binomial chance counts.
-    """
-    sums = [(severe.sum(), chance.sum(), chance @ chance) for severe, chance in places]
-    seen, usual, squares = np.array(sums, float).reshape(-1, 3).T
-    level = seen.sum() / usual.sum() if usual.any() else 1  # busy places may all be milder than the rest
-    usual, squares = usual * level, squares * level**2
-    weight, prior = (1 + _LIKELY_VARIANCE * usual) ** -2, 2 / _LIKELY_VARIANCE**2
-    excess = weight @ ((seen - usual) ** 2 - (usual - squares)) + prior * _LIKELY_VARIANCE
-    return max(float(excess / (weight @ (usual**2 - squares) + prior)), 0)
+def _roads_of(selection: Selection, crashes: NDArray) -> tuple[NDArray[np.integer], list[int]]:
+    """Each crash's road, coded, and the number of each column's codes. The first tells junctions from sections."""
+    kinds = np.zeros(len(crashes), np.int8)
+    for code, kind in enumerate(STREET_COLUMNS, 1):
+        if places := street_places(selection.version, kind):
+            kinds[np.isin(crashes, places.placed(selection)[0])] = code
+    table = coded_table(selection, [name for name in ROAD_FIELDS if name in selection.countable])
+    return np.column_stack([kinds, table.codes]), [len(STREET_COLUMNS) + 1, *map(len, table.states)]
 
 
 def _shrunk(sums: Floats, crashes: Floats, usual: Floats) -> Floats:

@@ -80,6 +80,7 @@ def _plan(programme: Programme, scheme: Scheme) -> Plan:
         period=_period(programme.appraisal.selection),
         crashes=forecast(site.expected.central, *option.crashes_saved),
         ksi=forecast(site.expected_ksi, *option.ksi_saved) if site.expected_ksi else None,
+        ksi_words=programme.appraisal.severe_words,
     )
 
 

@@ -114,7 +114,7 @@ class Programme:
 
         def named(schemes: tuple[Scheme, ...]) -> str:
             more = [f"{len(schemes) - _MOST_NAMED} more"] * (len(schemes) > _MOST_NAMED)
-            return "; ".join([*(f"{own.option.name} at {own.site.name}" for own in schemes[:_MOST_NAMED]), *more])
+            return "; ".join([*(f"{own.site.name}, with “{own.option.name}”" for own in schemes[:_MOST_NAMED]), *more])
 
         moves = {"In": self.beyond(before), "Out": before.beyond(self)}
         if not any(moves.values()):

@@ -79,11 +79,12 @@ class Plan(Document):
     period: tuple[date, date]
     crashes: Forecast
     ksi: Forecast | None = None
+    ksi_words: str = "deaths and serious injuries"
 
     @property
     def sentence(self) -> str:
         cost = f"{'an example cost of ' * self.cost_is_example}{self.cost:,.0f} {self.currency}"
-        severe = f", and {self.ksi.words('deaths and serious injuries')}" if self.ksi else ""
+        severe = f", and {self.ksi.words(self.ksi_words)}" if self.ksi else ""
         return (
             f"Planned in “{self.programme}”, adopted on {self.adopted}: {'; '.join(self.measures)}, for {cost}. "
             f"It was forecast to save {self.crashes.words('crashes')}{severe}."

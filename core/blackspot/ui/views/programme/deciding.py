@@ -8,6 +8,7 @@ import streamlit as st
 from blackspot.appraisal.decisions import LEAST_MONEY, MOST_MONEY, Decision, decide, saved_decisions, undo_decision
 from blackspot.appraisal.measures import measures
 from blackspot.appraisal.options import Option
+from blackspot.phrasing.quantities import uncapitalised
 from blackspot.programme.result import Programme, people
 from blackspot.programme.tables import ratio_words
 from blackspot.records.version import Version
@@ -100,7 +101,8 @@ def _decide_on(programme: Programme, row: int) -> None:
                 st.button(f"Only: {plain(measure.name)}", on_click=change, args=(only,), type="tertiary")
     standing = "In the programme" if option.name == chosen else "Not chosen" if decision.allows(option) else "Ruled out"
     st.markdown(f"**{standing}.** {plain(_savings(option, programme.appraisal.severe_words))}")
-    checks = " ".join(f"To check on site: {own.check}" for own in option.measures if own.check)
+    checks = " ".join(own.check for own in option.measures if own.check)
+    checks = checks and f"To check on site: {uncapitalised(checks)}"
     st.caption(plain(f"{appraised.layout.words}. {appraised.expected.central:.1f} crashes expected a year. {checks}"))
     before = st.session_state.get(_BEFORE)
     if before and _question(before) == _question(programme):
@@ -139,6 +141,6 @@ def decision_list(version: Version) -> None:
     st.subheader("Your decisions", anchor=False)
     table = measures(workspace)
     for number, decision in enumerate(decisions):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.button("Undo", key=f"undo:{number}:{hash(decision)}", on_click=undo, args=(decision.site,))
-            st.markdown(f"**{plain(decision.site.name)}**: {plain(decision.words(table))}", width="stretch")
+        button, words = st.columns([1, 11], vertical_alignment="center")
+        button.button("Undo", key=f"undo:{number}:{hash(decision)}", on_click=undo, args=(decision.site,))
+        words.markdown(f"**{plain(decision.site.name)}**: {plain(decision.words(table))}")

@@ -9,7 +9,7 @@ import streamlit as st
 from blackspot.appraisal.decisions import LEAST_MONEY, MOST_MONEY
 from blackspot.appraisal.measures import measures
 from blackspot.appraisal.values import Valuation
-from blackspot.charts.programme import scheme_layers, share_bars
+from blackspot.charts.programme import FIRMNESS_COLOURS, scheme_layers, share_bars
 from blackspot.geo.boxes import padded
 from blackspot.programme.backtest import TERMS, backtest_of
 from blackspot.programme.result import FIRMNESS, Programme, rounded
@@ -76,7 +76,9 @@ def scheme_map(programme: Programme) -> None:
     frame = held if subject == (now := (programme.selection, programme.budget, programme.offers.without)) else frame
     st.session_state["programme_frame"] = (now, frame)
     draw_map(programme.selection, layers, "Map of the schemes", size_px=(920, 400), close_up=frame, on_click=clicked)
-    st.markdown(":small[:blue[●] Firm site · :orange[●] Marginal · ● Required · :gray[•] Candidate, not chosen]")
+    kinds = {"firm": "Firm site", "marginal": "Marginal", "required": "Required"}
+    keys = (f':color[●]{{foreground="{FIRMNESS_COLOURS[kind]}"}} {label}' for kind, label in kinds.items())
+    st.caption("&ensp;".join([*keys, ":gray[•] Candidate, not chosen"]))
 
 
 def schemes_view(programme: Programme) -> None:
