@@ -78,7 +78,7 @@ def scheme_map(programme: Programme) -> None:
     draw_map(programme.selection, layers, "Map of the schemes", size_px=(920, 400), close_up=frame, on_click=clicked)
     kinds = {"firm": "Firm site", "marginal": "Marginal", "required": "Required"}
     keys = (f':color[●]{{foreground="{FIRMNESS_COLOURS[kind]}"}} {label}' for kind, label in kinds.items())
-    st.caption("&ensp;".join([*keys, ":gray[•] Candidate, not chosen"]))
+    st.markdown("&ensp;".join([*keys, ":gray[•] Candidate, not chosen"]))
 
 
 def schemes_view(programme: Programme) -> None:
