@@ -115,6 +115,10 @@ class Appraisal:
         return "deaths and serious injuries" if counts.tells_serious(self.selection.version) else DEATHS
 
     @property
+    def severe_crash_words(self) -> str:
+        return "fatal crashes" if self.severe_words == DEATHS else "fatal and serious crashes"
+
+    @property
     def costs_are_examples(self) -> bool:
         return any(option.cost_is_example for site in self.sites for option in site.options)
 

@@ -50,7 +50,7 @@ def _shares(programme: Programme, severe: str) -> Iterator[tuple[Block, ...]]:
     is_told = may_be_told(len(cached(severe_crashes, programme.appraisal.selection)))
     splits = (
         ("Who it is for", "Road user", by_road_user(programme), severe),
-        ("Where it goes", "Area", by_area(programme), "fatal and serious crashes"),
+        ("Where it goes", "Area", by_area(programme), programme.appraisal.severe_crash_words),
     )
     for title, label, table, harm in splits:
         shares = table.set_index(table.columns[0])[["share_of_cost", "share_of_harm"]]

@@ -120,7 +120,7 @@ def shares_view(programme: Programme) -> None:
         if table.empty:
             st.caption("These records name no areas. Add a layer of them on the Import page.")
             return
-        _bars(programme, table, "Fatal and serious crashes", "programme by area")
+        _bars(programme, table, programme.appraisal.severe_crash_words.capitalize(), "programme by area")
         if len(none := table[table["cost"] == 0]):
             share = none["share_of_harm"].sum()
             st.caption(f"No money goes to {len(none):,} of {len(table):,} areas, with {share:.0%} of those crashes.")
