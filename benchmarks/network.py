@@ -2,6 +2,8 @@
 
 All three climb under BIC on the same coded records, with no tiers, and are timed by processor time on one thread. Our
 time includes our restarts. Neither peer restarts by default.
+
+If BLACKSPOT_RELEASED is the path of another installation's `blackspot`, the first result on Leeds is compared with it.
 """
 
 import os
@@ -22,6 +24,7 @@ from pgmpy.causal_discovery import HillClimbSearch
 
 from benchmarks.memory import peak_memory_mb
 from benchmarks.peers import ONE_THREAD, has_r_package, run_r
+from benchmarks.product.dashboard import Dashboard, Session
 from benchmarks.timing import Timing, empty_workspace, print_table, timed
 from blackspot.network.knowledge import Arcs
 from blackspot.network.learning import Network, Sample, arc_strengths, compare, learn, sample_of
@@ -30,7 +33,7 @@ from blackspot.network.settings import NetworkSettings
 from blackspot.records.selection import Selection
 from blackspot.store.workspace import Workspace
 
-CRASHES, RUNS = 1_000_000, 5
+CRASHES, RUNS, PAIRS = 1_000_000, 5, 3
 OF_LEEDS = (
     "month weekday time_band road_class surface light weather vehicle_band vehicle_type casualty_class sex severity"
 )
@@ -54,9 +57,52 @@ def run(data: Path | None) -> None:
         if data:
             import_files(workspace, [data / "leeds"], "leeds")
             _apart("leeds", workspace)
+            if released := os.environ.get("BLACKSPOT_RELEASED"):
+                first_results(data / "leeds", Path(released))
         with TemporaryDirectory() as folder:
             import_files(workspace, write_demo(Path(folder), crashes=CRASHES).tables, "large")
         _apart("large", workspace)
+
+
+def first_results(files: Path, released: Path) -> None:
+    """Each release imports the files into a workspace of its own, and they then take turns."""
+    with TemporaryDirectory(ignore_cleanup_errors=True) as new, TemporaryDirectory(ignore_cleanup_errors=True) as old:
+        sides = [([sys.executable, "-m", "blackspot"], new), ([str(released)], old)]
+        for program, root in sides:
+            _command_s([*program, "import", str(files), "--name", "leeds"], root)
+        rows = []
+        for title, first_s in {"The command": _asked_s, "The page, after the Overview": _opened_s}.items():
+            pairs = np.array([[first_s(*side) for side in sides] for _ in range(PAIRS)])
+            ratios = pairs[:, 0] / pairs[:, 1]
+            ratio = f"{np.median(ratios):.2f} ({ratios.min():.2f}-{ratios.max():.2f})"
+            rows.append([title, *(f"{median_s:.2f} s" for median_s in np.median(pairs, axis=0)), ratio])
+    print_table(["The first result, in CPU", "Now", "The release", "Ratio (range of the pairs)"], rows)
+    print()
+
+
+def _command_s(command: list[str], root: str) -> float:
+    before_s = sum(os.times()[2:4])
+    subprocess.run([*command, "--workspace", root], capture_output=True, check=True)
+    return sum(os.times()[2:4]) - before_s
+
+
+def _asked_s(program: list[str], root: str) -> float:
+    return _command_s([*program, "network", "leeds", "--query", "severity", "--given", "weekday=Monday"], root)
+
+
+def _opened_s(program: list[str], root: str) -> float:
+    with Dashboard(root, command=program) as dashboard, Session(dashboard) as session:
+        session.open("", {"dataset": "leeds"})
+        before_s = _processor_s(dashboard.pid)
+        screen = session.open("network", {"dataset": "leeds"})
+        assert "Among recorded" in screen.text and not screen.fault, screen
+        return _processor_s(dashboard.pid) - before_s
+
+
+def _processor_s(pid: int) -> float:
+    """On Linux."""
+    figures = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(figures[11]) + int(figures[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def _apart(job: str, workspace: Workspace) -> None:

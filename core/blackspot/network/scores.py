@@ -3,6 +3,7 @@
 pgmpy's own are far slower, and its K2 is wrong when a combination of parents is never observed.
 """
 
+import copy
 import math
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -69,6 +70,12 @@ class Scorer:
         self._counts: dict[tuple[int, ...], NDArray] = {}
         self._stacks: dict[tuple[tuple[int, ...], tuple[int, ...]], tuple[NDArray, list[int]]] = {}
         self._scores: dict[tuple[Score, int, frozenset[int]], float] = {}
+
+    def for_a_search(self) -> "Scorer":
+        """A Scorer that shares these counts, but whose thousands of remembered scores go when the search ends."""
+        own = copy.copy(self)
+        own._scores = {}
+        return own
 
     def _joint(self, columns: tuple[int, ...]) -> NDArray:
         if (counts := self._counts.get(columns)) is None:

@@ -105,6 +105,7 @@ def find_arcs(scorer: Scorer, method: Method, knowledge: Knowledge, *, restarts:
             raise ChoiceError(f"In a tree, {field.label} can have only one parent, but {len(parents)} are required.")
     if method == "chow-liu":
         return _tree(scorer, knowledge)
+    scorer = scorer.for_a_search()
     search, random = _HillClimbing(scorer, method, knowledge), np.random.default_rng(seed)
     best = search.climb(knowledge.required)
     for _ in range(restarts):

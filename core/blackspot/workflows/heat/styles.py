@@ -12,7 +12,6 @@ import pandas as pd
 import pydeck
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from scipy.sparse import dia_array
 
 from blackspot.charts import heat, maps
 from blackspot.charts.heat import Scale
@@ -134,6 +133,8 @@ class Smooth:
         kept = (up >= 0) & (up < rows) & (across >= 0) & (across < columns)
         plane[up[kept], across[kept] + reach] = weight[kept]
         sideways = np.einsum("rcs,rs->rc", sliding_window_view(plane, len(steps), axis=1), kernels)
+        from scipy.sparse import dia_array  # late, since the briefing's first findings would wait for it
+
         return dia_array((kernels.T, steps), shape=(rows, rows)).tocsr() @ sideways / area_km2
 
 
