@@ -2,27 +2,33 @@
 
 import json
 import re
+from datetime import date
 
 from PIL import Image
 
 from blackspot.driver_warnings import publishing
 from blackspot.driver_warnings.settings import Settings
+from blackspot.ingest import incremental
 from blackspot.ingest.importer import Options, import_files
 from blackspot.ingest.mapping.profile import Profile, Table
 from blackspot.ingest.reading.archives import File
 from blackspot.ingest.revise import correct, correctable
 from blackspot.layers.adding import add_layers
+from blackspot.rates.exposure import ALL_AGES, ANY_YEAR, Exposure, save_table, saved_tables
 from blackspot.records.selection import Selection
 from blackspot.review.queue import entries, send
-from blackspot.sites.kept import keep_site, kept_sites
-from blackspot.sites.site import Part
+from blackspot.sites.kept import add_note, keep_plans, keep_site, kept_sites
+from blackspot.sites.notes import site_notes
+from blackspot.sites.site import Forecast, Part, Plan
 from blackspot.spots.extents import Circle
 from blackspot.store import audit
 from blackspot.store.counts import total
 from blackspot.store.persistence import backup, datasets
 from blackspot.store.queries.listing import first_records
 from blackspot.store.workspace import Workspace
+from blackspot.targets.target import Target, save_target, saved_targets
 from blackspot.workflows.demo.dataset import open_dataset
+from blackspot.workflows.pruning import plan_pruning, prune
 from tests.layers.drawn import box, geojson
 from tests.review.cases import give, rule
 
@@ -127,4 +133,50 @@ JOBS = {
     "backup": lambda workspace, outside, _: backup.back_up(workspace, outside / "backup.zip"),
     "restore": lambda _, outside, n: backup.restore(outside / "backup.zip", outside / f"restored {n}"),
     "deletion": lambda workspace, *_: datasets.delete(workspace, "spare"),
+}
+
+
+def saved(workspace):
+    """What MORE_JOBS change. Every version is counted, so each must be readable."""
+    sites = kept_sites(workspace, "town")
+    return {
+        "versions": {version.number: total(Selection(version)) for version in workspace.history("town")},
+        "plans": [(site.name, site.status, site.plans) for site in sites],
+        "notes": [note.text for site in sites for note in site_notes(workspace, "town", site)],
+        "targets": saved_targets(workspace, "town"),
+        "rates": saved_tables(workspace, "town"),
+    }
+
+
+def _large_append(workspace, _, n):
+    """As for a large dataset, which writes only the new crashes, and then joins the layers."""
+    incremental.FEWEST_CRASHES = 0
+    load(workspace, "town", [200 + n], append=True)
+    assert not open_dataset(workspace, "town").table("crash").exists()
+
+
+def _adoption(workspace, _, n):
+    places = [{"longitude": -1.55, "latitude": latitude, "radius_m": 50} for latitude in (53.802, 53.81, 53.82)]
+    terms = {"programme": f"Plan {n}", "adopted": date(2021, 1, 1), "measures": ["Signals"], "cost": 1000}
+    terms |= {"currency": "GBP", "cost_is_example": True, "period": (date(2020, 1, 1), date(2020, 12, 31))}
+    terms |= {"crashes": Forecast(expected=2, saved=1, low=0.5, high=1.5)}
+    plans = [Plan.checked(parts=[Part.checked(**place, extent=Circle(**place))], **terms) for place in places]
+    keep_plans(workspace, "town", [(f"Scheme {number}", plan) for number, plan in enumerate(plans)])
+
+
+def _rates(workspace, _, n):
+    figures = ((0, ANY_YEAR, *ALL_AGES, 1000 * n),)
+    save_table(workspace, "town", Exposure(kind="population", source="made", areas=(("", "Ward 0"),), figures=figures))
+
+
+MORE_JOBS = {
+    "large append": _large_append,
+    "pruning": lambda workspace, *_: prune(workspace, plan_pruning(workspace, "town", 2)),
+    "adoption": _adoption,
+    "note": lambda workspace, _, n: add_note(workspace, "town", kept_sites(workspace, "town")[0], f"Note {n}"),
+    "target": lambda workspace, _, n: save_target(
+        workspace, "town", Target(name=f"T{n}", baseline=(2020, 2020), by=2030)
+    ),
+    "rates": _rates,
+    "migration": lambda _, outside, n: Workspace.open(outside / f"old {n}"),
 }

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from blackspot.errors import BlackspotError, system_faults
 from blackspot.store.workspace import Workspace
-from tests.faults.jobs import JOBS, seen
+from tests.faults.jobs import JOBS, MORE_JOBS, seen
 
 _WRITES = ("os.rename", "os.remove", "os.mkdir", "shutil.rmtree")
 _NOBODY = 65534
@@ -29,7 +29,9 @@ def _watch_steps(on_step):
         connection = connect(*arguments, **options)
 
         def running(sql):
-            if sql.startswith(("INSERT", "REPLACE", "DELETE")) or (sql == "COMMIT" and connection.total_changes):
+            if sql.startswith(("INSERT", "REPLACE", "DELETE", "UPDATE", "PRAGMA user_version =")) or (
+                sql == "COMMIT" and connection.total_changes
+            ):
                 on_step(sql.split()[0])
 
         connection.set_trace_callback(running)
@@ -67,7 +69,7 @@ def _work(pipe, job, n, root, outside, kill_at=None, delay_s=0, most_bytes=None,
             if job == "read":
                 tell(found=seen(workspace)["correction"])
             else:
-                JOBS[job](workspace, Path(outside), n)
+                (JOBS | MORE_JOBS)[job](workspace, Path(outside), n)
         tell(confirmed=True, steps=len(steps))
     except BlackspotError as error:
         tell(message=str(error))

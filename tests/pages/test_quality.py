@@ -83,6 +83,19 @@ def test_one_of_two_duplicates_is_removed_and_rolled_back(open_tab, dataset, wor
     assert total(Selection(workspace.version("d"))) == 3
 
 
+def test_old_versions_are_deleted_once_that_is_confirmed(open_tab, dataset, workspace):
+    for _ in range(3):
+        dataset(ROWS, name="d")
+    app = open_tab("Versions")
+    labelled(app.number_input, "Newest versions to keep").set_value(1)
+    labelled(app.button, "Delete the older versions…").click()
+    assert any("2 old versions" in element.value for element in again(app, "Versions").markdown)
+    assert len(workspace.history("d")) == 3
+    labelled(app.button, "Delete them for good").click()
+    assert not again(app, "Versions").exception
+    assert [version.number for version in workspace.history("d")] == [3]
+
+
 def test_a_dataset_is_deleted_only_once_its_name_is_typed(open_tab, dataset, workspace):
     dataset(ROWS, name="other")
     dataset(ROWS, name="d")

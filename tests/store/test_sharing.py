@@ -1,5 +1,6 @@
 """Versions share their rows. The truth is a second workspace, in which every version is written whole."""
 
+import json
 import random
 import shutil
 from contextlib import contextmanager
@@ -17,17 +18,19 @@ from blackspot.ingest.purge import purge
 from blackspot.ingest.reading.archives import File
 from blackspot.ingest.revise import correct, correctable, merge, remove_crash, withdraw
 from blackspot.layers.adding import add_layers
+from blackspot.layers.overlay import findings
 from blackspot.records.selection import Selection
 from blackspot.report.issued import mark_issued
 from blackspot.store import audit, engine
 from blackspot.store.counts import total
-from blackspot.store.persistence import backup, datasets, segments, sharing
+from blackspot.store.persistence import backup, datasets, manifests, segments, sharing
 from blackspot.store.sql import parquet
 from blackspot.store.workspace import Workspace
 from blackspot.workflows.demo.dataset import open_dataset
 from blackspot.workflows.pruning import plan_pruning, prune
+from tests.faults.conftest import command  # noqa: F401
 from tests.faults.test_damage import spoil
-from tests.layers.drawn import box, geojson
+from tests.layers.drawn import box, geojson, line
 
 CRASH = ("crash_id", "date", "time", "longitude", "latitude", "road_name", "light", "speed")
 PERSON = ("crash_id", "casualty_class", "vehicle_type", "age", "severity")
@@ -39,6 +42,11 @@ PROFILE = Profile.checked(
     axes="as-given",
     stable_key=True,
     keep=["officer"],
+)
+STREETS = geojson(
+    *(line((-600, at), (0, at), (600, at), id=f"across {at}", name="High Street") for at in range(-900, 1000, 100)),
+    line(*((0, at) for at in range(-900, 1000, 100)), id="up", name="Mill Lane"),
+    name="roads.geojson",
 )
 
 
@@ -132,16 +140,17 @@ def test_every_version_equals_what_rewriting_it_whole_gives(seed, is_large, tmp_
     first = month(rng, range(count), kinds=["car"])  # a long list with no cyclist, until an append brings one
     for workspace in (shared, whole):
         add(workspace, first)
-        add_layers(workspace, "town", [geojson(box(-500, -500, 500, 500, name="Ward"), name="wards.geojson")])
+        add_layers(workspace, "town", [STREETS, geojson(box(-500, -500, 500, 500, name="Ward"), name="wards.geojson")])
     spared = 0
     for _ in range(12):
         change, count = a_change(rng, count)
         change(shared)
         with rewriting_whole():
             change(whole)
-            expected = rows(open_dataset(whole, "town"), "crash")
+            joined = open_dataset(whole, "town")
+            expected = rows(joined, "crash")
         opened = open_dataset(shared, "town")
-        assert rows(opened, "crash") == expected
+        assert (rows(opened, "crash"), findings(opened)) == (expected, findings(joined))
         spared += not opened.table("crash").exists()
     assert spared >= 4 if is_large else not spared  # versions whose crashes were never written whole
     assert list(shared.root.glob("versions/*/*.segments")) and not list(whole.root.glob("versions/*/*.segments"))
@@ -259,3 +268,24 @@ def test_a_dataset_that_was_opened_long_ago_still_answers(town):
     assert held.count_by("area").to_dict() == {"Ward": 240}
     assert held.sql("select count(*) as n from person join crash using (crash_id)")["n"][0] > 240
     assert open_dataset(town, "town").overlay and len(list(town.root.glob("versions/*/_layer_*.parquet"))) == 1
+
+
+def test_old_manifests_come_back_exactly_and_do_not_repeat_the_newer_ones(workspace):
+    rng, texts, listed = random.Random(4), {}, []
+    with workspace.transaction(write=True) as connection:
+        for number in range(1, 101):
+            listed.append({"name": rng.choice(["é},{", '"],', "[", "\n"]), "hash": rng.randbytes(32).hex()})
+            listed = rng.sample(listed, len(listed) - 1) if number % 40 == 0 else listed
+            texts[number] = json.dumps({"sources": listed, "last": number}, ensure_ascii=False, separators=(",", ":"))
+            connection.execute("INSERT INTO versions VALUES ('d', ?, '', '', '', ?)", (number, texts[number]))
+            manifests.write(connection, "d", manifests.read(connection, "d", manifests.RECENT + 1))
+        assert manifests.read(connection, "d") == texts
+        [(stored,)] = connection.execute("SELECT sum(length(manifest)) FROM versions")
+    assert stored < 6 * len(texts[100])  # against 50 times, if each were whole
+
+
+def test_the_command_asks_before_it_prunes(town, command):  # noqa: F811
+    asked = ("prune", "town", "--keep", 3, "--workspace", town.root, "--json")
+    assert "2 old versions (1 and 2)" in command(*asked).error and len(town.history("town")) == 5
+    assert json.loads(command(*asked, "--yes").out) == {"dataset": "town", "pruned": [1, 2], "kept": [3, 4, 5]}
+    assert json.loads(command(*asked).out)["pruned"] == []

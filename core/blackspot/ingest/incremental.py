@@ -17,7 +17,6 @@ from blackspot.store.sql import parquet
 
 # A smaller dataset takes no time to write whole, and its queries would notice each further file.
 FEWEST_CRASHES = 100_000
-_MOST_TOUCHED_SHARE = 0.25
 NO_CRASHES = "SELECT NULL::INTEGER AS _crash LIMIT 0"
 
 
@@ -62,7 +61,7 @@ def touched_by(change: Change, staging: Staging, removed: Collection[int], *, ma
         found.append(f"""SELECT _crash FROM made_references JOIN {parquet(base.table("crash"))} USING (_crash)
                          WHERE _made <> crash_id""")
     run(f"CREATE TABLE touched AS {' UNION '.join(f'SELECT _crash FROM ({own})' for own in found)}")
-    if run("SELECT count(*) FROM touched").fetchall()[0][0] > _MOST_TOUCHED_SHARE * count:
+    if run("SELECT count(*) FROM touched").fetchall()[0][0] > sharing.MOST_CHANGED_SHARE * count:
         return None
     return Touched(staging.connection, base, sharing.among(staging.connection, "touched"))
 

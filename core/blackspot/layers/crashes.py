@@ -9,11 +9,12 @@ from blackspot.ingest import columns
 from blackspot.ingest.columns import Text
 from blackspot.layers.codes import NONE, positions
 from blackspot.layers.source import no_text
+from blackspot.layers.tallies import Tallies
 from blackspot.records.layers import Finding, Kind
 from blackspot.records.version import Version
 from blackspot.store.persistence import overlays
 
-_READ = (
+READ = (
     *("longitude", "latitude", "location_precision_m", "map_code", "link", "road_name", "road_class", "area"),
     *("year", "hour", "traffic_flow", "cross_street", "junction", "junction_offset"),
 )
@@ -22,9 +23,11 @@ _READ = (
 class Crashes:
     """The records as imported, and what the layers have added so far. Positions are NaN unless they are exact."""
 
-    def __init__(self, version: Version) -> None:
-        self.version, self.table = version, overlays.crash_columns(version, _READ)
-        self.count = len(self.table)
+    def __init__(self, version: Version, chosen: pa.Table | None = None, tallies: Tallies | None = None) -> None:
+        self.version, self.table = version, overlays.crash_columns(version, READ, chosen)
+        self.count, self.tallies = len(self.table), tallies or Tallies()
+        self.total, self.decide = self.tallies.total, self.tallies.decide
+        self.all = self.total("crashes", self.count)
         self.added: dict[str, pa.Array] = {}
         self.findings: dict[Kind, Finding] = {}
         coarse = self.numbers("location_precision_m") > 0
@@ -60,7 +63,8 @@ class Crashes:
             return []
         recorded = self.table[name].combine_chunks()
         changed = pc.sum(pc.and_(recorded.is_valid(), pc.not_equal(recorded, self.added[name]).fill_null(True))).as_py()
-        if not changed:
+        changed = self.total(f"changed {name}", changed or 0)
+        if not self.decide(f"recorded_{name}", changed > 0):
             return []
         self.put(f"recorded_{name}", recorded)
         return [f"The source's own value differs for {changed:,} crashes, and is kept as the field recorded_{name}."]
@@ -69,5 +73,5 @@ class Crashes:
         self.findings[kind] = Finding(sentences=tuple(sentences), counts={k: int(n) for k, n in counts.items()})
 
     def share(self, count: int | np.integer) -> str:
-        percent = 1000 * count // max(self.count, 1) / 10  # rounded down, so that 100% means all
-        return f"{count:,} of {self.count:,} crashes ({f'{percent:g}' if percent or not count else 'under 0.1'}%)"
+        percent = 1000 * count // max(self.all, 1) / 10  # rounded down, so that 100% means all
+        return f"{count:,} of {self.all:,} crashes ({f'{percent:g}' if percent or not count else 'under 0.1'}%)"

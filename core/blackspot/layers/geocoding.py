@@ -39,6 +39,8 @@ def place_by_names(
     rows = np.flatnonzero(
         np.isnan(crashes.numbers("longitude")) & (first != NONE) & (second != NONE) & (first != second)
     )
+    # Where an area is comes from the places of all its crashes.
+    crashes.tallies.needs_every_crash |= crashes.total("to place by names", len(rows)) > 0
     if not len(rows):
         return rows, rows
     junction = _junctions(network, links, first[rows], second[rows], *_territories(crashes, rows, *outlines))

@@ -12,15 +12,18 @@ from blackspot.geo.rounding import footprints
 from blackspot.ingest import columns
 from blackspot.ingest.importer import cleaning_of
 from blackspot.layers.codes import NONE, named, positions, square_positions
-from blackspot.layers.crashes import Crashes
+from blackspot.layers.crashes import READ, Crashes
 from blackspot.layers.flows import on_links
 from blackspot.layers.landmarks import landmark_counts
+from blackspot.layers.overlay import Joined
 from blackspot.layers.street_join import join_streets
+from blackspot.layers.tallies import Tallies
 from blackspot.records.areas import name_in_source
 from blackspot.records.layers import Findings, Settings
 from blackspot.records.spelling import folded
 from blackspot.records.version import Version
 from blackspot.store.persistence import overlays
+from blackspot.store.persistence.integrity import is_intact
 from blackspot.store.queries import layers
 from blackspot.store.queries.layers import ALL_DAY, Roads, Shapes
 from blackspot.store.workspace import Workspace
@@ -31,29 +34,66 @@ _AGREEING = 0.8
 _FLOWS_AGREE_WITHIN = 2
 
 
-def join(workspace: Workspace, version: Version, settings: Settings) -> Findings:
-    """Join the layers to the crashes, and write the tables that the version's overlay names."""
-    crashes = Crashes(version.as_imported())
+def join(workspace: Workspace, version: Version, settings: Settings, earlier: Joined | None = None) -> Findings:
+    """Join the layers to the crashes, and write the tables that the version's overlay names.
+
+    If they were joined to an `earlier` version, only the crashes that have changed are joined, where that is the same.
+    """
+    if earlier and (found := _join_changes(workspace, version, settings, earlier)):
+        return found
+    columns, found = _joined(workspace, version, settings, Crashes(version.as_imported()))
+    pa.default_memory_pool().release_unused()  # writing needs the room
+    overlays.write_crashes(workspace, version, columns)
+    return found
+
+
+def _join_changes(workspace: Workspace, version: Version, settings: Settings, earlier: Joined) -> Findings | None:
+    """Join the changed crashes as they were and as they are. The others stand if no decision about all has changed."""
+    now, before = version.as_imported(), earlier.version.as_imported()
+    if earlier.findings.tallies is None or version.layer("squares") or any(now.has(n) != before.has(n) for n in READ):
+        return None
+    if (chosen := overlays.changed_crashes(now, before)) is None:
+        return None
+    were = Tallies(known=earlier.findings.tallies)
+    _joined(workspace, version, settings, Crashes(before, chosen, were))
+    if were.needs_every_crash:
+        return None
+    are = were.without_own()
+    columns, found = _joined(workspace, version, settings, Crashes(now, chosen, are))
+    if are.needs_every_crash or are.decisions != were.decisions:
+        return None
+    return found if overlays.write_changed_crashes(workspace, version, earlier.version, columns) else None
+
+
+def _joined(
+    workspace: Workspace, version: Version, settings: Settings, crashes: Crashes
+) -> tuple[dict[str, pa.Array], Findings]:
+    """The columns that the layers give these crashes, with `_crash`, and what was found."""
     if squares := layers.squares(version):
         _place(crashes, squares, settings)
     roads = layers.roads(version)
     if network := network_of(version):
-        keep_network(workspace, version, network)
+        if not is_intact(version.table("streets")):
+            keep_network(workspace, version, network)
         join_streets(crashes, network, settings, layers.areas(version), squares)
     if layer := version.layer("flows"):
         flows = _give_flows(crashes, layers.read_table(version.table(layer.table)), roads, settings)
-        with overlays.atomic_create(workspace, version.table("link_flows")) as draft:
-            pq.write_table(flows, draft)
+        if not is_intact(version.table("link_flows")):
+            with overlays.atomic_create(workspace, version.table("link_flows")) as draft:
+                pq.write_table(flows, draft)
     if areas := layers.areas(version):
         _give_areas(crashes, areas, squares)
     if marked := layers.landmarks(version):
         crashes.findings["landmarks"] = landmark_counts(marked)
-    numbers, added, found = crashes.table["_crash"], crashes.added, crashes.findings
-    del crashes  # writing needs the room
-    pa.default_memory_pool().release_unused()
-    overlays.write_crashes(workspace, version, {"_crash": numbers, **added})
-    filled = tuple(name for name, column in added.items() if column.null_count < len(column))
-    return Findings(columns=filled, of=found)
+    filled = [name for name, own in crashes.added.items() if crashes.total(f"with {name}", len(own) - own.null_count)]
+    found = Findings(columns=tuple(filled), of=crashes.findings, tallies=crashes.tallies.totals)
+    return {"_crash": crashes.table["_crash"], **crashes.added}, found
+
+
+def _mostly_agree(crashes: Crashes, name: str, agreeing: NDArray[np.bool_]) -> bool:
+    """Whether the source's own values measure what the layer does, given whether each crash that has both agrees."""
+    agree, both = crashes.total(f"{name} agreeing", agreeing.sum()), crashes.total(f"{name} compared", len(agreeing))
+    return crashes.decide(f"{name} agree", agree >= _AGREEING * both)
 
 
 def _place(crashes: Crashes, squares: Shapes, settings: Settings) -> None:
@@ -97,9 +137,9 @@ def _give_flows(crashes: Crashes, table: pa.Table, roads: Roads | None, settings
     recorded = crashes.numbers("traffic_flow")
     both = (recorded > 0) & (flow > 0)
     agreeing = np.abs(np.log(recorded[both] / flow[both])) <= np.log(_FLOWS_AGREE_WITHIN)
-    if agreeing.sum() >= _AGREEING * both.sum():
+    if _mostly_agree(crashes, "flows", agreeing):
         flow = np.where(np.isnan(recorded), flow, recorded)
-    with_flow, links = np.isfinite(flow).sum(), rows["link"].nunique()
+    with_flow, links = crashes.total("flows", np.isfinite(flow).sum()), rows["link"].nunique()
     sentences = [f"{crashes.share(with_flow)} have a flow, as have {links:,} of {len(ids):,} links."]
     sentences += ["Its flows are by the day, so a crash gets the average hour's."] if daily and links else []
     sentences += [f"Hourly flows over their link's capacity, set aside: {over.sum():,}."] if over.any() else []
@@ -132,11 +172,12 @@ def _give_areas(crashes: Crashes, areas: Shapes, squares: Shapes | None) -> None
     same_name = np.where(recorded == NONE, positions(in_source, areas.names, folded), NONE)
     recorded = np.maximum(recorded, same_name)
     both = columns.filled(own) & (area != NONE)
-    if (recorded == area)[both].sum() >= _AGREEING * both.sum():
+    if _mostly_agree(crashes, "areas", (recorded == area)[both]):
         area = np.where(recorded == NONE, area, recorded)
     # Areas that were told apart stay so, though the layer has one name for them.
     names = pc.if_else((same_name != NONE) & (same_name == area), own.dictionary_decode(), named(areas.names, area))
-    inside, straddling = (area != NONE).sum(), (coarse & (area == NONE)).sum()
+    inside = crashes.total("in an area", (area != NONE).sum())
+    straddling = crashes.total("straddling", (coarse & (area == NONE)).sum())
     sentences = [f"{crashes.share(inside)} are in one of the areas."]
     sentences += [f"{straddling:,} have none because their square is not within one area."] if straddling else []
     sentences += crashes.replace("area", names)

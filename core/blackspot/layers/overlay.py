@@ -1,7 +1,7 @@
 """A version with its dataset's layers. They are joined to its crashes the first time that it is opened with them."""
 
 import hashlib
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from blackspot.records.fields import FIELDS
@@ -9,11 +9,20 @@ from blackspot.records.layers import Findings, Layer, Settings
 from blackspot.records.version import Overlay, Version
 from blackspot.store.persistence import overlays
 from blackspot.store.persistence.integrity import checked
+from blackspot.store.persistence.manifests import RECENT
 from blackspot.store.persistence.segments import is_readable
 from blackspot.store.workspace import Workspace
 
 # Raise it when the rules for joining or for building streets change, so that the old tables are made again.
 _RULES = 7
+
+
+@dataclass(frozen=True)
+class Joined:
+    """A version to which some layers have been joined, and what was found."""
+
+    version: Version
+    findings: Findings
 
 
 def with_layers(workspace: Workspace, version: Version) -> Version:
@@ -34,7 +43,7 @@ def overlaid(workspace: Workspace, version: Version, layers: tuple[Layer, ...], 
     if not all(map(is_readable, (_findings_file(version), *map(version.table, tables)))):
         from blackspot.layers.joining import join  # opening a version that has its tables need not pay for this
 
-        found = join(workspace, version, settings)
+        found = join(workspace, version, settings, _joined_before(workspace, version))
         with overlays.atomic_create(workspace, _findings_file(version)) as draft:
             draft.write_text(found.model_dump_json(), encoding="utf-8")
     names = dict.fromkeys([*imported.columns["crash"], *findings(version).columns])
@@ -47,6 +56,18 @@ def overlaid(workspace: Workspace, version: Version, layers: tuple[Layer, ...], 
             overlaid(workspace, plain, layers, settings)
 
     return replace(version, manifest=manifest, remake=((crashes.stem, remake),))
+
+
+def _joined_before(workspace: Workspace, version: Version) -> Joined | None:
+    """The last version before this one that has these layers joined, if this one was written as changes to it."""
+    if version.overlay is None or version.as_imported().table("crash").exists():
+        return None
+    for own in workspace.history(version.dataset, most=RECENT + 1):
+        earlier = replace(own, overlay=replace(version.overlay, imported=own.manifest))
+        is_related = own.number < version.number and own.layers_folder == version.layers_folder
+        if is_related and all(map(is_readable, (own.table("crash"), earlier.table("crash"), _findings_file(earlier)))):
+            return Joined(earlier, findings(earlier))
+    return None
 
 
 def findings(version: Version) -> Findings:

@@ -50,10 +50,11 @@ def join_streets(
     crashes.good_link = np.where(matches.quality == GOOD, matches.link, NONE)
     settled = links.has(junction, matches.rival) | meeting.has(junction, road)
     quality = np.where((matches.quality == AMBIGUOUS) & settled, GOOD, matches.quality)
-    good, ambiguous, unmatched = np.bincount(quality, minlength=3)
+    good, ambiguous, unmatched = map(crashes.total, MATCHES, np.bincount(quality, minlength=3))
     off = _why_off(crashes, network, matches, (junction == NONE) & (section == NONE))
-    reasons = dict(zip(_WHY_OFF, np.bincount(off[off != NONE], minlength=len(_WHY_OFF)), strict=True))
-    counts = {"at_junctions": (junction != NONE).sum(), "on_sections": (section != NONE).sum()}
+    reasons = {why: crashes.total(f"off: {why}", (off == position).sum()) for position, why in enumerate(_WHY_OFF)}
+    parts = {"at_junctions": junction, "on_sections": section}
+    counts = {name: crashes.total(name, (part != NONE).sum()) for name, part in parts.items()}
     others = ", ".join(f"{count:,} {_WHY_OFF[why]}" for why, count in reasons.items() if count)
     sentences = [
         f"It has {some(len(network.junctions), 'junction')}, {some(len(network.sections), 'section')} and "
@@ -75,10 +76,11 @@ def join_streets(
     crashes.put("off_street", named(np.array(list(_WHY_OFF)), off))
     crashes.put("placed_by", named(np.array(["street_names"]), np.bincount(placed, minlength=crashes.count) - 1))
     naming = ~columns.filled(names) & (crashes.good_link != NONE) & (roads.names != "")[crashes.good_link]
-    if naming.any():
+    renamed = crashes.total("named", naming.sum())
+    if crashes.decide("names roads", renamed > 0):
         crashes.put("road_name", pc.if_else(naming, named(roads.names, crashes.good_link), names.cast(pa.string())))
-        sentences.append(f"{naming.sum():,} with no road name took that of their street.")
-    counts |= {"good": good, "ambiguous": ambiguous, "unmatched": unmatched, "named": naming.sum()}
+        sentences.append(f"{renamed:,} with no road name took that of their street.")
+    counts |= {"good": good, "ambiguous": ambiguous, "unmatched": unmatched, "named": renamed}
     crashes.tell("roads", sentences, **counts, **reasons, placed_by_names=len(placed))
 
 
@@ -96,7 +98,8 @@ def _match(crashes: Crashes, network: StreetNetwork, settings: Settings) -> Matc
     )
     matches = match(coded=(coded := crashes.coded(roads.ids)))
     borne_out = (matches.quality == GOOD)[(coded != NONE) & np.isfinite(crashes.longitude)]
-    if len(borne_out) >= _FEWEST_CODES and borne_out.mean() < 0.5:  # another network's codes, alike by chance
+    codes, right = crashes.total("codes", len(borne_out)), crashes.total("codes borne out", borne_out.sum())
+    if crashes.decide("foreign codes", codes >= _FEWEST_CODES and 2 * right < codes):  # alike only by chance
         return match()
     return matches
 

@@ -58,7 +58,11 @@ class Finding(Document):
 
 
 class Findings(Document):
-    """All the results of the join. `columns` are those that the layers added or changed."""
+    """All the results of the join. `columns` are those that the layers added or changed.
+
+    `tallies` are the sums over all crashes that the join was decided from, and let the next version's carry on from it.
+    """
 
     columns: tuple[str, ...]
     of: dict[Kind, Finding]
+    tallies: dict[str, int] | None = None

@@ -15,14 +15,14 @@ from blackspot.records.layers import ATTACHED_AS, KINDS
 from blackspot.records.spelling import not_on_offer
 from blackspot.records.version import Manifest, Version
 from blackspot.store import audit
-from blackspot.store.persistence import attachments, catalogue, derived, files, integrity, scratch
+from blackspot.store.persistence import attachments, catalogue, derived, files, integrity, manifests, scratch
 from blackspot.store.persistence.default_folder import default_folder
+from blackspot.store.persistence.manifests import RECENT
 
 DEMO = "demo"  # the name that is kept for the synthetic town
 LONGEST_NAME = 80
 _FULL_BELOW_BYTES = 10**6
 _IN_DOUBT = "versions-in-doubt"
-RECENT = 2  # so many versions keep their whole and derived tables: a bulletin compares the last two
 
 
 @dataclass(frozen=True)
@@ -119,9 +119,10 @@ class Workspace(catalogue.Catalogued):
                 "ORDER BY number DESC LIMIT ?",
                 (dataset, most),
             ).fetchall()
+        texts = manifests.expanded(row[2] for row in rows)
         return [
-            Version(dataset, number, self.root / "versions" / folder, Manifest.model_validate_json(manifest), *rest)
-            for number, folder, manifest, *rest in rows
+            Version(dataset, number, self.root / "versions" / folder, Manifest.model_validate_json(text), *rest)
+            for (number, folder, _, *rest), text in zip(rows, texts, strict=True)
         ]
 
     def latest(self, dataset: str) -> Version | None:
@@ -176,6 +177,7 @@ class Workspace(catalogue.Catalogued):
                 "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?)",
                 (dataset, number, folder.name, made_at, note, draft.manifest.model_dump_json()),
             )
+            manifests.write(connection, dataset, manifests.read(connection, dataset, RECENT + 1))
             audit.record_in(connection, action, dataset, f"Version {number}: {detail}".removesuffix(": "))
             folders = [folder.with_name(name) for name in _folders_of(connection, dataset)]
         derived.clear_copies(set(folders) - set(folders[:RECENT]), folders[:RECENT])

@@ -13,10 +13,10 @@ from blackspot.records.fields import FIELDS
 from blackspot.records.grouping import Grouping
 from blackspot.records.version import Version
 from blackspot.store import audit, engine
-from blackspot.store.persistence import attachments, derived, files, integrity, segments, sharing
+from blackspot.store.persistence import attachments, derived, files, integrity, manifests, segments, sharing
 from blackspot.store.persistence.catalogue import DATASET_TABLES
 from blackspot.store.sql import literal, parquet
-from blackspot.store.workspace import DEMO, RECENT, Workspace, check_name
+from blackspot.store.workspace import DEMO, Workspace, check_name
 
 # The kind of attachment that marks, by its hash, a file that only pruned versions held.
 PRUNED_SOURCE = "pruned source"
@@ -67,7 +67,7 @@ def copies(
     """A draft for each folder of `history`, sharing rows only with the others. `copy` writes one's tables whole."""
     drafts: dict[Path, Version] = {}
     homes: dict[Path, str] = {}
-    recent = {version.folder for version in history[:RECENT]}
+    recent = {version.folder for version in history[: manifests.RECENT]}
     for version in reversed(history):
         if version.folder in drafts:  # a roll-back has the earlier version's folder
             continue
@@ -157,12 +157,16 @@ def _replacing(
         now = connection.execute("SELECT number, folder FROM versions WHERE dataset = ?", (dataset,)).fetchall()
         if set(now) != {(version.number, version.folder.name) for version in history}:
             raise WorkspaceError(f"Someone else changed “{dataset}” meanwhile, so nothing was {done}. Try again.")
+        texts = manifests.read(connection, dataset)
         for old, draft in drafts.items():
             files.move(draft.folder, versions / draft.folder.name)
-            row = (draft.folder.name, draft.manifest.model_dump_json(), dataset, old.name)
-            connection.execute("UPDATE versions SET folder = ?, manifest = ? WHERE dataset = ? AND folder = ?", row)
+            row = (draft.folder.name, dataset, old.name)
+            connection.execute("UPDATE versions SET folder = ? WHERE dataset = ? AND folder = ?", row)
+            texts |= {own.number: draft.manifest.model_dump_json() for own in history if own.folder == old}
         files.flush_names(versions)
         yield connection
+        left = connection.execute("SELECT number FROM versions WHERE dataset = ?", (dataset,)).fetchall()
+        manifests.write(connection, dataset, {number: texts[number] for (number,) in left})
 
 
 def _dependants(
@@ -184,8 +188,9 @@ def _dependants(
         if names_one(claim):
             words = f"The claim “{json.loads(claim)['title']}”, with its verdicts"
             found.append((words, "DELETE FROM claims WHERE id = ?", (key,)))
-    others = connection.execute("SELECT manifest FROM versions WHERE dataset != ?", (dataset,)).fetchall()
-    elsewhere = {name for (text,) in others for own in json.loads(text)["columns"].values() for name in own}
+    names = connection.execute("SELECT DISTINCT dataset FROM versions WHERE dataset != ?", (dataset,)).fetchall()
+    others = (text for (name,) in names for text in manifests.read(connection, name).values())
+    elsewhere = {name for text in others for own in json.loads(text)["columns"].values() for name in own}
     gone = {*columns} - elsewhere - FIELDS.keys()
     for row, name, text in connection.execute("SELECT rowid, name, content FROM documents WHERE kind = 'grouping'"):
         grouping = Grouping.from_toml(text.encode(), name)

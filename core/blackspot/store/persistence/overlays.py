@@ -15,8 +15,8 @@ from blackspot.records.layers import ATTACHED_AS, KINDS, Kind, Layer, Settings
 from blackspot.records.version import Version
 from blackspot.store import audit, engine
 from blackspot.store.persistence import attachments, files, integrity, segments, sharing
-from blackspot.store.sql import listed, literal, parquet, quoted, segments_of
-from blackspot.store.workspace import RECENT, Workspace, require_dataset
+from blackspot.store.sql import listed, literal, parquet, quoted
+from blackspot.store.workspace import Workspace, require_dataset
 
 _ABOUT, _TABLE, _SETTINGS = ATTACHED_AS, "map layer table", "settings"
 
@@ -70,11 +70,18 @@ def copy_layer(workspace: Workspace, version: Version, layer: Layer) -> None:
         draft.write_bytes(data)
 
 
-def crash_columns(version: Version, names: Sequence[str]) -> pa.Table:
-    """`_crash` and those of the named columns that hold a value, for every crash, in order. Text is in dictionaries."""
+def crash_columns(version: Version, names: Sequence[str], chosen: pa.Table | None = None) -> pa.Table:
+    """`_crash` and those of the named columns that hold a value, for all or the `chosen` crashes, in order.
+
+    Text is in dictionaries.
+    """
     wanted = ", ".join(["_crash", *(quoted(name) for name in names if version.has(name))])
     with engine.cursor(version) as own:
-        table = own.sql(f"SELECT {wanted} FROM {parquet(version.table('crash'))}").to_arrow_table()
+        statement = f"SELECT {wanted} FROM {parquet(version.table('crash'))}"
+        if chosen is not None:
+            own.register("chosen", chosen)
+            statement += f" WHERE {sharing.among(own, 'chosen')}"
+        table = own.sql(statement).to_arrow_table()
     # Sorted here, a column at a time: for ten million crashes, DuckDB's sort and plain text took a gigabyte more.
     order = table["_crash"].to_numpy().argsort()
     for position, field in enumerate(table.schema):
@@ -84,50 +91,52 @@ def crash_columns(version: Version, names: Sequence[str]) -> pa.Table:
     return table
 
 
+def changed_crashes(version: Version, earlier: Version) -> pa.Table | None:
+    """The `_crash` of all whose rows may differ, and of one more from each so that neither has none. None if many."""
+    tables = version.table("crash"), earlier.table("crash")
+    firsts = "".join(f" UNION (SELECT _crash FROM {parquet(table)} LIMIT 1)" for table in tables)
+    with engine.cursor(version) as own:
+        counts = [own.sql(f"SELECT count(*) FROM {parquet(table)}").fetchall()[0][0] for table in tables]
+        found = own.sql(sharing.differences(*tables) + firsts).to_arrow_table()
+    return found if len(found) <= sharing.MOST_CHANGED_SHARE * min(counts) else None
+
+
 def write_crashes(workspace: Workspace, version: Version, columns: Mapping[str, pa.Array]) -> None:
     """Write the version's crash table: the imported one, with `columns` joined by their `_crash`."""
-    imported = parquet(version.as_imported().table("crash"))
-    replaced = listed(name for name in columns if name != "_crash")
     path = version.table("crash")
-    kept = f"SELECT COLUMNS(lambda name: coalesce(lower(name) NOT IN {replaced}, true)) FROM {imported}"
+    with atomic_create(workspace, path) as draft, engine.staging_db(workspace.root, draft.parent) as own:
+        joined = _with_columns(own, version, columns, "true")
+        own.execute(f"COPY ({joined}) TO {literal(draft)} (FORMAT parquet, WRITE_BLOOM_FILTER false)")
+
+
+def write_changed_crashes(
+    workspace: Workspace, version: Version, earlier: Version, columns: Mapping[str, pa.Array]
+) -> bool:
+    """As `write_crashes`, given the `columns` of the `changed_crashes`. False if `earlier` cannot give the rest."""
+    path, imported = version.table("crash"), [own.as_imported().table("crash") for own in (version, earlier)]
     with workspace.scratch() as scratch, engine.staging_db(workspace.root, scratch) as own, workspace.writing():
-        own.register("added", pa.table(columns))
+        own.execute(f"CREATE TABLE differing AS {sharing.differences(*imported)}")
+        own.execute(f"CREATE TABLE fresh AS {_with_columns(own, version, columns, sharing.among(own, 'differing'))}")
+        if not (old := sharing.shareable(own, earlier.table("crash"), sharing.types_of(own, "fresh"))):
+            return False
+        found = sharing.write_changes(own, draft := scratch / path.name, old, "fresh", "differing")
+        if draft.exists():  # its name is never used again, since a later version's list may outlast it
+            found[-1] = replace(found[-1], file=path.with_name(f"{path.stem}-{uuid4().hex}.parquet"))
+            with atomic_create(workspace, found[-1].file) as file:
+                files.move(draft, file)
         if not segments.are_sound(path):
             segments.list_path(path).unlink(missing_ok=True)
-        if not _write_changed_crashes(workspace, version, own, kept, scratch / path.name):
-            with atomic_create(workspace, path) as draft:
-                joined = f"FROM ({kept}) JOIN added USING (_crash)"
-                own.execute(f"COPY ({joined}) TO {literal(draft)} (FORMAT parquet, WRITE_BLOOM_FILTER false)")
-
-
-def _write_changed_crashes(
-    workspace: Workspace, version: Version, own: engine.Connection, kept: str, draft: Path
-) -> bool:
-    """Where the imported table is stored only as segments, so is this one, sharing those of an earlier version."""
-    path, imported = version.table("crash"), version.as_imported().table("crash")
-    recent = () if imported.exists() else workspace.history(version.dataset, most=RECENT + 1)
-    folders = [v.folder for v in recent if v.number < version.number and v.folder != version.folder]
-    earlier = next((folder for folder in folders if segments.is_readable(folder / path.name)), None)
-    if earlier is None or not segments.is_readable(earlier / imported.name):
-        return False
-    types = sharing.types_of(own, f"(FROM ({kept}) JOIN added USING (_crash))")
-    if not (old := sharing.shareable(own, earlier / path.name, types)):
-        return False
-    # One new crash can change what a layer gives the others, so all that the layers add is compared.
-    differs = " OR ".join(f"a.{name} IS DISTINCT FROM b.{name}" for name in map(quoted, sharing.types_of(own, "added")))
-    own.execute(f"""
-        CREATE TABLE differing AS {sharing.differences(imported, earlier / imported.name)}
-        UNION SELECT a._crash FROM {segments_of(old)} a JOIN added b ON a._crash = b._crash WHERE {differs}""")
-    test = sharing.among(own, "differing")
-    own.execute(f"CREATE TABLE fresh AS FROM ({kept} WHERE {test}) JOIN (FROM added WHERE {test}) USING (_crash)")
-    found = sharing.write_changes(own, draft, old, "fresh", "differing")
-    if draft.exists():  # its name is never used again, since a later version's list may outlast it
-        found[-1] = replace(found[-1], file=path.with_name(f"{path.stem}-{uuid4().hex}.parquet"))
-        with atomic_create(workspace, found[-1].file) as file:
-            files.move(draft, file)
-    with atomic_create(workspace, segments.list_path(path)) as file:
-        segments.write_list(file, found)
+        with atomic_create(workspace, segments.list_path(path)) as file:
+            segments.write_list(file, found)
     return True
+
+
+def _with_columns(connection: engine.Connection, version: Version, columns: Mapping[str, pa.Array], test: str) -> str:
+    """SQL for the imported crashes that pass a test, with `columns`."""
+    connection.register("added", pa.table(columns))
+    replaced = listed(name for name in columns if name != "_crash")
+    kept = f"SELECT COLUMNS(lambda name: coalesce(lower(name) NOT IN {replaced}, true))"
+    return f"FROM ({kept} FROM {parquet(version.as_imported().table('crash'))} WHERE {test}) JOIN added USING (_crash)"
 
 
 @contextmanager

@@ -14,6 +14,8 @@ from blackspot.store.persistence.segments import Segment
 MERGED_AT = 8
 # Every query has to skip a segment's masked rows, so it is rewritten once they are this share of it, or this many.
 _MOST_MASKED_SHARE, _MOST_MASKED = 1 / 16, 20_000
+# If more of the crashes than this have changed, it is as quick to work out all of them.
+MOST_CHANGED_SHARE = 0.25
 _WORTH_SHARING_BYTES = 2000
 _KEYS = ("_crash", "source")
 
@@ -59,12 +61,11 @@ def among(connection: Connection, crashes: str) -> str:
 
 def differences(one: Path, other: Path) -> str:
     """SQL for the crashes whose rows may differ between two tables, to judge by the segments that they share."""
-    sides = [{own.file: own for own in segments.listed(t) or segments.to_read(t)} for t in (one, other)]
+    forms = (segments.listed(t) if segments.are_sound(t) else segments.to_read(t) for t in (one, other))
+    sides = [{own.file: own for own in form} for form in forms]
     shared = sides[0].keys() & sides[1].keys()
     masked = sorted({key for file in shared for key in {*sides[0][file].masked} ^ {*sides[1][file].masked}})
     unshared = [own for side in sides for file, own in side.items() if file not in shared]
-    for segment in unshared:
-        integrity.checked(segment.file)
     found = [f"SELECT _crash FROM {sql.segments_of([own])}" for own in unshared]
     return " UNION ".join([f"SELECT unnest({masked}::INTEGER[]) AS _crash", *found])
 
