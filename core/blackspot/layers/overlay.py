@@ -8,7 +8,7 @@ from blackspot.records.fields import FIELDS
 from blackspot.records.layers import Findings, Layer, Settings
 from blackspot.records.version import Overlay, Version
 from blackspot.store.persistence import overlays
-from blackspot.store.persistence.integrity import checked
+from blackspot.store.persistence.integrity import checked, is_intact
 from blackspot.store.persistence.manifests import RECENT
 from blackspot.store.persistence.segments import is_readable
 from blackspot.store.workspace import Workspace
@@ -40,7 +40,7 @@ def overlaid(workspace: Workspace, version: Version, layers: tuple[Layer, ...], 
         overlays.copy_layer(workspace, version, layer)
     tables: tuple[str, ...] = ("crash", "link_flows") if version.layer("flows") else ("crash",)
     tables += ("streets",) if version.layer("roads") else ()
-    if not all(map(is_readable, (_findings_file(version), *map(version.table, tables)))):
+    if not (is_intact(_findings_file(version)) and all(is_readable(version.table(name)) for name in tables)):
         from blackspot.layers.joining import join  # opening a version that has its tables need not pay for this
 
         found = join(workspace, version, settings, _joined_before(workspace, version))
@@ -65,7 +65,8 @@ def _joined_before(workspace: Workspace, version: Version) -> Joined | None:
     for own in workspace.history(version.dataset, most=RECENT + 1):
         earlier = replace(own, overlay=replace(version.overlay, imported=own.manifest))
         is_related = own.number < version.number and own.layers_folder == version.layers_folder
-        if is_related and all(map(is_readable, (own.table("crash"), earlier.table("crash"), _findings_file(earlier)))):
+        tables = own.table("crash"), earlier.table("crash")
+        if is_related and is_intact(_findings_file(earlier)) and all(map(is_readable, tables)):
             return Joined(earlier, findings(earlier))
     return None
 
