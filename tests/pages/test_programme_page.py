@@ -3,3 +3,10 @@ def test_the_page_follows_the_budget(open_page, shared, demo):
     assert 0 < sum(int(cost[1:].replace(",", "")) for cost in app.dataframe[0].value["Cost"]) <= 100_000
     app.number_input(key="programme_budget").set_value(10).run()
     assert any("buys no scheme" in text.value for text in app.markdown)
+
+
+def test_the_shares_and_the_back_test_are_drawn(open_page, shared, demo):
+    app = open_page("programme", dataset="demo", budget="100000", view="shares")
+    assert len(app.get("plotly_chart")) == 2
+    app = open_page("programme", dataset="demo", budget="100000", view="backtest")
+    assert app.table[0].value["Chosen by"].tolist() == ["Programme", "List of counts", "Thrifty list"]

@@ -1,5 +1,6 @@
 from blackspot.appraisal.measures import measures, shipped_measures
-from blackspot.appraisal.values import chosen_values
+from blackspot.appraisal.values import choose_values, chosen_values, from_income
+from blackspot.ui.widgets.text import plain
 from tests.appraisal.test_proposals import town_rows
 
 
@@ -33,3 +34,14 @@ def test_a_shipped_measure_is_edited_and_own_values_are_saved(dataset, workspace
     run()
     own = chosen_values(workspace)
     assert (own.name, own.discount_rate, own.per_casualty["fatal"]) == ("ours", 0.015, 2_652_796)
+
+
+def test_a_rate_gives_example_costs_in_any_currency(dataset, workspace, open_page):
+    dataset(town_rows((20, {"severity": "serious"})), name="town")
+    choose_values(workspace, from_income(500_000, "SEK", 2024))
+    app = open_page("site", spot="1", view="measures")
+    app.session_state["assumptions"] = True
+    labelled(app.run().number_input, "SEK to a pound").set_value(10)
+    labelled(app.button, "Fill the gaps with examples").click()
+    app.session_state["assumptions"] = True
+    assert plain("SEK 60,000") in app.run().table[0].value["Cost"].iloc[0]
