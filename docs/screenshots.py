@@ -23,6 +23,8 @@ PICTURES = {
     "heat-map": ("heat_map", {}),
     "black-spots": ("black_spots", {}),
     "site": ("site", {"spot": 1}),
+    "collision-diagram": ("site", {"spot": 1, "view": "diagram"}),
+    "programme": ("programme", {}),
     "differences": ("differences", {}),
     "patrol": ("patrol", {}),
     "warning": ("driver_warnings", {"view": "route"}),
@@ -53,6 +55,8 @@ def start_the_drive(visitor: Visitor) -> None:
 
 
 FURTHER_STEPS = {"import": drop_files, "warning": start_the_drive}
+# Pictures of one part of a page, which is too tall for the window.
+PARTS = {"collision-diagram": ".diagram img"}
 
 
 def take(visitor: Visitor, name: str) -> Path:
@@ -63,7 +67,10 @@ def take(visitor: Visitor, name: str) -> Path:
     if name in FURTHER_STEPS:
         FURTHER_STEPS[name](visitor)
     target = FOLDER / f"{name}.png"
-    picture = Image.open(BytesIO(visitor.page.screenshot())).convert("RGB")
+    if name in PARTS:
+        visitor.page.set_viewport_size(WINDOW | {"height": 2000})
+    shown = visitor.page.locator(PARTS[name]) if name in PARTS else visitor.page
+    picture = Image.open(BytesIO(shown.screenshot())).convert("RGB")
     picture.quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=1).save(target, optimize=True)  # a third of the size
     return target
 
