@@ -21,12 +21,14 @@ from blackspot.layers.adding import add_layers
 from blackspot.layers.overlay import findings
 from blackspot.records.selection import Selection
 from blackspot.report.issued import mark_issued
+from blackspot.shipped import DATA_FOLDER
 from blackspot.store import audit, engine
 from blackspot.store.counts import total
 from blackspot.store.persistence import backup, datasets, manifests, segments, sharing
 from blackspot.store.sql import parquet
 from blackspot.store.workspace import Workspace
 from blackspot.workflows.demo.dataset import open_dataset
+from blackspot.workflows.demo.files import write_demo
 from blackspot.workflows.pruning import plan_pruning, prune
 from tests.faults.conftest import command  # noqa: F401
 from tests.faults.test_damage import spoil
@@ -289,3 +291,31 @@ def test_the_command_asks_before_it_prunes(town, command):  # noqa: F811
     assert "2 old versions (1 and 2)" in command(*asked).error and len(town.history("town")) == 5
     assert json.loads(command(*asked, "--yes").out) == {"dataset": "town", "pruned": [1, 2], "kept": [3, 4, 5]}
     assert json.loads(command(*asked).out)["pruned"] == []
+
+
+def test_a_large_dataset_is_written_and_joined_as_it_would_be_whole(tmp_path, monkeypatch):
+    """The synthetic town has vehicles, conflicts, roads, flows and areas, which the records above lack."""
+    monkeypatch.setattr(incremental, "FEWEST_CRASHES", 0)
+    files = write_demo(tmp_path / "files", crashes=1500)
+    profile = Profile.from_toml((DATA_FOLDER / "demo-profile.toml").read_bytes(), "demo")
+
+    def load(workspace, is_wanted):
+        tables = ((path.name, path.read_bytes().splitlines(keepends=True)) for path in files.tables)
+        parts = [File(name, b"".join([head, *filter(is_wanted, rest)])) for name, (head, *rest) in tables]
+        import_files(workspace, parts, "town", Options(profile=profile, append=True))
+
+    def changed(workspace):
+        load(workspace, lambda row: row >= b'"DEMO-00001450')
+        yield open_dataset(workspace, "town")
+        crash = correctable(workspace, version := workspace.version("town"), ["DEMO-00000100"])[0]
+        correct(workspace, version, crash, {"longitude": "31.0", "latitude": "34.2"}, "Misplaced")
+        yield open_dataset(workspace, "town")
+
+    load(shared := Workspace.open(tmp_path / "shared"), lambda row: row < b'"DEMO-00001450')
+    add_layers(shared, "town", [files.roads, files.areas, files.flows])
+    with rewriting_whole():
+        whole = list(changed(Workspace.open(shutil.copytree(shared.root, tmp_path / "whole"))))
+    for version, truth in zip(changed(shared), whole, strict=True):
+        assert not version.table("crash").exists() and truth.table("crash").exists()
+        assert (rows(version, "crash"), findings(version)) == (rows(truth, "crash"), findings(truth))
+        assert content(version.as_imported()) == content(truth.as_imported())

@@ -46,16 +46,18 @@ def parquet(path: Path) -> str:
 
 
 def segments_of(segments: Sequence[Segment]) -> str:
-    """SQL for the rows of some segments that have not been superseded."""
+    """SQL for the rows of some segments that have not been superseded.
 
-    def read(files: Iterable[Path]) -> str:
-        return f"read_parquet([{', '.join(map(literal, files))}], hive_partitioning = false)"
-
-    whole = [own.file for own in segments if not own.masked]
-    if len(whole) == len(segments):
-        return read(whole)
-    reads = [f"FROM {read([own.file])} WHERE {_unmasked(own)}" for own in segments if own.masked]
-    return f"({' UNION ALL BY NAME '.join(reads + [f'FROM {read(whole)}'] * bool(whole))})"
+    Each file has its own scan. Given a list of files, DuckDB loses their statistics, and a join takes thrice as long.
+    """
+    reads = [
+        f"read_parquet({literal(own.file)}, hive_partitioning = false)"
+        + (f" WHERE {_unmasked(own)}" if own.masked else "")
+        for own in segments
+    ]
+    if len(segments) == 1 and not segments[0].masked:
+        return reads[0]
+    return f"({' UNION ALL BY NAME '.join(f'FROM {read}' for read in reads)})"
 
 
 def _unmasked(segment: Segment) -> str:
