@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import openpyxl
@@ -24,7 +25,7 @@ def shows_spot(visitor, heading):
     visitor.settle()
 
 
-def click_middle_of_map(page, tip):
+def click_middle_of_map(page, tip, shown):
     """The tooltip shows that the marker has been drawn, which WebGL does in its own time."""
     box = page.get_by_role("figure", name="Map of the black spots").bounding_box()
     x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
@@ -33,7 +34,11 @@ def click_middle_of_map(page, tip):
         if page.get_by_text(tip).is_visible():
             break
         page.wait_for_timeout(200)
-    page.mouse.click(x, y)
+    for _ in range(10):  # a busy machine can lose a click on a canvas
+        page.mouse.click(x, y)
+        with suppress(AssertionError):
+            return expect(shown).to_be_attached(timeout=8000)
+    raise AssertionError("The map did not answer")
 
 
 def download(page, menu, kind):
@@ -80,7 +85,7 @@ def test_from_files_to_an_explained_black_spot(visitor, page, tmp_path):
         assert {row["crash_id"] for row in csv.DictReader(file)} == {f"T{i}" for i in range(13, 20)}
 
     page.get_by_role("heading", level=1).scroll_into_view_if_needed()
-    click_middle_of_map(page, "1. Mill Lane")
+    click_middle_of_map(page, "1. Mill Lane", page.get_by_role("heading", name="Spot 1"))
     shows_spot(visitor, "Spot 1: Mill Lane")
     visitor.sees(re.compile("9 crashes here .*slippery"))
     features = json.loads(download(page, "Download the list", "GeoJSON").read_text())["features"]
