@@ -7,6 +7,7 @@ Each crash is predicted from its street and from all the other crashes, never fr
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
@@ -40,11 +41,19 @@ def seriousness(history: History, used: Flags) -> Floats:
     taught, ksi = used & history.chosen, history.placed.ksi
     if len(np.unique(ksi[taught])) < 2:
         return history.chosen.astype(float)
-    columns = [own == value for own in history.circumstances.T for value in np.unique(own[taught])]
-    columns += [history.pieces.features[f"rank {rank}"][history.piece] for rank in range(LOCAL)]
-    table = np.array(columns, np.float32).T
+    ranks = np.column_stack([history.pieces.features[f"rank {rank}"] for rank in range(LOCAL)])
+    # Crashes that are alike share a row, so that the table does not grow with their number.
+    alike = np.unique(ranks, axis=0, return_inverse=True)[1][history.piece]
+    for own in history.circumstances.T:
+        alike = pd.factorize(alike * (int(own.max()) + 1) + own)[0]
+    example = np.zeros(alike.max() + 1, np.intp)
+    example[alike] = np.arange(len(alike))
+    columns = [own[example] == value for own in history.circumstances.T for value in np.unique(own[taught])]
+    table = np.column_stack([*columns, ranks[history.piece[example]]]).astype(float)
+    crashes = np.bincount(2 * alike[taught] + ksi[taught], minlength=2 * len(table))
     model = LogisticRegression(C=1 / _SEVERITY_PENALTY, solver="newton-cholesky")
-    chance = model.fit(table[taught].astype(float), ksi[taught]).predict_proba(table)[:, 1]
+    model.fit(table.repeat(2, axis=0), np.tile([False, True], len(table)), crashes)
+    chance = model.predict_proba(table)[alike, 1]
     chance = ((1 - _OWN_OUTCOME) * chance + _OWN_OUTCOME * ksi) * history.chosen
     return chance / chance[taught].mean()
 
