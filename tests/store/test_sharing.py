@@ -165,6 +165,28 @@ def test_every_version_equals_what_rewriting_it_whole_gives(seed, is_large, tmp_
     assert rows(open_dataset(shared, "town"), "crash") == expected
 
 
+@pytest.mark.parametrize("is_large", [True, False])
+def test_a_removed_crash_comes_back_whole_though_segments_order_their_columns_otherwise(
+    is_large, workspace, monkeypatch
+):
+    """A flag that both the crash and its people give moves among the columns after the first version."""
+    monkeypatch.setattr(incremental, "FEWEST_CRASHES", 0 if is_large else 10**5)
+    names = ("crash_id", "date", "involves_cyclist", "road_name", "area")
+    tables = [
+        {"rows": "crash", "columns": {name: name for name in names}},
+        {"rows": "person", "columns": {name: name for name in PERSON}},
+    ]
+    crashes = [",".join(names), *(f"c{n},2015-01-13,yes,Mill Lane,Otley" for n in range(100))]
+    people = [",".join(PERSON), *(f"c{n},driver,car,30,slight" for n in range(100))]
+    files = [File(f"{own[0]}.csv", "\n".join(own).encode()) for own in (crashes, people)]
+    version = first = import_files(workspace, files, "town", Options(profile=Profile.checked(tables=tables)))
+    for crash in ("c1", "c2", "c3"):
+        version = remove_crash(workspace, version, correctable(workspace, version, [crash])[0].record, "Twice")
+    version = datasets.roll_back(workspace, "town", 2)
+    assert not version.table("crash").exists()
+    assert rows(withdraw(workspace, version, cleaning_of(version).corrections), "crash") == rows(first, "crash")
+
+
 @pytest.fixture
 def town(five_versions, workspace):
     return Workspace.open(shutil.copytree(five_versions.root, workspace.root, dirs_exist_ok=True))

@@ -120,7 +120,7 @@ def _new_references(connection: engine.Connection, version: Version, names: Coll
     if not connection.execute(f"SELECT 1 FROM {crashes} WHERE {made} LIMIT 1").fetchall():
         return {}
     if segments.is_stored(version.table("removed_crash")):
-        crashes = f"(FROM {crashes} UNION ALL FROM {parquet(version.table('removed_crash'))})"
+        crashes = f"(FROM {crashes} UNION ALL BY NAME FROM {parquet(version.table('removed_crash'))})"
     read = staging.from_version(connection, version)
     left = ", ".join(quoted(name) for name in read.types("crash") if name not in names)
     read.tables["crash"] = f"(SELECT {left} FROM {read.tables['crash']})"

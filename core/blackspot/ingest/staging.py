@@ -74,7 +74,7 @@ def from_version(connection: Connection, version: Version) -> Staging:
         staging.tables[level] = parquet(version.table(level))
         if is_stored(version.table(f"removed_{level}")):
             staging.tables[level] = (
-                f"(FROM {staging.tables[level]} UNION ALL FROM {parquet(version.table(f'removed_{level}'))})"
+                f"(FROM {staging.tables[level]} UNION ALL BY NAME FROM {parquet(version.table(f'removed_{level}'))})"
             )
     for level in staging.levels:
         dropped = {*staging.gathered(level), *(name for name, known in FIELDS.items() if known.derived)}
