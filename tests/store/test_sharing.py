@@ -6,6 +6,7 @@ import shutil
 from contextlib import contextmanager
 from datetime import date, timedelta
 
+import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
@@ -20,7 +21,7 @@ from blackspot.ingest.revise import correct, correctable, merge, remove_crash, w
 from blackspot.layers.adding import add_layers
 from blackspot.layers.overlay import findings
 from blackspot.records.selection import Selection
-from blackspot.report.issued import mark_issued
+from blackspot.report.issued import mark_issued, starting_version
 from blackspot.shipped import DATA_FOLDER
 from blackspot.store import audit, engine
 from blackspot.store.counts import total
@@ -234,6 +235,16 @@ def test_pruning_keeps_what_bulletins_and_models_need(town):
     assert len(blackspot.load("town", workspace=town.root).changes()) == 20  # since version 3
     with pytest.raises(ChoiceError, match="at least 1"):
         plan_pruning(town, "town", 0)
+
+
+def test_what_was_opened_before_a_pruning_is_told_to_open_again_and_blocks_no_bulletin(town):
+    mark_issued(Selection(town.version("town", 2)))
+    held, drawn = blackspot.load("town", workspace=town.root), Selection(town.version("town", 4))
+    blackspot.prune("town", keep=1, workspace=town.root)
+    with pytest.raises(WorkspaceError, match="pruned or purged, open it again"):
+        held.count_by("light")
+    mark_issued(drawn)
+    assert starting_version(Selection(town.version("town")), pd.Period("2015-02"), None) == (2, True)
 
 
 def test_pruning_and_a_change_at_the_same_time_cannot_both_win(town):

@@ -42,9 +42,10 @@ def starting_version(selection: Selection, month: pd.Period, since: int | None) 
         if not 1 <= since < version.number:
             raise ChoiceError(f"A bulletin can start only at a version before this one, which is {version.number}.")
         return since, True
-    if earlier := [number for number in issued_versions(selection) if number < version.number]:
-        return earlier[-1], True
     history = Workspace.of(version).history(version.dataset)
+    # A page that was drawn before a pruning can still mark the bulletin of a version that has gone.
+    if earlier := {own.number for own in history if own.number < version.number} & {*issued_versions(selection)}:
+        return max(earlier), True
     for own in history:
         last_day, years = own.manifest.last_date, own.manifest.years
         ended = last_day < month.start_time.date() if last_day else bool(years) and years[-1] < month.year

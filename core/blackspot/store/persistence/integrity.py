@@ -39,7 +39,10 @@ def checked(path: Path) -> Path:
     if is_intact(path):
         return path
     if not path.parent.exists():
-        advice = "If its dataset has just been deleted, choose another. If not, restore a backup."
+        advice = (
+            "If its dataset has just been pruned or purged, open it again, and if deleted, choose another. "
+            "If not, restore a backup."
+        )
     elif path.name.startswith("_"):
         advice = "Try again, and it will be made anew."
     else:
