@@ -131,7 +131,9 @@ def test_the_guides_labels_are_read_as_their_codes_are(workspace, real_data, sou
 
     assert from_labels.manifest.ledger.unreadable == ()
     headers = {header for file in coded for header in file.data.split(b"\n")[0].decode().strip().split(",")}
-    mapped = {name for table in profile_of(from_codes).tables for name in table.columns} - {"local_authority_code"}
+    # These are stored as written, beside the fields that are read from them.
+    as_written = {"local_authority_code", "vehicle_direction_from", "vehicle_direction_to"}
+    mapped = {name for table in profile_of(from_codes).tables for name in table.columns} - as_written
     for level, names in from_codes.manifest.columns.items():
         expected, found = stored(from_codes, level), stored(from_labels, level)
         for name in (name for name in names if name in mapped or name not in headers | {"local_authority_code"}):
