@@ -51,7 +51,7 @@ for column, side, own, panel in zip(st.columns(len(sides)), sides, selections, f
     if comparing:
         column.caption(showing.details(found, panel, look))
 
-showing.legend(found, look, hour)
+showing.legend(found, hour)
 showing.notes(found, look, hour)
 for gap in gaps(selection) if selection.counts_casualties else ():
     st.caption(gap)

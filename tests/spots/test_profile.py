@@ -28,10 +28,10 @@ def test_a_profile_by_hand(dataset):
     profile = spot_profile(selection, find_spots(selection).spots[0])
     assert profile.crashes == 8
     assert profile.rows == (
-        ProfileRow("Killed or seriously injured", 1, 1 / 8, 0, unknown=0),
-        ProfileRow("Type of crash: Side", 2, 2 / 8, None, unknown=6),
-        ProfileRow("Cause: Glare", 1, 1 / 8, 0, unknown=5),
-        ProfileRow("Cause: Speed", 2, 2 / 8, 3 / 5, unknown=5),
+        ProfileRow("Killed or seriously injured", 1, 1 / 8, 0),
+        ProfileRow("Type of crash: Side", 2, 2 / 8, None),
+        ProfileRow("Cause: Glare", 1, 1 / 8, 0),
+        ProfileRow("Cause: Speed", 2, 2 / 8, 3 / 5),
     )
     assert profile.features == (SiteFeature("Speed limit", (("30", 2 / 8), ("50", 1 / 8))),)
 

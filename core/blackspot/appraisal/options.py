@@ -49,7 +49,6 @@ class Option:
     ksi_saved: Range
     ksi_saved_in_life: Range
     crashes_added: float
-    saved_by_severity: Mapping[str, float] = field(hash=False)
     saved_by_road_user: Mapping[str, float] = field(hash=False)
     ksi_saved_by_road_user: Mapping[str, float] = field(hash=False)
 
@@ -83,7 +82,7 @@ class Option:
 class SiteAppraisal:
     """A site's `options`, the greatest net benefit first, and what to expect there a year if nothing is done.
 
-    `expected` is of crashes. `in_excess` has the keys of the kinds whose share the diagnosis finds raised.
+    `expected` is of crashes.
     """
 
     spot: Spot
@@ -91,7 +90,6 @@ class SiteAppraisal:
     expected: Range
     expected_casualties: float
     expected_ksi: float
-    in_excess: frozenset[str]
     options: tuple[Option, ...]
 
 

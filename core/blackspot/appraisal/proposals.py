@@ -85,9 +85,9 @@ def appraise(
     savings.add_pairs([(first, second) for first, second in combinations(usable, 2) if not first.excludes(second)])
     baseline = cells @ savings.outcomes[:, [_CASUALTIES, _KSI]]
     sites = (
-        SiteAppraisal(spot, plan, Range(*crashes), hurt, ksi, kinds, tuple(_best_first(own)))
-        for spot, plan, crashes, (hurt, ksi), kinds, own in zip(
-            spots, plans, (expected[:, None] * spread).tolist(), baseline.tolist(), raised, savings.options, strict=True
+        SiteAppraisal(spot, plan, Range(*crashes), hurt, ksi, tuple(_best_first(own)))
+        for spot, plan, crashes, (hurt, ksi), own in zip(
+            spots, plans, (expected[:, None] * spread).tolist(), baseline.tolist(), savings.options, strict=True
         )
     )
     return Appraisal(whole, values, years, tuple(sites), notes)
@@ -195,19 +195,14 @@ class _Savings:
         people = saved[:, 1, _FIGURES:].reshape(len(sites), len(ROAD_USERS), len(HURT))
         is_example, keys = any(cost.example for cost in costs), tuple(own.key for own in measures)
         columns = (sites, units @ [cost.amount for cost in costs], ranges, added)
-        splits = (people.sum(axis=1), people.sum(axis=2), people[..., :2].sum(axis=2))
+        splits = (people.sum(axis=2), people[..., :2].sum(axis=2))
         for i, cost, own, harm, *split in zip(*(each.tolist() for each in (*columns, *splits)), strict=True):
             benefit, first_year, crashes, hurt, ksi, ksi_in_life = (Range(*each) for each in own)
-            degrees, users, ksi_users = (
-                dict(zip(names, numbers, strict=True))
-                for names, numbers in zip((HURT, ROAD_USERS, ROAD_USERS), split, strict=True)
-            )
+            users, ksi_users = (dict(zip(ROAD_USERS, numbers, strict=True)) for numbers in split)
             saving = (benefit, first_year, crashes, hurt, ksi, ksi_in_life)
             # What it adds must be worth its upkeep.
             if benefit.central > (max(self.options[i][key,].benefit.central for key in keys) if len(keys) > 1 else 0):
-                self.options[i][keys] = Option(
-                    measures, round(cost, 2), is_example, *saving, harm, degrees, users, ksi_users
-                )
+                self.options[i][keys] = Option(measures, round(cost, 2), is_example, *saving, harm, users, ksi_users)
 
 
 def _every_kind(selection: Selection) -> Selection:

@@ -52,17 +52,10 @@ class Paper:
         self._add(f'<path d="{self._path(lines)}" {look} opacity="{opacity:g}"/>', order, within)
 
     def shapes(
-        self,
-        rings: Iterable[ArrayLike],
-        fill: str,
-        order: float = 1,
-        *,
-        edge: str = "none",
-        points: float = 0,
-        opacity: float = 1,
+        self, rings: Iterable[ArrayLike], fill: str, order: float = 1, *, edge: str = "none", points: float = 0
     ) -> None:
         path = "".join(f"{self._path([ring])}Z" for ring in rings)
-        self._add(f'<path d="{path}" fill="{fill}" {_edge(edge, points)} opacity="{opacity:g}"/>', order)
+        self._add(f'<path d="{path}" fill="{fill}" {_edge(edge, points)}/>', order)
 
     def box(
         self, box: Rectangle, fill: str, order: float = 1, *, edge: str = "none", points: float = 0, opacity: float = 1

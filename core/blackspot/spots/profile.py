@@ -18,7 +18,7 @@ _MOST_VALUES = 3
 
 @dataclass(frozen=True)
 class ProfileRow:
-    """A condition's share here and elsewhere, of all located crashes. `unknown` of the spot's lack the field.
+    """A condition's share here and elsewhere, of all located crashes.
 
     `share_elsewhere` is None where no other crash has a value.
     """
@@ -27,7 +27,6 @@ class ProfileRow:
     crashes: int
     share_here: float
     share_elsewhere: float | None
-    unknown: int
 
 
 @dataclass(frozen=True)
@@ -72,7 +71,6 @@ def spot_profile(selection: Selection, spot: Spot) -> SpotProfile:
                 crashes=crashes,
                 share_here=crashes / len(here),
                 share_elsewhere=int(outside[column][state]) / (len(table) - len(here)) if comparable else None,
-                unknown=int(inside[column][known:].sum()),
             )
         )
     return SpotProfile(len(here), tuple(rows), _features(selection.among(table.crashes[here])))

@@ -99,9 +99,9 @@ def _two_by_two(evidence: Evidence, group: str, others: str, outcome: str, unit:
     )
 
 
-def send_button(label: str, version: Version, claims: Iterable[Claim], *, key: str, disabled: bool = False) -> None:
+def send_button(label: str, version: Version, claims: Iterable[Claim], *, key: str) -> None:
     """Draw a button that sends claims for review. `claims` is only iterated when it is pressed."""
-    if st.button(label, key=key, icon=":material/rate_review:", disabled=disabled):
+    if st.button(label, key=key, icon=":material/rate_review:"):
         with explained():
             wanted = list(claims)
             added = send(Workspace.open(), version, wanted)

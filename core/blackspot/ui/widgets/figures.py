@@ -11,8 +11,8 @@ from blackspot.records.fields import FIELDS
 PLOT_CONFIG = {"displayModeBar": False}
 
 
-def chart(figure: go.Figure, alt: str, *, key: str | None = None) -> None:
-    st.plotly_chart(figure, config=PLOT_CONFIG, alt=alt, key=key or alt)
+def chart(figure: go.Figure, alt: str) -> None:
+    st.plotly_chart(figure, config=PLOT_CONFIG, alt=alt, key=alt)
 
 
 def severity_legend(severities: Sequence[str]) -> None:

@@ -71,11 +71,11 @@ def small_heat_map(whole: Selection, part: Selection, alt: str, size_px: tuple[i
     look = Look(size_m=2 * smoothings(by_place_only(whole)).usual, count=part.count)
     found = recent_heat_maps((part,), look)
     draw_panel(whole, found.panels[0], alt, size_px)
-    legend(found, look)
+    legend(found)
     _coarse_note(found, look)
 
 
-def legend(found: HeatMaps, look: Look, hour: int | None = None) -> None:
+def legend(found: HeatMaps, hour: int | None = None) -> None:
     estimated = hour is not None and isinstance(found.style, Smooth)
     colour_scale(found.unit, found.legend, " or more" if estimated else "")
 
