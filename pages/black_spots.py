@@ -14,13 +14,9 @@ from blackspot.ui.state import address
 from blackspot.ui.state.cache import cached
 from blackspot.ui.state.widgets import bound
 from blackspot.ui.views.briefing.printing import worst_sites_buttons
-from blackspot.ui.views.spots.backtest import backtest_tab
 from blackspot.ui.views.spots.chosen import chosen_spot
-from blackspot.ui.views.spots.injury_network import injury_network_tab
 from blackspot.ui.views.spots.listing import listed_spots, listing, listing_settings, place_switch, ranking_choice
-from blackspot.ui.views.spots.named_places import named_places_tab
 from blackspot.ui.views.spots.ranking import ranking
-from blackspot.ui.views.spots.risk import risk_tab
 from blackspot.ui.widgets.against import show_changes
 from blackspot.ui.widgets.text import plain
 
@@ -48,13 +44,21 @@ if selection.counts_casualties and view == "risk":
     st.caption("The forecast is of crashes, not casualties.")
 if view in ("risk", "network", "places") and not selection.version.layer("roads"):
     require_places(selection)  # adding a layer would not help
-if view == "risk":
+if view == "risk":  # each view is imported only when it is opened, so the list does not wait for the others
+    from blackspot.ui.views.spots.risk import risk_tab
+
     risk_tab(selection)
 elif view == "network":
+    from blackspot.ui.views.spots.injury_network import injury_network_tab
+
     injury_network_tab(selection)
 elif view == "places":
+    from blackspot.ui.views.spots.named_places import named_places_tab
+
     named_places_tab(selection)
 elif view == "backtest":
+    from blackspot.ui.views.spots.backtest import backtest_tab
+
     backtest_tab(selection.counting("crashes"), listing().top, listing().radius_m)
 else:
     lead = st.empty()

@@ -5,13 +5,9 @@ import streamlit as st
 from blackspot.ui.frame import explained, selected_crashes
 from blackspot.ui.state import address
 from blackspot.ui.state.widgets import bound
-from blackspot.ui.views.progress.rates import rates_view
 from blackspot.ui.views.progress.targets import targets_view
 
-VIEWS = {
-    "targets": targets_view,
-    "rates": rates_view,
-}
+VIEWS = ("targets", "rates")
 
 view = asked if (asked := address.get("view")) in VIEWS else "targets"
 with st.container(horizontal=True, vertical_alignment="center"):
@@ -21,4 +17,9 @@ with st.container(horizontal=True, vertical_alignment="center"):
         "View", list(VIEWS), format_func=str.capitalize, required=True, label_visibility="collapsed", **choice
     )
 with explained():
-    VIEWS[view](selected_crashes())
+    if view == "rates":
+        from blackspot.ui.views.progress.rates import rates_view  # late, as it brings the importer with it
+
+        rates_view(selected_crashes())
+    else:
+        targets_view(selected_crashes())

@@ -23,7 +23,7 @@ from blackspot.spots.street_places import StreetPlaces, street_places
 from blackspot.store.queries import layers
 from blackspot.store.queries.arrays import coded_table
 from blackspot.streets.classes import ranks
-from blackspot.streets.parts import Junctions
+from blackspot.streets.parts import NONE, Junctions
 
 LARGEST_RADIUS_M = 300  # beyond it, a site that is no length of road is an area, which no one measure treats
 _SHORTEST_WORKS_M, _JUNCTION_WORKS_M, _LONG_M, _SIGNALS_M = 100, 200, 1000, 15
@@ -126,28 +126,30 @@ class Layout:
 
 def layouts(selection: Selection, spots: Sequence[Spot]) -> list[Layout]:
     """Each spot's layout. One that is not a junction or section takes that of the place with most of its crashes."""
-    held = selection.among(sorted({crash for spot in spots for crash in spot.members}))
+    members = sorted(set[int]().union(*(spot.members for spot in spots)))
+    held = selection.among(members)
     table = coded_table(held, [name for name in _READINGS if name in selection.countable])
     meanings = [
         [None if state == UNKNOWN else _meaning(field.name, field.word(state)) for state in states]
         for field, states in zip(table.fields, table.states, strict=True)
     ]
     streets = [places for kind in STREET_COLUMNS if (places := street_places(selection.version, kind))]
-    place_of = {
-        crash: (places, row)
-        for places in streets
-        for crash, row in zip(*(own.tolist() for own in places.placed(held)), strict=True)
-    }
+    place_of = np.full(max(members, default=0) + 1, NONE, np.int32)  # by crash: its row and its kind, as one number
+    for number, own_kind in enumerate(streets):
+        crashes, rows = own_kind.placed(held)
+        place_of[crashes] = rows * len(streets) + number
     signals, found = _Signals(selection), []
     for spot in spots:
         codes = table.codes[rows_of(table, spot)].T.tolist()
         said = {f.name: Counter(own[c] for c in cs) for f, own, cs in zip(table.fields, meanings, codes, strict=True)}
         layout = _from_records(spot, defaultdict(Counter, said))
-        at = Counter(filter(None, map(place_of.get, spot.members))).most_common(1)
+        placed = place_of[list(spot.members)]
+        at = Counter(placed[placed != NONE].tolist()).most_common(1)
         if own := street_place_of(selection, spot):
             layout = _on_streets(replace(layout, share=1.0), *own, signals)
         elif at and (share := at[0][1] / spot.crashes) >= _MAIN_PLACE_SHARE:
-            layout = _on_streets(replace(layout, share=share), *at[0][0], signals)
+            row, number = divmod(at[0][0], len(streets))
+            layout = _on_streets(replace(layout, share=share), streets[number], row, signals)
         found.append(layout)
     return found
 

@@ -11,11 +11,11 @@ from blackspot.layers.codes import NONE
 from blackspot.layers.junction_detail import AT, AWAY
 from blackspot.layers.matching import Matches
 from blackspot.layers.road_names import road_names
-from blackspot.streets.parts import StreetNetwork
+from blackspot.streets.parts import REACH_M, StreetNetwork
 
 Rows = NDArray[np.intp]
 # How far along its street a crash may be from its junction: by position alone, and if it was recorded at one.
-REACH_M, RECORDED_REACH_M = 20, 50
+RECORDED_REACH_M = 50
 
 
 @dataclass(frozen=True, eq=False)

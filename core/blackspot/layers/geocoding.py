@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 from blackspot.geo.distance import metres_a_degree
 from blackspot.geo.snapping import LineIndex, least_of_runs
 from blackspot.ingest import columns
-from blackspot.layers.assigning import REACH_M, Meeting, Rows
+from blackspot.layers.assigning import Meeting, Rows
 from blackspot.layers.codes import NONE, positions
 from blackspot.layers.crashes import Crashes
 from blackspot.layers.junction_detail import AWAY, offsets
 from blackspot.layers.road_names import road_names, shares
 from blackspot.records.spelling import folded
 from blackspot.store.queries.layers import Shapes
-from blackspot.streets.parts import StreetNetwork
+from blackspot.streets.parts import REACH_M, StreetNetwork
 
 Floats = NDArray[np.float64]
 _FEWEST_TO_OUTLINE = 20  # located crashes that show where an area is

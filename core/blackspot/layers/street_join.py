@@ -9,7 +9,7 @@ import shapely
 from numpy.typing import NDArray
 
 from blackspot.ingest import columns
-from blackspot.layers.assigning import REACH_M, Rows, assign, links_and_roads_meeting, whole_sections
+from blackspot.layers.assigning import Rows, assign, links_and_roads_meeting, whole_sections
 from blackspot.layers.codes import NONE, named
 from blackspot.layers.crashes import Crashes
 from blackspot.layers.geocoding import place_by_names
@@ -19,7 +19,7 @@ from blackspot.layers.road_names import road_names
 from blackspot.phrasing.quantities import some
 from blackspot.records.layers import Settings
 from blackspot.store.queries.layers import Shapes
-from blackspot.streets.parts import StreetNetwork
+from blackspot.streets.parts import REACH_M, StreetNetwork
 
 _FEWEST_CODES, _FEWEST_JUNCTIONS = 10, 100
 _WHY_OFF = {

@@ -4,9 +4,11 @@ import heapq
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
@@ -132,34 +134,56 @@ class _Ways:
 
 @lru_cache(maxsize=1)
 def _ways(network: StreetNetwork) -> _Ways:
+    _tree.cache_clear()  # or the trees would keep the last network in memory
     return _Ways(network)
 
 
+class _Tree(NamedTuple):
+    """The cheapest drive from one node to each node in reach: a row for each node, and the root last in `parent`.
+
+    `ease` is what a drive's changes of road leave of its score.
+    """
+
+    way: NDArray[np.int32]
+    parent: NDArray[np.int32]
+    length_m: Floats
+    ease: Floats
+
+
+@lru_cache(maxsize=2 * _STARTS)
+def _tree(ways: _Ways, start: int) -> _Tree:
+    """It depends on the streets alone, and a back-test or another filter starts from much the same nodes."""
+    _, before = dijkstra(ways.graph, indices=start, return_predecessors=True, limit=LONGEST_M)
+    nodes = np.flatnonzero(before >= 0)
+    way = ways.keys.searchsorted(before[nodes].astype(np.intp) * len(before) + nodes)
+    parent = np.append(np.where(before[nodes] == start, len(nodes), nodes.searchsorted(before[nodes])), len(nodes))
+    road = np.append(ways.road[way], NONE)
+    ease = _CHANGE_OF_ROAD ** _summed((road != road[parent])[:-1], parent)
+    return _Tree(way.astype(np.int32), parent.astype(np.int32), _summed(ways.length_m[way], parent), ease)
+
+
+def _summed(values: Floats | Flags, parent: Rows) -> Floats:
+    """Each drive's total, by pointer jumping."""
+    totals, above = np.append(values, 0.0), parent
+    while above.min() < len(values):
+        totals, above = totals + totals[above], above[above]
+    return totals[:-1]
+
+
 class _Drives:
-    """The cheapest drive from one node to each node in reach: a tree, with a row for each node and the root last."""
+    """The drives of one node's tree, scored by the `gains` along them."""
 
     def __init__(self, ways: _Ways, start: int, gains: Floats, first_gain: float) -> None:
-        _, before = dijkstra(ways.graph, indices=start, return_predecessors=True, limit=LONGEST_M)
-        nodes = np.flatnonzero(before >= 0)
-        self.way = ways.keys.searchsorted(before[nodes].astype(np.intp) * len(before) + nodes)
-        self.parent = np.append(
-            np.where(before[nodes] == start, len(nodes), nodes.searchsorted(before[nodes])), len(nodes)
-        )
-        self.junction, self.place = ways.network.node_junction[nodes], ways.place[self.way]
-        road = np.append(ways.road[self.way], NONE)
-        length_m, gain = self._summed(ways.length_m[self.way]), self._summed(gains[self.way]) + first_gain
-        scores = gain / length_m.clip(min=USUAL_M) * _CHANGE_OF_ROAD ** self._summed((road != road[self.parent])[:-1])
-        self.scores = np.where((length_m >= SHORTEST_M) & (self.junction != NONE), scores, 0)
-
-    def _summed(self, values: Floats | Flags) -> Floats:
-        """Each drive's total, by pointer jumping."""
-        totals, above = np.append(values, 0.0), self.parent
-        while above.min() < len(values):
-            totals, above = totals + totals[above], above[above]
-        return totals[:-1]
+        tree = _tree(ways, start)
+        self.way, self.parent = tree.way.astype(np.intp), tree.parent.astype(np.intp)
+        self.junction, self.place = ways.network.node_junction[ways.head[self.way]], ways.place[self.way]
+        gain = _summed(gains[self.way], self.parent) + first_gain
+        scores = gain / tree.length_m.clip(min=USUAL_M) * tree.ease
+        self.scores = np.where((tree.length_m >= SHORTEST_M) & (self.junction != NONE), scores, 0)
 
     def keep_off(self, taken: Flags) -> None:
-        self.scores[self._summed(taken[self.place] | (taken[self.junction] & (self.junction != NONE))) > 0] = 0
+        is_taken = taken[self.place] | (taken[self.junction] & (self.junction != NONE))
+        self.scores[_summed(is_taken, self.parent) > 0] = 0
 
     def best(self) -> Rows:
         rows = [int(self.scores.argmax())]

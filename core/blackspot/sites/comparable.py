@@ -100,7 +100,8 @@ class ComparablePlaces:
             nearest = np.atleast_1d(self._tree.query(earth_centred(*degrees.T).mean(axis=0), wanted)[1])
             found = self._around[nearest]
             nearest = nearest[site[site.searchsorted(found).clip(max=len(site) - 1)] != found]
-        return [self._tests[nearest[:most]].sum(axis=0) for most in NEIGHBOURS]
+        tests = self._tests.take(nearest[: NEIGHBOURS[-1]], axis=0).view(np.uint8)  # narrow sums are the quicker
+        return [tests[:most].sum(axis=0, dtype=np.uint16).astype(np.intp) for most in NEIGHBOURS]
 
     def _placed(self, selection: Selection) -> NDArray[np.int64]:
         """Number each crash's place, or -1, in the finest way that it allows, and note its position and form."""

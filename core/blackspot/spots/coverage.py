@@ -26,7 +26,7 @@ def coverage_discs(places: Places, radius_m: float) -> Iterator[Disc]:
     lattice = snap(places.in_space, step_m, margin_m=(REACH + 2) * step_m)
     density = Density(lattice)
     queue = _TileQueue(density)
-    centres = np.empty((0, 3))
+    centres, thinned = np.empty((0, 3)), set[int]()
     while (tile := queue.pop()) is not None:
         scores = queue.scores(tile)
         promised = scores.max()
@@ -44,7 +44,9 @@ def coverage_discs(places: Places, radius_m: float) -> Iterator[Disc]:
                 scores[_squared(nodes - nodes[best]) < apart_m**2] = 0
             else:
                 # Beside a bad junction, hundreds of nodes score well on its crashes alone: drop them in one go.
-                scores[density.most_crashes(np.array([tile]))[0] < LEAST_CRASHES] = 0
+                if tile not in thinned:
+                    scores[density.most_crashes(np.array([tile]))[0] < LEAST_CRASHES] = 0
+                    thinned.add(tile)
                 scores[best] = 0
         queue.put_back(tile, scores)
 

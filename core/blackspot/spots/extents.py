@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -198,7 +198,13 @@ class StreetPlace:
 
     def _is_at(self, centre: Sequence[float], size_m: float) -> bool:
         """Whether a place with this centre and size is the same ground, give or take a mapper's corrections."""
-        return max(float(distance_m(*self.at, *centre)), abs(self.size_m - size_m)) <= _SAME_PLACE_M
+        return max(_apart_m(*self.at, *centre), abs(self.size_m - size_m)) <= _SAME_PLACE_M
+
+
+@lru_cache(maxsize=4096)
+def _apart_m(longitude: float, latitude: float, to_longitude: float, to_latitude: float) -> float:
+    """Remembered, since every count at a street place asks again whether the network still has it."""
+    return float(distance_m(longitude, latitude, to_longitude, to_latitude))
 
 
 Extent = Circle | Outline | Reach | MapSquare | LinkParts | BetweenPosts | StreetPlace

@@ -18,7 +18,7 @@ from blackspot.spots.shapes import Shape, outlined
 from blackspot.store.queries.arrays import marks, precise_points
 from blackspot.store.queries.cells import by_place_only
 from blackspot.store.results import always_cached
-from blackspot.streets.parts import NONE, Junctions, Sections, StreetNetwork
+from blackspot.streets.parts import NONE, REACH_M, Junctions, Sections, StreetNetwork
 
 if TYPE_CHECKING:
     from shapely import Geometry
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 SHORTEST_M = 20  # a crash's position is no better than this, so a shorter section gathers as many
 _HALF_WIDTH_M = 15
 _LARGE_M = 200  # of street: what a disc of 50 m holds at a crossroads
+_KEPT_SHAPES = 1024  # about 2 MB
 _LEAST_GAP_M, _MOST_POINTS = 500, 200_000
 
 
@@ -64,8 +65,6 @@ class StreetPlaces:
     @cached_property
     def open_road_m(self) -> NDArray[np.float64]:
         """Each section's length beyond the reach of the junctions at its ends."""
-        from blackspot.layers.assigning import REACH_M  # late, as it brings the importer with it
-
         sections = self.network.sections
         ends = np.add(sections.start_junction != NONE, sections.stop_junction != NONE, dtype=int)
         return (sections.length_m - REACH_M * ends).clip(min=SHORTEST_M)
@@ -90,8 +89,6 @@ class StreetPlaces:
         """The counts, marked down for a large junction: a gyratory may gather the crashes of a kilometre of street."""
         if self.kind == "sections":
             return counts.astype(float)
-        from blackspot.layers.assigning import REACH_M
-
         edges, inner = self.network.edges, self.network.edges.junction != NONE
         ways = self.network.node_junction[np.r_[edges.start_node[~inner], edges.stop_node[~inner]]]
         street_m = np.bincount(edges.junction[inner], edges.length_m[inner], len(self))
@@ -100,22 +97,32 @@ class StreetPlaces:
 
     def shapes(self, rows: Iterable[int], scores: NDArray) -> Iterator[Shape]:
         for row in rows:
-            flat, size_m = Flat(*self.centres[row]), round(float(self.size_m[row]), 1)
-            ground = flat.in_degrees(self._ground(row, flat))
-            shape = outlined(StreetPlace(self.kind, "", (0, 0), 0, ""), scores[row], ground, tuple(self.centres[row]))
-            at = shape.longitude, shape.latitude
-            yield shape._replace(
-                extent=StreetPlace(self.kind, str(self.parts.ids[row]), at, size_m, shape.outline),
-                length_m=size_m if self.kind == "sections" else 0.0,
-                name=self.parts.names[row],
-                roads=tuple(self.parts.roads[row]),
-            )
+            if (shape := self._outlined.get(row)) is None:
+                if len(self._outlined) >= _KEPT_SHAPES:
+                    self._outlined.clear()
+                shape = self._outlined[row] = self._shape(row)
+            yield shape._replace(score=float(scores[row]))
+
+    @cached_property
+    def _outlined(self) -> dict[int, Shape]:
+        """Shapes by row. They depend on the streets alone, and another filter lists much the same places."""
+        return {}
+
+    def _shape(self, row: int) -> Shape:
+        flat, size_m = Flat(*self.centres[row]), round(float(self.size_m[row]), 1)
+        ground = flat.in_degrees(self._ground(row, flat))
+        shape = outlined(StreetPlace(self.kind, "", (0, 0), 0, ""), 0, ground, tuple(self.centres[row]))
+        at = shape.longitude, shape.latitude
+        return shape._replace(
+            extent=StreetPlace(self.kind, str(self.parts.ids[row]), at, size_m, shape.outline),
+            length_m=size_m if self.kind == "sections" else 0.0,
+            name=self.parts.names[row],
+            roads=tuple(self.parts.roads[row]),
+        )
 
     def _ground(self, row: int, flat: Flat) -> "Geometry":
         """The outline to draw, in metres."""
         import shapely
-
-        from blackspot.layers.assigning import REACH_M
 
         if isinstance(self.parts, Sections):
             line = flat.in_metres(self.parts.lines[row]).simplify(0.5)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from blackspot.store.queries.layers import Roads
 
 NONE = -1
+REACH_M = 20  # a crash this near a junction is at it, unless its record says otherwise
 FORMS = ("t_junction", "crossroads", "staggered", "roundabout", "multi_arm", "slip_road")
 
 

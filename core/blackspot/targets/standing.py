@@ -133,13 +133,15 @@ def standing(
 def _leap(rolling: pd.Series, clustering: float) -> str:
     """Words for a lasting change within a year that is too large to take on trust, or "" if there is none."""
     events = (rolling / clustering).round().astype(int)
-    ends = [month for month in events.index if month.month == 12 and month - 12 in events.index]
-    for month in ends:
+    ends = events[events.index.month == 12]
+    in_year = dict(zip(ends.index.year.tolist(), ends.to_numpy(), strict=True))
+    for year in (year for year in in_year if year - 1 in in_year):
         # Both sides must last, so that neither one odd year nor the return from it is taken for a new level.
-        until = events[month - 12], events.get(month - 24, events[month - 12])
-        since = events[month], events.iloc[-1]
+        until = in_year[year - 1], in_year.get(year - 2, in_year[year - 1])
+        since = in_year[year], events.iloc[-1]
         for way, ratio in ((-1, 1 / _LEAP), (1, _LEAP)):
             if all(poisson_change(before, after, ratio) == way for before in until for after in since):
+                month = _december(year)
                 return (
                     f"they went from {rolling[month - 12]:,.0f} to {rolling[month]:,.0f} in one year, {month.year}, "
                     "which may be a change in reporting; choose a later baseline, or supply its figure"

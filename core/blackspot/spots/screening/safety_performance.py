@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blackspot.records.selection import Selection
+from blackspot.records.version import Version
 from blackspot.spots.screening.empirical_bayes import estimate, fit_regression
 from blackspot.spots.screening.traffic import flows_at
 from blackspot.spots.street_places import SHORTEST_M, StreetPlaces, covered_places, required_places
@@ -52,12 +53,12 @@ def expected_crashes(selection: Selection, kind: str) -> ExpectedCrashes:
 @always_cached
 def _expected_crashes(selection: Selection, kind: str) -> ExpectedCrashes:
     places = required_places(selection.version, kind)
-    observed, (labels, numbers, group) = places.counts(selection), _features(places)
+    observed, (labels, numbers, group) = places.counts(selection), _features(selection.version, kind)
     on = covered_places(selection, kind) | (observed > 0)
     flow = flows_at(selection, places)
     if uses_flows := bool((known := on & (flow > 0)).any()):
         logs = np.log(flow, where=known, out=np.zeros(len(flow)))
-        numbers += [known, np.where(known, logs - logs[known].mean(), 0)]
+        numbers = [*numbers, known, np.where(known, logs - logs[known].mean(), 0)]
     usual, expected, sd = np.full((3, len(places)), np.nan)
     if observed.any():
         # Two halves of a road are together as uncertain as the whole, so a section's dispersion goes with its length.
@@ -71,8 +72,10 @@ def _expected_crashes(selection: Selection, kind: str) -> ExpectedCrashes:
     return ExpectedCrashes(places, observed, usual, expected, sd, group, uses_flows)
 
 
-def _features(places: StreetPlaces) -> tuple[list[NDArray], list[NDArray], NDArray[np.object_]]:
+@always_cached
+def _features(version: Version, kind: str) -> tuple[list[NDArray], list[NDArray], NDArray[np.object_]]:
     """The places' categories, their measurements, and their reference groups."""
+    places = required_places(version, kind)
     network, parts = places.network, places.parts
     classes = network.roads.classes[parts.link]
     roads = np.array([_on_roads(name) for name in classes.tolist()], object)

@@ -15,6 +15,7 @@ _LARGE_BYTES = 100_000
 _SAMPLED = 200
 _SELECTION_BYTES = 30_000  # with the variables that it works out
 _GEOMETRY_BYTES, _COORDINATE_BYTES = 200, 24
+_MANY, _PLAIN = 32, {int, float, str}
 _NOT_OWNED = (type, ModuleType, FunctionType, Version, Variable)
 
 
@@ -36,7 +37,7 @@ class MemorySize:
 
 
 def memory_size(result: object) -> MemorySize:
-    memory, seen, waiting = MemorySize(), set(), [result]
+    memory, seen, waiting = MemorySize(), set[int](), [result]
     while waiting:
         part = waiting.pop()
         if id(part) in seen or isinstance(part, _NOT_OWNED):
@@ -49,6 +50,14 @@ def memory_size(result: object) -> MemorySize:
             memory.large[id(part)] = size
         if _is_lazy(type(part)):  # type: ignore[arg-type]
             memory.lazy.append((vars(part), len(vars(part))))
+        if len(inside) >= _MANY and _PLAIN.issuperset(map(type, inside)):  # such as a spot's members: weighed in bulk
+            unseen = dict(zip(map(id, inside), inside, strict=True))
+            for shared in seen.intersection(unseen):
+                del unseen[shared]
+            if max(sizes := list(map(sys.getsizeof, unseen.values())), default=0) < _LARGE_BYTES:
+                memory.small += sum(sizes)
+                seen.update(unseen)
+                continue
         waiting += inside
     return memory
 
