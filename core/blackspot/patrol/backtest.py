@@ -72,7 +72,7 @@ def backtest_of(basis: Basis, staffing: Staffing) -> PatrolBacktest | None:
     if not (planned := best_slots(earlier, staffing)):
         return None
     crashes, hours = total(later), staffing.open_hours
-    there = {site: site.of(later) for site in {slot.site for slot in planned}}
+    there = {site: site.of(later) for site in dict.fromkeys(slot.site for slot in planned)}
     at_site = {site: total(during(own, hours)) for site, own in there.items()}
     by_chance = sum(at_site[slot.site] * slot.hours_a_week / len(hours) for slot in planned)
     covered = sum(total(during(there[slot.site], slot.period.hours_of_week)) for slot in planned)
