@@ -134,7 +134,7 @@ def _leap(rolling: pd.Series, clustering: float) -> str:
     """Words for a lasting change within a year that is too large to take on trust, or "" if there is none."""
     events = (rolling / clustering).round().astype(int)
     ends = events[events.index.month == 12]
-    in_year = dict(zip(ends.index.year.tolist(), ends.to_numpy(), strict=True))
+    in_year: dict[int, int] = dict(zip(ends.index.year.tolist(), ends.to_numpy(), strict=True))
     for year in (year for year in in_year if year - 1 in in_year):
         # Both sides must last, so that neither one odd year nor the return from it is taken for a new level.
         until = in_year[year - 1], in_year.get(year - 2, in_year[year - 1])
