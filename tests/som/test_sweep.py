@@ -22,8 +22,8 @@ def test_on_the_demo_the_planted_variables_lead_and_the_unrelated_are_marked(dem
     related = {names(result)[0]: result.related for result in results}
     assert {name: related[name] for name in PLANTED} == dict.fromkeys(PLANTED, True)
     assert [related[name] for name in UNRELATED & related.keys()] == [False] * 3
-    # The type of crash is "Pedestrian" exactly when one is involved.
-    assert set(list(related)[:5]) <= PLANTED | {"collision_type"}
+    # The type of crash, the conflict and the movement each say whether a pedestrian is involved.
+    assert set([name for name in related if name not in ("collision_type", "conflict", "movement")][:4]) <= PLANTED
     assert list(related.values()) == sorted(related.values(), reverse=True)
     assert all(result.hits.sum() == RECIPE["crashes"] for result in results)
     assert shares == sorted(shares) and shares[-1] == 1

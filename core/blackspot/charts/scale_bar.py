@@ -36,5 +36,6 @@ def scale_bar(view: View) -> list[pydeck.Layer]:
             get_color=rgba(INK),
             get_pixel_offset=[0, -10],
             font_family="'sans-serif'",
+            character_set="'auto'",
         ),
     ]

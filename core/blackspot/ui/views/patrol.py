@@ -33,7 +33,7 @@ def plan_settings(selection: Selection) -> dict[str, Any]:
         hours = st.number_input("Hours a week", 1, None, None, step=10, placeholder="No limit", width=110)
         slots = st.number_input("Patrol slots", 1, MOST_SLOTS, MOST_SLOTS if hours else USUAL_SLOTS, width=110)
         shifts = st.multiselect("Shifts", list({own.shift: 0 for own in periods}), placeholder="Any", width=160)
-        days = st.multiselect("Days", WEEKDAYS, format_func=str.capitalize, placeholder="Any", width=160)
+        days = st.multiselect("Patrol days", WEEKDAYS, format_func=str.capitalize, placeholder="Any", width=160)
         sites: Sites = usual
         if len(on_offer) > 1:
             sites = st.segmented_control(
