@@ -115,10 +115,11 @@ def test_text_in_records_stays_text(visitor, page, dataset):
             page.get_by_test_id("stSidebar").locator("label", has_text="![x](/fetched.png) <b>b</b>")
         ).to_be_visible()
         expect(page.get_by_test_id("stAlert")).to_have_count(0)
-    assert page.get_by_role("heading", level=2).inner_text().replace("\u2060", "") == f"Spot 1: {text}"
+    named = f"{text} (53.8000, -1.5000)"  # every crash is on this road, so its name alone places none
+    assert page.get_by_role("heading", level=2).inner_text().replace("\u2060", "") == f"Spot 1: {named}"
     with download(page, "Download the list", "Excel").open("rb") as file:
         name = openpyxl.load_workbook(file)["Data"]["B2"]
-    assert (name.value, name.data_type) == (text, "s")
+    assert (name.value, name.data_type) == (named, "s")
     visitor.open(dataset=text, where=f"severity={text}")
     expect(page.get_by_test_id("stAlert")).to_contain_text("![x](/fetched.png) <b>b</b>")
     expect(page.get_by_test_id("stAlert").locator("a, b, img")).to_have_count(0)

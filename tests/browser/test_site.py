@@ -16,7 +16,9 @@ def test_from_a_black_spot_to_kept_sites_and_an_edited_table(dataset, workspace,
     page = visitor.page
     visitor.open("black_spots", spot=2)
     page.get_by_role("button", name="Keep as a site").click()
-    page.get_by_role("textbox", name="Name").fill("Mill Lane")
+    name = page.get_by_role("textbox", name="Name")
+    expect(name).to_have_value(re.compile("^Near "))  # the suggestion arrives a moment after its box
+    name.fill("Mill Lane")
     page.get_by_role("button", name="Keep", exact=True).click()
     visitor.sees("Kept as “Mill Lane”")
     page.get_by_role("link", name="Open the site page").click()
