@@ -37,7 +37,11 @@ def option_rows(appraisal: Appraisal) -> list[dict[str, Any]]:
 
 
 def option_frame(appraisal: Appraisal) -> pd.DataFrame:
-    frame = pd.DataFrame(option_rows(appraisal), columns=list(_COLUMNS))
+    return with_measures_as_text(pd.DataFrame(option_rows(appraisal), columns=list(_COLUMNS)))
+
+
+def with_measures_as_text(frame: pd.DataFrame) -> pd.DataFrame:
+    """Join each row's lists of measures and of their keys, so that each fits one cell of a spreadsheet."""
     return frame.assign(measures=frame["measures"].map(" + ".join), measure_keys=frame["measure_keys"].map("+".join))
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from blackspot.appraisal.options import DEATHS, Range
+from blackspot.appraisal.tables import with_measures_as_text
 from blackspot.programme.offers import Scheme
 from blackspot.programme.result import Programme, people, rounded
 from blackspot.programme.shares import by_area, by_road_user
@@ -41,8 +42,7 @@ def scheme_rows(programme: Programme) -> list[dict[str, Any]]:
 
 
 def scheme_frame(programme: Programme) -> pd.DataFrame:
-    frame = pd.DataFrame(scheme_rows(programme), columns=list(_COLUMNS))
-    return frame.assign(measures=frame["measures"].map(" + ".join), measure_keys=frame["measure_keys"].map("+".join))
+    return with_measures_as_text(pd.DataFrame(scheme_rows(programme), columns=list(_COLUMNS)))
 
 
 def scheme_table(programme: Programme, schemes: Sequence[Scheme] | None = None) -> pd.DataFrame:
