@@ -3,6 +3,7 @@
 import statistics
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 from benchmarks.memory import peak_memory_mb, restart_peak
@@ -11,19 +12,24 @@ from benchmarks.product.dashboard import Dashboard, Screen, Session
 from benchmarks.product.figures import Figure
 
 DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-FILTERED = ("", "heat_map")
+FILTERED = ("", "heat_map", "site", "programme", "patrol", "progress")
+# Views that are as good as pages of their own, so each is timed at first and after a change of filter.
+FILTERED_VIEWS = {
+    "black_spots": ("network", "places"),
+    "site": ("diagram", "crashes", "measures", "visit"),
+    "progress": ("rates",),
+}
 # This page works on for a minute after its first result, so it comes last. benchmarks/comparison.py times the rest.
 FIRST_RESULT = {"compare": "So far, with 2 of"}
 # Views and filters that the address chooses, and that are not tabs.
 VIEWS = {
     "": ("count=casualties", "near={centre}"),
-    "black_spots": ("method=sections", "method=coverage", "view=risk", "view=network", "view=places", "view=backtest"),
-    "progress": ("view=rates",),
+    "black_spots": ("method=sections", "method=coverage", "view=risk", "view=backtest"),
 }
 
 
 def time_pages(workspace: Path, dataset: str, only: Collection[str], *, tabs: bool) -> Iterator[tuple[str, Figure]]:
-    facts = facts_of(workspace, dataset)
+    facts, filters = facts_of(workspace, dataset), _new_filters()
     with Dashboard(workspace) as dashboard, Session(dashboard) as session:
 
         def visit(page: str, tab: tuple[str, str] | None = None, **query: object) -> tuple[Figure, Screen]:
@@ -31,6 +37,11 @@ def time_pages(workspace: Path, dataset: str, only: Collection[str], *, tabs: bo
             until = "" if tab else FIRST_RESULT.get(page, "")
             screen = session.open(page, {"dataset": dataset, **query}, tab=tab, until=until)
             return Figure(screen.seconds, peak_memory_mb(dashboard.pid), screen.fault), screen
+
+        def refiltered(page: str, **query: object) -> Figure:
+            changes = [visit(page, where=next(filters), **query)[0] for _ in range(3)]
+            worst = max(changes, key=lambda change: (change.fault, change.memory_mb))
+            return replace(worst, seconds=statistics.median(change.seconds for change in changes))
 
         titles = session.open("import", {}).pages
         pages = sorted(
@@ -40,17 +51,23 @@ def time_pages(workspace: Path, dataset: str, only: Collection[str], *, tabs: bo
             figure, screen = visit(page)
             yield titles[page], figure
             if page in FILTERED:
-                # Each change leaves out another day, so six sevenths of the crashes are counted afresh.
-                changes = [visit(page, where=[f"weekday={d}" for d in DAYS if d != out])[0] for out in DAYS[:3]]
-                worst = max(changes, key=lambda change: (change.fault, change.memory_mb))
-                median_s = statistics.median(change.seconds for change in changes)
-                yield f"{titles[page]}, after a filter change", replace(worst, seconds=median_s)
+                yield f"{titles[page]}, after a filter change", refiltered(page)
             if page not in FIRST_RESULT:
                 session.open("import", {})
                 yield f"{titles[page]}, coming back", visit(page)[0]
+            for view in FILTERED_VIEWS.get(page, ()):
+                yield f"{titles[page]}: {view}", visit(page, view=view)[0]
+                yield f"{titles[page]}: {view}, after a filter change", refiltered(page, view=view)
             for tab in screen.tabs.items() if tabs else ():
                 yield f"{titles[page]}: {tab[0]}", visit(page, tab)[0]
             for view in VIEWS.get(page, ()) if tabs else ():
                 key, value = view.split("=")
                 label = key if "{" in value else value
                 yield f"{titles[page]}: {label}", visit(page, **{key: value.format(**facts)})[0]
+
+
+def _new_filters() -> Iterator[list[str]]:
+    """Filters that leave out a day, and from the eighth an hour too. None repeats, since pages share cached results."""
+    for hour, day in product((None, *range(24)), DAYS):
+        hours = [] if hour is None else [f"hour={own}" for own in range(24) if own != hour]
+        yield [f"weekday={own}" for own in DAYS if own != day] + hours

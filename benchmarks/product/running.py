@@ -27,6 +27,14 @@ TARGETS = (
     ("Self-organizing map, first result", "Self-organizing map", (1, 6, 30)),
     ("Rules, first result", "Rules", (1, 6, 30)),
     ("Bayesian network, first result", "Bayesian network", (1, 6, 30)),
+    *(
+        row
+        for page in ("Site", "Site: diagram", "Site: measures", "Programme", "Patrol plan", "Progress")
+        for row in (
+            (f"{page}, first result", page, (1, None, None)),
+            (f"{page} after a filter change", f"{page}, after a filter change", (0.3, None, None)),
+        )
+    ),
 )
 MEMORY_GB = (0.7, 2, 4)
 _BACK = ", coming back"
@@ -98,7 +106,7 @@ def _noted(size: str, found: Iterator[tuple[str, Figure]]) -> Figures:
 
 
 def _headline_rows(measured: dict[str, Figures]) -> Iterator[list[str]]:
-    def target(targets: tuple[float, ...], size: str) -> float | None:
+    def target(targets: tuple[float | None, ...], size: str) -> float | None:
         return dict(zip(("leeds", *GENERATED), targets, strict=True)).get(size)
 
     def cell(figure: Figure | None, target_s: float | None) -> str:
