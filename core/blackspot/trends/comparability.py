@@ -1,11 +1,12 @@
 """Breaks in a series: changes in the area covered, or in reporting, that make years' counts incomparable."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from blackspot.quality.shifts import shifts
 from blackspot.records.selection import Selection
@@ -125,16 +126,20 @@ def _damage_only_changes(counts: pd.DataFrame) -> Iterator[int]:
 
 
 def _area_changes(region: Selection, covered: pd.Series) -> Iterator[int]:
-    tables, since = list(counts_by_place(region).values()), covered.index[0]
-    for year in covered.index[1:]:
-        if _lacks_places(tables, covered, since, year) or _lacks_places(tables, covered, year, since):
+    tables = [dict(zip(own.columns, own.to_numpy().T, strict=True)) for own in counts_by_place(region).values()]
+    shares: dict[int, float] = dict(zip(covered.index.tolist(), covered.tolist(), strict=True))
+    since, *later = shares
+    for year in later:
+        if _lacks_places(tables, shares, since, year) or _lacks_places(tables, shares, year, since):
             since = year
             yield year
-        elif covered[year] > covered[since]:  # a few weeks of records say little about the area
+        elif shares[year] > shares[since]:  # a few weeks of records say little about the area
             since = year
 
 
-def _lacks_places(tables: Sequence[pd.DataFrame], covered: pd.Series, year: int, other: int) -> bool:
+def _lacks_places(
+    tables: Sequence[Mapping[Hashable, NDArray]], covered: Mapping[int, float], year: int, other: int
+) -> bool:
     """Whether `year` has no crash at all in places where `other` has too many for that to be chance."""
     for table in tables:
         if year in table and other in table:

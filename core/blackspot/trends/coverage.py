@@ -8,6 +8,7 @@ from blackspot.records.selection import Selection
 from blackspot.store.queries.cells import by_place_only
 from blackspot.store.queries.localities import with_surroundings
 from blackspot.store.queries.periods import daily_counts
+from blackspot.store.results import always_cached
 
 # Silence is a gap once this many crashes were expected in it. By chance, that happens at one end of the records in a
 # thousand. In between there is a pause after every crash, so the bar is higher.
@@ -26,20 +27,32 @@ def covered_months(selection: Selection, *, by_own_years: bool = False) -> pd.Se
     known, chosen = selection.version.manifest.years, selection.filter
     if by_own_years:
         known = tuple(years_on_record(selection)) or known
-    days = pd.period_range(f"{known[0]}-01-01", f"{known[-1]}-12-31", freq="D")
+    days = _days(known)
     covered = np.ones(len(days), dtype=bool)
     for crashes in {selection.at("crash").unfiltered(), by_place_only(with_surroundings(selection))}:
-        counts = daily_counts(crashes)
-        counts = counts[counts["year"].isin(known)] if by_own_years else counts
-        covered &= _covered_days(counts[counts["day"] > 0] if chosen.dates else counts, days)
+        covered &= _covered_by(crashes, known, by_own_years, bool(chosen.dates))
     if chosen.dates:
         covered &= (days >= pd.Period(chosen.dates[0], "D")) & (days <= pd.Period(chosen.dates[1], "D"))
     first, last = chosen.years or (known[0], known[-1])
-    wanted = (days.year >= first) & (days.year <= last)
+    months, starts = np.unique(days.asfreq("M").asi8, return_index=True)
+    shares = np.add.reduceat(covered, starts, dtype=int) / np.diff(starts, append=len(days))
+    index = pd.PeriodIndex.from_ordinals(months, freq="M")
+    wanted = (index.year >= first) & (index.year <= last)
     for condition in chosen.conditions:
         if condition.variable.column == "year" and not condition.variable.grouped:
-            wanted &= days.year.astype(str).isin(condition.values)
-    return pd.Series(covered, days)[wanted].groupby(days[wanted].asfreq("M")).mean()
+            wanted &= index.year.astype(str).isin(condition.values)
+    return pd.Series(shares, index)[wanted]
+
+
+def _days(years: tuple[int, ...]) -> pd.PeriodIndex:
+    return pd.period_range(f"{years[0]}-01-01", f"{years[-1]}-12-31", freq="D")
+
+
+@always_cached
+def _covered_by(crashes: Selection, years: tuple[int, ...], by_own_years: bool, needs_days: bool) -> np.ndarray:
+    counts = daily_counts(crashes)
+    counts = counts[counts["year"].isin(years)] if by_own_years else counts
+    return _covered_days(counts[counts["day"] > 0] if needs_days else counts, _days(years))
 
 
 def _covered_days(counts: pd.DataFrame, days: pd.PeriodIndex) -> np.ndarray:
