@@ -26,6 +26,7 @@ from blackspot.trends.comparability import RECORDING_TOLERANCE, Break, breaks_in
 from blackspot.trends.coverage import EXPECTED_IN_A_GAP, covered_months
 
 _GRADED = ("ksi", "ksi_crashes")
+Monthly = dict[str, np.ndarray]
 
 
 def saved_progress(workspace: Workspace, selection: Selection) -> list[Standing]:
@@ -147,12 +148,12 @@ def _standings(selection: Selection, target: Target, *, by_area: bool) -> dict[s
     place = monthly_tallies(by_place_only(selection), "crashes", area)
     has_months = place["count"][place["month"] == 0].sum() <= 0.01 * place["count"].sum()
     by_severity = any(own.variable.field.family == "severity" for own in selection.filter.conditions)
-    tables, found = dict(list(counts.groupby("part"))), {}
-    for part, crashes in place[place["part"] != UNKNOWN].groupby("part"):
-        own = _by_month(tables.get(part, counts[:0]), covered.index, has_months)
-        crashes = _by_month(crashes, covered.index, has_months)
-        known = covered & ~_silent(crashes["count"].to_numpy()) if by_area and has_months else covered
-        yearly = own[known & (covered.index.year >= target.baseline[0])].groupby(lambda month: month.year).sum()
+    months, parts, found = covered.index, sorted({*place["part"].unique()} - {UNKNOWN}), {}
+    is_since_baseline = months.year >= target.baseline[0]
+    tables = (_by_month(own, parts, months, has_months) for own in (counts, place))
+    for part, own, crashes in zip(parts, *tables, strict=True):
+        known = covered.to_numpy() & ~_silent(crashes["count"]) if by_area and has_months else covered.to_numpy()
+        yearly = {name: (sums * (known & is_since_baseline)).reshape(-1, 12).sum(axis=1) for name, sums in own.items()}
         is_graded = measure in _GRADED
         if is_graded and yearly["ungraded"].sum() > RECORDING_TOLERANCE * yearly["records"].sum():
             found[part] = Standing(target, reason="the records do not say how badly many of the injured were hurt")
@@ -162,9 +163,9 @@ def _standings(selection: Selection, target: Target, *, by_area: bool) -> dict[s
         adjusted = bool(adjusted and (yearly["adjustable"] >= 0.95 * yearly["records"]).all())
         bearing = [b for b in breaks if not b.severity_only]
         if by_severity or (is_graded and not adjusted):
-            bearing = [*breaks, *(_regraded(crashes) if by_area else ())]
+            bearing = [*breaks, *(_regraded(crashes, months) if by_area else ())]
         clustering = max(1.0, own["squares"].sum() / max(own["count"].sum(), 1))
-        series = own["adjusted" if adjusted else "count"].where(known)
+        series = pd.Series(np.where(known, own["adjusted" if adjusted else "count"], np.nan), months)
         own_target = target.for_part(part) if by_area else target
         judged = standing(own_target, series, clustering, bearing, step=1 if has_months else 12)
         found[part] = replace(judged, adjusted=adjusted)
@@ -185,14 +186,14 @@ def _breaks(selection: Selection) -> tuple[Break, ...]:
     return breaks_in(selection, covered.groupby(covered.index.year).mean())
 
 
-def _by_month(counts: pd.DataFrame, months: pd.PeriodIndex, has_months: bool) -> pd.DataFrame:
-    """A row for every month. Crashes with only a year go in its December."""
+def _by_month(counts: pd.DataFrame, parts: list[str], months: pd.PeriodIndex, has_months: bool) -> list[Monthly]:
+    """Each part's sums for every month of whole years. Crashes with only a year go in its December."""
     month = counts["month"].replace(0, 12).to_numpy(int) if has_months else 12
     positions = (counts["year"].to_numpy(int) - months[0].year) * 12 + month - 1
-    names = counts.columns.drop(["part", "year", "month"])
-    sums = np.zeros((len(months), len(names)))
-    np.add.at(sums, positions, counts[names].to_numpy(float))
-    return pd.DataFrame(sums, months, names)
+    names = counts.columns.drop(["part", "year", "month"]).tolist()
+    sums = np.zeros((len(parts) + 1, len(months), len(names)))  # the last is for other parts
+    np.add.at(sums, (pd.Index(parts).get_indexer(counts["part"]), positions), counts[names].to_numpy(float))
+    return [dict(zip(names, own.T, strict=True)) for own in sums[:-1]]
 
 
 def _silent(crashes: np.ndarray) -> np.ndarray:
@@ -204,12 +205,11 @@ def _silent(crashes: np.ndarray) -> np.ndarray:
     return silent
 
 
-def _regraded(crashes: pd.DataFrame) -> Sequence[Break]:
+def _regraded(crashes: Monthly, months: pd.PeriodIndex) -> Sequence[Break]:
     """One district's change to injury-based grading, which may be too small a part of the whole to show there."""
-    shares = (crashes["injury_based"] / crashes["records"]).dropna()
-    return [
-        Break(month, "The way that severity is recorded", True) for month in shares.index[shares.diff().abs() > 0.5]
-    ]
+    rows = np.flatnonzero(crashes["records"])
+    jumps = rows[1:][np.abs(np.diff(crashes["injury_based"][rows] / crashes["records"][rows])) > 0.5]
+    return [Break(months[row], "The way that severity is recorded", True) for row in jumps]
 
 
 def _among_many(parts: dict[str, Standing]) -> dict[str, Standing]:
