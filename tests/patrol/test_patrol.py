@@ -9,12 +9,13 @@ from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.patrol.hours import Period, periods_of
 from blackspot.patrol.plan import areas_by_shift, patrol_plan
 from blackspot.patrol.shifts import with_shifts
+from blackspot.records.fields import WEEKDAYS
 from blackspot.records.grouping import Group, GroupedField, Grouping
 from blackspot.report.patrol_sheet import patrol_sheet
 from blackspot.report.rendering import as_html
 from blackspot.report.scope import Scope
 from blackspot.report.sections.patrol import patrol_section
-from blackspot.store.counts import total
+from blackspot.store.counts import count_by
 from blackspot.store.selecting import select
 from tests.workflows.town import SATURDAYS, WEDNESDAYS, crashes, town
 
@@ -89,6 +90,14 @@ def test_slots_are_spread_over_sites(shifted):
     assert [slot.site.name for slot in patrol_plan(shifted(rows), slots=4).slots] == ["A", "B", "C", "A"]
 
 
+def recounted(slot, selection):
+    """A slot's crashes, counted hour by hour with the ordinary filter."""
+    there = replace(selection, grouping=None).where("area", slot.site.name)
+    moments = (divmod(hour, 24) for hour in slot.period.hours_of_week)
+    counts = count_by(there, "weekday", "hour")
+    return sum(counts.get((WEEKDAYS[day], str(hour)), 0) for day, hour in moments)
+
+
 @pytest.mark.parametrize("hours", [1, 7, 40, 100])
 def test_a_plan_fits_the_hours_shifts_and_days(shifted, hours):
     records, days = shifted(town()), ["Friday", "saturday", "wednesday"]
@@ -98,7 +107,7 @@ def test_a_plan_fits_the_hours_shifts_and_days(shifted, hours):
     assert {(hour // 24, hour % 24 // 6) for hour in worked} <= {(day, part) for day in (2, 4, 5) for part in (1, 3)}
     assert max(len(slot.period.hours) for slot in plan.slots) <= 4
     assert hours > 36 or max(worked.values()) == 1  # one crew is never in two places
-    assert [slot.crashes for slot in plan.slots] == [total(slot.of(plan.selection)) for slot in plan.slots]
+    assert [slot.crashes for slot in plan.slots] == [recounted(slot, plan.selection) for slot in plan.slots]
 
 
 def test_short_periods_after_midnight_go_by_their_own_day():
@@ -153,7 +162,7 @@ def test_a_shift_past_midnight_counts_with_the_day_on_which_it_starts(dataset):
     records = dataset([row for count, day, time in moments for row in crashes(count, day, time, area="A")])
     selection = on_shifts(records, TWO_SHIFTS)
     slots = patrol_plan(selection).slots
-    assert [(slot.days, slot.hours_a_week, slot.crashes, total(slot.of(selection))) for slot in slots] == [
+    assert [(slot.days, slot.hours_a_week, slot.crashes, recounted(slot, selection)) for slot in slots] == [
         ("Friday and Saturday nights", 16, 9, 9),
         ("Sunday to Thursday nights", 40, 3, 3),
     ]

@@ -10,12 +10,15 @@ import pytest
 import shapely
 
 from blackspot.patrol.crash_factors import look_for
+from blackspot.patrol.hours import crash_hours
 from blackspot.patrol.plan import patrol_plan
 from blackspot.patrol.route_lines import write_routes
 from blackspot.patrol.routes import routes_through
 from blackspot.patrol.shifts import with_shifts
+from blackspot.patrol.ways import Ways
 from blackspot.records.selection import Selection
 from blackspot.store.counts import count_by
+from blackspot.store.results import RESULTS
 from blackspot.streets.building import build_network
 from tests.layers.drawn import added, at, geojson, line
 from tests.streets.towns import ORIGIN, roads_of, way
@@ -75,7 +78,9 @@ def test_routes_are_unbroken_lawful_and_apart(seed):
         for (axis, stop), flow in flows.items()
     ]
     network = build_network(roads_of(ways), None)
-    routes = routes_through(network, np.random.default_rng(seed).random(len(network.junctions) + len(network.sections)))
+    routes = routes_through(
+        Ways(network), np.random.default_rng(seed).random(len(network.junctions) + len(network.sections))
+    )
     assert len(routes) > 1
     lines = [ORIGIN.metres(np.array(route.line)).round() for route in routes]
     for route, corners in zip(routes, lines, strict=True):
@@ -90,7 +95,19 @@ def test_routes_are_unbroken_lawful_and_apart(seed):
 def test_under_a_condition_on_people_only_they_are_looked_for(demo):
     """A car occupant's crash may involve a pedestrian, who does not match."""
     both = demo.where("involves_pedestrian", "yes")
-    assert "pedestrian" in look_for(both).lower()
+    assert "pedestrian" in look_for(both, [crash_hours(both).crashes])[0].lower()
     in_cars = both.where("road_user", "car_occupant")
     assert count_by(in_cars, "involves_pedestrian")["yes"] > 2
-    assert "pedestrian" not in look_for(in_cars).lower()
+    assert "pedestrian" not in look_for(in_cars, [crash_hours(in_cars).crashes])[0].lower()
+
+
+def test_the_drives_from_a_node_are_weighed_and_dropped_by_the_one_cache():
+    streets = [way(f"Row {y}", *((x, y) for x in ALONG)) for y in STOPS]
+    streets += [way(f"Column {x}", *((x, y) for y in ALONG)) for x in STOPS]
+    ways = Ways(build_network(roads_of(streets), None))
+    RESULTS.clear()
+    tree = ways.tree(0)
+    assert ways.tree(0) is tree
+    assert RESULTS.bytes >= sum(own.nbytes for own in tree) > 0
+    RESULTS.clear()
+    assert ways.tree(0) is not tree

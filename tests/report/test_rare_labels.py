@@ -22,6 +22,7 @@ from blackspot.review.workbooks import expert_workbook, register_workbook
 from blackspot.sites.sheet import site_sheet
 from blackspot.spots.find import find_spots
 from blackspot.store.counts import count_by, values_of
+from blackspot.store.queries.arrays import points
 from blackspot.store.queries.listing import first_records
 from blackspot.workflows.shared_briefing import Brief, SharedBriefing, share_briefing
 from tests.ingest.planted import MARK, crashes, name
@@ -65,7 +66,8 @@ def test_no_document_has_a_rare_label(workspace, town):
         patrol_sheet(patrol_plan(with_shifts(workspace, town))),
         briefing(workspace, town.where("cause", RARE, "Drink"), Brief(sections=("trend",))),
     ]
-    assert MARK not in told + "".join(map(words, others)) + look_for(town.where("cause", RARE))
+    rare = town.where("cause", RARE)
+    assert MARK not in told + "".join(map(words, others)) + look_for(rare, [points(rare).crashes])[0]
 
 
 def test_a_rare_label_cannot_be_shared_or_sent(workspace, town):

@@ -6,12 +6,13 @@ import numpy as np
 from scipy.special import gammaincinv
 
 from blackspot.geo.distance import earth_centred
-from blackspot.patrol.hours import during
+from blackspot.patrol.hours import crash_hours
 from blackspot.patrol.sites import BEAT_RADIUS_M, BEATS, Basis, Sites, area_sizes
 from blackspot.patrol.slots import Staffing, best_slots
 from blackspot.phrasing.years import first_held_back
 from blackspot.records.fields import UNKNOWN
 from blackspot.records.selection import Selection
+from blackspot.records.week import HOURS_A_WEEK
 from blackspot.store.counts import count_by, total, years_with_crashes
 from blackspot.store.queries.arrays import points
 from blackspot.trends.period import period, years_covered
@@ -71,15 +72,18 @@ def backtest_of(basis: Basis, staffing: Staffing) -> PatrolBacktest | None:
     earlier, later = basis.during(years[0], first - 1), basis.worst.during(first, years[-1])
     if not (planned := best_slots(earlier, staffing)):
         return None
-    crashes, hours = total(later), staffing.open_hours
-    there = {site: site.of(later) for site in dict.fromkeys(slot.site for slot in planned)}
-    at_site = {site: total(during(own, hours)) for site, own in there.items()}
-    by_chance = sum(at_site[slot.site] * slot.hours_a_week / len(hours) for slot in planned)
-    covered = sum(total(during(there[slot.site], slot.period.hours_of_week)) for slot in planned)
-    share = {own: total(during(later, own.hours_of_week)) / crashes for own in {slot.period for slot in planned}}
+    timed, hours = crash_hours(later), staffing.open_hours
+    everywhere, crashes = np.bincount(timed.hours, minlength=HOURS_A_WEEK), len(timed.crashes)
+    there = {
+        site: np.bincount(timed.of(site.members(later)), minlength=HOURS_A_WEEK)
+        for site in dict.fromkeys(slot.site for slot in planned)
+    }
+    by_chance = sum(int(there[slot.site][hours].sum()) * slot.hours_a_week / len(hours) for slot in planned)
+    covered = sum(int(there[slot.site][slot.period.hours_of_week].sum()) for slot in planned)
+    share = {slot.period: int(everywhere[slot.period.hours_of_week].sum()) / crashes for slot in planned}
     usual = _at_large(earlier, later)
     without = usual * sum(slot.site.size * share[slot.period] for slot in planned)
-    found, elsewhere = sum(map(total, there.values())), usual * sum(site.size for site in there)
+    found, elsewhere = int(sum(map(np.sum, there.values()))), usual * sum(site.size for site in there)
     low, high = _interval(found)
     ratio = (found / elsewhere, low / elsewhere, high / elsewhere) if elsewhere else None
     tried = (first, years[-1])

@@ -1,12 +1,15 @@
 """What a patrol should look for: the commonest cause, type of crash and road users in its slot."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from blackspot.phrasing.conditions import phrase
 from blackspot.records.fields import OTHER, UNKNOWN
 from blackspot.records.selection import Selection
+from blackspot.stats.coded_table import CodedTable
 from blackspot.store.parties import is_about_people
 from blackspot.store.queries.arrays import coded_table
 
@@ -21,36 +24,43 @@ _LEAST_SHARE = 0.25  # of the crashes whose value is known
 _NOTABLY_UNKNOWN = 0.2
 
 
-def look_for(crashes: Selection, *, of_total: bool = False) -> str:
-    """The commonest factors of these crashes in words, each with its count, and the number unknown if it is large.
+def look_for(crashes: Selection, slots: Sequence[NDArray], *, of_total: bool = False) -> tuple[str, ...]:
+    """The commonest factors of each slot's crashes, given by their numbers, in words and with counts.
 
     Under a condition on people, a road user counts only if that is what a matching person was.
     """
+    crashes = crashes.among(np.unique(np.concatenate(slots)))
     table = coded_table(crashes.for_outsiders(), [name for name in FACTORS if name in crashes.variables])
-    matching = _matching_road_users(crashes) if any(map(is_about_people, crashes.filter.conditions)) else None
+    users = _matching_road_users(crashes) if any(map(is_about_people, crashes.filter.conditions)) else None
+    found = []
+    for members in slots:
+        matching = None if users is None else {user: int(np.isin(members, own).sum()) for user, own in users.items()}
+        found.append(_in_words(table, table.crashes.searchsorted(members), matching, of_total=of_total))
+    return tuple(found)
+
+
+def _in_words(table: CodedTable, rows: NDArray, matching: dict[str, int] | None, *, of_total: bool) -> str:
     factors: dict[str, str] = {}  # keyed so that the type "Pedestrian" and the road user "a pedestrian" are one
     for column, (field, states) in enumerate(zip(table.fields, table.states, strict=True)):
-        counts = dict(zip(states, np.bincount(table.codes[:, column]).tolist(), strict=True))
+        counts = dict(zip(states, np.bincount(table.codes[rows, column], minlength=len(states)).tolist(), strict=True))
         unknown = counts.pop(UNKNOWN, 0)
         if matching is not None and field.name in _ROAD_USERS:
             counts, unknown = {"yes": matching.get(_ROAD_USERS[field.name], 0)}, matching.get(UNKNOWN, 0)
         specific = [state for state in counts if (state == "yes" if field.kind == "flag" else state != OTHER)]
         state = max(specific, key=counts.__getitem__, default=None)
-        if state and counts[state] >= max(2, _LEAST_SHARE * (len(table) - unknown)):
+        if state and counts[state] >= max(2, _LEAST_SHARE * (len(rows) - unknown)):
             words = phrase(field, state) if field.kind == "flag" else field.word(state)
             if matching is not None and field.kind != "flag" and words.lower() in _ROAD_USERS.values():
                 continue  # a type of crash that names a road user, who may not be one of the matching people
-            missing = f"; {unknown} unknown" if unknown >= _NOTABLY_UNKNOWN * len(table) else ""
-            whole = f" of {len(table)}" * of_total
+            missing = f"; {unknown} unknown" if unknown >= _NOTABLY_UNKNOWN * len(rows) else ""
+            whole = f" of {len(rows)}" * of_total
             factors.setdefault(words.lower().removeprefix("a "), f"{words} ({counts[state]}{whole}{missing})")
     return ", ".join(list(factors.values())[:_MOST_FACTORS]) or "nothing stands out"
 
 
-def _matching_road_users(crashes: Selection) -> dict[str, int]:
+def _matching_road_users(crashes: Selection) -> dict[str, NDArray]:
     """For each kind of road user, the crashes in which a matching person was one. It is empty if none is recorded."""
     if "road_user" not in crashes.version.manifest.columns.get("person", ()):
         return {}
     people = coded_table(replace(crashes, grouping=None).at("person"), ["road_user"])
-    return {
-        user: len(np.unique(people.crashes[people.codes[:, 0] == code])) for code, user in enumerate(people.states[0])
-    }
+    return {user: people.crashes[people.codes[:, 0] == code] for code, user in enumerate(people.states[0])}

@@ -1,23 +1,26 @@
 """The times of the week that a patrol can be given: a shift on some days, within the hours that the filter allows."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, product
+from typing import NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 from blackspot.errors import ChoiceError
 from blackspot.ingest.derive import TIME_BANDS
 from blackspot.phrasing.quantities import in_series
-from blackspot.records.fields import UNKNOWN, WEEKDAYS, Field
-from blackspot.records.selection import Condition, Selection, Variable
+from blackspot.records.fields import UNKNOWN, WEEKDAYS
+from blackspot.records.selection import Selection
 from blackspot.records.spelling import folded, not_on_offer
 from blackspot.records.week import HOURS_A_WEEK
 from blackspot.store import sql
 from blackspot.store.engine import query
+from blackspot.store.queries.arrays import coded_table
+from blackspot.store.results import always_cached
 
-_HOUR_OF_WEEK = Variable(Field(sql.HOUR_OF_WEEK, "Hour of the week"), "crash", sql.HOUR_OF_WEEK, computed=True)
 _SATURDAY = WEEKDAYS.index("saturday")
 
 
@@ -103,8 +106,26 @@ def _chosen(noun: str, names: Sequence[str], on_offer: Sequence[str]) -> set[str
     return {spellings[folded(name)] for name in names} or set(on_offer)
 
 
-def during(crashes: Selection, hours_of_week: Iterable[int]) -> Selection:
-    return crashes.meeting(Condition(_HOUR_OF_WEEK, tuple(map(str, hours_of_week))))
+class CrashHours(NamedTuple):
+    """Crashes' numbers, ascending, and the hour of the week of each, or one past the last if it is unknown."""
+
+    crashes: NDArray[np.int32]
+    hours: NDArray[np.uint8]
+
+    def of(self, some: NDArray) -> NDArray[np.uint8]:
+        return self.hours[self.crashes.searchsorted(some)]
+
+
+@always_cached
+def crash_hours(crashes: Selection) -> CrashHours:
+    table = coded_table(replace(crashes, grouping=None), ["weekday", "hour"])
+    days, hours = table.states
+    numbers = [
+        HOURS_A_WEEK if UNKNOWN in (day, hour) else WEEKDAYS.index(day) * 24 + int(hour)
+        for day, hour in product(days, hours)
+    ]
+    by_state = np.array(numbers, np.uint8).reshape(len(days), len(hours))
+    return CrashHours(table.crashes, by_state[table.codes[:, 0], table.codes[:, 1]])
 
 
 def _week(crashes: Selection) -> tuple[list[str], list[bool]]:

@@ -138,7 +138,9 @@ def patrol_plan(
         raise MissingDataError(
             f"No site has {LEAST_CRASHES} of the selected {subject} on one kind of day and shift. Select more records."
         )
-    factors = tuple(look_for(slot.of(basis.evidence), of_total=basis.evidence != crashes) for slot in chosen)
+    factors = look_for(
+        basis.evidence, [slot.members(basis.evidence) for slot in chosen], of_total=basis.evidence != crashes
+    )
     trial, on_streets = backtest_of(basis, staffing), _on_streets(crashes) if basis.sites == "routes" else None
     return PatrolPlan(crashes, subject, basis.sites, total(crashes), chosen, factors, trial, staffing.hours, on_streets)
 

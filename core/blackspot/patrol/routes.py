@@ -3,15 +3,12 @@
 import heapq
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 import shapely
-from numpy.typing import NDArray
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
 
+from blackspot.patrol.hours import crash_hours
+from blackspot.patrol.ways import Tree, Ways, along_drives
 from blackspot.phrasing.quantities import in_series
 from blackspot.records.selection import Selection
 from blackspot.records.version import Version
@@ -23,9 +20,8 @@ from blackspot.streets import bulk, classes
 from blackspot.streets.bulk import Flags, Floats, Rows
 from blackspot.streets.parts import NONE, StreetNetwork
 
-SHORTEST_M, USUAL_M, LONGEST_M = 1000, 2000, 4000  # a route under the usual length is scored as if it had it
+SHORTEST_M, USUAL_M = 1000, 2000  # a route under the usual length is scored as if it had it
 _MOST_ROUTES, _STARTS = 30, 200
-_SIDE_STREET_COST = 2  # so that a route keeps to the main road where a side street would cut a corner
 _CHANGE_OF_ROAD = 0.96  # what is left of a score after each change, since a route must be easy to tell and to follow
 _SEVERITY_PRIOR = 10  # crashes
 _TINY = 1e-9
@@ -42,11 +38,15 @@ class Route:
     km: float
     expected: float
     places: tuple[int, ...] = field(repr=False)
-    line: tuple[tuple[float, float], ...] = field(repr=False)
+    corners: Floats = field(repr=False, compare=False)
 
-    def of(self, crashes: Selection) -> Selection:
+    @property
+    def line(self) -> tuple[tuple[float, float], ...]:
+        return tuple(map(tuple, self.corners.tolist()))
+
+    def members(self, crashes: Selection) -> Rows:
         numbers, places = placed(crashes)
-        return crashes.among(np.sort(numbers[np.isin(places, self.places)]))
+        return numbers[np.isin(places, self.places)]
 
 
 def _places(version: Version, kind: str) -> StreetPlaces:
@@ -64,8 +64,15 @@ def _covered(every: Selection, kind: str) -> Flags:
 @always_cached
 def placed(crashes: Selection) -> tuple[Rows, Rows]:
     """The crashes on the streets, and the place of each. Places count through the junctions, and then the sections."""
-    junctions, sections = (_places(crashes.version, kind) for kind in _KINDS)
-    (at, junction), (on, section) = junctions.placed(crashes), sections.placed(crashes)
+    numbers, places = _all_placed(crashes.version)
+    is_selected = np.isin(numbers, crash_hours(crashes).crashes)
+    return numbers[is_selected], places[is_selected]
+
+
+@always_cached
+def _all_placed(version: Version) -> tuple[Rows, Rows]:
+    junctions, sections = (_places(version, kind) for kind in _KINDS)
+    (at, junction), (on, section) = junctions.placed(Selection(version)), sections.placed(Selection(version))
     return np.r_[at, on], np.r_[junction, len(junctions) + section]
 
 
@@ -74,19 +81,22 @@ def best_routes(every: Selection, worst: Selection) -> tuple[Route, ...]:
     """Routes that share no street or junction, the best first. `worst` are the fatal and serious among `every`."""
     if not len(severe := placed(worst)[1]) or not len(_places(every.version, "junctions")):
         return ()
-    expected = np.concatenate([_smoothed(every, kind) for kind in _KINDS])
-    counts, severe_counts = (np.bincount(own, minlength=len(expected)) for own in (placed(every)[1], severe))
+    junctions, sections = (len(_places(every.version, kind)) for kind in _KINDS)
+    counts, severe_counts = (np.bincount(own, minlength=junctions + sections) for own in (placed(every)[1], severe))
+    expected = np.r_[
+        _smoothed(every, "junctions", counts[:junctions]), _smoothed(every, "sections", counts[junctions:])
+    ]
     share = (severe_counts + _SEVERITY_PRIOR * len(severe) / counts.sum()) / (counts + _SEVERITY_PRIOR)
-    return routes_through(_places(every.version, "junctions").network, expected * share)
+    return routes_through(_ways(every.version), expected * share)
 
 
-def _smoothed(every: Selection, kind: str) -> Floats:
+def _smoothed(every: Selection, kind: str, counts: Rows) -> Floats:
     """Each place's crashes, drawn by empirical Bayes towards the usual for its class of road; NaN beyond the records.
 
     A route adds up dozens of places, so it needs no regression on their features, which would take a second more.
     """
     places = _places(every.version, kind)
-    counts, expected = places.counts(every), np.full(len(places), np.nan)
+    expected = np.full(len(places), np.nan)
     if (on := _covered(every, kind) | (counts > 0)).any():
         size = places.open_road_m[on] if kind == "sections" else np.ones(on.sum())
         _, rank = np.unique(classes.ranks(places.network.roads.classes)[places.parts.link[on]], return_inverse=True)
@@ -98,7 +108,7 @@ def _smoothed(every: Selection, kind: str) -> Floats:
 
 def on_main_roads(every: Selection, later: Selection) -> float:
     """The `later` crashes on each kilometre of main road that `every` covers, or of any street if none is main."""
-    ways = _ways(_places(every.version, "junctions").network)
+    ways = _ways(every.version)
     covered = np.concatenate([_covered(every, kind) for kind in _KINDS])
     covered[placed(every)[1]] = True
     main = covered[ways.place] & np.isin(ways.rank, _MAIN_RANKS)
@@ -108,82 +118,24 @@ def on_main_roads(every: Selection, later: Selection) -> float:
     return float(np.isin(placed(later)[1], places).sum() / ways.length_m[main][once].sum() * 1000)
 
 
-class _Ways:
-    """The directions in which each edge may be driven, in order of `tail` and `head`, the nodes that they join."""
-
-    def __init__(self, network: StreetNetwork) -> None:
-        edges, roads, nodes = network.edges, network.roads, len(network.node_junction)
-        one_way = roads.one_way[edges.link]
-        is_open = classes.is_street(roads.classes)[edges.link] & (edges.start_node != edges.stop_node)
-        along, against = np.flatnonzero(is_open & (one_way != -1)), np.flatnonzero(is_open & (one_way != 1))
-        edge = np.r_[along, against]
-        tail = np.r_[edges.start_node[along], edges.stop_node[against]]
-        head = np.r_[edges.stop_node[along], edges.start_node[against]]
-        self.keys, pair = np.unique(tail * nodes + head, return_inverse=True)
-        kept = bulk.best_rows(pair, len(self.keys), edges.length_m[edge])
-        self.network, self.edge, self.tail, self.head = network, edge[kept], tail[kept], head[kept]
-        junction, section, link = edges.junction[self.edge], edges.section[self.edge], edges.link[self.edge]
-        self.place = np.where(junction == NONE, len(network.junctions) + section, junction)
-        self.length_m, self.rank = edges.length_m[self.edge], classes.ranks(roads.classes)[link]
-        self.road = np.unique(
-            np.where(roads.numbers == "", roads.names, roads.numbers).astype(str), return_inverse=True
-        )[1][link]
-        costs = self.length_m.clip(min=0.01) * np.where(self.rank == classes.LOCAL, _SIDE_STREET_COST, 1)
-        self.graph = csr_array((costs, (self.tail, self.head)), shape=(nodes, nodes))
-
-
-@lru_cache(maxsize=1)
-def _ways(network: StreetNetwork) -> _Ways:
-    _tree.cache_clear()  # or the trees would keep the last network in memory
-    return _Ways(network)
-
-
-class _Tree(NamedTuple):
-    """The cheapest drive from one node to each node in reach: a row for each node, and the root last in `parent`.
-
-    `ease` is what a drive's changes of road leave of its score.
-    """
-
-    way: NDArray[np.int32]
-    parent: NDArray[np.int32]
-    length_m: Floats
-    ease: Floats
-
-
-@lru_cache(maxsize=2 * _STARTS)
-def _tree(ways: _Ways, start: int) -> _Tree:
-    """It depends on the streets alone, and a back-test or another filter starts from much the same nodes."""
-    _, before = dijkstra(ways.graph, indices=start, return_predecessors=True, limit=LONGEST_M)
-    nodes = np.flatnonzero(before >= 0)
-    way = ways.keys.searchsorted(before[nodes].astype(np.intp) * len(before) + nodes)
-    parent = np.append(np.where(before[nodes] == start, len(nodes), nodes.searchsorted(before[nodes])), len(nodes))
-    road = np.append(ways.road[way], NONE)
-    ease = _CHANGE_OF_ROAD ** _summed((road != road[parent])[:-1], parent)
-    return _Tree(way.astype(np.int32), parent.astype(np.int32), _summed(ways.length_m[way], parent), ease)
-
-
-def _summed(values: Floats | Flags, parent: Rows) -> Floats:
-    """Each drive's total, by pointer jumping."""
-    totals, above = np.append(values, 0.0), parent
-    while above.min() < len(values):
-        totals, above = totals + totals[above], above[above]
-    return totals[:-1]
+@always_cached
+def _ways(version: Version) -> Ways:
+    return Ways(_places(version, "junctions").network)
 
 
 class _Drives:
     """The drives of one node's tree, scored by the `gains` along them."""
 
-    def __init__(self, ways: _Ways, start: int, gains: Floats, first_gain: float) -> None:
-        tree = _tree(ways, start)
+    def __init__(self, tree: Tree, gains: Floats, first_gain: float, may_end: Flags) -> None:
         self.way, self.parent = tree.way.astype(np.intp), tree.parent.astype(np.intp)
-        self.junction, self.place = ways.network.node_junction[ways.head[self.way]], ways.place[self.way]
-        gain = _summed(gains[self.way], self.parent) + first_gain
-        scores = gain / tree.length_m.clip(min=USUAL_M) * tree.ease
-        self.scores = np.where((tree.length_m >= SHORTEST_M) & (self.junction != NONE), scores, 0)
+        [gain] = along_drives(self.parent, gains.take(self.way))
+        ease = (_CHANGE_OF_ROAD ** np.arange(tree.changes.max(initial=0) + 1.0)).take(tree.changes)
+        self.scores = (gain + first_gain) / np.maximum(tree.length_m, USUAL_M) * ease
+        self.scores *= (tree.length_m >= SHORTEST_M) & may_end.take(self.way)
 
-    def keep_off(self, taken: Flags) -> None:
-        is_taken = taken[self.place] | (taken[self.junction] & (self.junction != NONE))
-        self.scores[_summed(is_taken, self.parent) > 0] = 0
+    def keep_off(self, closed: Flags) -> None:
+        [is_closed] = along_drives(self.parent, closed.take(self.way))
+        self.scores *= ~is_closed
 
     def best(self) -> Rows:
         rows = [int(self.scores.argmax())]
@@ -192,14 +144,10 @@ class _Drives:
         return self.way[rows[::-1]]
 
 
-def routes_through(network: StreetNetwork, expected: Floats) -> tuple[Route, ...]:
+def routes_through(ways: Ways, expected: Floats) -> tuple[Route, ...]:
     """The best routes, given the crashes to expect at each place. None passes a place that has NaN."""
-    ways, junctions, taken, expected = (
-        _ways(network),
-        len(network.junctions),
-        np.isnan(expected),
-        np.nan_to_num(expected),
-    )
+    network, junctions = ways.network, len(ways.network.junctions)
+    taken, expected = np.isnan(expected), np.nan_to_num(expected)
     left, reached = network.node_junction[ways.tail], network.node_junction[ways.head]
     on_section = ways.place >= junctions
     whole_m = np.r_[np.ones(junctions), network.sections.length_m][ways.place]
@@ -209,33 +157,35 @@ def routes_through(network: StreetNetwork, expected: Floats) -> tuple[Route, ...
     exits = np.flatnonzero(on_section & (left != NONE) & ~taken[left])
     exits = exits[np.argsort(-(expected[left] + expected[ways.place])[exits], kind="stable")]
     starts = list(dict.fromkeys(ways.tail[exits].tolist()))[:_STARTS]
-    drives = {start: _Drives(ways, start, gains, expected[network.node_junction[start]]) for start in starts}
+    may_end = reached != NONE
+    drives = {own: _Drives(ways.tree(own), gains, expected[network.node_junction[own]], may_end) for own in starts}
+    closed = taken[ways.place] | (taken[reached] & may_end)
     queue = sorted((-own.scores.max(initial=0), start) for start, own in drives.items())
     routes: list[Route] = []
     while queue and queue[0][0] < 0 and len(routes) < _MOST_ROUTES:
         promised, start = heapq.heappop(queue)
         if taken[network.node_junction[start]]:
             continue
-        drives[start].keep_off(taken)
+        drives[start].keep_off(closed)
         if (score := drives[start].scores.max()) < -promised:  # its best drive has gone, so it waits its turn again
             heapq.heappush(queue, (-score, start))
             continue
         driven = drives[start].best()
         places = np.setdiff1d(np.r_[ways.place[driven], left[driven], reached[driven]], [NONE])
         taken[places] = True
+        closed = taken.take(ways.place) | (taken.take(reached) & may_end)
         km = float(ways.length_m[driven].sum() / 1000)
         name = f"{_name(network, ways.edge[driven], left[driven[0]], reached[driven[-1]])}, {km:.1f} km"
-        routes.append(Route(name, km, float(expected[places].sum()), tuple(places.tolist()), _line(ways, driven)))
+        routes.append(Route(name, km, float(expected[places].sum()), tuple(places.tolist()), _corners(ways, driven)))
     return tuple(routes)
 
 
-def _line(ways: _Ways, driven: Rows) -> tuple[tuple[float, float], ...]:
+def _corners(ways: Ways, driven: Rows) -> Floats:
     edges, edge = ways.network.edges, ways.edge[driven]
     is_along = edges.start_node[edge] == ways.tail[driven]
-    corners = shapely.get_coordinates(np.where(is_along, edges.lines[edge], shapely.reverse(edges.lines[edge]))).round(
-        6
-    )
-    return tuple(map(tuple, corners[bulk.starts(bulk.as_places(corners))].tolist()))
+    lines = np.where(is_along, edges.lines[edge], shapely.reverse(edges.lines[edge]))
+    corners = shapely.get_coordinates(lines).round(6)
+    return corners[bulk.starts(bulk.as_places(corners))]
 
 
 def _name(network: StreetNetwork, driven: Rows, first: int, last: int) -> str:

@@ -9,12 +9,13 @@ from numpy.typing import NDArray
 
 from blackspot.geo.distance import Flat, earth_centred
 from blackspot.records.fields import UNKNOWN
-from blackspot.records.selection import Condition, Selection
+from blackspot.records.selection import Selection
 from blackspot.review.claims import Place
 from blackspot.review.evidence import spot_at
 from blackspot.spots.find import Spot, find_spots
 from blackspot.spots.names import coordinates_of, made_distinct
 from blackspot.spots.street_names import street_names
+from blackspot.stats.coded_table import CodedTable
 from blackspot.store.queries import layers
 from blackspot.store.queries.arrays import coded_table, points
 from blackspot.store.results import always_cached
@@ -40,12 +41,19 @@ class PatrolSite:
     route: "Route | None" = None
     size: float = 1
 
-    def of(self, crashes: Selection) -> Selection:
+    def members(self, crashes: Selection) -> NDArray:
+        """The numbers of those of the crashes that are here."""
         if self.route:
-            return self.route.of(crashes)
+            return self.route.members(crashes)
         if self.place:
-            return crashes.among(spot_at(crashes, self.place).members)
-        return crashes.meeting(Condition(crashes.variable("area"), (self.name,)))
+            return np.array(spot_at(crashes, self.place).members, np.int32)
+        table = _areas(crashes)
+        return table.crashes[np.array([area == self.name for area in table.states[0]], bool)[table.codes[:, 0]]]
+
+
+@always_cached
+def _areas(crashes: Selection) -> CodedTable:
+    return coded_table(crashes, ["area"])
 
 
 @dataclass(frozen=True)
@@ -68,7 +76,7 @@ class Basis:
 def sites_of(basis: Basis, crashes: NDArray) -> tuple[NDArray[np.intp], list[PatrolSite]]:
     """The site of each of the evidence's `crashes`, or one past the last if it has none, and the sites."""
     if basis.sites == "areas":
-        table = coded_table(basis.worst, ["area"])
+        table = _areas(basis.worst)
         areas = [state for state in table.states[0] if state != UNKNOWN]  # which is the last state
         sizes = area_sizes(basis.every)
         return table.codes[:, 0].astype(np.intp), [PatrolSite(area, size=sizes.get(area, 1)) for area in areas]

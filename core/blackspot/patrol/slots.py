@@ -1,18 +1,15 @@
 """Chooses patrol slots (a site, days and hours) by the crashes to expect in an hour of patrol, for the site's size."""
 
 import math
-from dataclasses import dataclass, replace
-from itertools import product
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from blackspot.patrol.hours import Period, during
+from blackspot.patrol.hours import Period, crash_hours
 from blackspot.patrol.sites import Basis, PatrolSite, sites_of
-from blackspot.records.fields import UNKNOWN, WEEKDAYS
 from blackspot.records.selection import Selection
 from blackspot.records.week import HOURS_A_WEEK
-from blackspot.store.queries.arrays import coded_table
 
 LEAST_CRASHES = 3  # fewer are no reason to send a patrol
 # A slot's count is drawn towards what its site and its time of week would give, as if that were this many crashes.
@@ -44,8 +41,10 @@ class Slot:
     def hours_a_week(self) -> int:
         return len(self.period.hours_of_week)
 
-    def of(self, crashes: Selection) -> Selection:
-        return during(self.site.of(crashes), self.period.hours_of_week)
+    def members(self, crashes: Selection) -> NDArray:
+        """The numbers of those of the crashes that are in this slot."""
+        there = self.site.members(crashes)
+        return there[np.isin(crash_hours(crashes).of(there), self.period.hours_of_week)]
 
 
 @dataclass(frozen=True)
@@ -72,9 +71,9 @@ def best_slots(basis: Basis, staffing: Staffing) -> list[Slot]:
     """Take slots one at a time, each the best that is left, until the slots or the hours are used up."""
     is_short = basis.sites == "routes" or staffing.hours is not None
     periods, at_once = staffing.short_periods() if is_short else (list(staffing.periods), staffing.slots)
-    crashes, hour = _hours_of_week(basis.evidence)
+    crashes, hour = crash_hours(basis.evidence)
     site_of, sites = sites_of(basis, crashes)
-    is_worst = np.isin(crashes, _hours_of_week(basis.worst)[0]) if basis.evidence != basis.worst else True
+    is_worst = np.isin(crashes, crash_hours(basis.worst).crashes) if basis.evidence != basis.worst else True
     seen, worst = np.zeros((2, len(sites) + 1, HOURS_A_WEEK + 1))  # the last of each is "none or unknown"
     np.add.at(seen, (site_of, hour), 1)
     np.add.at(worst, (site_of, hour), is_worst)
@@ -107,16 +106,3 @@ def _rates(sites: list[PatrolSite], seen: NDArray, worst: NDArray, within: NDArr
     density = [(own.route.expected if own.route else n) / own.size for own, n in zip(sites, totals[:, 0], strict=True)]
     expected = np.outer(density, worst_pattern) * (counts + prior) / (totals * pattern + prior)
     return expected / within.sum(axis=0) * ((totals if is_short else counts) >= LEAST_CRASHES)
-
-
-def _hours_of_week(crashes: Selection) -> tuple[NDArray, NDArray[np.intp]]:
-    """The crashes' numbers, and the hour of the week of each, or one past the last if it is unknown."""
-    table = coded_table(replace(crashes, grouping=None), ["weekday", "hour"])
-    days, hours = table.states
-    numbers = [
-        HOURS_A_WEEK if UNKNOWN in (day, hour) else WEEKDAYS.index(day) * 24 + int(hour)
-        for day, hour in product(days, hours)
-    ]
-    return table.crashes, np.array(numbers, np.intp).reshape(len(days), len(hours))[
-        table.codes[:, 0], table.codes[:, 1]
-    ]

@@ -15,14 +15,11 @@ from blackspot.store.persistence.segments import Segment, to_read
 
 # The table that `engine.cursor_for` registers for a filter that lists its crashes.
 AMONG = "listed_crashes"
-# The column of a computed variable that counts the hours from Monday 00:00.
-HOUR_OF_WEEK = "_hour_of_week"
 _FEW_MASKED = 4
 
 _DAY = f"list_position({list(WEEKDAYS)}, crash.weekday)"  # Monday is 1
 _DAY_OF = f"{list(WEEKDAYS)}[({_DAY} + 6 - (crash.hour < {NIGHT_ENDS})::INTEGER) % 7 + 1]"
 _COMPUTED = {
-    HOUR_OF_WEEK: f"(({_DAY} - 1) * 24 + crash.hour)",
     DAY_OF: _DAY_OF,
     NIGHT_OF: f"if(crash.hour >= {NIGHT_ENDS} AND crash.hour < {NIGHT_STARTS}, '{NOT_AT_NIGHT}', {_DAY_OF})",
 }

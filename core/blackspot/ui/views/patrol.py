@@ -45,7 +45,7 @@ def plan_settings(selection: Selection) -> dict[str, Any]:
 
 def routes_map(plan: PatrolPlan) -> None:
     routes = numbered_routes(plan)
-    corners = np.concatenate([route.line for route in routes])
+    corners = np.concatenate([route.corners for route in routes])
     (west, south), (east, north) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
     layers = route_layers((number, route.name, route.line) for route, number in routes.items())
     frame = padded((west, south, east, north), 200)
