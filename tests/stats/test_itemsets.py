@@ -91,9 +91,13 @@ def test_a_search_gives_up_past_its_limit():
         frequent_itemsets(every_record, np.arange(60), least_count=1, longest=60, most=1000)
 
 
-def test_supports_among_many_records_are_counted_in_blocks_and_threads(monkeypatch):
+@pytest.mark.parametrize(("length", "words"), [(2, 9000), (3, 9000), (4, 1100)])
+def test_supports_among_many_records_are_counted_in_blocks_and_threads(monkeypatch, length, words):
+    """Some items are rare enough to narrow the records to, one has none, and two have them all."""
     monkeypatch.setattr("blackspot.stats.itemsets._THREADS_ABOVE_WORDS", 0)
-    masks = np.random.default_rng(0).random((12, 64 * 9000)) < 0.6
-    itemsets = np.array([(first, last) for first in range(12) for last in range(first + 1, 12)])
+    chance = np.random.default_rng(0)
+    shares = chance.permutation([0, 1, 1, 0.001, 0.01, 0.05, *[0.6] * 18])
+    masks = chance.random((len(shares), 64 * words), np.float32) < shares[:, None]
+    itemsets = chance.integers(len(shares), size=(1500, length))
     bits = np.packbits(masks, axis=1).view(np.uint64)
-    assert supports(bits, itemsets).tolist() == [(masks[a] & masks[b]).sum() for a, b in itemsets]
+    assert supports(bits, itemsets).tolist() == [np.count_nonzero(masks[own].all(axis=0)) for own in itemsets]

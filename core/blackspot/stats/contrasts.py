@@ -32,7 +32,7 @@ SHARES_OF_RATE = (0.6, 0.3, 0.1)
 LEAST_COUNT = 3
 CONDITION_ADDS_P = 0.05
 
-_CHUNK_WORDS = 2**17
+_CHUNK_WORDS, _TESTS_AT_ONCE = 2**17, 2**14
 
 
 @dataclass(frozen=True)
@@ -136,8 +136,7 @@ class _GroupCounter:
 
 
 def _passing(counter: _GroupCounter, itemsets: NDArray[np.intp], tested: int, share: float) -> list[Contrast]:
-    group, itemsets, p = _unlikely(counter, itemsets, tested, share * FALSE_DISCOVERY_RATE)
-    here, elsewhere = counter.here_and_elsewhere(group, itemsets)
+    group, itemsets, here, elsewhere, p = _unlikely(counter, itemsets, tested, share * FALSE_DISCOVERY_RATE)
     here_recorded, elsewhere_recorded = counter.here_and_elsewhere(group, counter.known[itemsets])
     p = np.maximum(p, fisher_greater(here, here_recorded, elsewhere, elsewhere_recorded))
     for condition in range(itemsets.shape[1]) if itemsets.shape[1] > 1 else ():
@@ -163,22 +162,27 @@ def _passing(counter: _GroupCounter, itemsets: NDArray[np.intp], tested: int, sh
     ]
 
 
-def _unlikely(
-    counter: _GroupCounter, itemsets: NDArray[np.intp], tested: int, rate: float
-) -> tuple[NDArray, NDArray, NDArray]:
-    """Group, itemset and p-value of each pair that passes the plain test. The later checks can only raise a p-value."""
+def _unlikely(counter: _GroupCounter, itemsets: NDArray[np.intp], tested: int, rate: float) -> tuple[NDArray, ...]:
+    """The group, the itemset, the counts here and elsewhere, and the p-value of each pair that passes the plain test.
+
+    The later checks can only raise a p-value.
+    """
     totals = supports(counter.everywhere, itemsets)
     parts = []
     for chunk in counter.chunks(len(itemsets)):
         counts = counter.in_each_group(itemsets[chunk])
-        row, group = np.nonzero(counts >= LEAST_COUNT)
-        here, size, total = counts[row, group], counter.sizes[group], totals[chunk][row]
+        sizes, shares = counter.sizes, totals[chunk, None] / counter.records
         # A count less than one standard deviation above its mean has a p-value far over the rate.
-        mean = size * total / counter.records
-        high = (here - mean) ** 2 > mean * (1 - total / counter.records) * (1 - size / counter.records)
-        row, group, here, size, total = (values[high & (here > mean)] for values in (row, group, here, size, total))
-        p = fisher_greater(here, size, total - here, counter.records - size)
-        parts.append((group[p <= rate], row[p <= rate] + chunk.start, p[p <= rate]))
-    group, row, p = (np.concatenate(values) for values in zip(*parts, strict=True))
-    kept = q_values(p, tested) <= rate
-    return group[kept], itemsets[row[kept]], p[kept]
+        mean = sizes * shares
+        spread = np.sqrt(mean * (1 - shares) * (1 - sizes / counter.records))
+        row, group = np.nonzero((counts >= LEAST_COUNT) & (counts > mean + spread))
+        parts.append((group, row + chunk.start, counts[row, group]))
+    group, row, here = (np.concatenate(values) for values in zip(*parts, strict=True))
+    elsewhere, p = totals[row] - here, np.ones(len(row))
+    for start in range(0, len(p), _TESTS_AT_ONCE):
+        some = slice(start, start + _TESTS_AT_ONCE)
+        size = counter.sizes[group[some]]
+        p[some] = fisher_greater(here[some], size, elsewhere[some], counter.records - size)
+    kept = np.flatnonzero(p <= rate)
+    kept = kept[q_values(p[kept], tested) <= rate]
+    return group[kept], itemsets[row[kept]], here[kept], elsewhere[kept], p[kept]

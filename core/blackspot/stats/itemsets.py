@@ -6,7 +6,7 @@ An itemset is a row of positions in a list of items. Supports are whole numbers 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import reduce
 from itertools import pairwise
 from math import inf
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from blackspot.records.fields import UNKNOWN
 from blackspot.stats.coded_table import CodedTable
+from blackspot.stats.distinct_rows import distinct_rows
 
 Bitsets = NDArray[np.uint64]  # a row an item, a bit a record
 
@@ -23,8 +24,10 @@ Bitsets = NDArray[np.uint64]  # a row an item, a bit a record
 # The work that a search may do for each itemset that it is allowed: a sixth of a step, or this many words of bits.
 _ITEMSETS_A_STEP, _WORDS_AN_ITEMSET = 6, 20_000
 _WORDS_IN_16_BITS = 1023
-_SORT_ABOVE_WORDS = 1000
+_SORT_ABOVE_WORDS, _SORT_FROM_ITEMSETS = 1000, 500
 _THREADS, _THREADS_ABOVE_WORDS = 2, 5e7
+# What narrowing costs, in words counted: to find an item's records, for each word; and to pick out one bit of another.
+_WORDS_TO_FIND, _WORDS_TO_PICK = 40, 0.3
 _WORDS_A_STEP = 2**16  # enough to hide the cost of a call to NumPy, and few enough to stay in the cache
 
 
@@ -93,10 +96,44 @@ def with_recorded(table: CodedTable, items: Sequence[Item]) -> tuple[Bitsets, ND
 
 def supports(bits: Bitsets, itemsets: NDArray[np.intp]) -> NDArray[np.int64]:
     """Count the records that meet each itemset. It is quickest when rows that differ only in their last item adjoin."""
-    if bits.shape[1] * len(itemsets) < _THREADS_ABOVE_WORDS or bits.shape[1] < _WORDS_A_STEP // 8:
+    if bits.shape[1] <= _SORT_ABOVE_WORDS or len(itemsets) < _SORT_FROM_ITEMSETS:
         return _supports(bits, itemsets)
+    singles, counts = _ones(bits), np.empty(len(itemsets), dtype=np.int64)
+    rarest_first = np.argsort(singles, kind="stable")
+    ranks = np.sort(np.argsort(rarest_first)[itemsets], axis=1)
+    # An item that holds wherever any does, such as "this field is recorded" with no gaps, need not be looked at.
+    telling = np.count_nonzero(singles < _ones(np.bitwise_or.reduce(bits, keepdims=True)))
+    lengths = (ranks < telling).sum(axis=1).clip(min=1)
+    for length in np.unique(lengths):
+        own = ranks[lengths == length, :length]
+        back, firsts, _ = distinct_rows(own.T, len(own))
+        counts[lengths == length] = _by_first_item(bits, singles, rarest_first[own[firsts]])[back]
+    return counts
+
+
+def _by_first_item(bits: Bitsets, singles: NDArray[np.int64], itemsets: NDArray[np.intp]) -> NDArray[np.int64]:
+    """Counts the itemsets that begin alike over only the records that have that item, where this saves work."""
+    if itemsets.shape[1] == 1:
+        return singles[itemsets[:, 0]]
+    groups, words = np.split(itemsets, np.flatnonzero(np.diff(itemsets[:, 0])) + 1), bits.shape[1]
+
+    def is_worth_narrowing(group: NDArray[np.intp]) -> bool:
+        records, others = singles[group[0, 0]], len(np.unique(group[:, 1:]))
+        return bool(len(group) * (words - records / 64) > _WORDS_TO_FIND * words + _WORDS_TO_PICK * records * others)
+
+    worth = list(map(is_worth_narrowing, groups))
+    narrowed = _narrowing(bits) if any(worth) else None
+
+    def counted(group: NDArray[np.intp], is_worth: bool) -> NDArray[np.int64]:
+        if not (narrowed and is_worth):
+            return _supports(bits, group)
+        others, rest = np.unique(group[:, 1:], return_inverse=True)
+        return _supports(narrowed(group[0, 0], others), rest.reshape(len(group), -1))
+
+    if words * len(itemsets) < _THREADS_ABOVE_WORDS or words < _WORDS_A_STEP // 8:
+        return np.concatenate([*map(counted, groups, worth)])
     with ThreadPoolExecutor(_THREADS) as pool:  # NumPy lets go of the interpreter's lock for rows this long
-        return np.concatenate([*pool.map(partial(_supports, bits), np.array_split(itemsets, 4 * _THREADS))])
+        return np.concatenate([*pool.map(counted, groups, worth)])
 
 
 def _supports(bits: Bitsets, itemsets: NDArray[np.intp]) -> NDArray[np.int64]:

@@ -1,12 +1,13 @@
 """Significance tests for many tables at once. They are tested against SciPy's, which take a second to import."""
 
-from math import lgamma, log, pi, sqrt
+from math import erfc, lgamma, log, pi, sqrt
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Z_TWO_SIDED_95, Z_ONE_SIDED_95 = 1.959964, 1.645  # the normal distribution's 97.5th and 95th percentiles
 _EXACT_BELOW = 50
+_TERMS_A_STEP = 8  # setting the finished sums aside costs more than a few needless terms
 _SMALL_LOG_FACTORIALS = np.array([lgamma(n + 1) for n in range(256)])
 
 
@@ -31,15 +32,14 @@ def excess(here: NDArray, here_total: NDArray, other: NDArray, other_total: NDAr
     the signed root of the likelihood ratio with a continuity correction, which is within 10% of Fisher's p down to
     p = 0.001, and within 20% down to 1e-10.
     """
-    from scipy.special import ndtr, xlogy
-
     total = np.maximum(here_total + other_total, 1).astype(float)
     rows, columns = np.array([here_total, other_total]), np.array([here + other, total - here - other])
     expected = (rows[:, None] * columns / total).reshape(4, -1)
     gap = here - 0.5 - expected[0]
     observed = (expected + np.array([[1], [-1], [-1], [1]]) * gap).clip(min=0)
-    z = np.sign(gap) * np.sqrt(2 * xlogy(observed, observed / expected.clip(min=1e-9)).sum(axis=0).clip(min=0))
-    p, small = ndtr(-z), expected.min(axis=0) < _EXACT_BELOW
+    terms = observed * np.log(np.where(observed > 0, observed / expected.clip(min=1e-9), 1))
+    z = np.sign(gap) * np.sqrt(2 * terms.sum(axis=0).clip(min=0))
+    p, small = np.fromiter(map(erfc, (z / sqrt(2)).tolist()), float, len(z)) / 2, expected.min(axis=0) < _EXACT_BELOW
     p[small] = fisher_greater(here[small], here_total[small], other[small], other_total[small])
     return p, z
 
@@ -82,11 +82,19 @@ def _tail(a: NDArray[np.int64], b: NDArray[np.int64], c: NDArray[np.int64], d: N
     margins = sum(_log_factorial(n) for n in (a + b, c + d, a + c, b + d))
     first = np.exp(margins - sum(_log_factorial(n) for n in (a, b, c, d, a + b + c + d)))
     total, term, going = np.ones(len(a)), np.ones(len(a)), np.arange(len(a))
+    cells = np.array([a, b, c, d], dtype=float)
     while len(going):
-        term = term * b * c / ((a + 1) * (d + 1))
-        total[going] += term
+        (rising, falling, other_falling, other_rising), added = cells, np.zeros(len(going))
+        for _ in range(_TERMS_A_STEP):
+            rising += 1
+            other_rising += 1
+            term *= falling * other_falling / (rising * other_rising)
+            added += term
+            falling -= 1
+            other_falling -= 1
+        total[going] += added
         more = np.flatnonzero(term > 1e-14)
-        going, term, a, b, c, d = going[more], term[more], a[more] + 1, b[more] - 1, c[more] - 1, d[more] + 1
+        going, term, cells = going[more], term[more], cells.take(more, axis=1)
     return first * total
 
 
