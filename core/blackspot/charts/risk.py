@@ -7,7 +7,8 @@ import plotly.graph_objects as go
 import pydeck
 import shapely
 
-from blackspot.charts.style import BLUE, GREY, ORANGE, figure, rgba
+from blackspot.charts.spot_shapes import light, marked_streets
+from blackspot.charts.style import BLUE, GREY, ORANGE, figure
 from blackspot.spots.risk.ranking import RiskySection
 from blackspot.spots.risk.trial import JUDGED_SHARE, Trial, subject_of
 
@@ -25,26 +26,13 @@ def risk_bands(sections: Sequence[RiskySection]) -> list[tuple[str, Sequence[Ris
 
 def risk_lines(sections: Sequence[RiskySection]) -> list[pydeck.Layer]:
     """A layer for each band, with the worst on top."""
-    lines, tolerance = shapely.from_wkt([own.line for own in sections[:MOST_DRAWN]]), 1e-5
-    while shapely.get_num_coordinates(simple := shapely.simplify(lines, tolerance)).sum() > _MOST_CORNERS:
-        tolerance *= 2
+    lines = light(shapely.from_wkt([own.line for own in sections[:MOST_DRAWN]]), _MOST_CORNERS)
     return [
-        pydeck.Layer(
-            "PathLayer",
-            [
-                {
-                    "path": shapely.get_coordinates(simple[own.rank - 1]).round(5).tolist(),
-                    "tip": f"{own.rank}. {own.name[:_LONGEST_TIP]}\n{own.expected:.2g} expected",
-                }
-                for own in band
-            ],
-            id=f"risk {colour}",
-            get_path="path",
-            get_color=rgba(colour),
-            get_width=12,
-            width_min_pixels=3,
-            cap_rounded=True,
-            pickable=True,
+        marked_streets(
+            lines[[own.rank - 1 for own in band]],
+            [f"{own.rank}. {own.name[:_LONGEST_TIP]}\n{own.expected:.2g} expected" for own in band],
+            colour,
+            f"risk {colour}",
         )
         for colour, band in reversed(risk_bands(sections))
     ]

@@ -1,4 +1,4 @@
-"""Map layers for black spots that are not discs, and for the high-injury network."""
+"""Map layers for black spots that are not discs, and for marked lengths of street."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -22,7 +22,7 @@ def outlines(spots: Sequence[Spot], chosen: Spot | None) -> list[pydeck.Layer]:
         return []
     import shapely
 
-    parts, owners = shapely.get_parts(_light(shapely.from_wkt([spot.outline for spot in drawn])), return_index=True)
+    parts, owners = shapely.get_parts(light(shapely.from_wkt([spot.outline for spot in drawn])), return_index=True)
     data = [
         {
             "rings": [shapely.get_coordinates(ring).round(5).tolist() for ring in shapely.get_rings(part)],
@@ -50,17 +50,22 @@ def outlines(spots: Sequence[Spot], chosen: Spot | None) -> list[pydeck.Layer]:
 def network_lines(sections: Sequence["Section"]) -> pydeck.Layer:
     import shapely
 
-    lines = _light([shapely.LineString(section.line) for section in sections])
-    data = [
-        {"path": shapely.get_coordinates(line).tolist(), "tip": f"{s.rank}. {s.road}\n{s.crashes:,} crashes"}
-        for s, line in zip(sections, lines, strict=True)
-    ]
+    lines = light([shapely.LineString(section.line) for section in sections])
+    tips = [f"{own.rank}. {own.road}\n{own.crashes:,} crashes" for own in sections]
+    return marked_streets(lines, tips, KSI, "injury network")
+
+
+def marked_streets(lines: Any, tips: Sequence[str], colour: str, name: str) -> pydeck.Layer:
+    """A map layer of lengths of street in one colour, each with its tip."""
+    import shapely
+
+    paths = (shapely.get_coordinates(line).round(5).tolist() for line in lines)
     return pydeck.Layer(
         "PathLayer",
-        data,
-        id="injury network",
+        [{"path": path, "tip": tip} for path, tip in zip(paths, tips, strict=True)],
+        id=name,
         get_path="path",
-        get_color=rgba(KSI),
+        get_color=rgba(colour),
         get_width=12,
         width_min_pixels=3,
         cap_rounded=True,
@@ -68,12 +73,12 @@ def network_lines(sections: Sequence["Section"]) -> pydeck.Layer:
     )
 
 
-def _light(shapes: Any) -> Any:
+def light(shapes: Any, most_corners: int = _MOST_CORNERS) -> Any:
     """Coarser, until there are few enough corners to send to a browser."""
     import shapely
 
     for doublings in range(10):
         simple = shapely.simplify(shapes, _FINEST_DEGREES * 2**doublings)
-        if shapely.get_num_coordinates(simple).sum() <= _MOST_CORNERS:
+        if shapely.get_num_coordinates(simple).sum() <= most_corners:
             break
     return simple
