@@ -29,9 +29,13 @@ class Dashboard(Server):
 
 @dataclass
 class Screen:
-    """What one run of a page sent. `pages` maps every page's address to its title, and `tabs` a label to its widget."""
+    """What one run of a page sent. `pages` maps every page's address to its title, and `tabs` a label to its widget.
+
+    `arrived_s` has the seconds until the first element of each kind, under Streamlit's name for it.
+    """
 
     seconds: float = 0
+    arrived_s: dict[str, float] = field(default_factory=dict)
     pages: dict[str, str] = field(default_factory=dict)
     tabs: dict[str, str] = field(default_factory=dict)
     metrics: dict[str, str] = field(default_factory=dict)
@@ -85,6 +89,8 @@ class Session:
             if not (begun := begun or message.HasField("new_session")):
                 continue  # left over from a run that was not waited for
             screen.read(message)
+            if kind := message.delta.new_element.WhichOneof("type"):
+                screen.arrived_s.setdefault(kind, time.perf_counter() - start)
             if message.HasField("script_finished") and message.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN:
                 break
         screen.seconds = time.perf_counter() - start
