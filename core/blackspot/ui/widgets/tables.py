@@ -1,6 +1,6 @@
 """Laying out a table so that its text is not cut off."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -11,6 +11,11 @@ _ROOM_PX, _WIDE_LETTER_PX, _LETTERS_A_LINE = 920, 7, 16
 _ROW_PX, _WRAPPED_ROW_PX = 33, 64  # Streamlit wraps text only in rows of over 4 rem, which hold three lines
 
 
+def text_px(values: Iterable[object]) -> int:
+    """The width of a column that holds each of its texts on one line."""
+    return max((len(value) * _LETTER_PX + _PADDING_PX for value in values if isinstance(value, str)), default=0)
+
+
 def fitted(
     table: pd.DataFrame, widths: Mapping[str, int], *, formats: Mapping[str, str] | None = None, most_px: int = 400
 ) -> dict[str, Any]:
@@ -18,12 +23,7 @@ def fitted(
 
     `formats` are for numbers. Beside the sidebar of a window 1,280 pixels wide, the widths can add up to 920.
     """
-    must_wrap = any(
-        len(value) * _LETTER_PX + _PADDING_PX > width
-        for name, width in widths.items()
-        for value in table[name]
-        if isinstance(value, str)
-    )
+    must_wrap = any(text_px(table[name]) > width for name, width in widths.items())
     row_px = _WRAPPED_ROW_PX if must_wrap else _ROW_PX
     columns = {name: st.column_config.Column(width=width) for name, width in widths.items()}
     for name, shape in (formats or {}).items():

@@ -19,19 +19,21 @@ from blackspot.ui.state.cache import cached
 from blackspot.ui.widgets.downloads import download_table
 from blackspot.ui.widgets.evidence import send_button
 from blackspot.ui.widgets.figures import PLOT_CONFIG
+from blackspot.ui.widgets.tables import fitted, text_px
 from blackspot.ui.widgets.text import plain
 
 _CLICKED = "rule_clicked"
+_WORDS_PX, _LEAST_IF_PX, _MOST_THEN_PX = 640, 290, 220  # the words leave room for the count, confidence and lift
 _NUMBER, _TEXT = st.column_config.NumberColumn, st.column_config.TextColumn
 COLUMNS = {
-    "if": _TEXT("If", width=290),
-    "then": _TEXT("Then", width=220),
+    "if": _TEXT("If"),
+    "then": _TEXT("Then"),
     "count": _NUMBER("Count", format="localized", help="Records with both the conditions and the outcome."),
     "confidence": _NUMBER(
         "Confidence", format="%.1f%%", help="Of those with the conditions, the share with the outcome."
     ),
-    "interval": _TEXT("95% interval"),
     "lift": _NUMBER("Lift", format="%.2f", help="How many times as common the outcome is as among all records."),
+    "interval": _TEXT("95% interval", help="Of the confidence."),
     "later": _TEXT("Latest years", help="Whether it held in the latest years, when mined without them."),
     "q_value": _NUMBER(
         "q-value", format="%.2g", help="The share of false discoveries to expect among rules this strong."
@@ -122,13 +124,17 @@ def _matching(frame: pd.DataFrame, search: str) -> pd.DataFrame:
 def _table(found: RuleList, frame: pd.DataFrame, key: str, choose: Callable[[int], None]) -> list[int]:
     """The rows that are ticked."""
     needless = {"then": found.settings.then, "hidden": not found.settings.plain, "later": not found.latest_years}
+    widths = {} if found.settings.then else {"then": min(text_px(frame["then"]), _MOST_THEN_PX)}
+    widths["if"] = min(max(text_px(frame["if"]), _LEAST_IF_PX), _WORDS_PX - sum(widths.values()))
+    rows = fitted(frame, widths, most_px=300)
     table = st.dataframe(
         # Streamlit's own percentages cut digits off, so that 16 of 18 would read 88.8%.
         frame.assign(confidence=100 * frame["confidence"], support=100 * frame["support"]),
         hide_index=True,
         column_order=[name for name in COLUMNS if not needless.get(name)],
-        column_config=COLUMNS,
-        height=min(270, 38 + 33 * len(frame)),
+        column_config=COLUMNS | {name: _TEXT(name.capitalize(), width=px) for name, px in widths.items()},
+        row_height=rows["row_height"],
+        height=rows["height"],
         placeholder="",
         key=key,
         on_select=partial(_row_clicked, key, choose),
