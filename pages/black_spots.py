@@ -3,8 +3,6 @@
 import streamlit as st
 
 from blackspot.errors import MissingDataError
-from blackspot.sites.against import spot_changes
-from blackspot.spots.patterns import find_patterns
 from blackspot.spots.report import coverage_sentence, missed_sentence
 from blackspot.store.queries.arrays import require_places
 from blackspot.store.workspace import Workspace
@@ -13,8 +11,6 @@ from blackspot.ui.frame import selected_crashes
 from blackspot.ui.state import address
 from blackspot.ui.state.cache import cached
 from blackspot.ui.state.widgets import bound
-from blackspot.ui.views.briefing.printing import worst_sites_buttons
-from blackspot.ui.views.spots.chosen import chosen_spot
 from blackspot.ui.views.spots.listing import listed_spots, listing, listing_settings, place_switch, ranking_choice
 from blackspot.ui.views.spots.ranking import ranking
 from blackspot.ui.widgets.against import show_changes
@@ -72,10 +68,15 @@ else:
     missed = cached(missed_sentence, found, advice=False)
     beyond = missed and f" {plain(missed)} Circles include it."
     lead.markdown(f"**{when and f'{when}: '}{plain(coverage_sentence(found))}**{beyond}")
-    with controls, st.popover("Print", icon=":material/print:", type="tertiary"):
-        worst_sites_buttons(Workspace.open(), found)
     spot = next((spot for spot in found.spots if str(spot.rank) == address.get("spot")), found.spots[0])
-    patterns = cached(find_patterns, found)
-    ranking(screening, patterns, spot)
+    printing = controls.popover("Print", icon=":material/print:", type="tertiary")
+    patterns = ranking(screening, spot)
+
+    from blackspot.sites.against import spot_changes  # late, as the map and the list would wait for these
+    from blackspot.ui.views.briefing.printing import worst_sites_buttons
+    from blackspot.ui.views.spots.chosen import chosen_spot
+
+    with printing:
+        worst_sites_buttons(Workspace.open(), found)
     show_changes(selection, "black spots", spot_changes, found)
     chosen_spot(screening, spot, [pattern for pattern in patterns if pattern.spot == spot.rank])

@@ -5,6 +5,7 @@ import json
 
 import pandas as pd
 import pytest
+from streamlit.delta_generator import DeltaGenerator
 
 from blackspot.spots.find import find_spots
 from blackspot.spots.report import spot_rows
@@ -70,3 +71,20 @@ def test_pages_open_on_junctions_and_earlier_links_on_circles(open_page, workspa
     app = app.segmented_control("spots_kind").set_value("sections").run()
     assert list(app.dataframe[0].value["crashes"]) == [8]
     assert list(open_page("black_spots", dataset=name, spot="2").dataframe[0].value["crashes"]) == [9, 8, 7, 6]
+
+
+def test_among_many_crashes_the_list_is_drawn_before_its_patterns_and_then_with_them(
+    open_page, shared, demo, monkeypatch
+):
+    drawn, draw = [], DeltaGenerator.dataframe
+    monkeypatch.setattr(
+        DeltaGenerator, "dataframe", lambda place, rows, **look: (drawn.append(rows), draw(place, rows, **look))[1]
+    )
+    monkeypatch.setattr("blackspot.ui.views.spots.ranking._MANY_CRASHES", 0)
+    app = open_page("black_spots", dataset="demo", top="17")
+    [early], final = drawn, app.dataframe[0].value
+    assert list(early["name"]) == list(final["name"])
+    assert set(early["patterns"]) == {"…"}
+    assert final["patterns"].sum() > 0
+    app.run()
+    assert len(drawn) == 1

@@ -64,6 +64,10 @@ class Results:
             if time.monotonic() - start > _COLLECT_AFTER_S:
                 gc.collect()
 
+    def __contains__(self, key: Hashable) -> bool:
+        with self._lock:
+            return key in self._results
+
     def clear(self) -> None:
         with self._lock:
             while self._results:
@@ -115,6 +119,11 @@ RESULTS = Results(MOST_BYTES, MOST_RESULTS)
 def cached(function: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
     """Call a function through the cache. The result is shared, so the caller must not change it."""
     return RESULTS.get((function, args, tuple(kwargs.items())), partial(function, *args, **kwargs))
+
+
+def is_cached(function: Callable[Arguments, object], *args: Arguments.args, **kwargs: Arguments.kwargs) -> bool:
+    """Whether `cached` would answer this call at once."""
+    return (function, args, tuple(kwargs.items())) in RESULTS
 
 
 def always_cached(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:

@@ -11,12 +11,13 @@ from blackspot.charts import maps
 from blackspot.charts.spot_shapes import outlines
 from blackspot.geo.boxes import Bounds, padded
 from blackspot.spots.find import Spot, SpotList
-from blackspot.spots.patterns import Pattern
+from blackspot.spots.patterns import Pattern, find_patterns
 from blackspot.spots.screening.ranking import Screening
 from blackspot.spots.screening.registry import DEFAULT_RANKING
 from blackspot.spots.screening.table import headings, how_to_read, likely_rank, screened_rows
 from blackspot.store.export import about
 from blackspot.store.queries.cells import by_place_only, cells
+from blackspot.store.results import is_cached
 from blackspot.ui.state import address
 from blackspot.ui.state.cache import cached
 from blackspot.ui.widgets.downloads import download_table
@@ -41,11 +42,13 @@ _WIDTHS = {
     "most_in_one_crash": 88,
 }
 _AROUND_M = 300
+_MANY_CRASHES = 100_000  # with fewer, patterns are found so soon that a list without them would only flicker
 _SHORT = {"Fatal or serious": "KSI"}
 
 
-def ranking(screening: Screening, patterns: Sequence[Pattern], spot: Spot) -> None:
-    found, rows = screening.spot_list, pd.DataFrame(screened_rows(screening, patterns))
+def ranking(screening: Screening, spot: Spot) -> Sequence[Pattern]:
+    """Draw the map and the list, and return the spots' patterns. Among many crashes, neither waits for those."""
+    found, rows = screening.spot_list, pd.DataFrame(screened_rows(screening))
     selection, details = found.selection, about(found.selection, **screening.listing.recipe())
     titles = headings(screening) | {"patterns": "Patterns"}
     has_map, is_scored = found.method != "posts", screening.listing.rank_by == DEFAULT_RANKING
@@ -65,16 +68,25 @@ def ranking(screening: Screening, patterns: Sequence[Pattern], spot: Spot) -> No
         for_map, for_table, map_px, folded = st.container(), st.container(), _ROW, set()
         height = _STACKED_HEIGHT if has_map else height
         widths["name"] = min(name_px, _ROW - _MARGINS - sum(px for name, px in widths.items() if name != "name"))
+    look: dict[str, Any] = {
+        "column_order": [name for name in titles if name not in folded],
+        "column_config": _columns(screening, titles, widths),
+        "row_height": _WRAPPING_ROW_PX if name_px > widths["name"] else None,
+        "height": height,
+        "hide_index": True,
+        "alt": "Black spots by rank",
+    }
+    likely = list(map(likely_rank, screening.figures))
+    if found.crashes > _MANY_CRASHES and not is_cached(find_patterns, found):
+        for_table = for_table.empty()  # only now: emptying it on each run would lose the user's sorting and scrolling
+        for_table.dataframe(rows.assign(likely_rank=likely, patterns="…")[list(titles)], **look)
     if has_map:
         with for_map:
             _map(found, spot, (map_px, height))
+    patterns = cached(find_patterns, found)
+    rows = pd.DataFrame(screened_rows(screening, patterns))
     with for_table:
-        look = {
-            "column_order": [name for name in titles if name not in folded],
-            "row_height": _WRAPPING_ROW_PX if name_px > widths["name"] else None,
-            "height": height,
-        }
-        _table(screening, rows, spot, titles, widths, look)
+        _table(rows.assign(likely_rank=likely)[list(titles)], spot, look)
     with st.container(horizontal=True):
         download_table(rows, "black spots", details, label="Download the list")
         download_table(pattern_frame(patterns), "patterns", details, label="Download all patterns")
@@ -82,6 +94,7 @@ def ranking(screening: Screening, patterns: Sequence[Pattern], spot: Spot) -> No
     st.caption(
         plain(f"The eye in the table's toolbar shows each spot's {more}. " * bool(more) + how_to_read(screening))
     )
+    return patterns
 
 
 def _map(found: SpotList, spot: Spot, size_px: tuple[int, int]) -> None:
@@ -108,17 +121,9 @@ def _text_px(texts: Iterable[str]) -> int:
     return round(max(sum(_CAPITAL if c.isupper() else _LETTER for c in text) for text in texts)) + _PADDING
 
 
-def _table(
-    screening: Screening,
-    rows: pd.DataFrame,
-    spot: Spot,
-    titles: Mapping[str, str],
-    widths: Mapping[str, int],
-    look: Mapping[str, Any],
-) -> None:
-    shown = rows.assign(likely_rank=list(map(likely_rank, screening.figures)))[list(titles)]
+def _columns(screening: Screening, titles: Mapping[str, str], widths: Mapping[str, int]) -> dict[str, Any]:
     formats = {name: own for name, (_, own) in screening.listing.ranking.columns.items() if own}
-    columns = {
+    return {
         name: st.column_config.NumberColumn(title, width=widths[name], format=formats[name])
         if name in formats
         else st.column_config.Column(
@@ -126,15 +131,15 @@ def _table(
         )
         for name, title in titles.items()
     }
+
+
+def _table(shown: pd.DataFrame, spot: Spot, look: Mapping[str, Any]) -> None:
     st.session_state["ranking"] = {"selection": {"rows": [spot.rank - 1], "cells": []}}
     st.dataframe(
         shown,
-        hide_index=True,
-        column_config=columns,
         key="ranking",
         on_select=partial(_row_clicked, spot.rank - 1),
         selection_mode=["single-row", "single-cell"],
-        alt="Black spots by rank",
         **look,
     )
 
