@@ -23,7 +23,7 @@ def street(dataset):
     return dataset([*rows, {"severity": "fatal"}])
 
 
-@pytest.mark.parametrize(("most", "size_m"), [(1000, 10), (16, 1000)])
+@pytest.mark.parametrize(("most", "size_m"), [(1000, 10), (16, 1000), (30, 500)])
 def test_squares_grow_to_fit_and_lose_no_crash(street, most, size_m):
     found = cells(street, most)
     assert (found.size_m, found.crashes) == (size_m, 100)

@@ -9,7 +9,7 @@ import shapely
 from numpy.typing import NDArray
 
 from blackspot.geo.boxes import Bounds
-from blackspot.geo.distance import earth_centred
+from blackspot.geo.distance import Places
 from blackspot.records.motorways import is_motorway
 from blackspot.records.version import Version
 from blackspot.store.queries import layers
@@ -195,14 +195,10 @@ def _centres(landmarks: layers.Landmarks) -> NDArray[np.float64]:
 @always_cached
 def _ways_around(ways: _Ways, landmarks: layers.Landmarks) -> NDArray[np.intp]:
     """How many ways start near each place, which tells a town from a hamlet. Other landmarks have 0."""
-    from scipy.spatial import KDTree
-
-    counts, places = np.zeros(len(landmarks), np.intp), np.isin(landmarks.kinds, ("place", "neighbourhood"))
-    if places.any():
-        starts = KDTree(earth_centred(*ways.boxes[:, :2].T), balanced_tree=False, compact_nodes=False)
-        counts[places] = starts.query_ball_point(
-            earth_centred(*_centres(landmarks)[places].T), _AROUND_A_PLACE_M, return_length=True
-        )
+    counts, centres = np.zeros(len(landmarks), np.intp), _centres(landmarks)
+    if (places := np.isin(landmarks.kinds, ("place", "neighbourhood"))).any():
+        starts = Places(ways.boxes[:, 0], ways.boxes[:, 1])
+        counts[places] = [len(starts.within(east, north, _AROUND_A_PLACE_M)) for east, north in centres[places]]
     return counts
 
 

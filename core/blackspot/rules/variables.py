@@ -13,7 +13,7 @@ from blackspot.records.grouping import GroupedField, Grouping
 from blackspot.records.regrouping import from_bins
 from blackspot.records.selection import Condition, Selection, Variable
 from blackspot.records.spelling import words
-from blackspot.store.counts import count_by, distinct_counts, tells_of_injury, values_of
+from blackspot.store.counts import count_by, distinct_counts, states_of, tells_of_injury, values_of
 from blackspot.store.results import always_cached
 
 MOST_VALUES, MOST_ON_OFFER = 49, 300
@@ -110,8 +110,14 @@ def conditions_on_offer(selection: Selection, *, own_level_only: bool = False) -
     names = [n for n in selection.countable if not own_level_only or selection.variables[n].level == selection.level]
     selection, found = with_ranges(selection, names), []
     unlisted = [name for name in names if not selection.variables[name].field.values]
-    sizes = distinct_counts(selection, unlisted)
+    sizes = {name: _known_values(selection, name) for name in unlisted}
     for variable in (selection.variables[name] for name in names if sizes.get(name, 0) <= MOST_ON_OFFER):
         values = variable.field.values if variable.name not in unlisted else values_of(selection, variable.name)
         found += [Condition(variable, (value,)) for value in values if value != UNKNOWN]
     return found
+
+
+def _known_values(selection: Selection, name: str) -> int:
+    """How many a variable has, or any number over `MOST_ON_OFFER` if it has more."""
+    states = states_of(selection.version, selection.variables[name])[: MOST_ON_OFFER + 2]
+    return len(set(states.to_pylist()) - {UNKNOWN})

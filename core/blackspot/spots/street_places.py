@@ -129,7 +129,7 @@ class StreetPlaces:
             return line.buffer(_HALF_WIDTH_M, quad_segs=2, cap_style="flat" if line.length > 1 else "square")
         edges = self.network.edges
         inner = flat.metres(shapely.get_coordinates(edges.lines[edges.junction == row]))
-        return shapely.multipoints([(0, 0), *inner]).convex_hull.buffer(REACH_M, quad_segs=6).simplify(0.3)
+        return shapely.multipoints(np.vstack([(0, 0), inner])).convex_hull.buffer(REACH_M, quad_segs=6).simplify(0.3)
 
 
 @always_cached

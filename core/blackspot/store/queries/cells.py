@@ -1,5 +1,6 @@
 """Crashes binned for a map, so that what is sent to the browser stays small however many there are."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -17,6 +18,7 @@ from blackspot.store.queries.localities import place_box
 from blackspot.store.queries.places import is_place
 
 MOST_SQUARES = 1500
+_FEW_TIMES = 5
 SIZES_M = (10, 25, 50, 100, 250, 500, 1000, 2000, 4000, 8000, 20_000, 100_000)
 _SMALLEST_M, _MOST_CELLS, _SHARE_SHOWN = 50, 4000, 0.8
 
@@ -52,9 +54,17 @@ def cell_size(selection: Selection, most: int) -> tuple[int, float]:
     middle = round(found["middle"] or 0, 6)
     if found["located"] <= most:
         return SIZES_M[0], middle
-    estimates = ", ".join(f"approx_count_distinct({cell_key(size, middle)}) AS c{size}" for size in SIZES_M)
-    [occupied] = query(crashes, f"SELECT {estimates} {source}").to_pylist()
-    return next((size for size in SIZES_M if occupied[f"c{size}"] <= most), SIZES_M[-1]), middle
+
+    def fitting(sizes: Sequence[int], located: str) -> list[int]:
+        estimates = ", ".join(f"approx_count_distinct({cell_key(size, middle)}) AS c{size}" for size in sizes)
+        [occupied] = query(crashes, f"SELECT {estimates} {located}").to_pylist()
+        return [size for size in sizes if occupied[f"c{size}"] <= most]
+
+    if found["located"] <= _FEW_TIMES * most:
+        return min(fitting(SIZES_M, source), default=SIZES_M[-1]), middle
+    # An estimate can only grow with more crashes, so any few of them rule out most of the sizes that are too small.
+    possible = fitting(SIZES_M, f"FROM (SELECT longitude, latitude {source} LIMIT {_FEW_TIMES * most})")
+    return next((size for size in possible if fitting([size], source)), SIZES_M[-1]), middle
 
 
 def cell_key(size_m: int, middle: float) -> str:
