@@ -3,7 +3,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy import optimize, stats
 from typer.testing import CliRunner
 
 import blackspot
@@ -21,7 +20,6 @@ from blackspot.sites.diagnosis import NO_KINDS, Finding, diagnose, judged
 from blackspot.sites.kept import keep_site
 from blackspot.sites.sheet import claim_of, site_sheet
 from blackspot.spots.find import find_spots
-from blackspot.stats.beta_binomial import fit_prior
 from tests.driver_warnings.town import plan_of
 from tests.ingest.test_conflicts import BUS, DRIVER, NO_IMPACT, PASSENGER, N, W, stats19, vehicle
 from tests.sites.cases import crashes, typed
@@ -41,16 +39,6 @@ def town_with(*own):
 def worst(workspace, selection, **options):
     listed = find_spots(selection, **options)
     return site_sheet(workspace, listed, listed.spots[0])
-
-
-def test_the_prior_is_scipys_most_likely_beta_binomial():
-    random = np.random.default_rng(0)
-    totals = random.integers(5, 40, 300).astype(float)
-    hits = random.binomial(totals.astype(int), random.beta(2, 8, 300)).astype(float)
-    peer = optimize.minimize(lambda p: -stats.betabinom.logpmf(hits, totals, *np.exp(p)).sum(), [0, 1])
-    prior = fit_prior(hits, totals, np.empty((300, 0)))
-    found = np.ravel(prior.posterior(np.array([3.0]), np.array([10.0]), np.empty((1, 0))))
-    assert found == pytest.approx(np.add(np.exp(peer.x), [3, 7]), rel=0.01)
 
 
 def test_a_planted_conflict_is_found_told_and_the_same_everywhere(workspace, dataset):

@@ -29,7 +29,7 @@ from blackspot.spots.screening.candidates import Candidates
 from blackspot.spots.screening.expected import by_expected
 from blackspot.spots.screening.safety_performance import expected_crashes
 from blackspot.spots.street_places import street_places
-from blackspot.stats.beta_binomial import Floats
+from blackspot.stats.shrunk_shares import Floats
 from blackspot.store import casualties
 from blackspot.store.queries.arrays import coded_table
 from blackspot.trends.coverage import covered_months

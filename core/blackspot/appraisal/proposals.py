@@ -24,7 +24,7 @@ from blackspot.sites.site import Part
 from blackspot.spots.find import Spot
 from blackspot.spots.members import crashes_in
 from blackspot.spots.screening.ranking import Listing, ranked_spots
-from blackspot.stats.beta_binomial import Floats
+from blackspot.stats.shrunk_shares import Floats
 from blackspot.store import casualties, counts
 from blackspot.store.queries.cells import by_place_only
 from blackspot.store.results import always_cached

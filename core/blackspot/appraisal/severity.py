@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from blackspot.stats.beta_binomial import Floats
+from blackspot.stats.shrunk_shares import Floats
 
 ROAD_FIELDS = ("speed_limit", "urban_or_rural_area", "road_class")
 _PRIOR_CRASHES, _SWEEPS = 10, 5  # each kind of road starts with this many of each severity, as expected

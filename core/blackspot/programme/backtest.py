@@ -23,7 +23,7 @@ from blackspot.programme.result import Programme, rounded
 from blackspot.records.selection import Selection
 from blackspot.sites.counts import counted
 from blackspot.sites.kinds import KindTable
-from blackspot.stats.beta_binomial import Floats
+from blackspot.stats.shrunk_shares import Floats
 from blackspot.store import casualties
 from blackspot.store.queries.arrays import coded_table
 from blackspot.trends.period import period, years_covered

@@ -15,7 +15,7 @@ from blackspot.records.selection import Selection
 from blackspot.sites.kinds import KindTable, Rows
 from blackspot.spots.extents import Whereabouts
 from blackspot.spots.street_places import street_places
-from blackspot.stats.beta_binomial import Floats
+from blackspot.stats.shrunk_shares import Floats
 from blackspot.streets.parts import FORMS, Junctions
 
 MOST_PLACES = 1000

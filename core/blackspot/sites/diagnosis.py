@@ -1,6 +1,6 @@
 """Diagnosis by excess proportion: the treatable kinds of crash whose true share at a site is probably raised.
 
-It follows the Highway Safety Manual, 4.4.2.9 and 4.4.2.10, with a prior that also knows the site's surroundings.
+It follows the Highway Safety Manual, 4.4.2.9 and 4.4.2.10, with a logit-normal prior that knows a site's surroundings.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,7 +16,7 @@ from blackspot.sites.countermeasures import Countermeasure
 from blackspot.sites.kinds import Kind, KindTable, Rows
 from blackspot.spots.find import Spot
 from blackspot.spots.patterns import rows_of
-from blackspot.stats.beta_binomial import BetaPrior, fit_prior
+from blackspot.stats.shrunk_shares import Prior, fit_prior
 from blackspot.store.results import always_cached
 
 LEAST_CRASHES, LEAST_LIFT, LEAST_PROBABILITY = 2, 1.25, 0.8
@@ -127,7 +127,7 @@ class _Model:
     def __init__(self, selection: Selection, measures: tuple[Countermeasure, ...]) -> None:
         self.kinds = KindTable(selection, measures)
         self.places = ComparablePlaces(selection, self.kinds)
-        self.priors: dict[int, BetaPrior] = {}
+        self.priors: dict[int, Prior] = {}
         if len(self.places.places) > 1:
             crashes, recorded, _, covariates = self.places.described(self.places.places)
             for k in np.flatnonzero((crashes.sum(axis=0) > 0) & (crashes.sum(axis=0) < recorded.sum(axis=0))).tolist():
@@ -137,17 +137,15 @@ class _Model:
         self.within = both > _NESTED * both.diagonal()[:, None]  # whether most of one kind are also of another
 
     def diagnose(self, spots: Sequence[Spot]) -> list[Diagnosis]:
-        from scipy.special import betaincc
-
         sites = [rows_of(self.kinds.table, spot) for spot in spots]
         crashes, recorded, comparable, covariates = self.places.described(sites)
         usual = self.places.usual
         share, (probability, beyond) = np.tile(usual, (len(sites), 1)), np.zeros((2, *crashes.shape))
         for k, prior in self.priors.items():
             if prior.p_value <= _PLACES_DIFFER_P:  # otherwise it is no matter of place, and all have the usual share
-                a, b = prior.posterior(crashes[:, k], recorded[:, k], covariates[:, k])
-                share[:, k], probability[:, k] = a / (a + b), betaincc(a, b, usual[k])
-                beyond[:, k] = betaincc(a, b, comparable[:, k].clip(min=usual[k]))
+                known = prior.posterior(crashes[:, k], recorded[:, k], covariates[:, k])
+                share[:, k], probability[:, k] = known.share, known.above(usual[k])
+                beyond[:, k] = known.above(comparable[:, k].clip(min=usual[k]))
         found = []
         for i, site in enumerate(sites):
             estimates = {}
