@@ -22,7 +22,7 @@ from blackspot.sites import geometry
 from blackspot.sites.site import Part
 from blackspot.store.queries.cells import bounds, by_place_only
 from blackspot.store.results import always_cached
-from blackspot.workflows.heat.panels import COUNT, Look, densest, heat_maps
+from blackspot.workflows.heat.panels import Look, densest, heat_maps
 from blackspot.workflows.heat.sizes import SIZES_M, smoothings
 from blackspot.workflows.heat.sizes import frame as frame_of
 from blackspot.workflows.heat.styles import Smooth
@@ -63,7 +63,7 @@ def _smoothed(crashes: Selection, styles: Iterable[Smooth], enough: float) -> tu
         if shown_heat(density, style).sum() >= enough * density.sum():
             break
     if crashes.counts_casualties:  # drawn only where enough crashes lie together, however many were hurt in them
-        return style, np.where(shown_heat(density, style) > 0, style.measure(crashes, COUNT).values, 0)
+        return style, np.where(shown_heat(density, style) > 0, style.density(crashes), 0)
     return style, density
 
 
@@ -84,7 +84,7 @@ def _cut_off(density: NDArray, shown: NDArray) -> NDArray:
 def _traces(version: Version, style: Smooth) -> tuple[bytes, Bounds] | None:
     """A grey backdrop of all crashes on record, widely smoothed, which suggests the roads and towns."""
     wider = replace(style, size_m=_TRACES_WIDER * style.size_m)
-    density = wider.measure(Selection(version), COUNT).values
+    density = wider.density(Selection(version))
     if not (shown := shown_heat(density, wider)).any():
         return None
     image, sink = Image.fromarray((_cut_off(density, shown)[::-1] > 0).astype(np.uint8)), io.BytesIO()

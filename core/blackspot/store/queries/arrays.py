@@ -136,6 +136,14 @@ def coordinates(selection: Selection) -> NDArray[np.float64]:
     return np.column_stack([axis.to_numpy()[order] for axis in axes])
 
 
+def coded_places(selection: Selection, name: str, only: str) -> tuple[NDArray, tuple[str, ...], NDArray[np.float64]]:
+    """One variable's codes and states, and the `coordinates`, of the records for which the SQL `only` holds."""
+    variable = selection.variable(name)
+    (_, values, *axes), order = _columns(selection, [sql.state(variable), "crash.longitude", "crash.latitude"], only)
+    codes, states = coded(selection.version, variable, values)
+    return codes[order], states, np.column_stack([axis.to_numpy()[order] for axis in axes])
+
+
 def are_severe(selection: Selection) -> NDArray[np.bool_]:
     """Whether each row of a coded table is of a fatal or serious crash."""
     (_, severe), order = _columns(selection, [_SEVERE])

@@ -97,8 +97,12 @@ class Smooth:
 
     def of_crashes(self, selection: Selection) -> NDArray[np.float32]:
         """The density of the crashes behind whatever is counted, which is what `least_told` is about."""
+        return self.density(their_crashes(selection))
+
+    def density(self, selection: Selection) -> NDArray[np.float32]:
+        """The density of whatever is counted, with every severity weighing one."""
         grid = self.pixels()
-        return self._smoothed(binning.on_grid(their_crashes(selection), grid, SeverityWeights(1, 1, 1)), grid)
+        return self._smoothed(binning.on_grid(selection, grid, SeverityWeights(1, 1, 1)), grid)
 
     def measure(self, crashes: Selection, weights: SeverityWeights) -> Measured:
         grid = self.pixels()
