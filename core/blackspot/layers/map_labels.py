@@ -37,7 +37,7 @@ class MapLabel:
 
 def text_px(text: str) -> float:
     """About how long a name is in type of LETTER_PX."""
-    wide = sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
+    wide = 0 if text.isascii() else sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
     return LETTER_PX * (0.55 * len(text) + 0.15 * sum(map(str.isupper, text)) + 0.5 * wide)
 
 
@@ -120,7 +120,8 @@ class Lettering:
             for text in dict.fromkeys((name, _bare(name)))
         ]
         lines, names = np.array(wordings, dtype=object).reshape(-1, 2).T
-        needed = np.array([text_px(name) for name in names])
+        which, distinct = pd.factorize(names)
+        needed = np.array([text_px(name) for name in distinct])[which]
         fits = np.flatnonzero(shapely.length(lines) >= _OVERHANG * needed)[:_MOST_LINES]
         for line, at, angle in zip(*_straight_runs(lines[fits], needed[fits]), strict=True):
             if len(self.labels) >= most:

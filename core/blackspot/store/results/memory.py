@@ -69,6 +69,9 @@ def _size_and_parts(part: object) -> tuple[int, list[object]]:
     if isinstance(part, np.ndarray) and part.dtype == object and part.size > 10 * _SAMPLED:
         sample = part.flat[:: part.size // _SAMPLED]  # to visit a street network's every shape would take seconds
         return memory_size(sample).total * part.size // sample.size, []
+    if isinstance(part, np.ndarray) and part.dtype == object and part.size and _are_shapes(part):
+        corners = int(sys.modules["shapely"].get_num_coordinates(part).sum())
+        return part.nbytes + _GEOMETRY_BYTES * part.size + _COORDINATE_BYTES * corners, []
     if isinstance(part, np.ndarray):
         inside = part.ravel().tolist() if part.dtype == object else []
         if isinstance(part.base, np.ndarray):
@@ -80,6 +83,10 @@ def _size_and_parts(part: object) -> tuple[int, list[object]]:
     if library == "shapely" and hasattr(part, "geom_type"):
         return _GEOMETRY_BYTES + _COORDINATE_BYTES * int(sys.modules[library].get_num_coordinates(part)), []
     return 0 if library == "pandas" else sys.getsizeof(part), gc.get_referents(part)  # pandas would count twice
+
+
+def _are_shapes(objects: np.ndarray) -> bool:
+    return _library(type(objects.flat[0])) == "shapely" and bool(sys.modules["shapely"].is_geometry(objects).all())  # type: ignore[arg-type]
 
 
 @cache
