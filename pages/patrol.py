@@ -12,7 +12,7 @@ from blackspot.ui.frame import selected_crashes
 from blackspot.ui.state import address
 from blackspot.ui.state.cache import cached
 from blackspot.ui.views.briefing.printing import print_menu
-from blackspot.ui.views.patrol import download_routes, plan_settings, routes_map
+from blackspot.ui.views.patrol import download_routes, plan_settings, sites_map
 from blackspot.ui.views.quality.areas import offer_to_separate_areas
 from blackspot.ui.widgets.downloads import download_table
 from blackspot.ui.widgets.patterns import caveat_list
@@ -36,11 +36,14 @@ with top:
         APP_FOLDER / "pages/groupings.py", label="Change the shifts", icon=":material/schedule:", query_params=link
     )
 
-if plan.sites == "routes":
-    routes_map(plan)
-if plan.coverage_words:
-    st.caption(plan.coverage_words)
-shown = plan.table().map(plain).rename(columns={"Crashes": plan.subject.capitalize()})
+if plan.advice:
+    st.caption(plan.advice)
+if plan.mapped_sites:
+    sites_map(plan)
+counted = plan.subject.capitalize()
+shown = (
+    plan.table().map(plain).replace(r" km$", "\N{NO-BREAK SPACE}km", regex=True).rename(columns={"Crashes": counted})
+)
 st.table(shown, hide_index=True, border="horizontal")  # a data frame would cut long names off
 st.markdown(plain(plan.trial_words))
 shifts_from = shifts_grouping(Workspace.open(), address.selection().grouping)
@@ -51,7 +54,7 @@ download_table(plan.table(), "patrol plan", about(plan.selection, **settings | {
 if has_areas:
     st.header("Areas by shift", anchor=False)
     ranking = cached(areas_by_shift, selection)
-    share = {"Share": st.column_config.NumberColumn(f"Share of {plan.subject}", format="%.1f%%")}
+    share = {"Crashes": counted, "Share": st.column_config.NumberColumn("Share of them all", format="%.1f%%")}
     shown = ranking.assign(Share=ranking["Share"] * 100)
     st.dataframe(shown, hide_index=True, column_config=share, alt="Areas and shifts by their crashes")
     download_table(ranking, "areas by shift", about(plan.selection))

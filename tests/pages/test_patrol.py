@@ -1,3 +1,5 @@
+import json
+
 from tests.ingest.cleaning.test_areas import two_newports
 from tests.workflows.town import town
 
@@ -16,3 +18,12 @@ def test_districts_of_one_name_are_two_in_the_filter(open_page, dataset):
     app = open_page("overview", dataset="town", where="area=Newport (north)")
     assert app.multiselect(key="filter:area").options == ["Ashby", "Newport (north)", "Newport (south)"]
     assert app.metric[0].value == "30"
+
+
+def test_beats_have_a_map_and_areas_do_not(open_page, dataset):
+    dataset(town(), name="town")
+    app = open_page("patrol", dataset="town")
+    assert not app.get("deck_gl_json_chart")
+    [drawn] = app.segmented_control[0].set_value("spots").run().get("deck_gl_json_chart")
+    beats = next(layer for layer in json.loads(drawn.proto.json)["layers"] if layer["id"] == "beats")
+    assert [beat["r"] for beat in beats["data"]] == [500] * app.table[0].value["Site"].nunique()

@@ -32,10 +32,10 @@ def test_slots_are_ranked_for_each_hour_and_count_only_serious_crashes(shifted):
     plan = patrol_plan(shifted(town()), slots=2)
     assert plan.table().to_numpy().tolist() == [
         [1, "Docks", "Saturday and Sunday", "18:00-24:00 (Night)", 12, "Speeding (12)"],
-        [2, "Centre", "Monday to Friday", "06:00-12:00 (Morning)", 18, "a pedestrian (18)"],
+        [2, "Centre", "Monday to Friday", "06:00-12:00 (Morning)", 18, "A pedestrian (18)"],
     ]
     assert plan.finding.endswith(
-        "The 2 slots take 42 hours a week, and held 30 of 33 fatal or serious crashes (90.9%)."
+        "The 2 slots take 42 hours a week, and held 30 of the 33 fatal or serious crashes of 2019-2021 (90.9%)."
     )
 
 
@@ -233,3 +233,10 @@ def test_districts_of_one_name_are_told_apart_by_their_province(shifted):
     assert [(slot.site.name, slot.crashes) for slot in plan.slots] == leading
     assert plan.trial.covered == 6 + 5 + 4
     assert list(areas_by_shift(selection)[["Area", "Crashes"]].itertuples(index=False, name=None))[:3] == leading
+
+
+@pytest.mark.parametrize("kind", ["Atropello", "Pedestrian", "Other"])
+def test_a_type_of_crash_that_adds_nothing_is_not_looked_for(shifted, kind):
+    rows = crashes(7, WEDNESDAYS[0], "08:15", area="Quay", collision_type=kind, involves_pedestrian="yes")
+    rows += crashes(6, WEDNESDAYS[0], "08:15", area="Quay", collision_type="Rear end", involves_pedestrian="no")
+    assert patrol_plan(shifted(rows)).look_for == ("Rear end (6), a pedestrian (7)",)

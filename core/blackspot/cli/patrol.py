@@ -12,8 +12,12 @@ from blackspot.cli.output import print_json, print_table, say
 def run(
     dataset: DatasetOptions,
     hours: Annotated[int | None, Option(help="The hours of patrol that the force has each week.")] = None,
-    shift: Annotated[list[str] | None, Option(help="A shift that can be staffed. Repeat it. Default: all.")] = None,
-    day: Annotated[list[str] | None, Option(help="A day that can be staffed. Repeat it. Default: all.")] = None,
+    shift: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A shift that can be staffed. Repeat it. Default: all.")
+    ] = None,
+    day: Annotated[
+        list[str] | None, Option(metavar="DAY", help="A day that can be staffed. Repeat it. Default: all.")
+    ] = None,
     slots: Annotated[int | None, Option(help="The most slots to list. Default: 10, or 20 with --hours.")] = None,
     sites: Annotated[
         Literal["routes", "areas", "spots"] | None,
@@ -66,5 +70,7 @@ def run(
         )
     else:
         say(plan.finding)
-        print_table(list(plan.table().columns), plan.table().to_numpy().tolist())
-        say(f"{plan.trial_words} {plan.coverage_words}".strip())
+        table = plan.table().rename(columns={"Crashes": plan.subject.capitalize()})
+        print_table(list(table.columns), table.to_numpy().tolist())
+        say(" ".join(filter(None, (plan.trial_words, plan.advice, plan.coverage_words))))
+        say(plan.ranking_words)

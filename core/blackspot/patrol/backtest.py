@@ -18,9 +18,9 @@ from blackspot.store.queries.arrays import points
 from blackspot.trends.period import period, years_covered
 
 _WITHOUT: dict[Sites, str] = {
-    "routes": "as many kilometres of main road at large",
-    "areas": "as much ground around earlier crashes picked at random",
-    "spots": "beats around earlier crashes picked at random",
+    "routes": "as much main road chosen at random",
+    "areas": "as much ground around earlier crashes chosen at random",
+    "spots": "beats around earlier crashes chosen at random",
 }
 _MOST_CENTRES = 5000
 
@@ -50,13 +50,13 @@ class PatrolBacktest:
 
     def words(self, subject: str, sites: Sites) -> str:
         low, high = map(_figure, self.interval)
-        ratio = " At all hours, its sites had {:.1f} times the crashes of those others ({:.1f} to {:.1f})."
+        ratio = " Counting all hours, its sites had {:.1f} times as many as those places ({:.1f} to {:.1f})."
         return (
             f"A plan made the same way without {self.period} would have covered {self.covered:,} of the "
-            f"{self.crashes:,} {subject} of that time (95% interval {low} to {high}). The same times on "
-            f"{_WITHOUT[sites]} would have covered {_figure(self.without_plan)}."
-            f"{ratio.format(*self.sites_ratio) if self.sites_ratio else ''} Its sites at random times would have "
-            f"covered {_figure(self.at_any_hours)}. To cover a crash is not to prevent it."
+            f"{self.crashes:,} {subject} of that time (95% interval {low} to {high}). That compares with "
+            f"{_figure(self.at_any_hours)} for its sites at random times, and {_figure(self.without_plan)} for its "
+            f"times on {_WITHOUT[sites]}.{ratio.format(*self.sites_ratio) if self.sites_ratio else ''} "
+            "To cover a crash is not to prevent it."
         )
 
 

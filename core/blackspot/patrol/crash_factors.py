@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blackspot.phrasing.conditions import phrase
+from blackspot.phrasing.quantities import capitalised, uncapitalised
 from blackspot.records.fields import OTHER, UNKNOWN
 from blackspot.records.selection import Selection
 from blackspot.stats.coded_table import CodedTable
@@ -30,7 +31,7 @@ def look_for(crashes: Selection, slots: Sequence[NDArray], *, of_total: bool = F
     Under a condition on people, a road user counts only if that is what a matching person was.
     """
     crashes = crashes.among(np.unique(np.concatenate(slots)))
-    table = coded_table(crashes.for_outsiders(), [name for name in FACTORS if name in crashes.variables])
+    table = coded_table(crashes.for_outsiders(), [name for name in (*FACTORS, "conflict") if name in crashes.variables])
     users = _matching_road_users(crashes) if any(map(is_about_people, crashes.filter.conditions)) else None
     found = []
     for members in slots:
@@ -40,22 +41,35 @@ def look_for(crashes: Selection, slots: Sequence[NDArray], *, of_total: bool = F
 
 
 def _in_words(table: CodedTable, rows: NDArray, matching: dict[str, int] | None, *, of_total: bool) -> str:
-    factors: dict[str, str] = {}  # keyed so that the type "Pedestrian" and the road user "a pedestrian" are one
+    factors = []
     for column, (field, states) in enumerate(zip(table.fields, table.states, strict=True)):
+        if field.name not in FACTORS:
+            continue
         counts = dict(zip(states, np.bincount(table.codes[rows, column], minlength=len(states)).tolist(), strict=True))
         unknown = counts.pop(UNKNOWN, 0)
         if matching is not None and field.name in _ROAD_USERS:
             counts, unknown = {"yes": matching.get(_ROAD_USERS[field.name], 0)}, matching.get(UNKNOWN, 0)
-        specific = [state for state in counts if (state == "yes" if field.kind == "flag" else state != OTHER)]
+        specific = [own for own in counts if (own == "yes" if field.kind == "flag" else own.lower() != OTHER)]
+        if field.name == "collision_type":
+            specific = [own for own in specific if not _names_a_road_user(table, rows, column, own)]
         state = max(specific, key=counts.__getitem__, default=None)
         if state and counts[state] >= max(2, _LEAST_SHARE * (len(rows) - unknown)):
-            words = phrase(field, state) if field.kind == "flag" else field.word(state)
-            if matching is not None and field.kind != "flag" and words.lower() in _ROAD_USERS.values():
-                continue  # a type of crash that names a road user, who may not be one of the matching people
+            words = phrase(field, state) if field.kind == "flag" else uncapitalised(field.word(state))
             missing = f"; {unknown} unknown" if unknown >= _NOTABLY_UNKNOWN * len(rows) else ""
-            whole = f" of {len(rows)}" * of_total
-            factors.setdefault(words.lower().removeprefix("a "), f"{words} ({counts[state]}{whole}{missing})")
-    return ", ".join(list(factors.values())[:_MOST_FACTORS]) or "nothing stands out"
+            factors.append(f"{words.removeprefix('with ')} ({counts[state]}{f' of {len(rows)}' * of_total}{missing})")
+    return capitalised(", ".join(factors[:_MOST_FACTORS]) or "no common factor")
+
+
+def _names_a_road_user(table: CodedTable, rows: NDArray, column: int, state: str) -> bool:
+    """Whether a type of crash, in any language, would only repeat one of the road users that are counted beside it."""
+    names = [field.name for field in table.fields]
+    user = table.fields[column].word(state).lower()
+    if any(user == own and flag in names for flag, own in _ROAD_USERS.items()):
+        return True
+    if not {"conflict", "involves_pedestrian"} <= {*names}:
+        return False
+    of_type, conflict = rows[table.codes[rows, column] == table.states[column].index(state)], names.index("conflict")
+    return {table.states[conflict][code] for code in np.unique(table.codes[of_type, conflict])} == {"pedestrian"}
 
 
 def _matching_road_users(crashes: Selection) -> dict[str, NDArray]:

@@ -9,7 +9,7 @@ from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.patrol.backtest import PatrolBacktest, backtest_of
 from blackspot.patrol.crash_factors import look_for
 from blackspot.patrol.hours import staffed_periods
-from blackspot.patrol.sites import Basis, Sites, area_sizes
+from blackspot.patrol.sites import Basis, PatrolSite, Sites, area_sizes
 from blackspot.patrol.slots import LEAST_CRASHES, Slot, Staffing, best_slots
 from blackspot.phrasing.quantities import some
 from blackspot.records.fields import UNKNOWN
@@ -17,6 +17,7 @@ from blackspot.records.selection import Selection
 from blackspot.spots.street_places import street_places
 from blackspot.store.counts import count_by, total, worst_crashes
 from blackspot.store.results import cached
+from blackspot.trends.period import period
 
 USUAL_SLOTS, MOST_SLOTS = 10, 20  # the most that fit on one page
 _MOST_ON_STREETS = 0.5  # the share of the crashes that streets must hold, for routes to be the default
@@ -45,11 +46,22 @@ class PatrolPlan:
     def hours_a_week(self) -> int:
         return sum(slot.hours_a_week for slot in self.slots)
 
+    @property
+    def mapped_sites(self) -> dict[PatrolSite, int]:
+        """Each site that has a position, with the number of its first slot."""
+        found: dict[PatrolSite, int] = {}
+        for number, slot in enumerate(self.slots, start=1):
+            if slot.site.middle:
+                found.setdefault(slot.site, number)
+        return found
+
     def headline(self, slot: Slot) -> str:
         """What to make of the leading slot. It is an instruction only if the trial bears the plan out."""
         times = f"{slot.days}, {slot.hours}"
         if self.trial and self.trial.shows_gain:
-            return f"Patrol {slot.site.name}{',' * bool(slot.site.route)} first: {times}."
+            if route := slot.site.route:
+                return f"Patrol {route.roads} first, {route.ends} ({route.km:.1f} km): {times}."
+            return f"Patrol {slot.site.name} first: {times}."
         verdict = "This plan is untried, as the earlier years' records are too few"
         if self.trial:
             gain = "no clear gain" if self.trial.covered > self.trial.without_plan else "no gain"
@@ -60,10 +72,13 @@ class PatrolPlan:
     def finding(self) -> str:
         held = sum(slot.crashes for slot in self.slots)
         slots = f"The {len(self.slots)} slots take" if len(self.slots) > 1 else "That slot takes"
-        hours = f"{self.hours_a_week:,} of your " * bool(self.hours) + some(self.hours or self.hours_a_week, "hour")
+        hours, when = some(self.hours_a_week, "hour"), period(self.selection)
+        if self.hours:
+            spare = self.hours_a_week < self.hours
+            hours = f"{self.hours_a_week:,} of your {self.hours:,} hours" if spare else f"your {hours}"
         return (
-            f"{self.headline(self.slots[0])} {slots} {hours} a week, and held {held:,} of {self.crashes:,} "
-            f"{self.subject} ({held / self.crashes:.1%})."
+            f"{self.headline(self.slots[0])} {slots} {hours} a week, and held {held:,} of the "
+            f"{self.crashes:,} {self.subject}{when and f' of {when}'} ({held / self.crashes:.1%})."
         )
 
     @property
@@ -82,6 +97,13 @@ class PatrolPlan:
         )
 
     @property
+    def advice(self) -> str:
+        """What to try when a plan of areas has failed its trial."""
+        has_failed = self.sites == "areas" and self.trial and not self.trial.shows_gain
+        can_be_smaller = has_failed and self.selection.version.has("longitude")
+        return "Areas may be too large to single out the worst places, so try beats." if can_be_smaller else ""
+
+    @property
     def ranking_words(self) -> str:
         size = {"routes": " and kilometre", "areas": " and square kilometre", "spots": ""}[self.sites]
         if self.sites == "areas" and not area_sizes(self.selection):
@@ -94,6 +116,7 @@ class PatrolPlan:
         )
 
     def table(self) -> pd.DataFrame:
+        """`Crashes` are those that `subject` names."""
         rows = [
             (rank, slot.site.name, slot.days, f"{slot.hours} ({slot.shift})", slot.crashes, factors)
             for rank, (slot, factors) in enumerate(zip(self.slots, self.look_for, strict=True), start=1)

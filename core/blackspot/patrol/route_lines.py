@@ -1,24 +1,12 @@
 """A plan's routes as lines, for maps and GeoJSON."""
 
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 import pyarrow as pa
 
 from blackspot.errors import ChoiceError
 from blackspot.patrol.plan import PatrolPlan
 from blackspot.store.export import about, write_geojson
-
-if TYPE_CHECKING:
-    from blackspot.patrol.routes import Route
-
-
-def numbered_routes(plan: PatrolPlan) -> dict["Route", int]:
-    """Each route, with the number of its first slot."""
-    found: dict[Route, int] = {}
-    for number, slot in enumerate(plan.slots, start=1):
-        if slot.site.route:
-            found.setdefault(slot.site.route, number)
-    return found
 
 
 def write_routes(plan: PatrolPlan, sink: BinaryIO) -> None:

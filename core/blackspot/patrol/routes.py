@@ -34,11 +34,16 @@ _KINDS = ("junctions", "sections")
 class Route:
     """A drive from one junction to another. `line` runs as it is driven, and `places` are as `placed` numbers them."""
 
-    name: str
+    roads: str
+    ends: str
     km: float
     expected: float
     places: tuple[int, ...] = field(repr=False)
     corners: Floats = field(repr=False, compare=False)
+
+    @property
+    def name(self) -> str:
+        return f"{self.roads}, {self.ends}, {self.km:.1f} km"
 
     @property
     def line(self) -> tuple[tuple[float, float], ...]:
@@ -175,8 +180,10 @@ def routes_through(ways: Ways, expected: Floats) -> tuple[Route, ...]:
         taken[places] = True
         closed = taken.take(ways.place) | (taken.take(reached) & may_end)
         km = float(ways.length_m[driven].sum() / 1000)
-        name = f"{_name(network, ways.edge[driven], left[driven[0]], reached[driven[-1]])}, {km:.1f} km"
-        routes.append(Route(name, km, float(expected[places].sum()), tuple(places.tolist()), _corners(ways, driven)))
+        roads, ends = _name(network, ways.edge[driven], left[driven[0]], reached[driven[-1]])
+        routes.append(
+            Route(roads, ends, km, float(expected[places].sum()), tuple(places.tolist()), _corners(ways, driven))
+        )
     return tuple(routes)
 
 
@@ -188,7 +195,7 @@ def _corners(ways: Ways, driven: Rows) -> Floats:
     return corners[bulk.starts(bulk.as_places(corners))]
 
 
-def _name(network: StreetNetwork, driven: Rows, first: int, last: int) -> str:
+def _name(network: StreetNetwork, driven: Rows, first: int, last: int) -> tuple[str, str]:
     """The chief roads in the order driven, and the cross street at each end."""
     roads, metres, numbers = network.roads, Counter[str](), dict[str, str]()
     for link, length_m in zip(network.edges.link[driven], network.edges.length_m[driven], strict=True):
@@ -206,4 +213,4 @@ def _name(network: StreetNetwork, driven: Rows, first: int, last: int) -> str:
         crossing = (name for name in network.junctions.roads[junction] if name.partition(" (")[0] not in metres)
         return next(crossing, network.junctions.names[junction])
 
-    return f"{in_series(words) if words else 'Unnamed roads'}, from {end(first)} to {end(last)}"
+    return in_series(words) if words else "Unnamed roads", f"from {end(first)} to {end(last)}"

@@ -41,6 +41,14 @@ class PatrolSite:
     route: "Route | None" = None
     size: float = 1
 
+    @property
+    def middle(self) -> tuple[float, float] | None:
+        """Where its number goes on a map. An area has none, and nor has a beat that is known only by its posts."""
+        if self.route:
+            longitude, latitude = self.route.corners[len(self.route.corners) // 2].tolist()
+            return longitude, latitude
+        return self.place.centre if self.place and self.place.longitude is not None else None
+
     def members(self, crashes: Selection) -> NDArray:
         """The numbers of those of the crashes that are here."""
         if self.route:

@@ -79,6 +79,9 @@ def draw_map(paper: Paper, plan: Map, keep_clear: Iterable[Box] = ()) -> Sheet:
     if plan.outline:
         sheet.stroke(_shapes(plan.outline), "white", plan.outline_points + 1.2, 4, opacity=0.8)
         sheet.stroke(_shapes(plan.outline), BLUE, plan.outline_points, 4)
+        routes = shapely.segmentize([line for line in _shapes(plan.outline) if not line.is_closed], _step(sheet))
+        for at in sheet.placed(shapely.get_coordinates(routes)):  # a name along a route would hide it
+            sheet.reserve(at, 0.5, 0.5)
     _furniture(sheet, plan.credit or (plan.locator.credit if plan.locator else ""))
     if plan.locator:
         _locator(sheet, plan, plan.locator)
@@ -87,6 +90,11 @@ def draw_map(paper: Paper, plan: Map, keep_clear: Iterable[Box] = ()) -> Sheet:
     _symbols(sheet, plan.streets.symbols if plan.streets else (), keyed=not plan.heat)
     _names(sheet, plan)
     return sheet
+
+
+def _step(sheet: Sheet) -> float:
+    """About a millimetre of the paper, in degrees."""
+    return float((sheet.view.box[3] - sheet.view.box[1]) / sheet.size[1])
 
 
 def _shapes(lines: tuple[Line, ...]) -> NDArray[np.object_]:

@@ -1,4 +1,4 @@
-"""The Patrol plan page's controls, and its map of routes."""
+"""The Patrol plan page's controls, and its map."""
 
 import io
 from typing import Any
@@ -6,21 +6,26 @@ from typing import Any
 import numpy as np
 import streamlit as st
 
-from blackspot.charts.patrol_routes import route_layers
-from blackspot.geo.boxes import padded
+from blackspot.charts import maps
+from blackspot.charts.patrol import beat_layer, number_layers, route_layers
+from blackspot.geo.boxes import Bounds, padded
+from blackspot.geo.mercator import View
 from blackspot.patrol.hours import periods_of
 from blackspot.patrol.plan import MOST_SLOTS, USUAL_SLOTS, PatrolPlan, has_streets, usual_sites
-from blackspot.patrol.route_lines import numbered_routes, write_routes
+from blackspot.patrol.route_lines import write_routes
 from blackspot.patrol.shifts import SHIFT
 from blackspot.patrol.sites import BEAT_RADIUS_M, Sites
 from blackspot.records.fields import WEEKDAYS
 from blackspot.records.selection import Selection
 from blackspot.store.export import about
+from blackspot.store.queries.cells import cells
 from blackspot.ui.state.cache import cached
 from blackspot.ui.widgets.downloads import download_file
 from blackspot.ui.widgets.maps import draw_map
 
 _SITES: dict[Sites, str] = {"routes": "Routes", "areas": "Areas", "spots": f"Beats of {BEAT_RADIUS_M} m"}
+_MAP_PX, _MARGIN_M, _MOST_DOTS = (900, 400), 200, 5000
+_MOST_SPARE, _SLACK_PX = 1.6, 12  # a map shows a little more than its frame
 
 
 def plan_settings(selection: Selection) -> dict[str, Any]:
@@ -43,14 +48,33 @@ def plan_settings(selection: Selection) -> dict[str, Any]:
     return {"hours": hours, "slots": slots, "shifts": tuple(shifts), "days": tuple(days), "sites": chosen}
 
 
-def routes_map(plan: PatrolPlan) -> None:
-    routes = numbered_routes(plan)
-    corners = np.concatenate([route.corners for route in routes])
+def sites_map(plan: PatrolPlan) -> None:
+    sites, selection = plan.mapped_sites, plan.selection
+    if routes := [site.route for site in sites if site.route]:
+        layers = route_layers([route.corners.tolist() for route in routes])
+        corners, margin_m = np.concatenate([route.corners for route in routes]), _MARGIN_M
+    else:
+        beats = [site.place for site in sites if site.place]
+        layers = [beat_layer((own.centre, own.radius_m) for own in beats if not own.extent)]
+        corners, margin_m = np.array([own.centre for own in beats]), _MARGIN_M + BEAT_RADIUS_M
     (west, south), (east, north) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
-    layers = route_layers((number, route.name, route.line) for route, number in routes.items())
-    frame = padded((west, south, east, north), 200)
-    draw_map(plan.selection, layers, "Map of the patrol routes", size_px=(900, 400), close_up=frame)
-    st.caption("Each route has the number of its first slot.")
+    frame = _steady(padded((west, south, east, north), margin_m))
+    if not routes:  # the crashes trace the roads, where there may be no streets
+        layers.insert(0, maps.faint_crashes(cached(cells, selection, most=_MOST_DOTS)))
+    layers += number_layers((number, site.name, site.middle) for site, number in sites.items() if site.middle)
+    draw_map(selection, layers, "Map of the patrol's sites", size_px=_MAP_PX, close_up=frame)
+    st.caption(f"Each {'route' if routes else 'beat'} has the number of its first slot. {plan.coverage_words}")
+
+
+def _steady(wanted: Bounds) -> Bounds:
+    """The last frame, if it shows this one at much the same scale. Plans are easier to compare on a still map."""
+    held = st.session_state.get("patrol_frame", wanted)
+    view, scale = View.fitting(held, _MAP_PX), View.fitting(wanted, _MAP_PX).scale
+    ends = view.pixels(wanted)
+    if scale > _MOST_SPARE * view.scale or (ends < -_SLACK_PX).any() or (ends > np.add(_MAP_PX, _SLACK_PX)).any():
+        held = wanted
+    st.session_state["patrol_frame"] = held
+    return held
 
 
 def download_routes(plan: PatrolPlan) -> None:
@@ -58,6 +82,7 @@ def download_routes(plan: PatrolPlan) -> None:
         write_routes(plan, sink := io.BytesIO())
         return sink.getvalue()
 
+    details = about(plan.selection)
     download_file(
-        "Routes as GeoJSON", content, "patrol routes", "geojson", details=about(plan.selection), records=False
+        "Routes as GeoJSON", content, "patrol routes", "geojson", details=details, records=False, type="tertiary"
     )
