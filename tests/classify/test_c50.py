@@ -8,6 +8,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.utils.estimator_checks import check_estimator
 
 from blackspot.classify.models import growing
+from blackspot.classify.models.boosting import Boosting
 from blackspot.classify.models.c50 import C50Classifier
 from blackspot.classify.models.pruning import worst_error_rate
 from blackspot.classify.models.tree import Records
@@ -121,6 +122,22 @@ def test_boosting_learns_a_vote_that_one_tree_cannot():
     models = [C50Classifier(trials=trials).fit(codes[:1000], labels[:1000]) for trials in (1, 10)]
     one, ten = (model.score(codes[1000:], labels[1000:]) for model in models)
     assert ten > one + 0.05
+
+
+def test_boosting_adds_weight_to_errors_as_worked_by_hand():
+    # Rows of 6, 3 and 1 records. The last two are wrong, so their 4 in 10 go halfway to 5, and each record gains 1/8.
+    boosting = Boosting(np.array([0, 1, 1]), np.array([6.0, 3, 1]), 2)
+    assert boosting.reweight(np.array([[0.9, 0.1]] * 3), 9, drop=False)
+    assert boosting.weights == pytest.approx([5.5, 3.375, 1.125])
+    # Only the last is wrong again. With 1.8 votes against it and one trial left, it is dropped, and no error remains.
+    assert not boosting.reweight(np.array([[0.9, 0.1], [0.1, 0.9], [0.9, 0.1]]), 1, drop=True)
+
+
+def test_boosted_trees_do_not_grow_to_fit_noise():
+    codes, labels, _ = planted()  # the truth takes nine leaves, and a fifth of the labels are noise
+    trees = C50Classifier(trials=10).fit(codes, labels).members_
+    assert len(trees) > 5
+    assert max(len(tree.leaves) for tree in trees) < 64
 
 
 def test_rules_drop_the_conditions_that_only_the_tree_needed():

@@ -1,17 +1,25 @@
-"""A tree in the style of Quinlan's C5.0, written from the published accounts of C4.5 and its successor."""
+"""A tree in the style of Quinlan's C5.0, written afresh from the methods of C4.5 and its successor."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from blackspot.classify.models.base import Codes, CodesClassifier, Floats
+from blackspot.classify.models.boosting import Boosting
 from blackspot.classify.models.growing import ROUNDING, Method, Slots, Tables, condensed, grow
 from blackspot.classify.models.pruning import pruned
 from blackspot.classify.models.rule_set import RuleSet, rule_set
 from blackspot.classify.models.tree import Ints, Records, Tree
+
+# The test of a boosted tree's split grows stricter between these numbers of records for each class, as in C5.0.
+_FEW_AND_MANY_A_CLASS = (500, 1000)
+# In boosting, a node is split only if it outweighs so many of the first tree's mean leaves (C5.0's ratio). A first
+# tree counts as having at least _LEAST_LEAVES, since a dominant class prunes it to nothing.
+_LEAVES_IN_A_SPLIT, _LEAST_LEAVES = 1.5 / 1.1, 64
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -58,9 +66,10 @@ class C50Classifier(CodesClassifier):
         """Costs and boosting reweight the records to shape a tree. It is then recounted with the weights as given."""
         records, weights = condensed(records, 1 if self.costs is None else self.costs_.sum(axis=1)[records.classes])
         slots = Slots.of(records, self.sizes_, self.ordered, self.unknown)
-        method = Method(_information_lost, self._choose, 2 * self.min_leaf)
+        boosting, total = Boosting(records.classes, weights, records.class_count), weights.sum()
+        method = self._method(total / records.class_count)
         for trial in range(1, self.trials + 1):
-            weighted = records._replace(weights=weights)
+            weighted = records._replace(weights=boosting.weights)
             tree, ends = pruned(*grow(weighted, slots, method), self.confidence)
             rules = rule_set(tree, weighted, confidence=self.confidence, min_leaf=self.min_leaf) if self.rules else None
             recounted = tree.recounted(records, ends)
@@ -68,14 +77,21 @@ class C50Classifier(CodesClassifier):
             if trial == self.trials:
                 return
             fitted = rules.probabilities(records.codes) if rules else tree.probabilities(records.codes, ends)
-            wrong = fitted.argmax(axis=1) != records.classes
-            error = np.average(wrong, weights=weights)
-            if not 0 < error < 0.5 - ROUNDING:
+            if not boosting.reweight(fitted, self.trials - trial, drop=trial > self.trials / 2):
                 return
-            # AdaBoost.M1: the records that this trial got wrong carry half of the next one's weight.
-            weights = weights / np.where(wrong, 2 * error, 2 * (1 - error))
+            if trial == 1:  # later trees are held to about the size of this one
+                usual_leaf = total / max(len(tree.leaves), _LEAST_LEAVES)
+                method = replace(method, least_weight=max(method.least_weight, _LEAVES_IN_A_SPLIT * usual_leaf))
 
-    def _choose(self, tables: Tables) -> tuple[Ints, Floats]:
+    def _method(self, records_a_class: float) -> Method:
+        """Boosting seeks out noise. So among many records, its gains pay for naming the column, and give up their
+        bias, which is half the degrees of freedom. `charges[s]` is the sum of those for s + 2 groups."""
+        freedom = (len(self.classes_) - 1) * np.arange(1, self.sizes_.max() + 1)
+        caution = np.interp(records_a_class, _FEW_AND_MANY_A_CLASS, (0, 1)) if self.trials > 1 else 0
+        charges = caution * (np.log(len(self.sizes_)) + freedom / 2)
+        return Method(_information_lost, partial(self._choose, charges), 2 * self.min_leaf)
+
+    def _choose(self, charges: Floats, tables: Tables) -> tuple[Ints, Floats]:
         """Each table's grouping with the best gain ratio, and that ratio. Information is in nats × weight.
 
         A grouping holds what the joins still to come will lose, so each measure is a running sum over the steps.
@@ -83,7 +99,7 @@ class C50Classifier(CodesClassifier):
         merging, (one, other) = tables.merging, tables.merging.weights
         both, least = one + other, self.min_leaf - ROUNDING
         # The best of many groupings gains by chance, so the gain pays for naming the one chosen.
-        gains = merging.losses.cumsum(axis=0) - merging.log_ways
+        gains = merging.losses.cumsum(axis=0) - merging.log_ways - charges[: len(one), None]
         split_information = _mixing(one, other).cumsum(axis=0) + _mixing(both[0], tables.missing)
         large = ((one >= least).astype(int) + (other >= least) - (both >= least)).cumsum(axis=0) + (both[0] >= least)
         ratios = np.where((gains > ROUNDING) & (large >= 2), gains / np.maximum(split_information, ROUNDING), 0)

@@ -85,14 +85,14 @@ def merge(counts: Floats, sizes: Ints, in_order: NDArray[np.bool_], loss: Loss) 
     kept, gone = np.full((2, *shape), NONE)
     least, weights = np.zeros(shape), np.zeros((2, *shape))
     losses = np.empty((0, len(lower)))  # table × pair
-    in_play = np.bincount(sizes)[:1:-1].cumsum().tolist()
+    in_play, each = np.bincount(sizes)[:1:-1].cumsum().tolist(), np.arange(len(tables))
     for step, count in zip(range(widest - 2, -1, -1), in_play, strict=True):
-        last, live = step + 1, np.arange(count)
+        last, live = step + 1, each[:count]
         width = last * (last + 1) // 2
         entering = (count - len(losses)) * width
         losses, waiting = np.concatenate([losses[:, :width], waiting[:entering].reshape(-1, width)]), waiting[entering:]
-        best = losses.argmin(axis=1)
-        least[step, :count] = losses[live, best]
+        by_pair, rows, best = losses.reshape(-1), live * width, losses.argmin(axis=1)
+        least[step, :count] = by_pair[rows + best]
         kept[step, :count], gone[step, :count] = keeping, going = lower[best], higher[best]
         at_kept, at_gone = keeping * len(tables) + live, going * len(tables) + live
         one, other = flat.take(at_kept, axis=1), flat.take(at_gone, axis=1)
@@ -102,7 +102,6 @@ def merge(counts: Floats, sizes: Ints, in_order: NDArray[np.bool_], loss: Loss) 
         flat[:, at_gone] = groups[:, last, :count]
         flat[:, at_kept] = joined = one + other
         # The last group's pairs come last. A group's pair with itself is written to the very last, which is dropped.
-        by_pair, rows = losses.reshape(-1), live * width
         pair = np.minimum(pair_of[:last, : last + 1], width - 1)
         by_pair[pair.take(going, axis=1) + rows] = losses[:, -last:].T.copy()
         by_pair[pair.take(keeping, axis=1) + rows] = loss(joined[:, None], groups[:, :last, :count])
@@ -131,8 +130,13 @@ def _log_ways(in_order: Ints, sizes: Ints) -> Floats:
     width = int(sizes[0]) + 1
     kinds = in_order * width + sizes
     found = np.bincount(kinds).nonzero()[0]
-    ways = np.full((width - 2, len(found)), np.inf)
-    for column, kind in zip(ways.T, found.tolist(), strict=True):
+    return _log_ways_of_kinds(width, *found.tolist()).take(found.searchsorted(kinds), axis=1)
+
+
+@lru_cache(maxsize=256)
+def _log_ways_of_kinds(width: int, *kinds: int) -> Floats:
+    ways = np.full((width - 2, len(kinds)), np.inf)
+    for column, kind in zip(ways.T, kinds, strict=True):
         ranked, size = divmod(kind, width)
         column[: size - 1] = log_groupings(ranked, size - ranked)[2:]
-    return ways.take(found.searchsorted(kinds), axis=1)
+    return ways
