@@ -123,7 +123,9 @@ def _large(workspace: Workspace) -> None:
 
 
 def _sample(selection: Selection, names: str) -> Sample:
-    return sample_of(selection, NetworkSettings.checked(variables=names.split(), tiers=()))
+    """The peers take every row as independent, so each is made a crash of its own, and all climb the same score."""
+    sample = sample_of(selection, NetworkSettings.checked(variables=names.split(), tiers=()))
+    return replace(sample, table=replace(sample.table, crashes=np.arange(len(sample.table), dtype=np.int32)))
 
 
 def _jobs(sample: Sample) -> dict[str, Timing]:

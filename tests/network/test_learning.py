@@ -7,7 +7,7 @@ import pytest
 from sklearn.metrics import mutual_info_score
 
 from blackspot.errors import ChoiceError, MissingDataError
-from blackspot.network.learning import arc_strengths, compare, learn, sample_of
+from blackspot.network.learning import Network, arc_strengths, compare, learn, sample_of
 from blackspot.network.questions import Question, answer
 from blackspot.network.saved import SavedNetwork, delete_network, save_network, saved_networks
 from blackspot.network.search import maximum_branching
@@ -128,6 +128,46 @@ def test_resampling_tells_a_sure_arc_from_one_of_chance():
 def test_a_crash_is_resampled_with_all_its_records():
     sample = sample_from([[0], [1], [1], [2], [0]], crashes=np.array([4, 4, 7, 9, 9]))
     assert sample.scorer_with(np.array([2, 0, 1])).counts(0, []).tolist() == [[3, 2, 1]]
+
+
+def people_in_crashes(seed, crashes=1500):
+    """A crash has one person or many. Its a, b and c are unrelated. Of a person's, d follows a, and e is mostly the
+    same throughout a crash, but follows nothing."""
+    random = np.random.default_rng(seed)
+    crash = np.arange(crashes).repeat(random.choice([1, 2, 4, 30], crashes, p=[0.55, 0.25, 0.15, 0.05]))
+    a, b, c, usual = random.integers(3, size=(4, crashes))[:, crash]
+    d, e = (
+        np.where(random.random(len(crash)) < share, followed, random.integers(3, size=len(crash)))
+        for followed, share in ((a, 0.3), (usual, 0.9))
+    )
+    return np.column_stack([a, b, c, d, e]), crash
+
+
+@pytest.mark.parametrize("score", ["bic", "k2", "bdeu"])
+@pytest.mark.parametrize("seed", range(5))
+def test_the_people_of_one_crash_make_no_false_arc(seed, score):
+    codes, crash = people_in_crashes(seed)
+    assert len(learn(sample_from(codes), score).arcs) > 1  # taken as independent, they do
+    network = learn(sample_from(codes, crashes=crash), score)
+    assert {frozenset(arc) for arc in network.arcs} == {frozenset((0, 3))}
+
+
+def test_a_crashs_own_fields_score_as_crashes_while_the_probabilities_count_people():
+    codes, crash = people_in_crashes(0)
+    people = learn(sample_from(codes[:, :3], crashes=crash), "bic")
+    crashes = learn(sample_from(codes[np.unique(crash, return_index=True)[1], :3]), "bic")
+    assert people.scores == pytest.approx(crashes.scores)
+    assert people.sample.scorer.probabilities(0, [])[0] == pytest.approx(
+        np.bincount(codes[:, 0]) / len(codes), abs=1e-4
+    )
+
+
+def test_resampling_counts_a_crash_once_too():
+    codes, crash = people_in_crashes(0)
+    sample = sample_from(codes, crashes=crash)
+    strengths = arc_strengths(Network(sample, "bic", frozenset({(0, 3), (0, 1), (1, 2), (2, 4)})), 20)
+    assert strengths.pop((0, 3)) == 1
+    assert max(strengths.values()) <= 0.1
 
 
 def test_hundreds_of_values_are_pooled_and_a_constant_stays_unlinked(dataset):

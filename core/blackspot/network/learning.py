@@ -68,7 +68,7 @@ class Sample:
         row_of, examples, counts = combinations(self.table)
         return row_of, self.table.take(examples), counts
 
-    def scorer_with(self, times: NDArray[np.integer] | NDArray[np.bool_]) -> Scorer:
+    def scorer_with(self, times: NDArray[np.number] | NDArray[np.bool_]) -> Scorer:
         """Each crash, with all its records, counts `times[i]` times; crashes are numbered in order from 0."""
         row_of, table, _ = self.distinct
         weights = np.bincount(row_of, times[self.crash_of_record]).astype(float, copy=False)
@@ -79,8 +79,20 @@ class Sample:
         return np.cumsum(np.diff(self.table.crashes, prepend=self.table.crashes[:1]) > 0)
 
     @cached_property
+    def crash_sizes(self) -> NDArray[np.intp]:
+        """How many of the records each crash has."""
+        return np.bincount(self.crash_of_record)
+
+    @cached_property
     def scorer(self) -> Scorer:
+        """Every record counted once, which gives the probabilities."""
         return scorer_of(self.table, self.settings.prior)
+
+    @cached_property
+    def arc_scorer(self) -> Scorer:
+        """Every crash counted once, shared among its records, which chooses the arcs: the ten people on a bus are one
+        piece of evidence about its road and its weather."""
+        return self.scorer if len(self.crash_sizes) == len(self.table) else self.scorer_with(1 / self.crash_sizes)
 
     @property
     def notes(self) -> list[str]:
@@ -124,7 +136,7 @@ class Network:
 
     @cached_property
     def scores(self) -> dict[Score, float]:
-        return {score: self.sample.scorer.total(score, self.arcs) for score in SCORES}
+        return {score: self.sample.arc_scorer.total(score, self.arcs) for score in SCORES}
 
 
 def sample_of(selection: Selection, settings: NetworkSettings) -> Sample:
@@ -166,7 +178,7 @@ def _with_fewer_states(table: CodedTable, many: list[int], most_labels: int) -> 
 
 
 def learn(sample: Sample, method: Method) -> Network:
-    return Network(sample, method, _arcs(sample, sample.scorer, method))
+    return Network(sample, method, _arcs(sample, sample.arc_scorer, method))
 
 
 def _arcs(sample: Sample, scorer: Scorer, method: Method) -> Arcs:
@@ -190,9 +202,10 @@ class Comparison:
 
 
 def compare(sample: Sample, progress: Progress = lambda share: None) -> Comparison:
-    crashes = int(sample.crash_of_record[-1]) + 1
+    crashes = len(sample.crash_sizes)
     is_held_out = np.random.default_rng(sample.settings.seed).permutation(crashes) < int(HELD_OUT_SHARE * crashes)
     split = (sample.scorer_with(~is_held_out), sample.scorer_with(is_held_out)) if is_held_out.any() else None
+    by_crash = sample.scorer_with(~is_held_out / sample.crash_sizes) if crashes < len(sample.table) else None
     networks, held_out = {}, {}
     refused: dict[Method, str] = {}
     for done, method in enumerate(METHODS):
@@ -205,7 +218,7 @@ def compare(sample: Sample, progress: Progress = lambda share: None) -> Comparis
             refused[method] = str(error)
             continue
         if split:
-            held_out[method] = split[0].log_likelihood_of(split[1], _arcs(sample, split[0], method))
+            held_out[method] = split[0].log_likelihood_of(split[1], _arcs(sample, by_crash or split[0], method))
     return Comparison(networks, held_out, refused)
 
 
@@ -215,10 +228,11 @@ def arc_strengths(
     """Each arc's bootstrap strength: the share of networks, learnt from resampled crashes, that link its variables."""
     sample, random = network.sample, np.random.default_rng(network.sample.settings.seed)
     resamples = resamples or (RESAMPLES if len(sample.distinct[1]) <= MANY_DISTINCT_ROWS else FEWER_RESAMPLES)
-    crashes = int(sample.crash_of_record[-1]) + 1
+    crashes = len(sample.crash_sizes)
     linked: Counter[frozenset[int]] = Counter()
     for done in range(resamples):
-        scorer = sample.scorer_with(np.bincount(random.integers(crashes, size=crashes), minlength=crashes))
+        times = np.bincount(random.integers(crashes, size=crashes), minlength=crashes)
+        scorer = sample.scorer_with(times / sample.crash_sizes)
         linked.update(map(frozenset, find_arcs(scorer, network.method, sample.knowledge)))
         progress((done + 1) / resamples)
     return {arc: linked[frozenset(arc)] / resamples for arc in network.arcs}

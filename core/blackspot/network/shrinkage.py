@@ -78,7 +78,7 @@ def matching(named: CodedTable, is_held_out: NDArray[np.bool_], columns: Sequenc
 def _folds(network: Network) -> tuple[CodedTable, list[tuple[NDArray[np.bool_], Fitted]]]:
     """The records that take part; and for each fold, which of them it holds out and the network of the others."""
     sample = network.sample
-    crashes = int(sample.crash_of_record[-1]) + 1
+    crashes = len(sample.crash_sizes)
     drawn = np.random.default_rng(sample.settings.seed).choice(crashes, min(crashes, MOST_CRASHES), replace=False)
     fold_of_crash = np.full(crashes, -1, dtype=np.int8)
     fold_of_crash[drawn] = np.arange(len(drawn)) % FOLDS
