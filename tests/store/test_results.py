@@ -144,3 +144,14 @@ def test_a_long_array_of_objects_is_measured_from_a_sample():
     texts = [f"text {number}" for number in range(50_000)]
     whole = sum(text.__sizeof__() + 8 for text in texts)
     assert memory_size(np.array(texts, dtype=object)).total == pytest.approx(whole, rel=0.02)
+
+
+def test_what_many_objects_share_is_weighed_once():
+    shared = [str(number) for number in range(1000)]
+    rows = [(shared, "x" * 100 + str(number)) for number in range(3000)]
+    own = sum(row.__sizeof__() + 16 + row[1].__sizeof__() + 8 for row in rows)
+    assert memory_size(rows).total == pytest.approx(own + memory_size(shared).total, rel=0.05)
+
+
+def test_many_objects_with_large_parts_are_each_weighed():
+    assert memory_size([(np.zeros(20_000 + 1000 * number),) for number in range(100)]).total // MB == 55

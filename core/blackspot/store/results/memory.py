@@ -1,6 +1,7 @@
 """Measuring the memory size of a result. Large parts are listed by identity, so that shared ones count once."""
 
 import gc
+import math
 import sys
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -15,7 +16,7 @@ _LARGE_BYTES = 100_000
 _SAMPLED = 200
 _SELECTION_BYTES = 30_000  # with the variables that it works out
 _GEOMETRY_BYTES, _COORDINATE_BYTES = 200, 24
-_MANY, _PLAIN = 32, {int, float, str}
+_MANY = 32
 _NOT_OWNED = (type, ModuleType, FunctionType, Version, Variable)
 
 
@@ -37,7 +38,12 @@ class MemorySize:
 
 
 def memory_size(result: object) -> MemorySize:
-    memory, seen, waiting = MemorySize(), set[int](), [result]
+    memory = MemorySize()
+    _weigh([result], memory, set())
+    return memory
+
+
+def _weigh(waiting: list[object], memory: MemorySize, seen: set[int]) -> None:
     while waiting:
         part = waiting.pop()
         if id(part) in seen or isinstance(part, _NOT_OWNED):
@@ -50,16 +56,29 @@ def memory_size(result: object) -> MemorySize:
             memory.large[id(part)] = size
         if _is_lazy(type(part)):  # type: ignore[arg-type]
             memory.lazy.append((vars(part), len(vars(part))))
-        if len(inside) >= _MANY and _PLAIN.issuperset(map(type, inside)):  # such as a spot's members: weighed in bulk
-            unseen = dict(zip(map(id, inside), inside, strict=True))
-            for shared in seen.intersection(unseen):
-                del unseen[shared]
-            if max(sizes := list(map(sys.getsizeof, unseen.values())), default=0) < _LARGE_BYTES:
-                memory.small += sum(sizes)
-                seen.update(unseen)
-                continue
-        waiting += inside
-    return memory
+        if len(inside) < _MANY:
+            waiting += inside
+            continue
+        for kind in (kinds := set(map(type, inside))):
+            alike = inside if len(kinds) == 1 else [own for own in inside if type(own) is kind]
+            if len(alike) < _MANY or kind is np.ndarray or not _estimated(alike, memory, seen):
+                waiting += alike
+
+
+def _estimated(alike: list[object], memory: MemorySize, seen: set[int]) -> bool:
+    """Weigh many objects of one type by two even samples, unless those hold something large.
+
+    The first sample bears whatever the objects share, so that the second shows what each one adds.
+    """
+    step, large = 2 * math.isqrt(len(alike)), len(memory.large)
+    first, second = alike[step // 2 :: step], alike[::step]
+    rest, count = len(alike) - len(first) - len(second), len(second)
+    _weigh(first, memory, seen)
+    before = memory.small
+    _weigh(second, memory, seen)
+    if is_even := len(memory.large) == large:
+        memory.small += (memory.small - before) * rest // count
+    return is_even
 
 
 def _size_and_parts(part: object) -> tuple[int, list[object]]:
