@@ -39,6 +39,6 @@ def run(data: Path | None) -> None:
         if data:
             import_files(workspace, [data / "leeds"], "leeds")
             versions.append(add_layers(workspace, "leeds", [data / "streets" / "leeds_inner_2022.gpkg"]))
-            versions.append(import_files(workspace, [data / "berlin"], "berlin"))
+            versions += [import_files(workspace, [data / name], name) for name in ("berlin", "rennes")]
         versions.append(open_dataset(workspace, "demo"))
         print_table(HEADINGS, (trial(Selection(own), budget) for own in versions for budget in (500_000, 2_000_000)))

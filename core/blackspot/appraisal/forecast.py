@@ -117,7 +117,6 @@ class CrashMix:
         self._usual = crashes.sum(axis=1) / len(sample)
         alike = (user[:, None] == np.arange(len(ROAD_USERS))).astype(float)
         by_user = _shrunk(alike.T @ crashes, (alike.T @ crashes.sum(axis=1))[:, None], crashes.sum(0) / len(sample))
-        self._user_severities = by_user
         self._severities = _shrunk(crashes, crashes.sum(axis=1, keepdims=True), by_user[user])
 
         hurt = self._casualties(selection, sample, cell, shape)
@@ -125,12 +124,19 @@ class CrashMix:
         counted = (alike.T @ crashes)[..., None, None]
         usual = np.where(counted > 0, np.tensordot(alike.T, hurt, 1) / counted.clip(min=1), one_each)
         self.hurt: Floats = _shrunk(hurt, crashes[..., None, None], usual[user])
-        self._roads, levels = _roads_of(selection, self._table.crashes)
+        roads, levels = _roads_of(selection, self._table.crashes)
         # A forecast knows a site's kinds of crash, which tell something of its road. Its own record is judged by users.
-        self._beyond_kinds, self._beyond_users = (
-            RoadLifts(self._roads[sample], levels, self._severity[sample], own)
+        beyond_kinds, beyond_users = (
+            RoadLifts(roads[sample], levels, self._severity[sample], own)
             for own in (self._severities[combination], by_user[self._user[sample]])
         )
+        # Crashes of one setting have the same road and road user, and so the same lifts and chance of being severe.
+        levels = [len(ROAD_USERS), *levels]
+        self._setting, settings = pd.factorize(np.ravel_multi_index((self._user, *roads.T), levels))
+        users, *features = np.unravel_index(settings, levels)
+        self._lifts = beyond_kinds.on(np.column_stack(features))
+        chances = by_user[users] * beyond_users.on(np.column_stack(features))
+        self._chance_severe = chances[:, :2].sum(axis=1) / chances.sum(axis=1)
 
     def _casualties(self, selection: Selection, sample: NDArray, cell: NDArray, shape: tuple[int, int]) -> Floats:
         """The sampled casualties in each cell. A crash has at least one of its own severity, if none is recorded."""
@@ -154,34 +160,42 @@ class CrashMix:
         The Selection's combinations are raked to those shares, which keeps the odds ratios between kinds. The busy
         `places` show how far a spot's own severities can be believed.
         """
-        shares = np.tile(self._usual, (len(spots), 1))
-        estimates = [{(e.kind.key, *e.conditions.items()): e.share for e in own.estimates} for own in diagnoses]
-        margins = [
-            (members, np.array([own.get((kind.key, *kind.conditions.items()), usual) for own in estimates]))
-            for kind, members in zip(self._kinds.kinds, self._members.T, strict=True)
-            if (usual := self._usual @ members) and not members.all()
-        ]
-        for members, wanted in margins * _SWEEPS:
-            now, share = (shares @ members).clip(1e-12, 1 - 1e-12), wanted.clip(1e-6, 1 - 1e-6)
-            shares *= np.where(members, (share / now)[:, None], ((1 - share) / (1 - now))[:, None])
         variance = tendency_variance([self._severe(rows) for rows in places])
         severities = self._severities * np.array([self._severity_lift(spot, variance) for spot in spots])[:, None]
-        found: Floats = shares[..., None] * severities / severities.sum(axis=2, keepdims=True)
+        found: Floats = severities * (self._raked(diagnoses) / (severities @ np.ones(len(SEVERITIES))))[..., None]
         return found
+
+    def _raked(self, diagnoses: Sequence[Diagnosis]) -> Floats:
+        """Each site's share in each combination."""
+        shares, margins = np.repeat(self._usual[:, None], len(diagnoses), axis=1), []
+        estimated = {e.kind: k for k, e in enumerate(diagnoses[0].estimates)}  # every site has the same kinds
+        estimates = np.array([[e.share for e in own.estimates] for own in diagnoses]).T
+        for kind, members in zip(self._kinds.kinds, self._members.T, strict=True):
+            if (usual := self._usual @ members) and not members.all():
+                share = np.clip(estimates[estimated[kind]] if kind in estimated else usual, 1e-6, 1 - 1e-6)
+                margins.append((np.flatnonzero(members), share / (1 - share)))
+        for _ in range(_SWEEPS):
+            total = np.ones(len(diagnoses))
+            for members, odds in margins:  # only a kind's own combinations move, and the total is put right afterwards
+                own = shares[members]
+                now = own.sum(axis=0)
+                factor = odds * (total - now).clip(min=1e-12 * total) / now.clip(min=1e-12 * total)
+                shares[members], total = own * factor, total + now * (factor - 1)
+            shares /= shares.sum(axis=0)
+        return shares.T
 
     def _severe(self, rows: Rows) -> tuple[NDArray[np.bool_], Floats]:
         """Which of these crashes were fatal or serious, and the usual chance of that for their road and road users."""
         rows = rows[self._severity[rows] >= 0]
-        chances = self._user_severities[self._user[rows]] * self._beyond_users.on(self._roads[rows])
-        return self._severity[rows] < 2, chances[:, :2].sum(axis=1) / chances.sum(axis=1)
+        return self._severity[rows] < 2, self._chance_severe[self._setting[rows]]
 
     def _severity_lift(self, spot: Spot, variance: float) -> Floats:
         """Deaths and serious injuries are pooled at a site, since which of them a crash brings is largely chance."""
         if not len(rows := rows_of(self._table, spot)):
             return np.ones(len(SEVERITIES))
-        lift: Floats = self._beyond_kinds.on(self._roads[rows]).mean(axis=0)
+        lift: Floats = self._lifts[self._setting[rows]].sum(axis=0) / len(rows)
         severe, chances = self._severe(rows)
-        lift[:2] *= (1 + variance * severe.sum()) / (1 + variance * chances.sum())
+        lift[:2] *= (1 + variance * np.count_nonzero(severe)) / (1 + variance * chances.sum())
         return lift
 
 

@@ -5,7 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import get_args
 
 import numpy as np
@@ -221,12 +221,16 @@ class _Signals:
         return any(flat.in_metres(own).distance(flat.in_metres(line)) <= _SIGNALS_M for own in near)
 
 
+@lru_cache
+def _ranked(road_class: str) -> str:
+    return str(get_args(RoadClass)[ranks(np.array([road_class], object))[0]])
+
+
 def _on_streets(recorded: Layout, places: StreetPlaces, row: int, signals: _Signals) -> Layout:
     parts, roads = places.parts, places.network.roads
     link, mapped = parts.link[row], signals.at(places, row)
     limit = float(roads.limit_kmh[link])
     by_limit = "urban" if limit <= _URBAN_UNTIL_KMH else "rural" if limit >= _FAST_FROM_KMH else None
-    road_class = get_args(RoadClass)[ranks(roads.classes[[link]])[0]] if roads.classes[link] else recorded.road_class
     form = parts.form[row] if isinstance(parts, Junctions) else "section"
     if mapped is None and not recorded.signals and recorded.is_junction == (form == "section"):
         recorded = replace(recorded, signals=None)  # the records spoke of another kind of place
@@ -234,7 +238,7 @@ def _on_streets(recorded: Layout, places: StreetPlaces, row: int, signals: _Sign
         recorded,
         form=form,
         signals=recorded.signals if mapped is None else mapped or bool(recorded.signals),
-        road_class=road_class,
+        road_class=_ranked(roads.classes[link]) if roads.classes[link] else recorded.road_class,
         limit_kmh=None if np.isnan(limit) else limit,
         setting=recorded.setting or by_limit,
         others=recorded.others if np.isnan(limit) else recorded.others - {"slow", "fast"},

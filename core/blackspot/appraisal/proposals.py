@@ -78,10 +78,11 @@ def appraise(
     cells = (expected[:, None, None] * shares).reshape(len(held), -1)
     savings = _Savings(cells, spread, plans, _outcomes(mix, *worth), values)
 
-    fits = np.array([[plan.suits(m) for plan in plans] for m in usable], bool).reshape(len(usable), len(held))
-    for own, measure in zip(fits, usable, strict=True):
-        own &= [measure.answers(kinds) for kinds in raised]
-        savings.add(measure, _factors(measure, mix), own)
+    for measure in usable:
+        fits = np.array(
+            [measure.answers(kinds) and plan.suits(measure) for kinds, plan in zip(raised, plans, strict=True)]
+        )
+        savings.add(measure, _factors(measure, mix), fits)
     savings.add_pairs([(first, second) for first, second in combinations(usable, 2) if not first.excludes(second)])
     baseline = cells @ savings.outcomes[:, [_CASUALTIES, _KSI]]
     sites = (
@@ -138,9 +139,10 @@ class _Savings:
 
     def add(self, measure: Measure, factors: Floats, fits: NDArray[np.bool_]) -> None:
         """Propose a measure wherever it fits and would do more good than harm."""
-        saved = self._saved(factors, np.arange(len(fits))) * (self._share if measure.forms else 1)
+        saved, sites = np.zeros((len(fits), len(factors), self.outcomes.shape[1])), np.flatnonzero(fits)
+        saved[sites] = self._saved(factors, sites) * (self._share[sites] if measure.forms else 1)
         self._factors[measure.key], self._alone[measure.key] = factors, saved
-        sites = np.flatnonzero(fits & (saved[:, 1, _VALUE] > 0) & (saved[:, 1, _KSI] >= 0))
+        sites = np.flatnonzero((saved[:, 1, _VALUE] > 0) & (saved[:, 1, _KSI] >= 0))
         self._offer((measure,), factors, sites, saved[sites], saved[sites])
         self._proposed[measure.key] = np.array([(measure.key,) in own for own in self.options])
 
@@ -171,7 +173,8 @@ class _Savings:
 
     def _saved(self, factors: Floats, sites: NDArray[np.intp]) -> Floats:
         """By site, case and outcome, at the sites' central expected crashes."""
-        return np.stack([self._cells[sites] @ ((1 - own)[:, None] * self.outcomes) for own in factors], axis=1)
+        cells = self._cells[sites]
+        return np.stack([cells @ ((1 - own)[:, None] * self.outcomes) for own in factors], axis=1)
 
     def _offer(
         self, measures: tuple[Measure, ...], factors: Floats, sites: NDArray[np.intp], saved: Floats, later: Floats

@@ -1,9 +1,10 @@
 """The sites that a programme chooses among, and which of them overlap."""
 
+import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import combinations
+from itertools import combinations, islice, takewhile
 
 import numpy as np
 import shapely
@@ -22,13 +23,13 @@ from blackspot.sites.geometry import outline
 from blackspot.sites.site import Part, Site
 from blackspot.spots.extents import STREET_COLUMNS, StreetPlace, Whereabouts
 from blackspot.spots.find import MOST_SPOTS, Spot, find_spots, spots_from
-from blackspot.spots.methods import methods_for, usual_method
+from blackspot.spots.methods import METHODS, methods_for, usual_method
 from blackspot.spots.patterns import rows_of
 from blackspot.spots.screening.safety_performance import expected_crashes
 from blackspot.store.queries.arrays import coded_table
 from blackspot.store.results import always_cached
 
-CANDIDATES = 500
+CANDIDATES, _RADIUS_M = 500, 50.0
 _SLIVER = 0.01  # of the smaller outline: neighbours that share no more only touch
 
 
@@ -132,27 +133,25 @@ def _distinct(names: Sequence[str]) -> list[str]:
 
 @always_cached
 def _found(selection: Selection, top: int) -> tuple[Spot, ...]:
-    """Junctions and sections by their expected crashes, and black spots beyond the streets by their counts."""
+    """Junctions and sections by their expected crashes, and black spots beyond the streets by their smoothed counts."""
     if not (allowed := methods_for(selection)):
         raise MissingDataError(
             f"A programme chooses among places, and the crashes of “{selection.version.dataset}” have none. "
             "Import records with coordinates, map squares or kilometre posts."
         )
-    where, ranked = Whereabouts(selection), list[tuple[float, Spot]]()
     models = [expected_crashes(selection, kind) for kind in STREET_COLUMNS if kind in allowed]
     if not models:
         return find_spots(selection, top=top, method=usual_method(selection)).spots
-    least = np.sort(np.nan_to_num(np.concatenate([model.expected for model in models])))[-top:][0]
-    for model in models:
-        rows = model.places.best_first(model.expected)[:top]
-        rows = rows[(model.expected[rows] >= least) & (model.expected[rows] > 0)]
-        spots = spots_from(where, list(model.places.shapes(rows.tolist(), model.expected)))
-        ranked += [(spot.score, spot) for spot in spots]
-    beyond = where.beyond_streets()
-    discs = find_spots(selection.among(beyond), top=top, method="coverage").spots if len(beyond) else ()
+    where = Whereabouts(selection)
+    beyond = Whereabouts(selection.among(where.beyond_streets()))
+    lists = [own.places.shapes(own.places.best_first(own.expected)[:top].tolist(), own.expected) for own in models]
+    lists = [takewhile(lambda shape: shape.score > 0, shapes) for shapes in lists]
+    discs = METHODS["coverage"].find(beyond, _RADIUS_M, 0)
+    best = list(islice(heapq.merge(*lists, discs, key=lambda shape: -shape.score), top))
+    on_streets = spots_from(where, [shape for shape in best if isinstance(shape.extent, StreetPlace)])
+    off_streets = spots_from(beyond, [shape for shape in best if not isinstance(shape.extent, StreetPlace)])
     # A disc at the edge of the streets holds some of their crashes too.
-    ranked += zip((disc.crashes for disc in discs), _recounted(selection, discs), strict=True)
-    return tuple(spot for _, spot in sorted(ranked, key=lambda pair: -pair[0])[:top])
+    return tuple(sorted((*on_streets, *_recounted(selection, off_streets)), key=lambda spot: -spot.score))
 
 
 def _overlaps(sites: Sequence[Site], spots: Sequence[Spot]) -> Iterator[tuple[int, int]]:

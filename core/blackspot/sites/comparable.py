@@ -4,6 +4,7 @@ They depend on the Selection alone, and on no list of black spots, so a site is 
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +21,7 @@ from blackspot.streets.parts import FORMS, Junctions
 
 MOST_PLACES = 1000
 NEIGHBOURS = (40, 400)
-_CELL_M, _MOST_SAMPLED, _CRASHES_AT_ONCE = 100, 300_000, 200_000
+_CELL_M, _MOST_SAMPLED, _CRASHES_AT_ONCE, _SITES_AT_ONCE = 100, 300_000, 200_000, 128
 _SMOOTHING = 10  # crashes at the usual share, added to a share so that none is 0 or 1
 _SECTION, _OFF_STREETS = len(FORMS), len(FORMS) + 1
 
@@ -48,14 +49,15 @@ class ComparablePlaces:
         self._forms = np.full(count, _OFF_STREETS, np.int8)
         self._degrees = np.full((count, 2), np.nan)
         self.places = _busiest(self._placed(selection))
-        self._step = count // _MOST_SAMPLED + 1
-        sample = np.arange(0, count, self._step)
+        sample = np.arange(0, count, count // _MOST_SAMPLED + 1)
         self.sampled, recorded = kinds.tested(sample)
         self.usual: Floats = self.sampled.sum(axis=0) / recorded.sum(axis=0).clip(min=1)
         located = np.isfinite(self._degrees[sample, 0])
-        self._around = sample[located]
-        self._tests = np.ascontiguousarray(np.hstack([self.sampled, recorded])[located])
-        self._tree = cKDTree(earth_centred(*self._degrees[self._around].T), balanced_tree=False)
+        self._tree = cKDTree(earth_centred(*self._degrees[sample[located]].T), balanced_tree=False)
+        # The tree numbers its crashes, and gives the next number when it runs out. That one's tests are all false.
+        self._tests = np.pad(np.hstack([self.sampled, recorded])[located].view(np.uint8), ((0, 1), (0, 0)))
+        self._tests, self._in_tree = np.ascontiguousarray(self._tests), np.full(count, self._tree.n, np.int32)
+        self._in_tree[sample[located]] = np.arange(self._tree.n)
         self._rows = np.concatenate([sample[:0], *self.places])
         self._typical = len(self._rows) / len(self.places) if self.places else 1
         self._is_comparable = np.zeros(count, bool)
@@ -69,8 +71,8 @@ class ComparablePlaces:
 
     def described(self, sites: Sequence[Rows]) -> Described:
         """No covariate uses which kinds a site's own crashes are, so chance in those cannot confirm itself."""
-        found = np.array([[own.sum(axis=0), self._alike(s, own), *self._near(s)] for s, own in self._tested(sites)])
-        own, counts, width = found[:, 0].astype(float), found[:, 1:], len(self.usual)
+        own, alike, centres = map(np.concatenate, zip(*map(self._counted, _batches(sites)), strict=True))
+        counts, width = np.stack([alike, *self._near(sites, centres)], axis=1), len(self.usual)
         usual = self.usual.clip(1e-6, 1 - 1e-6)
         shares = (counts[..., :width] + _SMOOTHING * usual) / (counts[..., width:] + _SMOOTHING)
         odds = np.log(shares / (1 - shares) * (1 - usual) / usual)
@@ -78,30 +80,45 @@ class ComparablePlaces:
         covariates = np.concatenate([odds, np.broadcast_to(sizes[:, None, None], odds[:, :1].shape)], axis=1)
         return Described(own[:, :width], own[:, width:], shares[:, 0], covariates.transpose(0, 2, 1))
 
-    def _tested(self, sites: Sequence[Rows]) -> Iterator[tuple[Rows, NDArray[np.bool_]]]:
-        """Each site with its crashes' tests, which take two bytes a kind, so a few sites are tested at a time."""
-        batches = np.cumsum([len(site) for site in sites]) // _CRASHES_AT_ONCE
-        for numbers in np.split(np.arange(len(sites)), np.flatnonzero(np.diff(batches)) + 1):
-            some = [sites[number] for number in numbers]
-            tests = np.hstack(self._kinds.tested(np.concatenate([self._rows[:0], *some])))
-            yield from zip(some, np.split(tests, np.cumsum([len(site) for site in some])[:-1]), strict=True)
+    def _counted(self, sites: Sequence[Rows]) -> tuple[Floats, Floats, Floats]:
+        """Each site's counts, those at other places of the form that most of its crashes are at, and its centre."""
+        from scipy.sparse import csr_array
 
-    def _alike(self, site: Rows, tests: NDArray[np.bool_]) -> NDArray[np.intp]:
-        """The counts at other places of the form that most of the site's crashes are at."""
-        form = np.bincount(self._forms[site], minlength=1).argmax()
-        others: NDArray[np.intp] = self._by_form[form]
-        return others - tests[self._is_comparable[site] & (self._forms[site] == form)].sum(axis=0)
+        rows, sizes = np.concatenate([self._rows[:0], *sites]), [len(site) for site in sites]
+        at_site = csr_array(
+            (np.ones(len(rows), np.int32), np.arange(len(rows)), np.r_[0, np.cumsum(sizes)]), (len(sites), len(rows))
+        )
+        tests, forms = np.hstack(self._kinds.tested(rows)), self._forms[rows]
+        form = (at_site @ (forms[:, None] == np.arange(len(self._by_form)))).argmax(axis=1)
+        is_among_them = self._is_comparable[rows] & (forms == np.repeat(form, sizes))
+        points = earth_centred(*self._degrees[rows].T)
+        located = at_site @ np.isfinite(points[:, :1])
+        centres = at_site @ np.nan_to_num(points) / np.where(located, located, np.nan)
+        return (
+            (at_site @ tests).astype(float),
+            self._by_form[form] - at_site @ (tests & is_among_them[:, None]),
+            centres,
+        )
 
-    def _near(self, site: Rows) -> list[NDArray[np.intp]]:
-        """The counts among the nearest crashes outside the site."""
-        degrees, nearest = self._degrees[site], site[:0]
-        if len(degrees := degrees[np.isfinite(degrees[:, 0])]) and len(self._around):
-            wanted = min(NEIGHBOURS[-1] + int(np.count_nonzero(site % self._step == 0)), len(self._around))
-            nearest = np.atleast_1d(self._tree.query(earth_centred(*degrees.T).mean(axis=0), wanted)[1])
-            found = self._around[nearest]
-            nearest = nearest[site[site.searchsorted(found).clip(max=len(site) - 1)] != found]
-        tests = self._tests.take(nearest[: NEIGHBOURS[-1]], axis=0).view(np.uint8)  # narrow sums are the quicker
-        return [tests[:most].sum(axis=0, dtype=np.uint16).astype(np.intp) for most in NEIGHBOURS]
+    def _near(self, sites: Sequence[Rows], centres: Floats) -> NDArray[np.intp]:
+        """For each number of NEIGHBOURS and each site, the counts among that many nearest crashes outside the site."""
+        counts = np.zeros((len(NEIGHBOURS), len(sites), self._tests.shape[1]), np.intp)
+        owned = [own[own < self._tree.n] for own in map(self._in_tree.take, sites)]
+        # Sites are looked up together, but how far each looks depends on itself alone, since that may decide a tie.
+        reach = np.array([NEIGHBOURS[-1] + 2 ** (len(own) | 15).bit_length() for own in owned])
+        reach[np.isnan(centres[:, 0])] = 0
+        for most in np.unique(reach[reach > 0]).tolist():
+            alike = np.flatnonzero(reach == most)
+            for some in np.array_split(alike, len(alike) // _SITES_AT_ONCE + 1):
+                nearest, is_own = self._tree.query(centres[some], most, workers=-1)[1], np.zeros(len(self._tests), bool)
+                others = np.empty((NEIGHBOURS[-1], len(some)), np.intp)
+                for column, (found, number) in enumerate(zip(nearest, some.tolist(), strict=True)):
+                    is_own[owned[number]] = True
+                    others[:, column] = found[~is_own[found]][: len(others)]
+                    is_own[owned[number]] = False
+                tests = self._tests.take(others, axis=0)
+                counts[:, some] = [tests[:n].sum(axis=0, dtype=np.uint16) for n in NEIGHBOURS]  # narrow sums are quick
+        return counts
 
     def _placed(self, selection: Selection) -> NDArray[np.int64]:
         """Number each crash's place, or -1, in the finest way that it allows, and note its position and form."""
@@ -134,6 +151,13 @@ class ComparablePlaces:
                     forms = [FORMS.index(parts.form[streets.rows[name]]) for name in marks.names]
                     self._forms[row_of(marks.crashes)] = np.array(forms, np.int8)[marks.on]
         return places
+
+
+def _batches(sites: Sequence[Rows]) -> Iterator[Sequence[Rows]]:
+    """A few sites at a time, since their crashes' tests take several bytes a kind."""
+    batch = np.cumsum([len(site) for site in sites]) // _CRASHES_AT_ONCE
+    for start, stop in pairwise([0, *(np.flatnonzero(np.diff(batch)) + 1), len(sites)]):
+        yield sites[start:stop]
 
 
 def _busiest(places: NDArray[np.int64]) -> list[Rows]:

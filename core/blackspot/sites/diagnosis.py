@@ -146,22 +146,11 @@ class _Model:
                 known = prior.posterior(crashes[:, k], recorded[:, k], covariates[:, k])
                 share[:, k], probability[:, k] = known.share, known.above(usual[k])
                 beyond[:, k] = known.above(comparable[:, k].clip(min=usual[k]))
-        found = []
-        for i, site in enumerate(sites):
-            estimates = {}
-            for k in np.flatnonzero(usual).tolist():
-                estimates[k] = Finding(
-                    self.kinds.kinds[k],
-                    crashes=int(crashes[i, k]),
-                    recorded=int(recorded[i, k]),
-                    spot_crashes=len(site),
-                    share=float(share[i, k]),
-                    usual_share=float(usual[k]),
-                    comparable_share=float(comparable[i, k]),
-                    probability=float(probability[i, k]),
-                    beyond_comparable=float(beyond[i, k]),
-                )
-            estimates = judged(estimates)
+        found, present = [], np.flatnonzero(usual).tolist()
+        counts = np.dstack(np.broadcast_arrays(crashes, recorded, [[len(site)] for site in sites])).astype(int).tolist()
+        shares = np.dstack(np.broadcast_arrays(share, usual, comparable, probability, beyond)).tolist()
+        for own, figures in zip(counts, shares, strict=True):  # both are in the order of a Finding's fields
+            estimates = judged({k: Finding(self.kinds.kinds[k], *own[k], *figures[k]) for k in present})
             found.append(Diagnosis(tuple(estimates.values()), self._said_once(estimates)))
         return found
 

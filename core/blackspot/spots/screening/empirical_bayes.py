@@ -102,8 +102,13 @@ def fit_regression(counts: NDArray[np.integer], features: NDArray, size: NDArray
     coefficients, dispersion = np.r_[np.log(counts.mean()), np.zeros(features.shape[1])], size
     mean = np.exp(design @ coefficients)
 
+    some, none = np.flatnonzero(counts), np.flatnonzero(counts == 0)
+
     def misfit(log_phi: float) -> float:
-        return -float(_log_pmf(counts, mean, math.exp(log_phi) * size).sum())
+        """Most places have had no crash, and the chance of that needs no gamma function."""
+        shape = math.exp(log_phi) * size
+        quiet = shape[none] @ np.log1p(mean[none] / shape[none])
+        return float(quiet - _log_pmf(counts[some], mean[some], shape[some]).sum())
 
     for _ in range(2):  # the coefficients hardly depend on φ
         for _ in range(_MOST_STEPS):  # Fisher scoring

@@ -10,7 +10,7 @@ from blackspot.appraisal.decisions import LEAST_MONEY, MOST_MONEY
 from blackspot.appraisal.measures import measures
 from blackspot.appraisal.values import Valuation
 from blackspot.charts.programme import FIRMNESS_COLOURS, scheme_layers, share_bars
-from blackspot.geo.boxes import padded
+from blackspot.geo.boxes import frames, padded
 from blackspot.programme.backtest import TERMS, backtest_of
 from blackspot.programme.result import FIRMNESS, Programme, rounded
 from blackspot.programme.shares import by_area, by_road_user
@@ -71,9 +71,10 @@ def scheme_map(programme: Programme) -> None:
     places = np.array([(spot.longitude, spot.latitude) for spot in located])
     (west, south), (east, north) = places.min(axis=0).tolist(), places.max(axis=0).tolist()
     layers, frame = scheme_layers(programme, picked_row(programme)), padded((west, south, east, north), 400)
-    # The frame is held while only the decisions change, so that the user's zoom outlasts them.
+    # The frame is held while only the decisions change, or while it still suits, so that the user's zoom lasts.
     subject, held = st.session_state.get("programme_frame", (None, None))
-    frame = held if subject == (now := (programme.selection, programme.budget, programme.offers.without)) else frame
+    now = (programme.selection, programme.budget, programme.offers.without)
+    frame = held if held and (subject == now or frames(held, (west, south, east, north))) else frame
     st.session_state["programme_frame"] = (now, frame)
     draw_map(programme.selection, layers, "Map of the schemes", size_px=(920, 400), close_up=frame, on_click=clicked)
     kinds = {"firm": "Firm site", "marginal": "Marginal", "required": "Required"}
