@@ -173,6 +173,23 @@ def test_one_table_saved_again_goes_with_its_companions_but_undoes_no_revision_u
     assert run().version.number == 3
 
 
+def test_an_old_export_undoes_no_revision_unasked_after_pruning_though_a_new_revision_is_taken(workspace, folder, run):
+    people = folder / "casualties jan.csv"
+    export(folder, "feb", FEBRUARY)
+    run()
+    export(folder, "mar", month(3))
+    run()
+    assert blackspot.prune("d", keep=1, workspace=workspace.root) == [1]
+    export(folder, "late", [("m1d5", pd.Timestamp("2024-01-06"), FATAL)])
+    assert [row["reference"] for row in run().changes.table()] == ["m1d5"]
+    for late in folder.glob("* late.csv"):
+        late.unlink()
+    people.write_text(people.read_text() + "\n")
+    with pytest.raises(DecisionNeededError, match=r"back as in a pruned version \(.*m1d5"):
+        run()
+    assert run(on_clash="replace").changes.changed
+
+
 def test_files_that_were_rolled_back_stay_out(workspace, folder, run):
     export(folder, "feb", FEBRUARY)
     run()

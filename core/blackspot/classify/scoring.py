@@ -158,7 +158,7 @@ def keep_model(workspace: Workspace, name: str, result: Result) -> None:
         model=result.model,
         clustered=result.clustered,
     )
-    workspace.attach(selection.version.dataset, _KIND, name, kept.model_dump_json())
+    workspace.attach(selection.version.dataset, _KIND, name, kept.model_dump_json(), needs=selection.version)
 
 
 def kept_models(workspace: Workspace, dataset: str) -> dict[str, KeptModel]:

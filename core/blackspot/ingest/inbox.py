@@ -2,11 +2,14 @@
 
 import hashlib
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from blackspot.errors import DecisionNeededError, FileError
+import pandas as pd
+
+from blackspot.errors import DecisionNeededError, FileError, WorkspaceError
 from blackspot.ingest.excluded_rows import ORPHAN
 from blackspot.ingest.importer import profile_of
 from blackspot.ingest.mapping.profile import Profile
@@ -22,6 +25,8 @@ from blackspot.store.persistence.datasets import PRUNED_SOURCE
 from blackspot.store.sql import literal, parquet
 from blackspot.store.workspace import Workspace
 
+# The kind of attachment that marks, by a hash, how a pruned version had a crash that has been revised since.
+PRUNED_STATE = "pruned state"
 # A file that changed less than this long ago is watched for that long, to see whether it is still growing.
 SETTLE_S = 2.0
 _VERSIONS_RECALLED = 25
@@ -171,16 +176,45 @@ def require_whole(earlier: Version, draft: Version) -> None:
 
 def require_no_reversal(earlier: Version, draft: Version) -> None:
     """Ask before a revision is undone, as it would be by an old export that someone has opened and saved again."""
-    rows = compare(earlier, draft).rows
-    revised = rows[(rows["change"] == "revised") & rows["is_notable"]]
-    for older in Workspace.of(earlier).history(earlier.dataset, most=_VERSIONS_RECALLED)[1:] if len(revised) else ():
+    workspace, revised = Workspace.of(earlier), _revised(earlier, draft)
+    if revised.empty:
+        return
+    for older in workspace.history(earlier.dataset, most=_VERSIONS_RECALLED)[1:]:
         since = compare(older, draft).rows
-        if len(undone := revised[~revised["crash"].isin(since.loc[since["is_notable"], "crash"])]):
-            question = (
-                f"Nothing was added. The new files would put {some(len(undone), 'revised crash')} back as in version "
-                f"{older.number} ({', '.join(undone['reference'][:3])}), so one may be an old export, saved again."
-            )
-            raise DecisionNeededError(question, "on_clash", {"replace": "Undo the revisions", "skip": "Keep them"})
+        _ask(
+            revised[~revised["crash"].isin(since.loc[since["is_notable"], "crash"])], "would", f"version {older.number}"
+        )
+    _ask(
+        revised[revised["state"].isin(list(workspace.attachments(earlier.dataset, PRUNED_STATE)))],
+        "may",
+        "a pruned version",
+    )
+
+
+def _ask(undone: pd.DataFrame, verb: str, version: str) -> None:
+    if len(undone):
+        question = (
+            f"Nothing was added. The new files {verb} put {some(len(undone), 'revised crash')} back as in {version} "
+            f"({', '.join(undone['reference'][:3])}), so one may be an old export, saved again."
+        )
+        raise DecisionNeededError(question, "on_clash", {"replace": "Undo the revisions", "skip": "Keep them"})
+
+
+def superseded_states(history: Sequence[Version], pruned: Collection[int]) -> set[str]:
+    """What `require_no_reversal` needs of versions that are to be pruned: how they had the crashes revised since."""
+    found: set[str] = set()
+    for older in (own for own in history[:_VERSIONS_RECALLED] if own.number in pruned):
+        with suppress(WorkspaceError):  # a damaged version can be pruned too
+            found.update(_revised(history[0], older)["state"])
+    return found
+
+
+def _revised(one: Version, other: Version) -> pd.DataFrame:
+    """The crashes that differ notably. `state` is a hash of how `other` has each but for its place."""
+    rows = compare(one, other).rows
+    rows = rows[(rows["change"] == "revised") & rows["is_notable"]]
+    facts = zip(rows["reference"], rows["date"].fillna(""), rows["severity"], map(int, rows["killed"]), strict=True)
+    return rows.assign(state=[hashlib.sha256(repr(own).encode()).hexdigest()[:16] for own in facts])
 
 
 def _loose_ends(version: Version) -> dict[str, int]:

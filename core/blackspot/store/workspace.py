@@ -183,9 +183,14 @@ class Workspace(catalogue.Catalogued):
         derived.clear_copies(set(folders) - set(folders[:RECENT]), folders[:RECENT])
         return Version(dataset, number, folder, draft.manifest, made_at, note)
 
-    def attach(self, dataset: str, kind: str, name: str, content: str) -> None:
-        """Store an item with a dataset. With no content it is only a marker, and is not logged."""
+    def attach(self, dataset: str, kind: str, name: str, content: str, *, needs: Version | None = None) -> None:
+        """Store an item with a dataset, if it still has the version that the item `needs`.
+
+        With no content it is only a marker, and is not logged.
+        """
         with self.transaction(write=True) as connection:
+            if needs:
+                _require_version(connection, needs)
             attachments.put(connection, dataset, kind, name, content)
             if content:
                 require_dataset(connection, dataset)
@@ -233,6 +238,17 @@ def require_dataset(connection: sqlite3.Connection, dataset: str) -> None:
     """Refuse a change to a dataset that no longer exists, as when it comes from a page that was drawn a while ago."""
     if not connection.execute("SELECT 1 FROM versions WHERE dataset = ?", (dataset,)).fetchone():
         raise ChoiceError(f"“{dataset}” has been renamed or deleted. Choose the dataset again.")
+
+
+def _require_version(connection: sqlite3.Connection, version: Version) -> None:
+    """Pruning moves the versions that stay, and a new dataset may take a name, so it is known by number and time."""
+    require_dataset(connection, version.dataset)
+    statement = "SELECT 1 FROM versions WHERE dataset = ? AND number = ? AND made_at = ?"
+    if not connection.execute(statement, (version.dataset, version.number, version.made_at)).fetchone():
+        raise ChoiceError(
+            f"Version {version.number} of “{version.dataset}” has been pruned or deleted, so nothing was saved. "
+            "Open the dataset again, and work from its current version."
+        )
 
 
 def check_name(name: str) -> None:

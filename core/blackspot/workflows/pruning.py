@@ -2,11 +2,12 @@
 
 import json
 from dataclasses import dataclass
+from sqlite3 import Connection
 
-from blackspot.errors import ChoiceError
+from blackspot.errors import ChoiceError, WorkspaceError
 from blackspot.phrasing.quantities import in_series, some
 from blackspot.records.version import Version
-from blackspot.store.persistence import datasets
+from blackspot.store.persistence import attachments, datasets
 from blackspot.store.workspace import Workspace
 
 # How the kind of attachment begins that marks, by its number, a version for which a bulletin was issued.
@@ -44,25 +45,38 @@ def plan_pruning(workspace: Workspace, dataset: str, keep: int) -> Pruning:
     if isinstance(keep, bool) or not isinstance(keep, int) or keep < 1:
         raise ChoiceError(f"The number of versions to keep must be a whole number of at least 1, not {keep!r}.")
     history = tuple(workspace.history(workspace.version(dataset).dataset))
-    needed = dict.fromkeys(_last_issued(workspace, history[0]), "a bulletin reports the changes from it")
-    for name, text in workspace.attachments(dataset, "model").items():  # importing the classifiers takes a second
-        needed[json.loads(text)["version"]] = f"the model “{name}” learns from it"
+    with workspace.transaction() as connection:
+        needed = _needed(connection, history[0])
     old = {version.number for version in history[keep:]}
     return Pruning(history, tuple(sorted(old - needed.keys())), {n: why for n, why in needed.items() if n in old})
 
 
 def prune(workspace: Workspace, plan: Pruning) -> None:
     """Carry out a plan, unless the dataset has changed since it was made. The versions that stay keep their numbers."""
-    if plan.pruned:
-        datasets.prune(workspace, plan.history, plan.pruned)
+    from blackspot.ingest.inbox import PRUNED_STATE, superseded_states  # a bulletin need not wait for the importer
+
+    if not plan.pruned:
+        return
+    current, states = plan.history[0], superseded_states(plan.history, plan.pruned)
+
+    def alongside(connection: Connection) -> None:
+        for number, why in _needed(connection, current).items():
+            if number in plan.pruned:
+                raise WorkspaceError(f"Version {number} is needed now, since {why}, so nothing was pruned. Try again.")
+        for state in states:
+            attachments.put(connection, current.dataset, PRUNED_STATE, state, "")
+
+    datasets.prune(workspace, plan.history, plan.pruned, alongside)
 
 
-def _last_issued(workspace: Workspace, current: Version) -> set[int]:
-    """For each series of bulletins, the version that the current one's bulletin starts at."""
-    with workspace.transaction() as connection:
-        rows = connection.execute(
-            "SELECT max(CAST(name AS INTEGER)) FROM attachments WHERE dataset = ? AND kind LIKE ? "
-            "AND name NOT GLOB '*[^0-9]*' AND CAST(name AS INTEGER) < ? GROUP BY kind",
-            (current.dataset, f"{ISSUED}{'_' * 16}", current.number),
-        )
-        return {number for (number,) in rows}
+def _needed(connection: Connection, current: Version) -> dict[int, str]:
+    """The versions that kept models learn from, and that each series of bulletins starts at, with the reason."""
+    issued = connection.execute(
+        "SELECT max(CAST(name AS INTEGER)) FROM attachments WHERE dataset = ? AND kind LIKE ? "
+        "AND name NOT GLOB '*[^0-9]*' AND CAST(name AS INTEGER) < ? GROUP BY kind",
+        (current.dataset, f"{ISSUED}{'_' * 16}", current.number),
+    )
+    needed = {number: "a bulletin reports the changes from it" for (number,) in issued}
+    for name, text in attachments.texts(connection, current.dataset, "model").items():  # the classifiers load slowly
+        needed[json.loads(text)["version"]] = f"the model “{name}” learns from it"
+    return needed

@@ -86,8 +86,16 @@ def copies(
     return drafts
 
 
-def prune(workspace: Workspace, history: Sequence[Version], numbers: Collection[int]) -> None:
-    """Delete the numbered versions for good, with every row that only they held, if `history` has not changed."""
+def prune(
+    workspace: Workspace,
+    history: Sequence[Version],
+    numbers: Collection[int],
+    alongside: Callable[[sqlite3.Connection], None],
+) -> None:
+    """Delete the numbered versions for good, with every row that only they held, if `history` has not changed.
+
+    `alongside` runs first in the same transaction, and stops it by raising an error.
+    """
     dataset, kept = history[0].dataset, [version for version in history if version.number not in numbers]
     if history[0].number in numbers:
         raise ChoiceError("The current version cannot be pruned. Delete the dataset instead.")
@@ -101,6 +109,7 @@ def prune(workspace: Workspace, history: Sequence[Version], numbers: Collection[
         }
         drafts = copies(workspace, kept, scratch, _copy) if used & going else {}
         with _replacing(workspace, history, drafts, "pruned") as connection:
+            alongside(connection)
             rows = [(dataset, number) for number in numbers]
             connection.executemany("DELETE FROM versions WHERE dataset = ? AND number = ?", rows)
             for digest in _sources(history) - _sources(kept):  # or an update would bring back what was rolled back
