@@ -16,6 +16,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import duckdb
+import numpy as np
 
 from benchmarks.memory import peak_memory_mb
 from benchmarks.timing import print_table, seconds
@@ -74,24 +75,27 @@ def against_release(data: Path | None, released: Path) -> None:
         sources = {name: [data / name] for name in REAL if data and (data / name).is_dir()}
         sources[f"{SYNTHETIC_CRASHES:,} synthetic"] = list(write_demo(Path(folder), crashes=SYNTHETIC_CRASHES).tables)
         rows = (_side_by_side(name, files, released) for name, files in sources.items())
-        print_table(["Files", "Command's CPU", "The release's", "Ratio (range of the pairs)"], rows)
+        ratios = [f"Ratio {clock} (range of the pairs)" for clock in ("in CPU", "by the wall clock")]
+        print_table(["Files", "Command's CPU", "The release's", *ratios], rows)
 
 
 def _side_by_side(name: str, files: list[Path], released: Path) -> list[str]:
     """The two take turns. The first pair is not counted, since it compiles Python's sources, as installing would."""
     programs = Path(sys.executable).with_name("blackspot"), released
-    pairs = [[_command_cpu_s(program, files) for program in programs] for _ in range(1 + RUNS_AGAINST_RELEASE)][1:]
-    ratios = [ours / theirs for ours, theirs in pairs]
-    medians = [f"{statistics.median(side):.2f} s" for side in zip(*pairs, strict=True)]
-    return [name, *medians, f"{statistics.median(ratios):.2f} ({min(ratios):.2f}-{max(ratios):.2f})"]
+    runs = np.array([[_command_s(program, files) for program in programs] for _ in range(1 + RUNS_AGAINST_RELEASE)])[1:]
+    medians = [f"{cpu_s:.2f} s" for cpu_s in np.median(runs[:, :, 0], axis=0)]
+    ratios = (runs[:, 0] / runs[:, 1]).T
+    return [name, *medians, *(f"{np.median(own):.2f} ({own.min():.2f}-{own.max():.2f})" for own in ratios)]
 
 
-def _command_cpu_s(program: Path, files: list[Path]) -> float:
+def _command_s(program: Path, files: list[Path]) -> tuple[float, float]:
+    """An import's CPU and wall-clock seconds."""
     before_s = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     with TemporaryDirectory() as folder:
         command = [program, "import", *files, "--name", "timed", "--workspace", folder]
-        subprocess.run(command, env={**os.environ, "PYTHONDONTWRITEBYTECODE": ""}, capture_output=True, check=True)
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before_s
+        settings = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
+        wall_s = seconds(lambda: subprocess.run(command, env=settings, capture_output=True, check=True))
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before_s, wall_s
 
 
 def _files(folder: Path) -> dict[str, Path]:

@@ -172,3 +172,14 @@ def test_past_a_limit_the_files_are_refused(monkeypatch, module, limit, files, m
     monkeypatch.setattr(module, limit, 9)
     with pytest.raises(FileError, match=message):
         read_files(files)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_line_break_in_a_cell_is_found_wherever_the_parser_shares_out_its_work(monkeypatch, end):
+    monkeypatch.setattr(delimited, "LONGEST_ROW_BYTES", 32)
+    for position in range(20):
+        roads = ["High St"] * position + [f"Mill{end}a,b"] + ["High St"] * 20
+        text = end.join(["id,date,road,area", *(f'{i},2020-01-13,"{road}",x' for i, road in enumerate(roads))])
+        read = delimited.read_delimited(File("a.csv", text.encode()))
+        assert read.columns["road"].to_pylist() == roads
+        assert read.lines.tolist() == [i + 2 + (i > position) for i in range(len(roads))]

@@ -11,6 +11,10 @@ import pyarrow.parquet as pq
 import pytest
 
 import blackspot
+from blackspot.classify.evaluation import evaluate
+from blackspot.classify.scoring import keep_model, kept_models, open_model
+from blackspot.classify.settings import CompareSettings
+from blackspot.classify.task import make_task
 from blackspot.errors import ChoiceError, WorkspaceError
 from blackspot.ingest import incremental
 from blackspot.ingest.importer import Options, cleaning_of, import_files
@@ -25,7 +29,7 @@ from blackspot.report.issued import mark_issued, starting_version
 from blackspot.shipped import DATA_FOLDER
 from blackspot.store import audit, engine
 from blackspot.store.counts import total
-from blackspot.store.persistence import backup, datasets, manifests, segments, sharing
+from blackspot.store.persistence import backup, datasets, labels, manifests, segments, sharing
 from blackspot.store.sql import parquet
 from blackspot.store.workspace import Workspace
 from blackspot.workflows.demo.dataset import open_dataset
@@ -237,6 +241,25 @@ def test_pruning_keeps_what_bulletins_and_models_need(town):
         plan_pruning(town, "town", 0)
 
 
+def test_no_model_can_name_a_pruned_version_whichever_comes_first(town):
+    settings = CompareSettings.checked(variables=["light"])
+    second, fourth, fifth = (
+        evaluate(make_task(Selection(town.version("town", n)), settings), "tan") for n in (2, 4, 5)
+    )
+    plan = plan_pruning(town, "town", 1)
+    keep_model(town, "in time", fourth)
+    with pytest.raises(WorkspaceError, match=r"Version 4 is needed now.*“in time”"):
+        prune(town, plan)
+    assert blackspot.prune("town", keep=1, workspace=town.root) == [1, 2, 3]
+    with pytest.raises(ChoiceError, match=r"Version 2 .* has been pruned"):
+        keep_model(town, "too late", second)
+    keep_model(town, "moved", fifth)
+    assert {name: len(open_model(town, "town", name).task.labels) for name in kept_models(town, "town")} == {
+        "in time": 230,
+        "moved": 240,
+    }
+
+
 def test_what_was_opened_before_a_pruning_is_told_to_open_again_and_blocks_no_bulletin(town):
     mark_issued(Selection(town.version("town", 2)))
     held, drawn = blackspot.load("town", workspace=town.root), Selection(town.version("town", 4))
@@ -324,6 +347,25 @@ def test_the_command_asks_before_it_prunes(town, command):  # noqa: F811
     assert "2 old versions (1 and 2)" in command(*asked).error and len(town.history("town")) == 5
     assert json.loads(command(*asked, "--yes").out) == {"dataset": "town", "pruned": [1, 2], "kept": [3, 4, 5]}
     assert json.loads(command(*asked).out)["pruned"] == []
+
+
+def test_labels_that_are_written_as_enums_are_stored_as_any_text(tmp_path, monkeypatch):
+    """Merges, corrections and derived fields give values that no file had, and one label has no spelling in SQL."""
+    rng = random.Random(5)
+    files = month(rng, range(200), extra="colour") + month(rng, [200], road="O'Neil\0Row")
+
+    def imported(workspace):
+        version = import_files(workspace, files, "town", Options(profile=PROFILE))
+        version = merge(workspace, version, [("road_name", "Mil Lane", "Millgate")])
+        correct(workspace, version, correctable(workspace, version, ["c1"])[1], {"vehicle_type": "taxi"}, "Misread")
+        version = import_files(workspace, files, "town", Options(profile=PROFILE))
+        add_layers(workspace, "town", [STREETS])
+        return content(version), rows(open_dataset(workspace, "town"), "crash")
+
+    expected = imported(Workspace.open(tmp_path / "text"))
+    monkeypatch.setattr(labels, "FEWEST_ROWS", 0)
+    assert imported(Workspace.open(tmp_path / "enums")) == expected
+    assert "Millgate" in repr(expected) and "taxi" in repr(expected)
 
 
 def test_a_large_dataset_is_written_and_joined_as_it_would_be_whole(tmp_path, monkeypatch):

@@ -102,7 +102,7 @@ def joined(columns: Sequence[Text]) -> Text:
 
 def codes(column: Text) -> NDArray[np.int32]:
     """Each row's position among the distinct values; -1 for an empty cell."""
-    return column.indices.fill_null(-1).to_numpy()
+    return (column.indices.fill_null(-1) if column.null_count else column.indices).to_numpy()
 
 
 def counts(column: Text) -> NDArray[np.intp]:

@@ -21,7 +21,7 @@ _TRAITS = {
     "vehicle": ("bicycle", "motor"),
     "place": ("entering", "elsewhere"),
 }
-_BITS = 5
+_BITS, _SIDE_BITS = 5, 3
 _SIDES = {"front": 1, "back": 2, "offside": 4, "nearside": 4}  # bits, to gather the sides that were hit
 _TURNS = {"left": ("turning_left", "waiting_left"), "right": ("turning_right", "waiting_right")}
 
@@ -93,20 +93,23 @@ def _vehicles(columns: Collection[str]) -> str:
                       NOT _is_parked AND {impact} IS DISTINCT FROM 'none' AS _is_hit,
                       {impact} AS impact, {hit} AS hit FROM vehicle"""
     # DuckDB takes longer over an aggregate with FILTER than over one of a column that is NULL in those rows.
-    rows = f"""SELECT _crash, _is_parked, if(_is_parked, NULL, code) AS unparked, if(_is_hit, code, NULL) AS struck,
-                      if(_is_hit, {_lookup("impact", _SIDES)}, NULL)::TINYINT AS side,
+    # `marks` has a bit for the side that was hit, and above those, one for the origin or for the lack of one.
+    side = f"coalesce({_lookup('impact', _SIDES)}, 0)"
+    rows = f"""SELECT _crash, if(_is_parked, NULL, code) AS unparked, if(_is_hit, code, NULL) AS struck,
+                      if(_is_hit, {side} | ({1 << _SIDE_BITS} << (code & {(1 << _BITS) - 1})), 0) AS marks,
                       {_position("hit", hits)}::TINYINT AS hit FROM ({rows})"""
-    origins = [f"{end}(struck % {1 << _BITS})" if "direction_from" in columns else "0" for end in ("min", "max")]
+    origins = f"(bit_or(marks) >> {_SIDE_BITS})"
     # Of three or more, those that hit nothing are left out, unless that leaves no collision between vehicles.
     return f"""
-        SELECT _crash, count(*) AS _listed, bool_or(_is_parked)::INT AS _parked,
-            count(unparked) AS _unparked, count(struck) AS _struck,
+        SELECT _crash, count(*) AS _listed, count(unparked) AS _unparked, count(struck) AS _struck,
+            (_listed > _unparked)::INT AS _parked,
             CASE WHEN _unparked > 2 AND _struck = 2 THEN 2 ELSE least(_unparked, 3) END AS _moving,
             CASE WHEN _unparked <= 2 THEN min(unparked) WHEN _struck = 2 THEN min(struck) END AS _one,
             CASE WHEN _unparked = 2 THEN max(unparked) WHEN _struck = 2 THEN max(struck) END AS _other,
-            CASE WHEN _struck > 2 AND {origins[0]} > 0 AND {origins[0]} = {origins[1]} THEN
-                if(bit_or(side) = {_SIDES["front"] | _SIDES["back"]}, 'shunt', 'alongside') END AS _queue,
-            min(hit) AS _hit
+            CASE WHEN _struck > 2 AND {origins} > 1 AND bit_count({origins}) = 1 THEN
+                if(bit_or(marks) & {(1 << _SIDE_BITS) - 1} = {_SIDES["front"] | _SIDES["back"]}, 'shunt', 'alongside')
+            END AS _queue,
+            {"min(hit)" if "hit_object_in_carriageway" in columns else "NULL::TINYINT"} AS _hit
         FROM ({rows}) GROUP BY 1"""
 
 

@@ -6,8 +6,9 @@ from collections.abc import Collection, Mapping
 from blackspot.ingest.columns import BARE_NUMBER
 from blackspot.ingest.conflicts import Context, with_conflicts
 from blackspot.ingest.values.ages import RANGE_FIELDS
-from blackspot.records.fields import FIELDS, INVOLVEMENT_FLAGS, UNKNOWN, Level
+from blackspot.records.fields import FIELDS, INVOLVEMENT_FLAGS, Level
 from blackspot.store.engine import Connection
+from blackspot.store.persistence.labels import as_enum
 from blackspot.store.sql import listed, literal, quoted
 
 Columns = Mapping[Level, Collection[str]]
@@ -31,9 +32,17 @@ ALWAYS: dict[Level, dict[str, str]] = {
     "vehicle": {},
     "person": {"severity": "VARCHAR"},
 }
-# What one person or vehicle says about a crash flag. The highest among a crash's records decides.
-_NOT_CONCERNED, _CANNOT_TELL, _FAILS, _MAY_PASS, _PASSES = range(5)
+# What one person or vehicle says about a crash flag. The highest among a crash's records decides. Each has the bits of
+# those below it, so one bit_or finds the highest for all the flags that are packed into a number.
+_NOT_CONCERNED, _CANNOT_TELL, _FAILS, _MAY_PASS, _PASSES = 0b0, 0b1, 0b11, 0b111, 0b1111
+_FLAG_BITS, _FLAGS_PACKED = 4, 15
 _PARTIES: tuple[Level, ...] = ("vehicle", "person")
+_RIDERS = {
+    "= 'bicycle'": "cyclist",
+    "= 'motorcycle'": "motorcyclist",
+    "IN ('car', 'taxi')": "car_occupant",
+    "IS NOT NULL": "other",
+}
 _NOT_STATED = {"visitor": "'unknown'"}
 
 
@@ -49,8 +58,8 @@ def _cases(tests: Mapping[str, object], otherwise: str = "NULL") -> str:
 
 
 def _labels(tests: Mapping[str, str], otherwise: str = "NULL") -> str:
-    """The label of the first test that holds. As an ENUM, it is written to Parquet five times as fast as text."""
-    kind = f"ENUM{listed(sorted({*tests.values(), UNKNOWN}))}"
+    """The label of the first test that holds."""
+    kind = as_enum(tests.values())
     return _cases({test: f"'{label}'::{kind}" for test, label in tests.items()}, f"({otherwise})::{kind}")
 
 
@@ -91,10 +100,10 @@ def _own_fields(columns: Collection[str]) -> dict[str, str]:
             found[f"{age}_band"] = _labels({_is_aged(age, band, columns): band for band in AGE_BANDS})
     if "casualty_class" in columns:
         kind = "vehicle_type" if "vehicle_type" in columns else "NULL::VARCHAR"
-        found["road_user"] = f"""CASE WHEN casualty_class = 'pedestrian' THEN 'pedestrian'
-            WHEN casualty_class IS NULL OR {kind} IS NULL THEN NULL
-            WHEN {kind} = 'bicycle' THEN 'cyclist' WHEN {kind} = 'motorcycle' THEN 'motorcyclist'
-            WHEN {kind} IN ('car', 'taxi') THEN 'car_occupant' ELSE 'other' END"""
+        users = {"casualty_class = 'pedestrian'": "pedestrian"}
+        for test, user in _RIDERS.items():
+            users[f"casualty_class IS NOT NULL AND {kind} {test}"] = user
+        found["road_user"] = _labels(users)
     return found
 
 
@@ -185,16 +194,18 @@ def _crashes(connection: Connection, columns: Columns, uninjured_drivers: bool, 
     source = "crash"
     verdicts = defaultdict(list)
     for level in [level for level in _PARTIES if level in columns]:
-        gathered = []
-        for name, (concerned, test) in _tests(connection, level, columns, uninjured_drivers).items():
+        packed = defaultdict(list)
+        for i, (name, (concerned, test)) in enumerate(_tests(connection, level, columns, uninjured_drivers).items()):
             said = {
                 f"({concerned}) AND {test}": _PASSES,
                 f"({concerned}) AND NOT ({test})": _FAILS,
                 f"(({concerned}) AND {test}) IS NULL": _MAY_PASS if name in INVOLVEMENT_FLAGS else _CANNOT_TELL,
             }
-            gathered.append(f"max(({_cases(said, str(_NOT_CONCERNED))})::TINYINT) AS _{level}_{name}")
-            verdicts[name].append(f"_{level}_{name}")
-        if gathered:
+            number, shift = f"_{level}_{i // _FLAGS_PACKED}", i % _FLAGS_PACKED * _FLAG_BITS
+            shifted = {when: f"{verdict << shift}::BIGINT" for when, verdict in said.items()}
+            packed[number].append(_cases(shifted, f"{_NOT_CONCERNED}::BIGINT"))
+            verdicts[name].append(f"(({number} >> {shift}) & {_PASSES})")
+        if gathered := [f"bit_or({' | '.join(own)}) AS {number}" for number, own in packed.items()]:
             source += f" LEFT JOIN (SELECT _crash, {', '.join(gathered)} FROM {level} GROUP BY 1) USING (_crash)"
     computed = _own_fields(columns["crash"])
     for name, found in verdicts.items():

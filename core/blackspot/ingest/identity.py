@@ -263,6 +263,8 @@ def _tell_apart(keys: MatchKeys, defining: NDArray[np.bool_], first_number: int)
     for has_date, has_place in ((True, True), (True, False), (False, True), (False, False)):
         join_on = ["reference", *(["date"] if has_date else []), *(["place"] if has_place else [])]
         these = ((frame["date"] >= 0) == has_date) & ((frame["place"] >= 0) == has_place)
+        if not these.any():
+            continue
         new = frame[these & defining].drop_duplicates(join_on)
         fits = new[join_on].merge(crashes.drop_duplicates(join_on, keep=False), how="left", on=join_on)["crash"].notna()
         new = new[~fits.to_numpy()]

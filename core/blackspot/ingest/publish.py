@@ -17,10 +17,10 @@ from blackspot.ingest.conflicts import Context
 from blackspot.ingest.incremental import Change, fingerprint, touched_by
 from blackspot.ingest.mapping.profile import Profile
 from blackspot.ingest.staging import LEDGER_TABLES, STATED, Staging, edited, row_number, with_references
-from blackspot.records.fields import FIELDS, INVOLVEMENT_FLAGS, UNKNOWN, Level
+from blackspot.records.fields import FIELDS, INVOLVEMENT_FLAGS, UNKNOWN, Level, field_named
 from blackspot.records.version import Ledger, Manifest, Version
 from blackspot.store import engine
-from blackspot.store.persistence import sharing
+from blackspot.store.persistence import labels, sharing
 from blackspot.store.sql import listed, literal, parquet
 from blackspot.store.workspace import Workspace
 
@@ -60,6 +60,7 @@ def publish(
     for name in ("set_aside", "unreadable"):
         write(name, f"FROM {staging.tables[name]}")
 
+    is_long = ledger.rows_read >= labels.FEWEST_ROWS
     columns: dict[Level, list[str]] = {}
     derived_by: dict[Level, str] = {}
     written = Staging(staging.connection, {name: parquet(folder / f"{name}.parquet") for name in LEDGER_TABLES})
@@ -89,7 +90,7 @@ def publish(
             touched = None
             _define(staging, views)
         if not touched:
-            write(level, statement)
+            write(level, labels.with_enums(statement, _labels(staging, level)) if is_long else statement)
         views[level] = written.tables[level] = parquet(path)
         _define(staging, views)
         columns[level] = list(written.types(level))
@@ -142,6 +143,19 @@ def _define(staging: Staging, views: Mapping[Level, str], test: str = "") -> Non
         if test:
             staging.connection.execute(f"CREATE OR REPLACE TABLE some_{level} AS FROM {relation} WHERE {test}")
         staging.connection.execute(f"CREATE OR REPLACE VIEW {level} AS FROM {f'some_{level}' if test else relation}")
+
+
+def _labels(staging: Staging, level: Level) -> dict[str, set[str]]:
+    """Every value that some of a level's columns can have once they are edited and derived."""
+    found = {
+        name: {*staging.labels[name], *field_named(name).values}
+        for name in staging.types(level)
+        if name in staging.labels
+    }
+    edits = "SELECT DISTINCT field, now FROM edits WHERE now NOT NULL"
+    for name, value in staging.connection.execute(edits).fetchall() if found else ():
+        found.get(name, set()).add(value)
+    return found
 
 
 def _require_every_record(staging: Staging, level: Level, removed: list[int]) -> None:

@@ -1,7 +1,7 @@
 """The staging area: records as their sources give them, in DuckDB, to be appended to, cleaned and published."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
 
@@ -9,10 +9,10 @@ from blackspot.ingest.derive import ALWAYS
 from blackspot.records.fields import DISPLACED, FIELDS, Level
 from blackspot.records.version import NO_REFERENCE, Version
 from blackspot.store.engine import Connection
+from blackspot.store.persistence import labels
 from blackspot.store.persistence.segments import is_stored
 from blackspot.store.sql import literal, parquet, quoted
 
-# Crashes whose source gives no reference get one from their content, with this in front.
 # In front of a gathered column's name, for what the source itself said; without it a correction could not be undone.
 STATED = "_stated_"
 # Tables that account for the sources' rows, and are stored beside the records.
@@ -21,18 +21,25 @@ LEDGER_TABLES = ("kept", "set_aside", "unreadable")
 
 @dataclass
 class Staging:
-    """Records that are staged in DuckDB. `tables` maps each level, and each of LEDGER_TABLES, to a SQL relation."""
+    """Records that are staged in DuckDB. `tables` maps each level, and each of LEDGER_TABLES, to a SQL relation.
+
+    `labels` has, for some fields of text, every value that they have at any level.
+    """
 
     connection: Connection
     tables: dict[str, str] = field(default_factory=dict)
+    labels: Mapping[str, Set[str]] = field(default_factory=dict)
+    _described: dict[str, dict[str, str]] = field(default_factory=dict, repr=False)
 
     @property
     def levels(self) -> list[Level]:
         return [level for level in ALWAYS if level in self.tables]
 
     def types(self, table: str) -> dict[str, str]:
-        described = self.connection.execute(f"DESCRIBE FROM {self.tables[table]}").fetchall()
-        return {name: kind for name, kind, *_ in described}
+        if (relation := self.tables[table]) not in self._described:
+            described = self.connection.execute(f"DESCRIBE FROM {relation}").fetchall()
+            self._described[relation] = {name: kind for name, kind, *_ in described}
+        return self._described[relation]
 
     def rows(self, statement: str) -> list[dict[str, object]]:
         return self.connection.sql(statement).to_arrow_table().to_pylist()
@@ -57,13 +64,23 @@ def as_text(name: str) -> str:
 
 
 def from_arrow(connection: Connection, tables: Mapping[str, pa.Table]) -> Staging:
-    staging = Staging(connection)
+    staging = Staging(connection, labels=_labels([tables[level] for level in ALWAYS if level in tables]))
     for name, table in tables.items():
         connection.register(f"read_{name}", table)
         always = next((types for level, types in ALWAYS.items() if level == name), {})
         lacking = "".join(f", NULL::{kind} AS {c}" for c, kind in always.items() if c not in table.column_names)
         staging.tables[name] = f"(SELECT *{lacking} FROM read_{name})"
     return staging
+
+
+def _labels(tables: Sequence[pa.Table]) -> dict[str, set[str]]:
+    """The values of the columns that have few."""
+    found: dict[str, set[str]] = {}
+    for name in {name for table in tables for name in table.column_names}:
+        chunks = [chunk for table in tables if name in table.column_names for chunk in table[name].chunks]
+        if all(pa.types.is_dictionary(own.type) and len(own.dictionary) <= labels.MOST_LABELS for own in chunks):
+            found[name] = {value for own in chunks for value in own.dictionary.to_pylist() if value is not None}
+    return found
 
 
 def from_version(connection: Connection, version: Version) -> Staging:
@@ -106,7 +123,7 @@ def with_references(staging: Staging) -> Staging:
         FROM ({digests} WHERE crash_id IS NULL)""")
     replaced = "* EXCLUDE (_made) REPLACE (coalesce(crash_id, _made) AS crash_id)"
     named = f"(SELECT {replaced} FROM {crashes} LEFT JOIN made_references USING (_crash))"
-    return Staging(staging.connection, staging.tables | {"crash": named})
+    return replace(staging, tables=staging.tables | {"crash": named})
 
 
 def row_number(level: Level) -> str:

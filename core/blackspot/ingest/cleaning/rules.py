@@ -130,12 +130,18 @@ def _case_variants(staging: Staging, level: Level, name: str) -> dict[str, str]:
     """In the known fields that hold free labels, “HIGH STREET” is “High Street”. Short codes may differ by case."""
     if name not in FIELDS or FIELDS[name].kind != "category" or FIELDS[name].values:
         return {}
+    if name in staging.labels and len({*map(_without_case, staging.labels[name])}) == len(staging.labels[name]):
+        return {}
     spellings = defaultdict(list)
     statement = f"""SELECT {name}, count(*) FROM {staging.tables[level]} WHERE length({name}) > 2
                     GROUP BY 1 ORDER BY 2 DESC, 1 DESC"""
     for value, _ in staging.connection.execute(statement).fetchall():
-        spellings[" ".join(value.casefold().split())].append(value)
+        spellings[_without_case(value)].append(value)
     return {other: usual for usual, *others in spellings.values() for other in others}
+
+
+def _without_case(label: str) -> str:
+    return " ".join(label.casefold().split())
 
 
 def _outside(staging: Staging, cleaning: Cleaning) -> str | None:

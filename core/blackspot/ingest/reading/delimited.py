@@ -173,7 +173,7 @@ def _read(name: str, batches: Iterator[_Batch], layout: _Layout, skip_ragged: bo
 
 def _batches(name: str, pieces: Iterator[bytes], layout: _Layout, *, is_spaced: bool) -> Iterator[_Batch]:
     """Only the parser can tell whether a line ends its row, so each batch leaves its last row to the next."""
-    data, line = b"", layout.header_lines + 1
+    data, line, is_plain = b"", layout.header_lines + 1, True
     for piece, following in pairwise(chain(pieces, [None])):
         data += piece or b""
         if is_spaced:  # Arrow takes a quote after a space for part of the text
@@ -182,12 +182,15 @@ def _batches(name: str, pieces: Iterator[bytes], layout: _Layout, *, is_spaced: 
         end = len(data) if is_last else _line_end_before(data, len(data))
         while not is_last and end and data[end - 1] in b"\r\n":
             end -= 1
-        table, odd = _parse(name, pa.py_buffer(data)[:end], layout)
+        body = pa.py_buffer(data)[:end]
+        plain = _parse_plain(body, layout, has_returns=b"\r" in data) if is_plain else None
+        is_plain = plain is not None  # a file that has one odd row is likely to have more
+        table, odd = (plain, {}) if is_plain else _parse(name, body, layout)
         is_odd = np.zeros(table.num_rows + len(odd), dtype=bool)
         is_odd[list(odd)] = True
         breaks = np.zeros(len(is_odd), dtype=np.int64)
         breaks[is_odd] = [len(re.findall(_LINE_END, text)) for text in odd.values()]
-        spanning = {i: cells for i, cells in enumerate(table.columns) if _has_line_break(cells)} if b'"' in data else {}
+        spanning = {i: cells for i, cells in enumerate(table.columns) if not is_plain and _has_line_break(cells)}
         for column in spanning.values():
             breaks[~is_odd] += pc.count_substring_regex(column, _LINE_END).to_numpy()
         lines = line + np.arange(len(is_odd)) + np.cumsum(breaks) - breaks
@@ -218,11 +221,23 @@ def _names(layout: _Layout) -> list[str]:
     return [str(position) for position in range(layout.width)]
 
 
+def _parse_plain(body: pa.Buffer, layout: _Layout, *, has_returns: bool) -> pa.Table | None:
+    """The rows, if each line is one of the usual width. Arrow then need not follow the quotes to share out the work."""
+    try:
+        table = _arrow_table(body, layout, threads=True, newlines_in_values=False)
+    except pa.ArrowInvalid:
+        return None
+    text = np.frombuffer(body, np.uint8)
+    lines = 1 + np.count_nonzero(text[:-1] == ord("\n"))
+    if has_returns:
+        lines += np.count_nonzero(text[1:][text[:-1] == ord("\r")] != ord("\n"))
+    return table if table.num_rows == lines else None
+
+
 def _parse(name: str, body: pa.Buffer, layout: _Layout, *, threads: bool = True) -> tuple[pa.Table, dict[int, str]]:
     """The rows of the usual width, and the text of the others by their position among all rows."""
-    names = _names(layout)
     if not body.size:
-        return pa.table({name: pa.array([], pa.string()) for name in names}), {}
+        return pa.table({name: pa.array([], pa.string()) for name in _names(layout)}), {}
     odd: dict[int, str] = {}
 
     def keep(row: pyarrow.csv.InvalidRow) -> str:
@@ -230,22 +245,23 @@ def _parse(name: str, body: pa.Buffer, layout: _Layout, *, threads: bool = True)
         return "skip"
 
     try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(body),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=threads, block_size=4 * LONGEST_ROW_BYTES),
-            pyarrow.csv.ParseOptions(
-                delimiter=layout.separator,
-                newlines_in_values=True,
-                ignore_empty_lines=False,
-                invalid_row_handler=None if threads else keep,
-            ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-        )
+        handler = None if threads else keep
+        table = _arrow_table(body, layout, threads=threads, newlines_in_values=True, invalid_row_handler=handler)
     except pa.ArrowInvalid as error:
         if threads:  # only a single thread knows the number of a row
             return _parse(name, body, layout, threads=False)
         raise _endless_row(name) from error
     return table, odd
+
+
+def _arrow_table(body: pa.Buffer, layout: _Layout, *, threads: bool, **parsing: object) -> pa.Table:
+    names = _names(layout)
+    return pyarrow.csv.read_csv(
+        pa.BufferReader(body),
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=threads, block_size=4 * LONGEST_ROW_BYTES),
+        pyarrow.csv.ParseOptions(delimiter=layout.separator, ignore_empty_lines=False, **parsing),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+    )
 
 
 def _has_line_break(column: pa.ChunkedArray) -> bool:
@@ -272,7 +288,8 @@ def _check_quotes(
 
 
 def _ends_inside_quotes(data: bytes, separator: str) -> bool:
-    last_line = re.split(_LINE_END, data[-LONGEST_ROW_BYTES:].decode(errors="ignore").rstrip("\r\n"))[-1]
+    tail = data[-LONGEST_ROW_BYTES:].rstrip(b"\r\n")
+    last_line = tail[max(tail.rfind(b"\n"), tail.rfind(b"\r")) + 1 :].decode(errors="ignore")
     return last_line.count('"') % 2 == 1 and bool(re.search(rf'(?:^|[{separator}])"[^"]*$', last_line))
 
 

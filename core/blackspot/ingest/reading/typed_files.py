@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from blackspot.errors import FileError
 from blackspot.ingest import columns
@@ -38,6 +37,8 @@ def cell_text(cell: object) -> str:
 
 
 def read_parquet(name: str, data: bytes, spill: Spill) -> pa.Table:
+    import pyarrow.parquet as pq  # it is slow to load, and few imports need it
+
     def spilled(column: pa.ChunkedArray) -> pa.ChunkedArray:
         is_flat = pa.types.is_primitive(column.type) or column.type in (pa.string(), pa.large_string())
         return pa.chunked_array(map(spill.column, column.chunks), column.type) if is_flat else column

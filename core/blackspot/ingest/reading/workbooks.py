@@ -20,6 +20,8 @@ from blackspot.ingest.vocabulary import fields_for_header, has_word
 # The reader lays a worksheet out as one rectangle, at 32 bytes a cell whether the cell is filled or not.
 MOST_EMPTY_CELLS = 12_000_000
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</)')
+_MERGED_DOWN = re.compile(rb'mergeCell\s(?!ref="[A-Z]+(\d+):[A-Z]+\1")')
+_WORKSHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
 _TRIM = "Delete the rows and columns beyond the table, or save it as CSV."
 Rows = dict[int, list[Any]]  # by position in the worksheet's rectangle, without the blank ones
 Place = tuple[int, int]
@@ -32,8 +34,7 @@ def read_workbook(name: str, data: bytes, *, no_header: bool = False) -> list[Sh
         _check_extent(name, data)
         workbook = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         titles = [sheet.name for sheet in workbook.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
-        is_ods = data.startswith(b"PK") and "content.xml" in zipfile.ZipFile(io.BytesIO(data)).namelist()
-        merged = not is_ods  # the reader cannot tell which of its cells are merged
+        merged = _may_merge_rows(data)
         found = []
         for title in titles:
             worksheet = workbook.get_sheet_by_name(title, load_merged_cells=merged)
@@ -46,6 +47,17 @@ def read_workbook(name: str, data: bytes, *, no_header: bool = False) -> list[Sh
     return [sheet for sheet in found if sheet is not None]
 
 
+def _may_merge_rows(data: bytes) -> bool:
+    """Merged cells matter only if some span rows, and the reader parses a worksheet a second time to find them."""
+    if not data.startswith(b"PK"):
+        return True
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if "content.xml" in archive.namelist():  # the reader cannot tell which of an ods file's cells are merged
+            return False
+        members = list(filter(_WORKSHEET.fullmatch, archive.namelist()))
+        return not members or any(_MERGED_DOWN.search(archive.read(member)) for member in members)
+
+
 def _check_extent(name: str, data: bytes) -> None:
     """A lone value far from the table would take gigabytes, and end the process before any message."""
     if not data.startswith(b"PK"):
@@ -54,7 +66,7 @@ def _check_extent(name: str, data: bytes) -> None:
         for member in archive.namelist():
             if member == "content.xml" and _has_a_value_after_a_gap(archive.read(member)):
                 raise FileError(f"{name} has a stray value far from its table. {_TRIM}")
-            if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", member):
+            if not _WORKSHEET.fullmatch(member):
                 continue
             with archive.open(member) as stream:
                 stated = re.search(rb'dimension ref="(?:\w+:)?([A-Z]+)(\d+)"', stream.read(4096))

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -154,6 +155,7 @@ def full_year(year: int) -> int:
     return year if 1800 <= year <= 2200 else 0
 
 
+@lru_cache(maxsize=8192)  # a column is read once to recognise it, and again to import it
 def both_readings(text: str) -> tuple[Parts, Parts]:
     """The date if the day comes first, and if the month does. They are equal when the spelling leaves no doubt."""
     if match := _YEAR_OF_AN_ERA.fullmatch(text):

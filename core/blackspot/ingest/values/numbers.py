@@ -26,10 +26,11 @@ def read_numbers(column: Text, *, large: bool = False) -> NDArray[np.float64]:
             return columns.spread(column, np.where(np.isfinite(numbers), numbers, np.nan), np.nan)
     except pa.ArrowInvalid:
         pass
-    texts = pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), "−", "-")
-    texts = pc.replace_substring_regex(texts, r"^(?:([\d.,]+)-|\(([\d.,]+)\))$", r"-\1\2")  # as accountants write it
-    spaced = _found(texts, r"^[-+]?\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d*)?$")
-    texts = pc.if_else(spaced, pc.replace_substring_regex(texts, "[ '’]", ""), texts)
+    if _found(texts, r"[^\d.,]").any():
+        texts = pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), "−", "-")
+        texts = pc.replace_substring_regex(texts, r"^(?:([\d.,]+)-|\(([\d.,]+)\))$", r"-\1\2")  # as accountants do
+        spaced = _found(texts, r"^[-+]?\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d*)?$")
+        texts = pc.if_else(spaced, pc.replace_substring_regex(texts, "[ '’]", ""), texts)
     decimal = [mark for mark in ".," if _proves_decimal(texts, mark)]
     grouped = any(_found(texts, rf"\d[{mark}]\d{{3}}[{mark}]\d").any() for mark in ".,")
     if not decimal and not large and not grouped:

@@ -2,7 +2,7 @@
 
 import hashlib
 import io
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +14,7 @@ from blackspot.errors import WorkspaceError
 from blackspot.records.layers import ATTACHED_AS, KINDS, Kind, Layer, Settings
 from blackspot.records.version import Version
 from blackspot.store import audit, engine
-from blackspot.store.persistence import attachments, files, integrity, segments, sharing
+from blackspot.store.persistence import attachments, files, integrity, labels, segments, sharing
 from blackspot.store.sql import listed, literal, parquet, quoted
 from blackspot.store.workspace import Workspace, require_dataset
 
@@ -106,7 +106,18 @@ def write_crashes(workspace: Workspace, version: Version, columns: Mapping[str, 
     path = version.table("crash")
     with atomic_create(workspace, path) as draft, engine.staging_db(workspace.root, draft.parent) as own:
         joined = _with_columns(own, version, columns, "true")
+        if len(columns["_crash"]) >= labels.FEWEST_ROWS:
+            joined = labels.with_enums(joined, _labels(own, version, joined, columns))
         own.execute(f"COPY ({joined}) TO {literal(draft)} (FORMAT parquet, WRITE_BLOOM_FILTER false)")
+
+
+def _labels(
+    connection: engine.Connection, version: Version, joined: str, added: Collection[str]
+) -> dict[str, list[str]]:
+    """The labels of the imported columns of text. Those that layers add are mostly names, and too many."""
+    types = sharing.types_of(connection, f"({joined})")
+    names = [name for name, kind in types.items() if kind == "VARCHAR" and name not in (*added, "crash_id")]
+    return labels.labels_in(connection, parquet(version.as_imported().table("crash")), names)
 
 
 def write_changed_crashes(

@@ -214,8 +214,10 @@ class _Values:
                 rows = np.flatnonzero(columns.spread(cells, in_doubt[own], False))
                 pairs.append(pa.table({"label": own[columns.codes(cells)[rows]], "crash": _crashes_of(part, rows)}))
         if pairs:
-            found = pa.concat_tables(pairs).group_by("label").aggregate([("crash", "count_distinct")])
-            counts[found["label"].to_numpy()] = found["crash_count_distinct"].to_numpy()
+            found = pa.concat_tables(pairs)
+            crashes = found["crash"].dictionary_encode().combine_chunks().indices.to_numpy()
+            distinct = np.unique_counts(found["label"].to_numpy().astype(np.int64) << 32 | crashes).values
+            counts[in_doubt] = np.bincount(distinct >> 32, minlength=len(counts))[in_doubt]
         return counts[:-1]
 
     def rare_values(self, header: str, stored: pa.Array, crashes: NDArray[np.intp]) -> pa.Array | None:
