@@ -21,7 +21,7 @@ from blackspot.ui.views.sites.notes import notes_view
 from blackspot.ui.views.sites.scheme import scheme_view
 from blackspot.ui.views.sites.shapes import drawing_view, start_drawing
 from blackspot.ui.views.sites.visit import visit_view
-from blackspot.ui.views.spots.listing import listed_spots
+from blackspot.ui.views.spots.listing import listed_spots_alone
 from blackspot.ui.widgets.records import crash_table
 from blackspot.ui.widgets.reply import reply_button
 from blackspot.ui.widgets.text import plain
@@ -97,14 +97,15 @@ def sheet_view(workspace: Workspace, spot_list: SpotList, sites: tuple[Site, ...
             crash_table(selection.among(sheet.spot.members), "site crashes", site=site.name)
         else:
             views.diagnosis_view(sheet)
-            with st.expander("Against comparable sites", expanded=wanted == "peers"):
-                views.reference_sites_view(sheet)
+            with st.expander("Against comparable sites", wanted == "peers", key="site_peers", on_change="rerun") as box:
+                if box.open:
+                    views.reference_sites_view(sheet)
 
 
 top = st.container(horizontal=True, vertical_alignment="center")
 with top:
     st.title("Site", anchor=False, width="content")
-workspace, spot_list = Workspace.open(), listed_spots(selected_crashes()).spot_list
+workspace, spot_list = Workspace.open(), listed_spots_alone(selected_crashes())
 sites = kept_sites(workspace, spot_list.selection.version.dataset)
 with top:
     choose_site(spot_list, sites)

@@ -26,7 +26,7 @@ from blackspot.sites.site import Part, Site
 from blackspot.sites.stick_diagram import StickDiagram, stick_diagram
 from blackspot.spots.find import Spot, SpotList
 from blackspot.spots.hurt import Hurt, hurt_at
-from blackspot.spots.patterns import Pattern, rows_of
+from blackspot.spots.patterns import Pattern
 from blackspot.spots.profile import SpotProfile, spot_profile
 from blackspot.spots.screening.before_after import SchemeEffect
 from blackspot.store.counts import worst_crashes
@@ -51,8 +51,8 @@ class SiteSheet:
     """All that is known about a site. `site` is kept, or else stands for a spot; `spot` has its selected crashes.
 
     `rank` is that of the spot in the list with exactly these crashes. `shared_with` has the name of each other kept
-    site that has some of them too, and how many. `records` has the reference, date, severity and place of each
-    of its crashes. `profile` compares it with `reference_sites`. `effect` is None if no scheme can be judged.
+    site that has some of them too, and how many. `effect` is None if no scheme can be judged.
+    What only some views of it need is worked out when it is asked for.
     """
 
     spot_list: SpotList = field(compare=False, repr=False)
@@ -62,16 +62,38 @@ class SiteSheet:
     spot: Spot
     rank: int | None
     shared_with: tuple[tuple[str, int], ...]
-    records: pa.Table = field(compare=False, repr=False)
     history: History | None
-    stick_diagram: StickDiagram
-    reference_sites: ReferenceSites
-    profile: SpotProfile
-    patterns: tuple[SitePattern, ...]
     pattern_note: str
     diagnosis: Diagnosis
     finding_statuses: tuple[review.Status | None, ...]
     effect: SchemeEffect | None
+    _data: SheetData = field(compare=False, repr=False)
+    _standings: Sequence[review.Standing] = field(compare=False, repr=False)
+
+    @property
+    def records(self) -> pa.Table:
+        """The reference, date, severity and place of each of its crashes."""
+        return self._data.records.take(self._data.rows_of(self.spot))
+
+    @property
+    def patterns(self) -> tuple[SitePattern, ...]:
+        found = self._data.patterns_of(self.spot)
+        return tuple(SitePattern(own, _status(self.selection, self.site, own, self._standings)) for own in found)
+
+    @property
+    def stick_diagram(self) -> StickDiagram:
+        return stick_diagram(self._data, self._data.rows_of(self.spot), self._data.patterns_of(self.spot))
+
+    @property
+    def reference_sites(self) -> ReferenceSites:
+        return find_reference_sites(self._data, self._data.rows_of(self.spot))[0]
+
+    @property
+    def profile(self) -> SpotProfile:
+        """Its crashes against those of its `reference_sites`."""
+        here = self._data.rows_of(self.spot)
+        compared = np.concatenate([here, find_reference_sites(self._data, here)[1]])
+        return _profile(self.selection.among(self._data.crashes[compared]), self.spot)
 
     @property
     def hurt(self) -> Hurt:
@@ -131,10 +153,7 @@ def site_sheets(workspace: Workspace, spot_list: SpotList, subjects: Sequence[Su
         own = set(spot.members)
         others = (pair for pair in zip(sites, data.kept, strict=False) if is_kept and pair[0] != site)
         shared = ((other.name, len(own.intersection(held.members))) for other, held in others)
-        here, patterns = rows_of(data.table, spot), data.patterns_of(spot)
-        reference_sites, theirs = find_reference_sites(data, here)
         [diagnosis] = diagnose(data.stored, [spot], measures)
-        compared = spot_list.selection.among(data.table.crashes[np.concatenate([here, theirs])])
         sheets.append(
             SiteSheet(
                 spot_list=spot_list,
@@ -144,16 +163,13 @@ def site_sheets(workspace: Workspace, spot_list: SpotList, subjects: Sequence[Su
                 spot=spot,
                 rank=listed.rank if listed else None,
                 shared_with=tuple((name, count) for name, count in shared if count),
-                records=data.records.take(here),
                 history=past.history(past.inside(site.parts)),
-                stick_diagram=stick_diagram(data, here, patterns),
-                reference_sites=reference_sites,
-                profile=_profile(compared, spot),
-                patterns=tuple(SitePattern(p, _status(spot_list.selection, site, p, standings)) for p in patterns),
                 pattern_note=_pattern_note(spot_list, spot, listed),
                 diagnosis=diagnosis,
                 finding_statuses=tuple(_status(data.stored, site, own, standings) for own in diagnosis.findings),
                 effect=_effect(spot_list.selection, site, sites),
+                _data=data,
+                _standings=standings,
             )
         )
     return sheets

@@ -44,16 +44,25 @@ class SheetData:
         return self.stored.among(sorted({crash for s in (*self.spot_list.spots, *self.kept) for crash in s.members}))
 
     @cached_property
+    def _numbered(self) -> CodedTable:
+        """The rows of `table`, which is slow to read and which not every view needs."""
+        return coded_table(self._in_any, [])
+
+    @property
+    def crashes(self) -> NDArray[np.int32]:
+        """The numbers of the crashes of all spots and sites, in the order of `table` and `records`."""
+        return self._numbered.crashes
+
+    @cached_property
     def table(self) -> CodedTable:
-        """The crashes of all spots and sites."""
         return coded_table(self._in_any, self.stored.countable)
 
     @cached_property
     def records(self) -> pa.Table:
-        """The crash records, in the order of `table`. One known only to a map square has no coordinates here."""
-        records = first_records(self._in_any, len(self.table), RECORD_FIELDS)
+        """The crash records. One known only to a map square has no coordinates here."""
+        records = first_records(self._in_any, len(self.crashes), RECORD_FIELDS)
         if self.stored.version.has("location_precision_m"):
-            exact = np.isin(self.table.crashes, precise_points(self._in_any).crashes)
+            exact = np.isin(self.crashes, precise_points(self._in_any).crashes)
             for axis in ("longitude", "latitude"):
                 records = records.set_column(RECORD_FIELDS.index(axis), axis, pc.if_else(exact, records[axis], None))
         return records
@@ -64,7 +73,10 @@ class SheetData:
 
     @cached_property
     def spot_rows(self) -> tuple[Rows, ...]:
-        return tuple(rows_of(self.table, spot) for spot in self.spot_list.spots)
+        return tuple(map(self.rows_of, self.spot_list.spots))
+
+    def rows_of(self, spot: Spot) -> Rows:
+        return rows_of(self._numbered, spot)
 
     def commonest(self, name: str, rows: Rows) -> str | None:
         if name not in self.columns:

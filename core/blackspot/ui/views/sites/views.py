@@ -43,7 +43,8 @@ _BADGES = {"approved": "green", "rejected": "red", "disputed": "orange"}
 
 def site_map(sheet: SiteSheet, sites: Sequence[Site]) -> None:
     """Map a site, its crashes coloured by severity. Those around it, of all years, are grey and trace the roads."""
-    parts, records = sheet.site.parts, sheet.records.filter(sheet.records["longitude"].is_valid())
+    parts, records = sheet.site.parts, sheet.records
+    records = records.filter(records["longitude"].is_valid())
     if not (around := frame(parts, _AROUND_M)):
         return
     others = tuple(part for s in sites if s != sheet.site and are_within(parts, s.parts, _AROUND_M) for part in s.parts)
@@ -108,10 +109,10 @@ def stick_diagram_view(sheet: SiteSheet) -> None:
 
 def reference_sites_view(sheet: SiteSheet) -> None:
     st.markdown(plain(sheet.reference_sites.sentence))
-    table = profile_frame(sheet.profile)
+    table = profile_frame(profile := sheet.profile)
     excess = table["Share here"] - table["Share elsewhere"].astype(float).fillna(0)
     profile_table(table.loc[excess.sort_values(ascending=False, kind="stable").index])
-    features = " · ".join(feature.words for feature in sheet.profile.features)
+    features = " · ".join(feature.words for feature in profile.features)
     st.caption(plain(f"“Elsewhere” is at those sites. The widest gaps come first, untested against chance. {features}"))
     download_table(table, "site profile", about(sheet.selection, site=sheet.site.name))
 

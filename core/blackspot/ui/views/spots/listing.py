@@ -8,10 +8,10 @@ import streamlit as st
 
 from blackspot.records.selection import Selection
 from blackspot.spots.extents import STREET_COLUMNS
-from blackspot.spots.find import MOST_SPOTS, RADIUS_LIMITS_M
+from blackspot.spots.find import MOST_SPOTS, RADIUS_LIMITS_M, SpotList
 from blackspot.spots.methods import METHODS, methods_for, opening_method, usual_method
 from blackspot.spots.screening.motorways import other_road_classes
-from blackspot.spots.screening.ranking import Listing, Screening, rankings_for, screen
+from blackspot.spots.screening.ranking import Listing, Screening, ranked_spots, rankings_for, screen
 from blackspot.spots.screening.registry import DEFAULT_RANKING, RANKINGS
 from blackspot.ui.state import address
 from blackspot.ui.state.cache import cached
@@ -43,6 +43,13 @@ def listed_spots(selection: Selection) -> Screening:
     open_list(selection)
     with st.spinner("Finding black spots"):
         return cached(screen, selection.at("crash"), listing())
+
+
+def listed_spots_alone(selection: Selection) -> SpotList:
+    """The same list without its figures."""
+    open_list(selection)
+    with st.spinner("Finding black spots"):
+        return cached(ranked_spots, selection.at("crash"), listing())
 
 
 def link_to_list(selection: Selection) -> dict[str, list[str]]:
