@@ -10,6 +10,7 @@ from blackspot.report.internal import MARKING, internal_report_on
 from blackspot.report.public_sheet import report_on_site
 from blackspot.report.rendering import as_html, as_json, as_pdf
 from blackspot.sites import drawing
+from blackspot.sites.crash_list import ListedCrash
 from blackspot.sites.kept import add_note, keep_site
 from blackspot.spots.screening.ranking import Listing
 from blackspot.store import audit
@@ -102,3 +103,28 @@ def test_the_api_logs_the_report_and_deletes_notes(workspace, town, tmp_path):
         opened.delete_site_note(2, 2)
     with pytest.raises(ChoiceError, match="from 1 to 20"):
         opened.site_report(sheets=21)
+
+
+@pytest.mark.parametrize(
+    ("conflict", "movement", "said"),
+    [
+        ("Pedestrian", "Crossing from the nearside", "Pedestrian: crossing from the nearside"),
+        ("Turn across traffic", "Turning vehicle", "Turn across traffic"),
+        ("Parked vehicle", "Parked vehicle or its door", "Parked vehicle or its door"),
+        ("Other", "Hit by a reversing vehicle", "Hit by a reversing vehicle"),
+        ("Rear-end", "", "Rear-end"),
+    ],
+)
+def test_a_listed_crash_says_how_it_happened_once(conflict, movement, said):
+    assert ListedCrash({"conflict": conflict, "movement": movement}, "", "").how == said
+
+
+def test_with_no_streets_the_layout_is_that_of_the_records_and_pedestrians_have_one_row(workspace, dataset):
+    rows = crashes(6, 0, junction="Roundabout", area="Mill", collision_type="Pedestrian", involves_pedestrian="yes")
+    rows += crashes(5, 0, junction="Roundabout", area="Mill", collision_type="Rear end", involves_pedestrian="no")
+    report = internal_report_on(workspace, dataset(rows, name="town"), Listing(), "1")
+    found = list(tables(report.sections[0].blocks))
+    assert ("Junction", "Roundabout") in [tuple(row) for table in found for row in table.rows]
+    [sticks] = [table for table in found if isinstance(table, Sticks)]
+    assert [row[0] for row in sticks.rows if "edestrian" in row[0]] == ["Involves a pedestrian (6)"]
+    assert "Conflict: Rear-end (5)" in [row[0] for row in sticks.rows]

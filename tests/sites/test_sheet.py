@@ -48,10 +48,7 @@ def test_the_sheet_of_a_planted_site(workspace, town):
         (2020, 20, 0, 72, 15),
         (2021, 10, 1, 72, 15),
     ]
-    assert (
-        sheet.history.sentence
-        == "10.0 a year in 2021, against 20.0 in 2020. Crashes in the rest of Mill did not change."
-    )
+    assert sheet.history.sentence == "10 in 2021, against 20 in 2020. Crashes in the rest of Mill did not change."
     assert (sheet.reference_sites.sites, sheet.reference_sites.crashes, sheet.reference_sites.alike) == (
         6,
         144,
@@ -78,7 +75,10 @@ def test_patterns_are_those_of_the_list_with_their_status(workspace, town):
     site = keep_site(workspace, "town", "Mill Lane", [Part.of(spot)])
     send(workspace, town.version, [pattern_claim(town, patterns[0], Place.of(spot, ""))])
     sheet = site_sheet(workspace, listed, "mill lane")
-    assert sheet == site_sheet(workspace, listed, spot) == site_sheets(workspace, listed, listed.spots)[0]
+    for same in (site_sheet(workspace, listed, spot), site_sheets(workspace, listed, listed.spots)[0]):
+        assert same == sheet
+        for name in ("patterns", "stick_diagram", "reference_sites", "profile"):
+            assert getattr(same, name) == getattr(sheet, name)
     assert [own.pattern for own in sheet.patterns] == patterns
     assert [own.status for own in sheet.patterns] == ["waiting"] + [None] * (len(patterns) - 1)
 

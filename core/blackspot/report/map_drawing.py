@@ -67,8 +67,6 @@ def draw_map(paper: Paper, plan: Map, keep_clear: Iterable[Box] = ()) -> Sheet:
     for x, y, wide, high in keep_clear:
         sheet.reserve((x, y), wide + 1, high + 1)
     _ground(sheet, plan)
-    if not plan.streets:
-        _graticule(sheet)
     if plan.heat:
         sheet.image(plan.heat.png, plan.heat.bounds, 2)
         paper.write(0, 6.2, plan.heat.unit, align="left")
@@ -85,6 +83,8 @@ def draw_map(paper: Paper, plan: Map, keep_clear: Iterable[Box] = ()) -> Sheet:
     _furniture(sheet, plan.credit or (plan.locator.credit if plan.locator else ""))
     if plan.locator:
         _locator(sheet, plan, plan.locator)
+    if not plan.streets:
+        _graticule(sheet)
     _markers(sheet, plan)
     _crashes(sheet, plan)
     _symbols(sheet, plan.streets.symbols if plan.streets else (), keyed=not plan.heat)
@@ -216,8 +216,10 @@ def _graticule(sheet: Sheet) -> None:
                 line = ((0, width), (at, at)) if axis else ((at, at), (KEY_MM, height))
                 sheet.paper.lines([np.transpose(line)], "#C9CED4", 0.25, 1)
                 x, y = (width - 0.6, at + 1.3) if axis else (at, height - 1.6)
-                sheet.paper.write(x, y, text, size=5, align="right" if axis else "center", order=4.5)
-                sheet.reserve((x - 5 * axis, y), 10, 2)
+                ends = np.array([(x - 5 * axis - 4.5, y), (x - 5 * axis + 4.5, y)])
+                if all(map(sheet.lettering.is_free, (ends - sheet.corner) * PX_A_MM)):  # the locator may be there
+                    sheet.paper.write(x, y, text, size=5, align="right" if axis else "center", order=4.5)
+                    sheet.reserve((x - 5 * axis, y), 10, 2)
 
 
 def _markers(sheet: Sheet, plan: Map) -> None:

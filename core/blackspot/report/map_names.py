@@ -21,20 +21,20 @@ _NEAR = 0.1  # of the map
 _CELLS_ACROSS, _PLACES_A_ROAD = 6, 4
 
 
-def place_names(version: Version, frame: Bounds, *, roads: bool = True) -> tuple[Label, ...]:
+def place_names(version: Version, frame: Bounds, *, roads: bool = True, areas: bool = True) -> tuple[Label, ...]:
     """Labels for areas and roads, most important first. A road has several, of which the first to fit is drawn."""
     names: list[Label] = []
-    if areas := layers.areas(version):
-        clipped = shapely.clip_by_rect(areas.shapes, *frame)
+    if outlines := areas and layers.areas(version):
+        clipped = shapely.clip_by_rect(outlines.shapes, *frame)
         for i in np.argsort(-shapely.area(clipped), kind="stable")[:_MOST_AREAS]:
             if clipped[i].area:
-                names.append(Label(str(areas.names[i]), *clipped[i].point_on_surface().coords[0]))
+                names.append(Label(str(outlines.names[i]), *clipped[i].point_on_surface().coords[0]))
     corner, size = np.array(frame[:2]), np.subtract(frame[2:], frame[:2])
-    for name, places in () if areas else _commonest(version, frame, "area", _MOST_OWN_NAMES):
+    for name, places in () if outlines or not areas else _commonest(version, frame, "area", _MOST_OWN_NAMES):
         near = places[np.hypot(*(places - np.median(places, axis=0)).T) <= _NEAR * size.max()]
         if may_be_told(len(near)) and 2 * len(near) > len(places):  # else several places share the name
             names.append(_label(name, near))
-    most_roads = _ROADS_AMONG_AREAS if areas else _MOST_OWN_NAMES
+    most_roads = _ROADS_AMONG_AREAS if outlines else _MOST_OWN_NAMES
     for name, places in _commonest(version, frame, "road_name", most_roads) if roads else ():
         cells = ((places - corner) / size * _CELLS_ACROSS).astype(int) @ (1, _CELLS_ACROSS + 1)
         groups = [own for cell in np.unique(cells) if may_be_told(len(own := places[cells == cell]))]

@@ -139,10 +139,13 @@ def numbered(crashes: Selection, markers: tuple[Label, ...]) -> tuple[Map, ...]:
 
 
 @always_cached
-def site_map(version: Version, parts: tuple[Part, ...], size_mm: tuple[int, int]) -> Map | None:
+def site_map(
+    version: Version, parts: tuple[Part, ...], size_mm: tuple[int, int], *, for_dots: bool = False
+) -> Map | None:
     """A plan of the site at its own scale, with a locator. It is the same under any filter.
 
-    With no streets, it has the heat of all crashes on record, which traces the roads and says nothing of who.
+    With no streets, it has the heat of all crashes on record, which traces the roads and says nothing of who. A plan
+    `for_dots` has neither that nor the area's name, which would lie among them.
     """
     if not (frame := geometry.frame(parts, _PLAN_MARGIN_M)):
         return None
@@ -151,7 +154,8 @@ def site_map(version: Version, parts: tuple[Part, ...], size_mm: tuple[int, int]
     district = Map("Locator", box_around(middle[0], middle[1], reach_m), (LOCATOR_MM, LOCATOR_MM + KEY_MM))
     locator = _with_backdrop(district, version, Smooth(district.frame, round(reach_m / 40)))
     plan = Map("Plan of the site", frame, size_mm, outline=lines_of(geometry.outline(parts)), locator=locator)
-    if (drawn := _with_backdrop(plan, version, None)).streets:
+    drawn = _with_backdrop(plan, version, None, areas=not for_dots)
+    if drawn.streets or for_dots:
         return drawn
     wider = max(1, round(_span_m(frame) / 600))
     sizes = [wider * size for size in _SITE_SMOOTHINGS_M]
@@ -190,12 +194,12 @@ def with_streets(plan: Map, version: Version) -> Map:
     return replace(plan, streets=streets, borders=lines_of(lines), credit=credit)
 
 
-def _with_backdrop(plan: Map, version: Version, style: Smooth | None) -> Map:
+def _with_backdrop(plan: Map, version: Version, style: Smooth | None, *, areas: bool = True) -> Map:
     """Add streets and borders. Where streets are lacking, add the records' names, and traces if there is a `style`."""
     plan = with_streets(plan, version)
     covered = plan.streets is not None and (plan.streets.cover >= _COVERED or style is None)
     has_names = covered and plan.streets is not None and bool(plan.streets.places or style is None)
-    names = () if has_names else place_names(version, plan.frame, roads=not covered)
+    names = () if has_names else place_names(version, plan.frame, roads=not covered, areas=areas)
     return replace(plan, names=names, traces=None if covered or style is None else _traces(version, style))
 
 

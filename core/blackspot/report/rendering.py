@@ -26,7 +26,7 @@ _NO_FONT = "A box is a letter for which this computer has no font. Install one a
 _KEPT_CONTROLS = "\n\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"  # Persian spelling needs the last two
 _NAME_BEFORE_COUNT = re.compile(r"[\u0590-\u06ff](?: \d+)?(?=[,:;] \d)")
 _PPI = 250
-_UNBROKEN = re.compile(r"\S{24}(?=\S)")
+_UNBROKEN = re.compile(r"(?:[^\s-]|-(?![^\W\d])){24}(?=\S)")  # a line can break at a hyphen before a letter
 
 
 def as_json(report: Report) -> dict[str, Any]:

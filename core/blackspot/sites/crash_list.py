@@ -3,11 +3,12 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 
-from blackspot.phrasing.quantities import some
+from blackspot.phrasing.quantities import some, uncapitalised
 from blackspot.records.fields import FIELDS, SEVERITIES, UNKNOWN
 from blackspot.records.selection import Selection
 from blackspot.sites.history import crash_years
 from blackspot.sites.sheet import SiteSheet
+from blackspot.sites.stick_diagram import SHORT_MOVEMENTS
 from blackspot.store import casualties
 from blackspot.store.queries.listing import first_records
 
@@ -17,8 +18,7 @@ _INVOLVED = {"involves_pedestrian": "pedestrian", "involves_cyclist": "cyclist",
 _GRADES = {"fatal": "killed", "injury": "injured", UNKNOWN: "degree unknown"}
 _SHORT = {("movement", "none"): "", ("light", "dark_lit"): "Dark, lit", ("light", "dark_unlit"): "Dark, unlit"}
 _SHORT |= {("light", "dark"): "Dark", ("severity", "injury"): "Injury", ("movement", "other"): ""}
-_SHORT |= {("movement", "turning"): "Turning", ("movement", "crossing"): "Crossing"}
-_SHORT |= {("movement", "emerging"): "Emerging or crossing"}
+_SHORT |= {("movement", name): words for name, words in SHORT_MOVEMENTS.items()}
 _ALL = 2**31
 
 
@@ -29,6 +29,15 @@ class ListedCrash:
     values: dict[str, str]
     hurt: str
     involved: str
+
+    @property
+    def how(self) -> str:
+        """Its conflict, and then how anyone on foot or on a bicycle was hit, if that adds anything."""
+        conflict, movement = (self.values.get(name, "") for name in ("conflict", "movement"))
+        if movement and (not conflict or conflict == FIELDS["conflict"].word("other") or movement.startswith(conflict)):
+            return movement
+        is_implied = (conflict, movement) == (FIELDS["conflict"].word("turn_across"), SHORT_MOVEMENTS["turning"])
+        return f"{conflict}: {uncapitalised(movement)}" if movement and not is_implied else conflict
 
 
 def crash_list(sheet: SiteSheet) -> list[ListedCrash]:

@@ -73,6 +73,8 @@ class History:
         moved = f"{'rose' if change > 0 else 'fell'} by {abs(change)}%" if change else "did not change"
         others = f"{self.unit.capitalize()} in {self.around}" if self.area else f"All other {self.unit}"
         rates = f"{now[0]:,.1f} a year in {_span(late)}, against {before[0]:,.1f} in {_span(early)}."
+        if len(early) == len(late) == 1:
+            rates = f"{now[0]:,.0f} in {_span(late)}, against {before[0]:,.0f} in {_span(early)}."
         if found := next((own for own in self.breaks if own.lies_within(early[0].year, late[-1].year)), None):
             return f"{rates} {found.what} changed in that time, so no rise or fall is claimed."
         return f"{rates} {others} {moved}."

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from blackspot.layers.attributes import KMH_A_MPH
-from blackspot.phrasing.quantities import in_series, some
+from blackspot.phrasing.quantities import capitalised, in_series, some
 from blackspot.records.selection import Selection
 from blackspot.sites import geometry
 from blackspot.sites.sheet import SiteSheet
@@ -80,18 +80,18 @@ def _name(roads: Roads, link: int) -> str:
 def _roads(roads: Roads, links: np.ndarray) -> tuple[tuple[str, str, str], ...]:
     named: dict[str, list[int]] = {}
     for link in links[np.argsort(ranks(roads.classes[links]), kind="stable")]:
-        named.setdefault(_name(roads, link), []).append(link)
+        named.setdefault(roads.names[link] or _name(roads, link), []).append(link)
 
     def known(values: np.ndarray) -> list[float]:
         return np.unique(values[~np.isnan(values)]).tolist()
 
     return tuple(
         (
-            name[0].upper() + name[1:],
+            capitalised(_name(roads, own[0])),
             ", ".join(map(limit_words, known(roads.limit_kmh[own]))),
             ", ".join(f"{lanes:g}" for lanes in known(roads.lanes[own])),
         )
-        for name, own in list(named.items())[:_MOST_ROADS]
+        for own in list(named.values())[:_MOST_ROADS]
     )
 
 

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from blackspot.phrasing.quantities import uncapitalised
 from blackspot.records.fields import SEVERITIES, UNKNOWN, UNMENTIONED, WEEKDAYS
 from blackspot.records.selection import Selection
 from blackspot.records.spelling import not_on_offer
@@ -18,6 +19,7 @@ from blackspot.store.results import always_cached
 MOST_STICKS, MOST_ROWS = 60, 20
 ORDERS = ("Date", "Severity", "Time of day", "Day")
 MOVEMENTS_KEY = "Arrows show where each vehicle was heading, with north at the top: L turning left, R right, P parked."
+SHORT_MOVEMENTS = {"turning": "Turning vehicle", "crossing": "Crossing", "emerging": "Emerging vehicle"}
 _MOST_VALUES, _MOST_VEHICLES = 5, 3
 _COMPASS = ("north", "north_east", "east", "south_east", "south", "south_west", "west", "north_west")
 _HEADINGS = dict(zip(_COMPASS, "↓↙←↖↑↗→↘", strict=True))  # by the side that it came from
@@ -111,7 +113,8 @@ def stick_diagram(data: SheetData, here: Rows, patterns: Iterable[Pattern]) -> S
     for name, value in _conditions(data, here, in_patterns):
         field, true = data.table.fields[data.columns[name]], data.having(name, [value], here)
         label = field.label if field.kind == "flag" and value == "yes" else f"{field.label}: {field.word(value)}"
-        label = field.word(value) if name == "movement" and value not in ("none", "other") else label
+        if name == "movement" and value not in ("none", "other"):
+            label = f"Foot or cycle: {uncapitalised(SHORT_MOVEMENTS.get(value) or field.word(value))}"
         rows.append(StickRow(label, int(true.sum()), (name, value) in in_patterns))
         unknown = data.having(name, [UNKNOWN, UNMENTIONED], here[latest])
         marks.append([None if blank else bool(mark) for mark, blank in zip(true[latest], unknown, strict=True)])
@@ -144,6 +147,10 @@ def _conditions(data: SheetData, here: Rows, in_patterns: Sequence[tuple[str, st
     usual = [(table.fields[column].name, table.states[column][state]) for column, state in items]
     wanted = dict.fromkeys([*in_patterns, *(condition for condition in usual if condition not in _ORDINARY)])
     met = [(n, value) for n, value in wanted if n in data.columns and data.having(n, [value], here).any()]
+    struck, on_foot = ("conflict", "pedestrian"), ("involves_pedestrian", "yes")
+    is_twice = {struck, on_foot} <= {*met} and struck not in in_patterns
+    if is_twice and np.array_equal(*(data.having(name, [value], here) for name, value in (struck, on_foot))):
+        met.remove(struck)
     return met[:MOST_ROWS]
 
 

@@ -37,11 +37,17 @@ class SiteFeature:
     shares: tuple[tuple[str, float], ...]
 
     @property
-    def words(self) -> str:
+    def values(self) -> str:
         """The values in words. Where roads meet, the commonest alone could contradict the spot's name."""
         if len(self.shares) == 1:
-            return f"{self.label}: {self.shares[0][0]}"
-        return f"{self.label}: " + ", ".join(f"{value} ({share:.0%})" for value, share in self.shares[:_MOST_VALUES])
+            return self.shares[0][0]
+        (first, *others) = self.shares[:_MOST_VALUES]
+        told = [first, *(own for own in others if round(own[1], 2))]
+        return ", ".join(f"{value} ({share:.0%})" for value, share in told)
+
+    @property
+    def words(self) -> str:
+        return f"{self.label}: {self.values}"
 
 
 @dataclass(frozen=True)
@@ -73,10 +79,11 @@ def spot_profile(selection: Selection, spot: Spot) -> SpotProfile:
                 share_elsewhere=int(outside[column][state]) / (len(table) - len(here)) if comparable else None,
             )
         )
-    return SpotProfile(len(here), tuple(rows), _features(selection.among(table.crashes[here])))
+    return SpotProfile(len(here), tuple(rows), site_features(selection.among(table.crashes[here])))
 
 
-def _features(at_spot: Selection) -> tuple[SiteFeature, ...]:
+def site_features(at_spot: Selection) -> tuple[SiteFeature, ...]:
+    """The fixed features of a place, as its crashes record them."""
     table = coded_table(
         at_spot, [name for name, variable in at_spot.variables.items() if variable.field.role == "site"]
     )

@@ -29,6 +29,6 @@ def _proposals(appraisal: Appraisal, site: SiteAppraisal) -> tuple[Block, ...]:
         widths = dict(zip(frame, (2.3, 0, 1.3, 1.5, 0, 1.1, 0), strict=True))
         blocks.append(replace(Table.of(widths, frame.to_numpy().tolist()), numeric=tuple(range(1, len(widths)))))
         if checks := tables.checks(site):
-            blocks.append(Table.of({"Before building": 1, "Check": 1.6}, checks.items()))
+            blocks.append(Table.of({"Measure": 1, "To confirm on site before building it": 1.6}, checks.items()))
         blocks.append(note(*replace(appraisal, sites=(site,)).notes))
     return tuple(blocks)

@@ -18,12 +18,13 @@ from blackspot.sites.layout import Layout, site_layout
 from blackspot.sites.outcomes import scheme_outcomes
 from blackspot.sites.sheet import SiteSheet
 from blackspot.sites.stick_diagram import MOVEMENTS_KEY
+from blackspot.spots.profile import site_features
 from blackspot.store import casualties
 from blackspot.store.workspace import Workspace
 from blackspot.trends.period import period
 
 NAME = "site_report"
-_SHORT_LIST, _FEW_YEARS = 20, 5
+_SHORT_LIST, _FEW_YEARS, _NARROW = 20, 5, 20
 _PLAN_MM, _MOST_YEARS, _STICKS_ACROSS, _MOST_PATTERNS = (84, 80), 12, 36, 5
 _GRADES = {"fatal": "Fatal", "injury": "Injury", "damage_only": "No injury"}
 _MARKS = {True: "●", False: "", None: "?"}
@@ -60,7 +61,7 @@ def site_report_section(workspace: Workspace, sheet: SiteSheet, measures: Block,
 
 
 def _plan(sheet: SiteSheet) -> tuple[Block, ...]:
-    if not (plan := site_map(sheet.selection.version, sheet.site.parts, _PLAN_MM)):
+    if not (plan := site_map(sheet.selection.version, sheet.site.parts, _PLAN_MM, for_dots=True)):
         return ()
     located = [own for own in sheet.records.to_pylist() if own["longitude"] is not None]
     places = {
@@ -73,7 +74,7 @@ def _plan(sheet: SiteSheet) -> tuple[Block, ...]:
         "The site is outlined in blue. A larger dot is several crashes.",
         f"Crashes with no exact position, and no dot: {unplaced:,}." if unplaced else "",
     )
-    return heading("Plan"), replace(plan, crashes=dots, heat=None), said
+    return heading("Plan"), replace(plan, crashes=dots), said
 
 
 def _grade(severity: str) -> str:
@@ -86,10 +87,14 @@ def _layout(sheet: SiteSheet, layout: Layout | None) -> tuple[Block, ...]:
         rows = ([cell or "?" for cell in road] for road in layout.roads)
         blocks += [*map(Text, layout.junctions), Table.of({"Road": 1, "Limit": 0, "Lanes": 0}, rows)]
         blocks.append(note("From the street data as they are now.", layout.flow or "They give no traffic flow here."))
-    else:
-        blocks.append(Text("There are no street data here, so the arms, signals, limits and flow are not known."))
-    if features := [own.words for own in sheet.profile.features]:
-        blocks.append(note("In the crash records:", f"{'; '.join(features)}."))
+    features = site_features(sheet.selection.at("crash").among(sheet.spot.members))
+    if not layout:
+        known = "it is known only from the crash records" if features else "its arms, signals and limits are not known"
+        blocks.append(Text(f"There are no street data here, so {known}."))
+    if layout and features:  # beside the street data's table there is no room for another
+        blocks.append(note("In the crash records:", f"{'; '.join(own.words for own in features)}."))
+    elif features:
+        blocks.append(Table.of({"Recorded": 0, "Share of crashes": 1}, [(own.label, own.values) for own in features]))
     return tuple(blocks)
 
 
@@ -148,7 +153,8 @@ def _collisions(sheet: SiteSheet) -> list[Block]:
 
 def _sticks(sheet: SiteSheet) -> list[Block]:
     """The latest crashes, as many as fit across the page."""
-    diagram = replace(sheet.stick_diagram, sticks=sheet.stick_diagram.sticks[-_STICKS_ACROSS:])
+    diagram = sheet.stick_diagram
+    diagram = replace(diagram, sticks=diagram.sticks[-_STICKS_ACROSS:])
     sticks = diagram.sticks
     rows = diagram.head | {"Severity": [_INITIALS[stick.severity] for stick in sticks]}
     for i, row in enumerate(diagram.rows):
@@ -169,17 +175,17 @@ def _whole(*blocks: Block) -> Beside:
 
 
 def _listed(sheet: SiteSheet, crashes: list[ListedCrash], most: int) -> list[Block]:
-    def joined(crash: ListedCrash, *names: str, by: str = " ") -> str:
-        return by.join(filter(None, map(crash.values.get, names)))
+    def joined(crash: ListedCrash, *names: str) -> str:
+        return " ".join(filter(None, map(crash.values.get, names)))
 
     has_people = casualties.lists_casualties(sheet.selection.version)
-    conflicts = [joined(own, "conflict", "movement", by=": ") for own in crashes]
+    conflicts = [own.how for own in crashes]
     columns = {
         ("Reference", 0.0): [joined(own, "crash_id") for own in crashes],
         ("Date", 0): [joined(own, "date") or joined(own, "month", "year") for own in crashes],
         ("Time", 0): [f"{joined(own, 'weekday')[:3]} {_time(own)}".strip() for own in crashes],
         ("Severity", 0): [joined(own, "severity") for own in crashes],
-        ("Conflict", 1.4 * any(":" in own for own in conflicts)): conflicts,
+        ("Conflict", 1.3 * (max(map(len, conflicts)) > _NARROW)): conflicts,
         ("Light", 0): [joined(own, "light") for own in crashes],
         ("Surface", 0): [joined(own, "surface") for own in crashes],
         ("Involved", 0): ["" if has_people else own.involved for own in crashes],
