@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from tests.browser.grids import click_until
 
 HOSTILE = "![x](http://127.0.0.1:1/hostile.png) <img src=hostile.png>"
-COUNT_MENU_X = 400
+COUNT_MENU_X = 486  # the longest condition sets the width of the column before it
 
 
 def test_a_click_shows_its_own_rule_after_sorting_and_searching(dataset, visitor, page):

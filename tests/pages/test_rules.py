@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from blackspot.spots.find import find_spots
@@ -78,3 +80,15 @@ def test_records_of_fatal_crashes_alone_open_on_any_outcome(open_page, dataset):
     app = open_page("rules", dataset="deaths")
     assert labelled(app.selectbox, "Leading to").value == "Any outcome"
     assert not app.info and app.subheader
+
+
+@pytest.mark.parametrize(("words", "wraps"), [(2, False), (14, False), (30, True)])
+def test_long_conditions_get_a_wider_column_and_then_taller_rows(open_page, dataset, words, wraps):
+    kerb = " ".join(["high"] * words)
+    rows = [{"kerb": kerb, "severity": "serious" if i % 5 else "slight"} for i in range(60)]
+    dataset([*rows, *({"kerb": "low", "severity": "slight" if i % 9 else "serious"} for i in range(300))], name="kerbs")
+    table = open_page("rules", dataset="kerbs").dataframe[0]
+    assert list(table.value["if"]) == [f"kerb: {kerb}"]
+    lines = 3 if table.proto.row_height > 60 else 1
+    assert (lines > 1) == wraps
+    assert lines * json.loads(table.proto.columns)["if"]["width"] > 6 * len(f"kerb: {kerb}")

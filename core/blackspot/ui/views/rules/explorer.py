@@ -125,7 +125,8 @@ def _table(found: RuleList, frame: pd.DataFrame, key: str, choose: Callable[[int
     """The rows that are ticked."""
     needless = {"then": found.settings.then, "hidden": not found.settings.plain, "later": not found.latest_years}
     widths = {} if found.settings.then else {"then": min(text_px(frame["then"]), _MOST_THEN_PX)}
-    widths["if"] = min(max(text_px(frame["if"]), _LEAST_IF_PX), _WORDS_PX - sum(widths.values()))
+    room, longest = _WORDS_PX - sum(widths.values()), text_px(frame["if"])
+    widths["if"] = min(room, max(_LEAST_IF_PX, longest if longest <= room else longest // 2))  # or else on three lines
     rows = fitted(frame, widths, most_px=300)
     table = st.dataframe(
         # Streamlit's own percentages cut digits off, so that 16 of 18 would read 88.8%.
