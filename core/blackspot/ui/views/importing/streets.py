@@ -8,7 +8,6 @@ import streamlit as st
 from blackspot.errors import BlackspotError, ChoiceError
 from blackspot.records.layers import TITLES
 from blackspot.records.version import Version
-from blackspot.review.register import resting_on_saved_fields
 from blackspot.store.workspace import Workspace
 from blackspot.ui.frame import explained
 from blackspot.ui.state.cache import cached
@@ -69,6 +68,8 @@ def offer_streets(workspace: Workspace, version: Version, *, on_its_own: bool = 
 
 def _at_stake(workspace: Workspace, version: Version) -> list[str]:
     """New layers label the saved fields afresh, and OpenStreetMap's landmarks replace others of their kinds."""
+    from blackspot.review.register import resting_on_saved_fields  # late, as the first page would wait for it
+
     lost = resting_on_saved_fields(workspace, version, [field.name for field in version.saved_fields])
     if landmarks := version.layer("landmarks"):
         return [f"Landmarks from {landmarks.source}, of the kinds that OpenStreetMap has here", *lost]
