@@ -93,9 +93,9 @@ def with_ranges(selection: Selection, names: list[str]) -> Selection:
 @always_cached
 def _ranges(whole: Selection, variable: Variable) -> GroupedField | None:
     """From the whole dataset, so that a rule's ranges do not move with the filter."""
-    counts = count_by(whole, variable.name).drop(UNKNOWN, errors="ignore")
-    if len(counts) <= MOST_VALUES:
+    if _known_values(whole, variable.name) <= MOST_VALUES:
         return None
+    counts = count_by(whole, variable.name).drop(UNKNOWN, errors="ignore")
     quantiles = np.quantile(counts.index.astype(float), _CUT_AT, weights=counts.to_numpy(), method="inverted_cdf")
     step = 10.0 ** math.floor(math.log10(np.ptp(quantiles) or 1))
     step /= 2 if np.ptp(quantiles) < 3 * step else 1

@@ -53,7 +53,7 @@ def chosen_spot(screening: Screening, spot: Spot, patterns: Sequence[Pattern]) -
         else:
             st.markdown("No pattern passes the stricter test against chance. This is the plain profile of its crashes.")
         conditions = [own.conditions for own in diagnosis.findings] + [own.conditions for own in patterns]
-        caveat_list(selection, (name for own in conditions for name in own))
+        for_caveats = st.container()
         with st.expander("Plain profile, not tested against chance", type="compact") if patterns else st.container():
             profile_table(profile_frame(profile))
             download_table(profile_frame(profile), f"spot {spot.rank} profile", about(selection, **settings))
@@ -64,6 +64,8 @@ def chosen_spot(screening: Screening, spot: Spot, patterns: Sequence[Pattern]) -
             close_up(selection, spot)
     st.subheader("Its crashes", anchor=False)
     crash_table(selection.among(spot.members), f"spot {spot.rank} crashes", spot=spot.rank, **settings)
+    with for_caveats:  # last, as they count each field in every year
+        caveat_list(selection, (name for own in conditions for name in own))
 
 
 def _actions(screening: Screening, spot: Spot, found: Sequence[Finding | Pattern]) -> None:
