@@ -16,7 +16,7 @@ from blackspot.spots.screening.empirical_bayes import estimate
 from blackspot.spots.street_places import StreetPlaces, covered_places, on_covered_ground, street_places
 from blackspot.store.queries.cells import by_place_only
 from blackspot.store.results import always_cached
-from blackspot.streets import bulk, classes
+from blackspot.streets import bulk
 from blackspot.streets.bulk import Flags, Floats, Rows
 from blackspot.streets.parts import NONE, StreetNetwork
 
@@ -104,7 +104,7 @@ def _smoothed(every: Selection, kind: str, counts: Rows) -> Floats:
     expected = np.full(len(places), np.nan)
     if (on := _covered(every, kind) | (counts > 0)).any():
         size = places.open_road_m[on] if kind == "sections" else np.ones(on.sum())
-        _, rank = np.unique(classes.ranks(places.network.roads.classes)[places.parts.link[on]], return_inverse=True)
+        _, rank = np.unique(_ways(every.version).link_ranks[places.parts.link[on]], return_inverse=True)
         usual = (size * (np.bincount(rank, counts[on]) / np.bincount(rank, size))[rank]).clip(min=_TINY)
         excess = max(((counts[on] - usual) ** 2 - usual).sum(), _TINY)  # over the variance of Poisson counts
         expected[on] = estimate(counts[on], usual, size * (usual**2 / size).sum() / excess).expected
@@ -132,19 +132,18 @@ class _Drives:
     """The drives of one node's tree, scored by the `gains` along them."""
 
     def __init__(self, tree: Tree, gains: Floats, first_gain: float, may_end: Flags) -> None:
-        self.way, self.parent = tree.way.astype(np.intp), tree.parent.astype(np.intp)
-        [gain] = along_drives(self.parent, gains.take(self.way))
+        self.way, self.jumps = tree.way, tree.jumps
+        gain = along_drives(self.jumps, gains.take(self.way))
         ease = (_CHANGE_OF_ROAD ** np.arange(tree.changes.max(initial=0) + 1.0)).take(tree.changes)
         self.scores = (gain + first_gain) / np.maximum(tree.length_m, USUAL_M) * ease
         self.scores *= (tree.length_m >= SHORTEST_M) & may_end.take(self.way)
 
     def keep_off(self, closed: Flags) -> None:
-        [is_closed] = along_drives(self.parent, closed.take(self.way))
-        self.scores *= ~is_closed
+        self.scores *= ~along_drives(self.jumps, closed.take(self.way))
 
     def best(self) -> Rows:
         rows = [int(self.scores.argmax())]
-        while (above := self.parent[rows[-1]]) < len(self.way):
+        while (above := self.jumps.item(0, rows[-1])) < len(self.way):
             rows.append(above)
         return self.way[rows[::-1]]
 
@@ -198,7 +197,8 @@ def _corners(ways: Ways, driven: Rows) -> Floats:
 def _name(network: StreetNetwork, driven: Rows, first: int, last: int) -> tuple[str, str]:
     """The chief roads in the order driven, and the cross street at each end."""
     roads, metres, numbers = network.roads, Counter[str](), dict[str, str]()
-    for link, length_m in zip(network.edges.link[driven], network.edges.length_m[driven], strict=True):
+    lengths_m = network.edges.stop_m[driven] - network.edges.start_m[driven]
+    for link, length_m in zip(network.edges.link[driven].tolist(), lengths_m.tolist(), strict=True):
         if name := roads.names[link] or roads.numbers[link]:
             metres[name] += round(length_m)
             numbers.setdefault(name, roads.numbers[link])

@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from blackspot.store.results import RESULTS
 from blackspot.streets import bulk, classes
-from blackspot.streets.bulk import Floats, Rows
+from blackspot.streets.bulk import Floats
 from blackspot.streets.parts import NONE, StreetNetwork
 
 LONGEST_M = 4000
@@ -18,13 +18,14 @@ _SIDE_STREET_COST = 2  # so that a route keeps to the main road where a side str
 
 
 class Tree(NamedTuple):
-    """The cheapest drive from one node to each node in reach: a row for each node, and the root last in `parent`.
+    """The cheapest drive from one node to each node in reach, with a row for each node.
 
-    `changes` counts a drive's changes of road, its start included.
+    `jumps` has the row of each node's parent, then of its 2nd, 4th and 8th ancestor, and so on up to the root, which is
+    an extra last row. `changes` counts a drive's changes of road, its start included.
     """
 
     way: NDArray[np.int32]
-    parent: NDArray[np.int32]
+    jumps: NDArray[np.unsignedinteger]
     length_m: Floats
     changes: NDArray[np.int16]
 
@@ -45,7 +46,8 @@ class Ways:
         self.network, self.edge, self.tail, self.head = network, edge[kept], tail[kept], head[kept]
         junction, section, link = edges.junction[self.edge], edges.section[self.edge], edges.link[self.edge]
         self.place = np.where(junction == NONE, len(network.junctions) + section, junction)
-        self.length_m, self.rank = edges.length_m[self.edge], classes.ranks(roads.classes)[link]
+        self.link_ranks = classes.ranks(roads.classes)
+        self.length_m, self.rank = edges.length_m[self.edge], self.link_ranks[link]
         self.road = np.unique(
             np.where(roads.numbers == "", roads.names, roads.numbers).astype(str), return_inverse=True
         )[1][link]
@@ -67,15 +69,19 @@ class Ways:
         row[nodes], row[start] = np.arange(len(nodes)), len(nodes)
         parent = np.append(row[before[nodes]], len(nodes))
         road = np.append(self.road[way], NONE)
-        length_m, changes = along_drives(parent, self.length_m[way], (road != road[parent])[:-1].astype(np.int16))
-        return Tree(way.astype(np.int32), parent.astype(np.int32), length_m, changes)
+        ancestors = [parent]
+        while (above := ancestors[-1].take(ancestors[-1])).min() < len(nodes):
+            ancestors.append(above)
+        jumps, changes = (
+            np.array(ancestors, np.min_scalar_type(len(nodes))),
+            (road != road[parent])[:-1].astype(np.int16),
+        )
+        return Tree(way.astype(np.int32), jumps, along_drives(jumps, self.length_m[way]), along_drives(jumps, changes))
 
 
-def along_drives(parent: Rows, *values: NDArray) -> list[NDArray]:
-    """Each drive's total of each array of values, by pointer jumping. For flags, that is whether it has any."""
-    totals, above = [np.concatenate([own, np.zeros(1, own.dtype)]) for own in values], parent
-    while above[above.argmin()] < len(parent) - 1:
-        for own in totals:
-            own += own.take(above)
-        above = above.take(above)
-    return [own[:-1] for own in totals]
+def along_drives(jumps: NDArray[np.unsignedinteger], values: NDArray) -> NDArray:
+    """Each drive's total of the values, by pointer jumping. For flags, that is whether it has any."""
+    totals = np.concatenate([values, np.zeros(1, values.dtype)])
+    for above in jumps:
+        totals += totals.take(above, mode="clip")  # which is quicker than checking the rows
+    return totals[:-1]
