@@ -41,20 +41,18 @@ class Break:
         return bool((first_year, 1) < (self.month.year, self.month.month) <= (last_year, 12))
 
 
-def breaks_in(selection: Selection, covered: pd.Series) -> tuple[Break, ...]:
-    """Find the breaks in a Selection's series. `covered` is the share of each year that the records cover."""
+def breaks_in(selection: Selection, covered: pd.Series, *, of_severity: bool = True) -> tuple[Break, ...]:
+    """Find the breaks in a Selection's series. `covered` is the share of each year that the records cover.
+
+    Unless `of_severity`, those that bear only on counts by severity are left out.
+    """
     covered = covered[covered > 0]
     # A filter on severity would itself shift the shares that show how severity was recorded.
     others = tuple(c for c in selection.filter.conditions if c.variable.field.family != "severity")
     # One street's few crashes would shift them by chance, so they are judged on its surroundings.
     counts = monthly_counts(with_surroundings(selection).refiltered(conditions=others))
     counts = counts[counts["year"].isin(covered.index)]
-    found = [Break(month, "The way that severity is recorded", True) for month in _severity_changes(counts)]
-    # A source that does not say when its grading changed shows it by an abrupt shift.
-    found += [
-        Break(_january(year), "The way that severity is recorded", True)
-        for year in _shift_edges(selection, covered.index, found)
-    ]
+    found = _breaks_of_severity(selection, counts, covered.index) if of_severity else []
     if len(covered) > 1:
         region = by_place_only(with_surroundings(selection))
         moved = set(_area_changes(region, covered))
@@ -81,9 +79,14 @@ def breaks_in(selection: Selection, covered: pd.Series) -> tuple[Break, ...]:
 def breaks_in_counts(selection: Selection) -> tuple[Break, ...]:
     """The breaks that affect the number of the selected crashes, and not only its split by severity."""
     months = covered_months(selection)
-    by_severity = depends_on_severity(selection)
-    found = breaks_in(selection, months.groupby(months.index.year).mean())
-    return tuple(own for own in found if by_severity or not own.severity_only)
+    return breaks_in(selection, months.groupby(months.index.year).mean(), of_severity=depends_on_severity(selection))
+
+
+def _breaks_of_severity(selection: Selection, counts: pd.DataFrame, years: Sequence[int]) -> list[Break]:
+    found = [Break(month, "The way that severity is recorded", True) for month in _severity_changes(counts)]
+    # A source that does not say when its grading changed shows it by an abrupt shift.
+    edges = _shift_edges(selection, years, found)
+    return found + [Break(_january(year), "The way that severity is recorded", True) for year in edges]
 
 
 def _january(year: int) -> pd.Period:
