@@ -17,7 +17,7 @@ from blackspot.store.counts import total
 from blackspot.store.export import MOST_XLSX_ROWS, About, about, write_geojson, writers
 from blackspot.store.export.spreadsheets import rows_of_frame
 from blackspot.store.queries.listing import all_records
-from blackspot.store.workspace import Workspace
+from blackspot.store.workspace import Workspace, location
 from blackspot.ui.server import access
 from blackspot.ui.server.file_names import briefing_on_offer, marked_name
 from blackspot.ui.widgets.text import plain
@@ -44,7 +44,7 @@ def download_file(
     if records and not access.may("records"):
         return
     # The file is made later and in another thread, which knows nothing of this session.
-    user, workspace, dataset = access.user(), Workspace.open(), str(details.get("dataset") or "")
+    user, folder, dataset = access.user(), location(), str(details.get("dataset") or "")
     logged = _logged(f"{stem}.{suffix}", details, records)
     briefing = access.briefing_shown() if is_briefing else None
 
@@ -53,7 +53,7 @@ def download_file(
             raise MissingDataError("The briefing has been withdrawn or replaced.")
         with audit.acting_as(user.address):
             made = make()
-            audit.record(workspace, "download", dataset, logged)
+            audit.record(Workspace.open(folder), "download", dataset, logged)
         return made
 
     version = f"v{details['version']}" if "version" in details else ""

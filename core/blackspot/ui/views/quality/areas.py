@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from blackspot.ingest.outdated import areas_counted_as_one, separate_areas
 from blackspot.records.version import Version
 from blackspot.ui.state.cache import cached
 from blackspot.ui.views.quality.parts import change
@@ -10,6 +9,10 @@ from blackspot.ui.widgets.text import plain
 
 
 def offer_to_separate_areas(version: Version) -> None:
+    if version.manifest.ledger.meanings:  # a newer version, which need not wait for the importer to load
+        return
+    from blackspot.ingest.outdated import areas_counted_as_one, separate_areas
+
     if names := cached(areas_counted_as_one, version):
         listed = ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
         with st.container(horizontal=True, vertical_alignment="center"):

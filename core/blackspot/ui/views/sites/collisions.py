@@ -22,19 +22,19 @@ _mount = st.components.v2.component(
 
 
 def collision_diagram_view(sheet: SiteSheet) -> None:
-    from blackspot.report.drawing import svg  # matplotlib is slow to import, and the other tabs do not need it
-
     if not may("records"):
         st.caption("Only analysts see the collision diagram, because it shows single crashes.")
         return
     diagram = collision_diagram(sheet)
-    found, (width, height), drawing = diagram.collisions, diagram.size_mm, svg(diagram).encode()
-    if not found.groups:
+    if not diagram.collisions.groups:
         st.info(
             "There is nothing to draw: no record here says how the crash happened (its type, or the vehicles' "
             "manoeuvres). “Its crashes” has a stick diagram of what is recorded."
         )
         return
+    from blackspot.report.drawing import svg  # matplotlib is slow to import, and the other tabs do not need it
+
+    (width, height), drawing = diagram.size_mm, svg(diagram).encode()
     st.caption("Click a group to list its crashes, or reach it with Tab and press Enter.")
     edition, groups = sha256(drawing).hexdigest()[:16], []
     for own in diagram.placed:
