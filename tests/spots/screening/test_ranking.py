@@ -9,7 +9,7 @@ from blackspot.spots.members import crashes_in
 from blackspot.spots.screening.motorways import without_motorways
 from blackspot.spots.screening.ranking import Listing, rankings_for, screen
 from blackspot.spots.screening.registry import RANKINGS
-from blackspot.spots.screening.table import how_to_read
+from blackspot.spots.screening.table import changing_spots, how_to_read
 from blackspot.workflows.demo.town import planted_spots
 from tests.spots.ground import crashes_at, metres_from
 
@@ -78,6 +78,7 @@ def test_new_rising_persistent_and_fading_allow_for_the_trend(dataset):
     spots, figures = ranked(dataset(rows), "crashes", top=5)
     marks = {spot.crashes: row["course"] for spot, row in zip(spots, figures, strict=True)}
     assert marks == {60: "persistent", 50: "rising", 30: "fading", 14: "new", 3: ""}
+    assert changing_spots(screen(dataset(rows), Listing(top=5))) == "New: spot 4. Rising: spot 2. Fading: spot 3."
 
 
 @pytest.mark.parametrize(("last_year", "turn", "mark"), [(2023, 2023, "persistent"), (2022, None, "")])

@@ -24,7 +24,7 @@ _HURT = {
 def summary_section(scope: Scope, sections: Sequence[Section], notes: str) -> Section:
     when = period(scope.selection)
     told = (own for own in sections if own.name != "site" and own.finding)
-    findings = [own.finding if own.scope == when else f"In {own.scope}: {own.finding}" for own in told]
+    findings = [own.finding if own.scope == when else f"{own.scope}: {own.finding}" for own in told]
     points = [Points(tuple(findings))] if findings else []
     blocks: list[Block] = [_tiles(scope), *points]
     remarks: tuple[Block, ...] = (heading("Notes"), Text(notes.strip(), "quote")) if notes.strip() else ()

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 
+from blackspot.phrasing.quantities import in_series
 from blackspot.spots.hurt import hurt_headings
 from blackspot.spots.names import streets_hint
 from blackspot.spots.patterns import Pattern
@@ -11,6 +12,8 @@ from blackspot.spots.screening.ranking import Screening
 from blackspot.spots.screening.trend import FALSE_DISCOVERY_RATE
 from blackspot.store.casualties import gaps
 from blackspot.store.counts import worst_crashes
+
+_MOST_NAMED = 10
 
 
 def screened_rows(screening: Screening, patterns: Sequence[Pattern] | None = None) -> list[dict[str, object]]:
@@ -37,6 +40,18 @@ def headings(screening: Screening) -> dict[str, str]:
 def likely_rank(figures: Mapping[str, object]) -> str:
     low, high = figures["rank_low"], figures["rank_high"]
     return f"{low} or lower" if high is None else str(low) if low == high else f"{low}-{high}"
+
+
+def changing_spots(screening: Screening) -> str:
+    """The ranks of the spots whose crashes are changing beyond chance, such as "Rising: spots 4 and 17."."""
+    said = []
+    for trend in ("new", "rising", "fading"):
+        if ranks := [str(rank) for rank, own in enumerate(screening.figures, 1) if own.get("course") == trend]:
+            named = (
+                ranks if len(ranks) <= _MOST_NAMED + 1 else [*ranks[:_MOST_NAMED], f"{len(ranks) - _MOST_NAMED} more"]
+            )
+            said.append(f"{trend.capitalize()}: spot{'s' * (len(ranks) > 1)} {in_series(named)}.")
+    return " ".join(said)
 
 
 def how_to_read(screening: Screening) -> str:

@@ -27,7 +27,7 @@ def injury_network_tab(selection: Selection) -> None:
         st.info(plain(error))
         return
     st.markdown(f"**{plain(network.finding)}** {plain(network.later_words)} {plain(network.unmatched_words)}")
-    left, right = st.columns(2)
+    left, right = st.columns([3, 2])
     if selection.version.has("longitude") and network.sections:
         with left:
             corners = np.concatenate([section.line for section in network.sections])
@@ -39,7 +39,7 @@ def injury_network_tab(selection: Selection) -> None:
                 selection,
                 [network_lines(network.sections)],
                 "Map of the high-injury network",
-                size_px=(510, 360),
+                size_px=(560, 400),
                 close_up=(west, south, east, north),
             )
     with right:

@@ -28,18 +28,17 @@ _MOST_MAPPED = 500
 def named_places_tab(selection: Selection) -> None:
     found = ranking.rank_places(selection, *_choices(selection))
     st.markdown(f"**{plain(found.finding)}**")
-    left, right = st.columns([2, 3])
+    left, right = st.columns(2)
     with right:
         titles: dict[str, Any] = {
             "rank": "Rank",
-            "name": st.column_config.TextColumn(found.kind.capitalize(), width=220),
+            "name": st.column_config.TextColumn(found.kind.capitalize(), width=180),
         }
         titles |= {name: name.capitalize() for name in ("casualties", "crashes")} | {"ksi": "KSI"}
         picked = st.dataframe(
             found.table.drop(columns=["longitude", "latitude"]),
             hide_index=True,
             column_config=titles,
-            height=320,
             on_select="rerun",
             selection_mode="single-row",
             key=f"named_places:{hash((selection, found.kind, found.within_m))}",
@@ -96,4 +95,4 @@ def _map(found: ranking.RankedPlaces, chosen: int) -> None:
         }
         for row, own in zip(rows, found.table.iloc[rows].to_dict("records"), strict=True)
     ]
-    draw_map(found.selection, [pixel_markers(markers, "places")], "Map of the ranked places", size_px=(360, 320))
+    draw_map(found.selection, [pixel_markers(markers, "places")], "Map of the ranked places", size_px=(465, 400))

@@ -10,11 +10,12 @@ import streamlit as st
 from blackspot.charts import maps
 from blackspot.charts.spot_shapes import outlines
 from blackspot.geo.boxes import Bounds, padded
+from blackspot.phrasing.quantities import in_series
 from blackspot.spots.find import Spot, SpotList
 from blackspot.spots.patterns import Pattern, find_patterns
 from blackspot.spots.screening.ranking import Screening
 from blackspot.spots.screening.registry import DEFAULT_RANKING
-from blackspot.spots.screening.table import headings, how_to_read, likely_rank, screened_rows
+from blackspot.spots.screening.table import changing_spots, headings, how_to_read, likely_rank, screened_rows
 from blackspot.store.export import about
 from blackspot.store.queries.cells import by_place_only, cells
 from blackspot.store.results import is_cached
@@ -28,8 +29,8 @@ from blackspot.ui.widgets.text import plain
 # In pixels. `_ROW` is what a page has on a screen of 1280, and `_MARGINS` are a table's tick boxes and scroll bar.
 _ROW, _GAP, _MARGINS, _PADDING = 950, 16, 40, 16
 _LETTER, _CAPITAL = 5.8, 8.2
-_MAP_PX, _LEAST_MAP_PX, _LEAST_NAME = 480, 380, 165
-_HEIGHT, _STACKED_HEIGHT = 425, 300
+_MAP_PX, _LEAST_MAP_PX, _LEAST_NAME = 540, 430, 165
+_HEIGHT, _STACKED_HEIGHT = 440, 340
 _WRAPPING_ROW_PX = 65  # Streamlit wraps text only in rows of over 4 rem
 _LINES = 2.6  # such a row has three lines, but words do not fill them
 _WIDTHS = {
@@ -52,7 +53,7 @@ def ranking(screening: Screening, spot: Spot) -> Sequence[Pattern]:
     selection, details = found.selection, about(found.selection, **screening.listing.recipe())
     titles = headings(screening) | {"patterns": "Patterns"}
     has_map, is_scored = found.method != "posts", screening.listing.rank_by == DEFAULT_RANKING
-    folded = {"patterns", *(["score"] if is_scored else [])} if has_map else set()
+    folded = {"patterns", "course", *(["score"] if is_scored else [])} if has_map else set()
     if is_scored and "score" in titles and rows["score"].eq(rows["crashes"]).all():
         del titles["score"]
     widths = {name: _WIDTHS.get(name, 62) for name in titles if name != "name"}
@@ -87,13 +88,14 @@ def ranking(screening: Screening, spot: Spot) -> Sequence[Pattern]:
     rows = pd.DataFrame(screened_rows(screening, patterns))
     with for_table:
         _table(rows.assign(likely_rank=likely)[list(titles)], spot, look)
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if changing := changing_spots(screening):
+            st.markdown(changing)
         download_table(rows, "black spots", details, label="Download the list")
         download_table(pattern_frame(patterns), "patterns", details, label="Download all patterns")
-    more = " and ".join(title.lower() for name, title in titles.items() if name in folded)
-    st.caption(
-        plain(f"The eye in the table's toolbar shows each spot's {more}. " * bool(more) + how_to_read(screening))
-    )
+    more = [title.lower() for name, title in titles.items() if name in folded]
+    eye = f"The eye in the table's toolbar shows each spot's {in_series(more)}." if more else ""
+    st.caption(plain(f"{eye} {how_to_read(screening)}".strip()))
     return patterns
 
 
@@ -104,14 +106,14 @@ def _map(found: SpotList, spot: Spot, size_px: tuple[int, int]) -> None:
         [context, *outlines(found.spots, spot), *maps.spot_markers(found.spots, spot)],
         "Map of the black spots",
         size_px=size_px,
-        close_up=_around(found.spots) if found.is_of_streets else None,
+        close_up=_around(found.spots),
         spots=(spot, *found.spots),
         on_click=_marker_clicked,
     )
 
 
 def _around(spots: Sequence[Spot]) -> Bounds:
-    """The ground of these spots, since streets may cover only a part of the crashes'."""
+    """The ground of these spots, which is often a small part of the crashes'."""
     east, north = [spot.longitude for spot in spots], [spot.latitude for spot in spots]
     return padded((min(east), min(north), max(east), max(north)), _AROUND_M)
 
