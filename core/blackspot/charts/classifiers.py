@@ -6,6 +6,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from blackspot.charts.style import BLUE, GREY, as_text, figure
+from blackspot.charts.traces import bars_across, line_through, titled
 
 if TYPE_CHECKING:
     from blackspot.classify.diagnostics import Line
@@ -18,27 +19,15 @@ def curve(line: "Line", x_title: str, y_title: str, *, chance: float | None = No
     x, y = line
     top = 1.05 * float(max(x.max(), y.max())) if dots else 1
     ends = [0, top] if chance is None else [chance, chance]
-    guide = {"x": [0, top], "y": ends, "mode": "lines", "line": {"color": GREY, "dash": "dash"}, "hoverinfo": "skip"}
-    own = {
-        "x": x.tolist(),
-        "y": y.tolist(),
-        "mode": "lines+markers" if dots else "lines",
-        "line": {"color": BLUE},
-        "hovertemplate": f"{x_title} %{{x:.1%}}<br>{y_title} %{{y:.1%}}<extra></extra>",
-    }
-    x_axis, y_axis = ({"title": {"text": t}, "range": [0, 1.02 * top], "tickformat": "~%"} for t in (x_title, y_title))
-    return figure([{"type": "scatter"} | t for t in (guide, own)], 280, showlegend=False, xaxis=x_axis, yaxis=y_axis)
+    guide = line_through([0, top], ends, GREY, line={"dash": "dash"}, hoverinfo="skip")
+    hover = f"{x_title} %{{x:.1%}}<br>{y_title} %{{y:.1%}}<extra></extra>"
+    own = line_through(x.tolist(), y.tolist(), BLUE, mode="lines+markers" if dots else "lines", hovertemplate=hover)
+    x_axis, y_axis = (titled(title, range=[0, 1.02 * top], tickformat="~%") for title in (x_title, y_title))
+    return figure([guide, own], 280, showlegend=False, xaxis=x_axis, yaxis=y_axis)
 
 
 def importance_bars(falls: pd.Series) -> go.Figure:
     shown = falls.head(_MOST_BARS)
-    bars = {
-        "type": "bar",
-        "orientation": "h",
-        "x": shown.tolist(),
-        "y": [as_text(label) for label in shown.index],
-        "marker": {"color": BLUE},
-        "hovertemplate": "%{y}: %{x:.3f}<extra></extra>",
-    }
-    x_axis = {"title": {"text": "Fall in ROC area when the variable is shuffled"}}
+    bars = bars_across(shown.tolist(), map(as_text, shown.index), BLUE, hovertemplate="%{y}: %{x:.3f}<extra></extra>")
+    x_axis = titled("Fall in ROC area when the variable is shuffled")
     return figure([bars], 90 + 24 * len(shown), xaxis=x_axis, yaxis={"type": "category", "autorange": "reversed"})

@@ -1,10 +1,12 @@
 """The dendrogram, and the guide to the number of clusters."""
 
 import textwrap
+from typing import Any
 
 import plotly.graph_objects as go
 
 from blackspot.charts.style import BLUE, GREY, ORANGE, as_text, figure
+from blackspot.charts.traces import labelled, line_through, titled
 from blackspot.cluster.guide import Guide
 from blackspot.cluster.profiles import Tree
 
@@ -27,17 +29,10 @@ def dendrogram(tree: Tree, names: tuple[str, ...]) -> go.Figure:
         tips[join.kept] = join.within, (y1 + y2) / 2
     labels = [as_text(textwrap.shorten(names[cluster], _LABEL_LENGTH, placeholder="…")) for cluster in order]
     return figure(
-        [{"type": "scatter", "mode": "lines", "x": x, "y": y, "line": {"color": BLUE}, "hoverinfo": "x"}],
+        [line_through(x, y, BLUE, hoverinfo="x")],
         110 + 28 * len(names),
-        xaxis={"title": {"text": "Variation left inside the clusters"}, "tickformat": ".0%"},
-        yaxis={
-            "tickvals": list(range(len(order))),
-            "ticktext": labels,
-            "range": [len(order) - 0.5, -0.5],
-            "showgrid": False,
-            "zeroline": False,
-            "automargin": True,
-        },
+        xaxis=titled("Variation left inside the clusters", tickformat=".0%"),
+        yaxis=labelled(labels, range=[len(order) - 0.5, -0.5]),
     )
 
 
@@ -47,12 +42,12 @@ def guide_plot(guide: Guide, chosen: int) -> go.Figure:
         ("Share of mismatches explained", [trial.explained for trial in guide.trials], BLUE),
         ("Silhouette", [trial.silhouette for trial in guide.trials], ORANGE),
     )
-    line = {"type": "scatter", "mode": "lines+markers", "x": counts, "hovertemplate": "%{x} clusters: %{y:.2f}"}
+    look: dict[str, Any] = {"mode": "lines+markers", "hovertemplate": "%{x} clusters: %{y:.2f}"}
     mark = {"type": "line", "x0": chosen, "x1": chosen, "yref": "paper", "y0": 0, "y1": 1}
     return figure(
-        [line | {"name": name, "y": values, "line": {"color": colour}} for name, values, colour in curves],
+        [line_through(counts, values, colour, name=name, **look) for name, values, colour in curves],
         300,
-        xaxis={"title": {"text": "Clusters"}, "dtick": 1},
+        xaxis=titled("Clusters", dtick=1),
         yaxis={"rangemode": "tozero"},
         shapes=[mark | {"line": {"color": GREY, "dash": "dot"}}] if chosen in counts else [],
     )

@@ -7,6 +7,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from blackspot.charts.style import BLUE, BLUES, INK, KSI, PALE, PALETTE, SEVERITY_COLOURS, as_text, figure
+from blackspot.charts.traces import bars_across, line_through
 from blackspot.records.fields import FIELDS
 from blackspot.trends.comparability import Break
 
@@ -26,18 +27,10 @@ def trend_chart(periods: pd.DataFrame, column: str, breaks: Sequence[Break] = ()
             bars = {"type": "bar", "x": x, "y": _numbers(values), "marker": marker, "hovertemplate": hover}
             traces.append(bars | {"name": name, "showlegend": not complete})
     if column == "ksi" and periods["adjusted_ksi"].notna().any():
+        hover = f"{when}: %{{y:,}} adjusted to injury-based reporting<extra></extra>"
+        adjusted = line_through(x, _numbers(periods["adjusted_ksi"].round()), INK, 1.5, hovertemplate=hover)
         traces.append(
-            {
-                "type": "scatter",
-                "x": x,
-                "y": _numbers(periods["adjusted_ksi"].round()),
-                "mode": "lines+markers",
-                "name": "Adjusted",
-                "line": {"color": INK, "width": 1.5},
-                "marker": {"size": 5},
-                "hovertemplate": f"{when}: %{{y:,}} adjusted to injury-based reporting<extra></extra>",
-                "showlegend": True,
-            }
+            adjusted | {"mode": "lines+markers", "name": "Adjusted", "marker": {"size": 5}, "showlegend": True}
         )
 
     def start(period: pd.Period | int) -> str | float:
@@ -99,16 +92,14 @@ def severity_chart(table: pd.DataFrame, *, shares: bool) -> go.Figure:
     colours = {FIELDS["severity"].word(value): colour for value, colour in SEVERITY_COLOURS.items()}
     labels, totals = [*map(as_text, table.index)], table.sum(axis=1)
     traces = [
-        {
-            "type": "bar",
-            "orientation": "h",
-            "name": as_text(severity),
-            "y": labels,
-            "x": (counts / totals if shares else counts).tolist(),
-            "customdata": list(zip(counts.tolist(), (counts / totals).tolist(), strict=True)),
-            "marker": {"color": colours.get(severity, PALETTE[i % len(PALETTE)])},
-            "hovertemplate": "%{y}: %{customdata[0]:,} (%{customdata[1]:.1%})",
-        }
+        bars_across(
+            (counts / totals if shares else counts).tolist(),
+            labels,
+            colours.get(severity, PALETTE[i % len(PALETTE)]),
+            name=as_text(severity),
+            customdata=list(zip(counts.tolist(), (counts / totals).tolist(), strict=True)),
+            hovertemplate="%{y}: %{customdata[0]:,} (%{customdata[1]:.1%})",
+        )
         for i, (severity, counts) in enumerate(table.items())
     ]
     down = {"type": "category", "autorange": "reversed", "automargin": True}

@@ -6,7 +6,7 @@ import numpy as np
 import pydeck
 from numpy.typing import NDArray
 
-from blackspot.charts.maps import pixel_markers
+from blackspot.charts.marks import pixel_markers
 from blackspot.charts.style import BLUE, GREY, INK, ORANGE, VERMILION, rgba
 
 # Each kind's colour and radius in pixels. The later are drawn on top.

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from blackspot.charts.encoding import Encoded
 from blackspot.charts.letters import letter_by_letter
+from blackspot.charts.marks import texts
 from blackspot.charts.style import GREY, INK, LABEL_COLOURS, PAPER, SYMBOLS, rgba
 from blackspot.geo.distance import EQUATORIAL_RADIUS_M
 from blackspot.geo.mercator import mercator
@@ -107,19 +108,14 @@ def name_layers(labels: Sequence[MapLabel], markers: Sequence[tuple[float, float
         row = {"p": [round(own.longitude, 5), round(own.latitude, 5)], "t": text, "a": own.angle, "h": round(box_m)}
         rows.setdefault((box_px, LABEL_COLOURS[own.kind]), []).append(row)
     return [
-        pydeck.Layer(
-            "TextLayer",
+        texts(
             own,
-            id=f"names {box_px} {colour}",
-            get_position="p",
-            get_text="t",
+            f"names {box_px} {colour}",
+            colour,
             get_angle="a",
             get_size=LETTER_PX,
-            get_color=rgba(colour),
             get_content_box="[0, -h / 2, -1, h]",
             content_cutoff_pixels=[0, box_px],
-            character_set="'auto'",
-            font_family="'sans-serif'",
             font_settings={"sdf": True, "fontSize": 40, "buffer": 8, "radius": 14, "smoothing": 0.2},
             outline_width=7,
             outline_color=rgba("#FFFFFF"),

@@ -14,6 +14,7 @@ import shapely
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
+from blackspot.charts.marks import pixel_markers, polygons, rings_of, texts
 from blackspot.charts.style import INK, rgba
 from blackspot.geo.boxes import Bounds
 from blackspot.geo.distance import parallel_scale
@@ -94,57 +95,28 @@ def rings(shapes: NDArray[np.object_], most_corners: int) -> list[list[list]]:
     drawn, tolerance = shapes, 1e-5
     while shapely.get_num_coordinates(drawn).sum() > most_corners and tolerance < 0.2:
         drawn, tolerance = shapely.simplify(drawn, tolerance), tolerance * 3
-    return [
-        [
-            [shapely.get_coordinates(ring).round(5).tolist() for ring in shapely.get_rings(polygon)]
-            for polygon in shapely.get_parts(shape)
-        ]
-        for shape in drawn
-    ]
+    return [[rings_of(polygon, 5) for polygon in shapely.get_parts(shape)] for shape in drawn]
 
 
 def polygon_layer(
-    name: str, polygons: Sequence[Sequence[list]], colours: NDArray[np.uint8], tips: Sequence[str], *, edge: float
+    name: str, places: Sequence[Sequence[list]], colours: NDArray[np.uint8], tips: Sequence[str], *, edge: float
 ) -> pydeck.Layer:
     """A map layer of shaded places, each of one or more polygons. `edge` is the opacity of their outlines."""
     data = [
         {"p": polygon, "c": colour, "tip": tip}
-        for parts, colour, tip in zip(polygons, colours.tolist(), tips, strict=True)
+        for parts, colour, tip in zip(places, colours.tolist(), tips, strict=True)
         for polygon in parts
     ]
-    return pydeck.Layer(
-        "PolygonLayer",
-        data,
-        id=name,
-        get_polygon="p",
-        get_fill_color="c",
-        opacity=0.7,  # deck.gl draws this as 85%
-        stroked=edge > 0,
-        get_line_color=rgba(INK, edge),
-        line_width_min_pixels=1,
-        line_width_max_pixels=1,
-        pickable=True,
-    )
+    return polygons(data, name, "c", rgba(INK, edge), 1, stroked=edge > 0, opacity=0.7)  # deck.gl draws this as 85%
 
 
-def name_layer(names: Sequence[str], polygons: Sequence[Sequence[list]]) -> pydeck.Layer:
+def name_layer(names: Sequence[str], outlines: Sequence[Sequence[list]]) -> pydeck.Layer:
     """Each name, inside the largest polygon of its place. Where two would overlap, the later one is drawn."""
-    largest = [max((shapely.Polygon(p[0], p[1:]) for p in parts), key=shapely.area) for parts in polygons]
+    largest = [max((shapely.Polygon(p[0], p[1:]) for p in parts), key=shapely.area) for parts in outlines]
     places = shapely.get_coordinates(shapely.point_on_surface(largest)).round(5).tolist() if largest else []
-    return pydeck.Layer(
-        "TextLayer",
-        [{"p": place, "name": name} for place, name in _spaced(places, names, largest)],
-        id="area names",
-        get_position="p",
-        get_text="name",
-        get_size=11,
-        get_color=rgba(INK),
-        background=True,
-        get_background_color=rgba("#FFFFFF", 0.75),
-        background_padding=[2, 1],
-        character_set="'auto'",
-        font_family="'sans-serif'",
-    )
+    rows = [{"p": place, "name": name} for place, name in _spaced(places, names, largest)]
+    box = {"background": True, "get_background_color": rgba("#FFFFFF", 0.75), "background_padding": [2, 1]}
+    return texts(rows, "area names", INK, get_text="name", **box)
 
 
 def _spaced(places: list[list], names: Sequence[str], shapes: Sequence[shapely.Polygon]) -> list[tuple[list, str]]:
@@ -168,16 +140,5 @@ def point_layer(places: NDArray, values: NDArray, scale: Scale, tips: Sequence[s
     """A map layer of points, in which larger values are larger, darker and on top."""
     radii = (0.9 + 4 * scale.position(values)).round(1)
     columns = (places.tolist(), radii.tolist(), scale.colours(values).tolist(), tips)
-    return pydeck.Layer(
-        "ScatterplotLayer",
-        [
-            {"p": place, "r": radius, "c": colour, "tip": tip}
-            for place, radius, colour, tip in zip(*columns, strict=True)
-        ],
-        id="points",
-        get_position="p",
-        get_radius="r",
-        radius_units="'pixels'",
-        get_fill_color="c",
-        pickable=True,
-    )
+    rows = [{"p": p, "r": radius, "c": colour, "tip": tip} for p, radius, colour, tip in zip(*columns, strict=True)]
+    return pixel_markers(rows, "points", get_position="p", get_fill_color="c", stroked=False)

@@ -8,10 +8,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pydeck
 
 from blackspot.charts.encoding import CompactDeck
+from blackspot.charts.marks import marker_numbers, pixel_markers, polygons, rings_of
 from blackspot.charts.scale_bar import scale_bar
 from blackspot.charts.style import BLUE, GREY, INK, ORANGE, PAPER, SEVERITY_COLOURS, rgba
 from blackspot.charts.tiles import NO_TILES
@@ -48,8 +50,10 @@ def deck(
 ) -> pydeck.Deck:
     """A map. Its `description` is the credit that its streets need, as HTML."""
     drawn = [layer for part in layers for layer in (part if isinstance(part, list) else [part])]
-    view, version, credit = _view(backdrop.bounds, size_px), backdrop.version, ""
-    shown = replace(View.fitting(backdrop.bounds, size_px), scale=512 * 2**view.zoom / math.tau)
+    fitted, version, credit = View.fitting(backdrop.bounds, size_px), backdrop.version, ""
+    zoom = round(min(math.log2(0.94 * fitted.scale * math.tau / 512), 17.5), 2)
+    shown = replace(fitted, scale=512 * 2**zoom / math.tau)
+    [(longitude, latitude)] = shown.degrees([np.divide(size_px, 2)]).round(9).tolist()
     if version and version.overlay:
         from blackspot.charts.ground import ground_layers, name_layers  # datasets without layers do not pay for Shapely
         from blackspot.layers.backdrop import detail, ground
@@ -68,7 +72,7 @@ def deck(
         drawn.append(_place_edge(backdrop.outline))
     return CompactDeck(
         [*([_paper()] if backdrop.tiles == NO_TILES else []), *drawn, *scale_bar(shown)],
-        initial_view_state=view,
+        initial_view_state=pydeck.ViewState(longitude=longitude, latitude=latitude, zoom=zoom),
         tooltip={"text": "{tip}"},
         description=credit or None,
         **_base_map(backdrop.tiles),
@@ -79,8 +83,7 @@ def _place_edge(wkt: str) -> pydeck.Layer:
     import shapely
 
     shape = shapely.from_wkt(wkt)
-    rings = shapely.get_rings(shapely.get_parts(shape.simplify(max(2e-6, shape.length / 1e5))))
-    paths = [{"path": shapely.get_coordinates(ring).round(6).tolist()} for ring in rings]
+    paths = [{"path": ring} for ring in rings_of(shapely.get_parts(shape.simplify(max(2e-6, shape.length / 1e5))), 6)]
     return pydeck.Layer(
         "PathLayer", paths, id="filter's place", get_color=rgba(BLUE), width_min_pixels=2, width_max_pixels=2
     )
@@ -96,24 +99,10 @@ def _base_map(tiles: str) -> dict[str, Any]:
     return {"map_provider": "maplibre", "map_style": tiles}
 
 
-def _view(bounds: Bounds, size_px: tuple[int, int]) -> pydeck.ViewState:
-    west, south, east, north = bounds
-    bottom, top = (math.asinh(math.tan(math.radians(latitude))) for latitude in (south, north))
-    turns = (max((east - west) / 360, 1e-6), max((top - bottom) / math.tau, 1e-6))
-    zoom = min(math.log2(0.94 * pixels / 512 / turn) for pixels, turn in zip(size_px, turns, strict=True))
-    middle = math.degrees(math.atan(math.sinh((bottom + top) / 2)))
-    return pydeck.ViewState(longitude=(west + east) / 2, latitude=middle, zoom=round(min(zoom, 17.5), 2))
-
-
 def _paper() -> pydeck.Layer:
     """With no base map, a tint shows where the map ends."""
     world = [[[-180, -85], [180, -85], [180, 85], [-180, 85]]]
     return pydeck.Layer("SolidPolygonLayer", world, id="paper", get_polygon="-", get_fill_color=rgba(PAPER))
-
-
-def _rows(cells: Cells) -> list[dict[str, float]]:
-    columns = (cells.table[name].to_pylist() for name in ("longitude", "latitude", "crashes"))
-    return [{"x": x, "y": y, "n": n} for x, y, n in zip(*columns, strict=True)]
 
 
 def faint_crashes(cells: Cells) -> pydeck.Layer:
@@ -144,39 +133,18 @@ def map_squares(squares: Sequence[Square]) -> list[pydeck.Layer]:
         }
         for square in squares
     ]
-    layer = pydeck.Layer(
-        "PolygonLayer",
-        data,
-        id=SQUARES,
-        get_polygon="p",
-        get_fill_color="[{}, {}, {}, a]".format(*rgba(BLUE)),
-        get_line_color=rgba(BLUE, 0.5),
-        line_width_min_pixels=1,
-        line_width_max_pixels=1,
-        pickable=True,
-    )
-    return [layer]
+    return [polygons(data, SQUARES, "[{}, {}, {}, a]".format(*rgba(BLUE)), rgba(BLUE, 0.5), 1)]
 
 
 def dots(cells: Cells) -> list[pydeck.Layer]:
     """Crashes as dots, whose area grows with the count in their cell. Map squares lie beneath the dots."""
-    rows = _rows(cells)
-    most = max((row["n"] for row in rows), default=1)
+    xs, ys, counts = (cells.table[name].to_pylist() for name in ("longitude", "latitude", "crashes"))
+    most = max([40, *counts])
     data = [
-        {"x": r["x"], "y": r["y"], "r": round(1.3 + 9 * math.sqrt(r["n"] / max(most, 40)), 1), "tip": r["n"]}
-        for r in rows
+        {"x": x, "y": y, "r": round(1.3 + 9 * math.sqrt(count / most), 1), "tip": count}
+        for x, y, count in zip(xs, ys, counts, strict=True)
     ]
-    layer = pydeck.Layer(
-        "ScatterplotLayer",
-        data,
-        id="dots",
-        get_position="[x, y]",
-        get_radius="r",
-        radius_units="'pixels'",
-        get_fill_color=rgba(BLUE, 0.45),
-        pickable=True,
-    )
-    return [*map_squares(cells.squares), layer]
+    return [*map_squares(cells.squares), pixel_markers(data, "dots", get_fill_color=rgba(BLUE, 0.45), stroked=False)]
 
 
 def spot_markers(spots: Sequence[Spot], chosen: Spot) -> list[pydeck.Layer]:
@@ -200,37 +168,9 @@ def spot_markers(spots: Sequence[Spot], chosen: Spot) -> list[pydeck.Layer]:
     ]
     layers = [pixel_markers([row for row in data if row["r"] < 10], f"spots around {chosen.rank}")]
     for position, row in enumerate(row for row in data if row["r"] >= 10):
-        rank = pydeck.Layer(
-            "TextLayer",
-            [row],
-            id=f"rank {position}",
-            get_position="[x, y]",
-            get_text="label",
-            get_size=12,
-            get_color="ink",
-            font_family="'sans-serif'",
-            font_weight=700,
-        )
+        rank = marker_numbers([row], f"rank {position}", get_size=12, get_color="ink")
         layers += [pixel_markers([row], f"spot {row['rank']} around {chosen.rank}"), rank]
     return layers
-
-
-def pixel_markers(rows: list[dict[str, Any]], name: str) -> pydeck.Layer:
-    """Markers of a fixed size on screen. Each row has `x`, `y`, a `fill`, and a radius `r` in pixels."""
-    return pydeck.Layer(
-        "ScatterplotLayer",
-        rows,
-        id=name,
-        get_position="[x, y]",
-        get_radius="r",
-        radius_units="'pixels'",
-        get_fill_color="fill",
-        stroked=True,
-        get_line_color=rgba("#FFFFFF"),
-        line_width_min_pixels=1,
-        line_width_max_pixels=1,
-        pickable=True,
-    )
 
 
 def disc(spot: Spot) -> pydeck.Layer:
@@ -262,17 +202,4 @@ def crashes_by_severity(records: pa.Table) -> pydeck.Layer:
         for row in sorted(records.to_pylist(), key=lambda row: -order.index(row["severity"]))
         if row["longitude"] is not None
     ]
-    return pydeck.Layer(
-        "ScatterplotLayer",
-        data,
-        id="records",
-        get_position="[x, y]",
-        get_fill_color="fill",
-        get_radius=5,
-        radius_units="'pixels'",
-        stroked=True,
-        get_line_color=rgba(INK, 0.5),
-        line_width_min_pixels=0.5,
-        line_width_max_pixels=1,
-        pickable=True,
-    )
+    return pixel_markers(data, "records", get_radius=5, get_line_color=rgba(INK, 0.5), line_width_min_pixels=0.5)

@@ -9,8 +9,10 @@ import plotly.graph_objects as go
 from numpy.typing import NDArray
 
 from blackspot.charts.style import BLUE, GREY, INK, KSI, ORANGE, PALE, SKY, as_text, figure
+from blackspot.charts.traces import bars_across, labelled
 from blackspot.network.learning import Network
 from blackspot.network.questions import Answer, Influence, Question, Row
+from blackspot.phrasing.quantities import shortened
 
 MOST_BARS, MOST_STATES_DRAWN = 10, 7
 _FEW_STATES, _BAR_POINTS = 4, 44
@@ -18,7 +20,7 @@ _FEW_STATES, _BAR_POINTS = 4, 44
 
 def _label(text: str, most: int) -> str:
     """Graphviz reads both HTML and backslash escapes in a label."""
-    shown = "".join(filter(str.isprintable, text if len(text) <= most else f"{text[: most - 1]}…"))
+    shown = "".join(filter(str.isprintable, shortened(text, most)))
     return html.escape(shown).replace("\\", "∖") or " "
 
 
@@ -89,15 +91,7 @@ def _bar(words: str, share: float, colour: str) -> str:
 
 
 def _down(labels: Sequence[str]) -> dict[str, object]:
-    texts = [as_text(label if len(label) <= 48 else f"{label[:47]}…") for label in labels]
-    return {
-        "tickvals": list(range(len(labels))),
-        "ticktext": texts,
-        "range": [len(labels) - 0.5, -0.5],
-        "automargin": True,
-        "showgrid": False,
-        "zeroline": False,
-    }
+    return labelled([as_text(shortened(label, 48)) for label in labels], range=[len(labels) - 0.5, -0.5])
 
 
 def rows_drawn(found: Answer) -> list[Row]:
@@ -114,29 +108,15 @@ def answer_bars(found: Answer) -> go.Figure:
         f"<br>Records {row.count:,} of {found.records:,}"
         for row in rows
     ]
-    same = {"y": y, "hovertext": hover, "hoverinfo": "text", "unselected": {"marker": {"opacity": 1}}}
-    traces = [
-        same
-        | {
-            "type": "bar",
-            "orientation": "h",
-            "name": "Estimate",
-            "x": [row.estimate for row in rows],
-            "marker": {"color": SKY},
-        }
-    ]
+    same = {"hovertext": hover, "hoverinfo": "text", "unselected": {"marker": {"opacity": 1}}}
+
+    def marks(name: str, x: list[float], **marker: object) -> dict[str, object]:
+        return same | {"type": "scatter", "mode": "markers", "name": name, "x": x, "y": y, "marker": marker}
+
+    traces = [bars_across([row.estimate for row in rows], y, SKY, name="Estimate") | same]
     if found.given_words:
-        marker = {"symbol": "line-ns", "size": 16, "line": {"color": ORANGE, "width": 3}}
-        traces.append(
-            same
-            | {
-                "type": "scatter",
-                "mode": "markers",
-                "name": "No evidence",
-                "x": [row.overall for row in rows],
-                "marker": marker,
-            }
-        )
+        overall = [row.overall for row in rows]
+        traces.append(marks("No evidence", overall, symbol="line-ns", size=16, line={"color": ORANGE, "width": 3}))
     if found.records:
         shares = [row.count / found.records for row in rows]
         reach = {
@@ -144,22 +124,9 @@ def answer_bars(found: Answer) -> go.Figure:
             "arrayminus": [s - row.interval[0] for row, s in zip(rows, shares, strict=True)],
         }
         errors = reach | {"color": INK, "thickness": 1, "width": 0}
-        traces.append(
-            same
-            | {
-                "type": "scatter",
-                "mode": "markers",
-                "name": "Records, with 95% interval",
-                "x": shares,
-                "marker": {"color": INK, "size": 6},
-                "error_x": errors,
-            }
-        )
-        marker = {"symbol": "diamond-open", "size": 9, "color": BLUE}
+        traces.append(marks("Records, with 95% interval", shares, color=INK, size=6) | {"error_x": errors})
         alone = [row.probability for row in rows]
-        traces.append(
-            same | {"type": "scatter", "mode": "markers", "name": "Network alone", "x": alone, "marker": marker}
-        )
+        traces.append(marks("Network alone", alone, symbol="diamond-open", size=9, color=BLUE))
     return figure(
         traces,
         80 + 26 * len(rows),
@@ -173,19 +140,15 @@ def answer_bars(found: Answer) -> go.Figure:
 def influence_bars(found: Sequence[Influence]) -> go.Figure:
     """A bar for each fact, from the outcome's probability without it to that with it."""
     shown = found[:12]
-    trace = {
-        "type": "bar",
-        "orientation": "h",
-        "y": list(range(len(shown))),
-        "base": [i.before for i in shown],
-        "x": [i.after - i.before for i in shown],
-        "marker": {"color": [KSI if i.after > i.before else BLUE for i in shown]},
-        "text": [f"{i.after:.1%}" for i in shown],
-        "textposition": "outside",
-        "cliponaxis": False,
-        "hoverinfo": "text",
-        "hovertext": [
+    trace = bars_across(
+        [i.after - i.before for i in shown],
+        range(len(shown)),
+        [KSI if i.after > i.before else BLUE for i in shown],
+        base=[i.before for i in shown],
+        text=[f"{i.after:.1%}" for i in shown],
+        hoverinfo="text",
+        hovertext=[
             f"{as_text(i.words)}<br>{i.before:.1%} becomes {i.after:.1%} ({i.records:,} records)" for i in shown
         ],
-    }
+    )
     return figure([trace], 60 + 26 * len(shown), xaxis={"tickformat": ".2~%"}, yaxis=_down([i.words for i in shown]))

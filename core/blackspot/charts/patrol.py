@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import pydeck
 
-from blackspot.charts.maps import pixel_markers
+from blackspot.charts.marks import marker_numbers, pixel_markers
 from blackspot.charts.style import BLUE, INK, rgba
 
 Point = Sequence[float]
@@ -34,8 +34,4 @@ def number_layers(sites: Iterable[tuple[int, str, Point]]) -> list[pydeck.Layer]
         {"tip": f"{number}. {name}", "label": str(number), "x": x, "y": y, "r": 9, "fill": rgba(INK)}
         for number, name, (x, y) in sites
     ]
-    font = {"get_size": 11, "get_color": rgba("#FFFFFF"), "font_family": "'sans-serif'", "font_weight": 700}
-    return [
-        pixel_markers(rows, "sites of slots"),
-        pydeck.Layer("TextLayer", rows, id="numbers of slots", get_position="[x, y]", get_text="label", **font),
-    ]
+    return [pixel_markers(rows, "sites of slots"), marker_numbers(rows, "numbers of slots")]

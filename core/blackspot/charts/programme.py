@@ -4,9 +4,10 @@ import pandas as pd
 import plotly.graph_objects as go
 import pydeck
 
-from blackspot.charts.maps import pixel_markers
+from blackspot.charts.marks import marker_numbers, pixel_markers
 from blackspot.charts.spot_shapes import outlines
 from blackspot.charts.style import BLUE, GREY, INK, ORANGE, as_text, figure, rgba
+from blackspot.charts.traces import bars_across
 from blackspot.programme.result import Programme
 
 FIRMNESS_COLOURS = {"required": INK, "firm": BLUE, "site firm": BLUE, "marginal": ORANGE}
@@ -40,14 +41,11 @@ def scheme_layers(programme: Programme, picked: int | None) -> list[pydeck.Layer
     ][::-1]
     shown = [] if picked is None or not spots[picked].is_located else [picked]
     halo = [marker(row, 17, rgba(INK, 0.3), spots[row].name) for row in shown]
-    font = {"get_size": 11, "get_color": rgba("#FFFFFF"), "font_family": "'sans-serif'", "font_weight": 700}
     # Streamlit dims a map while a clicked layer exists, so they are named anew for each pick.
     layers = outlines([spots[shown[0]]], spots[shown[0]]) if shown else []
     layers.append(pixel_markers([*others, *halo, *(own for own in schemes if not own["label"])], f"sites {picked}"))
     for own in sorted((own for own in schemes if own["label"]), key=lambda own: own["row"] == picked):
-        number = pydeck.Layer(
-            "TextLayer", [own], id=f"number {own['label']}", get_position="[x, y]", get_text="label", **font
-        )
+        number = marker_numbers([own], f"number {own['label']}")
         layers += [pixel_markers([own], f"scheme {own['label']} {picked}"), number]  # apart, to hide those below
     return layers
 
@@ -57,15 +55,7 @@ def share_bars(table: pd.DataFrame, harm: str) -> go.Figure:
     names = [as_text(name) for name in table.iloc[:, 0]]
     series = (("share_of_cost", "Money", BLUE), ("share_of_harm", harm, GREY))
     traces = [
-        {
-            "type": "bar",
-            "orientation": "h",
-            "name": name,
-            "y": names,
-            "x": table[column].tolist(),
-            "marker": {"color": colour},
-            "hovertemplate": "%{y}: %{x:.0%}",
-        }
+        bars_across(table[column].tolist(), names, colour, name=name, hovertemplate="%{y}: %{x:.0%}")
         for column, name, colour in series
         if table[column].notna().any()
     ]

@@ -6,6 +6,7 @@ import pydeck
 
 from blackspot.charts import heat
 from blackspot.charts.style import BLUE, GREY, INK, VERMILION, as_text, figure
+from blackspot.charts.traces import line_through, titled
 from blackspot.phrasing.quantities import capitalised
 from blackspot.rates.comparing import HIGHER, LOWER, USUAL, Rates
 from blackspot.store.queries import layers
@@ -19,12 +20,11 @@ _FAR_OUT = 8  # times the overall rate: an area beyond it would flatten a linear
 def funnel_plot(rates: Rates, height: int = 400) -> go.Figure:
     areas, overall = rates.areas, rates.funnel.rate
     sizes = np.geomspace(areas["exposure"].min() * 0.8, areas["exposure"].max() * 1.1, 80)
-    traces = [{"x": sizes[[0, -1]], "y": [overall] * 2, "name": "All areas", "line": {"color": INK, "width": 1}}]
+    traces = [line_through(sizes[[0, -1]], [overall] * 2, INK, 1, name="All areas", hoverinfo="skip")]
     for level, dash in ((0.95, "dash"), (0.998, "dot")):
         low, high = rates.funnel.limits(sizes, level)
-        line = {"color": GREY, "dash": dash, "width": 1.5}
-        traces += [{"x": [*sizes, None, *sizes], "y": [*low, None, *high], "name": f"{level * 100:g}%", "line": line}]
-    traces = [trace | {"type": "scatter", "mode": "lines", "hoverinfo": "skip"} for trace in traces]
+        limits = line_through([*sizes, None, *sizes], [*low, None, *high], GREY, 1.5, line={"dash": dash})
+        traces.append(limits | {"name": f"{level * 100:g}%", "hoverinfo": "skip"})
     for verdict, (colour, symbol) in _MARKS.items():
         own = areas[areas["verdict"] == verdict]
         names = [as_text(name) for name in own["area"]]
@@ -59,7 +59,7 @@ def funnel_plot(rates: Rates, height: int = 400) -> go.Figure:
     return figure(
         traces,
         height,
-        xaxis={"title": {"text": f"Size of the area, in {rates.exposure_unit}"}} | along,
+        xaxis=titled(f"Size of the area, in {rates.exposure_unit}", **along),
         yaxis={"title": {"text": capitalised(rates.unit), "font": {"size": 12}}} | upwards,
     )
 

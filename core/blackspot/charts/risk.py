@@ -9,6 +9,7 @@ import shapely
 
 from blackspot.charts.spot_shapes import light, marked_streets
 from blackspot.charts.style import BLUE, GREY, ORANGE, figure
+from blackspot.charts.traces import line_through, titled
 from blackspot.spots.risk.ranking import RiskySection
 from blackspot.spots.risk.trial import JUDGED_SHARE, Trial, subject_of
 
@@ -40,15 +41,8 @@ def risk_lines(sections: Sequence[RiskySection]) -> list[pydeck.Layer]:
 
 def trial_curves(trial: Trial) -> go.Figure:
     traces = [
-        {
-            "type": "scatter",
-            "mode": "lines",
-            "name": entry.label,
-            "x": [share for share, _ in entry.curve],
-            "y": [caught for _, caught in entry.curve],
-            "line": {"color": colour, "width": 2.5},
-            "hovertemplate": "%{x:.1%} of street length: %{y:.0%}",
-        }
+        line_through([x for x, _ in entry.curve], [y for _, y in entry.curve], colour, 2.5)
+        | {"name": entry.label, "hovertemplate": "%{x:.1%} of street length: %{y:.0%}"}
         for entry, colour in zip(trial.entries, (BLUE, ORANGE, GREY), strict=False)
     ]
     top = max(0.05, *(float(np.interp(JUDGED_SHARE, *np.transpose(entry.curve))) for entry in trial.entries))
@@ -56,14 +50,6 @@ def trial_curves(trial: Trial) -> go.Figure:
         traces,
         340,
         showlegend=True,
-        xaxis={
-            "title": {"text": "Share of street length, worst first"},
-            "tickformat": ".0%",
-            "range": [0, JUDGED_SHARE],
-        },
-        yaxis={
-            "title": {"text": f"Held-back {subject_of(trial.history)}"},
-            "tickformat": ".0%",
-            "range": [0, 1.1 * top],
-        },
+        xaxis=titled("Share of street length, worst first", tickformat=".0%", range=[0, JUDGED_SHARE]),
+        yaxis=titled(f"Held-back {subject_of(trial.history)}", tickformat=".0%", range=[0, 1.1 * top]),
     )

@@ -7,6 +7,8 @@ from typing import Any
 import plotly.graph_objects as go
 
 from blackspot.charts.style import BLUE, GREY, INK, KSI, ORANGE, as_text, figure
+from blackspot.charts.traces import labelled, line_through, titled
+from blackspot.phrasing.quantities import shortened
 from blackspot.rules.evidence import Evidence
 from blackspot.rules.mining import Rule
 from blackspot.rules.wording import briefly
@@ -43,19 +45,10 @@ def _dots(
 
 def rule_scatter(rules: Sequence[Rule]) -> go.Figure:
     trace = _dots(rules, range(len(rules)), [r.support for r in rules], [r.confidence for r in rules], 10)
-    across = {
-        "title": {"text": "Support: the share of all records that the rule is true of"},
-        "type": "log",
-        "tickformat": ".2~%",
-        "dtick": "D2",
-    }
-    return figure(
-        [trace],
-        300,
-        xaxis=across,
-        yaxis={"title": {"text": "Confidence"}, "tickformat": ".0%", "rangemode": "tozero"},
-        hovermode="closest",
-    )
+    support = "Support: the share of all records that the rule is true of"
+    across = titled(support, type="log", tickformat=".2~%", dtick="D2")
+    upwards = titled("Confidence", tickformat=".0%", rangemode="tozero")
+    return figure([trace], 300, xaxis=across, yaxis=upwards, hovermode="closest")
 
 
 def rule_matrix(rules: Sequence[Rule]) -> go.Figure:
@@ -79,14 +72,7 @@ def rule_matrix(rules: Sequence[Rule]) -> go.Figure:
     x, y = [[*columns].index(column) for _, column in cells], [[*rows].index(row) for row, _ in cells]
 
     def axis(labels: Sequence[str], width: int) -> dict[str, Any]:
-        texts = [as_text(label if len(label) <= width else f"{label[: width - 1]}…") for label in labels]
-        return {
-            "tickvals": list(range(len(labels))),
-            "ticktext": texts,
-            "showgrid": True,
-            "zeroline": False,
-            "automargin": True,
-        }
+        return labelled([as_text(shortened(label, width)) for label in labels], showgrid=True)
 
     across = axis([*columns], 30) | {"side": "top", "tickangle": -30, "range": [-0.6, len(columns) + 0.4]}
     return figure(
@@ -103,18 +89,9 @@ def shares_by_year(evidence: Evidence, group: str, others: str) -> go.Figure:
     traces = []
     for name, colour, first in ((group, BLUE, 0), (others, GREY, 2)):
         counts = [found[first : first + 2] for found in evidence.by_year.values()]
-        traces.append(
-            {
-                "type": "scatter",
-                "mode": "lines+markers",
-                "name": name,
-                "line": {"color": colour},
-                "x": list(evidence.by_year),
-                "y": [count / total if total else None for count, total in counts],
-                "customdata": counts,
-                "hovertemplate": "%{x}: %{customdata[0]:,} of %{customdata[1]:,} (%{y:.1%})<extra></extra>",
-            }
-        )
+        line = line_through(evidence.by_year, (count / total if total else None for count, total in counts), colour)
+        hover = "%{x}: %{customdata[0]:,} of %{customdata[1]:,} (%{y:.1%})<extra></extra>"
+        traces.append(line | {"mode": "lines+markers", "name": name, "customdata": counts, "hovertemplate": hover})
     years = {"tickformat": "d", "dtick": max(1, round(len(evidence.by_year) / 5))}
     return figure(traces, 230, xaxis=years, yaxis={"tickformat": ".0%", "rangemode": "tozero"})
 
@@ -122,14 +99,8 @@ def shares_by_year(evidence: Evidence, group: str, others: str) -> go.Figure:
 def counts_by_year(evidence: Evidence) -> go.Figure:
     """A black spot's crashes, with the fatal and serious ones at the foot of each bar."""
     years, counts = list(evidence.by_year), list(evidence.by_year.values())
+    kinds = (("Fatal or serious", KSI, [c[0] for c in counts]), ("Other crashes", BLUE, [c[1] - c[0] for c in counts]))
     traces = [
-        {"type": "bar", "name": "Fatal or serious", "x": years, "y": [c[0] for c in counts], "marker": {"color": KSI}},
-        {
-            "type": "bar",
-            "name": "Other crashes",
-            "x": years,
-            "y": [c[1] - c[0] for c in counts],
-            "marker": {"color": BLUE},
-        },
+        {"type": "bar", "name": name, "x": years, "y": y, "marker": {"color": colour}} for name, colour, y in kinds
     ]
     return figure(traces, 230, barmode="stack", xaxis={"tickformat": "d", "dtick": max(1, round(len(years) / 6))})

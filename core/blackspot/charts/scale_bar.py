@@ -4,6 +4,7 @@ import math
 
 import pydeck
 
+from blackspot.charts.marks import texts
 from blackspot.charts.style import INK, rgba
 from blackspot.geo.distance import degree_lengths_m
 from blackspot.geo.mercator import View
@@ -26,16 +27,5 @@ def scale_bar(view: View) -> list[pydeck.Layer]:
     label = {"p": [(west + east) / 2, south], "t": f"{metres:g} m" if metres < 1000 else f"{metres / 1000:,g} km"}
     return [
         pydeck.Layer("PathLayer", [bar], id="scale bar", get_color=rgba(INK), width_min_pixels=1.5, width_max_pixels=2),
-        pydeck.Layer(
-            "TextLayer",
-            [label],
-            id="scale bar's length",
-            get_position="p",
-            get_text="t",
-            get_size=12,
-            get_color=rgba(INK),
-            get_pixel_offset=[0, -10],
-            font_family="'sans-serif'",
-            character_set="'auto'",
-        ),
+        texts([label], "scale bar's length", INK, get_size=12, get_pixel_offset=[0, -10]),
     ]

@@ -7,7 +7,10 @@ import plotly.graph_objects as go
 import pydeck
 import shapely
 
+from blackspot.charts.marks import polygons, rings_of
 from blackspot.charts.style import BLUE, GREY, INK, KSI, ORANGE, PALE, SEVERITY_COLOURS, SKY, as_text, figure, rgba
+from blackspot.charts.traces import bars_across, labelled, line_through
+from blackspot.phrasing.quantities import shortened
 from blackspot.records.fields import FIELDS
 from blackspot.sites.geometry import outline
 from blackspot.sites.history import History
@@ -21,19 +24,8 @@ _ROW_PX = 20
 def site_layer(parts: tuple[Part, ...], *, own: bool = True) -> pydeck.Layer:
     """A map layer of the site's own outline, or those of other sites nearby."""
     colour = BLUE if own else GREY
-    return pydeck.Layer(
-        "PolygonLayer",
-        [
-            {"rings": [shapely.get_coordinates(ring).round(6).tolist() for ring in shapely.get_rings(piece)]}
-            for piece in shapely.get_parts(shapely.simplify(outline(parts), 2e-6))
-        ],
-        id="site" if own else "other sites",
-        get_polygon="rings",
-        get_fill_color=rgba(colour, 0.08),
-        get_line_color=rgba(colour),
-        line_width_min_pixels=2,
-        line_width_max_pixels=2,
-    )
+    rows = [{"p": rings_of(piece, 6)} for piece in shapely.get_parts(shapely.simplify(outline(parts), 2e-6))]
+    return polygons(rows, "site" if own else "other sites", rgba(colour, 0.08), rgba(colour), 2, pickable=False)
 
 
 def history_chart(history: History, worst: str | None, selected: Container[int], scheme_at: float | None) -> go.Figure:
@@ -52,19 +44,9 @@ def history_chart(history: History, worst: str | None, selected: Container[int],
         {"type": "bar", "name": name, "x": x, "y": counts, "marker": {"color": colour, "opacity": opacity}}
         for name, colour, counts in kinds
     ]
-    traces.append(
-        {
-            "type": "scatter",
-            "mode": "lines+markers",
-            "name": as_text(f"Trend of {history.around}"),
-            "x": x,
-            "y": [year.on_trend for year in years],
-            "customdata": [year.area_crashes for year in years],
-            "hovertemplate": f"%{{customdata:,}} {history.unit}, scaled to %{{y:.1f}}",
-            "line": {"color": INK, "width": 1.5},
-            "marker": {"size": 4},
-        }
-    )
+    trend = line_through(x, [year.on_trend for year in years], INK, 1.5, mode="lines+markers", marker={"size": 4})
+    trend |= {"name": as_text(f"Trend of {history.around}"), "customdata": [year.area_crashes for year in years]}
+    traces.append(trend | {"hovertemplate": f"%{{customdata:,}} {history.unit}, scaled to %{{y:.1f}}"})
     every = -(-len(years) // 12) or 1
     ticks = years[::every]
     line = {"type": "line", "y0": 0, "y1": 1, "yref": "paper", "line": {"color": BLUE, "dash": "dash", "width": 1.5}}
@@ -94,7 +76,11 @@ def stick_chart(diagram: StickDiagram) -> go.Figure:
         cells.append([2 + row.in_a_pattern if mark else 1 for mark in marks])
         texts.append(["?" if mark is None else "" for mark in marks])
     tips = [as_text(" · ".join(filter(None, (s.reference, s.when, severity.word(s.severity))))) for s in sticks]
-    labels = [*head, "Severity", *(f"{as_text(_short(row.label))} <b>({row.crashes:,})</b>" for row in diagram.rows)]
+    labels = [
+        *head,
+        "Severity",
+        *(f"{as_text(shortened(row.label, 42))} <b>({row.crashes:,})</b>" for row in diagram.rows),
+    ]
     trace = {
         "type": "heatmap",
         "z": cells,
@@ -110,21 +96,15 @@ def stick_chart(diagram: StickDiagram) -> go.Figure:
         "xgap": 2,
         "ygap": 2,
     }
-    down = {"tickvals": list(range(len(labels))), "ticktext": labels, "autorange": "reversed", "automargin": True}
     references = [stick.reference[-20:] for stick in sticks]
-    across = {"tickvals": list(range(len(sticks))), "ticktext": list(map(as_text, references)), "side": "top"}
-    across |= {"tickangle": -90, "tickfont": {"size": 10}, "automargin": True, "showgrid": False, "zeroline": False}
+    across = labelled(list(map(as_text, references)), side="top", tickangle=-90, tickfont={"size": 10})
     return figure(
         [trace],
         16 + _ROW_PX * len(labels) + 6 * max(map(len, references), default=0),
         margin={"l": 8, "r": 8, "t": 8, "b": 8},
         xaxis=across | {"showline": False, "ticks": "", "range": [-0.5, max(len(sticks), 28) - 0.5]},
-        yaxis=down | {"showgrid": False, "zeroline": False, "tickfont": {"color": INK}},
+        yaxis=labelled(labels, autorange="reversed", tickfont={"color": INK}),
     )
-
-
-def _short(label: str) -> str:
-    return label if len(label) <= 42 else f"{label[:41]}…"
 
 
 def scheme_chart(effect: SchemeEffect) -> go.Figure:
@@ -135,16 +115,7 @@ def scheme_chart(effect: SchemeEffect) -> go.Figure:
         "Expected after, with no scheme": (effect.expected_without, GREY),
         "After": (effect.after, BLUE),
     }
-    trace = {
-        "type": "bar",
-        "orientation": "h",
-        "y": list(bars),
-        "x": [count for count, _ in bars.values()],
-        "text": [f"{round(count, 1):,g}" for count, _ in bars.values()],
-        "textposition": "outside",
-        "cliponaxis": False,
-        "hoverinfo": "skip",
-        "marker": {"color": [colour for _, colour in bars.values()]},
-    }
+    counts, colours = zip(*bars.values(), strict=True)
+    trace = bars_across(counts, bars, list(colours), text=[f"{round(n, 1):,g}" for n in counts], hoverinfo="skip")
     margin = {"l": 8, "r": 40, "t": 8, "b": 8}
     return figure([trace], 170, margin=margin, xaxis={"visible": False}, yaxis={"autorange": "reversed"})

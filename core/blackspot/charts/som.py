@@ -21,7 +21,8 @@ from blackspot.charts.style import (
     figure,
     rgba,
 )
-from blackspot.phrasing.quantities import some
+from blackspot.charts.traces import bars_across, labelled, line_through, titled
+from blackspot.phrasing.quantities import shortened, some
 from blackspot.records.fields import FIELDS
 from blackspot.som.clusters import Clusters
 from blackspot.som.fit import Fit
@@ -166,27 +167,16 @@ def _by_label(centres: NDArray[np.float64], plane: Plane) -> list[Trace]:
 
 
 def _cut(label: str, longest: int) -> str:
-    return as_text(label if len(label) <= longest else f"{label[: longest - 1]}…")
+    return as_text(shortened(label, longest))
 
 
 def training_curve(curve: Sequence[tuple[float, float, float]], column: int) -> go.Figure:
     """A map's error by epoch. `column` is 1 for the quantization error and 2 for the topographic."""
     form = ".3f" if column == 1 else ".1%"
-    trace = {
-        "type": "scatter",
-        "mode": "lines+markers",
-        "x": [row[0] for row in curve],
-        "y": [row[column] for row in curve],
-        "line": {"color": BLUE},
-        "marker": {"size": 5},
-        "hovertemplate": f"Epoch %{{x:.4~g}}: %{{y:{form}}}<extra></extra>",
-    }
-    return figure(
-        [trace],
-        260,
-        xaxis={"title": {"text": "Epoch"}},
-        yaxis={"rangemode": "tozero", "tickformat": "" if column == 1 else ".0%"},
-    )
+    trace = line_through([row[0] for row in curve], [row[column] for row in curve], BLUE, mode="lines+markers")
+    trace |= {"marker": {"size": 5}, "hovertemplate": f"Epoch %{{x:.4~g}}: %{{y:{form}}}<extra></extra>"}
+    upwards = {"rangemode": "tozero", "tickformat": "" if column == 1 else ".0%"}
+    return figure([trace], 260, xaxis=titled("Epoch"), yaxis=upwards)
 
 
 def small_hits_plot(result: Swept, severities: Sequence[str], size: int) -> go.Figure:
@@ -208,24 +198,14 @@ def value_bars(result: Swept) -> go.Figure:
     values.sort(key=lambda value: -value.severe / value.records)
     values = values[: _MOST_BARS - 1] + values[_MOST_BARS - 1 :][-1:]
     shares = [value.severe / value.records for value in values]
-    bars = {
-        "type": "bar",
-        "orientation": "h",
-        "x": shares,
-        "y": list(range(len(values))),
-        "text": [f"{share:.0%}" for share in shares],
-        "textposition": "outside",
-        "cliponaxis": False,
-        "hovertext": [f"{as_text(value.words)}: {value.severe:,} of {value.records:,}" for value in values],
-        "hoverinfo": "text",
-        "marker": {"color": KSI if result.related else GREY},
-    }
-    labels = {"tickvals": bars["y"], "ticktext": [_cut(value.words, 26) for value in values], "automargin": True}
+    hover = [f"{as_text(value.words)}: {value.severe:,} of {value.records:,}" for value in values]
+    colour, figures = KSI if result.related else GREY, [f"{share:.0%}" for share in shares]
+    bars = bars_across(shares, range(len(values)), colour, text=figures, hovertext=hover, hoverinfo="text")
     return figure(
         [bars],
         130,
         margin={"l": 0, "r": 34, "t": 0, "b": 0},
         font={"size": 11},
         xaxis={"visible": False, "fixedrange": True, "range": [0, max(shares, default=0) or 1]},
-        yaxis=labels | {"range": [_MOST_BARS - 0.5, -0.5], "fixedrange": True, "showgrid": False, "zeroline": False},
+        yaxis=labelled([_cut(value.words, 26) for value in values], range=[_MOST_BARS - 0.5, -0.5], fixedrange=True),
     )

@@ -5,6 +5,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from blackspot.charts.style import BLUE, GREEN, GREY, INK, KSI, ORANGE, PALE, PURPLE, SKY, figure
+from blackspot.charts.traces import line_through
 from blackspot.spots.backtest import BOTH_KINDS, Backtest
 from blackspot.spots.injury_network import InjuryNetwork
 from blackspot.spots.methods import METHODS
@@ -17,16 +18,10 @@ _COLOURS[BOTH_KINDS] = _WINE
 
 
 def backtest_curves(result: Backtest, severe: bool) -> go.Figure:
+    curves = ((caught, caught.ksi_curve if severe else caught.curve) for caught in result.methods)
     traces = [
-        {
-            "type": "scatter",
-            "mode": "lines",
-            "name": caught.label,
-            "y": list(caught.ksi_curve if severe else caught.curve),
-            "line": {"color": _COLOURS[caught.method], "width": 2.5},
-            "hovertemplate": "%{y:,.0f}",
-        }
-        for caught in result.methods
+        line_through(range(len(y)), y, _COLOURS[caught.method], 2.5, name=caught.label, hovertemplate="%{y:,.0f}")
+        for caught, y in curves
     ]
     return figure(
         traces,
@@ -39,18 +34,18 @@ def backtest_curves(result: Backtest, severe: bool) -> go.Figure:
 
 
 def network_curves(network: InjuryNetwork) -> go.Figure:
-    def trace(curve: Curve, name: str, **line: object) -> dict[str, Any]:
-        x, y = map(list, zip(*curve, strict=True))
+    def trace(curve: Curve, name: str, colour: str, width: float = 2.5, **line: object) -> dict[str, Any]:
+        x, y = zip(*curve, strict=True)
         hover = "%{x:.1%} of road length: %{y:.0%}<extra></extra>"
-        return {"type": "scatter", "mode": "lines", "x": x, "y": y, "name": name, "line": line, "hovertemplate": hover}
+        return line_through(x, y, colour, width, name=name, line=line, hovertemplate=hover)
 
-    traces = [trace(network.curve, "Same years", color=KSI, width=2.5)]
+    traces = [trace(network.curve, "Same years", KSI)]
     marks = [(network.share_of_length, network.held / network.matched, KSI)]
     if later := network.later:
         years = period(network.selection.during(*later.test))
-        traces.append(trace(later.curve, f"Later years ({years})", color=BLUE, width=2.5))
+        traces.append(trace(later.curve, f"Later years ({years})", BLUE))
         marks.append((later.share_of_length, later.held / later.matched, BLUE))
-    traces.append(trace(((0, 0), (1, 1)), "If spread evenly", color=PALE, dash="dash"))
+    traces.append(trace(((0, 0), (1, 1)), "If spread evenly", PALE, 2, dash="dash"))
     x, y, colours = map(list, zip(*marks, strict=True))
     dots = {"type": "scatter", "mode": "markers", "x": x, "y": y, "marker": {"color": colours, "size": 10}}
     return figure(

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import pydeck
 
+from blackspot.charts.marks import polygons, rings_of
 from blackspot.charts.style import BLUE, KSI, ORANGE, rgba
 from blackspot.spots.find import Spot
 
@@ -25,7 +26,7 @@ def outlines(spots: Sequence[Spot], chosen: Spot | None) -> list[pydeck.Layer]:
     parts, owners = shapely.get_parts(light(shapely.from_wkt([spot.outline for spot in drawn])), return_index=True)
     data = [
         {
-            "rings": [shapely.get_coordinates(ring).round(5).tolist() for ring in shapely.get_rings(part)],
+            "p": rings_of(part, 5),
             "rank": spot.rank,
             "fill": rgba(BLUE if spot == chosen else ORANGE, 0.2),
             "line": rgba(BLUE if spot == chosen else ORANGE),
@@ -33,18 +34,7 @@ def outlines(spots: Sequence[Spot], chosen: Spot | None) -> list[pydeck.Layer]:
         }
         for part, spot in zip(parts, (drawn[owner] for owner in owners), strict=True)
     ]
-    layer = pydeck.Layer(
-        "PolygonLayer",
-        data,
-        id=f"outlines around {chosen and chosen.rank}",
-        get_polygon="rings",
-        get_fill_color="fill",
-        get_line_color="line",
-        line_width_min_pixels=1.5,
-        line_width_max_pixels=2,
-        pickable=True,
-    )
-    return [layer]
+    return [polygons(data, f"outlines around {chosen and chosen.rank}", "fill", "line", 2, line_width_min_pixels=1.5)]
 
 
 def network_lines(sections: Sequence["Section"]) -> pydeck.Layer:

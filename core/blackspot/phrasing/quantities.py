@@ -37,6 +37,11 @@ def fine_percent(share: float) -> str:
     return f"{share:.1%}" if 0 < share < 0.1 or 0.995 <= share < 1 else f"{share:.0%}"
 
 
+def shortened(text: str, most: int) -> str:
+    """The text in at most so many letters, of which the last is an ellipsis if any were cut."""
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
 def capitalised(words: str) -> str:
     """The words with a capital to begin. Unlike `str.capitalize`, it leaves the capitals of names alone."""
     return words[:1].upper() + words[1:]

@@ -11,7 +11,7 @@ from blackspot.disclosure import FEWEST, may_be_told
 from blackspot.errors import ChoiceError
 from blackspot.gazetteer.like_places import like_places
 from blackspot.gazetteer.ranking import SCHOOL_HOURS, SCHOOL_HOURS_WORDS
-from blackspot.phrasing.quantities import in_series, some
+from blackspot.phrasing.quantities import in_series, shortened, some
 from blackspot.records.fields import FIELDS, SEVERITIES, UNKNOWN
 from blackspot.records.locality import Locality
 from blackspot.records.ranges import ends_of
@@ -58,17 +58,13 @@ def reply(selection: Selection) -> Report:
         )
     )
     return Report(
-        title=_short(f"Road {counted.counted} {place.words}", 120),
+        title=shortened(f"Road {counted.counted} {place.words}", 120),
         subtitle=period(scope.selection),
         marking=scope.marking(),
         sections=(Section("reply", "", "", finding, tuple(blocks)),),
         made_from=scope.made_from(),
         compact=True,
     )
-
-
-def _short(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 1]}…"
 
 
 def _conditions(scope: Scope) -> str:
@@ -157,7 +153,7 @@ def _answer(scope: Scope, place: Locality) -> tuple[str, list[Block]]:
     when, only = period(selection), _conditions(scope)
     finding = f"Police recorded {amount} {place.words}"
     finding += (f", from {when}" if " to " in when else f" in {when}") if when else ""
-    finding += f", counting only {_short(only, 2 * _LONGEST)}." if only else "."
+    finding += f", counting only {shortened(only, 2 * _LONGEST)}." if only else "."
     blocks: list[Block] = []
     if total and not guarded:
         parts = [f"{own:,} {_words(selection, name).lower()}" for name, own in table.sum().items() if own]
@@ -170,7 +166,7 @@ def _answer(scope: Scope, place: Locality) -> tuple[str, list[Block]]:
         # So many others hide the few who were asked about.
         words = _conditions(replace(scope, selection=everyone))
         title = f"For context: all {selection.counted} here, whoever they were" + (f" ({words})" if words else "")
-        blocks += [heading(_short(title, _LONGEST)), _in_full(everyone, _table_of(everyone))]
+        blocks += [heading(shortened(title, _LONGEST)), _in_full(everyone, _table_of(everyone))]
     if guarded and total:
         blocks.append(note(f"Counts from under {FEWEST} crashes are withheld or added to others, to protect privacy."))
     return finding, [heading("How it compares"), Text(_compared(selection, total, crashes, is_told)), *blocks]

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from blackspot.errors import BlackspotError
-from blackspot.phrasing.quantities import capitalised, in_series, some
+from blackspot.phrasing.quantities import capitalised, in_series, shortened, some
 from blackspot.quality.compare import Comparison, compare
 from blackspot.records.fields import FIELDS, INVOLVEMENT_FLAGS, SEVERITIES
 from blackspot.records.selection import Filter, Selection
@@ -167,8 +167,7 @@ def _row(crash: Crash, streets: StreetNames | None) -> tuple[str, ...]:
 
 
 def cut(text: str, letters: int) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= letters else f"{text[: letters - 1]}…"
+    return shortened(" ".join(text.split()), letters)
 
 
 def sites_section(news: News, sites: Sequence[Site]) -> list[Section]:
