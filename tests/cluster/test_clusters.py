@@ -107,7 +107,7 @@ def test_mistakes_are_explained(town):
     for changes, message in (({"variables": ()}, "at least one"), ({"count": 27}, "1 to 26"), ({"method": "x"}, "x")):
         with pytest.raises(ChoiceError, match=message):
             clustered(town, **changes)
-    with pytest.raises(ChoiceError, match="cannot be made from"):
+    with pytest.raises(ChoiceError, match="cannot be a variable of clusters"):
         clustered(town, variables=("crash_id",))
     with pytest.raises(MissingDataError, match="nothing to cluster"):
         clustered(town.where("weekday", "monday"))

@@ -1,6 +1,7 @@
 """Risk on every street, in a synthetic grid of bare centre lines whose true risk is planted."""
 
 import json
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -15,7 +16,7 @@ from blackspot.spots.risk import history, trial
 from blackspot.spots.risk.counts import placed_on, required_strokes
 from blackspot.spots.risk.features import centrality
 from blackspot.spots.risk.forecast import forecast
-from blackspot.spots.risk.model import Fitted, fit
+from blackspot.spots.risk.model import fit
 from blackspot.spots.risk.places import expected_ksi, place_table
 from blackspot.spots.risk.ranking import street_risk
 from blackspot.spots.risk.sections import ranking_at
@@ -179,7 +180,9 @@ def test_older_years_count_less(town):
 
 
 def test_the_counts_are_used_where_the_model_loses(town, monkeypatch):
-    monkeypatch.setattr(trial, "fit", lambda own, used: Fitted(np.random.default_rng(0).random(len(own.pieces)), {}))
+    monkeypatch.setattr(
+        trial, "fit", lambda own, used: replace(fit(own, used), share=np.random.default_rng(0).random(len(own.pieces)))
+    )
     found = street_risk(town([*crashes(2019), *crashes(2020)]), km=1)
     assert "the counts are used" in found.basis
     assert found.total == pytest.approx(30, rel=0.01)

@@ -130,10 +130,7 @@ def _variables(selection: Selection, settings: CompareSettings, target: Variable
         raise ChoiceError(f"“{target.label}” is not a category, so it cannot be predicted. Choose another target.")
     if settings.variables is None:
         return [n for n in usual_variables(selection) if n != target.name and n not in reasons]
-    asked = [selection.variable(name) for name in settings.variables]
-    if uncountable := [variable.label for variable in asked if not variable.countable]:
-        raise ChoiceError(f"“{uncountable[0]}” cannot be a model's variable. Leave it out.")
-    return list(dict.fromkeys(variable.name for variable in asked if variable.name != target.name))
+    return [name for name in selection.countable_names(settings.variables, "a model's variable") if name != target.name]
 
 
 def _is_ordered(variable: Variable) -> bool:

@@ -57,9 +57,7 @@ def records_of(selection: Selection, variables: tuple[str, ...], grouping: Group
     if not variables:
         raise ChoiceError("Clusters need something to be made from. Choose at least one variable.")
     grouped = replace(selection, grouping=grouping or selection.grouping)
-    if uncountable := [v.label for v in map(grouped.variable, variables) if not v.countable]:
-        raise ChoiceError(f"Clusters cannot be made from “{uncountable[0]}”. Leave it out of the variables.")
-    read = coded_table(grouped, variables)
+    read = coded_table(grouped, grouped.countable_names(variables, "a variable of clusters"))
     if not len(read):
         raise MissingDataError(f"No {selection.unit} match the filter, so there is nothing to cluster.")
     table, codes_of = coarsened(read, MOST_VALUES), []

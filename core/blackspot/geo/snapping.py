@@ -7,6 +7,7 @@ import shapely
 from numpy.typing import NDArray
 
 from blackspot.geo.distance import METRES_A_DEGREE, metres_a_degree
+from blackspot.ragged import ragged
 
 Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
@@ -45,7 +46,7 @@ class LineIndex:
         margin = reach_m / np.maximum(self._scale, 1000)
         first = self._cell_of(np.minimum(self._start, end) - margin)
         across, up = self._cell_of(np.maximum(self._start, end) + margin) - first + 1
-        piece, nth = _repeated(across * up)
+        piece, nth = ragged(across * up)
         keys = _key(first[0, piece] + nth % across[piece], first[1, piece] + nth // across[piece])
         order = np.argsort(keys, kind="stable")  # so that within a cell, the pieces of a line stay together
         self._pieces = piece[order]
@@ -55,7 +56,7 @@ class LineIndex:
         """Find the lines near each point. Memory grows with the pairs, so give it about 100,000 points at a time."""
         keys = _key(*self._cell_of(np.array([longitude, latitude])))
         cell = np.minimum(self._keys.searchsorted(keys), len(self._keys) - 1)
-        point, nth = _repeated(np.where(self._keys[cell] == keys, self._size[cell], 0))
+        point, nth = ragged(np.where(self._keys[cell] == keys, self._size[cell], 0))
         piece = self._pieces[self._first[cell][point] + nth]
         x = (longitude[point] - self._start[0][piece]) * self._scale[0][piece]
         y = (latitude[point] - self._start[1][piece]) * self._scale[1][piece]
@@ -88,12 +89,6 @@ def _segments(lines: NDArray[np.object_]) -> tuple[Floats, Floats, Rows, Floats]
     rows = np.flatnonzero(line[1:] == line[:-1])
     start, end = corners[rows].T.copy(), corners[rows + 1].T.copy()
     return start, end, line[rows], (end - start) * metres_a_degree((start[1] + end[1]) / 2).T.copy()
-
-
-def _repeated(counts: NDArray[np.integer]) -> tuple[Rows, Rows]:
-    """Each row as often as its count, and the number of each repeat."""
-    rows = np.repeat(np.arange(len(counts)), counts)
-    return rows, np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
 
 
 def _key(a: NDArray[np.integer], b: NDArray[np.integer]) -> NDArray[np.int64]:

@@ -12,6 +12,7 @@ from blackspot.ingest import columns
 from blackspot.ingest.values.numbers import in_kilometres, read_numbers
 from blackspot.ingest.values.times import read_times
 from blackspot.layers.source import Source, texts, usual_headers
+from blackspot.ragged import ragged
 from blackspot.records.spelling import folded
 from blackspot.store.queries.layers import ALL_DAY, EVERY_YEAR
 
@@ -186,8 +187,8 @@ def _by_hour(source: Source, rows: pd.DataFrame) -> pd.DataFrame:
     if (length != 60).any() and _flows_are(source) == "totals":
         flow = flow * 60 / length
     touched = (np.ceil((start + length) / 60) - start // 60).astype(int)
-    row = np.repeat(np.arange(len(rows)), touched)
-    hour = start[row] // 60 + np.arange(len(row)) - (np.cumsum(touched) - touched)[row]
+    row, nth = ragged(touched)
+    hour = start[row] // 60 + nth
     minutes = np.minimum((start + length)[row], hour * 60 + 60) - np.maximum(start[row], hour * 60)
     parts = rows.iloc[row].assign(hour=hour.astype(int) % 24, flow=flow[row] * minutes, minutes=minutes)
     hours = parts.astype({"year": int}).groupby([*_SITE, "year", "hour", "direction"], dropna=False, sort=False)

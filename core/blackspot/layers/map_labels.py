@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from blackspot.geo.mercator import View
 from blackspot.layers.street_map import Landmark, StreetMap, merged
+from blackspot.ragged import ragged
 
 LETTER_PX = 11  # the height of the type
 _CELL_PX, _STEP_PX, _REPEAT_PX = 4, 16, 320
@@ -140,8 +141,7 @@ def _straight_runs(lines: NDArray[np.object_], needed: NDArray) -> tuple[list[in
     lengths = shapely.length(lines)
     spans = np.minimum(needed, lengths)
     tries = np.clip((lengths - spans) // _STEP_PX + 1, 1, _MOST_TRIES).astype(np.intp)
-    line = np.repeat(np.arange(len(lines)), tries)
-    nth = np.arange(len(line)) - np.repeat(np.cumsum(tries) - tries, tries)
+    line, nth = ragged(tries)
     shift = (nth + 1) // 2 * (-1) ** nth / tries[line]
     middle = lengths[line] / 2 + shift * (lengths - spans)[line]
     marks = middle[:, None] + spans[line, None] * np.linspace(-0.5, 0.5, 5)

@@ -143,11 +143,8 @@ def sample_of(selection: Selection, settings: NetworkSettings) -> Sample:
     def named(name: str) -> str:
         return selection.variable(name).name
 
-    variables = [selection.variables[name] for name in dict.fromkeys(map(named, settings.variables))]
-    if uncountable := [variable.label for variable in variables if not variable.countable]:
-        raise ChoiceError(f"“{uncountable[0]}” cannot be a variable of a network. Leave it out.")
     settings = settings.changed(
-        variables=[variable.name for variable in variables],
+        variables=selection.countable_names(settings.variables, "a variable of a network"),
         **{
             key: [[*map(named, names)] for names in lists]
             for key in ("required", "forbidden", "tiers")

@@ -9,7 +9,7 @@ from typing import Any, Literal, Self, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from blackspot.errors import MissingDataError
+from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.records.fields import FIELDS, UNITS, UNKNOWN, UNMENTIONED, Field, Level, field_named
 from blackspot.records.grouping import GroupedField, Grouping
 from blackspot.records.locality import Locality
@@ -193,6 +193,13 @@ class Selection:
 
     def variable(self, name: str) -> Variable:
         return self.variable_among(name, self.variables)
+
+    def countable_names(self, names: Iterable[str], use: str) -> list[str]:
+        """The variables' own names, each once. One that is not `countable` is refused: it "cannot be" the `use`."""
+        variables = [self.variable(name) for name in names]
+        if uncountable := [variable.label for variable in variables if not variable.countable]:
+            raise ChoiceError(f"“{uncountable[0]}” cannot be {use}. Leave it out of the variables.")
+        return list(dict.fromkeys(variable.name for variable in variables))
 
     def filter_variable(self, name: str) -> Variable:
         return self.variable_among(name, self.filterable)

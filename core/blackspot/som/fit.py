@@ -89,12 +89,8 @@ class Som:
 
 
 def train_som(selection: Selection, settings: SomSettings, progress: Progress = lambda share: None) -> Som:
-    variables = {(variable := selection.variable(name)).name: variable for name in settings.variables}
-    if uncountable := [variable.label for variable in variables.values() if not variable.countable]:
-        raise ChoiceError(
-            f"“{uncountable[0]}” cannot be a variable of the map. Leave it out; location has its own setting."
-        )
-    table = coded_table(selection, list(variables))
+    variables = selection.countable_names(settings.variables, "a variable of the map (location has its own setting)")
+    table = coded_table(selection, variables)
     if not len(table):
         raise MissingDataError(f"No {selection.unit} match the filter, so there is nothing to map. Widen it.")
     places = coordinates(selection) if settings.location_weight and selection.version.has("longitude") else None

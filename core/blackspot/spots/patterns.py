@@ -111,14 +111,12 @@ def rows_of(table: CodedTable, spot: Spot) -> NDArray[np.intp]:
     return rows[rows < table.crashes.searchsorted(members, "right")]
 
 
-def _checked(selection: Selection, names: Sequence[str]) -> list[str]:
-    variables = [selection.variable(name) for name in names]
-    for variable in variables:
-        if not variable.countable:
-            raise ChoiceError(f"Crashes cannot be counted by “{variable.label}”. Leave it out of the variables.")
+def _checked(selection: Selection, asked: Sequence[str]) -> list[str]:
+    names = selection.countable_names(asked, "part of a pattern")
+    for variable in map(selection.variable, names):
         if not testable(variable):
             raise ChoiceError(
                 f"“{variable.label}” describes the place, so all crashes at a spot share it and it cannot be a "
                 "pattern. Leave it out of the variables."
             )
-    return list(dict.fromkeys(variable.name for variable in variables))
+    return names

@@ -86,12 +86,6 @@ def best_rows(group: Rows, count: int, *keys: NDArray) -> Rows:
     return found
 
 
-def spread(counts: Rows) -> tuple[Rows, Rows]:
-    """Each row repeated by its count, and the numbers from 0 within each row."""
-    row = np.repeat(np.arange(len(counts)), counts)
-    return row, np.arange(len(row)) - (np.cumsum(counts) - counts)[row]
-
-
 def components(count: int, one: Rows, other: Rows) -> Rows:
     """The groups that pairs of rows join, numbered in order of their first rows."""
     joins = coo_array((np.ones(len(one), bool), (one, other)), shape=(count, count))

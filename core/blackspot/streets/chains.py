@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from blackspot.ragged import ragged
 from blackspot.streets import bulk
 from blackspot.streets.bulk import Flags, Floats, Points, Rows
 from blackspot.streets.noding import Vertices, link_ends
@@ -74,7 +75,7 @@ class Chains:
         """Parts of pieces as lines, between two of the vertices' `run_m`."""
         (before, start), (last, stop) = self._within(piece, start_m, 1e-4), self._within(piece, stop_m, -1e-4)
         counts = np.maximum(last - before, 0) + 2
-        line, nth = bulk.spread(counts)
+        line, nth = ragged(counts)
         places = self.vertices.place[before[line] + nth]
         for rows, cut in ((nth == 0, start), (nth == counts[line] - 1, stop)):
             places[rows] = np.where(np.abs(cut - places[rows]) < 1e-9, places[rows], cut.round(9))

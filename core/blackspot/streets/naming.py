@@ -9,6 +9,7 @@ import pandas as pd
 import shapely
 from scipy.spatial import KDTree
 
+from blackspot.ragged import ragged
 from blackspot.store.queries.layers import Landmarks, Roads
 from blackspot.streets import bulk, classes
 from blackspot.streets.bulk import Flags, Points, Rows, Texts
@@ -236,6 +237,6 @@ def _unique(names: Texts, places: Points, qualifiers: tuple[Callable[[Rows], Tex
         sides = np.where(eastwards[order, None], ["west", "east"], ["north", "south"]).tolist()
         names[rows[order]] += [
             f" ({side[nth]}ern {noun})" if count == 2 else f" ({noun} {nth + 1} of {count} from the {side[0]})"
-            for side, nth, count in zip(sides, bulk.spread(counts)[1].tolist(), counts[group[order]], strict=True)
+            for side, nth, count in zip(sides, ragged(counts)[1].tolist(), counts[group[order]], strict=True)
         ]
     return names

@@ -8,6 +8,7 @@ import shapely
 from numpy.typing import NDArray
 
 from blackspot.geo.distance import METRES_A_DEGREE, parallel_scale
+from blackspot.ragged import ragged
 from blackspot.store.queries.layers import Roads
 from blackspot.streets import bulk
 from blackspot.streets.bulk import Flags, Floats, Points, Rows
@@ -104,7 +105,7 @@ def _ends_on_streets(roads: Roads, link: Rows, place: Points, level: Floats) -> 
     end, line = end[kept], line[kept]
     found: list[tuple[NDArray, ...]] = []
     for some in np.array_split(np.arange(len(end)), 1 + counts[line].sum() // 1_000_000):
-        pair, nth = bulk.spread(counts[line[some]])
+        pair, nth = ragged(counts[line[some]])
         at, segment = end[some][pair], begins[line[some]][pair] + nth
         vertex = ends[at]
         along, across = bulk.offsets(place[segment], place[segment + 1]), bulk.offsets(place[segment], place[vertex])

@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from blackspot.ragged import ragged
 from blackspot.store.queries.layers import Roads
 from blackspot.streets import bulk, classes
 from blackspot.streets.bulk import Flags, Floats, Points, Rows, Texts
@@ -45,7 +46,7 @@ def cut(roads: Roads, chains: Chains, layout: Layout) -> tuple[Cuts, Edges, Rows
     fast = (roads.limit_kmh >= _OPEN_KMH) | (classes.ranks(roads.classes) == classes.MOTORWAY)
     longest_m = np.where((chains.mean(fast[link]) > 0.5) | (chains.length_m > _OPEN_RUN_M), OPEN_ROAD_M, TOWN_M)
     parts = np.where(inside, 1, np.ceil(chains.length_m / longest_m)).astype(np.intp)
-    chain, part = bulk.spread(parts)
+    chain, part = ragged(parts)
     length_m = (chains.length_m / parts)[chain]
     end_part = np.column_stack([np.cumsum(parts) - parts, np.cumsum(parts) - 1]).ravel()
     end_junction = layout.node_junction[chains.end_node]

@@ -11,6 +11,7 @@ import pandas as pd
 import shapely
 from numpy.typing import NDArray
 
+from blackspot.ragged import ragged
 from blackspot.store.results import always_cached
 from blackspot.streets import bulk
 from blackspot.streets.bulk import Flags, Floats, Points, Rows
@@ -76,7 +77,7 @@ class Strokes:
         """These lengths as LineStrings in degrees."""
         start_m, stop_m = self.start_m[rows], (self.start_m + self.length_m)[rows]
         first = self.corner_m.searchsorted(start_m + 0.01) - 1
-        owner, nth = bulk.spread(np.maximum(self.corner_m.searchsorted(stop_m - 0.01) - first + 1, 2))
+        owner, nth = ragged(np.maximum(self.corner_m.searchsorted(stop_m - 0.01) - first + 1, 2))
         places = self.place_at(self.corner_m[first[owner] + nth].clip(start_m[owner], stop_m[owner])).round(7)
         lines = shapely.linestrings(places.real, places.imag, indices=owner) if len(rows) else np.empty(0, object)
         return shapely.remove_repeated_points(lines)
@@ -123,7 +124,7 @@ def strokes_of(network: StreetNetwork) -> Strokes:
     edge_m = np.cumsum(length_m) - length_m + GAP_M * stroke
 
     run_m = np.append(0, np.cumsum(np.abs(bulk.offsets(places[:-1], places[1:])) * (owner[1:] == owner[:-1])))
-    nth, step = bulk.spread((last - first + 1)[edges])
+    nth, step = ragged((last - first + 1)[edges])
     low, high = first[edges][nth], last[edges][nth]
     corner = np.where(backwards[nth], high - step, low + step)
     share = np.abs(run_m[corner] - run_m[np.where(backwards[nth], high, low)]) / (run_m[high] - run_m[low]).clip(1e-9)
@@ -131,7 +132,7 @@ def strokes_of(network: StreetNetwork) -> Strokes:
 
     whole_m = np.bincount(stroke, length_m)
     parts = np.ceil(whole_m / PIECE_M).astype(np.intp).clip(min=1)
-    of, part = bulk.spread(parts)
+    of, part = ragged(parts)
     each_m = (whole_m / parts)[of]
     return Strokes(
         network, edge_m[begins][of] + part * each_m, each_m, of, edges, edge_m, backwards, places[corner], corner_m
@@ -143,7 +144,7 @@ def _partners(network: StreetNetwork, heading: Points) -> Rows:
     edges, roads = network.edges, network.roads
     node, link = np.column_stack([edges.start_node, edges.stop_node]).ravel(), np.repeat(edges.link, 2)
     order, degree = np.argsort(node, kind="stable"), np.bincount(node)
-    row, step = bulk.spread(np.cumsum(degree)[node[order]] - np.arange(len(node)) - 1)
+    row, step = ragged(np.cumsum(degree)[node[order]] - np.arange(len(node)) - 1)
     one, other = order[row], order[row + step + 1]
 
     def alike(texts: bulk.Texts) -> Flags:

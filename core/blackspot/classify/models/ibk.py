@@ -1,6 +1,7 @@
 """IBk (Aha, Kibler and Albert 1991): the k nearest records vote, with all that are as near as the kth."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Literal
 
@@ -18,6 +19,7 @@ WEIGHTINGS: dict[str, Callable[[Floats], Floats]] = {
 }
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class IBkClassifier(CodesClassifier):
     """k nearest neighbours, by the root of the share of variables that differ. A missing value differs from all.
 
@@ -25,20 +27,9 @@ class IBkClassifier(CodesClassifier):
     `k` counts records whatever they weigh, and sample weights scale their votes.
     """
 
-    cases_: Cases
-    indicators_: Singles
-    k_: int
-
-    def __init__(
-        self,
-        *,
-        k: int | Literal["auto"] = 1,
-        max_k: int = 30,
-        weighting: Literal["none", "inverse", "similarity"] = "none",
-    ) -> None:
-        self.k = k
-        self.max_k = max_k
-        self.weighting = weighting
+    k: int | Literal["auto"] = 1
+    max_k: int = 30
+    weighting: Literal["none", "inverse", "similarity"] = "none"
 
     def _learn(self, codes: Codes, classes: NDArray[np.intp], weights: Floats) -> None:
         name, limit = ("max_k", self.max_k) if self.k == "auto" else ("k", self.k)
@@ -46,8 +37,8 @@ class IBkClassifier(CodesClassifier):
             raise ValueError(f"{name} must be a whole number from 1 up, not {limit!r}.")
         if self.weighting not in WEIGHTINGS:
             raise ValueError(f"weighting must be one of {', '.join(WEIGHTINGS)}, not {self.weighting!r}.")
-        self.cases_ = Cases.of(codes, self.sizes_, classes, weights)
-        self.indicators_ = np.ascontiguousarray(self.cases_.indicators(self.cases_.rows).T)
+        self.cases_: Cases = Cases.of(codes, self.sizes_, classes, weights)
+        self.indicators_: Singles = np.ascontiguousarray(self.cases_.indicators(self.cases_.rows).T)
         self.indicators_[self.cases_.missing_slots] = 0
         self.k_ = int(limit)
         if self.k == "auto":

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blackspot.classify.models.base import Codes, Floats
+from blackspot.ragged import ragged
 
 Ints = NDArray[np.intp]
 # Column → the codes that pass, where -1 is missing.
@@ -165,12 +166,6 @@ def class_weights(nodes: Ints, classes: Ints, weights: Floats, node_count: int, 
     """The weight of each class at each node."""
     sums = np.bincount(nodes * class_count + classes, weights, node_count * class_count)
     return sums.reshape(node_count, -1).astype(float, copy=False)
-
-
-def ragged(lengths: Ints) -> tuple[Ints, Ints]:
-    """For runs of these lengths laid end to end: each item's run, and its place in it."""
-    runs = np.arange(len(lengths)).repeat(lengths)
-    return runs, np.arange(len(runs)) - (lengths.cumsum() - lengths)[runs]
 
 
 def smoothed(counts: Floats, prior: Floats) -> Floats:

@@ -8,6 +8,7 @@ import shapely
 from numpy.typing import NDArray
 
 from blackspot.errors import MissingDataError
+from blackspot.ragged import ragged
 from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.records.weights import SeverityWeights
@@ -78,7 +79,7 @@ def _move_to_nearest_arm(strokes: Strokes, selection: Selection, crashes: NDArra
         row = located.crashes.searchsorted(at_junctions.crashes[some])
         places = shapely.points(np.column_stack([located.longitude[row], located.latitude[row]]) * scale)
         first, stop = (owner.searchsorted(junction[some], side) for side in ("left", "right"))
-        crash, nth = bulk.spread(stop - first)
+        crash, nth = ragged(stop - first)
         edge = arm[first[crash] + nth]
         best = bulk.best_rows(crash, len(some), shapely.distance(places[crash], lines[edge]))
         crash, edge = crash[best[best != NONE]], edge[best[best != NONE]]

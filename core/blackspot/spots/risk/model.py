@@ -29,9 +29,10 @@ class Fitted:
 
     share: Floats
     effects: dict[str, NDArray[np.float32]]
+    seriousness: Floats  # of each crash
 
 
-def seriousness(history: History, used: Flags) -> Floats:
+def _seriousness(history: History, used: Flags) -> Floats:
     """Each chosen crash's chance of being fatal or serious, given who was in it and where, as a multiple of the mean.
 
     A slight crash with a pedestrian says more of deaths to come than a shunt does, and outcomes alone are too few.
@@ -79,9 +80,9 @@ def fit(history: History, used: Flags) -> Fitted:
 
 
 def _fit(history: History, used: Flags) -> Fitted:
-    pieces, weight = history.pieces, history.recency(used)
+    pieces, weight, serious = history.pieces, history.recency(used), _seriousness(history, used)
     length_m = pieces.length_m * history.covered
-    kinds = {"all": weight, "chosen": weight * history.chosen, "serious": weight * seriousness(history, used)}
+    kinds = {"all": weight, "chosen": weight * history.chosen, "serious": weight * serious}
     if history.chosen.all():
         del kinds["chosen"]
     own = np.column_stack(list(kinds.values()))
@@ -118,7 +119,7 @@ def _fit(history: History, used: Flags) -> Fitted:
         }
         logs = sum(effects.values(), np.zeros(len(pieces)))
         risk = np.exp(logs - logs[on].max(), where=on, out=np.zeros(len(pieces))) * length_m
-        return Fitted(risk / risk.sum(), effects)
+        return Fitted(risk / risk.sum(), effects, serious)
 
     features, at_crashes = _known(pieces.features | {"flow": np.log1p(flows_of(history, used))}), {}
     # What is usual for such streets lets the model weigh each count against it, as empirical Bayes does.

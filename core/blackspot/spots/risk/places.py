@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from blackspot.ragged import ragged
 from blackspot.records.selection import Selection
 from blackspot.spots.risk.counts import in_chosen_place, required_strokes
 from blackspot.spots.risk.features import nearest_junction
@@ -40,9 +41,9 @@ def expected_ksi(selection: Selection, seed: int = 0) -> PlaceRisk:
     strokes, network = pieces.strokes, pieces.strokes.network
     # Slivers lie on one edge and are short, so that even the shortest section has its part.
     parts = np.ceil(network.edges.length_m[strokes.edges] / _STEP_M).astype(np.intp).clip(min=1)
-    nth = np.repeat(np.arange(len(parts)), parts)
+    nth, part = ragged(parts)
     length_m = (network.edges.length_m[strokes.edges] / parts)[nth]
-    start_m = strokes.edge_m[nth] + length_m * (np.arange(len(nth)) - (np.cumsum(parts) - parts)[nth])
+    start_m = strokes.edge_m[nth] + length_m * part
     bounds = np.column_stack([pieces.at_m - pieces.length_m / 2, pieces.at_m + pieces.length_m / 2]).ravel()
     so_far = np.repeat(np.r_[0, np.cumsum(found.expected)], 2)[1:-1]
     before, after = (np.interp(at_m, np.maximum.accumulate(bounds), so_far) for at_m in (start_m, start_m + length_m))

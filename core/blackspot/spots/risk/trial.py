@@ -10,7 +10,7 @@ from blackspot.phrasing.years import Span, first_held_back, span_words
 from blackspot.records.selection import Selection
 from blackspot.spots.risk.counts import summed
 from blackspot.spots.risk.history import History, covered_by, everywhere, history_of
-from blackspot.spots.risk.model import fit, seriousness, tempered
+from blackspot.spots.risk.model import fit, tempered
 from blackspot.spots.risk.sections import Curve, Ranking, ranking
 from blackspot.store.counts import worst_crashes
 from blackspot.streets.bulk import Flags, Floats
@@ -116,7 +116,8 @@ def _trial(history: History, used: Flags, held: Flags, spans: tuple[Span, Span] 
     if taught.sum() < FEWEST_CRASHES or not (held & history.counted).any():
         return None
     lengths, later = strokes.length_m * history.covered, summed(strokes, placed.at_m, held & history.counted)
-    harm = summed(strokes, placed.at_m, held * seriousness(history, used))
+    fitted = fit(history, used)
+    share, harm = fitted.share, summed(strokes, placed.at_m, held * fitted.seriousness)
 
     def entry(method: str, label: str, totals: Floats) -> Entry:
         found = ranking(strokes, totals, history.covered, lambda own: own.up_to(lengths.sum() * JUDGED_SHARE / 3))
@@ -124,7 +125,6 @@ def _trial(history: History, used: Flags, held: Flags, spans: tuple[Span, Span] 
         score = np.interp(np.linspace(0, JUDGED_SHARE, 101)[1:], shares, caught).mean()
         return Entry(method, label, float(score), found, found.curve(lengths, later))
 
-    share = fit(history, used).share
     labels = {
         "counts": "Weighted counts" if history.severe else "Past crashes",
         "past_ksi": f"Past {subject_of(history)}",

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blackspot.geo.distance import distance_m, earth_centred
+from blackspot.ragged import ragged
 from blackspot.spots.lattice import snap
 from blackspot.spots.screening.candidates import Candidates, Measure
 from blackspot.spots.screening.empirical_bayes import FlowModel, estimate, fit_occupied, fit_to_flows
@@ -82,8 +83,8 @@ def _flow_model(candidates: Candidates, traffic: Traffic) -> FlowModel | None:
     starts = shapely.get_coordinates(shapely.get_point(traffic.lines, 0))
     nearest = np.argsort(distance_m(first.longitude, first.latitude, *starts.T))
     used = nearest[samples[nearest].cumsum() <= _MOST_SAMPLES]  # a national network is cut down to a region
-    link = np.repeat(used, samples[used])
-    step = np.arange(len(link)) - np.repeat(samples[used].cumsum() - samples[used], samples[used])
+    nth, step = ragged(samples[used])
+    link = used[nth]
     along = shapely.line_interpolate_point(traffic.lines[link], (step + 0.5) / samples[link], normalized=True)
     longitude, latitude = shapely.get_coordinates(along).T
     cells, cell = np.unique(_cells(longitude, latitude, radius_m), return_inverse=True)

@@ -10,8 +10,7 @@ from blackspot.errors import BlackspotError, ChoiceError
 from blackspot.records.selection import Selection
 from blackspot.records.spelling import not_on_offer
 from blackspot.records.weights import SeverityWeights
-from blackspot.store.counts import worst_crashes
-from blackspot.trends.trend import worst_casualties
+from blackspot.trends.trend import worst_counted
 from blackspot.ui.state import address
 from blackspot.ui.state.cache import cached
 from blackspot.ui.state.widgets import bound
@@ -67,9 +66,8 @@ def choose_look(selection: Selection, style: str, *, comparing: bool) -> Look:
 
 
 def _weights(selection: Selection) -> SeverityWeights:
-    if not (worst := worst_crashes(selection)):
+    if not (worst := worst_counted(selection)):
         return COUNT
-    worst = worst_casualties(selection.version) if selection.counts_casualties else worst
     ways = {"all": f"All {selection.count}", "severe": f"{worst} only", "weighted": "Weighted by severity"}
     way = _from_address("way of counting", COUNTING, ways, "all")
     binding = bound(COUNTING, way, lambda value: address.put(COUNTING, value))
