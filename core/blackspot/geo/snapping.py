@@ -6,8 +6,8 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from blackspot.arrays import ragged
 from blackspot.geo.distance import METRES_A_DEGREE, metres_a_degree
-from blackspot.ragged import ragged
 
 Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]

@@ -7,12 +7,12 @@ import pandas as pd
 import pyarrow as pa
 import shapely
 
+from blackspot.arrays import ragged
 from blackspot.errors import DecisionNeededError, FileError
 from blackspot.ingest import columns
 from blackspot.ingest.values.numbers import in_kilometres, read_numbers
 from blackspot.ingest.values.times import read_times
 from blackspot.layers.source import Source, texts, usual_headers
-from blackspot.ragged import ragged
 from blackspot.records.spelling import folded
 from blackspot.store.queries.layers import ALL_DAY, EVERY_YEAR
 

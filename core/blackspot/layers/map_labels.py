@@ -11,9 +11,9 @@ import pandas as pd
 import shapely
 from numpy.typing import ArrayLike, NDArray
 
+from blackspot.arrays import ragged
 from blackspot.geo.mercator import View
 from blackspot.layers.street_map import Landmark, StreetMap, merged
-from blackspot.ragged import ragged
 
 LETTER_PX = 11  # the height of the type
 _CELL_PX, _STEP_PX, _REPEAT_PX = 4, 16, 320

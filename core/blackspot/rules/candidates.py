@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from blackspot.arrays import Columns
 from blackspot.errors import ChoiceError
 from blackspot.rules.counter import Counter, Numbers
 from blackspot.rules.settings import RuleSettings
@@ -33,16 +34,13 @@ class TooManyRulesError(ChoiceError):
 
 
 @dataclass(frozen=True, eq=False)
-class Candidates:
+class Candidates(Columns):
     """Rules of one length. `count` of the `with_conditions` records that meet a row of `conditions` have `outcome`."""
 
     conditions: NDArray[np.intp]
     outcome: NDArray[np.intp]
     count: Numbers
     with_conditions: Numbers
-
-    def __len__(self) -> int:
-        return len(self.outcome)
 
     def take(self, rows: NDArray[np.intp] | NDArray[np.bool_]) -> Self:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))

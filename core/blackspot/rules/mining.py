@@ -29,7 +29,7 @@ HIDDEN = {CHANCE: "chance", ADDS_NOTHING: "adds_nothing", OBVIOUS: "obvious", RE
 
 @dataclass(frozen=True)
 class Rule:
-    """A rule: `count` of the `with_conditions` records that meet it have the outcome, and `with_outcome` of all.
+    """A rule: `count` of the `with_conditions` records that meet it have the outcome.
 
     `unknown` records lack one of the rule's fields, and count as not meeting it. `hidden` is why the rule would not
     be shown by default, or "".
@@ -39,7 +39,6 @@ class Rule:
     outcome: Condition
     count: int
     with_conditions: int
-    with_outcome: int
     unknown: int
     support: float
     confidence: float
@@ -143,13 +142,12 @@ def _rule(selection: Selection, counter: Counter, ranked: Ranked, measured: dict
 
     items, outcome_item = ranked.key
     conditions, outcome = tuple(map(condition, items)), condition(outcome_item)
-    count, meeting, other, _ = counts = counter.two_by_two(items, outcome_item)
+    count, meeting, *_ = counts = counter.two_by_two(items, outcome_item)
     return Rule(
         conditions,
         outcome,
         count=count,
         with_conditions=meeting,
-        with_outcome=count + other,
         unknown=counter.lacking([*items, outcome_item]),
         interval=wilson_interval(count / meeting, counter.crashes_meeting(items)),
         q_value=ranked.q_value,

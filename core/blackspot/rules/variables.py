@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from blackspot.errors import ChoiceError
 from blackspot.records.fields import FIELDS, UNKNOWN
 from blackspot.records.grouping import GroupedField, Grouping
 from blackspot.records.regrouping import from_bins
@@ -73,10 +72,7 @@ def _preference(variable: Variable) -> tuple[bool, bool, bool]:
 
 
 def checked(selection: Selection, names: tuple[str, ...]) -> list[str]:
-    variables = [selection.variable(name) for name in names]
-    if uncountable := [variable.label for variable in variables if not variable.countable]:
-        raise ChoiceError(f"“{uncountable[0]}” cannot be part of a rule. Leave it out of the variables.")
-    return list(dict.fromkeys(variable.name for variable in variables))
+    return selection.countable_names(names, "part of a rule")
 
 
 def with_ranges(selection: Selection, names: list[str]) -> Selection:

@@ -5,7 +5,6 @@ so they are ranked here by a test of association.
 """
 
 import itertools
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,6 +16,7 @@ from blackspot.records.fields import UNKNOWN, Field
 from blackspot.records.selection import Selection
 from blackspot.som.fit import fit_map
 from blackspot.som.settings import SomSettings
+from blackspot.som.training import Progress
 from blackspot.stats.coded_table import CodedTable, one_a_crash
 from blackspot.stats.contingency import association, coarsened, conditional_p_value, entropy, information, known_counts
 from blackspot.stats.significance import q_values
@@ -85,7 +85,7 @@ def sweep(
     pairs: bool = False,
     size: int = 15,
     seed: int = 0,
-    progress: Callable[[float], object] = lambda share: None,
+    progress: Progress = lambda share: None,
 ) -> Sweep:
     settings = SomSettings.checked(variables=(), location_weight=0, size=size, seed=seed)
     table, notes = _table(selection, MOST_STATES_IN_A_PAIR if pairs else MOST_STATES)

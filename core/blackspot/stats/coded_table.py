@@ -7,11 +7,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from blackspot.arrays import Columns
 from blackspot.records.fields import Field
 
 
 @dataclass(frozen=True, eq=False)
-class CodedTable:
+class CodedTable(Columns):
     """Records as small integers: `states[j][codes[i, j]]` is record i's value of `fields[j]`.
 
     `codes` is column-major, so one variable is one contiguous run. A variable's states are the values that occur,
@@ -23,9 +24,6 @@ class CodedTable:
     fields: tuple[Field, ...]
     states: tuple[tuple[str, ...], ...]
     crashes: NDArray[np.int32]
-
-    def __len__(self) -> int:
-        return len(self.codes)
 
     def columns(self, positions: Sequence[int]) -> Self:
         fields, states = tuple(self.fields[i] for i in positions), tuple(self.states[i] for i in positions)

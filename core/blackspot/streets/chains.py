@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from blackspot.ragged import ragged
+from blackspot.arrays import ragged
 from blackspot.streets import bulk
 from blackspot.streets.bulk import Flags, Floats, Points, Rows
 from blackspot.streets.noding import Vertices, link_ends

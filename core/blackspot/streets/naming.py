@@ -9,7 +9,7 @@ import pandas as pd
 import shapely
 from scipy.spatial import KDTree
 
-from blackspot.ragged import ragged
+from blackspot.arrays import ragged
 from blackspot.store.queries.layers import Landmarks, Roads
 from blackspot.streets import bulk, classes
 from blackspot.streets.bulk import Flags, Points, Rows, Texts

@@ -7,8 +7,8 @@ import pandas as pd
 import shapely
 from numpy.typing import NDArray
 
+from blackspot.arrays import ragged
 from blackspot.geo.distance import METRES_A_DEGREE, parallel_scale
-from blackspot.ragged import ragged
 from blackspot.store.queries.layers import Roads
 from blackspot.streets import bulk
 from blackspot.streets.bulk import Flags, Floats, Points, Rows

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from blackspot.arrays import Columns
 from blackspot.store.queries.layers import Roads
 
 NONE = -1
@@ -17,7 +18,7 @@ FORMS = ("t_junction", "crossroads", "staggered", "roundabout", "multi_arm", "sl
 
 
 @dataclass(frozen=True, eq=False)
-class Edges:
+class Edges(Columns):
     """The graph: road links, cut wherever streets meet and wherever a junction or a section ends.
 
     An edge runs along its `link` from `start_m` to `stop_m`, and belongs to either a `junction` or a `section`.
@@ -33,16 +34,13 @@ class Edges:
     section: NDArray[np.intp]
     lines: NDArray[np.object_]
 
-    def __len__(self) -> int:
-        return len(self.link)
-
     @property
     def length_m(self) -> NDArray[np.float64]:
         return self.stop_m - self.start_m
 
 
 @dataclass(frozen=True, eq=False)
-class Junctions:
+class Junctions(Columns):
     """What a driver would call one junction: a roundabout, or a crossing of dual carriageways, is one.
 
     `ids` and `names` are unique, and depend on the streets alone. `roads` holds a tuple of street names for each,
@@ -60,12 +58,9 @@ class Junctions:
     form: NDArray[np.object_]
     has_signals: NDArray[np.bool_]  # false also where the layer says nothing of signals
 
-    def __len__(self) -> int:
-        return len(self.ids)
-
 
 @dataclass(frozen=True, eq=False)
-class Arms:
+class Arms(Columns):
     """The approaches to junctions, in order of junction and then of bearing. Two carriageways make one arm."""
 
     junction: NDArray[np.intp]
@@ -73,12 +68,9 @@ class Arms:
     link: NDArray[np.intp]
     section: NDArray[np.intp]
 
-    def __len__(self) -> int:
-        return len(self.junction)
-
 
 @dataclass(frozen=True, eq=False)
-class Sections:
+class Sections(Columns):
     """Lengths of street between junctions, cut where they are too long to treat as one.
 
     `ids`, `names` and `roads` are as for junctions. `link` is the link that makes up most of a section. An end that
@@ -94,9 +86,6 @@ class Sections:
     link: NDArray[np.intp]
     start_junction: NDArray[np.intp]
     stop_junction: NDArray[np.intp]
-
-    def __len__(self) -> int:
-        return len(self.ids)
 
 
 @dataclass(frozen=True, eq=False)

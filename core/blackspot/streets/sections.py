@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from blackspot.ragged import ragged
+from blackspot.arrays import ragged
 from blackspot.store.queries.layers import Roads
 from blackspot.streets import bulk, classes
 from blackspot.streets.bulk import Flags, Floats, Points, Rows, Texts

@@ -11,7 +11,7 @@ import pandas as pd
 import shapely
 from numpy.typing import NDArray
 
-from blackspot.ragged import ragged
+from blackspot.arrays import ragged
 from blackspot.store.results import always_cached
 from blackspot.streets import bulk
 from blackspot.streets.bulk import Flags, Floats, Points, Rows

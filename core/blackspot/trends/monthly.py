@@ -11,8 +11,7 @@ from blackspot.records.selection import Condition, Selection
 from blackspot.stats.significance import poisson_change
 from blackspot.store import casualties
 from blackspot.store.counts import may_be, total, worst_crashes
-from blackspot.store.engine import query
-from blackspot.store.queries.periods import monthly_counts
+from blackspot.store.queries.periods import monthly_casualties, monthly_counts
 from blackspot.trends.coverage import covered_months
 from blackspot.trends.trend import Trend, trend
 
@@ -122,16 +121,13 @@ def _casualty_kinds(selection: Selection) -> dict[str, tuple[Selection, bool]]:
 
 def _by_month(kind: Selection) -> tuple[pd.Series, float]:
     """The count in each month, and its ratio of variance to mean, since casualties come several to a crash."""
-    if kind.counts_casualties:
-        each = f"""SELECT crash.year, crash.month, sum({casualties.WEIGHT}) AS n
-                   {casualties.records(kind, "crash.month > 0")} GROUP BY crash._crash, 1, 2"""
-        statement = f"SELECT year, month, sum(n)::BIGINT AS n, sum(n * n)::BIGINT AS squares FROM ({each}) GROUP BY ALL"
-        counts = query(kind, statement).to_pandas().dropna()
-    else:
-        counts = monthly_counts(kind).query("month > 0")
-        counts = counts.assign(n=counts["crashes"], squares=counts["crashes"])
+    counts, unit = (
+        (monthly_casualties if kind.counts_casualties else monthly_counts)(kind).query("month > 0"),
+        kind.count,
+    )
+    squares = counts["casualties_squared" if kind.counts_casualties else unit].sum()
     months = pd.PeriodIndex.from_fields(year=counts["year"], month=counts["month"], freq="M")
-    return counts["n"].set_axis(months), max(1, counts["squares"].sum() / max(1, counts["n"].sum()))
+    return counts[unit].set_axis(months), max(1, squares / max(1, counts[unit].sum()))
 
 
 def _change(

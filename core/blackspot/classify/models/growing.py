@@ -7,10 +7,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from blackspot.arrays import ragged
 from blackspot.classify.models.base import MISSING, Floats
 from blackspot.classify.models.merging import Loss, Merging, merge
 from blackspot.classify.models.tree import NONE, Ints, Records, Tree, Visits, class_weights
-from blackspot.ragged import ragged
 from blackspot.stats.distinct_rows import distinct_rows
 
 ROUNDING = 1e-9

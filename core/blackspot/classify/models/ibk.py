@@ -40,7 +40,7 @@ class IBkClassifier(CodesClassifier):
         self.cases_: Cases = Cases.of(codes, self.sizes_, classes, weights)
         self.indicators_: Singles = np.ascontiguousarray(self.cases_.indicators(self.cases_.rows).T)
         self.indicators_[self.cases_.missing_slots] = 0
-        self.k_ = int(limit)
+        self.k_: int = int(limit)
         if self.k == "auto":
             kept = weights > 0
             self.accuracy_by_k_ = self._left_out_accuracy(codes[kept], classes[kept], weights[kept])

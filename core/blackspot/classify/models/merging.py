@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from blackspot.arrays import ragged
 from blackspot.classify.models.base import Floats
 from blackspot.classify.models.tree import NONE, Ints
-from blackspot.ragged import ragged
 
 # What is lost by joining two groups, given each class's weight and then the total on the first axis.
 # Infinity forbids it.

@@ -7,8 +7,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from blackspot.arrays import Columns, ragged
 from blackspot.classify.models.base import Codes, Floats
-from blackspot.ragged import ragged
 
 Ints = NDArray[np.intp]
 # Column → the codes that pass, where -1 is missing.
@@ -69,7 +69,7 @@ class Visits(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Tree:
+class Tree(Columns):
     """A decision tree. Nodes are numbered level by level from the root, 0, so `parents` ascends.
 
     Node n tests `columns[n]`, which is `NONE` at a leaf, and sends a code to the node `routes[n, code]`; the last
@@ -83,9 +83,6 @@ class Tree:
     columns: Ints
     routes: Ints
     scores: Floats
-
-    def __len__(self) -> int:
-        return len(self.parents)
 
     @property
     def leaves(self) -> Ints:

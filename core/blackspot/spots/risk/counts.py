@@ -7,8 +7,8 @@ import pandas as pd
 import shapely
 from numpy.typing import NDArray
 
+from blackspot.arrays import ragged
 from blackspot.errors import MissingDataError
-from blackspot.ragged import ragged
 from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.records.weights import SeverityWeights

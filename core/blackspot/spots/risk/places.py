@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from blackspot.ragged import ragged
+from blackspot.arrays import ragged
 from blackspot.records.selection import Selection
 from blackspot.spots.risk.counts import in_chosen_place, required_strokes
 from blackspot.spots.risk.features import nearest_junction

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from blackspot.arrays import ragged
 from blackspot.geo.distance import distance_m, earth_centred
-from blackspot.ragged import ragged
 from blackspot.spots.lattice import snap
 from blackspot.spots.screening.candidates import Candidates, Measure
 from blackspot.spots.screening.empirical_bayes import FlowModel, estimate, fit_occupied, fit_to_flows

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from blackspot.arrays import Columns
 from blackspot.errors import MissingDataError
 from blackspot.records.fields import UNKNOWN, Level
 from blackspot.records.selection import Condition, Selection
@@ -24,7 +25,7 @@ _SEVERE = "crash.severity IN ('fatal', 'serious')"
 
 
 @dataclass(frozen=True, eq=False)
-class Points:
+class Points(Columns):
     """Located crashes. `year` is 0 where it is not known; `ksi` is true for a fatal or serious crash."""
 
     crashes: NDArray[np.int32]
@@ -32,9 +33,6 @@ class Points:
     latitude: NDArray[np.float64]
     year: NDArray[np.int16]
     ksi: NDArray[np.bool_]
-
-    def __len__(self) -> int:
-        return len(self.crashes)
 
 
 def require_places(selection: Selection) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from blackspot.arrays import Columns
 from blackspot.errors import WorkspaceError
 from blackspot.records.version import Version
 from blackspot.store.persistence.integrity import checked
@@ -20,7 +21,7 @@ LANDMARK_KINDS = ("signals", "crossing", "mini_roundabout", "school", "station",
 
 
 @dataclass(frozen=True, eq=False)
-class Roads:
+class Roads(Columns):
     """Road links, one a row. `lines` are LineStrings in WGS84.
 
     What the layer does not say is "" in text and NaN in numbers. `numbers` are such as "A58". `one_way` is 1 along
@@ -39,31 +40,22 @@ class Roads:
     roundabout: NDArray[np.float64]  # 1 or 0
     level: NDArray[np.float64]
 
-    def __len__(self) -> int:
-        return len(self.ids)
-
 
 @dataclass(frozen=True, eq=False)
-class Landmarks:
+class Landmarks(Columns):
     """Points and outlines beside the streets, in WGS84. `kinds` are among LANDMARK_KINDS, and `names` may be ""."""
 
     kinds: NDArray[np.object_]
     names: NDArray[np.object_]
     shapes: NDArray[np.object_]
 
-    def __len__(self) -> int:
-        return len(self.kinds)
-
 
 @dataclass(frozen=True, eq=False)
-class Shapes:
+class Shapes(Columns):
     """Polygons in WGS84, each with a name of its own."""
 
     names: NDArray[np.object_]
     shapes: NDArray[np.object_]
-
-    def __len__(self) -> int:
-        return len(self.names)
 
 
 def roads(version: Version) -> Roads | None:

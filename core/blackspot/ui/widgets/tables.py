@@ -1,6 +1,6 @@
 """Laying out a table so that its text is not cut off."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -47,3 +47,11 @@ def widths_that_fit(table: pd.DataFrame) -> dict[str, int]:
             break
         widths[name] = width
     return widths
+
+
+def table_of_shares(frame: pd.DataFrame, shares: Sequence[str], alt: str) -> None:
+    """Show shares as percentages. Streamlit's own format, given a step, cuts digits off: 15.59% becomes 15.5%."""
+    shown = frame.copy()
+    shown.loc[:, frame.columns.isin(shares)] *= 100
+    formats = dict.fromkeys(shares, st.column_config.NumberColumn(format="%.1f%%"))
+    st.dataframe(shown, hide_index=not frame.index.name, column_config=formats, placeholder="", alt=alt)

@@ -51,8 +51,8 @@ class Measured:
 class Style(Hashable, Protocol):
     """A way of mapping crashes. `per` completes its unit, and `drawn` is the SQL test for a crash that it can map."""
 
-    power: ClassVar[float]
-    palest: ClassVar[float]
+    power: ClassVar[float] = 0.5
+    palest: ClassVar[float] = 0
 
     @property
     def per(self) -> str: ...
@@ -72,13 +72,11 @@ def _near(crashes: Selection, longitude: float, latitude: float, reach_m: float)
 
 
 @dataclass(frozen=True)
-class Smooth:
+class Smooth(Style):
     """A Gaussian kernel density, in weight a square kilometre, with a standard deviation of `size_m`."""
 
     frame: Bounds
     size_m: int
-    power: ClassVar[float] = 0.5
-    palest: ClassVar[float] = 0
     per: ClassVar[str] = "per km²"
 
     @property
@@ -143,10 +141,8 @@ class Smooth:
 
 
 @dataclass(frozen=True)
-class Hexagonal:
+class Hexagonal(Style):
     grid: Hexagons
-    power: ClassVar[float] = 0.5
-    palest: ClassVar[float] = 0
     drawn: ClassVar[str] = LOCATED
 
     @property
@@ -171,12 +167,11 @@ class Hexagonal:
 
 
 @dataclass(frozen=True)
-class Dotted:
+class Dotted(Style):
     """A point for the crashes of each small cell. Map squares are outlined, and are not on the scale."""
 
     size_m: int
     middle: float
-    power: ClassVar[float] = 0.5
     palest: ClassVar[float] = 0.1
     drawn: ClassVar[str] = LOCATED
 
@@ -202,12 +197,11 @@ class Dotted:
 
 
 @dataclass(frozen=True)
-class Shaded:
+class Shaded(Style):
     """A choropleth of the dataset's areas."""
 
     version: Version
     power: ClassVar[float] = 1
-    palest: ClassVar[float] = 0
     per: ClassVar[str] = "per area"
 
     @cached_property

@@ -17,7 +17,7 @@ from blackspot.driver_warnings.pack import HIGH
 from blackspot.driver_warnings.preview import Drive, Response, account_table, response_table
 from blackspot.driver_warnings.publishing import publish, qr_code
 from blackspot.driver_warnings.routes import MOST_MEGABYTES, demo_route, read_route
-from blackspot.geo.boxes import box_around, padded
+from blackspot.geo.boxes import padded
 from blackspot.report.route_sheet import route_sheet
 from blackspot.shipped import APP_FOLDER
 from blackspot.store.export import about
@@ -27,6 +27,7 @@ from blackspot.ui.state.cache import cached
 from blackspot.ui.views.briefing.printing import print_menu
 from blackspot.ui.widgets.downloads import download_file, download_table
 from blackspot.ui.widgets.maps import draw_map
+from blackspot.ui.widgets.tables import table_of_shares
 from blackspot.ui.widgets.text import plain
 
 _WIDTHS = {"Spot": 160, "Risk": 60, "The phone says": 190, "Why": 195, "Rule": 340, "Remark": 290}
@@ -72,10 +73,8 @@ def route(plan: Plan, found: Sequence[Response], situation: Situation, language:
             f"{plain(way.name)} is {way.length_km:.1f} km long. Spots passed: {len(passed)}, "
             f"of which {sum(bool(response.said) for response in passed)} would warn."
         )
-        low, high = way.points.min(axis=0).tolist(), way.points.max(axis=0).tolist()
-        west, south, *_ = box_around(low[0], low[1], 150)
-        *_, east, north = box_around(high[0], high[1], 150)
-        layers, frame = [route_line(way.points), _markers(plan, passed)], (west, south, east, north)
+        (west, south), (east, north) = way.points.min(axis=0).tolist(), way.points.max(axis=0).tolist()
+        layers, frame = [route_line(way.points), _markers(plan, passed)], padded((west, south, east, north), 150)
         draw_map(plan.selection, layers, "The route", size_px=(700, 230), close_up=frame)
         if passed:
             _table(table, "The hazards along the route")
@@ -104,9 +103,7 @@ def later_years(plan: Plan, claims: tuple[ReviewedClaim, ...]) -> None:
     ]
     shares = ["Share of spot-hours", "Share of crashes at the spots", "Share of all crashes"]
     table = pd.DataFrame(rows, columns=["While active", shares[0], "Later crashes", *shares[1:]])
-    percent = {name: st.column_config.NumberColumn(format="%.1f%%") for name in shares}
-    shown = table.assign(**{name: 100 * table[name] for name in shares})
-    st.dataframe(shown, hide_index=True, column_config=percent, alt="The warnings, tried on later years")
+    table_of_shares(table, shares, "The warnings, tried on later years")
     st.caption(
         "Warnings at random times would hold the same share of the spots' crashes as of their hours. Busy hours have "
         "more drivers as well as more crashes, and to warn of a crash is not to prevent it. Rules are left out, "

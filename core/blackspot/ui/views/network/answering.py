@@ -10,10 +10,11 @@ from blackspot.records.fields import UNKNOWN
 from blackspot.stats.contingency import RARER
 from blackspot.ui.state.cache import cached
 from blackspot.ui.views.network.state import Work
-from blackspot.ui.views.network.structure import about_network, table_of_shares
+from blackspot.ui.views.network.structure import about_network
 from blackspot.ui.views.network.words import facts_of
 from blackspot.ui.widgets.downloads import download_table
 from blackspot.ui.widgets.figures import PLOT_CONFIG, chart
+from blackspot.ui.widgets.tables import table_of_shares
 from blackspot.ui.widgets.text import plain
 
 

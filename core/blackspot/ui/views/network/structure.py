@@ -1,7 +1,5 @@
 """The networks side by side, and one network's graph and tables."""
 
-from collections.abc import Sequence
-
 import pandas as pd
 import streamlit as st
 
@@ -15,6 +13,7 @@ from blackspot.ui.state.cache import cached, cached_with_progress
 from blackspot.ui.views.network.state import Work
 from blackspot.ui.views.network.words import labels_of
 from blackspot.ui.widgets.downloads import download_table
+from blackspot.ui.widgets.tables import table_of_shares
 from blackspot.ui.widgets.text import plain
 
 HELD_OUT = "Held-out log-likelihood"
@@ -23,14 +22,6 @@ HELD_OUT = "Held-out log-likelihood"
 def about_network(network: Network, **more: object) -> dict[str, object]:
     settings = network.sample.settings.model_dump(mode="json")
     return about(network.sample.selection, **({"method": network.method} | settings | more))
-
-
-def table_of_shares(frame: pd.DataFrame, shares: Sequence[str], alt: str) -> None:
-    """Show shares as percentages. Streamlit's own format, given a step, cuts digits off: 15.59% becomes 15.5%."""
-    shown = frame.copy()
-    shown.loc[:, frame.columns.isin(shares)] *= 100
-    formats = dict.fromkeys(shares, st.column_config.NumberColumn(format="%.1f%%"))
-    st.dataframe(shown, hide_index=not frame.index.name, column_config=formats, placeholder="", alt=alt)
 
 
 def is_best(found: Comparison, method: Method) -> bool:
