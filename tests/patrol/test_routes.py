@@ -94,11 +94,17 @@ def test_routes_are_unbroken_lawful_and_apart(seed):
 
 def test_under_a_condition_on_people_only_they_are_looked_for(demo):
     """A car occupant's crash may involve a pedestrian, who does not match."""
-    both = demo.where("involves_pedestrian", "yes")
+    both = demo.among(crash_hours(demo.where("involves_pedestrian", "yes")).crashes)
     assert "pedestrian" in look_for(both, [crash_hours(both).crashes])[0].lower()
     in_cars = both.where("road_user", "car_occupant")
     assert count_by(in_cars, "involves_pedestrian")["yes"] > 2
     assert "pedestrian" not in look_for(in_cars, [crash_hours(in_cars).crashes])[0].lower()
+
+
+@pytest.mark.parametrize(("name", "value"), [("involves_pedestrian", "yes"), ("road_user", "pedestrian")])
+def test_what_the_filter_asks_for_is_not_looked_for(demo, name, value):
+    chosen = demo.where(name, value)
+    assert "pedestrian" not in look_for(chosen, [crash_hours(chosen).crashes])[0].lower()
 
 
 def test_the_drives_from_a_node_are_weighed_and_dropped_by_the_one_cache():

@@ -61,7 +61,7 @@ class PatrolBacktest:
 
 
 def _figure(count: float) -> str:
-    return f"{count:,.0f}" if count >= 10 or not count else f"{count:.1f}"
+    return f"{count:,.0f}" if count >= 10 or not count else f"{count:.1f}" if count >= 0.1 else f"{count:.1g}"
 
 
 def backtest_of(basis: Basis, staffing: Staffing) -> PatrolBacktest | None:

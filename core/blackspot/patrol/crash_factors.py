@@ -28,19 +28,24 @@ _NOTABLY_UNKNOWN = 0.2
 def look_for(crashes: Selection, slots: Sequence[NDArray], *, of_total: bool = False) -> tuple[str, ...]:
     """The commonest factors of each slot's crashes, given by their numbers, in words and with counts.
 
-    Under a condition on people, a road user counts only if that is what a matching person was.
+    Under a condition on people, a road user counts only if that is what a matching person was. What the filter asks
+    of every crash is left out.
     """
+    fixed = {(own.variable.name, own.values[0]) for own in crashes.filter.conditions if len(own.values) == 1}
+    fixed |= {(flag, "yes") for flag, user in _ROAD_USERS.items() if ("road_user", user) in fixed}
     crashes = crashes.among(np.unique(np.concatenate(slots)))
     table = coded_table(crashes.for_outsiders(), [name for name in (*FACTORS, "conflict") if name in crashes.variables])
     users = _matching_road_users(crashes) if any(map(is_about_people, crashes.filter.conditions)) else None
     found = []
     for members in slots:
         matching = None if users is None else {user: int(np.isin(members, own).sum()) for user, own in users.items()}
-        found.append(_in_words(table, table.crashes.searchsorted(members), matching, of_total=of_total))
+        found.append(_in_words(table, table.crashes.searchsorted(members), matching, fixed, of_total=of_total))
     return tuple(found)
 
 
-def _in_words(table: CodedTable, rows: NDArray, matching: dict[str, int] | None, *, of_total: bool) -> str:
+def _in_words(
+    table: CodedTable, rows: NDArray, matching: dict[str, int] | None, fixed: set[tuple[str, str]], *, of_total: bool
+) -> str:
     factors = []
     for column, (field, states) in enumerate(zip(table.fields, table.states, strict=True)):
         if field.name not in FACTORS:
@@ -50,6 +55,7 @@ def _in_words(table: CodedTable, rows: NDArray, matching: dict[str, int] | None,
         if matching is not None and field.name in _ROAD_USERS:
             counts, unknown = {"yes": matching.get(_ROAD_USERS[field.name], 0)}, matching.get(UNKNOWN, 0)
         specific = [own for own in counts if (own == "yes" if field.kind == "flag" else own.lower() != OTHER)]
+        specific = [own for own in specific if (field.name, own) not in fixed]
         if field.name == "collision_type":
             specific = [own for own in specific if not _names_a_road_user(table, rows, column, own)]
         state = max(specific, key=counts.__getitem__, default=None)

@@ -62,7 +62,7 @@ class PatrolPlan:
             if route := slot.site.route:
                 return f"Patrol {route.roads} first, {route.ends} ({route.km:.1f} km): {times}."
             return f"Patrol {slot.site.name} first: {times}."
-        verdict = "This plan is untried, as the earlier years' records are too few"
+        verdict = "This plan is untried, as the records are too short or too few"
         if self.trial:
             gain = "no clear gain" if self.trial.covered > self.trial.without_plan else "no gain"
             verdict = f"Tried on {self.trial.period}, a plan like this showed {gain} over patrolling without one"
@@ -71,6 +71,7 @@ class PatrolPlan:
     @property
     def finding(self) -> str:
         held = sum(slot.crashes for slot in self.slots)
+        share = f"{held / self.crashes:.1%}" if held >= self.crashes / 1000 or not held else "under 0.1%"
         slots = f"The {len(self.slots)} slots take" if len(self.slots) > 1 else "That slot takes"
         hours, when = some(self.hours_a_week, "hour"), period(self.selection)
         if self.hours:
@@ -78,7 +79,7 @@ class PatrolPlan:
             hours = f"{self.hours_a_week:,} of your {self.hours:,} hours" if spare else f"your {hours}"
         return (
             f"{self.headline(self.slots[0])} {slots} {hours} a week, and held {held:,} of the "
-            f"{self.crashes:,} {self.subject}{when and f' of {when}'} ({held / self.crashes:.1%})."
+            f"{self.crashes:,} {self.subject}{when and f' of {when}'} ({share})."
         )
 
     @property
