@@ -28,16 +28,20 @@ def disk_mb(workspace: Workspace) -> float:
     return sum(path.stat().st_size for path in workspace.root.rglob("*") if path.is_file()) / 1e6
 
 
-def query_ms(workspace: Workspace) -> float:
-    """A count of crashes and one of people, each the quickest of nine."""
+def queries_ms(workspace: Workspace, when: str) -> dict[str, float]:
+    """Counts of crashes, of people, and of the people of some crashes, each the quickest of nine."""
     crashes = Selection(open_dataset(workspace, "d"))
 
     def counted(selection: Selection, name: str) -> float:
         RESULTS.clear()
         return cpu_s(lambda: count_by(selection, name))
 
-    asked = ((crashes, "weather"), (crashes.at("person"), "sex"))
-    return 1000 * sum(min(counted(*each) for _ in range(9)) for each in asked)
+    asked = {
+        "Crashes by weather": (crashes, "weather"),
+        "People by sex": (crashes.at("person"), "sex"),
+        "People by sex on wet roads": (crashes.having("surface", "wet").at("person"), "sex"),
+    }
+    return {f"{name} {when}, ms": 1000 * min(counted(*each) for _ in range(9)) for name, each in asked.items()}
 
 
 def load(workspace: Workspace, folder: Path, *, append: bool = False) -> None:
@@ -56,14 +60,14 @@ def monthly(source: Path, scratch: Path) -> dict[str, float]:
         load(each, folder, append=number > 1)
         if number % 20 == 0:
             found[f"MB after {number} months"] = disk_mb(each)
-    queries = {"Queries after one import, ms": query_ms(once), "Queries after the appends, ms": query_ms(each)}
+    queries = queries_ms(once, "after one import") | queries_ms(each, "after the appends")
     return {"MB after one import": disk_mb(once)} | found | queries
 
 
 def large(source: Path, scratch: Path) -> dict[str, float]:
     workspace, [month] = Workspace.open(scratch / "large"), source.glob("month *")
     found = {"Import, s": cpu_s(lambda: load(workspace, source / "earlier")), "MB after it": disk_mb(workspace)}
-    found["Queries after it, ms"] = query_ms(workspace)
+    found |= queries_ms(workspace, "after it")
     found["A month's append, s"] = cpu_s(lambda: load(workspace, month, append=True))
     version = workspace.version("d")
     crash = correctable(workspace, version, ["DEMO-00000100"])[0]
@@ -73,7 +77,7 @@ def large(source: Path, scratch: Path) -> dict[str, float]:
         open_dataset(workspace, "d")
 
     found["A correction, s"] = cpu_s(corrected)
-    return found | {"MB after both": disk_mb(workspace), "Queries after both, ms": query_ms(workspace)}
+    return found | {"MB after both": disk_mb(workspace)} | queries_ms(workspace, "after both")
 
 
 if __name__ == "__main__":

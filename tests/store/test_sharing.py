@@ -3,6 +3,7 @@
 import json
 import random
 import shutil
+from collections import Counter
 from contextlib import contextmanager
 from datetime import date, timedelta
 
@@ -17,11 +18,12 @@ from blackspot.classify.settings import CompareSettings
 from blackspot.classify.task import make_task
 from blackspot.errors import ChoiceError, WorkspaceError
 from blackspot.ingest import incremental
+from blackspot.ingest.cleaning.settings import RULES
 from blackspot.ingest.importer import Options, cleaning_of, import_files
 from blackspot.ingest.mapping.profile import Profile
 from blackspot.ingest.purge import purge
 from blackspot.ingest.reading.archives import File
-from blackspot.ingest.revise import correct, correctable, merge, remove_crash, withdraw
+from blackspot.ingest.revise import clean, correct, correctable, merge, remove_crash, withdraw
 from blackspot.layers.adding import add_layers
 from blackspot.layers.overlay import findings
 from blackspot.records.selection import Selection
@@ -29,7 +31,7 @@ from blackspot.report.issued import mark_issued, starting_version
 from blackspot.shipped import DATA_FOLDER
 from blackspot.store import audit, engine
 from blackspot.store.counts import total
-from blackspot.store.persistence import backup, datasets, labels, manifests, segments, sharing
+from blackspot.store.persistence import backup, datasets, manifests, segments, sharing, writing
 from blackspot.store.sql import parquet
 from blackspot.store.workspace import Workspace
 from blackspot.workflows.demo.dataset import open_dataset
@@ -50,6 +52,7 @@ PROFILE = Profile.checked(
     stable_key=True,
     keep=["officer"],
 )
+SUN = ("relight", "relight", "rule")  # changes to what the rule on light finds
 STREETS = geojson(
     *(line((-600, at), (0, at), (600, at), id=f"across {at}", name="High Street") for at in range(-900, 1000, 100)),
     line(*((0, at) for at in range(-900, 1000, 100)), id="up", name="Mill Lane"),
@@ -57,13 +60,14 @@ STREETS = geojson(
 )
 
 
-def month(rng, numbers, *, road=None, kinds=("car", "car", "bus", "bicycle"), extra=""):
+def month(rng, numbers, *, road=None, kinds=("car", "car", "bus", "bicycle"), extra="", at=""):
     crashes, people = [",".join([*CRASH, "officer"]) + (extra and f",{extra}")], [",".join(PERSON)]
     for n in numbers:
-        place = f"{-1.55 + rng.uniform(-0.01, 0.01):.6f},{53.8 + rng.uniform(-0.01, 0.01):.6f}"
+        place = at or f"{-1.55 + rng.uniform(-0.01, 0.01):.6f},{53.8 + rng.uniform(-0.01, 0.01):.6f}"
         name = road or rng.choice(["High Street", "High Street", "HIGH STREET", "Mill Lane", "Mil Lane"])
-        when = f"{date(2015, 1, 1) + timedelta(n // 3)},{rng.randrange(24):02}:10"
-        rest = f"{rng.choice(['daylight', 'dark_lit'])},{rng.choice([30, 50, 900])},Badge{rng.randrange(3)}x"
+        when = f"{date(2015, 1, 1) + timedelta(n // 3)},{(hour := rng.randrange(24)):02}:10"
+        light = "daylight" if (7 <= hour < 18) != (rng.random() < 0.08) else "dark_lit"  # or no time would be believed
+        rest = f"{light},{rng.choice([30, 50, 900])},Badge{rng.randrange(3)}x"
         crashes.append(f"c{n},{when},{place},{name},{rest}" + (extra and ",red"))
         for _ in range(rng.randint(1, 2)):
             hurt = rng.choice(["slight", "serious", "fatal"])
@@ -106,12 +110,15 @@ def rewriting_whole():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sharing, "shareable", lambda *_: ())
         patch.setattr(incremental, "FEWEST_CRASHES", 10**9)
+        patch.setattr(writing, "MOST_LABELS", -1)
         yield
 
 
 def a_change(rng, count):
     """A change drawn at random, and the number of crashes after it. Some alter decisions about the whole dataset."""
-    kind = rng.choice(["append"] * 4 + ["revise", "shout", "widen", "correct", "correct", "remove", "other", "other"])
+    kind = rng.choice(
+        ["append"] * 4 + ["revise", "shout", "widen", "correct", "correct", "remove", "other", "other", *SUN]
+    )
     crash, pick = f"c{rng.randrange(count)}", rng.random()
     if kind in ("append", "revise", "shout", "widen"):
         added = 150 if kind == "shout" else rng.randint(1, 30)
@@ -128,6 +135,13 @@ def a_change(rng, count):
             target, values = (found[0], {"road_name": f"Way {pick}"}) if pick < 0.5 else (found[1], {"age": "44"})
             if target.current | values != target.current:
                 correct(workspace, version, target, values, "Misread")
+        elif kind == "relight" and found:
+            values = {"time": f"{int(24 * pick):02}:33"} if pick < 0.7 else {"light": None}
+            if found[0].current | values != found[0].current:
+                correct(workspace, version, found[0], values, "Misread")
+        elif kind == "rule":
+            cleaning = cleaning_of(version)
+            clean(workspace, version, cleaning.changed(off={*cleaning.off} ^ {"light"}), "Changed a rule")
         elif pick < 0.3:
             merge(workspace, version, [("road_name", "Mil Lane", "Mill Lane")])
         elif pick < 0.6:
@@ -158,7 +172,7 @@ def test_every_version_equals_what_rewriting_it_whole_gives(seed, is_large, tmp_
             expected = rows(joined, "crash")
         opened = open_dataset(shared, "town")
         assert (rows(opened, "crash"), findings(opened)) == (expected, findings(joined))
-        spared += not opened.table("crash").exists()
+        spared += not (opened.table("crash").exists() or opened.note.startswith("Rolled back"))
     assert spared >= 4 if is_large else not spared  # versions whose crashes were never written whole
     assert list(shared.root.glob("versions/*/*.segments")) and not list(whole.root.glob("versions/*/*.segments"))
     assert everything(shared) == (truth := everything(whole))
@@ -168,6 +182,56 @@ def test_every_version_equals_what_rewriting_it_whole_gives(seed, is_large, tmp_
     prune(shared, plan_pruning(shared, "town", 4))
     assert everything(shared) == {number: truth[number] for number in sorted(truth)[-4:]}
     assert rows(open_dataset(shared, "town"), "crash") == expected
+
+
+def by_reference(version, level):
+    """A level's records without their numbers, which follow the order of the files."""
+    with engine.cursor(version) as own:
+        joined = f"{parquet(version.table(level))} own JOIN {parquet(version.table('crash'))} crash USING (_crash)"
+        found = own.sql(f"SELECT own.*, crash.crash_id AS _reference FROM {joined}").to_arrow_table().to_pylist()
+    return sorted(repr(sorted(item for item in row.items() if item[0] not in ("_crash", "_row"))) for row in found)
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_appends_between_corrections_give_what_one_import_of_everything_does(seed, tmp_path, monkeypatch):
+    """The months make another spelling the usual one, bring a new one, and pile crashes on a default point."""
+    monkeypatch.setattr(incremental, "FEWEST_CRASHES", 0)
+    rng, each = random.Random(seed), Workspace.open(tmp_path / "each")
+    months = [month(rng, range(400), road="Mill Lane"), month(rng, range(400, 410), road="Low Road")]
+    later = [{"road": "LOW ROAD"}, {"at": "-1.551234,53.801234"}, {"at": "-1.551234,53.801234"}, {}]
+    months += [
+        month(rng, range(n, n + 35), **how) for n, how in zip(range(410, 999, 35), rng.sample(later, 4), strict=False)
+    ]
+    for files in months:
+        version = add(each, files)
+        with engine.cursor(version) as own:
+            doubted = f"SELECT _crash FROM {parquet(version.table('edits'))} WHERE field = 'light'"
+            crashes = f"SELECT crash_id FROM {parquet(version.table('crash'))} WHERE _crash IN ({doubted}) ORDER BY 1"
+            crash = correctable(each, version, rng.choice(own.sql(crashes).fetchall()))[0]
+        version = correct(each, version, crash, {"time": "12:01"}, "Misread")
+        if rng.random() < 0.6:
+            withdraw(each, version, cleaning_of(version).corrections[-1:])
+    last = each.version("town")
+    with rewriting_whole():
+        once = add(workspace := Workspace.open(tmp_path / "once"), [file for files in months for file in files])
+        once = clean(workspace, once, cleaning_of(last), "The same corrections")
+    for level in ("crash", "person"):
+        assert by_reference(last, level) == by_reference(once, level)
+    reasons = Counter(pq.read_table(once.table("edits"))["reason"].to_pylist())
+    assert reasons[RULES["default_point"]] == 2 * 70 and reasons[RULES["spelling"]] >= 10 <= reasons[RULES["light"]]
+    assert (last.manifest.columns, last.manifest.years) == (once.manifest.columns, once.manifest.years)
+    assert not last.table("crash").exists()
+
+
+def test_a_correction_masks_rows_only_in_the_tables_that_it_changes(town, monkeypatch):
+    monkeypatch.setattr(incremental, "FEWEST_CRASHES", 0)
+    before = town.version("town")
+    after = correct(town, before, correctable(town, before, ["c7"])[0], {"road_name": "Kirkgate"}, "Misread")
+    for name, more in (("crash", 1), ("person", 0), ("kept", 0)):
+        was, now = (sum(len(own.masked) for own in segments.listed(v.table(name))) for v in (before, after))
+        assert now - was == more
+    with engine.cursor(after) as own:
+        assert sharing.count_rows(own, after.table("crash")) == 240
 
 
 @pytest.mark.parametrize("is_large", [True, False])
@@ -363,7 +427,7 @@ def test_labels_that_are_written_as_enums_are_stored_as_any_text(tmp_path, monke
         return content(version), rows(open_dataset(workspace, "town"), "crash")
 
     expected = imported(Workspace.open(tmp_path / "text"))
-    monkeypatch.setattr(labels, "FEWEST_ROWS", 0)
+    monkeypatch.setattr(writing, "FEWEST_ROWS", 0)
     assert imported(Workspace.open(tmp_path / "enums")) == expected
     assert "Millgate" in repr(expected) and "taxi" in repr(expected)
 

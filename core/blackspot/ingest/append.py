@@ -1,7 +1,7 @@
 """Adding an import to a dataset, so that no crash is counted twice and none is silently replaced."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 from uuid import uuid4
 
@@ -169,20 +169,21 @@ def _doubts(staging: Staging) -> list[str]:
 def without_crashes(staging: Staging, crashes: str) -> Staging:
     """Drop `crashes` from the records. In the ledger their rows move from kept to set aside, each with its `reason`."""
     dropped = f"({crashes})"
+    if not staging.rows(f"SELECT 1 FROM {dropped} LIMIT 1"):  # every later statement would pay for the joins
+        return replace(staging, tables=dict(staging.tables))
     tables = {
         name: f"(SELECT t.* FROM {staging.tables[name]} t ANTI JOIN {dropped} USING (_crash))"
         for name in (*staging.levels, "kept")
     }
     rows = f"SELECT source, line, reason FROM {staging.tables['kept']} JOIN {dropped} USING (_crash)"
-    return Staging(
-        staging.connection,
-        staging.tables | tables | {"set_aside": f"(FROM {staging.tables['set_aside']} UNION ALL BY NAME {rows})"},
-    )
+    tables["set_aside"] = f"(FROM {staging.tables['set_aside']} UNION ALL BY NAME {rows})"
+    return replace(staging, tables=staging.tables | tables)
 
 
 def stacked(old: Staging, new: Staging, *, first_source: int, first_crash: int | None = None) -> Staging:
     """Concatenate two sets of records. The crashes and sources of `new` are numbered on from `old`, by default."""
-    together = Staging(old.connection, dict(old.tables))
+    labels = {name: old.labels[name] | new.labels[name] for name in old.labels.keys() & new.labels.keys()}
+    together = Staging(old.connection, dict(old.tables), labels)
     crash = _next_number(old, "crash", "_crash") if first_crash is None else first_crash
     for table, relation in new.tables.items():
         shifts = {"_crash": crash, "_row": _next_number(old, table, "_row")}

@@ -11,7 +11,7 @@ from blackspot.ingest.identity import NEAR_M, NEAR_MINUTES
 from blackspot.ingest.mapping.proposal.keys import is_row_number
 from blackspot.ingest.staging import Staging, as_text
 from blackspot.records.fields import FIELDS, Level, field_named
-from blackspot.store.sql import listed, literal
+from blackspot.store.sql import listed, literal, quoted
 
 REFERENCE = as_key("crash_id")
 _MOST_SHOWN = 500
@@ -33,7 +33,9 @@ def find_clashes(
     """Make the working tables that sort crashes into identical ones, conflicting ones and the rest."""
     run = old.connection.execute
     run(f"CREATE TABLE new_crashes AS {_signatures(new, compared)}")
-    run(f"CREATE TABLE old_crashes AS {_signatures(_within_reach(old, compared['crash']), compared)}")
+    near = _within_reach(old, compared["crash"])
+    is_any_near = old.rows("FROM near LIMIT 1")
+    run(f"CREATE TABLE old_crashes AS {_signatures(near, compared) if is_any_near else 'FROM new_crashes LIMIT 0'}")
     run("""CREATE TABLE same AS SELECT n._crash AS new, o._crash AS old
            FROM new_crashes n JOIN old_crashes o USING (signature, occurrence)""")
     run("CREATE TABLE new_only AS FROM new_crashes WHERE _crash NOT IN (SELECT new FROM same)")
@@ -87,7 +89,10 @@ def compared_columns(old: Staging, new: Staging) -> dict[Level, list[str]]:
     Under a reference, a known field that only one of them fills is a revision. With none, it would make every crash
     look new, so it is passed over, and so is a column that merely numbers an export's rows.
     """
-    keyed = all("crash_id" in filled_columns(staging, "crash", ["crash_id"]) for staging in (old, new))
+    keyed = all(
+        own.rows(f"SELECT 1 FROM {own.tables['crash']} WHERE {as_text('crash_id')} NOT NULL LIMIT 1")
+        for own in (old, new)
+    )
     found = {}
     for level in new.levels:
         names, shared = new.source_columns(level), old.source_columns(level) if level in old.tables else []
@@ -103,7 +108,8 @@ def compared_columns(old: Staging, new: Staging) -> dict[Level, list[str]]:
 def filled_columns(staging: Staging, level: Level, names: list[str]) -> list[str]:
     if not names:
         return []
-    counts = ", ".join(f"count({as_text(name)})" for name in names)
+    texts = {name for name, kind in staging.types(level).items() if kind.startswith(("VARCHAR", "ENUM"))}
+    counts = ", ".join(f"count({as_text(name) if name in texts else quoted(name)})" for name in names)
     [row] = staging.connection.execute(f"SELECT {counts} FROM {staging.tables[level]}").fetchall()
     return [name for name, count in zip(names, row, strict=True) if count]
 

@@ -23,8 +23,9 @@ def context_of(connection: Connection, columns: Mapping[Level, Collection[str]],
     stated = {folded(label): meaning for label, meaning in profile.crash_types.items()}
     types = {}
     for name in (name for name in rules()["type_columns"] if name in columns["crash"]):
-        found = connection.execute(f"SELECT DISTINCT {quoted(name)}::VARCHAR AS label FROM crash WHERE label NOT NULL")
-        meanings = {label: stated.get(folded(label), type_named(label)) for (label,) in sorted(found.fetchall())}
+        found = connection.execute(f"SELECT own::VARCHAR FROM (SELECT DISTINCT {quoted(name)} AS own FROM crash)")
+        labels = sorted(label for (label,) in found.fetchall() if label is not None)
+        meanings = {label: stated.get(folded(label), type_named(label)) for label in labels}
         types[name] = {label: meaning for label, meaning in meanings.items() if meaning}
     has_turns = any({"left_turn", "right_turn"} & set(own.values()) for own in types.values())
     matters = has_turns or "manoeuvre" in columns.get("vehicle", ())

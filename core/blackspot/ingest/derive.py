@@ -8,7 +8,7 @@ from blackspot.ingest.conflicts import Context, with_conflicts
 from blackspot.ingest.values.ages import RANGE_FIELDS
 from blackspot.records.fields import FIELDS, INVOLVEMENT_FLAGS, Level
 from blackspot.store.engine import Connection
-from blackspot.store.persistence.labels import as_enum
+from blackspot.store.persistence.writing import as_enum
 from blackspot.store.sql import listed, literal, quoted
 
 Columns = Mapping[Level, Collection[str]]
@@ -137,8 +137,10 @@ def _people(columns: Columns) -> str:
 
 def _is_long_without(connection: Connection, level: Level, test: str) -> bool:
     """Whether a table is a long list in which no record passes a test."""
-    statement = f"SELECT count(*) >= {LONG_LIST} AND NOT EXISTS (FROM {level} WHERE {test} LIMIT 1) FROM {level}"
-    return bool(connection.execute(statement).fetchall()[0][0])
+    run = connection.execute
+    if run(f"SELECT 1 FROM {level} WHERE {test} LIMIT 1").fetchall():
+        return False
+    return len(run(f"SELECT 1 FROM {level} LIMIT {LONG_LIST}").fetchall()) == LONG_LIST
 
 
 def _tests(

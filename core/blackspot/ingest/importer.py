@@ -221,7 +221,7 @@ def _appended(
         visitor_definition=profile.visitor_definition or earlier.visitor_definition,
     )
     appended = append(
-        old,
+        staging.with_labels(old, base),
         new,
         sources_before=len(base.manifest.ledger.sources),
         read_before=read_before,

@@ -5,15 +5,18 @@ rows follow from its rows as read, its edits and those decisions, so if all thre
 """
 
 import hashlib
+import json
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from blackspot.ingest.cleaning.rules import Earlier
+from blackspot.ingest.cleaning.settings import Cleaning
 from blackspot.ingest.staging import Staging
 from blackspot.records.version import Version
 from blackspot.store.engine import Connection
 from blackspot.store.persistence import segments, sharing
-from blackspot.store.sql import parquet
+from blackspot.store.sql import parquet, quoted, segments_of
 
 # A smaller dataset takes no time to write whole, and its queries would notice each further file.
 FEWEST_CRASHES = 100_000
@@ -26,6 +29,15 @@ class Change:
 
     base: Version
     crashes: str = NO_CRASHES
+
+    def earlier(self, connection: Connection) -> Earlier | None:
+        """How the base was cleaned, if it was by this release's rules and is large enough to build on."""
+        base = self.base.as_imported()
+        if not base.manifest.derived_by or sharing.count_rows(connection, base.table("crash")) < FEWEST_CRASHES:
+            return None
+        cleaning = Cleaning.model_validate_json(base.manifest.cleaning)
+        time_zone = json.loads(base.manifest.profile).get("time_zone")
+        return Earlier(cleaning, time_zone, parquet(base.table("edits")), self.crashes)
 
 
 @dataclass(frozen=True)
@@ -41,16 +53,27 @@ class Touched:
         self.connection.execute(f"CREATE OR REPLACE TABLE touched_rows AS {statement}")
         types = sharing.types_of(self.connection, "touched_rows")
         if old := sharing.shareable(self.connection, self.base.table(table.stem), types):
-            new = sharing.write_changes(self.connection, segments.own_file(table), old, "touched_rows", "touched")
+            self._without_the_same(segments_of(old), ", ".join(map(quoted, types)))
+            new = sharing.write_changes(self.connection, segments.own_file(table), old, "touched_rows", "replaced")
             segments.write_list(table, new)
         return bool(old)
+
+    def _without_the_same(self, old: str, names: str) -> None:
+        """Make the table `replaced`, of the crashes whose rows differ. Masking any others would only slow queries."""
+        run = self.connection.execute
+        run(f"CREATE OR REPLACE TABLE earlier_rows AS SELECT {names} FROM {old} WHERE {self.test}")
+        if not run("FROM earlier_rows LIMIT 1").fetchall():
+            run("CREATE OR REPLACE TABLE replaced AS SELECT _crash FROM touched_rows")
+            return
+        gone, come = "FROM earlier_rows EXCEPT ALL FROM touched_rows", "FROM touched_rows EXCEPT ALL FROM earlier_rows"
+        run(f"CREATE OR REPLACE TABLE replaced AS SELECT _crash FROM ({gone}) UNION SELECT _crash FROM ({come})")
+        run("DELETE FROM touched_rows WHERE _crash NOT IN (FROM replaced)")
 
 
 def touched_by(change: Change, staging: Staging, removed: Collection[int], *, makes_references: bool) -> Touched | None:
     """Find the crashes whose stored rows may differ, once `edits` is made. None if all are better written."""
     base, run = change.base.as_imported(), staging.connection.execute
-    [(count,)] = run(f"SELECT count(*) FROM {parquet(base.table('crash'))}").fetchall()
-    if count < FEWEST_CRASHES:
+    if (count := sharing.count_rows(staging.connection, base.table("crash"))) < FEWEST_CRASHES:
         return None
     before = parquet(base.table("edits"))
     found = [change.crashes, f"FROM edits EXCEPT FROM {before}", f"FROM {before} EXCEPT FROM edits"]

@@ -20,12 +20,12 @@ from blackspot.ingest.staging import LEDGER_TABLES, STATED, Staging, edited, row
 from blackspot.records.fields import FIELDS, INVOLVEMENT_FLAGS, UNKNOWN, Level, field_named
 from blackspot.records.version import Ledger, Manifest, Version
 from blackspot.store import engine
-from blackspot.store.persistence import labels, sharing
+from blackspot.store.persistence import sharing, writing
 from blackspot.store.sql import listed, literal, parquet
 from blackspot.store.workspace import Workspace
 
 # A row group is gathered in memory, so a very wide table needs shorter ones than DuckDB's usual.
-_GROUP_ROWS, _GROUP_CELLS = 122_880, 16_000_000
+_GROUP_CELLS = 16_000_000
 
 
 def publish(
@@ -44,13 +44,13 @@ def publish(
     folder = scratch / uuid4().hex
     folder.mkdir()
     read, staging, run = staging, with_references(staging), staging.connection.execute
-    rows = min(_GROUP_ROWS, _GROUP_CELLS // max(len(staging.types(level)) for level in staging.levels))
+    rows = min(writing.GROUP_ROWS, _GROUP_CELLS // max(len(staging.types(level)) for level in staging.levels))
 
     def write(name: str, statement: str) -> None:
-        path = folder / f"{name}.parquet"
-        run(f"COPY ({statement}) TO {literal(path)} (FORMAT parquet, WRITE_BLOOM_FILTER false, ROW_GROUP_SIZE {rows})")
+        writing.write_table(staging.connection, statement, folder / f"{name}.parquet", rows)
 
-    outcome = apply_cleaning(staging, cleaning, profile.time_zone, stable_key=profile.stable_key)
+    earlier = change and change.earlier(staging.connection)
+    outcome = apply_cleaning(staging, cleaning, profile.time_zone, earlier, stable_key=profile.stable_key)
     ledger = with_default_points(ledger, outcome.default_points)
     tell_areas_apart(staging, cleaning.merges.get("area", {}))
     write("edits", "FROM edits")
@@ -60,7 +60,7 @@ def publish(
     for name in ("set_aside", "unreadable"):
         write(name, f"FROM {staging.tables[name]}")
 
-    is_long = ledger.rows_read >= labels.FEWEST_ROWS
+    is_long = ledger.rows_read >= writing.FEWEST_ROWS
     columns: dict[Level, list[str]] = {}
     derived_by: dict[Level, str] = {}
     written = Staging(staging.connection, {name: parquet(folder / f"{name}.parquet") for name in LEDGER_TABLES})
@@ -90,7 +90,7 @@ def publish(
             touched = None
             _define(staging, views)
         if not touched:
-            write(level, labels.with_enums(statement, _labels(staging, level)) if is_long else statement)
+            write(level, writing.with_enums(statement, _labels(staging, level)) if is_long else statement)
         views[level] = written.tables[level] = parquet(path)
         _define(staging, views)
         columns[level] = list(written.types(level))
@@ -98,7 +98,7 @@ def publish(
             _require_every_record(staging, level, outcome.removed)
 
     kept, set_aside = (
-        run(f"SELECT count(*) FROM {written.tables[name]}").fetchall()[0][0] for name in ("kept", "set_aside")
+        sharing.count_rows(staging.connection, folder / f"{name}.parquet") for name in ("kept", "set_aside")
     )
     if kept + set_aside != ledger.rows_read:
         raise AssertionError(f"{ledger.rows_read} rows were read, but {kept} were kept and {set_aside} set aside")
@@ -176,6 +176,7 @@ def _filled_columns(written: Staging, level: Level, folder: Path) -> tuple[str, 
             GROUP BY 1"""
         filled = {names[position] for (position,) in run(statement).fetchall()}
     else:  # the statistics of segments count masked rows too. The first rows settle most columns.
+        names = [name for name in names if not name.startswith("_")]
         filled = set(filled_columns(Staging(written.connection, {level: f"(FROM {level} LIMIT 2000)"}), level, names))
         filled.update(filled_columns(written, level, [name for name in names if name not in filled]))
     return (

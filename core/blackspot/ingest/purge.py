@@ -22,8 +22,9 @@ from blackspot.records.fields import FIELDS, field_named
 from blackspot.records.version import NO_REFERENCE, Manifest, Version
 from blackspot.store import engine
 from blackspot.store.persistence import datasets, documents, segments
+from blackspot.store.persistence.writing import write_table
 from blackspot.store.queries.labels import crashes_by_label
-from blackspot.store.sql import listed, literal, parquet, quoted
+from blackspot.store.sql import listed, parquet, quoted
 from blackspot.store.workspace import Workspace
 
 _WAS_RAGGED = "It has % cells, and the header has %"
@@ -107,9 +108,7 @@ def _without(names: Collection[str], connection: engine.Connection, version: Ver
             statement = _rows_without(connection, source, headers)
         else:
             statement = f"FROM {source}"
-        connection.execute(
-            f"COPY ({statement}) TO {literal(folder / path.name)} (FORMAT parquet, WRITE_BLOOM_FILTER false)"
-        )
+        write_table(connection, statement, folder / path.name)
     return Version(version.dataset, version.number, folder, _manifest(version, names, headers, quoting, references))
 
 

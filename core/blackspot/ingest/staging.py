@@ -1,5 +1,6 @@
 """The staging area: records as their sources give them, in DuckDB, to be appended to, cleaned and published."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 
@@ -9,9 +10,9 @@ from blackspot.ingest.derive import ALWAYS
 from blackspot.records.fields import DISPLACED, FIELDS, Level
 from blackspot.records.version import NO_REFERENCE, Version
 from blackspot.store.engine import Connection
-from blackspot.store.persistence import labels
+from blackspot.store.persistence import writing
 from blackspot.store.persistence.segments import is_stored
-from blackspot.store.sql import literal, parquet, quoted
+from blackspot.store.sql import listed, literal, parquet, quoted
 
 # In front of a gathered column's name, for what the source itself said; without it a correction could not be undone.
 STATED = "_stated_"
@@ -78,7 +79,7 @@ def _labels(tables: Sequence[pa.Table]) -> dict[str, set[str]]:
     found: dict[str, set[str]] = {}
     for name in {name for table in tables for name in table.column_names}:
         chunks = [chunk for table in tables if name in table.column_names for chunk in table[name].chunks]
-        if all(pa.types.is_dictionary(own.type) and len(own.dictionary) <= labels.MOST_LABELS for own in chunks):
+        if all(pa.types.is_dictionary(own.type) and len(own.dictionary) <= writing.MOST_LABELS for own in chunks):
             found[name] = {value for own in chunks for value in own.dictionary.to_pylist() if value is not None}
     return found
 
@@ -102,9 +103,30 @@ def from_version(connection: Connection, version: Version) -> Staging:
         staging.tables[level] = edited(staging, level, parquet(version.table("edits")), "was")
         if renamed := [f"{old} AS {quoted(new)}" for old, new in moved.items() if old in staging.types(level)]:
             staging.tables[level] = f"(SELECT * RENAME ({', '.join(renamed)}) FROM {staging.tables[level]})"
-    own_reference = f"CASE WHEN NOT starts_with(crash_id, '{NO_REFERENCE}') THEN crash_id END"
-    staging.tables["crash"] = f"(SELECT * REPLACE ({own_reference} AS crash_id) FROM {staging.tables['crash']})"
+    is_made = f"starts_with(crash_id, '{NO_REFERENCE}')"
+    if staging.rows(f"SELECT 1 FROM {staging.tables['crash']} WHERE {is_made} LIMIT 1"):  # the files' statistics tell
+        own = f"if({is_made}, NULL, crash_id) AS crash_id"
+        staging.tables["crash"] = f"(SELECT * REPLACE ({own}) FROM {staging.tables['crash']})"
     return staging
+
+
+def with_labels(staging: Staging, version: Version) -> Staging:
+    """Give a staged version the `labels` of its free fields. Its files tell them faster than the staged tables."""
+    found: dict[str, set[str]] = defaultdict(set)
+    for level in staging.levels:
+        names = [name for name, kind in staging.types(level).items() if has_free_labels(name) and kind == "VARCHAR"]
+        for table in filter(is_stored, (version.as_imported().table(own) for own in (level, f"removed_{level}"))):
+            for name, own in writing.labels_in(staging.connection, parquet(table), names).items():
+                found[name].update(own)
+    edited = f"SELECT DISTINCT field, was FROM {parquet(version.table('edits'))} WHERE field IN {listed(found)}"
+    for name, was in staging.connection.execute(f"{edited} AND was NOT NULL").fetchall():
+        found[name].add(was)
+    return replace(staging, labels={name: own for name, own in found.items() if len(own) <= writing.MOST_LABELS})
+
+
+def has_free_labels(name: str) -> bool:
+    """Whether a column is a known field whose values are the source's own words, such as the names of roads."""
+    return name in FIELDS and FIELDS[name].kind == "category" and not FIELDS[name].values
 
 
 def with_references(staging: Staging) -> Staging:
@@ -138,13 +160,12 @@ def edited(staging: Staging, level: Level, edits: str, side: str) -> str:
     if not names:
         return staging.tables[level]
     types = staging.types(level)
-    spread = ", ".join(
-        f"bool_or(field = {literal(name)}) AS _is_{i}, max({side}) FILTER (field = {literal(name)}) AS _to_{i}"
-        for i, name in enumerate(names)
-    )
+    # DuckDB drops the join from a statement that reads no edited field, but only if its right side has no WHERE.
+    tests = [f"level = '{level}' AND field = {literal(name)}" for name in names]
+    spread = ", ".join(f"bool_or({t}) AS _is_{i}, max(if({t}, {side}, NULL)) AS _to_{i}" for i, t in enumerate(tests))
     changed = {
         name: f"CASE WHEN _is_{i} THEN _to_{i}::{types[name]} ELSE {quoted(name)} END" for i, name in enumerate(names)
     }
     fields = ", ".join(f"{changed.get(name, quoted(name))} AS {quoted(name)}" for name in types)
-    by_record = f"SELECT record AS _edited, {spread} FROM {own} GROUP BY 1"
+    by_record = f"SELECT record AS _edited, {spread} FROM {edits} GROUP BY 1"
     return f"(SELECT {fields} FROM {staging.tables[level]} LEFT JOIN ({by_record}) ON _edited = {row_number(level)})"

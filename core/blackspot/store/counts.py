@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from blackspot.records.fields import FIELDS, SEVERITIES, UNKNOWN
 from blackspot.records.selection import Filter, Selection, Variable, in_display_order
@@ -26,7 +28,9 @@ def total(selection: Selection) -> int:
 
 def count_by(selection: Selection, *names: str) -> pd.Series:
     """Count the records for each combination of values that occurs, indexed by the values in display order."""
-    return tally(selection, [selection.variable(name) for name in names], sql.records(selection), "count(*)")
+    variables = [selection.variable(name) for name in names]
+    is_own = all(variable.level == selection.level for variable in variables)
+    return tally(selection, variables, (sql.own_records if is_own else sql.records)(selection), "count(*)")
 
 
 def tally(selection: Selection, variables: Sequence[Variable], records: str, amount: str) -> pd.Series:
@@ -35,12 +39,15 @@ def tally(selection: Selection, variables: Sequence[Variable], records: str, amo
     stored = ", ".join(f"{sql.stored(variable)} AS _s{i}" for i, variable in enumerate(variables))
     states = ", ".join(f"{sql.state(variable, f'_s{i}')} AS v{i}" for i, variable in enumerate(variables))
     counted = f"SELECT {stored}, {amount} AS _n {records} GROUP BY ALL"
-    frame = query(selection, f"SELECT {states}, sum(_n)::BIGINT AS n FROM ({counted}) GROUP BY ALL").to_pandas()
-    keys = [f"v{i}" for i in range(len(variables))]
-    for key, variable in zip(keys, variables, strict=True):
-        frame[key] = pd.Categorical(frame[key], in_display_order(variable.field, frame[key].unique()))
-    counts = frame.sort_values(keys).astype(dict.fromkeys(keys, str)).set_index(keys)["n"]
-    return counts.rename_axis([variable.name for variable in variables]).rename(selection.unit)
+    *keys, counts = query(selection, f"SELECT {states}, sum(_n)::BIGINT FROM ({counted}) GROUP BY ALL").columns
+    ranks = [
+        pc.index_in(key, pa.array(in_display_order(variable.field, key.unique().to_pylist()), key.type)).to_numpy()
+        for key, variable in zip(keys, variables, strict=True)
+    ]
+    order = np.lexsort(ranks[::-1])
+    levels = [pd.Index(key.to_numpy()[order], str, name=own.name) for key, own in zip(keys, variables, strict=True)]
+    index = pd.MultiIndex.from_arrays(levels) if len(levels) > 1 else levels[0]
+    return pd.Series(counts.to_numpy()[order], index, name=selection.unit)
 
 
 def cross_table(selection: Selection, rows: str, columns: str, *, most: int = 40) -> pd.DataFrame:

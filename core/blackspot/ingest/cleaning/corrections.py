@@ -10,7 +10,7 @@ import pyarrow as pa
 from blackspot.ingest.cleaning.finding import Record, find_records
 from blackspot.ingest.cleaning.places import DefaultPoint
 from blackspot.ingest.cleaning.regrading import GRADING, regraded
-from blackspot.ingest.cleaning.rules import apply_rules, breaches
+from blackspot.ingest.cleaning.rules import Earlier, apply_rules, breaches
 from blackspot.ingest.cleaning.settings import CORRECTED, Cleaning, Correction
 from blackspot.ingest.staging import Staging
 from blackspot.records.fields import FIELDS
@@ -28,7 +28,9 @@ class Outcome:
     default_points: list[DefaultPoint]
 
 
-def apply_cleaning(staging: Staging, cleaning: Cleaning, time_zone: str | None, *, stable_key: bool) -> Outcome:
+def apply_cleaning(
+    staging: Staging, cleaning: Cleaning, time_zone: str | None, earlier: Earlier | None, *, stable_key: bool
+) -> Outcome:
     """Make the table `edits` from the corrections and then the rules.
 
     A correction whose value a rule would set aside lapses, unless it only upholds the source's own value.
@@ -47,7 +49,7 @@ def apply_cleaning(staging: Staging, cleaning: Cleaning, time_zone: str | None, 
             judged[position] = (correction.level, record.number, correction.field)
     while True:
         _start_edits(staging, corrections, found, lapsed)
-        defaults = apply_rules(staging, cleaning, time_zone)
+        defaults = apply_rules(staging, cleaning, time_zone, earlier)
         new = {
             own for i, own in judged.items() if i not in lapsed and corrections[i].now not in (None, corrections[i].was)
         }

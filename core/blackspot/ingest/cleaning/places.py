@@ -21,7 +21,7 @@ _RARE_SHARE, _FEWEST_OTHER_PLACES = 0.05, 100
 # If this share of the other crashes have a point in common, the force snaps them, and a pile must be twice as large.
 _SNAPPED_SHARE = 0.25
 _MOST_ARMS, _FEWEST_ROADS_IN_ALL = 4, 20
-_CRASHES_SAMPLED = 500_000
+_HASHES = 1_000_003
 # Beyond this many degrees from the middle, a lone crash on land must be in a country that the others are in.
 _ACROSS_A_BORDER = 5
 _COUNTRY_SHARE = 0.05
@@ -43,14 +43,13 @@ def default_points(staging: Staging) -> list[DefaultPoint]:
     has, run = staging.types("crash"), staging.connection.execute
     exact = " AND location_precision_m IS NULL" * ("location_precision_m" in has)
     located = f"{staging.tables['crash']} WHERE longitude IS NOT NULL{exact}"
+    # Places that share a hash are counted together, which soon shows if none can be full enough.
+    shared = staging.connection.sql(f"SELECT (hash(longitude, latitude) % {_HASHES})::INT FROM {located}")
+    if np.bincount(shared.to_arrow_table()[0].to_numpy(), minlength=1).max() < _FEWEST_AT_FIRST:
+        return []
     [(total, years)] = run(f"SELECT count(*), count(DISTINCT year) FROM {located}").fetchall()
-    piles = "SELECT longitude, latitude, count(*) AS crashes FROM {} GROUP BY 1, 2 HAVING count(*) > {}"
-    if total < _FEWEST_AT_FIRST:
-        return []
-    every = total // _CRASHES_SAMPLED  # a sample shows whether counting every place is worth its time
-    if every > 1 and not run(f"{piles.format(f'{located} AND _crash % {every} = 0', 2)} LIMIT 1").fetchall():
-        return []
-    ranked = run(f"{piles.format(located, 1)} ORDER BY 3 DESC, 1, 2 LIMIT {_PLACES_RANKED}").fetchall()
+    piles = f"SELECT longitude, latitude, count(*) AS crashes FROM {located} GROUP BY 1, 2 HAVING count(*) > 1"
+    ranked = run(f"{piles} ORDER BY 3 DESC, 1, 2 LIMIT {_PLACES_RANKED}").fetchall()
     if not ranked or ranked[0][2] < _FEWEST_AT_FIRST:
         return []
     counts = np.array([crashes for *_, crashes in ranked])

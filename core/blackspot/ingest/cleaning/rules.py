@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence, Set
+from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
@@ -12,12 +13,14 @@ from numpy.typing import NDArray
 from blackspot.geo.sun import sun_elevation
 from blackspot.ingest.cleaning.places import DefaultPoint, at_any, default_points, outliers
 from blackspot.ingest.cleaning.settings import CORRECTED, MERGED, RULES, Cleaning, Rule
-from blackspot.ingest.staging import Staging, edited, row_number
-from blackspot.records.fields import FIELDS, Level
+from blackspot.ingest.staging import Staging, edited, has_free_labels, row_number
+from blackspot.records.fields import Level
+from blackspot.store.persistence import sharing
 from blackspot.store.sql import listed, literal, quoted
 
 Value = tuple[Level, int, str]  # a record's level and number, and one of its fields
 _PLACE = ("longitude", "latitude")
+_FIXES_THE_SUN = "('date', 'time', 'longitude')"
 DATE_PARTS = ("date", "year", "month", "weekday")
 # Darkness is doubted once the sun is this high, and daylight once it is this far down (civil dusk ends at -6).
 SUN_UP_DEGREES, SUN_DOWN_DEGREES = 3, -9
@@ -25,7 +28,19 @@ SUN_UP_DEGREES, SUN_DOWN_DEGREES = 3, -9
 CLOCK_AHEAD_HOURS = (-1, 3)
 
 
-def apply_rules(staging: Staging, cleaning: Cleaning, time_zone: str | None) -> list[DefaultPoint]:
+@dataclass(frozen=True)
+class Earlier:
+    """The version that the records were made from, with SQL for its `edits` and for the crashes `changed` since."""
+
+    cleaning: Cleaning
+    time_zone: str | None
+    edits: str
+    changed: str
+
+
+def apply_rules(
+    staging: Staging, cleaning: Cleaning, time_zone: str | None, earlier: Earlier | None = None
+) -> list[DefaultPoint]:
     """Add the rules' edits to the table `edits`, and return the default points that were set aside."""
     for level in staging.levels:
         has = staging.types(level).keys()
@@ -45,8 +60,9 @@ def apply_rules(staging: Staging, cleaning: Cleaning, time_zone: str | None) -> 
     if "place" not in cleaning.off and (outside := _outside(staging, cleaning)):
         _set_aside(staging, "crash", [*_PLACE], outside, RULES["place"])
     if "light" not in cleaning.off and "light" in staging.types("crash"):
-        unedited = """_crash NOT IN (
-            SELECT record FROM edits WHERE level = 'crash' AND field IN ('date', 'time', 'longitude'))"""
+        unedited = f"_crash NOT IN (SELECT record FROM edits WHERE level = 'crash' AND field IN {_FIXES_THE_SUN})"
+        if earlier and "light" not in earlier.cleaning.off and earlier.time_zone == time_zone:
+            unedited += f" AND {_carry_light(staging, earlier, unedited)}"
         _set_aside(staging, "crash", ["light"], _wrong_light(staging, time_zone, unedited), RULES["light"])
     return defaults
 
@@ -128,15 +144,15 @@ def _replace(staging: Staging, level: Level, name: str, replacements: dict[str, 
 
 def _case_variants(staging: Staging, level: Level, name: str) -> dict[str, str]:
     """In the known fields that hold free labels, “HIGH STREET” is “High Street”. Short codes may differ by case."""
-    if name not in FIELDS or FIELDS[name].kind != "category" or FIELDS[name].values:
+    if not has_free_labels(name):
         return {}
     if name in staging.labels and len({*map(_without_case, staging.labels[name])}) == len(staging.labels[name]):
         return {}
     spellings = defaultdict(list)
-    statement = f"""SELECT {name}, count(*) FROM {staging.tables[level]} WHERE length({name}) > 2
-                    GROUP BY 1 ORDER BY 2 DESC, 1 DESC"""
+    statement = f"SELECT {name}, count(*) FROM {staging.tables[level]} GROUP BY 1 ORDER BY 2 DESC, 1 DESC"
     for value, _ in staging.connection.execute(statement).fetchall():
-        spellings[_without_case(value)].append(value)
+        if value and len(value) > 2:
+            spellings[_without_case(value)].append(value)
     return {other: usual for usual, *others in spellings.values() for other in others}
 
 
@@ -151,10 +167,21 @@ def _outside(staging: Staging, cleaning: Cleaning) -> str | None:
     return outliers(staging)
 
 
+def _carry_light(staging: Staging, earlier: Earlier, among: str) -> str:
+    """Repeat the earlier verdicts on the light of the crashes that meet `among`. Returns SQL for those with none."""
+    edits, is_verdict = f"{earlier.edits} WHERE level = 'crash'", f"reason = {literal(RULES['light'])}"
+    staging.connection.execute(f"""
+        CREATE OR REPLACE TABLE unjudged AS SELECT _crash FROM ({earlier.changed}) UNION
+        SELECT _crash FROM {edits} AND (field IN {_FIXES_THE_SUN} OR field = 'light' AND NOT {is_verdict})""")
+    standing = f"{edits} AND {is_verdict} AND {among} AND _crash NOT IN (FROM unjudged)"
+    _add_edits(staging, "crash", f"SELECT _crash, record, field, was, now FROM {standing}", RULES["light"])
+    return sharing.among(staging.connection, "unjudged")
+
+
 def _wrong_light(staging: Staging, time_zone: str | None, among: str) -> str:
     """SQL for whether a crash, of those that meet `among`, has a light that contradicts the sun."""
     staging.connection.register("against_the_sun", pa.table({"_crash": _against_the_sun(staging, time_zone, among)}))
-    return "_crash IN (FROM against_the_sun)"
+    return sharing.among(staging.connection, "against_the_sun")
 
 
 def _against_the_sun(staging: Staging, time_zone: str | None, among: str) -> NDArray[np.int32]:

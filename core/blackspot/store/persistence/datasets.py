@@ -15,7 +15,8 @@ from blackspot.records.version import Version
 from blackspot.store import audit, engine
 from blackspot.store.persistence import attachments, derived, files, integrity, manifests, segments, sharing
 from blackspot.store.persistence.catalogue import DATASET_TABLES
-from blackspot.store.sql import literal, parquet
+from blackspot.store.persistence.writing import write_table
+from blackspot.store.sql import parquet
 from blackspot.store.workspace import DEMO, Workspace, check_name
 
 # The kind of attachment that marks, by its hash, a file that only pruned versions held.
@@ -124,8 +125,7 @@ def _sources(versions: Sequence[Version]) -> set[str]:
 
 def _copy(connection: engine.Connection, version: Version, folder: Path) -> Version:
     for table in segments.tables_in(version.folder):
-        to = literal(folder / table.name)
-        connection.execute(f"COPY (FROM {parquet(table)}) TO {to} (FORMAT parquet, WRITE_BLOOM_FILTER false)")
+        write_table(connection, f"FROM {parquet(table)}", folder / table.name)
     return replace(version, folder=folder)
 
 

@@ -14,8 +14,8 @@ from blackspot.errors import WorkspaceError
 from blackspot.records.layers import ATTACHED_AS, KINDS, Kind, Layer, Settings
 from blackspot.records.version import Version
 from blackspot.store import audit, engine
-from blackspot.store.persistence import attachments, files, integrity, labels, segments, sharing
-from blackspot.store.sql import listed, literal, parquet, quoted
+from blackspot.store.persistence import attachments, files, integrity, segments, sharing, writing
+from blackspot.store.sql import listed, parquet, quoted
 from blackspot.store.workspace import Workspace, require_dataset
 
 _ABOUT, _TABLE, _SETTINGS = ATTACHED_AS, "map layer table", "settings"
@@ -96,7 +96,7 @@ def changed_crashes(version: Version, earlier: Version) -> pa.Table | None:
     tables = version.table("crash"), earlier.table("crash")
     firsts = "".join(f" UNION (SELECT _crash FROM {parquet(table)} LIMIT 1)" for table in tables)
     with engine.cursor(version) as own:
-        counts = [own.sql(f"SELECT count(*) FROM {parquet(table)}").fetchall()[0][0] for table in tables]
+        counts = [sharing.count_rows(own, table) for table in tables]
         found = own.sql(sharing.differences(*tables) + firsts).to_arrow_table()
     return found if len(found) <= sharing.MOST_CHANGED_SHARE * min(counts) else None
 
@@ -106,9 +106,9 @@ def write_crashes(workspace: Workspace, version: Version, columns: Mapping[str, 
     path = version.table("crash")
     with atomic_create(workspace, path) as draft, engine.staging_db(workspace.root, draft.parent) as own:
         joined = _with_columns(own, version, columns, "true")
-        if len(columns["_crash"]) >= labels.FEWEST_ROWS:
-            joined = labels.with_enums(joined, _labels(own, version, joined, columns))
-        own.execute(f"COPY ({joined}) TO {literal(draft)} (FORMAT parquet, WRITE_BLOOM_FILTER false)")
+        if len(columns["_crash"]) >= writing.FEWEST_ROWS:
+            joined = writing.with_enums(joined, _labels(own, version, joined, columns))
+        writing.write_table(own, joined, draft)
 
 
 def _labels(
@@ -117,7 +117,7 @@ def _labels(
     """The labels of the imported columns of text. Those that layers add are mostly names, and too many."""
     types = sharing.types_of(connection, f"({joined})")
     names = [name for name, kind in types.items() if kind == "VARCHAR" and name not in (*added, "crash_id")]
-    return labels.labels_in(connection, parquet(version.as_imported().table("crash")), names)
+    return writing.labels_in(connection, parquet(version.as_imported().table("crash")), names)
 
 
 def write_changed_crashes(

@@ -9,6 +9,7 @@ from blackspot.store import sql
 from blackspot.store.engine import Connection
 from blackspot.store.persistence import integrity, segments
 from blackspot.store.persistence.segments import Segment
+from blackspot.store.persistence.writing import write_table
 
 # So many segments of about one size are merged into one. A row is then rewritten once for each eightfold growth.
 MERGED_AT = 8
@@ -50,6 +51,19 @@ def types_of(connection: Connection, relation: str) -> dict[str, str]:
     """The types that a relation's columns have once they are stored."""
     described = connection.execute(f"DESCRIBE FROM {relation}").fetchall()
     return {name: "VARCHAR" if kind.startswith("ENUM") else kind for name, kind, *_ in described}
+
+
+def count_rows(connection: Connection, table: Path) -> int:
+    """A stored table's rows. Its files know their lengths, so only the row groups that have masked rows are read."""
+    counts = []
+    for segment in segments.to_read(table):
+        whole = sql.segments_of([replace(segment, masked=())])
+        counts.append(f"(SELECT count(*) FROM {whole})")
+        if segment.masked:
+            masked = f"SELECT unnest({list(segment.masked)}::INTEGER[])"
+            span = f"{segment.key} BETWEEN {segment.masked[0]} AND {segment.masked[-1]}"
+            counts.append(f"-(SELECT count(*) FROM {whole} WHERE {span} AND {segment.key} IN ({masked}))")
+    return int(connection.execute(f"SELECT {' + '.join(counts)}").fetchall()[0][0])
 
 
 def among(connection: Connection, crashes: str) -> str:
@@ -104,8 +118,7 @@ def write_changes(connection: Connection, file: Path, old: Sequence[Segment], ro
         if merged:
             rest = f"FROM {sql.segments_of(merged)} WHERE {key} NOT IN (FROM {keys})"
             rows = f"(FROM {rows} UNION ALL BY NAME {rest})"
-        [(count,)] = run(f"COPY {rows} TO {sql.literal(file)} (FORMAT parquet, WRITE_BLOOM_FILTER false)").fetchall()
-        kept.append(Segment(file, count, key))
+        kept.append(Segment(file, write_table(connection, f"FROM {rows}", file), key))
     return kept
 
 

@@ -1,17 +1,28 @@
-"""Writing text columns of few labels as ENUMs, which DuckDB puts into Parquet twice as fast. They are read as text.
+"""Writing a table as a Parquet file.
 
-A label that no row of a row group has is left blank in that group's dictionary. Arrow's `read_dictionary` merges such
-blanks and then misreads the rows, so never use it on a stored table.
+Text of few labels is written twice as fast as an ENUM, and is still read as text. A label that a row group lacks is
+then blank in its dictionary. Arrow's `read_dictionary` merges such blanks and misreads the rows, so never use it.
 """
 
 from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
 
 from blackspot.records.fields import UNKNOWN
 from blackspot.store.engine import Connection
-from blackspot.store.sql import listed, quoted
+from blackspot.store.sql import listed, literal, quoted
 
 # In a shorter table, or with more labels, the longer statement takes more time than it saves.
 FEWEST_ROWS, MOST_LABELS = 50_000, 2000
+GROUP_ROWS = 122_880  # DuckDB's usual
+
+
+def write_table(connection: Connection, statement: str, path: Path, group_rows: int = GROUP_ROWS) -> int:
+    """Write a statement's rows, and return their number."""
+    # Parquet's second version has whole numbers as differences, so `_crash` takes a third of the time to read for a
+    # join or a mask. But it makes coordinates slower.
+    version = "v1" if "crash" in path.stem else "v2"
+    options = f"FORMAT parquet, PARQUET_VERSION {version}, WRITE_BLOOM_FILTER false, ROW_GROUP_SIZE {group_rows}"
+    return int(connection.execute(f"COPY ({statement}) TO {literal(path)} ({options})").fetchall()[0][0])
 
 
 def as_enum(labels: Iterable[str]) -> str:
