@@ -54,7 +54,7 @@ download_table(plan.table(), "patrol plan", about(plan.selection, **settings | {
 if has_areas:
     st.header("Areas by shift", anchor=False)
     ranking = cached(areas_by_shift, selection)
-    share = {"Crashes": counted, "Share": st.column_config.NumberColumn("Share of them all", format="%.1f%%")}
-    shown = ranking.assign(Share=ranking["Share"] * 100)
+    share = {"Share": st.column_config.NumberColumn("Share of them all", format="%.1f%%")}
+    shown = ranking.assign(Share=ranking["Share"] * 100).rename(columns={"Crashes": counted})
     st.dataframe(shown, hide_index=True, column_config=share, alt="Areas and shifts by their crashes")
     download_table(ranking, "areas by shift", about(plan.selection))

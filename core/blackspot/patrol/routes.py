@@ -145,7 +145,7 @@ class _Drives:
         rows = [int(self.scores.argmax())]
         while (above := self.jumps.item(0, rows[-1])) < len(self.way):
             rows.append(above)
-        return self.way[rows[::-1]]
+        return self.way[rows[::-1]].astype(np.intp)
 
 
 def routes_through(ways: Ways, expected: Floats) -> tuple[Route, ...]:

@@ -80,7 +80,7 @@ def _name(roads: Roads, link: int) -> str:
 def _roads(roads: Roads, links: np.ndarray) -> tuple[tuple[str, str, str], ...]:
     named: dict[str, list[int]] = {}
     for link in links[np.argsort(ranks(roads.classes[links]), kind="stable")]:
-        named.setdefault(roads.names[link] or _name(roads, link), []).append(link)
+        named.setdefault(str(roads.names[link]) or _name(roads, link), []).append(link)
 
     def known(values: np.ndarray) -> list[float]:
         return np.unique(values[~np.isnan(values)]).tolist()

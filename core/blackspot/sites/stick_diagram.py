@@ -149,7 +149,7 @@ def _conditions(data: SheetData, here: Rows, in_patterns: Sequence[tuple[str, st
     met = [(n, value) for n, value in wanted if n in data.columns and data.having(n, [value], here).any()]
     struck, on_foot = ("conflict", "pedestrian"), ("involves_pedestrian", "yes")
     is_twice = {struck, on_foot} <= {*met} and struck not in in_patterns
-    if is_twice and np.array_equal(*(data.having(name, [value], here) for name, value in (struck, on_foot))):
+    if is_twice and len({data.having(name, [value], here).tobytes() for name, value in (struck, on_foot)}) == 1:
         met.remove(struck)
     return met[:MOST_ROWS]
 
