@@ -27,10 +27,10 @@ from blackspot.sites.stick_diagram import StickDiagram, stick_diagram
 from blackspot.spots.find import Spot, SpotList
 from blackspot.spots.hurt import Hurt, hurt_at
 from blackspot.spots.patterns import Pattern
-from blackspot.spots.profile import SpotProfile, spot_profile
+from blackspot.spots.profile import SiteFeature, SpotProfile, site_features, spot_profile
 from blackspot.spots.screening.before_after import SchemeEffect
 from blackspot.store.counts import worst_crashes
-from blackspot.store.results import always_cached
+from blackspot.store.results import always_cached, cached
 from blackspot.store.workspace import Workspace
 from blackspot.trends.period import period
 
@@ -94,6 +94,11 @@ class SiteSheet:
         here = self._data.rows_of(self.spot)
         compared = np.concatenate([here, find_reference_sites(self._data, here)[1]])
         return _profile(self.selection.among(self._data.crashes[compared]), self.spot)
+
+    @property
+    def features(self) -> tuple[SiteFeature, ...]:
+        """Its fixed features, which need no `reference_sites`."""
+        return cached(site_features, self.selection.at("crash").among(self.spot.members))
 
     @property
     def hurt(self) -> Hurt:

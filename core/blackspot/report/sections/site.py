@@ -74,7 +74,7 @@ def site_section(
     blocks: list[Block] = [Beside(tuple(columns))] if columns else []
     slide = list(blocks)
     if in_full:
-        features = "; ".join(own.words for own in sheet.profile.features[:_MOST_FEATURES])
+        features = "; ".join(own.words for own in sheet.features[:_MOST_FEATURES])
         paler = f"Paler years are outside {period(scope.selection)}, or not whole." if history and history.pale else ""
         key = "The site is outlined in blue, and the small map shows where the plan lies." if plan else ""
         blocks += [note(key, centre, paler, features and f"{features}.")]

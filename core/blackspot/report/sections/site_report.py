@@ -18,7 +18,6 @@ from blackspot.sites.layout import Layout, site_layout
 from blackspot.sites.outcomes import scheme_outcomes
 from blackspot.sites.sheet import SiteSheet
 from blackspot.sites.stick_diagram import MOVEMENTS_KEY
-from blackspot.spots.profile import site_features
 from blackspot.store import casualties
 from blackspot.store.workspace import Workspace
 from blackspot.trends.period import period
@@ -87,7 +86,7 @@ def _layout(sheet: SiteSheet, layout: Layout | None) -> tuple[Block, ...]:
         rows = ([cell or "?" for cell in road] for road in layout.roads)
         blocks += [*map(Text, layout.junctions), Table.of({"Road": 1, "Limit": 0, "Lanes": 0}, rows)]
         blocks.append(note("From the street data as they are now.", layout.flow or "They give no traffic flow here."))
-    features = site_features(sheet.selection.at("crash").among(sheet.spot.members))
+    features = sheet.features
     if not layout:
         known = "it is known only from the crash records" if features else "its arms, signals and limits are not known"
         blocks.append(Text(f"There are no street data here, so {known}."))
