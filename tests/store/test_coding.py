@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from blackspot.errors import ChoiceError
+from blackspot.records.grouping import Grouping
 from blackspot.store.queries import coding
 from blackspot.store.queries.arrays import coded_table
 from blackspot.store.queries.periods import yearly_counts
@@ -45,3 +48,16 @@ def test_people_are_counted_in_their_crashes_years_and_the_undated_in_none(datas
     found = dataset([dict(zip(("crash_id", "date", "sex"), each, strict=True)) for each in people], rows_are="person")
     counts = yearly_counts(found.version, found.at("person").variable("sex"))
     assert counts.to_dict("index") == {2019: {"male": 1, "unknown": 1}, 2021: {"male": 1, "unknown": 0}}
+
+
+@pytest.mark.parametrize(("rest", "others"), [("Any other", ["Any other"] * 2), (None, ["low", "flush"])])
+def test_a_group_or_flag_keeps_values_that_it_does_not_declare(dataset, as_if_many, rest, others):
+    kerbs = ["high", "low", "", "very high", "flush"]
+    rows = [{"kerb": kerb, "road_works": works} for kerb, works in zip(kerbs, ["yes", "", "no", "no", ""], strict=True)]
+    groups = {"source": "kerb", "groups": [{"name": "Raised", "values": ["high", "very high"]}]}
+    grouping = Grouping(name="kerbs", fields={"kerb": groups | ({"rest": rest} if rest else {})})
+    table = coded_table(replace(dataset(rows), grouping=grouping), ["kerb", "road_works"])
+    assert [[states[code] for code in codes] for states, codes in zip(table.states, table.codes.T, strict=True)] == [
+        ["Raised", others[0], "unknown", "Raised", others[1]],
+        ["yes", "unknown", "no", "no", "unknown"],
+    ]

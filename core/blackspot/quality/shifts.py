@@ -63,11 +63,17 @@ def shifts(version: Version, family: str | None = None) -> tuple[Shift, ...]:
 
 @always_cached
 def _shifts_in(version: Version, variable: Variable) -> list[Shift]:
+    """A field with a vocabulary has few values and seldom a shift, so they are only counted once it has one."""
+    if not (variable.field.values or _has_few_values(version, variable)):
+        return []
+    found = _shifts_of(variable.level, variable.field, yearly_counts(version, variable))
+    return found if found and _has_few_values(version, variable) else []
+
+
+def _has_few_values(version: Version, variable: Variable) -> bool:
     states = states_of(version, variable)
     known = len(states) - (UNKNOWN in states[: MOST_VALUES + 1].to_pylist() and variable.column != "severity")
-    if not 1 < known <= MOST_VALUES:  # an unknown severity is stored, and counts as a value
-        return []
-    return _shifts_of(variable.level, variable.field, yearly_counts(version, variable))
+    return 1 < known <= MOST_VALUES  # an unknown severity is stored, and counts as a value
 
 
 def _shifts_of(level: Level, field: Field, counts: pd.DataFrame) -> list[Shift]:

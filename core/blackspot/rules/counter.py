@@ -1,6 +1,7 @@
 """Counts of any itemsets in one coded table."""
 
 from collections.abc import Sequence
+from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -115,10 +116,13 @@ class Counter:
         return np.asarray((self.count(items, others) * records - one * other) / np.maximum(spread, 1))
 
     def _meeting(self, items: Sequence[int]) -> Bitsets:
-        return np.bitwise_and.reduce(self.bits[list(items)])
+        return reduce(np.bitwise_and, (self.bits[item] for item in set(items)))
 
     def _total(self, items: Sequence[int]) -> int:
-        return int(np.bitwise_count(self._meeting(items)).sum())
+        telling = {item for item in items if self.singles[item] < self.records}
+        if len(telling) < 2:
+            return int(self.singles[telling.pop()]) if telling else self.records
+        return int(np.bitwise_count(self._meeting(list(telling))).sum(dtype=np.uint32))
 
 
 def errors_saved(counts: NDArray[np.intp]) -> float:

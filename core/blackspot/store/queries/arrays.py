@@ -197,7 +197,11 @@ def coded_table(selection: Selection, names: Sequence[str], *, located_only: boo
     """The named variables of every selected record. With `located_only`, crash rows line up with `points`."""
     variables = [selection.variable(name) for name in names]
     conditions = [LOCATED] if located_only else []
-    (crashes, *columns), order = _columns(selection, state_columns(selection, variables), *conditions)
+    for on_trust in (True, False):
+        wanted = state_columns(selection, variables, on_trust=on_trust)
+        (crashes, *columns), order = _columns(selection, wanted, *conditions)
+        if not any(column.null_count for column in columns):
+            break
     # Each column is popped, so that its memory is let go as soon as it has been copied.
     found = [coded(selection.version, variable, columns.pop(0)) for variable in variables]
     states = tuple(own for _, own in found)

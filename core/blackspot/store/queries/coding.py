@@ -21,15 +21,33 @@ _MOST_LISTED = 1000
 _MOST_SEARCHED = 32
 
 
-def state_columns(selection: Selection, variables: list[Variable]) -> list[str]:
-    """SQL for each variable, to be read by `coded`. Too many records are refused."""
+def state_columns(selection: Selection, variables: list[Variable], *, on_trust: bool = False) -> list[str]:
+    """SQL for each variable, to be read by `coded`. Too many records are refused.
+
+    `on_trust` takes flags and groups to have only the values that they declare, which spares a scan of each. Any other
+    value comes out as NULL, and the caller must then ask again without it.
+    """
     records = total(selection) if selection.version.manifest.ledger.rows_kept > MANY_RECORDS else 0
     if records > MOST_RECORDS:
         raise ChoiceError(
             f"{records:,} {selection.unit} are selected, and an analysis can take {MOST_RECORDS:,}. "
             "Choose fewer years or one area."
         )
-    return [as_number(selection.version, v) if records > MANY_RECORDS else sql.state(v) for v in variables]
+    if records <= MANY_RECORDS:
+        return [sql.state(variable) for variable in variables]
+    return [_as_declared(v) if on_trust and _declared(v) else as_number(selection.version, v) for v in variables]
+
+
+def _as_declared(variable: Variable) -> str:
+    listed = ", ".join(["NULL", *map(sql.literal, _declared(variable))])  # DuckDB finds a NULL in a list
+    return f"(list_position([{listed}], {sql.text(variable)}) - 1)::UTINYINT"
+
+
+def _declared(variable: Variable) -> list[str]:
+    """The values of a flag or a grouped field. A flag may be stored as unknown, besides being missing."""
+    values = list(dict.fromkeys([*variable.field.values, UNKNOWN]))
+    is_closed = variable.field.kind == "flag" or variable.grouped is not None
+    return values if is_closed and len(values) <= _MOST_SEARCHED and "\0" not in "".join(values) else []
 
 
 def as_number(version: Version, variable: Variable) -> str:
@@ -41,12 +59,14 @@ def as_number(version: Version, variable: Variable) -> str:
         return sql.state(variable)
     if len(known) <= _MOST_SEARCHED:
         return f"coalesce(list_position([{', '.join(map(sql.literal, known))}], {sql.text(variable)}), 0)::UTINYINT"
-    kind = f"ENUM{sql.listed([*known, UNKNOWN])}"
+    kind = f"ENUM{sql.listed(dict.fromkeys([*known, UNKNOWN]))}"
     return f"coalesce({sql.text(variable)}::{kind}, '{UNKNOWN}'::{kind})"
 
 
 def _known_states(version: Version, variable: Variable) -> list[str]:
-    return sorted(set(states_of(version, variable).to_pylist()) - {UNKNOWN})
+    """The declared ones come first, so that they have the same numbers whether or not they were taken on trust."""
+    declared = _declared(variable)
+    return [*declared, *sorted(set(states_of(version, variable).to_pylist()) - {UNKNOWN, *declared})]
 
 
 def coded(
@@ -54,9 +74,10 @@ def coded(
 ) -> tuple[NDArray[np.unsignedinteger], tuple[str, ...]]:
     """Each record's code, and the states that occur, in display order."""
     if pa.types.is_integer(column.type):
-        listed, indices = [UNKNOWN, *_known_states(version, variable)], column.to_numpy()
+        indices, declared = column.to_numpy(), _declared(variable)
+        listed = [UNKNOWN, *(declared if indices.max(initial=0) <= len(declared) else _known_states(version, variable))]
         as_bytes = indices.tobytes()  # bytes are searched and translated several times quicker than NumPy would
-        states = in_display_order(variable.field, [state for i, state in enumerate(listed) if i in as_bytes])
+        states = in_display_order(variable.field, {state for i, state in enumerate(listed) if i in as_bytes})
         codes_of = bytes(states.index(state) if state in states else 0 for state in listed)
         return np.frombuffer(as_bytes.translate(codes_of.ljust(256)), np.uint8), tuple(states)
     encoded = column.dictionary_encode().combine_chunks()
