@@ -13,12 +13,14 @@ crashes, headline = selected_crashes(), st.empty()
 with headline, st.spinner("Loading"):  # scikit-learn takes a second to import, the first time
     from blackspot.classify.evaluation import entries, leaderboard, method_words, ranked
     from blackspot.classify.task import make_task
+    from blackspot.rules.duplicate_columns import without_copied_places
     from blackspot.ui.views.compare.clusters import clusters_tab
     from blackspot.ui.views.compare.details import classes_tab, curves_tab, importance_tab, tree_tab
     from blackspot.ui.views.compare.running import run_models
     from blackspot.ui.views.compare.scoring import kept_models_tab, scoring_tab
     from blackspot.ui.views.compare.settings import choose_comparison
 
+ROC_AREA = "A ROC area of 0.5 is a guess, and 1 ranks every record rightly."
 OF_ONE_MODEL = {"Classes": classes_tab, "Curves": curves_tab, "Importance": importance_tab, "Scoring": scoring_tab}
 
 selection, settings, models = choose_comparison(crashes)
@@ -35,7 +37,7 @@ else:  # a kept model needs nothing of the comparison, which the filter may even
 if compared.open:
     with compared, explained():
         results = ranked(run_models(task, entries(task, models), headline))
-        st.caption(plain(" ".join([method_words(task), *task.notes])))
+        st.caption(plain(" ".join([method_words(task), *task.notes, ROC_AREA])))
         row = st.container(horizontal=True, vertical_alignment="center")
         with (
             row,
@@ -60,4 +62,5 @@ if trees.open:
         tree_tab(task)
 if clusters.open:
     with clusters, explained():
-        clusters_tab(selection, tuple(field.name for field in task.table.fields))
+        names = tuple(field.name for field in task.table.fields)
+        clusters_tab(selection, names if settings.variables else cached(without_copied_places, selection, names))

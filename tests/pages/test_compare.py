@@ -125,3 +125,16 @@ def test_casualty_class_is_on_offer_at_once_and_is_predicted_for_people(open_pag
     labelled(app.multiselect, "Models").set_value(["tan"])
     labelled(app.selectbox, "Predict").set_value("casualty_class").run()
     assert any(caption.value.startswith("80 people") for caption in app.caption)
+
+
+def test_codes_that_repeat_the_area_do_not_make_the_clusters(open_page, dataset):
+    areas = ["North", "South", "East"]
+    rows = [
+        row | {"area": areas[i // 200], "ward_code": f"W{i // 200}", "beat_code": f"B{i // 200}"}
+        for i, row in enumerate(icy_roads(600))
+    ]
+    dataset(rows, name="town")
+    app = open_page("compare", dataset="town")
+    assert "ward" in " ".join(text.value for text in app.markdown)  # the models use it
+    names = on_tab(app, "compare_tab", "Clusters").table[0].value["Cluster"].to_string()
+    assert "road" in names and "code" not in names

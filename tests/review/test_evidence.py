@@ -1,8 +1,9 @@
 import pytest
 
 from blackspot.records.selection import Selection
-from blackspot.review.claims import Place, pattern_claim, rule_claim, spot_claim
+from blackspot.review.claims import Place, finding_claim, pattern_claim, rule_claim, spot_claim
 from blackspot.review.evidence import current_evidence, records_of
+from blackspot.review.queue import is_the_same
 from blackspot.rules.mining import find_rules
 from blackspot.spots.find import find_spots
 from blackspot.spots.patterns import find_patterns
@@ -40,6 +41,7 @@ def test_spots_and_patterns_have_the_counts_of_the_black_spots_page(request, sou
         counts = (pattern.crashes, pattern.spot_crashes, pattern.elsewhere, pattern.elsewhere_total)
         assert current_evidence(claim, selection.version).evidence.counts == counts
         assert total(records_of(claim, selection.version)) == pattern.crashes
+        assert is_the_same(claim, finding_claim(selection, pattern.conditions, Place.of(spot, "")))
         seen = current_evidence(spot_claim(selection, claim.place), selection.version)
         assert seen.evidence.counts[:2] == (spot.ksi, spot.crashes)
 

@@ -116,7 +116,9 @@ def answer_bars(found: Answer) -> go.Figure:
     traces = [bars_across([row.estimate for row in rows], y, SKY, name="Estimate") | same]
     if found.given_words:
         overall = [row.overall for row in rows]
-        traces.append(marks("No evidence", overall, symbol="line-ns", size=16, line={"color": ORANGE, "width": 3}))
+        traces.append(
+            marks(f"Among all {found.unit}", overall, symbol="line-ns", size=16, line={"color": ORANGE, "width": 3})
+        )
     if found.records:
         shares = [row.count / found.records for row in rows]
         reach = {

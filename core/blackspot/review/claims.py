@@ -128,10 +128,13 @@ class Claim(Document):
 
     @property
     def meaning(self) -> str:
-        """A key that is equal for claims that say the same, whatever their place and years."""
+        """A key that is equal for claims that say the same, whatever their place and years.
+
+        A finding and a pattern with the same conditions do, so that one cannot be approved and the other rejected.
+        """
         parts = [sorted(json.dumps(term.meaning()) for term in terms) for terms in (self.conditions, self.within)]
         said: list[object] = [
-            self.kind,
+            "pattern" if self.kind == "finding" else self.kind,
             self.level,
             *parts,
             self.outcome and self.outcome.meaning(),

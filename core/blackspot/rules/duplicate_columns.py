@@ -32,6 +32,12 @@ def originals(selection: Selection, names: list[str]) -> dict[str, Field]:
     return found
 
 
+def without_copied_places(selection: Selection, names: tuple[str, ...]) -> tuple[str, ...]:
+    """The variables but for copies of the area, such as its codes, which would outweigh the others in a clustering."""
+    copied = originals(selection, list(names))
+    return tuple(name for name in names if name not in copied or copied[name].role != "place") or names
+
+
 def _some_of(selection: Selection) -> Selection:
     """Evenly spaced crashes, where there are many."""
     crashes = coded_table(selection, []).crashes

@@ -83,15 +83,11 @@ def _binned_map(claim: Claim, records: Selection) -> None:
 def _two_by_two(evidence: Evidence, group: str, others: str, outcome: str, unit: str) -> None:
     count, meeting, other, other_total = evidence.counts
     rows = [
-        (a, total - a, fine_percent(a / total) if total else "")
+        (f"{a:,}", f"{total - a:,}", fine_percent(a / total) if total else "")
         for a, total in ((count, meeting), (other, other_total))
     ]
     frame = pd.DataFrame(rows, pd.Index([group, others], name=unit.capitalize()), [outcome, "Not", "Share"])
-    st.dataframe(
-        frame,
-        column_config={name: st.column_config.NumberColumn(format="localized") for name in (outcome, "Not")},
-        alt="The 2×2 table",
-    )
+    st.table(frame, border="horizontal")
     low, high = map(fine_percent, evidence.interval)
     unknown = f" With a field not recorded, and so counted as not meeting it: {evidence.unknown:,}."
     st.caption(
@@ -104,6 +100,6 @@ def send_button(label: str, version: Version, claims: Iterable[Claim], *, key: s
     if st.button(label, key=key, icon=":material/rate_review:"):
         with explained():
             wanted = list(claims)
-            added = send(Workspace.open(), version, wanted)
-            already = f" Already in the register: {len(wanted) - added}." if added < len(wanted) else ""
+            added, distinct = send(Workspace.open(), version, wanted), len({(c.meaning, c.place) for c in wanted})
+            already = f" Already in the register: {distinct - added}." if added < distinct else ""
             st.toast(f"Sent for review: {added}.{already}")

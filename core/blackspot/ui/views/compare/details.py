@@ -14,7 +14,7 @@ from blackspot.ui.widgets.downloads import download_table
 from blackspot.ui.widgets.figures import chart
 from blackspot.ui.widgets.text import plain
 
-_TREES = {"c50": "C5.0-style tree", "chaid": "CHAID"}
+_TREES = {"chaid": "CHAID", "c50": "C5.0-style tree"}  # CHAID first, since it tests each split against chance
 
 
 def classes_tab(result: Result) -> None:
@@ -53,10 +53,12 @@ def importance_tab(result: Result) -> None:
 
 def tree_tab(task: Task) -> None:
     left, right = st.columns(2)
-    name = left.segmented_control("Tree", _TREES, default="c50", required=True, format_func=_TREES.__getitem__)
+    name = left.segmented_control("Tree", _TREES, default="chaid", required=True, format_func=_TREES.__getitem__)
     depth = right.slider("Levels drawn", 1, 5, 3)
     with st.spinner("Growing the tree on all the records"):
         described = (cached(counted_tree, task, name), task.table.fields, task.table.states, task.classes)
+    if name == "c50":
+        st.caption("This tree does not test its splits against chance, so read nothing into a box with few records.")
     st.graphviz_chart(tree_as_dot(*described, depth=depth))
     named = "commonest class" if task.sampling == "none" else "class that is most above its usual share there"
     st.caption(f"Each box and rule names the {named}, and its share of the records that the tree was grown on.")

@@ -116,7 +116,8 @@ def publishing(plan: Plan) -> None:
     left, right = st.columns([3, 2], gap="large")
     told = sum(account.spots > 0 for account in plan.accounts if account.judged.status == "approved")
     left.markdown(
-        "Unzip the site into a folder of any HTTPS host, and hand out its address. It holds the spots' positions, "
+        "The site is for every driver and time, not only those chosen above. "
+        "Unzip it into a folder of any HTTPS host, and hand out its address. It holds the spots' positions, "
         f"their risk levels and {told or 'no'} approved rule{'' if told == 1 else 's'}: no crash record, "
         f"no draft, and nothing that rests on fewer than {FEWEST} crashes. Publish again when a verdict changes."
     )

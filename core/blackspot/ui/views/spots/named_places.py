@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from blackspot.charts.maps import pixel_markers
+from blackspot.charts.marks import pixel_markers
 from blackspot.charts.style import BLUE, ORANGE, rgba
 from blackspot.gazetteer import ranking
 from blackspot.records.locality import WITHIN_M
