@@ -136,5 +136,5 @@ def test_codes_that_repeat_the_area_do_not_make_the_clusters(open_page, dataset)
     dataset(rows, name="town")
     app = open_page("compare", dataset="town")
     assert "ward" in " ".join(text.value for text in app.markdown)  # the models use it
-    names = on_tab(app, "compare_tab", "Clusters").table[0].value["Cluster"].to_string()
-    assert "road" in names and "code" not in names
+    names = " ".join(on_tab(app, "compare_tab", "Clusters").table[0].value["Cluster"])
+    assert "shop" in names and "code" not in names
