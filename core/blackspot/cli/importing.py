@@ -1,5 +1,6 @@
 """The `import` command, which reads crash records into a dataset."""
 
+import gc
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -67,10 +68,13 @@ def run(
     """Import crash records."""
     # Arrow's own allocator takes huge pages, and clearing them was a tenth of an import. It reads this as it loads.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    gc.disable()  # the libraries' objects last as long as the process, and need no search for cycles
     from blackspot.ingest.importer import Options, carry_out, plan_for
     from blackspot.ingest.mapping.profile import Profile
     from blackspot.store.persistence.documents import named_or_file
 
+    gc.freeze()
+    gc.enable()
     opened = open_workspace(workspace)
     options = Options(
         profile=named_or_file(opened, Profile, profile) if profile and profile != "none" else None,

@@ -50,7 +50,10 @@ class _Fact:
         own = [self.values.index(str(value)) + 1 for value in wanted] if self.values else wanted
         if not own:
             return f"{self.sql} IS NOT NULL" if negated else "false"
-        return f"{self.sql} {'NOT IN' if negated else 'IN'} {listed(own)}"
+        values = [str(value) if isinstance(value, int) else literal(value) for value in own]
+        if len(values) == 1:  # DuckDB plans this sooner than a list
+            return f"{self.sql} {'<>' if negated else '='} {values[0]}"
+        return f"{self.sql} {'NOT IN' if negated else 'IN'} ({', '.join(values)})"
 
 
 def _lookup(column: str, results: Mapping[str, str | int]) -> str:

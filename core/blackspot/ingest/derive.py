@@ -187,6 +187,20 @@ def _tests(
     return tests
 
 
+def _said(tests: Mapping[str, tuple[str, str]]) -> str:
+    """SQL for what one record says about some flags, packed into a number. Whether it is concerned may be NULL."""
+    surely, perhaps = defaultdict(list), defaultdict(list)
+    for i, (name, (concerned, test)) in enumerate(tests.items()):
+        unsure = _MAY_PASS if name in INVOLVEMENT_FLAGS else _CANNOT_TELL
+        passes, fails, unknown = (f"{verdict << i * _FLAG_BITS}::BIGINT" for verdict in (_PASSES, _FAILS, unsure))
+        surely[concerned].append(f"CASE ({test}) WHEN true THEN {passes} WHEN false THEN {fails} ELSE {unknown} END")
+        perhaps[concerned].append(_cases({f"NOT ({test})": _NOT_CONCERNED}, unknown))
+    return " | ".join(
+        _cases({own: " | ".join(surely[own]), f"({own}) IS NULL": " | ".join(perhaps[own])}, str(_NOT_CONCERNED))
+        for own in surely
+    )
+
+
 def _crashes(connection: Connection, columns: Columns, uninjured_drivers: bool, context: Context) -> str:
     """A flag is yes if any of the crash's people or vehicles passes its test, and no if all that can be told fail it.
 
@@ -196,28 +210,24 @@ def _crashes(connection: Connection, columns: Columns, uninjured_drivers: bool, 
     source = "crash"
     verdicts = defaultdict(list)
     for level in [level for level in _PARTIES if level in columns]:
-        packed = defaultdict(list)
-        for i, (name, (concerned, test)) in enumerate(_tests(connection, level, columns, uninjured_drivers).items()):
-            said = {
-                f"({concerned}) AND {test}": _PASSES,
-                f"({concerned}) AND NOT ({test})": _FAILS,
-                f"(({concerned}) AND {test}) IS NULL": _MAY_PASS if name in INVOLVEMENT_FLAGS else _CANNOT_TELL,
-            }
-            number, shift = f"_{level}_{i // _FLAGS_PACKED}", i % _FLAGS_PACKED * _FLAG_BITS
-            shifted = {when: f"{verdict << shift}::BIGINT" for when, verdict in said.items()}
-            packed[number].append(_cases(shifted, f"{_NOT_CONCERNED}::BIGINT"))
-            verdicts[name].append(f"(({number} >> {shift}) & {_PASSES})")
-        if gathered := [f"bit_or({' | '.join(own)}) AS {number}" for number, own in packed.items()]:
+        tests, gathered = list(_tests(connection, level, columns, uninjured_drivers).items()), []
+        for start in range(0, len(tests), _FLAGS_PACKED):
+            number, packed = f"_{level}_{start}", dict(tests[start : start + _FLAGS_PACKED])
+            gathered.append(f"bit_or({_said(packed)}) AS {number}")
+            for i, name in enumerate(packed):
+                verdicts[name].append(f"(({number} >> {i * _FLAG_BITS}) & {_PASSES})")
+        if gathered:
             source += f" LEFT JOIN (SELECT _crash, {', '.join(gathered)} FROM {level} GROUP BY 1) USING (_crash)"
     computed = _own_fields(columns["crash"])
     for name, found in verdicts.items():
-        verdict = f"greatest({', '.join(found)})"
+        verdict = f"greatest({', '.join(found)})" if len(found) > 1 else found[0]
         # The crash's own row may say that a cyclist was involved, though none was hurt and so none is listed.
         stated = computed.get(name, name) if name in columns["crash"] else _NOT_STATED.get(name, "NULL::TEXT")
         fails = (
             f"coalesce({', '.join(found)}) = {_FAILS}" if name in INVOLVEMENT_FLAGS else f"{verdict} <> {_CANNOT_TELL}"
         )
-        outcomes = {f"{verdict} = {_PASSES} OR {stated} = 'yes'": "yes", fails: "no"}
+        passes = f"{verdict} = {_PASSES}" + f" OR {stated} = 'yes'" * (name in columns["crash"])
+        outcomes = {passes: "yes", fails: "no"}
         computed[name] = _labels(outcomes, stated)
     flagged: Columns = {**columns, "crash": list(dict.fromkeys([*columns["crash"], *computed]))}
     return with_conflicts(_projection(columns["crash"], computed, source), flagged, context, as_key("vehicle_ref"))

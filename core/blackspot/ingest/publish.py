@@ -92,7 +92,7 @@ def publish(
         if not touched:
             write(level, writing.with_enums(statement, _labels(staging, level)) if is_long else statement)
         views[level] = written.tables[level] = parquet(path)
-        _define(staging, views)
+        _define(staging, views if touched else {level: views[level]})
         columns[level] = list(written.types(level))
         if touched:
             _require_every_record(staging, level, outcome.removed)

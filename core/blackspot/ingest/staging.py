@@ -43,7 +43,9 @@ class Staging:
         return self._described[relation]
 
     def rows(self, statement: str) -> list[dict[str, object]]:
-        return self.connection.sql(statement).to_arrow_table().to_pylist()
+        result = self.connection.execute(statement)
+        names = [name for name, *_ in result.description]
+        return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
     def gathered(self, level: Level) -> list[str]:
         """The columns that take their values from another level too, once they are published."""

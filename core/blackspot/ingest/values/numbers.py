@@ -31,12 +31,14 @@ def read_numbers(column: Text, *, large: bool = False) -> NDArray[np.float64]:
         texts = pc.replace_substring_regex(texts, r"^(?:([\d.,]+)-|\(([\d.,]+)\))$", r"-\1\2")  # as accountants do
         spaced = _found(texts, r"^[-+]?\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d*)?$")
         texts = pc.if_else(spaced, pc.replace_substring_regex(texts, "[ '’]", ""), texts)
-    decimal = [mark for mark in ".," if _proves_decimal(texts, mark)]
-    grouped = any(_found(texts, rf"\d[{mark}]\d{{3}}[{mark}]\d").any() for mark in ".,")
-    if not decimal and not large and not grouped:
-        decimal = [".", ","]
-    for mark in ".,":
+    marks = [mark for mark in ".," if pc.any(pc.match_substring(texts, mark)).as_py()]
+    decimal = [mark for mark in marks if _proves_decimal(texts, mark)]
+    if not (decimal or large or any(_found(texts, rf"\d[{mark}]\d{{3}}[{mark}]\d").any() for mark in marks)):
+        decimal = marks
+    for mark in marks:
         well_grouped = _found(texts, rf"^[-+]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+(?:[^{mark}\d]\d*)?$")
+        if not well_grouped.any():
+            continue
         if mark in decimal:
             well_grouped &= _found(texts, rf"[{mark}]\d{{3}}[.,]")
         texts = pc.if_else(well_grouped, pc.replace_substring(texts, mark, ""), texts)
