@@ -2,7 +2,7 @@
 so that two maps, or the same map at two hours, can share a scale."""
 
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Protocol
@@ -48,7 +48,7 @@ class Measured:
     draw: Callable[[NDArray, Scale, Words], list[pydeck.Layer]]
 
 
-class Style(Hashable, Protocol):
+class Style(Protocol):
     """A way of mapping crashes. `per` completes its unit, and `drawn` is the SQL test for a crash that it can map."""
 
     power: ClassVar[float] = 0.5
