@@ -16,6 +16,7 @@ from blackspot.streets.parts import REACH_M, StreetNetwork
 Rows = NDArray[np.intp]
 # How far along its street a crash may be from its junction: by position alone, and if it was recorded at one.
 RECORDED_REACH_M = 50
+_CRASHES_AT_ONCE = 250_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +34,10 @@ class Meeting:
         return self.keys >> 32, self.keys & 0xFFFFFFFF
 
     def has(self, junction: Rows, other: Rows) -> NDArray[np.bool_]:
-        keys = (junction.astype(np.int64) << 32) + other
-        return (junction != NONE) & (other != NONE) & (np.append(self.keys, -1)[self.keys.searchsorted(keys)] == keys)
+        found = (junction != NONE) & (other != NONE)
+        keys = (junction[found].astype(np.int64) << 32) + other[found]
+        found[found] = np.append(self.keys, -1)[self.keys.searchsorted(keys)] == keys
+        return found
 
 
 def links_and_roads_meeting(network: StreetNetwork) -> tuple[Meeting, Meeting]:
@@ -54,19 +57,24 @@ def assign(
     Distances are along the streets, so a crash on a flyover never reaches the junction beneath it.
     """
     edges, (junction, section) = network.edges, np.full((2, len(said)), NONE)
-    rows, edge = _on_edges(network, matches)
-    if not len(rows):
+    on_streets = np.flatnonzero(np.isfinite(matches.position_m) & np.isin(matches.link, edges.link, kind="table"))
+    if not len(on_streets):
         return junction, section
     away_m, nearest = _nearest_junctions(network)
-    along_m = np.clip(matches.position_m[rows] - edges.start_m[edge], 0, edges.length_m[edge])
-    ends = np.array([edges.start_node[edge], edges.stop_node[edge]])
-    distance_m, candidates = away_m[ends] + [along_m, edges.length_m[edge] - along_m], nearest[ends]
-    distance_m[distance_m > np.select([said[rows] == AT, said[rows] == AWAY], [RECORDED_REACH_M, -1], REACH_M)] = np.inf
-    is_crossing = np.array([roads.has(each, cross_street[rows]) for each in candidates])
-    better = np.argmin(distance_m - 1000 * is_crossing, axis=0), np.arange(len(rows))
-    reached = np.where(np.isfinite(distance_m[better]), candidates[better], NONE)
-    junction[rows] = np.where(edges.junction[edge] == NONE, reached, edges.junction[edge])
-    section[rows] = np.where(junction[rows] == NONE, edges.section[edge], NONE)
+    order = np.lexsort((edges.start_m, edges.link))
+    for rows in np.array_split(on_streets, 1 + len(on_streets) // _CRASHES_AT_ONCE):
+        edge = _edges_at(network, order, matches.link[rows], matches.position_m[rows])
+        length_m = edges.length_m[edge]
+        along_m = np.clip(matches.position_m[rows] - edges.start_m[edge], 0, length_m)
+        ends = np.array([edges.start_node[edge], edges.stop_node[edge]])
+        distance_m, candidates = away_m[ends] + [along_m, length_m - along_m], nearest[ends]
+        reach_m = np.select([said[rows] == AT, said[rows] == AWAY], [RECORDED_REACH_M, -1], REACH_M)
+        distance_m[distance_m > reach_m] = np.inf
+        is_crossing = np.array([roads.has(each, cross_street[rows]) for each in candidates])
+        better = np.argmin(distance_m - 1000 * is_crossing, axis=0), np.arange(len(rows))
+        reached = np.where(np.isfinite(distance_m[better]), candidates[better], NONE)
+        junction[rows] = np.where(edges.junction[edge] == NONE, reached, edges.junction[edge])
+        section[rows] = np.where(junction[rows] == NONE, edges.section[edge], NONE)
     return junction, section
 
 
@@ -78,14 +86,12 @@ def whole_sections(network: StreetNetwork) -> Rows:
     return found
 
 
-def _on_edges(network: StreetNetwork, matches: Matches) -> tuple[Rows, Rows]:
-    """The crashes that have a position on a street, and the edge of each."""
-    edges = network.edges
-    rows = np.flatnonzero(np.isfinite(matches.position_m) & np.isin(matches.link, edges.link))
-    order, span_m = np.lexsort((edges.start_m, edges.link)), network.roads.length_m.max() + 10
-    link, links = matches.link[rows], edges.link[order]
-    last = (links * span_m + edges.start_m[order]).searchsorted(link * span_m + matches.position_m[rows], "right") - 1
-    return rows, order[np.maximum(last, links.searchsorted(link))]
+def _edges_at(network: StreetNetwork, order: Rows, link: Rows, position_m: NDArray[np.float64]) -> Rows:
+    """The edge at each position along a street's link. `order` sorts the edges by link and then along it."""
+    edges, span_m = network.edges, network.roads.length_m.max() + 10
+    links = edges.link[order]
+    last = (links * span_m + edges.start_m[order]).searchsorted(link * span_m + position_m, "right") - 1
+    return order[np.maximum(last, links.searchsorted(link))]
 
 
 def _nearest_junctions(network: StreetNetwork) -> tuple[NDArray[np.float64], Rows]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from blackspot.ingest import columns
@@ -45,9 +46,18 @@ def square_positions(codes: Text, squares: Iterable[str], link_digits: int) -> N
     return columns.spread(codes, [square(code) for code in codes.dictionary.to_pylist()], NONE)
 
 
-def named(names: NDArray[Any], chosen: NDArray[np.integer]) -> pa.Array:
+def named(names: NDArray[Any] | pa.Array, chosen: NDArray[np.integer]) -> Text:
     """The name at each of the positions, and null for NONE."""
-    return pa.array(names, pa.string()).take(pa.array(chosen, mask=chosen == NONE))
+    return pa.DictionaryArray.from_arrays(
+        pa.array(chosen, pa.int32(), mask=chosen == NONE), pa.array(names, pa.string())
+    )
+
+
+def either(first: Text, second: Text) -> Text:
+    """Each row's text in the first column, or else in the second."""
+    later = pc.add(second.indices.cast(pa.int32()), pa.scalar(len(first.dictionary), pa.int32()))
+    both = pa.concat_arrays([first.dictionary, second.dictionary])
+    return pa.DictionaryArray.from_arrays(pc.coalesce(first.indices.cast(pa.int32()), later), both)
 
 
 def _lookup(names: dict[str, int], key: Callable[[str], str]) -> dict[str, int]:

@@ -11,7 +11,7 @@ from blackspot.geo.distance import distance_m
 from blackspot.geo.rounding import footprints
 from blackspot.ingest import columns
 from blackspot.ingest.importer import cleaning_of
-from blackspot.layers.codes import NONE, named, positions, square_positions
+from blackspot.layers.codes import NONE, either, named, positions, square_positions
 from blackspot.layers.crashes import READ, Crashes
 from blackspot.layers.flows import on_links
 from blackspot.layers.landmarks import landmark_counts
@@ -175,7 +175,8 @@ def _give_areas(crashes: Crashes, areas: Shapes, squares: Shapes | None) -> None
     if _mostly_agree(crashes, "areas", (recorded == area)[both]):
         area = np.where(recorded == NONE, area, recorded)
     # Areas that were told apart stay so, though the layer has one name for them.
-    names = pc.if_else((same_name != NONE) & (same_name == area), own.dictionary_decode(), named(areas.names, area))
+    told_apart = np.where((same_name != NONE) & (same_name == area), columns.codes(own), NONE)
+    names = either(named(own.dictionary, told_apart), named(areas.names, area))
     inside = crashes.total("in an area", (area != NONE).sum())
     straddling = crashes.total("straddling", (coarse & (area == NONE)).sum())
     sentences = [f"{crashes.share(inside)} are in one of the areas."]

@@ -3,14 +3,12 @@
 from functools import partial
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 import shapely
 from numpy.typing import NDArray
 
 from blackspot.ingest import columns
 from blackspot.layers.assigning import Rows, assign, links_and_roads_meeting, whole_sections
-from blackspot.layers.codes import NONE, named
+from blackspot.layers.codes import NONE, either, named
 from blackspot.layers.crashes import Crashes
 from blackspot.layers.geocoding import place_by_names
 from blackspot.layers.junction_detail import AT, AWAY, UNSAID, offsets, said_of_junction, two_roads
@@ -71,14 +69,14 @@ def join_streets(
     crashes.put("junction_id", named(network.junctions.ids, junction))
     crashes.put("section_id", named(network.sections.ids, section))
     crashes.put(
-        "street_place", pc.coalesce(named(network.junctions.names, junction), named(network.sections.names, section))
+        "street_place", either(named(network.junctions.names, junction), named(network.sections.names, section))
     )
     crashes.put("off_street", named(np.array(list(_WHY_OFF)), off))
     crashes.put("placed_by", named(np.array(["street_names"]), np.bincount(placed, minlength=crashes.count) - 1))
     naming = ~columns.filled(names) & (crashes.good_link != NONE) & (roads.names != "")[crashes.good_link]
     renamed = crashes.total("named", naming.sum())
     if crashes.decide("names roads", renamed > 0):
-        crashes.put("road_name", pc.if_else(naming, named(roads.names, crashes.good_link), names.cast(pa.string())))
+        crashes.put("road_name", either(names, named(roads.names, np.where(naming, crashes.good_link, NONE))))
         sentences.append(f"{renamed:,} with no road name took that of their street.")
     counts |= {"good": good, "ambiguous": ambiguous, "unmatched": unmatched, "named": renamed}
     crashes.tell("roads", sentences, **counts, **reasons, placed_by_names=len(placed))

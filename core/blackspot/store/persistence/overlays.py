@@ -8,7 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from uuid import uuid4
 
+import numpy as np
 import pyarrow as pa
+from duckdb.sqltypes import BIGINT
 
 from blackspot.errors import WorkspaceError
 from blackspot.records.layers import ATTACHED_AS, KINDS, Kind, Layer, Settings
@@ -143,11 +145,27 @@ def write_changed_crashes(
 
 
 def _with_columns(connection: engine.Connection, version: Version, columns: Mapping[str, pa.Array], test: str) -> str:
-    """SQL for the imported crashes that pass a test, with `columns`."""
-    connection.register("added", pa.table(columns))
-    replaced = listed(name for name in columns if name != "_crash")
-    kept = f"SELECT COLUMNS(lambda name: coalesce(lower(name) NOT IN {replaced}, true))"
-    return f"FROM ({kept} FROM {parquet(version.as_imported().table('crash'))} WHERE {test}) JOIN added USING (_crash)"
+    """SQL for the imported crashes that pass a test, with `columns`, which are in order of their `_crash`.
+
+    They are looked up as the rows pass, since a join would hold them all as text: 3 GB for ten million crashes.
+    """
+    crashes, names = columns["_crash"].to_numpy(), [name for name in columns if name != "_crash"]
+    kept = f"COLUMNS(lambda name: coalesce(lower(name) NOT IN {listed(names)}, true))"
+    source = f"FROM {parquet(version.as_imported().table('crash'))} WHERE {test}"
+    if not names:
+        return f"SELECT * {source}"
+
+    def look_up(asked: pa.ChunkedArray) -> pa.StructArray:
+        rows = pa.array(crashes.searchsorted(numbers := asked.to_numpy().astype(crashes.dtype)))
+        assert np.array_equal(crashes[rows], numbers), "the layers were not joined to every crash"
+        found = (columns[name].take(rows) for name in names)
+        return pa.StructArray.from_arrays(
+            [own.dictionary_decode() if pa.types.is_dictionary(own.type) else own for own in found], names
+        )
+
+    [kind] = connection.from_arrow(pa.table({"added": look_up(pa.chunked_array([], pa.int32()))})).types
+    connection.create_function("added", look_up, [BIGINT], kind, type="arrow")
+    return f"SELECT {kept}, unnest(added(_crash)) {source}"
 
 
 @contextmanager
