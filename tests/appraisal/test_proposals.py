@@ -89,6 +89,16 @@ def test_measures_fit_the_control_and_the_diagnosis(workspace, dataset, control,
     assert keys.isdisjoint(never | {"speed_camera", "lighting", "refuge", "resurfacing"})
 
 
+@pytest.mark.parametrize(("at_roundabout", "is_offered"), [(1, True), (9, False)])
+def test_priority_signs_are_not_offered_where_many_records_say_roundabout(
+    workspace, dataset, at_roundabout, is_offered
+):
+    forms = {"Roundabout": at_roundabout, "Crossroads": 10, "T or staggered junction": 10 - at_roundabout}
+    town = dataset(town_rows(*((n, {"junction": form}) for form, n in forms.items()), traffic_control="Give way"))
+    options = at_worst(town, shipped_measures(), values_named(workspace, "gb")).options
+    assert any("signs_markings" in own.keys for own in options) == is_offered
+
+
 @pytest.mark.parametrize(
     ("key", "layout"),
     [

@@ -185,6 +185,8 @@ def _from_records(spot: Spot, said: Mapping[str, Counter]) -> Layout:
     else:
         with_signals, without = said["traffic_control"]["signals"], said["traffic_control"]["no_signals"]
     others = {most("road_type"), most("speed_limit"), most("road_shape")}
+    if form == "junction":  # of no one form, but measures that a roundabout or slip road rules out are still unsafe
+        others.update(own for own in ("roundabout", "slip_road") if 3 * forms[own] >= at_junctions)
     if 4 * (crossings["signals"] + crossings["crossing"]) > spot.crashes:
         others.add("crossing")
     if light["unlit"] >= max(_LEAST_UNLIT, _UNLIT_SHARE * (light["unlit"] + light["lit"])):
@@ -241,5 +243,5 @@ def _on_streets(recorded: Layout, places: StreetPlaces, row: int, signals: _Sign
         road_class=_ranked(roads.classes[link]) if roads.classes[link] else recorded.road_class,
         limit_kmh=None if np.isnan(limit) else limit,
         setting=recorded.setting or by_limit,
-        others=recorded.others if np.isnan(limit) else recorded.others - {"slow", "fast"},
+        others=recorded.others - {"roundabout", "slip_road", *(() if np.isnan(limit) else ("slow", "fast"))},
     )
