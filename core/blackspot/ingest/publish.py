@@ -49,7 +49,7 @@ def publish(
     def write(name: str, statement: str) -> None:
         writing.write_table(staging.connection, statement, folder / f"{name}.parquet", rows)
 
-    earlier = change and change.earlier(staging.connection)
+    earlier = change.earlier(staging.connection) if change else None
     outcome = apply_cleaning(staging, cleaning, profile.time_zone, earlier, stable_key=profile.stable_key)
     ledger = with_default_points(ledger, outcome.default_points)
     tell_areas_apart(staging, cleaning.merges.get("area", {}))

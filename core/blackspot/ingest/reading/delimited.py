@@ -185,7 +185,7 @@ def _batches(name: str, pieces: Iterator[bytes], layout: _Layout, *, is_spaced: 
         body = pa.py_buffer(data)[:end]
         plain = _parse_plain(body, layout, has_returns=b"\r" in data) if is_plain else None
         is_plain = plain is not None  # a file that has one odd row is likely to have more
-        table, odd = (plain, {}) if is_plain else _parse(name, body, layout)
+        table, odd = _parse(name, body, layout) if plain is None else (plain, {})
         is_odd = np.zeros(table.num_rows + len(odd), dtype=bool)
         is_odd[list(odd)] = True
         breaks = np.zeros(len(is_odd), dtype=np.int64)
@@ -230,7 +230,7 @@ def _parse_plain(body: pa.Buffer, layout: _Layout, *, has_returns: bool) -> pa.T
     text = np.frombuffer(body, np.uint8)
     lines = 1 + np.count_nonzero(text[:-1] == ord("\n"))
     if has_returns:
-        lines += np.count_nonzero(text[1:][text[:-1] == ord("\r")] != ord("\n"))
+        lines += np.count_nonzero(text[np.flatnonzero(text[:-1] == ord("\r")) + 1] != ord("\n"))
     return table if table.num_rows == lines else None
 
 

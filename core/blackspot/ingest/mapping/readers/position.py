@@ -44,6 +44,8 @@ def read_position(reader: FieldReader) -> dict[str, pa.Array]:
     profile, checks = reader.profile, reader.findings.checks
     unreadable, doubted, may_lack_sign = [], [], False
     for pair in coordinate_pairs(reader):
+        if not (np.isnan(longitude) & columns.filled(pair.xs) & columns.filled(pair.ys)).any():
+            continue
         crs = (None if pair.headers else reader.sheet.crs) or profile.crs
         sides = profile.hemisphere or _stated_hemisphere(pair.headers) or ("as-given" if profile.synthetic else None)
         read = places.read_places(
