@@ -25,10 +25,14 @@ def shows_spot(visitor, heading):
     visitor.settle()
 
 
-def click_middle_of_map(page, tip, shown):
-    """The tooltip shows that the marker has been drawn, which WebGL does in its own time."""
+def click_on_map(page, from_middle, tip, shown):
+    """The tooltip shows that the marker has been drawn, which WebGL does in its own time.
+
+    `from_middle` is rightwards and downwards, in heights of the map.
+    """
     box = page.get_by_role("figure", name="Map of the black spots").bounding_box()
     x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    x, y = x + from_middle[0] * box["height"], y + from_middle[1] * box["height"]
     for nudge in range(300):
         page.mouse.move(x + nudge % 2, y)
         if page.get_by_text(tip).is_visible():
@@ -51,7 +55,7 @@ def download(page, menu, kind):
 
 
 def test_from_files_to_an_explained_black_spot(visitor, page, tmp_path):
-    # Two far corners put Mill Lane in the middle of the map.
+    # Two far corners lie outside the map, which is framed on the spots.
     corners = [{"longitude": MILL[0] + d, "latitude": MILL[1] + d, "severity": "slight"} for d in (-0.08, 0.08)]
     rows = pd.DataFrame(town() + [town()[-1] | corner | {"crash_id": f"C{i}"} for i, corner in enumerate(corners)])
     files = [tmp_path / "first.csv", tmp_path / "second.csv"]
@@ -85,7 +89,7 @@ def test_from_files_to_an_explained_black_spot(visitor, page, tmp_path):
         assert {row["crash_id"] for row in csv.DictReader(file)} == {f"T{i}" for i in range(13, 20)}
 
     page.get_by_role("heading", level=1).scroll_into_view_if_needed()
-    click_middle_of_map(page, "1. Mill Lane", page.get_by_role("heading", name="Spot 1"))
+    click_on_map(page, (0.357, 0.305), "1. Mill Lane", page.get_by_role("heading", name="Spot 1"))
     shows_spot(visitor, "Spot 1: Mill Lane")
     visitor.sees(re.compile("9 crashes here .*slippery"))
     features = json.loads(download(page, "Download the list", "GeoJSON").read_text())["features"]
