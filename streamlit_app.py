@@ -7,7 +7,7 @@ from streamlit.navigation.page import StreamlitPage
 from blackspot.shipped import APP_FOLDER
 from blackspot.ui.server.access import may
 from blackspot.ui.server.guard import Guard
-from blackspot.ui.server.head_start import PreloadPlotly, wait_for_imports, working_ahead
+from blackspot.ui.server.head_start import PreloadPlotly, page_run, working_ahead
 
 
 def page(name: str, title: str, path: str | None = None) -> StreamlitPage:
@@ -21,8 +21,8 @@ def page(name: str, title: str, path: str | None = None) -> StreamlitPage:
     )
 
 
+@page_run()
 def main() -> None:
-    wait_for_imports()
     from blackspot.ui.frame import ICON, show
 
     st.set_page_config(page_icon=ICON, layout="wide", initial_sidebar_state=270)

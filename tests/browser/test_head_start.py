@@ -1,9 +1,11 @@
 import re
 import subprocess
 import sys
+import threading
 from http.client import HTTPConnection
 
 from blackspot.shipped import APP_FOLDER
+from blackspot.ui.server import head_start
 from tests.browser.driving import Server
 
 
@@ -24,3 +26,18 @@ def test_a_page_names_a_plotly_script_that_the_server_has(workspace):
         connection.request("GET", script)
         assert b"plotly.js" in connection.getresponse().read()
         connection.close()
+
+
+def test_modules_are_loaded_ahead_only_while_no_page_runs(monkeypatch):
+    monkeypatch.setattr(head_start, "_PAUSE_S", 0.01)
+    began = threading.Event()
+
+    def load():
+        with head_start._in_a_pause():
+            began.set()
+
+    with head_start.page_run():
+        with head_start.page_run():  # another user's page, which ends first
+            threading.Thread(target=load, daemon=True).start()
+        assert not began.wait(0.2)
+    assert began.wait(60)
