@@ -32,10 +32,13 @@ class Crashes:
         self.findings: dict[Kind, Finding] = {}
         coarse = self.numbers("location_precision_m") > 0
         self.longitude, self.latitude = (np.where(coarse, np.nan, self.numbers(n)) for n in ("longitude", "latitude"))
-        self.square, self.good_link = np.full(self.count, NONE), np.full(self.count, NONE)
+        self.square = self.good_link = np.broadcast_to(NONE, self.count)  # until a layer gives them
 
     def numbers(self, name: str) -> NDArray[np.float64]:
-        return self.table[name].cast(pa.float64()).to_numpy() if self.version.has(name) else np.full(self.count, np.nan)
+        if not self.version.has(name):
+            return np.broadcast_to(np.nan, self.count)
+        found: NDArray[np.float64] = self.table[name].cast(pa.float64()).to_numpy()
+        return found
 
     def text(self, name: str) -> Text:
         return columns.text_column(self.table[name]) if self.version.has(name) else no_text(self.count)

@@ -32,6 +32,7 @@ from blackspot.streets.network import keep_network, network_of
 # The source's own areas or flows measure what the layer does if this share of them agree with it.
 _AGREEING = 0.8
 _FLOWS_AGREE_WITHIN = 2
+_POINTS_AT_ONCE = 2_000_000
 
 
 def join(workspace: Workspace, version: Version, settings: Settings, earlier: Joined | None = None) -> Findings:
@@ -41,6 +42,7 @@ def join(workspace: Workspace, version: Version, settings: Settings, earlier: Jo
     """
     if earlier and (found := _join_changes(workspace, version, settings, earlier)):
         return found
+    pa.default_memory_pool().release_unused()  # what reading the layers took
     columns, found = _joined(workspace, version, settings, Crashes(version.as_imported()))
     pa.default_memory_pool().release_unused()  # writing needs the room
     overlays.write_crashes(workspace, version, columns)
@@ -76,6 +78,7 @@ def _joined(
         if not is_intact(version.table("streets")):
             keep_network(workspace, version, network)
         join_streets(crashes, network, settings, layers.areas(version), squares)
+        pa.default_memory_pool().release_unused()
     if layer := version.layer("flows"):
         flows = _give_flows(crashes, layers.read_table(version.table(layer.table)), roads, settings)
         if not is_intact(version.table("link_flows")):
@@ -187,6 +190,9 @@ def _give_areas(crashes: Crashes, areas: Shapes, squares: Shapes | None) -> None
 
 def _containing(shapes: NDArray[np.object_], x: NDArray[np.float64], y: NDArray[np.float64]) -> NDArray[np.intp]:
     """Where areas overlap, or on a border, the smallest has the point."""
+    if len(x) > _POINTS_AT_ONCE:
+        halves = zip(np.array_split(x, 2), np.array_split(y, 2), strict=True)
+        return np.concatenate([_containing(shapes, *half) for half in halves])
     found, order = np.full(len(x), NONE), np.argsort(x)
     eastwards, northing = x[order], y[order]
     for position in np.argsort(-shapely.area(shapes), kind="stable"):

@@ -20,6 +20,8 @@ from blackspot.ingest.reading.sheet import Sheet
 from blackspot.ingest.sites import SITE, shared_sites
 from blackspot.ingest.values.ages import RANGE_FIELDS, ranges_in
 
+_MOST_ROWS_IN_PARALLEL = 4_000_000  # each reader may take 150 bytes a row while it works
+
 
 def read_fields(sheet: Sheet, table: Table, profile: Profile) -> tuple[dict[str, pa.Array], Findings]:
     """Read a sheet: the known fields under their names, then its other columns as text."""
@@ -28,7 +30,7 @@ def read_fields(sheet: Sheet, table: Table, profile: Profile) -> tuple[dict[str,
     def kept(read: Callable[..., dict[str, pa.Array]], *more: object) -> dict[str, pa.Array]:
         return {name: reader.keep(column) for name, column in read(reader, *more).items()}
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(os.cpu_count() if len(sheet) <= _MOST_ROWS_IN_PARALLEL else 1) as pool:
         # Times may wait for places and light, so those are started first.
         where, plain = pool.submit(kept, read_position), pool.submit(kept, _plain_fields)
         when = pool.submit(kept, read_date_and_time, lambda: where.result() | plain.result())
