@@ -10,6 +10,7 @@ from uuid import uuid4
 
 import numpy as np
 import pyarrow as pa
+from duckdb.func import PythonUDFType
 from duckdb.sqltypes import BIGINT
 
 from blackspot.errors import WorkspaceError
@@ -164,7 +165,7 @@ def _with_columns(connection: engine.Connection, version: Version, columns: Mapp
         )
 
     [kind] = connection.from_arrow(pa.table({"added": look_up(pa.chunked_array([], pa.int32()))})).types
-    connection.create_function("added", look_up, [BIGINT], kind, type="arrow")
+    connection.create_function("added", look_up, [BIGINT], kind, type=PythonUDFType.ARROW)
     return f"SELECT {kept}, unnest(added(_crash)) {source}"
 
 
