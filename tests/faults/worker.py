@@ -79,6 +79,7 @@ def _work(pipe, job, n, root, outside, kill_at=None, delay_s=0, most_bytes=None,
 
 
 def main():
+    sys.dont_write_bytecode = True  # or the first job to import a module would have more steps than the next
     for line in sys.stdin:
         order, report = json.loads(line), {}
         reading, writing = os.pipe()
