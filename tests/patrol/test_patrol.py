@@ -240,3 +240,11 @@ def test_a_type_of_crash_that_adds_nothing_is_not_looked_for(shifted, kind):
     rows = crashes(7, WEDNESDAYS[0], "08:15", area="Quay", collision_type=kind, involves_pedestrian="yes")
     rows += crashes(6, WEDNESDAYS[0], "08:15", area="Quay", collision_type="Rear end", involves_pedestrian="no")
     assert patrol_plan(shifted(rows)).look_for == ("Rear end (6), a pedestrian (7)",)
+
+
+def test_a_type_of_crash_is_looked_for_where_no_record_lists_its_pedestrian(shifted):
+    """Peru lists no party to a hit-and-run."""
+    rows = crashes(7, WEDNESDAYS[0], "08:15", area="Quay", collision_type="Atropello fuga")
+    rows += crashes(2, WEDNESDAYS[0], "08:15", area="Quay", collision_type="Rear end", involves_pedestrian="no")
+    rows += crashes(1, WEDNESDAYS[0], "08:15", area="Mill", collision_type="Atropello", involves_pedestrian="yes")
+    assert patrol_plan(shifted(rows)).look_for == ("Atropello fuga (7)",)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,7 +58,8 @@ def _in_words(
         specific = [own for own in counts if (own == "yes" if field.kind == "flag" else own.lower() != OTHER)]
         specific = [own for own in specific if (field.name, own) not in fixed]
         if field.name == "collision_type":
-            specific = [own for own in specific if not _names_a_road_user(table, rows, column, own)]
+            repeats = partial(_repeats_a_road_user, table, rows, column, of_people=matching is not None)
+            specific = [own for own in specific if counts[own] and not repeats(own)]
         state = max(specific, key=counts.__getitem__, default=None)
         if state and counts[state] >= max(2, _LEAST_SHARE * (len(rows) - unknown)):
             words = phrase(field, state) if field.kind == "flag" else uncapitalised(field.word(state))
@@ -66,16 +68,20 @@ def _in_words(
     return capitalised(", ".join(factors[:_MOST_FACTORS]) or "no common factor")
 
 
-def _names_a_road_user(table: CodedTable, rows: NDArray, column: int, state: str) -> bool:
-    """Whether a type of crash, in any language, would only repeat one of the road users that are counted beside it."""
-    names = [field.name for field in table.fields]
-    user = table.fields[column].word(state).lower()
-    if any(user == own and flag in names for flag, own in _ROAD_USERS.items()):
-        return True
-    if not {"conflict", "involves_pedestrian"} <= {*names}:
-        return False
-    of_type, conflict = rows[table.codes[rows, column] == table.states[column].index(state)], names.index("conflict")
-    return {table.states[conflict][code] for code in np.unique(table.codes[of_type, conflict])} == {"pedestrian"}
+def _repeats_a_road_user(table: CodedTable, rows: NDArray, column: int, state: str, *, of_people: bool) -> bool:
+    """Whether a type of crash, in any language, names a road user who is counted beside it in most of its crashes.
+
+    Under a condition `of_people`, naming one is enough, since that may not be one of the matching people.
+    """
+    of_type = rows[table.codes[rows, column] == table.states[column].index(state)]
+    values = {
+        field.name: np.array(states)[codes[of_type]]
+        for field, states, codes in zip(table.fields, table.states, table.codes.T, strict=True)
+    }
+    named = {table.fields[column].word(state).lower()}
+    named |= {"pedestrian"} if set(values.get("conflict", ())) == {"pedestrian"} else set()
+    flags = (values[flag] for flag, user in _ROAD_USERS.items() if user in named and flag in values)
+    return any(of_people or 2 * np.count_nonzero(own == "yes") > len(own) for own in flags)
 
 
 def _matching_road_users(crashes: Selection) -> dict[str, NDArray]:
