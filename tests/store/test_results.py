@@ -36,6 +36,16 @@ def test_the_result_that_went_longest_unused_makes_room():
     assert [holds(results, key) for key in "abc"] == [True, False, True]
 
 
+@pytest.mark.parametrize(("answers", "kept"), [(3, [True, False, True]), (14, [False, True, True])])
+def test_large_results_make_room_before_small_ones_unless_those_hold_half_of_it(answers, kept):
+    results, table = Results(100 * MB, 100), 51 - 2 * answers
+    for key in range(answers):
+        results.get(key, lambda: megabytes(4))
+    for key in ("table", "another"):
+        results.get(key, lambda: megabytes(table))
+    assert [key in results for key in (0, "table", "another")] == kept
+
+
 def test_many_small_results_are_bounded_too():
     results = Results(MB, 3)
     for key in range(5):

@@ -17,6 +17,7 @@ from blackspot.store.results.memory import MemorySize, memory_size
 
 MOST_BYTES = 600_000_000
 MOST_RESULTS = 4096
+_LARGE_SHARE = 0.05
 _WAKE_EVERY_S = 0.1
 _COLLECT_AFTER_S = 2
 # Called now and then while this thread waits for another to finish the same work. It may raise, to give up.
@@ -26,7 +27,10 @@ Result = TypeVar("Result")
 
 
 class Results:
-    """A least-recently-used cache with a limit on its memory. A key's arguments count towards its size."""
+    """A least-recently-used cache with a limit on its memory. A key's arguments count towards its size.
+
+    Large results make room first, or one table of ten million rows would push out every answer made from such tables.
+    """
 
     def __init__(self, most_bytes: int, most_results: int) -> None:
         self.most_bytes, self.most_results = most_bytes, most_results
@@ -70,8 +74,8 @@ class Results:
 
     def clear(self) -> None:
         with self._lock:
-            while self._results:
-                self._drop_oldest()
+            for key in list(self._results):
+                self._drop(key)
 
     def _keep(self, key: Hashable, result: object, memory: MemorySize) -> None:
         with self._lock:
@@ -87,10 +91,20 @@ class Results:
                 if memory.lazy:
                     self._lazy[ticket] = key, result
             while self.bytes > self.most_bytes or len(self._results) > self.most_results:
-                self._drop_oldest()
+                self._drop(self._next_to_go())
 
-    def _drop_oldest(self) -> None:
-        _, (_, ticket) = self._results.popitem(last=False)
+    def _next_to_go(self) -> Hashable:
+        """The oldest large result but for the newest, unless the small ones are too many or hold half the room."""
+        if len(self._results) <= self.most_results:
+            sizes = [(key, self._weights[ticket].total) for key, (_, ticket) in self._results.items()]
+            least = _LARGE_SHARE * self.most_bytes
+            large = [key for key, size in sizes[:-1] if size >= least]
+            if large and 2 * sum(size for _, size in sizes if size < least) < self.most_bytes:
+                return large[0]
+        return next(iter(self._results))
+
+    def _drop(self, key: Hashable) -> None:
+        _, ticket = self._results.pop(key)
         self._lazy.pop(ticket, None)
         self._count_out(ticket)
 
