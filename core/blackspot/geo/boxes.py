@@ -18,9 +18,3 @@ def sides_m(box: Bounds, latitude: float) -> tuple[float, float]:
 
 def padded(box: Bounds, margin_m: float) -> Bounds:
     return (*box_around(*box[:2], margin_m)[:2], *box_around(*box[2:], margin_m)[2:])
-
-
-def frames(box: Bounds, inner: Bounds) -> bool:
-    """Whether a box holds another, which is at least half as wide or half as high."""
-    holds = all(box[side] <= inner[side] and inner[side + 2] <= box[side + 2] for side in (0, 1))
-    return holds and any(2 * (inner[side + 2] - inner[side]) >= box[side + 2] - box[side] for side in (0, 1))

@@ -8,8 +8,7 @@ import streamlit as st
 
 from blackspot.charts import maps
 from blackspot.charts.patrol import beat_layer, number_layers, route_layers
-from blackspot.geo.boxes import Bounds, padded
-from blackspot.geo.mercator import View
+from blackspot.geo.boxes import padded
 from blackspot.patrol.hours import periods_of
 from blackspot.patrol.plan import MOST_SLOTS, USUAL_SLOTS, PatrolPlan, has_streets, usual_sites
 from blackspot.patrol.route_lines import write_routes
@@ -21,11 +20,10 @@ from blackspot.store.export import about
 from blackspot.store.queries.cells import cells
 from blackspot.ui.state.cache import cached
 from blackspot.ui.widgets.downloads import download_file
-from blackspot.ui.widgets.maps import draw_map
+from blackspot.ui.widgets.maps import draw_map, steady_frame
 
 _SITES: dict[Sites, str] = {"routes": "Routes", "areas": "Areas", "spots": f"Beats of {BEAT_RADIUS_M} m"}
 _MAP_PX, _MARGIN_M, _MOST_DOTS = (900, 400), 200, 5000
-_MOST_SPARE, _SLACK_PX = 1.6, 12  # a map shows a little more than its frame
 
 
 def plan_settings(selection: Selection) -> dict[str, Any]:
@@ -58,23 +56,12 @@ def sites_map(plan: PatrolPlan) -> None:
         layers = [beat_layer((own.centre, own.radius_m) for own in beats if not own.extent)]
         corners, margin_m = np.array([own.centre for own in beats]), _MARGIN_M + BEAT_RADIUS_M
     (west, south), (east, north) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
-    frame = _steady(padded((west, south, east, north), margin_m))
+    frame = steady_frame("patrol_frame", padded((west, south, east, north), margin_m), _MAP_PX)
     if not routes:  # the crashes trace the roads, where there may be no streets
         layers.insert(0, maps.faint_crashes(cached(cells, selection, most=_MOST_DOTS)))
     layers += number_layers((number, site.name, site.middle) for site, number in sites.items() if site.middle)
     draw_map(selection, layers, "Map of the patrol's sites", size_px=_MAP_PX, close_up=frame)
     st.caption(f"Each {'route' if routes else 'beat'} has the number of its first slot. {plan.coverage_words}")
-
-
-def _steady(wanted: Bounds) -> Bounds:
-    """The last frame, if it shows this one at much the same scale. Plans are easier to compare on a still map."""
-    held = st.session_state.get("patrol_frame", wanted)
-    view, scale = View.fitting(held, _MAP_PX), View.fitting(wanted, _MAP_PX).scale
-    ends = view.pixels(wanted)
-    if scale > _MOST_SPARE * view.scale or (ends < -_SLACK_PX).any() or (ends > np.add(_MAP_PX, _SLACK_PX)).any():
-        held = wanted
-    st.session_state["patrol_frame"] = held
-    return held
 
 
 def download_routes(plan: PatrolPlan) -> None:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
+import numpy as np
 import pydeck
 import streamlit as st
 
@@ -14,6 +15,7 @@ from blackspot.charts.style import SEVERITY_COLOURS
 from blackspot.charts.tiles import NO_TILES, PUBLIC_STYLE, tile_setting
 from blackspot.errors import MissingDataError
 from blackspot.geo.boxes import Bounds, box_around
+from blackspot.geo.mercator import View
 from blackspot.records.selection import Selection
 from blackspot.spots.find import Spot
 from blackspot.store.counts import total
@@ -26,6 +28,7 @@ _CREDIT = """<a href="https://openfreemap.org" target="_blank">OpenFreeMap</a>
 <a href="https://www.openmaptiles.org/" target="_blank">© OpenMapTiles</a>
 Data from <a href="https://www.openstreetmap.org/copyright" target="_blank">OpenStreetMap</a>"""
 _MOST_DOTS = 5000
+_MOST_SPARE, _SLACK_PX = 1.6, 12  # a map shows a little more than its frame
 _DOT_FIELDS = ("crash_id", "date", "severity", "longitude", "latitude")
 
 
@@ -77,6 +80,16 @@ def draw_map(
     show_deck(deck, height=size_px[1], key=key, alt=alt, **selecting)
     if any(layer.id == maps.SQUARES for layer in deck.layers):
         st.caption("Blue squares hold crashes known only to a map square: the deeper the blue, the more.")
+
+
+def steady_frame(key: str, wanted: Bounds, size_px: tuple[int, int], *, hold: bool = False) -> Bounds:
+    """The last frame, if it shows this one at much the same scale. Results are easier to compare on a still map."""
+    held: Bounds = st.session_state.get(key, wanted)
+    view, scale = View.fitting(held, size_px), View.fitting(wanted, size_px).scale
+    ends = view.pixels(wanted)
+    spills = (ends < -_SLACK_PX).any() or (ends > np.add(size_px, _SLACK_PX)).any()
+    st.session_state[key] = frame = wanted if not hold and (spills or scale > _MOST_SPARE * view.scale) else held
+    return frame
 
 
 def close_up(selection: Selection, spot: Spot, *, size_px: tuple[int, int] = (400, 300)) -> None:

@@ -10,7 +10,7 @@ from blackspot.appraisal.decisions import LEAST_MONEY, MOST_MONEY
 from blackspot.appraisal.measures import measures
 from blackspot.appraisal.values import Valuation
 from blackspot.charts.programme import FIRMNESS_COLOURS, scheme_layers, share_bars
-from blackspot.geo.boxes import frames, padded
+from blackspot.geo.boxes import padded
 from blackspot.programme.backtest import TERMS, backtest_of
 from blackspot.programme.result import FIRMNESS, Programme, rounded
 from blackspot.programme.shares import by_area, by_road_user
@@ -23,11 +23,12 @@ from blackspot.ui.views.programme.deciding import pick, picked_row
 from blackspot.ui.widgets.choices import number_from_address
 from blackspot.ui.widgets.downloads import download_table
 from blackspot.ui.widgets.figures import PLOT_CONFIG
-from blackspot.ui.widgets.maps import draw_map
+from blackspot.ui.widgets.maps import draw_map, steady_frame
 from blackspot.ui.widgets.tables import fitted
 from blackspot.ui.widgets.text import plain
 
 _USUAL_BUDGET, _MOST_AREAS = 500_000, 12
+_MAP_PX = (920, 400)
 _WIDTHS = {
     "No.": 40,
     "Site": 220,
@@ -71,12 +72,11 @@ def scheme_map(programme: Programme) -> None:
     places = np.array([(spot.longitude, spot.latitude) for spot in located])
     (west, south), (east, north) = places.min(axis=0).tolist(), places.max(axis=0).tolist()
     layers, frame = scheme_layers(programme, picked_row(programme)), padded((west, south, east, north), 400)
-    # The frame is held while only the decisions change, or while it still suits, so that the user's zoom lasts.
-    subject, held = st.session_state.get("programme_frame", (None, None))
-    now = (programme.selection, programme.budget, programme.offers.without)
-    frame = held if held and (subject == now or frames(held, (west, south, east, north))) else frame
-    st.session_state["programme_frame"] = (now, frame)
-    draw_map(programme.selection, layers, "Map of the schemes", size_px=(920, 400), close_up=frame, on_click=clicked)
+    # The frame is held while only the decisions change, so that the user's zoom outlasts them.
+    subject = (programme.selection, programme.budget, programme.offers.without)
+    frame = steady_frame("programme_frame", frame, _MAP_PX, hold=st.session_state.get("programme_subject") == subject)
+    st.session_state["programme_subject"] = subject
+    draw_map(programme.selection, layers, "Map of the schemes", size_px=_MAP_PX, close_up=frame, on_click=clicked)
     kinds = {"firm": "Firm site", "marginal": "Marginal", "required": "Required"}
     keys = (f':color[●]{{foreground="{FIRMNESS_COLOURS[kind]}"}} {label}' for kind, label in kinds.items())
     st.markdown("&ensp;".join([*keys, ":gray[•] Candidate, not chosen"]))
