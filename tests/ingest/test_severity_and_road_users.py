@@ -127,6 +127,7 @@ def test_a_person_whose_injury_is_not_known_may_be_the_worst_hurt(workspace):
         ("Crash type", ["Hit pedestrian", "Rear end", "Other", "Hit animal"], "pedestrian", [Y, N, None, N]),
         ("Crash type", ["Cyclist collision", "Rear end"], "cyclist", [Y, None]),
         ("Tipo", ["Atropello", "Atropello a animal", "Choque"], "pedestrian", [Y, N, N]),
+        ("Tipo", ["Atropello fuga", "Atropello y fuga", "Choque", "Fuga"], "pedestrian", [Y, Y, N, None]),
         ("Unfalltyp", ["Fußgängerunfall", "Auffahrunfall"], "pedestrian", [Y, N]),
         ("Crash type", ["Non-pedestrian", "Pedestrian"], "pedestrian", [None, Y]),
         ("Cyclist", ["Yes", "", "unknown"], "cyclist", [Y, N, None]),

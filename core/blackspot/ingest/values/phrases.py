@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 
 from blackspot.ingest.vocabulary import aliases, vocabulary, word_list
 from blackspot.records.spelling import folded, words
+from blackspot.shipped import shipped_toml
 
 # What follows one of these only qualifies what came before it, as in "Truck - Car Carrier".
 _QUALIFIER = re.compile(r"\s[-–]\s|[(,:+（]|(?<=[^\x00-\u2e7f])-")
@@ -65,6 +66,20 @@ def _crash_type_words() -> dict[str, str]:
     }
 
 
+@cache
+def _pedestrian_conflicts() -> frozenset[str]:
+    """The whole labels that give a crash the conflict of a pedestrian, such as “Atropello y fuga”."""
+    return frozenset(
+        folded(label) for own in shipped_toml("crash-types.toml").values() for label in own.get("pedestrian", ())
+    )
+
+
+def is_loose_type(label: str) -> bool:
+    """Whether a type of crash says that somebody was run over, but not for certain that they were on foot."""
+    is_by_conflict = not any(_phrases(label, _crash_type_words())) and folded(label) in _pedestrian_conflicts()
+    return is_by_conflict or folded(label) in word_list("only_alone")
+
+
 @lru_cache(maxsize=4096)
 def named_in_crash_type(label: str) -> frozenset[str]:
     """The flags of the road users that a type of crash names, and “vehicles” for a type that has no pedestrian."""
@@ -74,4 +89,6 @@ def named_in_crash_type(label: str) -> frozenset[str]:
         key = folded(label)[:_LONGEST_LABEL]
         starts = (key[:length] for length in range(_COMPOUND_START, len(key)))
         found = {known[start] for start in starts if start in known}
+    if not found and folded(label) in _pedestrian_conflicts():
+        found = {"involves_pedestrian"}
     return frozenset({"vehicles"} if "animal" in found and found <= {"animal", "vehicles"} else found)

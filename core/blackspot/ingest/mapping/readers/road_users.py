@@ -20,8 +20,8 @@ from blackspot.ingest.mapping.proposal.count_columns import count_column_named
 from blackspot.ingest.mapping.readers.reader import FieldReader
 from blackspot.ingest.parts import ON_FOOT, Mask
 from blackspot.ingest.values.categories import Meanings, meanings_of, read_flags
-from blackspot.ingest.values.phrases import named_in_crash_type
-from blackspot.ingest.vocabulary import vocabulary, word_list
+from blackspot.ingest.values.phrases import is_loose_type, named_in_crash_type
+from blackspot.ingest.vocabulary import vocabulary
 from blackspot.records.fields import INVOLVEMENT_FLAGS
 from blackspot.records.spelling import folded
 
@@ -143,7 +143,7 @@ def _by_crash_type(column: Text, flag: str, stated: Text, unstated: Mask) -> Inv
     yes = columns.spread(column, [flag in own for own in named], False) & unstated
     no = columns.spread(column, [own == {"vehicles"} for own in named], False) & unstated
     no &= flag == _PEDESTRIAN and bool(yes.any())
-    loose = columns.spread(column, [folded(t) in word_list("only_alone") for t in column.dictionary.to_pylist()], False)
+    loose = columns.spread(column, [is_loose_type(label) for label in column.dictionary.to_pylist()], False)
     return Involvement(flag, yes | columns.matching(stated, "yes"), no | columns.matching(stated, "no"), loose)
 
 
