@@ -4,6 +4,7 @@ from datetime import date
 from pathlib import Path
 from zipfile import ZipFile
 
+import pyarrow.parquet as pq
 import pytest
 
 from blackspot.classify.scoring import open_model
@@ -20,7 +21,7 @@ from blackspot.sites.counts import site_rows
 from blackspot.sites.kept import kept_sites
 from blackspot.store import audit
 from blackspot.store.counts import count_by, summary, total
-from blackspot.store.persistence import catalogue, documents
+from blackspot.store.persistence import catalogue, documents, integrity
 from blackspot.store.persistence.backup import restore
 from blackspot.store.queries.layers import daily_flows
 from blackspot.store.workspace import Workspace
@@ -74,3 +75,16 @@ def test_it_opens_whole_and_can_be_added_to(path, how, tmp_path):
     appended = import_files(workspace, [records(2022)], "town", options)
     assert total(Selection(appended)) == 179
     assert any("imported with 0.1.0" in note for note in appended.manifest.ledger.notes) == (path.stem == "3")
+
+
+def test_a_release_that_stored_a_sources_own_conflict_can_be_added_to(tmp_path):
+    """Version 0.1.0 kept Berlin's kinds of crash in a column of the name that a derived field now has."""
+    with ZipFile(STORED[0]) as archive:
+        archive.extractall(tmp_path)
+    workspace = Workspace.open(tmp_path)
+    table = pq.read_table(path := workspace.version("town").table("crash"))
+    pq.write_table(table.append_column("conflict", [["Turning off"] * 100 + ["TURNING OFF"] * 19]), path)
+    integrity.write_checksum(path)
+    options = Options(profile=documents.named(workspace, Profile, "own"), append=True)
+    appended = import_files(workspace, [records(2022)], "town", options)
+    assert count_by(Selection(appended), "initial_conflict").to_dict() == {"Turning off": 119, "unknown": 60}

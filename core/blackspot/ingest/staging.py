@@ -10,7 +10,7 @@ from blackspot.ingest.derive import ALWAYS
 from blackspot.records.fields import DISPLACED, FIELDS, Level
 from blackspot.records.version import NO_REFERENCE, Version
 from blackspot.store.engine import Connection
-from blackspot.store.persistence import writing
+from blackspot.store.persistence import sharing, writing
 from blackspot.store.persistence.segments import is_stored
 from blackspot.store.sql import listed, literal, parquet, quoted
 
@@ -118,7 +118,8 @@ def with_labels(staging: Staging, version: Version) -> Staging:
     for level in staging.levels:
         names = [name for name, kind in staging.types(level).items() if has_free_labels(name) and kind == "VARCHAR"]
         for table in filter(is_stored, (version.as_imported().table(own) for own in (level, f"removed_{level}"))):
-            for name, own in writing.labels_in(staging.connection, parquet(table), names).items():
+            stored = sharing.types_of(staging.connection, parquet(table))  # a displaced column has its old name there
+            for name, own in writing.labels_in(staging.connection, parquet(table), stored.keys() & names).items():
                 found[name].update(own)
     edited = f"SELECT DISTINCT field, was FROM {parquet(version.table('edits'))} WHERE field IN {listed(found)}"
     for name, was in staging.connection.execute(f"{edited} AND was NOT NULL").fetchall():
@@ -128,7 +129,7 @@ def with_labels(staging: Staging, version: Version) -> Staging:
 
 def has_free_labels(name: str) -> bool:
     """Whether a column is a known field whose values are the source's own words, such as the names of roads."""
-    return name in FIELDS and FIELDS[name].kind == "category" and not FIELDS[name].values
+    return name in FIELDS and FIELDS[name].has_free_labels
 
 
 def with_references(staging: Staging) -> Staging:
