@@ -16,6 +16,7 @@ from blackspot.records.grouping import Group, GroupedField, Grouping
 from blackspot.store import audit
 from blackspot.store.persistence import datasets, documents
 from blackspot.store.workspace import Workspace
+from blackspot.workflows.pruning import plan_pruning, prune
 from tests.ingest.planted import MARK, crashes, name, surname, traces
 from tests.ingest.samples import stored
 
@@ -101,3 +102,16 @@ def test_a_note_that_quotes_the_column_and_the_tables_of_layers_go_too(workspace
     assert any(MARK in note for note in version.manifest.ledger.notes)
     purge(workspace, "d", ["Officer"])
     assert traces(workspace) == []
+
+
+@pytest.mark.parametrize("references", [True, False])
+def test_a_purge_takes_the_hashes_that_pruning_made_from_the_column(workspace, references):
+    """A crash with no reference is known by a digest of its columns."""
+    file = crashes(40, {"Officer": lambda i: surname(i % 2)}, references=references)
+    version = import_files(workspace, [file], "d", Options(keep=("Officer",)))
+    crash = revise.correctable(workspace, version, [stored(version, "crash")[0]["crash_id"]])[0]
+    revise.correct(workspace, version, crash, {"severity": "fatal"}, "Died later")
+    prune(workspace, plan_pruning(workspace, "d", 1))
+    [state] = workspace.attachments("d", datasets.PRUNED_STATE)
+    purge(workspace, "d", ["Officer"])
+    assert (state.encode() in (workspace.root / "catalogue.sqlite").read_bytes()) == references

@@ -19,14 +19,12 @@ from blackspot.ingest.reading.heading import are_numbered
 from blackspot.phrasing.quantities import some
 from blackspot.quality.compare import compare
 from blackspot.records.fields import UNITS, Level
-from blackspot.records.version import Version
+from blackspot.records.version import NO_REFERENCE, Version
 from blackspot.store.engine import cursor
-from blackspot.store.persistence.datasets import PRUNED_SOURCE
+from blackspot.store.persistence.datasets import PRUNED_SOURCE, PRUNED_STATE
 from blackspot.store.sql import literal, parquet
 from blackspot.store.workspace import Workspace
 
-# The kind of attachment that marks, by a hash, how a pruned version had a crash that has been revised since.
-PRUNED_STATE = "pruned state"
 # A file that changed less than this long ago is watched for that long, to see whether it is still growing.
 SETTLE_S = 2.0
 _VERSIONS_RECALLED = 25
@@ -214,7 +212,12 @@ def _revised(one: Version, other: Version) -> pd.DataFrame:
     rows = compare(one, other).rows
     rows = rows[(rows["change"] == "revised") & rows["is_notable"]]
     facts = zip(rows["reference"], rows["date"].fillna(""), rows["severity"], map(int, rows["killed"]), strict=True)
-    return rows.assign(state=[hashlib.sha256(repr(own).encode()).hexdigest()[:16] for own in facts])
+    return rows.assign(state=[_state(*own) for own in facts])
+
+
+def _state(reference: str, *facts: object) -> str:
+    digest = hashlib.sha256(repr((reference, *facts)).encode()).hexdigest()[:16]
+    return NO_REFERENCE * reference.startswith(NO_REFERENCE) + digest
 
 
 def _loose_ends(version: Version) -> dict[str, int]:

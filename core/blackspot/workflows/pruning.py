@@ -53,7 +53,7 @@ def plan_pruning(workspace: Workspace, dataset: str, keep: int) -> Pruning:
 
 def prune(workspace: Workspace, plan: Pruning) -> None:
     """Carry out a plan, unless the dataset has changed since it was made. The versions that stay keep their numbers."""
-    from blackspot.ingest.inbox import PRUNED_STATE, superseded_states  # a bulletin need not wait for the importer
+    from blackspot.ingest.inbox import superseded_states  # a bulletin need not wait for the importer
 
     if not plan.pruned:
         return
@@ -64,7 +64,7 @@ def prune(workspace: Workspace, plan: Pruning) -> None:
             if number in plan.pruned:
                 raise WorkspaceError(f"Version {number} is needed now, since {why}, so nothing was pruned. Try again.")
         for state in states:
-            attachments.put(connection, current.dataset, PRUNED_STATE, state, "")
+            attachments.put(connection, current.dataset, datasets.PRUNED_STATE, state, "")
 
     datasets.prune(workspace, plan.history, plan.pruned, alongside)
 

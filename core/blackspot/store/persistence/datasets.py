@@ -11,7 +11,7 @@ from uuid import uuid4
 from blackspot.errors import ChoiceError, WorkspaceError
 from blackspot.records.fields import FIELDS
 from blackspot.records.grouping import Grouping
-from blackspot.records.version import Version
+from blackspot.records.version import NO_REFERENCE, Version
 from blackspot.store import audit, engine
 from blackspot.store.persistence import attachments, derived, files, integrity, manifests, segments, sharing
 from blackspot.store.persistence.catalogue import DATASET_TABLES
@@ -21,6 +21,9 @@ from blackspot.store.workspace import DEMO, Workspace, check_name
 
 # The kind of attachment that marks, by its hash, a file that only pruned versions held.
 PRUNED_SOURCE = "pruned source"
+# The kind that marks, by a hash, how a pruned version had a crash that has been revised since. If the crash's reference
+# was made from its columns, the mark begins as that does.
+PRUNED_STATE = "pruned state"
 
 
 def roll_back(workspace: Workspace, dataset: str, number: int) -> Version:
@@ -142,6 +145,8 @@ def rewrite(
         dependants = _dependants(connection, dataset, columns)
         for _, statement, parameters in dependants:
             connection.execute(statement, parameters)
+        made = "DELETE FROM attachments WHERE dataset = ? AND kind = ? AND name LIKE ?"
+        connection.execute(made, (dataset, PRUNED_STATE, f"{NO_REFERENCE}%"))  # they would confirm a guess at a value
         for name, content in profiles.items():
             connection.execute("UPDATE documents SET content = ? WHERE kind = 'profile' AND name = ?", (content, name))
         detail = f"Purged from all versions, with {len(dependants)} saved items: {', '.join(columns)}"
