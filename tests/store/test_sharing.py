@@ -27,6 +27,7 @@ from blackspot.ingest.revise import clean, correct, correctable, merge, remove_c
 from blackspot.layers.adding import add_layers
 from blackspot.layers.overlay import findings
 from blackspot.records.selection import Selection
+from blackspot.records.version import NO_REFERENCE
 from blackspot.report.issued import mark_issued, starting_version
 from blackspot.shipped import DATA_FOLDER
 from blackspot.store import audit, engine
@@ -430,6 +431,14 @@ def test_labels_that_are_written_as_enums_are_stored_as_any_text(tmp_path, monke
     monkeypatch.setattr(writing, "FEWEST_ROWS", 0)
     assert imported(Workspace.open(tmp_path / "enums")) == expected
     assert "Millgate" in repr(expected) and "taxi" in repr(expected)
+
+
+def test_a_long_file_may_give_only_a_few_crashes_a_reference(workspace, monkeypatch):
+    monkeypatch.setattr(writing, "FEWEST_ROWS", 0)
+    lines = [f"{f'A{n}' * (n < 5)},2020-01-{n + 1:02},Slight" for n in range(30)]
+    version = import_files(workspace, [File("a.csv", "\n".join(["crash_id,date,severity", *lines]).encode())], "d")
+    references = pq.read_table(version.table("crash"))["crash_id"].to_pylist()
+    assert Counter(own[0] for own in set(references)) == {"A": 5, NO_REFERENCE[0]: 25}
 
 
 def test_a_large_dataset_is_written_and_joined_as_it_would_be_whole(tmp_path, monkeypatch):

@@ -148,7 +148,8 @@ def with_references(staging: Staging) -> Staging:
         FROM ({digests} WHERE crash_id IS NULL)""")
     replaced = "* EXCLUDE (_made) REPLACE (coalesce(crash_id, _made) AS crash_id)"
     named = f"(SELECT {replaced} FROM {crashes} LEFT JOIN made_references USING (_crash))"
-    return replace(staging, tables=staging.tables | {"crash": named})
+    labels = {name: own for name, own in staging.labels.items() if name != "crash_id"}
+    return replace(staging, tables=staging.tables | {"crash": named}, labels=labels)
 
 
 def row_number(level: Level) -> str:
