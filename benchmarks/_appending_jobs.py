@@ -40,6 +40,7 @@ def queries_ms(workspace: Workspace, when: str) -> dict[str, float]:
         "Crashes by weather": (crashes, "weather"),
         "People by sex": (crashes.at("person"), "sex"),
         "People by sex in five years": (crashes.during(2018, 2022).at("person"), "sex"),
+        "People by sex on wet roads": (crashes.where("surface", "wet").at("person"), "sex"),
     }
     return {f"{name} {when}, ms": 1000 * min(counted(*each) for _ in range(9)) for name, each in asked.items()}
 
