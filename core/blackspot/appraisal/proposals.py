@@ -67,14 +67,15 @@ def appraise(
     if not spots:
         return Appraisal(whole, values, years, (), notes)
 
-    diagnoses, plans = diagnose(whole, held, measures.kinds), layouts(whole, held)
+    diagnoses, busy = diagnose(whole, held, measures.kinds), busy_places(whole, measures.kinds)
+    plans = layouts(whole, held)
     for i, stated in enumerate(signals):
         plans[i] = plans[i] if stated is None else replace(plans[i], signals=stated)
     raised = [frozenset(e.kind.key for e in own.estimates if e.is_in_excess) for own in diagnoses]
     expected, sd = (own / years for own in expected_at(whole, held))
     shape = np.divide(expected, sd, out=np.ones(len(sd)), where=sd > 0) ** 2
     spread = np.column_stack([gammaincinv(shape, _TAIL), shape, gammaincinv(shape, 1 - _TAIL)]) / shape[:, None]
-    shares = mix.shares(held, diagnoses, busy_places(whole, measures.kinds))
+    shares = mix.shares(held, diagnoses, busy)
     cells = (expected[:, None, None] * shares).reshape(len(held), -1)
     savings = _Savings(cells, spread, plans, _outcomes(mix, *worth), values)
 

@@ -63,10 +63,10 @@ class Sample:
         return shares
 
     @cached_property
-    def distinct(self) -> tuple[NDArray[np.intp], CodedTable, NDArray[np.intp]]:
+    def distinct(self) -> tuple[NDArray[np.int32], CodedTable, NDArray[np.intp]]:
         """The distinct rows: which one each record is, a table of them, and each one's count."""
         row_of, examples, counts = combinations(self.table)
-        return row_of, self.table.take(examples), counts
+        return row_of.astype(np.int32), self.table.take(examples), counts
 
     def scorer_with(self, times: NDArray[np.number] | NDArray[np.bool_]) -> Scorer:
         """Each crash, with all its records, counts `times[i]` times; crashes are numbered in order from 0."""
@@ -75,13 +75,14 @@ class Sample:
         return Scorer(table.take(weights > 0), self.settings.prior, weights[weights > 0])
 
     @cached_property
-    def crash_of_record(self) -> NDArray[np.intp]:
-        return np.cumsum(np.diff(self.table.crashes, prepend=self.table.crashes[:1]) > 0)
+    def crash_of_record(self) -> NDArray[np.int32]:
+        return np.cumsum(np.diff(self.table.crashes, prepend=self.table.crashes[:1]) > 0, dtype=np.int32)
 
     @cached_property
-    def crash_sizes(self) -> NDArray[np.intp]:
+    def crash_sizes(self) -> NDArray[np.unsignedinteger]:
         """How many of the records each crash has."""
-        return np.bincount(self.crash_of_record)
+        sizes = np.bincount(self.crash_of_record)
+        return sizes.astype(np.min_scalar_type(sizes.max()))
 
     @cached_property
     def scorer(self) -> Scorer:

@@ -27,6 +27,7 @@ FALSE_DISCOVERY_RATE = 0.01
 MOST_STATES, MOST_STATES_IN_A_PAIR = 12, 5
 MOST_PAIRS_MAPPED = 24
 MOST_VARIABLES = 100
+_READ_AT_ONCE = 8  # variables: until they are coarsened, one with many labels makes every code four bytes wide
 # A column of labels, such as streets, is left out unless its commonest values cover this share of its records.
 LEAST_COVERED = 0.25
 # No circumstance of a crash says this much about its severity.
@@ -123,26 +124,35 @@ def sweep(
 def _table(selection: Selection, most_states: int) -> tuple[CodedTable, tuple[str, ...]]:
     """Severity and the variables to set against it, with a note on any that are left out."""
     names = _variables(selection)
-    table = coded_table(selection, ["severity", *names[:MOST_VARIABLES]])
-    counts = [known_counts(table, [column]) for column in range(len(table.fields))]
-    if len(counts[0]) < 2:
+    wanted, kept, scattered = ["severity", *names[:MOST_VARIABLES]], list[tuple[Field, tuple[str, ...]]](), []
+    for start in range(0, len(wanted), _READ_AT_ONCE):
+        part = coded_table(selection, wanted[start : start + _READ_AT_ONCE])
+        if not start:
+            _require_severities(selection, part)
+            codes = np.empty((len(part), len(wanted)), np.uint8, order="F")
+        fewer = coarsened(part, most_states)
+        for column, field in enumerate(part.fields):
+            counts = known_counts(part, [column])
+            if field.kind == "category" and np.sort(counts)[-MOST_STATES:].sum() < LEAST_COVERED * counts.sum():
+                scattered.append(field.label)
+            elif len(counts) > 1:
+                codes[:, len(kept)] = fewer.codes[:, column]
+                kept.append((fewer.fields[column], fewer.states[column]))
+    left_out = {
+        "as their values are too many and too rare": scattered,
+        f"as a sweep takes {MOST_VARIABLES} variables": [selection.variable(n).label for n in names[MOST_VARIABLES:]],
+    }
+    fields, states = zip(*kept, strict=True)
+    table = CodedTable(codes[:, : len(kept)], fields, states, part.crashes)
+    return table, tuple(f"Left out, {why}: {', '.join(them)}." for why, them in left_out.items() if them)
+
+
+def _require_severities(selection: Selection, table: CodedTable) -> None:
+    if len(known_counts(table, [0])) < 2:
         raise MissingDataError(
             f"The selected {selection.unit} do not differ in severity, so nothing can be related to it. "
             "Widen the filter."
         )
-    scattered = [
-        column
-        for column, field in enumerate(table.fields)
-        if field.kind == "category"
-        and np.sort(counts[column])[-MOST_STATES:].sum() < LEAST_COVERED * counts[column].sum()
-    ]
-    left_out = {
-        "as their values are too many and too rare": [table.fields[column].label for column in scattered],
-        f"as a sweep takes {MOST_VARIABLES} variables": [selection.variable(n).label for n in names[MOST_VARIABLES:]],
-    }
-    kept = [column for column, found in enumerate(counts) if len(found) > 1 and column not in scattered]
-    table = coarsened(table, most_states)
-    return table.columns(kept), tuple(f"Left out, {why}: {', '.join(them)}." for why, them in left_out.items() if them)
 
 
 def _variables(selection: Selection) -> list[str]:

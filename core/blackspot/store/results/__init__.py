@@ -64,9 +64,8 @@ class Results:
             with self._lock:
                 del self._under_way[key]
             done.set()
-            # Python collects by the number of objects, not their size, so large arrays in cycles would pile up.
             if time.monotonic() - start > _COLLECT_AFTER_S:
-                gc.collect()
+                _free_memory()
 
     def __contains__(self, key: Hashable) -> bool:
         with self._lock:
@@ -125,6 +124,14 @@ class Results:
                 self._large[part] = size, holders - 1
             else:
                 self.bytes -= size
+
+
+def _free_memory() -> None:
+    """Python collects by the number of objects, not their size, and Arrow keeps what it has used, so both pile up."""
+    import pyarrow as pa
+
+    gc.collect()
+    pa.default_memory_pool().release_unused()
 
 
 RESULTS = Results(MOST_BYTES, MOST_RESULTS)
