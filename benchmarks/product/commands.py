@@ -45,6 +45,7 @@ ARGUMENTS = {
     "backup": "{out}/backup.zip",
     "restore": "{out}/backup.zip --workspace {out}/restored",
     "rollback": "{name} --to 1",
+    "prune": "{name} --keep 1 --yes",
     "rename": "{name} renamed",
     "delete": "renamed --yes",
 }
