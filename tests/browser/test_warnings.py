@@ -234,7 +234,7 @@ def test_the_dashboard_replays_a_route_and_publishes(workspace, visitor):
     expect(phone.locator("#advice")).to_have_text("Cars leave the road: slow down.")
     expect(phone.locator("#draft")).to_be_visible()
     visitor.page.get_by_text("Publish", exact=True).click()
-    visitor.sees("Unzip the site")
+    visitor.sees("Unzip it into a folder")
     with visitor.page.expect_download() as download:
         visitor.page.get_by_role("button", name="Publish as a zip").click()
     with zipfile.ZipFile(download.value.path()) as archive:
