@@ -1,5 +1,8 @@
 """Boxes in degrees."""
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from blackspot.geo.distance import degree_lengths_m
 
 Bounds = tuple[float, float, float, float]  # west, south, east, north
@@ -18,3 +21,9 @@ def sides_m(box: Bounds, latitude: float) -> tuple[float, float]:
 
 def padded(box: Bounds, margin_m: float) -> Bounds:
     return (*box_around(*box[:2], margin_m)[:2], *box_around(*box[2:], margin_m)[2:])
+
+
+def box_of(places: ArrayLike, margin_m: float) -> Bounds:
+    """The box around some pairs of longitude and latitude, with a margin."""
+    (west, south), (east, north) = np.min(places, axis=0).tolist(), np.max(places, axis=0).tolist()
+    return padded((west, south, east, north), margin_m)

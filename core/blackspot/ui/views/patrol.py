@@ -8,7 +8,7 @@ import streamlit as st
 
 from blackspot.charts import maps
 from blackspot.charts.patrol import beat_layer, number_layers, route_layers
-from blackspot.geo.boxes import padded
+from blackspot.geo.boxes import box_of
 from blackspot.patrol.hours import periods_of
 from blackspot.patrol.plan import MOST_SLOTS, USUAL_SLOTS, PatrolPlan, has_streets, usual_sites
 from blackspot.patrol.route_lines import write_routes
@@ -55,8 +55,7 @@ def sites_map(plan: PatrolPlan) -> None:
         beats = [site.place for site in sites if site.place]
         layers = [beat_layer((own.centre, own.radius_m) for own in beats if not own.extent)]
         corners, margin_m = np.array([own.centre for own in beats]), _MARGIN_M + BEAT_RADIUS_M
-    (west, south), (east, north) = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
-    frame = steady_frame("patrol_frame", padded((west, south, east, north), margin_m), _MAP_PX)
+    frame = steady_frame("patrol_frame", box_of(corners, margin_m), _MAP_PX)
     if not routes:  # the crashes trace the roads, where there may be no streets
         layers.insert(0, maps.faint_crashes(cached(cells, selection, most=_MOST_DOTS)))
     layers += number_layers((number, site.name, site.middle) for site, number in sites.items() if site.middle)

@@ -17,7 +17,7 @@ from blackspot.driver_warnings.pack import HIGH
 from blackspot.driver_warnings.preview import Drive, Response, account_table, response_table
 from blackspot.driver_warnings.publishing import publish, qr_code
 from blackspot.driver_warnings.routes import MOST_MEGABYTES, demo_route, read_route
-from blackspot.geo.boxes import padded
+from blackspot.geo.boxes import box_of
 from blackspot.report.route_sheet import route_sheet
 from blackspot.shipped import APP_FOLDER
 from blackspot.store.export import about
@@ -38,8 +38,7 @@ def spots(plan: Plan, found: Sequence[Response], circumstances: str) -> None:
     with left:
         layers = [faint_crashes(cached(cells, precise(plan.selection), 4000)), _markers(plan, found)]
         places = [plan.sites[response.spot].at for response in found]
-        east, north = zip(*places, strict=True) if places else ((), ())
-        frame = padded((min(east), min(north), max(east), max(north)), 300) if places else None
+        frame = box_of(places, 300) if places else None
         draw_map(plan.selection, layers, "The spots that would warn", size_px=(310, 360), close_up=frame)
         st.caption("&ensp;".join(f':color[●]{{foreground="{c}"}} {kind}' for kind, (c, _) in reversed(KINDS.items())))
     with right:
@@ -73,8 +72,7 @@ def route(plan: Plan, found: Sequence[Response], situation: Situation, language:
             f"{plain(way.name)} is {way.length_km:.1f} km long. Spots passed: {len(passed)}, "
             f"of which {sum(bool(response.said) for response in passed)} would warn."
         )
-        (west, south), (east, north) = way.points.min(axis=0).tolist(), way.points.max(axis=0).tolist()
-        layers, frame = [route_line(way.points), _markers(plan, passed)], padded((west, south, east, north), 150)
+        layers, frame = [route_line(way.points), _markers(plan, passed)], box_of(way.points, 150)
         draw_map(plan.selection, layers, "The route", size_px=(700, 230), close_up=frame)
         if passed:
             _table(table, "The hazards along the route")

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
@@ -10,7 +9,7 @@ from blackspot.appraisal.decisions import LEAST_MONEY, MOST_MONEY
 from blackspot.appraisal.measures import measures
 from blackspot.appraisal.values import Valuation
 from blackspot.charts.programme import FIRMNESS_COLOURS, scheme_layers, share_bars
-from blackspot.geo.boxes import padded
+from blackspot.geo.boxes import box_of
 from blackspot.programme.backtest import TERMS, backtest_of
 from blackspot.programme.result import FIRMNESS, Programme, rounded
 from blackspot.programme.shares import by_area, by_road_user
@@ -69,9 +68,8 @@ def scheme_map(programme: Programme) -> None:
         if rows := [own["row"] for layer in objects.values() for own in layer if "row" in own]:
             pick(programme, rows[0])
 
-    places = np.array([(spot.longitude, spot.latitude) for spot in located])
-    (west, south), (east, north) = places.min(axis=0).tolist(), places.max(axis=0).tolist()
-    layers, frame = scheme_layers(programme, picked_row(programme)), padded((west, south, east, north), 400)
+    places = [(spot.longitude, spot.latitude) for spot in located]
+    layers, frame = scheme_layers(programme, picked_row(programme)), box_of(places, 400)
     # The frame is held while only the decisions change, so that the user's zoom outlasts them.
     subject = (programme.selection, programme.budget, programme.offers.without)
     frame = steady_frame("programme_frame", frame, _MAP_PX, hold=st.session_state.get("programme_subject") == subject)

@@ -9,7 +9,7 @@ import streamlit as st
 
 from blackspot.charts import maps
 from blackspot.charts.spot_shapes import outlines
-from blackspot.geo.boxes import Bounds, padded
+from blackspot.geo.boxes import box_of
 from blackspot.phrasing.quantities import in_series
 from blackspot.spots.find import Spot, SpotList
 from blackspot.spots.patterns import Pattern, find_patterns
@@ -106,16 +106,10 @@ def _map(found: SpotList, spot: Spot, size_px: tuple[int, int]) -> None:
         [context, *outlines(found.spots, spot), *maps.spot_markers(found.spots, spot)],
         "Map of the black spots",
         size_px=size_px,
-        close_up=_around(found.spots),
+        close_up=box_of([(own.longitude, own.latitude) for own in found.spots], _AROUND_M),
         spots=(spot, *found.spots),
         on_click=_marker_clicked,
     )
-
-
-def _around(spots: Sequence[Spot]) -> Bounds:
-    """The ground of these spots, which is often a small part of the crashes'."""
-    east, north = [spot.longitude for spot in spots], [spot.latitude for spot in spots]
-    return padded((min(east), min(north), max(east), max(north)), _AROUND_M)
 
 
 def _text_px(texts: Iterable[str]) -> int:
