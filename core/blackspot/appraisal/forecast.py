@@ -162,7 +162,7 @@ class CrashMix:
         """
         variance = tendency_variance([self._severe(rows) for rows in places])
         severities = self._severities * np.array([self._severity_lift(spot, variance) for spot in spots])[:, None]
-        found: Floats = severities * (self._raked(diagnoses) / (severities @ np.ones(len(SEVERITIES))))[..., None]
+        found: Floats = severities * (self._raked(diagnoses) / severities.sum(axis=2))[..., None]
         return found
 
     def _raked(self, diagnoses: Sequence[Diagnosis]) -> Floats:
