@@ -39,6 +39,9 @@ def run(data: Path | None) -> None:
         if data:
             import_files(workspace, [data / "leeds"], "leeds")
             versions.append(add_layers(workspace, "leeds", [data / "streets" / "leeds_inner_2022.gpkg"]))
-            versions += [import_files(workspace, [data / name], name) for name in ("berlin", "rennes")]
+            versions += [
+                import_files(workspace, [data / name], name)
+                for name in ("berlin", "rennes", "toronto", "peru", "cycle_shapefile")
+            ]
         versions.append(open_dataset(workspace, "demo"))
         print_table(HEADINGS, (trial(Selection(own), budget) for own in versions for budget in (500_000, 2_000_000)))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from blackspot.appraisal import proposals, tables
-from blackspot.appraisal.layout import Layout
+from blackspot.appraisal.layout import Layout, layouts
 from blackspot.appraisal.measures import Measure, shipped_measures
 from blackspot.appraisal.options import EXAMPLE_COSTS
 from blackspot.appraisal.proposals import appraise
@@ -87,6 +87,38 @@ def test_measures_fit_the_control_and_the_diagnosis(workspace, dataset, control,
     }
     assert offered <= keys
     assert keys.isdisjoint(never | {"speed_camera", "lighting", "refuge", "resurfacing"})
+
+
+@pytest.mark.parametrize(
+    ("junction", "control", "form", "signals"),
+    [
+        ("En X", "Feux tricolores", "crossroads", True),
+        ("Einmündung", "Vorfahrt gewähren", "t_junction", False),
+        ("Glorieta", "", "roundabout", None),
+        ("Traffic circle", "Yield sign", "roundabout", False),
+        ("Cross Road", "Roundabout", "roundabout", False),
+        ("Intersection", "Flashing signal", "junction", None),
+        ("Intersection", "Non-signalised", "junction", False),
+        ("Junction with more than four arms (not roundabout)", "Authorised person", "multi_arm", None),
+        ("Hors intersection", "", "section", None),
+        ("Using private drive or entrance", "", "section", None),
+    ],
+)
+def test_a_layout_is_read_from_the_records_own_words(dataset, junction, control, form, signals):
+    town = dataset(town_rows((20, {}), junction=junction, traffic_control=control))
+    [layout] = layouts(town, find_spots(town, top=1).spots)
+    assert (layout.form, layout.signals) == (form, signals)
+
+
+@pytest.mark.parametrize(("in_five", "is_offered"), [(5, True), (4, True), (1, False)])
+def test_a_kind_that_is_most_of_the_crashes_everywhere_is_still_treated(dataset, in_five, is_offered):
+    rows = [
+        row | {"involves_pedestrian": "yes" if i % 5 < in_five else "no"} for i, row in enumerate(town_rows((20, {})))
+    ]
+    refuge = measure("refuge", {"kind": "pedestrians", "factor": 0.5}, needs=["pedestrians"])
+    site = at_worst(dataset(rows), table(refuge))
+    saved = [own.crashes_saved.central / site.expected.central for own in site.options]
+    assert saved == pytest.approx([0.5 * in_five / 5] * is_offered, abs=0.02)
 
 
 @pytest.mark.parametrize(("at_roundabout", "is_offered"), [(1, True), (9, False)])

@@ -214,3 +214,41 @@ def test_a_reference_is_found_where_nothing_else_about_the_people_is_understood(
         return f"Z{i // 2}", f"2021-03-{13 + i // 40}", f"8:{i // 2 % 60:02}", -33.8712, 151.2005 + i // 2 / 1000, i % 3
 
     assert len(column(load(export=table("qa,qb,qc,lat,lon,qd", row)), "date")) == 150
+
+
+def with_labels(*labels):
+    return table(
+        "id,date,severity,zz", lambda i, chance: (i, "2021-03-13", chance.choice(DEGREES), labels[i % len(labels)])
+    )
+
+
+@pytest.mark.parametrize(
+    ("field", "labels"),
+    [
+        ("junction", ["Hors intersection", "En X", "En T", "Giratoire", "En Y", "Autre"]),
+        ("junction", ["Mid-Block", "INTERSECTION"]),
+        ("junction", ["Kein Knoten", "Einmündung", "Kreisverkehr"]),
+        ("traffic_control", ["No Control", "Traffic Signals", "Give Way Sign"]),
+        ("traffic_control", ["Semáforo", "Ceda el paso", "Ninguno"]),
+    ],
+)
+def test_junctions_and_controls_are_known_by_their_labels(load, field, labels):
+    assert set(column(load(crashes=with_labels(*labels)), field)) == set(labels)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["Yes", "No"],
+        ["No crossing near", "Zebra crossing", "Crossing with lights"],
+        ["Roundabout", "Slip road", "Dual carriageway", "Single carriageway", "Not classified"],
+        ["No lights", "Street lights", "Daylight"],
+        ["Ran the signals", "Failed to give way", "Speeding", "Tailgating", "No cause found"],
+        ["Straight", "Ramp"],
+        ["X", "Y", "T"],
+    ],
+)
+def test_other_labels_with_their_words_are_not_junctions_or_controls(load, labels):
+    version = load(crashes=with_labels(*labels))
+    assert not version.has("junction")
+    assert not version.has("traffic_control")

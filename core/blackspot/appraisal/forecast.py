@@ -6,6 +6,7 @@ A cell is one combination of kinds, such as dark and pedestrian but not wet, at 
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import compress
 from typing import get_args
 
 import numpy as np
@@ -164,6 +165,11 @@ class CrashMix:
         severities = self._severities * np.array([self._severity_lift(spot, variance) for spot in spots])[:, None]
         found: Floats = severities * (self._raked(diagnoses) / severities.sum(axis=2))[..., None]
         return found
+
+    def main_kinds(self, shares: Floats) -> list[set[str]]:
+        """For each site's `shares`, the keys of the kinds that make up more than half of its expected crashes."""
+        members = np.array([*self.of_kind.values()]).reshape(-1, shares.shape[1])
+        return [set(compress(self.of_kind, own)) for own in (shares.sum(axis=2) @ members.T > 0.5).tolist()]
 
     def _raked(self, diagnoses: Sequence[Diagnosis]) -> Floats:
         """Each site's share in each combination."""

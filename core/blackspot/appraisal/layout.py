@@ -13,6 +13,7 @@ import numpy as np
 from blackspot.appraisal.measures import Measure, RoadClass
 from blackspot.geo.distance import Flat
 from blackspot.records.fields import UNKNOWN
+from blackspot.records.junction_words import layout_meaning
 from blackspot.records.motorways import is_motorway
 from blackspot.records.selection import Selection
 from blackspot.sites.layout import limit_words
@@ -31,21 +32,8 @@ _SLOW_UNTIL_KMH, _URBAN_UNTIL_KMH, _FAST_FROM_KMH = 33, 50, 80
 _LEAST_UNLIT, _UNLIT_SHARE, _MAIN_PLACE_SHARE = 2, 0.4, 0.4
 # What the records' words mean, by field. The first pattern that a value matches decides.
 _CROSSINGS = ((r"^no\b", "none"), (r"signal|light|pelican|puffin", "signals"), (r"zebra|refuge", "crossing"))
+_WORDED = ("junction", "traffic_control")  # these are read by data/junction-words.toml
 _READINGS: dict[str, tuple[tuple[str, str], ...]] = {
-    "junction": (
-        (r"^not |^no |^non.?(junction|intersection)|mid.?block|level crossing|private drive", "section"),
-        (r"more than four", "multi_arm"),
-        (r"roundabout", "roundabout"),
-        (r"crossroads|four.way", "crossroads"),
-        (r"^[ty]\b", "t_junction"),
-        (r"slip", "slip_road"),
-        (r"junction|intersection", "junction"),
-    ),
-    "traffic_control": (
-        (r"unsignal|^no\b|^none", "no_signals"),
-        (r"signal|lights", "signals"),
-        (r"give way|yield|stop sign|uncontrolled", "no_signals"),
-    ),
     "urban_or_rural_area": ((r"^urban", "urban"), (r"^rural", "rural")),
     "road_class": ((r"^a$", "primary"), (r"^b$", "secondary"), (r"^c$", "tertiary")),
     "road_type": ((r"^dual", "dual"),),
@@ -128,7 +116,7 @@ def layouts(selection: Selection, spots: Sequence[Spot]) -> list[Layout]:
     """Each spot's layout. One that is not a junction or section takes that of the place with most of its crashes."""
     members = sorted(set[int]().union(*(spot.members for spot in spots)))
     held = selection.among(members)
-    table = coded_table(held, [name for name in _READINGS if name in selection.countable])
+    table = coded_table(held, [name for name in (*_WORDED, *_READINGS) if name in selection.countable])
     meanings = [
         [None if state == UNKNOWN else _meaning(field.name, field.word(state)) for state in states]
         for field, states in zip(table.fields, table.states, strict=True)
@@ -163,6 +151,8 @@ def street_place_of(selection: Selection, spot: Spot) -> tuple[StreetPlaces, int
 
 
 def _meaning(name: str, text: str) -> str | None:
+    if name in _WORDED:
+        return "section" if (meaning := layout_meaning(name, text)) == "entrance" else meaning
     if name == "road_class" and is_motorway(text):
         return "motorway"
     return next((meaning for pattern, meaning in _READINGS[name] if re.search(pattern, text.lower())), None)
@@ -179,11 +169,14 @@ def _from_records(spot: Spot, said: Mapping[str, Counter]) -> Layout:
     form = most("junction") or ("junction" if at_junctions and 2 * at_junctions >= spot.crashes else None)
     if form != "section" and spot.length_m > _JUNCTION_WORKS_M:  # it may pass several junctions
         form = None
+    control = said["traffic_control"]
+    if form not in (None, "section") and 2 * control["roundabout"] > at_junctions:  # some forces record it as a control
+        form = "roundabout"
     crossings, light = said["pedestrian_crossing"] + said["pedestrian_crossing_physical_facilities"], said["light"]
     if form == "section":
         with_signals, without = crossings["signals"], crossings["none"] + crossings["crossing"]
     else:
-        with_signals, without = said["traffic_control"]["signals"], said["traffic_control"]["no_signals"]
+        with_signals, without = control["signals"], control["none"] + control["priority"] + control["roundabout"]
     others = {most("road_type"), most("speed_limit"), most("road_shape")}
     if form == "junction":  # of no one form, but measures that a roundabout or slip road rules out are still unsafe
         others.update(own for own in ("roundabout", "slip_road") if 3 * forms[own] >= at_junctions)

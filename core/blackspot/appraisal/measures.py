@@ -75,7 +75,8 @@ class Cost(Document):
 class Measure(Document):
     """Something that can be built. Where several `effects` apply to a crash, the last one listed holds.
 
-    It is proposed where one of the kinds that it `needs` is in excess, if it names any, and none in `not_with` is.
+    It is proposed where one of the kinds that it `needs` is a problem, if it names any, and none in `not_with` is.
+    A problem is a kind of crash that is in excess at the site, or makes up most of its expected crashes.
     The site must be known to have one of its `forms`, if it names any, and every feature in `only_where`, and not be
     known to have any in `not_where`. Measures that share one of their `groups` are never combined.
     Along a road, one is needed `every_m` metres. `check` is what the records cannot tell, and a visit must.
@@ -100,9 +101,9 @@ class Measure(Document):
     def kinds(self) -> set[str]:
         return {*self.needs, *self.not_with, *(effect.kind for effect in self.effects)} - {ALL}
 
-    def answers(self, in_excess: frozenset[str]) -> bool:
-        """Whether it fits a diagnosis that finds these kinds in excess."""
-        return (not self.needs or not in_excess.isdisjoint(self.needs)) and in_excess.isdisjoint(self.not_with)
+    def answers(self, problems: frozenset[str]) -> bool:
+        """Whether it fits a site whose problems are these kinds of crash."""
+        return (not self.needs or not problems.isdisjoint(self.needs)) and problems.isdisjoint(self.not_with)
 
     def excludes(self, other: "Measure") -> bool:
         return self.key == other.key or not set(self.groups).isdisjoint(other.groups)

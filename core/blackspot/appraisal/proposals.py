@@ -71,17 +71,21 @@ def appraise(
     plans = layouts(whole, held)
     for i, stated in enumerate(signals):
         plans[i] = plans[i] if stated is None else replace(plans[i], signals=stated)
-    raised = [frozenset(e.kind.key for e in own.estimates if e.is_in_excess) for own in diagnoses]
     expected, sd = (own / years for own in expected_at(whole, held))
     shape = np.divide(expected, sd, out=np.ones(len(sd)), where=sd > 0) ** 2
     spread = np.column_stack([gammaincinv(shape, _TAIL), shape, gammaincinv(shape, 1 - _TAIL)]) / shape[:, None]
     shares = mix.shares(held, diagnoses, busy)
+    # Where nearly all the records are of one kind, such as a file of pedestrians' crashes, no site has an excess of it.
+    problems = [
+        frozenset(e.kind.key for e in own.estimates if e.is_in_excess) | main
+        for own, main in zip(diagnoses, mix.main_kinds(shares), strict=True)
+    ]
     cells = (expected[:, None, None] * shares).reshape(len(held), -1)
     savings = _Savings(cells, spread, plans, _outcomes(mix, *worth), values)
 
     for measure in usable:
         fits = np.array(
-            [measure.answers(kinds) and plan.suits(measure) for kinds, plan in zip(raised, plans, strict=True)]
+            [measure.answers(kinds) and plan.suits(measure) for kinds, plan in zip(problems, plans, strict=True)]
         )
         savings.add(measure, _factors(measure, mix), fits)
     savings.add_pairs([(first, second) for first, second in combinations(usable, 2) if not first.excludes(second)])

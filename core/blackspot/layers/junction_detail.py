@@ -9,8 +9,7 @@ from blackspot.ingest import columns
 from blackspot.ingest.columns import Text
 from blackspot.layers.codes import NONE
 from blackspot.layers.road_names import RoadNames, road_key
-from blackspot.records.spelling import words
-from blackspot.shipped import shipped_toml
+from blackspot.records.junction_words import layout_meaning
 
 AT, UNSAID, AWAY = 1, 0, -1
 _TWO_STREETS = re.compile(r"(?i)\s*[&/@]\s*|\s+(?:at|and|x|con|y|ecke)\s+")
@@ -30,14 +29,9 @@ _METRES = {
 
 def said_of_junction(detail: Text) -> NDArray[np.intp]:
     """AT, AWAY or UNSAID for each record, by the words of data/junction-words.toml."""
-    signs = {name: re.compile("|".join(own)) for name, own in shipped_toml("junction-words.toml").items()}
-
-    def said(label: str) -> int:
-        text = " ".join(words(label))
-        meanings = (("unsaid", UNSAID), ("away", AWAY), ("at", AT))
-        return next((meaning for name, meaning in meanings if signs[name].search(text)), UNSAID)
-
-    return columns.spread(detail, [said(label) for label in detail.dictionary.to_pylist()], UNSAID)
+    meanings = (layout_meaning("junction", label) for label in detail.dictionary.to_pylist())
+    said = {None: UNSAID, "entrance": UNSAID, "section": AWAY}
+    return columns.spread(detail, [said.get(own, AT) for own in meanings], UNSAID)
 
 
 def two_roads(known: RoadNames, names: Text, cross_streets: Text) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

@@ -1,4 +1,4 @@
-"""Finding dates, times and coordinates in columns whose headers say nothing, and checking them against each other."""
+"""Finding dates, times, coordinates and junctions in columns whose headers say nothing, and checking them."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -13,11 +13,14 @@ from blackspot.ingest.columns import Text
 from blackspot.ingest.values import dates
 from blackspot.ingest.values.numbers import read_numbers
 from blackspot.ingest.vocabulary import header_words
+from blackspot.records.junction_words import FORMS, layout_meaning
+from blackspot.records.spelling import folded
 
 Sample = Mapping[str, Text]
 # With fewer rows than this, the spread of a column's values shows nothing.
 _MANY_ROWS = 30
 _AGREEING = 0.9
+_MOST_LABELS, _UNDERSTOOD = 25, 0.8
 _SPELT_DATE = re.compile(
     r"\d\s*[年년]\s*\d|\d[-/.]\d+[-/.]\d|\d\W*[^\W\d]{3,}\D+\d\d|^[^\W\d]{3,}\W+\d\d?\D+\d{4}"
     r"|^(?:19|20)\d\d[01]\d[0-3]\d$"
@@ -50,6 +53,26 @@ def are_positions(column: Text) -> bool:
     """Whether each cell holds both coordinates, as POINT (x y) or as two numbers with many decimals."""
     pattern = r"(?i)(?:SRID=\d+;)?point\b|[(\[]?-?\d{1,3}\.\d{4,}\s*[,; ]\s*-?\d{1,3}\.\d{4,}[)\]]?$"
     return columns.share(column, lambda text: re.match(pattern, text)) >= 0.9
+
+
+def are_junctions(column: Text) -> bool:
+    """Whether the labels set junctions against open road. “No” beside “Zebra crossing” or “Yes” is not enough."""
+    found = _layout_labels(column, "junction")
+    is_named = bool(re.search("junction|inters", folded(found.get("junction", ""))))
+    return "section" in found and (is_named or len(found.keys() & set(FORMS)) > 1)
+
+
+def are_controls(column: Text) -> bool:
+    return {"signals", "priority"} <= _layout_labels(column, "traffic_control").keys()
+
+
+def _layout_labels(column: Text, field: str) -> dict[str | None, str]:
+    """The commonest label with each meaning; none unless most cells have one."""
+    if len(column.dictionary) > _MOST_LABELS:
+        return {}
+    meanings = {label: layout_meaning(field, label) for label in columns.commonest(column, _MOST_LABELS)}
+    is_understood = columns.share(column, meanings.get) >= _UNDERSTOOD
+    return {meaning: label for label, meaning in reversed(meanings.items())} if is_understood else {}
 
 
 def years_in(column: Text, field: str) -> NDArray[np.float64]:

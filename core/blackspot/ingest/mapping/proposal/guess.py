@@ -33,7 +33,7 @@ BY_HEADER, BY_PART_OF_HEADER, BY_VALUES, AS_A_STAND_IN = 0, 2, 3, 4
 # Fields whose values are distinctive enough to confirm a header that matches only in part, or to need none.
 _DISTINCTIVE = ("date", "time", "severity", "light", "weather", "surface")
 _IN_PART = (*_DISTINCTIVE, "latitude", "longitude", "easting", "northing")
-_UNHEADED = (*_DISTINCTIVE, "weekday", "casualty_class", "vehicle_type", "position")
+_UNHEADED = (*_DISTINCTIVE, "weekday", "casualty_class", "vehicle_type", "position", "junction", "traffic_control")
 _COUNT_FIELDS = (*COUNTS, "casualty_count")
 _SEVERAL_COLUMNS = tuple(name for name in MAPPABLE if name.startswith("involves_"))
 _NUMBER_RANGES = {"day": (1, 31), "minute": (0, 59), "age": (0, 125), "driver_age": (0, 125)}
@@ -285,6 +285,7 @@ def _numeric_fit(field: str, column: Text) -> float:
 def _is_distinctive(field: str, column: Text) -> bool:
     """Whether the values could hardly be anything else. Bare numbers never are."""
     tests = {"date": by_values.are_dates, "time": by_values.are_times, "position": by_values.are_positions}
+    tests |= {"junction": by_values.are_junctions, "traffic_control": by_values.are_controls}
     if field in tests:
         return tests[field](column)
     if len(column.dictionary) > 40 or _fit(field, column) < 0.9:

@@ -72,11 +72,16 @@ def _form(workspace: Workspace, table: Measures, before: Measure | None, currenc
         left, right = st.columns(2)
         treatable = [own for own in kinds if own != ALL]
         with left:
-            several("needs", "Proposed where one of these is in excess", treatable, placeholder="Any diagnosis")
+            several(
+                "needs",
+                "Proposed where one of these is in excess or in the majority",
+                treatable,
+                placeholder="Any diagnosis",
+            )
             several("forms", "At one of these", list(get_args(Form)), placeholder="Any place")
             several("only_where", "Only where all these are known", list(get_args(Feature)))
         with right:
-            several("not_with", "But not if one of these is in excess", treatable)
+            several("not_with", "But not if one of these is", treatable)
             groups = sorted({group for own in table.measures for group in own.groups})
             several("groups", "Never paired with others of these groups", groups, accept_new_options=True)
             several("not_where", "Never where one of these is known", list(get_args(Feature)))
