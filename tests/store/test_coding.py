@@ -6,7 +6,7 @@ import pytest
 from blackspot.errors import ChoiceError
 from blackspot.records.grouping import Grouping
 from blackspot.store.queries import coding
-from blackspot.store.queries.arrays import coded_table
+from blackspot.store.queries.arrays import coded_table, marks, precise_points
 from blackspot.store.queries.periods import yearly_counts
 
 
@@ -61,3 +61,25 @@ def test_a_group_or_flag_keeps_values_that_it_does_not_declare(dataset, as_if_ma
         ["Raised", others[0], "unknown", "Raised", others[1]],
         ["yes", "unknown", "no", "no", "unknown"],
     ]
+
+
+@pytest.mark.parametrize("level", ["crash", "person"])
+def test_slices_of_a_small_dataset_are_what_a_query_gives(demo, monkeypatch, level):
+    rng, whole = np.random.default_rng(0), demo.at(level)
+    listed = rng.choice(coded_table(demo, []).crashes, 400)
+    selections = [
+        whole,
+        whole.during(2024, 2024).where("road_user", "cyclist", "pedestrian"),
+        whole.where("weekday", "monday").among(listed),
+        whole.among([]),
+    ]
+
+    def read(selection):
+        table, found = coded_table(selection, ["severity", "road_name"], located_only=True), marks(selection, "link")
+        arrays = (table.codes, table.crashes, found.crashes, found.on, *vars(precise_points(selection)).values())
+        return [table.states, found.names, *(own.tolist() for own in arrays)]
+
+    sliced = list(map(read, selections))
+    monkeypatch.setattr(coding, "MANY_RECORDS", 0)
+    assert sliced == list(map(read, selections))
+    assert all(crashes for _, _, _, crashes, *_ in sliced[:3])

@@ -10,7 +10,7 @@ import shapely
 
 from blackspot.network.learning import sample_of
 from blackspot.network.settings import NetworkSettings
-from blackspot.store.results import Results, while_waiting
+from blackspot.store.results import Results, cached_each, while_waiting
 from blackspot.store.results.memory import memory_size
 
 MB = 1_000_000
@@ -165,3 +165,16 @@ def test_what_many_objects_share_is_weighed_once():
 
 def test_many_objects_with_large_parts_are_each_weighed():
     assert memory_size([(np.zeros(20_000 + 1000 * number),) for number in range(100)]).total // MB == 55
+
+
+def test_only_the_items_that_are_missing_are_worked_out_and_in_one_call():
+    calls = []
+
+    def times(factor, numbers):
+        calls.append(numbers)
+        return [factor * number for number in numbers]
+
+    assert cached_each(times, 2, [1, 3, 1]) == [2, 6, 2]
+    assert cached_each(times, 2, [4, 3, 5]) == [8, 6, 10]
+    assert cached_each(times, 3, [1]) == [3]
+    assert calls == [[1, 3], [4, 5], [1]]

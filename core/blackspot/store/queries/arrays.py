@@ -1,7 +1,7 @@
 """A Selection as compact arrays, for the analyses. All are in the order of the crashes' numbers."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 from blackspot.arrays import Columns
 from blackspot.errors import MissingDataError
 from blackspot.records.fields import UNKNOWN, Level
-from blackspot.records.selection import Condition, Selection
+from blackspot.records.selection import Condition, Filter, Selection
 from blackspot.records.version import Version
 from blackspot.stats.coded_table import CodedTable
 from blackspot.store import sql
 from blackspot.store.engine import query
-from blackspot.store.queries.coding import coded, state_columns
+from blackspot.store.queries.coding import coded, is_small, state_columns
+from blackspot.store.results import always_cached, cached_each
 
 LOCATED = "crash.longitude IS NOT NULL"
 _YEAR = "coalesce(crash.year, 0)::SMALLINT"
@@ -215,7 +216,50 @@ def coded_table(selection: Selection, names: Sequence[str], *, located_only: boo
 def _columns(
     selection: Selection, expressions: list[str], *conditions: str
 ) -> tuple[list[pa.ChunkedArray], NDArray[np.intp]]:
-    """The crash number and the expressions, with the order to put them in: sorting one key here is the cheapest."""
+    """The crash number and the expressions, with the order to put them in.
+
+    In a small dataset a query costs more to plan than to run, and a page asks dozens. So each expression is read once
+    for all the records, and a filter costs one query, for its rows.
+    """
+    if not is_small(selection.version):
+        return _queried(selection, expressions, *conditions)
+    whole = Selection(selection.version, selection.level)
+    columns = cached_each(_whole_columns, whole, ["crash._crash", *expressions, *map(_is_true, conditions)])
+    chosen = _selected(whole, replace(selection.filter, among=None))
+    if selection.filter.among is not None:
+        chosen = chosen & np.isin(columns[0].to_numpy(), np.frombuffer(selection.filter.among, np.int32))
+    for _ in conditions:
+        chosen = chosen & columns.pop().to_numpy().view(bool)
+    rows = np.flatnonzero(chosen)
+    return [column if len(rows) == len(chosen) else column.take(rows) for column in columns], np.arange(len(rows))
+
+
+def _is_true(condition: str) -> str:
+    return f"coalesce({condition}, false)::UTINYINT"
+
+
+def _whole_columns(whole: Selection, expressions: list[str]) -> list[pa.ChunkedArray]:
+    (_, *columns), order = _queried(whole, expressions)
+    return [column.take(order) for column in columns]
+
+
+@always_cached
+def _selected(whole: Selection, chosen: Filter) -> NDArray[np.bool_]:
+    """Which of all the records the filter lets through."""
+    key = sql.record_order(whole)
+    [every] = cached_each(_whole_columns, whole, [key])
+    if chosen == Filter():
+        return np.ones(len(every), bool)
+    selection, selected = replace(whole, filter=chosen), np.zeros(len(every), bool)
+    found = query(selection, f"SELECT {key} {sql.records(selection)}")[0]
+    selected[every.to_numpy().searchsorted(found.to_numpy())] = True
+    return selected
+
+
+def _queried(
+    selection: Selection, expressions: list[str], *conditions: str
+) -> tuple[list[pa.ChunkedArray], NDArray[np.intp]]:
+    """As `_columns`, by one query. Sorting one key here is cheaper than having DuckDB sort the rows."""
     wanted = ", ".join(
         f"{e} AS c{i}" for i, e in enumerate([sql.record_order(selection), "crash._crash", *expressions])
     )

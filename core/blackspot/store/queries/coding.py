@@ -21,13 +21,17 @@ _MOST_LISTED = 1000
 _MOST_SEARCHED = 32
 
 
+def is_small(version: Version) -> bool:
+    return version.manifest.ledger.rows_kept <= MANY_RECORDS
+
+
 def state_columns(selection: Selection, variables: list[Variable], *, on_trust: bool = False) -> list[str]:
     """SQL for each variable, to be read by `coded`. Too many records are refused.
 
     `on_trust` takes flags and groups to have only the values that they declare, which spares a scan of each. Any other
     value comes out as NULL, and the caller must then ask again without it.
     """
-    records = total(selection) if selection.version.manifest.ledger.rows_kept > MANY_RECORDS else 0
+    records = 0 if is_small(selection.version) else total(selection)
     if records > MOST_RECORDS:
         raise ChoiceError(
             f"{records:,} {selection.unit} are selected, and an analysis can take {MOST_RECORDS:,}. "

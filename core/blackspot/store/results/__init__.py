@@ -8,7 +8,7 @@ import gc
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from contextvars import ContextVar
 from functools import partial, update_wrapper
 from typing import Any, ParamSpec, TypeVar
@@ -24,6 +24,8 @@ _COLLECT_AFTER_S = 2
 while_waiting: ContextVar[Callable[[], None] | None] = ContextVar("while_waiting", default=None)
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+Shared = TypeVar("Shared")
+Item = TypeVar("Item")
 
 
 class Results:
@@ -140,6 +142,19 @@ RESULTS = Results(MOST_BYTES, MOST_RESULTS)
 def cached(function: Callable[Arguments, Result], *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
     """Call a function through the cache. The result is shared, so the caller must not change it."""
     return RESULTS.get((function, args, tuple(kwargs.items())), partial(function, *args, **kwargs))
+
+
+def cached_each(
+    function: Callable[[Shared, list[Item]], Sequence[Result]], shared: Shared, items: Sequence[Item]
+) -> list[Result]:
+    """Call a function that gives a result for each item. Each is cached apart, and those missing share one call."""
+    missing = [item for item in dict.fromkeys(items) if (function, shared, item) not in RESULTS]
+    made = dict(zip(missing, function(shared, missing), strict=True)) if missing else {}
+
+    def work(item: Item) -> Result:
+        return made[item] if item in made else function(shared, [item])[0]  # it was dropped meanwhile
+
+    return [RESULTS.get((function, shared, item), partial(work, item)) for item in items]
 
 
 def is_cached(function: Callable[Arguments, object], *args: Arguments.args, **kwargs: Arguments.kwargs) -> bool:
