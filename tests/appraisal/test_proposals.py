@@ -110,6 +110,13 @@ def test_a_layout_is_read_from_the_records_own_words(dataset, junction, control,
     assert (layout.form, layout.signals) == (form, signals)
 
 
+@pytest.mark.parametrize(("road_class", "is_offered"), [("Major Arterial", True), ("Expressway", False)])
+def test_no_crossing_is_proposed_on_an_expressway(workspace, dataset, road_class, is_offered):
+    town = dataset(town_rows((20, {"involves_pedestrian": "yes"}), road_class=road_class))
+    options = at_worst(town, shipped_measures(), values_named(workspace, "gb")).options
+    assert any("refuge" in own.keys for own in options) == is_offered
+
+
 @pytest.mark.parametrize(("in_five", "is_offered"), [(5, True), (4, True), (1, False)])
 def test_a_kind_that_is_most_of_the_crashes_everywhere_is_still_treated(dataset, in_five, is_offered):
     rows = [

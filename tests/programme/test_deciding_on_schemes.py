@@ -7,6 +7,7 @@ from blackspot.programme.candidates import candidates_for
 from blackspot.programme.offers import Offers
 from blackspot.programme.shares import by_area, by_road_user
 from blackspot.sites.site import Site
+from tests.appraisal.test_proposals import town_rows
 
 
 def chosen(demo, budget=200_000, **decisions):
@@ -41,6 +42,12 @@ def test_a_kept_site_and_the_spot_in_it_do_not_both_get_a_scheme(demo):
     crashes = [crash for own in Offers(candidates).best(1e9) for crash in own.appraised.spot.members]
     assert len(candidates.clashes) >= 2
     assert len(crashes) == len(set(crashes)) > 0
+
+
+def test_an_empty_programme_says_when_the_layouts_are_what_is_missing(dataset):
+    unknown = {"junction": "", "traffic_control": "", "collision_type": ""}
+    town = dataset([row | unknown for row in town_rows((20, {}))])
+    assert "do not say which are junctions. Add a layer of streets" in chosen(town).finding
 
 
 def test_the_shares_add_up_to_the_programme(demo):

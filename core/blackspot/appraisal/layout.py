@@ -35,7 +35,10 @@ _CROSSINGS = ((r"^no\b", "none"), (r"signal|light|pelican|puffin", "signals"), (
 _WORDED = ("junction", "traffic_control")  # these are read by data/junction-words.toml
 _READINGS: dict[str, tuple[tuple[str, str], ...]] = {
     "urban_or_rural_area": ((r"^urban", "urban"), (r"^rural", "rural")),
-    "road_class": ((r"^a$", "primary"), (r"^b$", "secondary"), (r"^c$", "tertiary")),
+    "road_class": (
+        (r"expressway|(limited|controlled).access|voie rapide|kraftfahrstra|v.a expresa", "motorway"),  # as to measures
+        *((r"^a$", "primary"), (r"^b$", "secondary"), (r"^c$", "tertiary")),
+    ),
     "road_type": ((r"^dual", "dual"),),
     "speed_limit": ((r"^(5|10|15|20)$", "slow"), (r"^([7-9]\d|1\d\d)$", "fast")),  # so in miles or in kilometres
     "light": ((r"no street lights", "unlit"), (r"street lights on", "lit")),

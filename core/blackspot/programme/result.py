@@ -131,8 +131,14 @@ class Programme:
             if paying:
                 cheapest = money(min(paying))
                 return f"{money(self.budget)} buys no scheme. The cheapest that pays for itself costs {cheapest}."
+            sites = some(len(self.candidates.sites), "candidate site")
+            if (appraised := self.appraisal.sites) and not any(own.options or own.layout.form for own in appraised):
+                return (
+                    f"No measure fits any of {sites}, since these records do not say which are junctions. "
+                    "Add a layer of streets, or add measures that suit any site."
+                )
             return (
-                f"No scheme at {some(len(self.candidates.sites), 'candidate site')} would save more than it costs. "
+                f"No scheme at {sites} would save more than it costs. "
                 "Try more years or a wider area, or check the costs and values."
             )
         low, central, high = map(people, self.ksi_saved)
