@@ -1,7 +1,7 @@
 import pytest
 
 from blackspot.phrasing.conditions import predicate, sentence
-from blackspot.phrasing.quantities import frequency, in_series, some
+from blackspot.phrasing.quantities import first_few, frequency, in_series, some
 from blackspot.records.fields import FIELDS, field_named
 from blackspot.stats.contrasts import Contrast
 from blackspot.stats.itemsets import Item
@@ -52,3 +52,8 @@ def test_a_sentence_gives_counts_and_owns_up_to_missing_values():
 def test_counts_and_series():
     assert [some(0, "row"), some(1, "crash"), some(1200, "crash")] == ["0 rows", "1 crash", "1,200 crashes"]
     assert [in_series("a"), in_series("ab", "or"), in_series("abc")] == ["a", "a or b", "a, b and c"]
+
+
+def test_a_long_list_is_cut_short():
+    assert first_few(["a", "b"], 2) == "a, b"
+    assert first_few(["a"] * 1502, 2, "; ") == "a; a and 1,500 more"

@@ -17,6 +17,11 @@ def in_series(phrases: Sequence[str], conjunction: str = "and") -> str:
     return f"{', '.join(earlier)} {conjunction} {last}" if earlier else last
 
 
+def first_few(names: Sequence[str], most: int, separator: str = ", ") -> str:
+    """A list that is cut short, such as "a, b and 3 more"."""
+    return separator.join(names[:most]) + f" and {len(names) - most:,} more" * (len(names) > most)
+
+
 def frequency(count: int, total: int) -> str:
     """A share as "1 in 30", or as a percentage where that would be too coarse."""
     if count == 0:

@@ -8,7 +8,7 @@ from typing import Literal
 from blackspot.appraisal.decisions import Decision
 from blackspot.appraisal.options import EXAMPLE_COSTS, Appraisal, Range
 from blackspot.appraisal.values import Valuation
-from blackspot.phrasing.quantities import some
+from blackspot.phrasing.quantities import first_few, some
 from blackspot.programme.candidates import Candidates
 from blackspot.programme.offers import Offers, Scheme
 from blackspot.records.selection import Selection
@@ -113,8 +113,7 @@ class Programme:
         """What came in and went out since another programme, and what that does to the benefit."""
 
         def named(schemes: tuple[Scheme, ...]) -> str:
-            more = [f"{len(schemes) - _MOST_NAMED} more"] * (len(schemes) > _MOST_NAMED)
-            return "; ".join([*(f"{own.site.name}, with “{own.option.name}”" for own in schemes[:_MOST_NAMED]), *more])
+            return first_few([f"{own.site.name}, with “{own.option.name}”" for own in schemes], _MOST_NAMED, "; ")
 
         moves = {"In": self.beyond(before), "Out": before.beyond(self)}
         if not any(moves.values()):

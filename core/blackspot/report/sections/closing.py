@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from blackspot.disclosure import FEWEST, is_personal
+from blackspot.phrasing.quantities import first_few
 from blackspot.quality.account import label_of
 from blackspot.quality.caveats import caveats
 from blackspot.quality.gaps import ALL_YEARS, missing_shares
@@ -74,10 +75,9 @@ def _gaps(version: Version) -> list[str]:
 def _settings(scope: Scope, made_from: Mapping[str, object]) -> Table:
     version = scope.selection.version
     files = list(dict.fromkeys(source.name for source in version.manifest.ledger.sources))
-    more = f" and {len(files) - _MOST_FILES:,} more" if len(files) > _MOST_FILES else ""
     rows = {
         "Source": version.manifest.credit,
-        "Files": ", ".join(files[:_MOST_FILES]) + more,
+        "Files": first_few(files, _MOST_FILES),
         "Map layers": ", ".join(layer.source for layer in version.overlay.layers) if version.overlay else "",
         "Map data": version.layer_credit,
         "Dataset": f"{version.dataset}, version {version.number} of {version.made_at[:10]}",

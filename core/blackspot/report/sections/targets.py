@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from blackspot.charts.style import BLUE, GREEN
 from blackspot.disclosure import may_be_told
+from blackspot.phrasing.quantities import first_few
 from blackspot.report.document import Block, Section, Table, note
 from blackspot.report.figures import Columns, Series
 from blackspot.report.scope import Scope
@@ -48,6 +49,5 @@ def _verdicts(title: str, parts: Mapping[str, Standing]) -> Table:
     rows = []
     for verdict, words in VERDICTS.items():
         names = [name for name, own in parts.items() if own.verdict == verdict and may_be_told(int(own.latest or 0))]
-        more = f" and {len(names) - _MOST_PARTS:,} more" if len(names) > _MOST_PARTS else ""
-        rows += [(words, ", ".join(names[:_MOST_PARTS]) + more)] if names else []
+        rows += [(words, first_few(names, _MOST_PARTS))] if names else []
     return Table.of({"Verdict": 0, f"{title}s": 1}, rows)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from blackspot.phrasing.quantities import first_few
 from blackspot.records.meanings import CORE_MEANINGS, CoreMeaning, Meaning
 from blackspot.ui.widgets.text import for_the_page, plain
 
@@ -32,8 +33,7 @@ def checklist_line(name: CoreMeaning, meaning: Meaning | None) -> DeltaGenerator
 
 def details(meaning: Meaning) -> str:
     """Markdown for a meaning's columns, samples and remarks."""
-    more = len(meaning.columns) - _MOST_COLUMNS
-    columns = ", ".join(meaning.columns[:_MOST_COLUMNS]) + (f" and {more} more" if more > 0 else "")
+    columns = first_few(meaning.columns, _MOST_COLUMNS)
     samples = " · ".join(f"{plain(source)} → **{plain(became)}**" for source, became in meaning.samples)
     lines = [f"From {plain(columns)}" if columns else "", f":small[{samples}]" if samples else ""]
     lines += [f":small[:gray[{for_the_page(remark)}]]" for remark in meaning.remarks]

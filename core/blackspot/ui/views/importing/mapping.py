@@ -9,6 +9,7 @@ from blackspot.ingest.mapping.manual import editing
 from blackspot.ingest.mapping.manual.edits import Column, Rows, Use
 from blackspot.ingest.mapping.profile import MAPPABLE
 from blackspot.ingest.mapping.recognise import Plan
+from blackspot.phrasing.quantities import first_few
 from blackspot.records.fields import LEVELS
 from blackspot.records.version import Version
 from blackspot.ui.state.widgets import bound
@@ -43,8 +44,7 @@ def choose_table(job: Job, where: str, usual: int) -> int:
 def table_titles(plan: Plan) -> dict[int, str]:
     titles = {}
     for table in sorted(set(plan.tables.values())):
-        first, *others = (sheet.name.rpartition("/")[2] for sheet in editing.sheets_of(plan, table))
-        titles[table] = f"{first} and {len(others)} more" if others else first
+        titles[table] = first_few([sheet.name.rpartition("/")[2] for sheet in editing.sheets_of(plan, table)], 1)
         titles[table] += "" if plan.profile.tables[table].columns else " (not read)"
     return titles
 

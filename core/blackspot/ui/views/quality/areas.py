@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from blackspot.phrasing.quantities import first_few
 from blackspot.records.version import Version
 from blackspot.ui.state.cache import cached
 from blackspot.ui.views.quality.parts import change
@@ -14,9 +15,8 @@ def offer_to_separate_areas(version: Version) -> None:
     from blackspot.ingest.outdated import areas_counted_as_one, separate_areas
 
     if names := cached(areas_counted_as_one, version):
-        listed = ", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if len(names) > 3 else "")
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.warning(f"Different areas that share a name are counted as one: {plain(listed)}.")
+            st.warning(f"Different areas that share a name are counted as one: {plain(first_few(names, 3))}.")
             is_wanted = st.button("Tell them apart", type="primary", help="This saves a new version of the dataset.")
         if is_wanted:
             change(separate_areas, version)
