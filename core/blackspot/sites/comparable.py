@@ -3,8 +3,7 @@
 They depend on the Selection alone, and on no list of black spots, so a site is diagnosed alike wherever it is shown.
 """
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +20,8 @@ from blackspot.streets.parts import FORMS, Junctions
 
 MOST_PLACES = 1000
 NEIGHBOURS = (40, 400)
-_CELL_M, _MOST_SAMPLED, _CRASHES_AT_ONCE, _SITES_AT_ONCE = 100, 300_000, 200_000, 128
+_CELL_M, _MOST_SAMPLED, _CRASHES_AT_ONCE, _SITES_AT_ONCE = 100, 300_000, 50_000, 128
+_TURNED_AT_ONCE = 2000  # a table is transposed several times quicker in pieces that fit the CPU's cache
 _SMOOTHING = 10  # crashes at the usual share, added to a share so that none is 0 or 1
 _SECTION, _OFF_STREETS = len(FORMS), len(FORMS) + 1
 
@@ -39,7 +39,7 @@ class ComparablePlaces:
     """The busiest `places`, as rows of the table: junctions and sections, or else 100 m cells, or else kilometres.
 
     `usual` is each kind's share of all crashes where it is recorded. In a large Selection that, and sites'
-    surroundings, come from an even sample, whose crashes are `sampled` for each kind.
+    surroundings, come from an even sample, in which `together` counts the crashes that are of each pair of kinds.
     """
 
     def __init__(self, selection: Selection, kinds: KindTable) -> None:
@@ -47,32 +47,41 @@ class ComparablePlaces:
 
         self._kinds, count = kinds, len(kinds.table)
         self._forms = np.full(count, _OFF_STREETS, np.int8)
-        self._degrees = np.full((count, 2), np.nan)
+        self._degrees = np.full((2, count), np.nan)
         self.places = _busiest(self._placed(selection))
         sample = np.arange(0, count, count // _MOST_SAMPLED + 1)
-        self.sampled, recorded = kinds.tested(sample)
-        self.usual: Floats = self.sampled.sum(axis=0) / recorded.sum(axis=0).clip(min=1)
-        located = np.isfinite(self._degrees[sample, 0])
-        self._tree = cKDTree(earth_centred(*self._degrees[sample[located]].T), balanced_tree=False)
+        tests = self._tested(sample)
+        (crashes, recorded), sampled = np.split(np.array([*map(np.count_nonzero, tests)]), 2), tests[: len(kinds.kinds)]
+        self.usual: Floats = crashes / recorded.clip(min=1)
+        bits = np.packbits(np.pad(sampled, ((0, 0), (0, -len(sample) % 64))), axis=1).view(np.uint64)
+        self.together = np.array([np.bitwise_count(bits & own).sum(axis=1) for own in bits]).reshape(2 * [len(bits)])
+        located = np.flatnonzero(np.isfinite(self._degrees[0, sample]))
+        self._tree = cKDTree(earth_centred(*self._degrees.take(sample[located], axis=1)), balanced_tree=False)
         # The tree numbers its crashes, and gives the next number when it runs out. That one's tests are all false.
-        self._tests = np.pad(np.hstack([self.sampled, recorded])[located].view(np.uint8), ((0, 1), (0, 0)))
-        self._tests, self._in_tree = np.ascontiguousarray(self._tests), np.full(count, self._tree.n, np.int32)
+        self._tests = np.zeros((self._tree.n + 1, len(tests)), np.uint8)
+        for start in range(0, self._tree.n, _TURNED_AT_ONCE):
+            some = located[start : start + _TURNED_AT_ONCE]
+            self._tests[start : start + len(some)] = tests.take(some, axis=1).T
+        self._in_tree = np.full(count, self._tree.n, np.int32)
         self._in_tree[sample[located]] = np.arange(self._tree.n)
-        self._rows = np.concatenate([sample[:0], *self.places])
-        self._typical = len(self._rows) / len(self.places) if self.places else 1
+        rows = np.concatenate([sample[:0], *self.places])
+        self._typical = len(rows) / len(self.places) if self.places else 1
         self._is_comparable = np.zeros(count, bool)
-        self._is_comparable[self._rows] = True
-        forms = self._forms[self._rows]
-        self._by_form = np.zeros((_OFF_STREETS + 1, 2 * len(self.usual)), np.intp)
-        for form, totals in enumerate(self._by_form):
-            rows = self._rows[forms == form]
-            for some in np.array_split(rows, len(rows) // _CRASHES_AT_ONCE + 1):
-                totals += np.concatenate([tests.sum(axis=0) for tests in kinds.tested(some)])
+        self._is_comparable[rows] = True
+        self._at_places = self._counted(self.places)
+        self._by_form = np.zeros((_OFF_STREETS + 1, len(tests)))
+        np.add.at(self._by_form, self._forms_of(self.places), self._at_places)
 
     def described(self, sites: Sequence[Rows]) -> Described:
         """No covariate uses which kinds a site's own crashes are, so chance in those cannot confirm itself."""
-        own, alike, centres = map(np.concatenate, zip(*map(self._counted, _batches(sites)), strict=True))
-        counts, width = np.stack([alike, *self._near(sites, centres)], axis=1), len(self.usual)
+        forms, width = self._forms_of(sites), len(self.usual)
+        if sites is self.places:  # they were counted for the totals, and all of a place's crashes are of one form
+            own = among_alike = self._at_places
+        else:
+            pairs = zip(sites, forms, strict=True)
+            own = self._counted(sites)
+            among_alike = self._counted([s[self._is_comparable[s] & (self._forms[s] == form)] for s, form in pairs])
+        counts = np.stack([self._by_form[forms] - among_alike, *self._near(sites)], axis=1)
         usual = self.usual.clip(1e-6, 1 - 1e-6)
         shares = (counts[..., :width] + _SMOOTHING * usual) / (counts[..., width:] + _SMOOTHING)
         odds = np.log(shares / (1 - shares) * (1 - usual) / usual)
@@ -80,29 +89,28 @@ class ComparablePlaces:
         covariates = np.concatenate([odds, np.broadcast_to(sizes[:, None, None], odds[:, :1].shape)], axis=1)
         return Described(own[:, :width], own[:, width:], shares[:, 0], covariates.transpose(0, 2, 1))
 
-    def _counted(self, sites: Sequence[Rows]) -> tuple[Floats, Floats, Floats]:
-        """Each site's counts, those at other places of the form that most of its crashes are at, and its centre."""
-        from scipy.sparse import csr_array
+    def _forms_of(self, sites: Sequence[Rows]) -> NDArray[np.intp]:
+        """The form that most of each site's crashes are at."""
+        return np.array([np.bincount(self._forms[site], minlength=1).argmax() for site in sites], np.intp)
 
-        rows, sizes = np.concatenate([self._rows[:0], *sites]), [len(site) for site in sites]
-        at_site = csr_array(
-            (np.ones(len(rows), np.int32), np.arange(len(rows)), np.r_[0, np.cumsum(sizes)]), (len(sites), len(rows))
-        )
-        tests, forms = np.hstack(self._kinds.tested(rows)), self._forms[rows]
-        form = (at_site @ (forms[:, None] == np.arange(len(self._by_form)))).argmax(axis=1)
-        is_among_them = self._is_comparable[rows] & (forms == np.repeat(form, sizes))
-        points = earth_centred(*self._degrees[rows].T)
-        located = at_site @ np.isfinite(points[:, :1])
-        centres = at_site @ np.nan_to_num(points) / np.where(located, located, np.nan)
-        return (
-            (at_site @ tests).astype(float),
-            self._by_form[form] - at_site @ (tests & is_among_them[:, None]),
-            centres,
-        )
+    def _tested(self, rows: Rows) -> NDArray[np.bool_]:
+        """A row for whether these crashes are of each kind, and then one for whether each kind is recorded."""
+        return np.concatenate([tests.T for tests in self._kinds.tested(rows)])
 
-    def _near(self, sites: Sequence[Rows], centres: Floats) -> NDArray[np.intp]:
+    def _counted(self, sites: Sequence[Rows]) -> Floats:
+        """For each site, how many of its crashes pass each of those tests."""
+        return _sums(sites, self._tested)
+
+    def _centres(self, sites: Sequence[Rows]) -> Floats:
+        """The earth-centred mean of each site's located crashes, or NaN."""
+        located = [site[np.isfinite(self._degrees[0, site])] for site in sites]
+        sums = _sums(located, lambda rows: earth_centred(*self._degrees.take(rows, axis=1)).T)
+        centres: Floats = sums / [[len(site) or np.nan] for site in located]
+        return centres
+
+    def _near(self, sites: Sequence[Rows]) -> NDArray[np.intp]:
         """For each number of NEIGHBOURS and each site, the counts among that many nearest crashes outside the site."""
-        counts = np.zeros((len(NEIGHBOURS), len(sites), self._tests.shape[1]), np.intp)
+        counts, centres = np.zeros((len(NEIGHBOURS), len(sites), self._tests.shape[1]), np.intp), self._centres(sites)
         owned = [own[own < self._tree.n] for own in map(self._in_tree.take, sites)]
         # Sites are looked up together, but how far each looks depends on itself alone, since that may decide a tie.
         reach = np.array([NEIGHBOURS[-1] + 2 ** (len(own) | 15).bit_length() for own in owned])
@@ -138,7 +146,8 @@ class ComparablePlaces:
             put(where.squares.marks.crashes, where.squares.marks.on)
         if version.has("longitude"):
             points = where.points
-            self._degrees[row_of(points.crashes)] = np.column_stack([points.longitude, points.latitude])
+            located = row_of(points.crashes)
+            self._degrees[0, located], self._degrees[1, located] = points.longitude, points.latitude
             north = np.floor(points.latitude * 111_200 / _CELL_M)
             east = np.floor(points.longitude * 111_200 / _CELL_M * np.cos(np.radians(north * _CELL_M / 111_200)))
             put(points.crashes, (north.astype(np.int64) << 32) + east.astype(np.int64))
@@ -153,16 +162,21 @@ class ComparablePlaces:
         return places
 
 
-def _batches(sites: Sequence[Rows]) -> Iterator[Sequence[Rows]]:
-    """A few sites at a time, since their crashes' tests take several bytes a kind."""
-    batch = np.cumsum([len(site) for site in sites]) // _CRASHES_AT_ONCE
-    for start, stop in pairwise([0, *(np.flatnonzero(np.diff(batch)) + 1), len(sites)]):
-        yield sites[start:stop]
+def _sums(sites: Sequence[Rows], values: Callable[[Rows], NDArray]) -> Floats:
+    """Add up each site's `values`, which have a column a crash. A few sites at a time, they stay in the CPU's cache."""
+    sizes = np.array([len(site) for site in sites], np.intp)
+    found, filled = np.zeros((len(sites), len(values(sizes[:0])))), np.flatnonzero(sizes)
+    for some in np.split(filled, np.flatnonzero(np.diff(sizes[filled].cumsum() // _CRASHES_AT_ONCE)) + 1):
+        own = values(np.concatenate([sizes[:0], *(sites[number] for number in some)]))
+        kind = np.promote_types(own.dtype, np.int32)
+        found[some] = np.add.reduceat(own, sizes[some].cumsum() - sizes[some], axis=1, dtype=kind).T
+    return found
 
 
 def _busiest(places: NDArray[np.int64]) -> list[Rows]:
     counts = np.bincount(places[places >= 0])
     best = np.argsort(-counts, kind="stable")[: min(MOST_PLACES, np.count_nonzero(counts > 1))]
-    rows = np.flatnonzero(np.isin(places, best))
-    rows = rows[np.argsort(places[rows], kind="stable")]
-    return np.split(rows, np.flatnonzero(np.diff(places[rows])) + 1) if len(rows) else []
+    best.sort()
+    numbers = np.full(len(counts) + 1, len(best), np.uint16)  # NumPy sorts these by radix; the last stands for -1
+    numbers[best] = np.arange(len(best))
+    return np.split(np.argsort(numbers[places], kind="stable")[: counts[best].sum()].copy(), counts[best].cumsum())[:-1]

@@ -132,8 +132,7 @@ class _Model:
             crashes, recorded, _, covariates = self.places.described(self.places.places)
             for k in np.flatnonzero((crashes.sum(axis=0) > 0) & (crashes.sum(axis=0) < recorded.sum(axis=0))).tolist():
                 self.priors[k] = fit_prior(crashes[:, k], recorded[:, k], covariates[:, k])
-        sampled = self.places.sampled.astype(np.float32)
-        both = sampled.T @ sampled
+        both = self.places.together
         self.within = both > _NESTED * both.diagonal()[:, None]  # whether most of one kind are also of another
 
     def diagnose(self, spots: Sequence[Spot]) -> list[Diagnosis]:

@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
+from typing import TypeVar
 
 import numpy as np
 
@@ -39,6 +40,7 @@ _VAGUE_AREA_SHARE = 0.2
 _MOST_READ = 5000
 _HOUSE_OR_SIDE = re.compile(r"^\d+ (?=\S+ \S\S)| [nesw]$")
 
+Name = TypeVar("Name", str, tuple[str, str])
 Key = frozenset[str]
 Centre = tuple[float, float]
 Labels = dict[str, list[str]]  # by field, a label for each crash, or ""
@@ -140,14 +142,17 @@ def _on_streets(streets: StreetNames, shape: Shape, labels: Labels) -> Named | N
 def _recorded_roads(shape: Shape, labels: Labels) -> tuple[str, ...]:
     """Two at most: those of the junction that most of its crashes name, or else their commonest roads."""
     own, crossed = labels["road_name"], labels["cross_street"]
-    least, times = 1 + (len(own) > _NAMED_BY_ONE), Counter(sorted(filter(None, own)))
-    pairs = Counter(sorted(tuple(sorted(pair)) for pair in zip(own, crossed, strict=True) if _are_two(*pair)))
-    roads = [name for name, crashes in times.most_common(2) if crashes >= least]
+    least, times = 1 + (len(own) > _NAMED_BY_ONE), Counter(filter(None, own))
+    pairs = Counter[tuple[str, str]]()
+    for pair, crashes in Counter(zip(own, crossed, strict=True)).items():
+        if _are_two(*pair):
+            pairs[min(pair), max(pair)] += crashes
+    roads = [name for name, crashes in _commonest_first(times)[:2] if crashes >= least]
     if len(roads) > 1 and (
         shape.radius_m > ONE_PLACE_M or times[roads[1]] < max(2, _SECOND_ROAD_SHARE * times.total())
     ):
         roads.pop()
-    for pair, crashes in pairs.most_common(1):
+    for pair, crashes in _commonest_first(pairs)[:1]:
         if crashes >= least and (shape.radius_m > ONE_PLACE_M or not roads or roads[0] in pair):
             roads = sorted(pair, key=lambda name: -times[name])
     if isinstance(shape.extent, LinkParts) and shape.name:
@@ -185,8 +190,12 @@ def _kind_of_road(labels: Labels) -> str:
 
 
 def _commonest(labels: Sequence[str]) -> str:
-    times = Counter(sorted(filter(None, labels)))
-    return max(times, key=times.__getitem__, default="")
+    return next((label for label, _ in _commonest_first(Counter(labels)) if label), "")
+
+
+def _commonest_first(times: Counter[Name]) -> list[tuple[Name, int]]:
+    """Ties are in alphabetical order."""
+    return sorted(times.items(), key=lambda own: (-own[1], own[0]))
 
 
 def _listed(*names: str) -> str:

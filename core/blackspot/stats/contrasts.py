@@ -7,9 +7,11 @@ A group of tens of records meets thousands of combinations by chance, so a combi
 - no stronger combination picks out the very same records of the group.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import reduce
 from itertools import groupby
+from operator import and_
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,8 +37,7 @@ CONDITION_ADDS_P = 0.05
 _CHUNK_WORDS, _TESTS_AT_ONCE = 2**17, 2**14
 
 
-@dataclass(frozen=True)
-class Contrast:
+class Contrast(NamedTuple):
     """A combination of conditions that is over-represented in a group.
 
     `here` of the `here_total` records of a group have all of `items`, and `elsewhere` of the others. `here_recorded`
@@ -77,21 +78,19 @@ def find_contrasts(
     wordy = [field.kind != "flag" for field in table.fields]
     found.sort(key=lambda c: (c.group, c.q_value, len(c.items), -c.lift, sum(wordy[i.column] for i in c.items)))
     by_group = groupby(found, key=lambda contrast: contrast.group)
-    return tuple(kept for group, same in by_group for kept in _told_once(table.take(groups[group]), same))
+    return tuple(kept for group, same in by_group for kept in _told_once(counter.records_in(group), same))
 
 
-def _told_once(group: CodedTable, strongest_first: Iterable[Contrast]) -> Iterator[Contrast]:
-    """Leaves out rewordings of the same records, and marks echoes."""
-    seen, told = set(), np.zeros(len(group), dtype=bool)
+def _told_once(having: Mapping[Item, int], strongest_first: Iterable[Contrast]) -> Iterator[Contrast]:
+    """Leaves out rewordings of the same records, and marks echoes. `having` has a bit for each of a group's records."""
+    seen, told = set(), 0
     for contrast in strongest_first:
-        meeting = np.logical_and.reduce([group.codes[:, column] == state for column, state in contrast.items])
-        if (records := np.packbits(meeting).tobytes()) in seen:
+        if (meeting := reduce(and_, map(having.__getitem__, contrast.items))) in seen:
             continue
-        seen.add(records)
-        echo = bool(2 * told[meeting].sum() > contrast.here)
-        if not echo:
+        seen.add(meeting)
+        if not (echo := 2 * (told & meeting).bit_count() > contrast.here):
             told |= meeting
-        yield replace(contrast, echo=echo)
+        yield contrast._replace(echo=echo)
 
 
 class _GroupCounter:
@@ -112,6 +111,11 @@ class _GroupCounter:
         rows = np.arange(len(self.everywhere))
         rows[self.known] = known
         self.inside = inside[rows] & np.packbits(slots >= 0).view(np.uint64)
+
+    def records_in(self, group: int) -> dict[Item, int]:
+        """Each item's bitset within one group, as a whole number."""
+        own = self.inside[: len(self.items), self._starts[group] :][:, : -(-self.sizes[group] // 64)]
+        return {item: int.from_bytes(bits.tobytes()) for item, bits in zip(self.items, own, strict=True)}
 
     def chunks(self, count: int) -> list[slice]:
         step = max(_CHUNK_WORDS // self.inside.shape[1], 1)
@@ -137,28 +141,25 @@ class _GroupCounter:
 
 def _passing(counter: _GroupCounter, itemsets: NDArray[np.intp], tested: int, share: float) -> list[Contrast]:
     group, itemsets, here, elsewhere, p = _unlikely(counter, itemsets, tested, share * FALSE_DISCOVERY_RATE)
-    here_recorded, elsewhere_recorded = counter.here_and_elsewhere(group, counter.known[itemsets])
-    p = np.maximum(p, fisher_greater(here, here_recorded, elsewhere, elsewhere_recorded))
-    for condition in range(itemsets.shape[1]) if itemsets.shape[1] > 1 else ():
-        shorter = itemsets.copy()
-        shorter[:, condition] = counter.known[itemsets[:, condition]]
-        here_shorter, elsewhere_shorter = counter.here_and_elsewhere(group, shorter)
+    # Each is held against the records where its fields are known, and then against those that lack no other condition.
+    length, known = itemsets.shape[1], counter.known[itemsets]
+    wider = [known, *(np.where(np.arange(length) == own, known, itemsets) for own in range(length) if length > 1)]
+    counted = counter.here_and_elsewhere(np.tile(group, len(wider)), np.concatenate(wider))
+    (here_recorded, *here_shorter), (elsewhere_recorded, *elsewhere_shorter) = np.reshape(counted, (2, len(wider), -1))
+    here_total = counter.sizes[group]
+    kept = np.arange(len(p))
+    for inside, outside in zip(here_shorter, elsewhere_shorter, strict=True):
         # Dropped before the correction: as discoveries, a strong pattern's many echoes would ease it for the rest.
-        p[fisher_greater(here, here_shorter, elsewhere, elsewhere_shorter) > CONDITION_ADDS_P] = 1
-    q = q_values(p, tested) / share
+        kept = kept[fisher_greater(here[kept], inside[kept], elsewhere[kept], outside[kept]) <= CONDITION_ADDS_P]
+    gaps = kept[(here_recorded + elsewhere_recorded)[kept] < counter.records]  # otherwise it is the same test again
+    p[gaps] = fisher_greater(here[gaps], here_recorded[gaps], elsewhere[gaps], elsewhere_recorded[gaps]).clip(p[gaps])
+    q = q_values(p[kept], tested) / share
+    kept, q = kept[q <= FALSE_DISCOVERY_RATE], q[q <= FALSE_DISCOVERY_RATE]
+    counts = np.array([here, here_total, here_recorded, elsewhere, counter.records - here_total, elsewhere_recorded])
+    rows = zip(group[kept].tolist(), itemsets[kept].tolist(), counts.T[kept].tolist(), q.tolist(), strict=True)
     return [
-        Contrast(
-            group=int(group[i]),
-            items=tuple(counter.items[position] for position in itemsets[i]),
-            here=int(here[i]),
-            here_total=int(counter.sizes[group[i]]),
-            here_recorded=int(here_recorded[i]),
-            elsewhere=int(elsewhere[i]),
-            elsewhere_total=int(counter.records - counter.sizes[group[i]]),
-            elsewhere_recorded=int(elsewhere_recorded[i]),
-            q_value=float(q[i]),
-        )
-        for i in np.flatnonzero(q <= FALSE_DISCOVERY_RATE)
+        Contrast(own, tuple(map(counter.items.__getitem__, positions)), *figures, q_value)  # type: ignore[call-arg]
+        for own, positions, figures, q_value in rows
     ]
 
 
