@@ -12,7 +12,7 @@ from blackspot.ui.state import address
 from blackspot.ui.state.cache import cached
 from blackspot.ui.state.widgets import bound
 from blackspot.ui.views.spots.listing import listed_spots, listing, listing_settings, place_switch, ranking_choice
-from blackspot.ui.views.spots.ranking import ranking
+from blackspot.ui.views.spots.ranking import ranking, read_ahead
 from blackspot.ui.widgets.against import show_changes
 from blackspot.ui.widgets.text import plain
 
@@ -58,6 +58,7 @@ elif view == "backtest":
     backtest_tab(selection.counting("crashes"), listing().top, listing().radius_m)
 else:
     lead = st.empty()
+    read_ahead(selection)
     with (controls := st.container(horizontal=True, vertical_alignment="center")):
         place_switch(selection)
         ranking_choice(selection)

@@ -3,8 +3,9 @@
 import math
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -54,14 +55,14 @@ class Lettering:
         self.view, self.can_be_drawn = view, can_be_drawn
         self.labels: list[MapLabel] = []
         self._taken = np.zeros([math.ceil(side / _CELL_PX) + 1 for side in view.size], bool)
-        self._written: dict[str, list[NDArray]] = defaultdict(list)
+        self._written: dict[str, list[list[float]]] = defaultdict(list)
 
     def reserve(self, centre: ArrayLike, width: float, height: float, angle: float = 0) -> None:
         cells = self._cells(np.asarray(centre), width, height, angle)
         cells = cells[((cells >= 0) & (cells < self._taken.shape)).all(axis=1)]
         self._taken[cells[:, 0], cells[:, 1]] = True
 
-    def is_free(self, at: NDArray) -> bool:
+    def is_free(self, at: Sequence[float] | NDArray) -> bool:
         """Whether a pixel is in view, and nothing is written or reserved there."""
         in_view = 0 < at[0] < self.view.size[0] and 0 < at[1] < self.view.size[1]
         return in_view and not self._taken[int(at[0] // _CELL_PX), int(at[1] // _CELL_PX)]
@@ -72,12 +73,12 @@ class Lettering:
         for own, at in zip(labels, self.view.pixels([(own.longitude, own.latitude) for own in labels]), strict=True):
             if (at > -100).all() and (at < np.add(self.view.size, 100)).all():
                 self.reserve(at, text_px(own.text) + 6, LETTER_PX + 4, own.angle)
-                self._written[_bare(own.text)].append(at)
+                self._written[_bare(own.text)].append(at.tolist())
 
     def add(self, text: str, kind: str, at: NDArray, angle: float = 0, room: float = 0) -> bool:
         """Write a name at a pixel, if it is clear by `room`, wholly in view, and not near the same name."""
-        apart = _REPEAT_PX if kind == "street" else math.inf
-        if not self.is_free(at) or any(math.dist(at, other) < apart for other in self._written[_bare(text)]):
+        pixel, apart = at.tolist(), _REPEAT_PX if kind == "street" else math.inf
+        if not self.is_free(pixel) or any(math.dist(pixel, other) < apart for other in self._written[_bare(text)]):
             return False
         length = text_px(text)
         cells = self._cells(at, length, LETTER_PX, angle)
@@ -86,7 +87,7 @@ class Lettering:
         if self._taken[cells[:, 0], cells[:, 1]].any() or not (text and self.can_be_drawn(text)):
             return False
         self.reserve(at, length + 8 + room, LETTER_PX + 4 + room, angle)
-        self._written[_bare(text)].append(at)
+        self._written[_bare(text)].append(pixel)
         longitude, latitude = self.view.degrees(at)[0].tolist()
         self.labels.append(MapLabel(text, kind, longitude, latitude, round(angle, 1), self.view.scale))
         return True
@@ -131,9 +132,15 @@ class Lettering:
 
     @staticmethod
     def _cells(centre: NDArray, width: float, height: float, angle: float) -> NDArray[np.intp]:
-        along, across = (np.arange(-side / 2, side / 2 + 1.5, 2.5) for side in (width, height))
-        points = (along[:, None] + 1j * across).ravel() * np.exp(1j * math.radians(angle)) + complex(*centre)
+        points = _grid(width, height) * np.exp(1j * math.radians(angle)) + complex(*centre)
         return (points.view(float).reshape(-1, 2) // _CELL_PX).astype(np.intp)
+
+
+@lru_cache(maxsize=256)
+def _grid(width: float, height: float) -> NDArray[np.complex128]:
+    """Points that cover a box around the origin."""
+    along, across = (np.arange(-side / 2, side / 2 + 1.5, 2.5) for side in (width, height))
+    return (along[:, None] + 1j * across).ravel()
 
 
 def _straight_runs(lines: NDArray[np.object_], needed: NDArray) -> tuple[list[int], NDArray, list[float]]:

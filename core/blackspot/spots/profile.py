@@ -63,20 +63,21 @@ def spot_profile(selection: Selection, spot: Spot) -> SpotProfile:
     table = pattern_table(selection, tuple(default_variables(selection)), spot.is_located)
     here = rows_of(table, spot)
     inside = [_counts(table, column, here) for column in range(len(table.fields))]
-    outside = [_counts(table, column, slice(None)) - counts for column, counts in enumerate(inside)]
     rows = []
     for column, state in items_of(table, yes_only=True):
         if not (crashes := int(inside[column][state])):
             continue
         field, states = table.fields[column], table.states[column]
         known = len(states) - (states[-1] == UNKNOWN)
-        comparable = outside[column][:known].any()
+        codes = table.codes[:, column]
+        comparable = np.count_nonzero(codes < known) > inside[column][:known].sum()
+        elsewhere = int(np.count_nonzero(codes == state)) - crashes
         rows.append(
             ProfileRow(
                 label=field.label if field.kind == "flag" else f"{field.label}: {field.word(states[state])}",
                 crashes=crashes,
                 share_here=crashes / len(here),
-                share_elsewhere=int(outside[column][state]) / (len(table) - len(here)) if comparable else None,
+                share_elsewhere=elsewhere / (len(table) - len(here)) if comparable else None,
             )
         )
     return SpotProfile(len(here), tuple(rows), site_features(selection.among(table.crashes[here])))

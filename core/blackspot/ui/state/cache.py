@@ -1,17 +1,23 @@
 """The cache as pages use it, with a progress bar for long work. `store.results` has its rules."""
 
+import threading
 import time
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from contextvars import ContextVar
 from typing import TypeVar
 
 import streamlit as st
 
+from blackspot.records.selection import Selection
+from blackspot.store.counts import total
 from blackspot.store.results import RESULTS, cached, while_waiting
 
-__all__ = ["cached", "cached_with_progress", "forget_all"]
+__all__ = ["cached", "cached_with_progress", "forget_all", "meanwhile"]
 
 _QUIET_S = 0.3
+# With fewer crashes a second thread gains nothing, and with more, two analyses at once would take too much memory.
+_SIDE_BY_SIDE = range(100_000, 3_000_000)
 _bar: ContextVar[Callable[[float], None]] = ContextVar("bar")
 Result = TypeVar("Result")
 
@@ -33,6 +39,18 @@ def cached_with_progress(doing: str, function: Callable[..., Result], *args: Has
     finally:
         while_waiting.reset(before)
         place.empty()
+
+
+def meanwhile(selection: Selection, *jobs: Callable[[], object]) -> None:
+    """Begin cached work that the page will ask for further down, on another core. The page then shares that run."""
+
+    def work() -> None:
+        for job in jobs:
+            with suppress(Exception):  # a failure is not cached, so the page's own call will meet it and report it
+                job()
+
+    if total(selection.at("crash")) in _SIDE_BY_SIDE:
+        threading.Thread(target=work, name="meanwhile", daemon=True).start()
 
 
 def _report(share: float) -> None:

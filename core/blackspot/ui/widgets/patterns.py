@@ -1,6 +1,6 @@
 """What is unusual about a group of crashes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 import pandas as pd
 import streamlit as st
@@ -13,20 +13,34 @@ from blackspot.ui.state.cache import cached
 from blackspot.ui.widgets.text import plain
 
 
-def pattern_list(patterns: Sequence[Pattern]) -> None:
-    """List patterns. Those that mostly repeat the crashes of stronger ones are folded away."""
+def pattern_list(selection: Selection, patterns: Sequence[Pattern]) -> None:
+    """List patterns. Those that mostly repeat the crashes of stronger ones are folded away, with their own caveats."""
     for pattern in patterns:
         if not pattern.echo:
             st.markdown(f"- {plain(pattern.sentence)}.")
     if echoes := [pattern for pattern in patterns if pattern.echo]:
-        with st.expander(f"{len(echoes)} more about mostly the same crashes", type="compact"):
+        title = f"{len(echoes)} more about mostly the same crashes"
+        with st.expander(title, type="compact", key="echoes", on_change="rerun") as folded:
             st.markdown("\n".join(f"- {plain(pattern.sentence)}." for pattern in echoes))
+            if folded.open:
+                told = caveats_on(selection, names_in_view(patterns))
+                caveat_list(selection, (name for own in echoes for name in own.conditions), told)
 
 
-def caveat_list(selection: Selection, names: Iterable[str] = ()) -> None:
-    """What to know about the variables that a finding uses, and those of the filter."""
-    for caveat in cached(caveats, selection, tuple(sorted(set(names)))):
-        st.caption(f":material/info: {plain(caveat)}")
+def names_in_view(patterns: Iterable[Pattern]) -> list[str]:
+    """The variables of the patterns that `pattern_list` does not fold away."""
+    return [name for pattern in patterns if not pattern.echo for name in pattern.conditions]
+
+
+def caveats_on(selection: Selection, names: Iterable[str]) -> list[str]:
+    return cached(caveats, selection, tuple(sorted(set(names))))
+
+
+def caveat_list(selection: Selection, names: Iterable[str] = (), told: Container[str] = ()) -> None:
+    """What to know about the variables that a finding uses, and those of the filter, unless it is `told` elsewhere."""
+    for caveat in caveats_on(selection, names):
+        if caveat not in told:
+            st.caption(f":material/info: {plain(caveat)}")
 
 
 def pattern_frame(patterns: Sequence[Pattern]) -> pd.DataFrame:

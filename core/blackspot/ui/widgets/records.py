@@ -1,8 +1,11 @@
 """Single records on screen, in the reader's words."""
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 import streamlit as st
 
+from blackspot.records.fields import Field
 from blackspot.records.selection import Selection
 from blackspot.store.counts import total
 from blackspot.store.queries.listing import exported, first_records
@@ -21,11 +24,7 @@ def in_words(selection: Selection, names: tuple[str, ...]) -> pd.DataFrame:
     variables, table = exported(selection), first_records(selection, MOST_SHOWN, names)
     flags = [name for name in names if name.startswith(_INVOLVED) and "yes" in variables[name].field.involved]
     columns = [
-        pd.Series(
-            [None if value is None else variables[name].field.word(str(value)) for value in table[name].to_pylist()],
-            dtype="str",
-            name=variables[name].label,
-        )
+        _worded(table[name], variables[name].field).rename(variables[name].label)
         if variables[name].field.kind not in ("integer", "number") or variables[name].field.values
         else table[name].to_pandas().rename(variables[name].label)
         for name in names
@@ -41,6 +40,12 @@ def in_words(selection: Selection, names: tuple[str, ...]) -> pd.DataFrame:
     return frame.set_axis(
         [label + " " * list(frame.columns[:i]).count(label) for i, label in enumerate(frame.columns)], axis=1
     )
+
+
+def _worded(values: pa.ChunkedArray, field: Field) -> pd.Series:
+    distinct = values.unique().drop_null()
+    words = pa.array([field.word(str(value)) for value in distinct.to_pylist()], pa.string())
+    return pd.Series(words.take(pc.index_in(values, distinct)), dtype="str")
 
 
 def _recorded(selection: Selection) -> list[str]:

@@ -22,7 +22,7 @@ from blackspot.ui.state.cache import cached
 from blackspot.ui.views.heat.showing import small_heat_map
 from blackspot.ui.widgets.downloads import download_table
 from blackspot.ui.widgets.figures import PLOT_CONFIG
-from blackspot.ui.widgets.patterns import caveat_list, pattern_list
+from blackspot.ui.widgets.patterns import caveat_list, names_in_view, pattern_list
 from blackspot.ui.widgets.records import crash_table
 from blackspot.ui.widgets.saved_fields import save_as_field
 from blackspot.ui.widgets.text import plain
@@ -152,6 +152,5 @@ def _patterns(som: Som, clusters: Clusters | None, number: int) -> None:
     with st.spinner("Looking for patterns"):
         patterns = [pattern for pattern in cached(group_patterns, som, clusters) if pattern.spot == number + 1]
     st.markdown("**What else is unusual about them**" if patterns else "Nothing else about them stands out.")
-    pattern_list(patterns)
-    names = [*som.fit.settings.variables, *(name for p in patterns if not p.echo for name in p.conditions)]
-    caveat_list(som.selection, names)
+    pattern_list(som.selection, patterns)
+    caveat_list(som.selection, [*som.fit.settings.variables, *names_in_view(patterns)])

@@ -1,6 +1,7 @@
 """The chosen black spot: what is unusual there, its close-up and its crashes."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import streamlit as st
 
@@ -17,14 +18,21 @@ from blackspot.spots.screening.ranking import Screening
 from blackspot.store.counts import worst_crashes
 from blackspot.store.export import about
 from blackspot.store.workspace import Workspace
-from blackspot.ui.state.cache import cached
+from blackspot.ui.state.cache import cached, meanwhile
 from blackspot.ui.views.sites.keeping import site_actions
 from blackspot.ui.views.spots.listing import link_to_list
 from blackspot.ui.widgets.downloads import download_table
 from blackspot.ui.widgets.evidence import send_button
 from blackspot.ui.widgets.findings import finding_list
 from blackspot.ui.widgets.maps import close_up
-from blackspot.ui.widgets.patterns import caveat_list, pattern_list, profile_frame, profile_table
+from blackspot.ui.widgets.patterns import (
+    caveat_list,
+    caveats_on,
+    names_in_view,
+    pattern_list,
+    profile_frame,
+    profile_table,
+)
 from blackspot.ui.widgets.records import crash_table
 from blackspot.ui.widgets.text import plain
 
@@ -32,6 +40,7 @@ from blackspot.ui.widgets.text import plain
 def chosen_spot(screening: Screening, spot: Spot, patterns: Sequence[Pattern]) -> None:
     """Show the chosen black spot. `patterns` are its own."""
     selection, settings = screening.spot_list.selection, screening.listing.recipe()
+    meanwhile(selection, partial(caveats_on, selection, names_in_view(patterns)))
     st.header(f"Spot {spot.rank}: {plain(spot.name)}", anchor=False)
     with st.container(horizontal=True, vertical_alignment="center"):
         [diagnosis] = diagnose(selection, [spot], countermeasures(Workspace.open()))
@@ -49,10 +58,9 @@ def chosen_spot(screening: Screening, spot: Spot, patterns: Sequence[Pattern]) -
         profile = cached(spot_profile, selection, spot)
         if patterns:
             st.markdown("**Patterns beyond chance**, which are the stronger claim")
-            pattern_list(patterns)
+            pattern_list(selection, patterns)
         else:
             st.markdown("No pattern passes the stricter test against chance. This is the plain profile of its crashes.")
-        conditions = [own.conditions for own in diagnosis.findings] + [own.conditions for own in patterns]
         for_caveats = st.container()
         with st.expander("Plain profile, not tested against chance", type="compact") if patterns else st.container():
             profile_table(profile_frame(profile))
@@ -65,7 +73,9 @@ def chosen_spot(screening: Screening, spot: Spot, patterns: Sequence[Pattern]) -
     st.subheader("Its crashes", anchor=False)
     crash_table(selection.among(spot.members), f"spot {spot.rank} crashes", spot=spot.rank, **settings)
     with for_caveats:  # last, as they count each field in every year
-        caveat_list(selection, (name for own in conditions for name in own))
+        caveat_list(
+            selection, [*(name for own in diagnosis.findings for name in own.conditions), *names_in_view(patterns)]
+        )
 
 
 def _actions(screening: Screening, spot: Spot, found: Sequence[Finding | Pattern]) -> None:

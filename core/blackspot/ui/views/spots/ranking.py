@@ -11,16 +11,20 @@ from blackspot.charts import maps
 from blackspot.charts.spot_shapes import outlines
 from blackspot.geo.boxes import box_of
 from blackspot.phrasing.quantities import in_series
+from blackspot.records.selection import Selection
+from blackspot.sites.countermeasures import countermeasures
+from blackspot.sites.diagnosis import busy_places
 from blackspot.spots.find import Spot, SpotList
-from blackspot.spots.patterns import Pattern, find_patterns
+from blackspot.spots.patterns import Pattern, default_variables, find_patterns, pattern_table
 from blackspot.spots.screening.ranking import Screening
 from blackspot.spots.screening.registry import DEFAULT_RANKING
 from blackspot.spots.screening.table import changing_spots, headings, how_to_read, likely_rank, screened_rows
 from blackspot.store.export import about
-from blackspot.store.queries.cells import by_place_only, cells
+from blackspot.store.queries.cells import Cells, bounds, by_place_only, cells
 from blackspot.store.results import is_cached
+from blackspot.store.workspace import Workspace
 from blackspot.ui.state import address
-from blackspot.ui.state.cache import cached
+from blackspot.ui.state.cache import cached, meanwhile
 from blackspot.ui.widgets.downloads import download_table
 from blackspot.ui.widgets.maps import draw_map
 from blackspot.ui.widgets.patterns import pattern_frame
@@ -45,6 +49,18 @@ _WIDTHS = {
 _AROUND_M = 300
 _MANY_CRASHES = 100_000  # with fewer, patterns are found so soon that a list without them would only flicker
 _SHORT = {"Fatal or serious": "KSI"}
+
+
+def read_ahead(selection: Selection) -> None:
+    """Have what does not depend on the spots made while they are being found, in the order that it is needed."""
+    crashes = selection.at("crash")
+    meanwhile(
+        crashes,
+        lambda: _faint_crashes(crashes),
+        lambda: cached(bounds, by_place_only(crashes)),
+        lambda: pattern_table(crashes, tuple(default_variables(crashes)), crashes.version.has("longitude")),
+        lambda: busy_places(crashes, countermeasures(Workspace.of(crashes.version))),
+    )
 
 
 def ranking(screening: Screening, spot: Spot) -> Sequence[Pattern]:
@@ -100,7 +116,7 @@ def ranking(screening: Screening, spot: Spot) -> Sequence[Pattern]:
 
 
 def _map(found: SpotList, spot: Spot, size_px: tuple[int, int]) -> None:
-    context = maps.faint_crashes(cached(cells, by_place_only(found.selection), most=12_000))
+    context = maps.faint_crashes(_faint_crashes(found.selection))
     draw_map(
         found.selection,
         [context, *outlines(found.spots, spot), *maps.spot_markers(found.spots, spot)],
@@ -110,6 +126,10 @@ def _map(found: SpotList, spot: Spot, size_px: tuple[int, int]) -> None:
         spots=(spot, *found.spots),
         on_click=_marker_clicked,
     )
+
+
+def _faint_crashes(selection: Selection) -> Cells:
+    return cached(cells, by_place_only(selection), most=12_000)
 
 
 def _text_px(texts: Iterable[str]) -> int:
