@@ -244,6 +244,8 @@ def test_junctions_and_controls_are_known_by_their_labels(load, field, labels):
         ["Roundabout", "Slip road", "Dual carriageway", "Single carriageway", "Not classified"],
         ["No lights", "Street lights", "Daylight"],
         ["Ran the signals", "Failed to give way", "Speeding", "Tailgating", "No cause found"],
+        ["No improper driving", "Failed to yield", "Disregarded traffic signal", "Ran stop sign"],
+        ["No collision", "T-bone", "Slip or fall"],
         ["Straight", "Ramp"],
         ["X", "Y", "T"],
     ],
