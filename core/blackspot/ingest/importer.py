@@ -239,7 +239,8 @@ def _appended(
     if not base.manifest.ledger.meanings:
         notes.append(
             "The earlier records were imported with 0.1.0, which read areas' codes, times in UTC and road users "
-            "differently. Import all the files again, so that they are read alike."
+            "differently. Import all the files again, so that they are read alike. Unless a shipped profile reads "
+            "them, have their columns worked out afresh (--profile none)."
         )
     ledger = ledger.changed(notes=(*ledger.notes, *notes))
     return publish(
