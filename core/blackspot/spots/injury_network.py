@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
+import shapely
 from numpy.typing import NDArray
 
 from blackspot.errors import ChoiceError, MissingDataError
@@ -172,16 +173,17 @@ def _counts(strokes: Strokes, selection: Selection) -> _Counts:
 
 def _sections(listed: Joined, counts: _Counts) -> tuple[Section, ...]:
     spans, (crashes, ksi, *hurt) = listed.spans, map(listed.totals, (counts.crashes, counts.ksi, *counts.hurt))
-    described = zip(spans.lines(np.arange(len(spans))), spans.middles.round(6).tolist(), strict=True)
+    lines = shapely.simplify(spans.lines(np.arange(len(spans))), 1e-5)
+    described = zip(lines, spans.middles.round(6).tolist(), strict=True)
     return tuple(
         Section(
             row + 1,
-            spans.street_and_name(row)[0],
+            spans.street(row),
             float(spans.length_m[row]),
             int(crashes[row]),
             int(ksi[row]),
             (middle.real, middle.imag),
-            tuple(map(tuple, np.round(line.simplify(1e-5).coords, 5).tolist())),
+            tuple(map(tuple, shapely.get_coordinates(line).round(5).tolist())),
             tuple(int(people[row]) for people in hurt),
         )
         for row, (line, middle) in enumerate(described)

@@ -15,7 +15,7 @@ from blackspot.arrays import ragged
 from blackspot.store.results import always_cached
 from blackspot.streets import bulk
 from blackspot.streets.bulk import Flags, Floats, Points, Rows
-from blackspot.streets.parts import NONE, StreetNetwork
+from blackspot.streets.parts import NONE, Junctions, Sections, StreetNetwork
 
 PIECE_M = 25
 GAP_M = 5000
@@ -82,21 +82,28 @@ class Strokes:
         lines = shapely.linestrings(places.real, places.imag, indices=owner) if len(rows) else np.empty(0, object)
         return shapely.remove_repeated_points(lines)
 
+    def street(self, row: int) -> str:
+        return _commonest(self._sampled(row)[2]) or "Unnamed road"
+
     def street_and_name(self, row: int) -> tuple[str, str]:
         """A length's street, and its name in full: "Mill Lane, from High Street to Park Road"."""
+        parts, places, streets = self._sampled(row)
+        street, met = _commonest(streets), self.network.junctions.roads[self.junctions_of(row)]
+        crossing = list(dict.fromkeys(others[0] for own in met if (others := [n for n in own if n not in streets])))
+        if not street or not crossing or isinstance(parts, Junctions):
+            return street or "Unnamed road", parts.names[places[len(places) // 2]]
+        where = f"from {crossing[0]} to {crossing[-1]}" if len(crossing) > 1 else f"at {crossing[0]}"
+        return street, f"{street}, {where}"
+
+    def _sampled(self, row: int) -> tuple[Junctions | Sections, Rows, list[str]]:
+        """The sections at five points along a length, or else the junctions, and the streets of those with a name."""
         network = self.network
         along = self.edge_at(self.start_m[row] + self.length_m[row] * np.arange(0.1, 1, 0.2))[0]
         sections, junctions = (
             own[along][own[along] != NONE] for own in (network.edges.section, network.edges.junction)
         )
         parts, places = (network.sections, sections) if len(sections) else (network.junctions, junctions)
-        streets = [own[0] for own in parts.roads[places] if own]
-        street, met = max(streets, key=streets.count, default=""), network.junctions.roads[self.junctions_of(row)]
-        crossing = list(dict.fromkeys(others[0] for own in met if (others := [n for n in own if n not in streets])))
-        if not street or not crossing or not len(sections):
-            return street or "Unnamed road", parts.names[places[len(places) // 2]]
-        where = f"from {crossing[0]} to {crossing[-1]}" if len(crossing) > 1 else f"at {crossing[0]}"
-        return street, f"{street}, {where}"
+        return parts, places, [own[0] for own in parts.roads[places] if own]
 
     def junctions_of(self, row: int) -> Rows:
         """The junctions that a length runs through or ends at, in order."""
@@ -109,6 +116,10 @@ class Strokes:
         within = ((ends_m > start_m - 1) & (ends_m < stop_m + 1)) | (edges.junction[own] != NONE)[:, None]
         met = self.network.node_junction[np.where(self.backwards[nth, None], ends[:, ::-1], ends)[within]]
         return pd.unique(met[met != NONE])
+
+
+def _commonest(streets: list[str]) -> str:
+    return max(streets, key=streets.count, default="")
 
 
 @always_cached

@@ -12,8 +12,9 @@ from blackspot.errors import MissingDataError
 from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.records.weights import SeverityWeights
-from blackspot.store.queries.arrays import marks, points, precise_points, severe_crashes
+from blackspot.store.queries.arrays import coded_table, marks, points, precise_points, severe_crashes
 from blackspot.store.queries.cells import by_place_only
+from blackspot.store.queries.coding import is_small
 from blackspot.store.results import always_cached
 from blackspot.streets import bulk
 from blackspot.streets.bulk import Flags, Floats, Rows
@@ -51,6 +52,10 @@ class Placed:
 @always_cached
 def placed_on(strokes: Strokes, selection: Selection) -> Placed:
     """A crash that is known only by its link's code is put half-way along the link."""
+    if is_small(selection.version) and selection != (whole := Selection(selection.version)):
+        every = placed_on(strokes, whole)  # no filter moves a crash
+        is_selected = np.isin(every.crashes, coded_table(selection.at("crash"), []).crashes)
+        return Placed(*(own[is_selected] for own in vars(every).values()))
     found, exact = marks(selection, "link"), marks(selection, "link", "link_position_m", precise=True)
     link = pd.Index(strokes.network.roads.ids).get_indexer(pd.Index(found.names))[found.on]
     along_m = strokes.network.roads.length_m[link] / 2

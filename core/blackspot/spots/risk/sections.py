@@ -6,10 +6,12 @@ a bad junction is a short section, and a bad corridor a long one. Longer lists h
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
+from blackspot.arrays import ragged
 from blackspot.streets import bulk
 from blackspot.streets.bulk import Flags, Floats, Rows
 from blackspot.streets.parts import NONE
@@ -17,7 +19,7 @@ from blackspot.streets.strokes import Strokes
 
 MEAN_SECTION_M = 200
 _SECTION_COSTS_M = (30, 40, 50, 70, 100, 150, 250)
-_THRESHOLDS, _THRESHOLDS_AT_ONCE, _THRESHOLD_RANGE = 96, 32, 1e4
+_THRESHOLDS, _THRESHOLD_RANGE = 96, 1e4
 _CURVE_POINTS = 200
 
 Curve = tuple[tuple[float, float], ...]
@@ -114,17 +116,37 @@ def _levels(totals: Floats, length_m: Floats, begins: Flags, cost_m: float) -> R
     rates = (totals / (length_m + cost_m))[totals > 0]
     top = totals.max() / np.median(length_m)
     thresholds = np.geomspace(top, max(rates.min() / 2, top / _THRESHOLD_RANGE), _THRESHOLDS).astype(np.float32)
-    first = np.flatnonzero(begins)
-    counts = np.diff(first, append=len(begins))
-    first, counts = first[np.argsort(-counts)], np.sort(counts)
-    later = [first[: len(first) - counts.searchsorted(nth, "right")] + nth for nth in range(1, counts[-1])]
+    rows = np.flatnonzero(_in_play(totals, length_m, begins, cost_m))
+    first = np.flatnonzero(begins[rows] | bulk.starts(rows - np.arange(len(rows))))
+    counts = np.diff(first, append=len(rows))
+    # The runs are laid side by side, the longest first, so that each step along them all is one slice.
+    longest_first = np.argsort(-counts, kind="stable")
+    widths = len(first) - np.cumsum(np.bincount(counts))[:-1]
+    step, run = ragged(widths)
+    rows, steps = rows[first[longest_first][run] + step], list(pairwise([0, *np.cumsum(widths).tolist()]))
+    own, metres = (each[rows].astype(np.float32)[:, None] for each in (totals, length_m + cost_m * begins))
+    carried, least = np.where(begins[rows[: len(first)], None], 0, -cost_m).astype(np.float32), np.float32(-cost_m)
+    # A piece that gains at one threshold gains at every lower one, so it is enough to count them.
+    gains, bridges = np.empty((2, len(rows), _THRESHOLDS), bool)
+    for start, stop in steps:
+        gain = own[start:stop] / thresholds
+        gain -= metres[start:stop]
+        gain += carried[: stop - start]
+        np.greater(gain, 0, out=gains[start:stop])
+        np.greater(gain, least, out=bridges[start:stop])
+        carried = np.maximum(np.minimum(gain, 0, out=gain), least, out=gain)
+    chosen, bridging = (np.einsum("ij->i", each.view(np.uint8)) for each in (gains, bridges))
+    for (before, _), (start, stop) in reversed(list(pairwise(steps))):
+        last = slice(before, before + stop - start)
+        np.maximum(chosen[last], np.minimum(chosen[start:stop], bridging[last]), out=chosen[last])
     level = np.zeros(len(totals), np.intp)
-    for some in thresholds.reshape(-1, _THRESHOLDS_AT_ONCE):
-        gain = totals.astype(np.float32)[:, None] / some - (length_m + cost_m * begins).astype(np.float32)[:, None]
-        for rows in later:
-            gain[rows] += gain[rows - 1].clip(-cost_m, 0)
-        chosen = gain > 0
-        for rows in reversed(later):
-            chosen[rows - 1] |= chosen[rows] & (gain[rows - 1] > -cost_m)
-        level += np.count_nonzero(chosen, axis=1)
+    level[rows] = chosen
     return level
+
+
+def _in_play(totals: Floats, length_m: Floats, begins: Flags, cost_m: float) -> Flags:
+    """The pieces that have a total, and those in gaps between them that are no dearer than another section."""
+    is_empty = totals == 0
+    run = np.cumsum(begins | bulk.starts(is_empty)) - 1
+    is_open = np.bincount(run, begins | np.append(begins[1:], True)) > 0  # it reaches an end of its street
+    return ~is_empty | (~is_open & (np.bincount(run, length_m) < cost_m + 1))[run]

@@ -14,8 +14,10 @@ from blackspot.ui.state.cache import cached
 from blackspot.ui.state.widgets import bound
 from blackspot.ui.widgets.downloads import download_table
 from blackspot.ui.widgets.figures import chart
-from blackspot.ui.widgets.maps import draw_map
+from blackspot.ui.widgets.maps import draw_map, steady_frame
 from blackspot.ui.widgets.text import plain
+
+_MAP_PX = (560, 400)
 
 
 def injury_network_tab(selection: Selection) -> None:
@@ -39,8 +41,8 @@ def injury_network_tab(selection: Selection) -> None:
                 selection,
                 [network_lines(network.sections)],
                 "Map of the high-injury network",
-                size_px=(560, 400),
-                close_up=(west, south, east, north),
+                size_px=_MAP_PX,
+                close_up=steady_frame("injury_network_frame", (west, south, east, north), _MAP_PX),
             )
     with right:
         chart(network_curves(network), f"Share of {selection.count} against share of road length")
