@@ -89,39 +89,43 @@ def fit_to_flows(counts: NDArray[np.integer], km: NDArray[np.float64], daily_flo
     return model(_maximise(likelihood, [0, 0.5, 1, -1, 1]))
 
 
-def fit_regression(counts: NDArray[np.integer], features: NDArray, size: NDArray) -> tuple[NDArray, NDArray]:
+def fit_regression(
+    counts: NDArray[np.integer], features: NDArray, size: NDArray, rows: NDArray[np.intp] | None = None
+) -> tuple[NDArray, NDArray]:
     """Each site's prediction μ and dispersion, from a negative binomial regression with a log link.
 
-    `features` has a row a site, and the dispersion is φ × `size`. A weak normal prior on all coefficients but the
-    intercept keeps a kind of site that had no crash from being predicted none.
+    `features` and `size` have a row a site, unless sites that are alike share `rows`. The dispersion is φ × `size`.
+    A weak normal prior on all coefficients but the intercept keeps a kind of site that had no crash from being
+    predicted none.
     """
     from scipy.optimize import minimize_scalar
 
-    design = np.column_stack([np.ones(len(counts)), features])
+    rows = np.arange(len(counts)) if rows is None else rows
+    sites, totals, quiet = (np.bincount(rows, own, len(size)) for own in (None, counts, counts == 0))
+    design = np.column_stack([np.ones(len(size)), features])
     prior = np.diag([0, *[_PRIOR_SD**-2] * features.shape[1]])
     coefficients, dispersion = np.r_[np.log(counts.mean()), np.zeros(features.shape[1])], size
-    mean = np.exp(design @ coefficients)
-
-    some, none = np.flatnonzero(counts), np.flatnonzero(counts == 0)
+    mean, weighted = np.exp(design @ coefficients), np.empty_like(design)
+    seen, some = counts[counts > 0], rows[counts > 0]
 
     def misfit(log_phi: float) -> float:
         """Most places have had no crash, and the chance of that needs no gamma function."""
         shape = math.exp(log_phi) * size
-        quiet = shape[none] @ np.log1p(mean[none] / shape[none])
-        return float(quiet - _log_pmf(counts[some], mean[some], shape[some]).sum())
+        return float((quiet * shape) @ np.log1p(mean / shape) - _log_pmf(seen, mean[some], shape[some]).sum())
 
     for _ in range(2):  # the coefficients hardly depend on φ
         for _ in range(_MOST_STEPS):  # Fisher scoring
             damping = 1 / (1 + mean / dispersion)
-            slope = design.T @ ((counts - mean) * damping) - prior @ coefficients
-            step = np.linalg.solve((design.T * (mean * damping)) @ design + prior, slope)
+            slope = design.T @ ((totals - sites * mean) * damping) - prior @ coefficients
+            np.multiply(design, np.sqrt(sites * mean * damping)[:, None], out=weighted)
+            step = np.linalg.solve(weighted.T @ weighted + prior, slope)
             longest = np.abs(design @ step).max()
             coefficients = coefficients + step / max(longest / 2, 1)
             mean = np.exp(design @ coefficients)
             if longest < _SETTLED:
                 break
         dispersion = size * math.exp(minimize_scalar(misfit, bounds=_LOG_LIMITS, options={"xatol": 1e-3}).x)
-    return mean, dispersion
+    return mean[rows], dispersion[rows]
 
 
 def _log_pmf(count: ArrayLike, mean: ArrayLike, dispersion: ArrayLike) -> NDArray[np.float64]:

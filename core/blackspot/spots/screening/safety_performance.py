@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from blackspot.records.selection import Selection
@@ -53,18 +54,23 @@ def expected_crashes(selection: Selection, kind: str) -> ExpectedCrashes:
 @always_cached
 def _expected_crashes(selection: Selection, kind: str) -> ExpectedCrashes:
     places = required_places(selection.version, kind)
-    observed, (labels, numbers, group) = places.counts(selection), _features(selection.version, kind)
+    observed, (labels, numbers, alike, group) = places.counts(selection), _features(selection.version, kind)
     on = covered_places(selection, kind) | (observed > 0)
     flow = flows_at(selection, places)
     if uses_flows := bool((known := on & (flow > 0)).any()):
         logs = np.log(flow, where=known, out=np.zeros(len(flow)))
         numbers = [*numbers, known, np.where(known, logs - logs[known].mean(), 0)]
+        alike = _alike([alike, *numbers[-2:]])
     usual, expected, sd = np.full((3, len(places)), np.nan)
     if observed.any():
         # Two halves of a road are together as uncertain as the whole, so a section's dispersion goes with its length.
-        size = places.open_road_m[on] if kind == "sections" else np.ones(on.sum())
-        columns = [*(column for own in labels for column in _indicators(own[on])), *(own[on] for own in numbers)]
-        usual[on], dispersion = fit_regression(observed[on], np.array(columns, np.float32).T, size / size.mean())
+        size = places.open_road_m if kind == "sections" else np.ones(len(on))
+        rows = pd.factorize(alike[on])[0]
+        one = np.zeros(rows.max() + 1, np.intp)  # a place for each row
+        one[rows] = np.flatnonzero(on)
+        columns = [own[one] == code for own in labels for code in _commonest(own[on])] + [own[one] for own in numbers]
+        features = np.array(columns, np.float32).T
+        usual[on], dispersion = fit_regression(observed[on], features, size[one] / size[on].mean(), rows)
         found = estimate(observed[on], usual[on], dispersion)
         expected[on], sd[on] = found.expected, found.sd
     else:
@@ -73,22 +79,23 @@ def _expected_crashes(selection: Selection, kind: str) -> ExpectedCrashes:
 
 
 @always_cached
-def _features(version: Version, kind: str) -> tuple[list[NDArray], list[NDArray], NDArray[np.object_]]:
-    """The places' categories, their measurements, and their reference groups."""
+def _features(version: Version, kind: str) -> tuple[list[NDArray], list[NDArray], NDArray, NDArray[np.object_]]:
+    """The places' coded categories, their measurements, a number for those alike in both, and reference groups."""
     places = required_places(version, kind)
     network, parts = places.network, places.parts
     classes = network.roads.classes[parts.link]
     roads = np.array([_on_roads(name) for name in classes.tolist()], object)
     if not isinstance(parts, Junctions):
         logs = np.log(places.open_road_m)
-        return [classes], [logs - logs.mean()], "sections" + roads
+        return [_coded(classes)], [logs - logs.mean()], _alike([classes, places.open_road_m]), "sections" + roads
     # How many arms are of main roads tells a crossing of two from a side turning, where no flow does.
-    arm_class = np.unique(network.roads.classes[network.arms.link].astype(str), return_inverse=True)[1]
+    arm_class = _coded(network.roads.classes[network.arms.link])
     arms = [np.bincount(network.arms.junction, arm_class == own, len(parts)) for own in _commonest(arm_class)]
     forms = np.array([_FORMS.get(form, "junctions") for form in parts.form.tolist()], object)
     group = np.where(parts.has_signals, "signalled " + forms, forms) + roads
     sizes = [np.log1p(own) for own in (parts.radius_m / SHORTEST_M, *arms)]
-    return [classes, parts.form], [parts.has_signals, *sizes], group
+    labels, numbers = [_coded(classes), _coded(parts.form)], [parts.has_signals, *sizes]
+    return labels, numbers, _alike([*labels, *numbers]), group
 
 
 def _on_roads(road_class: str) -> str:
@@ -97,9 +104,18 @@ def _on_roads(road_class: str) -> str:
 
 
 def _commonest(codes: NDArray[np.intp]) -> Sequence[int]:
-    return np.argsort(-np.bincount(codes), kind="stable")[:_MOST_VALUES].tolist()
+    times = np.bincount(codes)
+    return np.argsort(-times, kind="stable")[: min(np.count_nonzero(times), _MOST_VALUES)].tolist()
 
 
-def _indicators(labels: NDArray[np.object_]) -> list[NDArray[np.bool_]]:
-    codes = np.unique(labels.astype(str), return_inverse=True)[1]
-    return [codes == own for own in _commonest(codes)]
+def _coded(labels: NDArray[np.object_]) -> NDArray[np.intp]:
+    return np.unique(labels.astype(str), return_inverse=True)[1]
+
+
+def _alike(columns: Sequence[NDArray]) -> NDArray[np.intp]:
+    """A number for each place, which it shares with those that have the same values."""
+    numbers = np.zeros(len(columns[0]), np.intp)
+    for column in columns:
+        codes, values = pd.factorize(column, use_na_sentinel=False)
+        numbers = pd.factorize(numbers * len(values) + codes)[0]
+    return numbers
