@@ -16,7 +16,7 @@ from blackspot.review.claims import Place
 from blackspot.review.evidence import current_evidence
 from blackspot.sites import drawing
 from blackspot.sites.countermeasures import Countermeasure, countermeasures
-from blackspot.sites.diagnosis import NO_KINDS, Finding, diagnose, judged
+from blackspot.sites.diagnosis import NO_KINDS, Estimates, diagnose
 from blackspot.sites.kept import keep_site
 from blackspot.sites.sheet import claim_of, site_sheet
 from blackspot.spots.find import find_spots
@@ -71,13 +71,12 @@ def test_a_site_with_no_finding_still_has_an_account(workspace, dataset):
 
 
 def test_all_but_the_likeliest_kind_must_pass_a_harder_test():
-    def estimate(share, probability, beyond_comparable):
-        return Finding(None, 20, 40, 40, share, 0.1, 0.2, probability, beyond_comparable)
-
     # The largest excess is 12 crashes, so one of under 4 is a side issue.
     estimates = [(0.4, 0.99, 0.5), (0.22, 0.9, 0.85), (0.22, 0.9, 0.75), (0.18, 0.999, 0.85), (0.3, 0.75, 0.75)]
-    found = judged({k: estimate(*own) for k, own in enumerate(estimates)})
-    assert [own.is_in_excess for own in found.values()] == [True, True, False, False, False]
+    share, probability, beyond = np.array(estimates).T[:, None]
+    crashes, recorded, usual, comparable = (np.full((1, 5), own) for own in (20, 40, 0.1, 0.2))
+    found = Estimates((), crashes, recorded, share, usual, comparable, probability, beyond)
+    assert found.is_in_excess.tolist() == [[True, True, False, False, False]]
 
 
 def test_records_of_no_kind_are_not_said_to_be_of_the_usual_mix(workspace, dataset):

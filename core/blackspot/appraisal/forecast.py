@@ -6,6 +6,7 @@ A cell is one combination of kinds, such as dark and pedestrian but not wet, at 
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import compress
 from typing import get_args
 
@@ -21,11 +22,11 @@ from blackspot.records.fields import FIELDS, UNKNOWN
 from blackspot.records.selection import Selection
 from blackspot.records.weights import SeverityWeights
 from blackspot.sites.countermeasures import Countermeasure
-from blackspot.sites.diagnosis import Diagnosis
+from blackspot.sites.diagnosis import Estimates, busy_places
 from blackspot.sites.kinds import KindTable, Rows
-from blackspot.spots.extents import STREET_COLUMNS, BetweenPosts, MapSquare
+from blackspot.spots.extents import STREET_COLUMNS, BetweenPosts, MapSquare, Whereabouts
 from blackspot.spots.find import Spot, SpotList
-from blackspot.spots.patterns import rows_of
+from blackspot.spots.members import rows_of_all
 from blackspot.spots.screening.candidates import Candidates
 from blackspot.spots.screening.expected import by_expected
 from blackspot.spots.screening.safety_performance import expected_crashes
@@ -56,12 +57,15 @@ def expected_at(selection: Selection, spots: Sequence[Spot]) -> tuple[Floats, Fl
     """Each spot's empirical Bayes expected crashes over the whole period, and their standard deviation."""
     expected, sd = np.zeros((2, len(spots)))
     alike: dict[tuple[str, float], list[int]] = defaultdict(list)
+    where, on_streets = Whereabouts(selection), defaultdict[str, dict[int, int]](dict)
     for i, spot in enumerate(spots):
-        if place := street_place_of(selection, spot):
-            model = expected_crashes(selection, place[0].kind)
-            expected[i], sd[i] = np.nan_to_num([model.expected[place[1]], model.sd[place[1]]])
+        if place := street_place_of(where, spot):
+            on_streets[place[0].kind][i] = place[1]
         elif spot.crashes:
             alike[_size_class(spot)].append(i)
+    for kind, places in on_streets.items():
+        model, rows, theirs = expected_crashes(selection, kind), list(places), list(places.values())
+        expected[rows], sd[rows] = np.nan_to_num([model.expected[theirs], model.sd[theirs]])
     for (method, radius_m), rows in alike.items():
         own = tuple(spots[i] for i in rows)
         listed = SpotList(selection, len(own), radius_m, method, own, 0, 0, 0)
@@ -85,12 +89,15 @@ def _size_class(spot: Spot) -> tuple[str, float]:
 class CrashMix:
     """How a Selection's kinds overlap, and the severities and casualties of each combination.
 
+    Only the `named` rows of the table of countermeasures count as kinds.
+
     `of_kind` says which combinations are of each kind, by key. `hurt` is the casualties in one crash, by combination,
     the crash's severity, road user and their own severity.
     """
 
-    def __init__(self, selection: Selection, rows: tuple[Countermeasure, ...]) -> None:
-        self._kinds = KindTable(selection, rows)
+    def __init__(self, selection: Selection, rows: tuple[Countermeasure, ...], named: frozenset[str]) -> None:
+        self._kinds = KindTable(selection, [row for row in rows if row.name in named])
+        self._selection, self._rows = selection, rows
         flags = [name for name in _FLAGS if name in selection.countable]
         self._table = coded_table(selection, ["severity", *flags])
         ranks = [SEVERITIES.index(state) if state in SEVERITIES else -1 for state in self._table.states[0]]
@@ -155,15 +162,13 @@ class CrashMix:
         np.add.at(hurt, (cell[silent], self._user[sample][silent], self._severity[sample][silent]), 1)
         return hurt.reshape(*shape, *hurt.shape[1:])
 
-    def shares(self, spots: Sequence[Spot], diagnoses: Sequence[Diagnosis], places: Sequence[Rows]) -> Floats:
+    def shares(self, spots: Sequence[Spot], estimates: Estimates) -> Floats:
         """Each spot's share of its crashes in each cell. They add to 1, and each kind has its posterior share.
 
-        The Selection's combinations are raked to those shares, which keeps the odds ratios between kinds. The busy
-        `places` show how far a spot's own severities can be believed.
+        The Selection's combinations are raked to those shares, which keeps the odds ratios between kinds.
         """
-        variance = tendency_variance([self._severe(rows) for rows in places])
-        severities = self._severities * np.array([self._severity_lift(spot, variance) for spot in spots])[:, None]
-        found: Floats = severities * (self._raked(diagnoses) / severities.sum(axis=2))[..., None]
+        severities = self._severities * self._severity_lifts(spots)[:, None]
+        found: Floats = severities * (self._raked(estimates) / severities.sum(axis=2))[..., None]
         return found
 
     def main_kinds(self, shares: Floats) -> list[set[str]]:
@@ -171,17 +176,16 @@ class CrashMix:
         members = np.array([*self.of_kind.values()]).reshape(-1, shares.shape[1])
         return [set(compress(self.of_kind, own)) for own in (shares.sum(axis=2) @ members.T > 0.5).tolist()]
 
-    def _raked(self, diagnoses: Sequence[Diagnosis]) -> Floats:
+    def _raked(self, estimates: Estimates) -> Floats:
         """Each site's share in each combination."""
-        shares, margins = np.repeat(self._usual[:, None], len(diagnoses), axis=1), []
-        estimated = {e.kind: k for k, e in enumerate(diagnoses[0].estimates)}  # every site has the same kinds
-        estimates = np.array([[e.share for e in own.estimates] for own in diagnoses]).T
+        shares, margins = np.repeat(self._usual[:, None], len(estimates.share), axis=1), []
+        estimated = dict(zip(estimates.kinds, estimates.share.T, strict=True))
         for kind, members in zip(self._kinds.kinds, self._members.T, strict=True):
             if (usual := self._usual @ members) and not members.all():
-                share = np.clip(estimates[estimated[kind]] if kind in estimated else usual, 1e-6, 1 - 1e-6)
+                share = np.clip(estimated.get(kind, usual), 1e-6, 1 - 1e-6)
                 margins.append((np.flatnonzero(members), share / (1 - share)))
         for _ in range(_SWEEPS):
-            total = np.ones(len(diagnoses))
+            total = np.ones(shares.shape[1])
             for members, odds in margins:  # only a kind's own combinations move, and the total is put right afterwards
                 own = shares[members]
                 now = own.sum(axis=0)
@@ -195,14 +199,20 @@ class CrashMix:
         rows = rows[self._severity[rows] >= 0]
         return self._severity[rows] < 2, self._chance_severe[self._setting[rows]]
 
-    def _severity_lift(self, spot: Spot, variance: float) -> Floats:
+    @cached_property
+    def _variance(self) -> float:
+        """The busy places show how far a spot's own severities can be believed."""
+        return tendency_variance([self._severe(rows) for rows in busy_places(self._selection, self._rows)])
+
+    def _severity_lifts(self, spots: Sequence[Spot]) -> Floats:
         """Deaths and serious injuries are pooled at a site, since which of them a crash brings is largely chance."""
-        if not len(rows := rows_of(self._table, spot)):
-            return np.ones(len(SEVERITIES))
-        lift: Floats = self._lifts[self._setting[rows]].sum(axis=0) / len(rows)
-        severe, chances = self._severe(rows)
-        lift[:2] *= (1 + variance * np.count_nonzero(severe)) / (1 + variance * chances.sum())
-        return lift
+        owners, rows = rows_of_all(self._table, spots)
+        crashes = np.bincount(owners, minlength=len(spots))[:, None]
+        sums = np.column_stack([np.bincount(owners, own[self._setting[rows]], len(spots)) for own in self._lifts.T])
+        lifts: Floats = np.where(crashes, sums / crashes.clip(min=1), 1)
+        seen, usual = (np.bincount(owners[self._severity[rows] >= 0], own, len(spots)) for own in self._severe(rows))
+        lifts[:, :2] *= ((1 + self._variance * seen) / (1 + self._variance * usual))[:, None]
+        return lifts
 
 
 def _roads_of(selection: Selection, crashes: NDArray) -> tuple[NDArray[np.integer], list[int]]:

@@ -2,13 +2,14 @@
 
 import math
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
 from blackspot.appraisal.measures import Measure, RoadClass
 from blackspot.geo.distance import Flat
@@ -16,13 +17,16 @@ from blackspot.records.fields import UNKNOWN
 from blackspot.records.junction_words import layout_meaning
 from blackspot.records.motorways import is_motorway
 from blackspot.records.selection import Selection
+from blackspot.records.version import Version
 from blackspot.sites.layout import limit_words
-from blackspot.spots.extents import STREET_COLUMNS, StreetPlace
+from blackspot.spots.extents import StreetPlace, Whereabouts
 from blackspot.spots.find import Spot
-from blackspot.spots.patterns import rows_of
-from blackspot.spots.street_places import StreetPlaces, street_places
+from blackspot.spots.members import commonest_at, rows_of_all
+from blackspot.spots.street_places import StreetPlaces
+from blackspot.stats.coded_table import CodedTable
 from blackspot.store.queries import layers
 from blackspot.store.queries.arrays import coded_table
+from blackspot.store.results import always_cached
 from blackspot.streets.classes import ranks
 from blackspot.streets.parts import NONE, Junctions
 
@@ -117,40 +121,48 @@ class Layout:
 
 def layouts(selection: Selection, spots: Sequence[Spot]) -> list[Layout]:
     """Each spot's layout. One that is not a junction or section takes that of the place with most of its crashes."""
-    members = sorted(set[int]().union(*(spot.members for spot in spots)))
-    held = selection.among(members)
+    held = selection.among(sorted(set[int]().union(*(spot.members for spot in spots))))
     table = coded_table(held, [name for name in (*_WORDED, *_READINGS) if name in selection.countable])
-    meanings = [
-        [None if state == UNKNOWN else _meaning(field.name, field.word(state)) for state in states]
-        for field, states in zip(table.fields, table.states, strict=True)
-    ]
-    streets = [places for kind in STREET_COLUMNS if (places := street_places(selection.version, kind))]
-    place_of = np.full(max(members, default=0) + 1, NONE, np.int32)  # by crash: its row and its kind, as one number
+    owners, rows = rows_of_all(table, spots)
+    where, signals, found = Whereabouts(selection), _signals(selection.version), []
+    streets = list(where.streets.values())
+    place_of = np.full(len(table), NONE)  # each crash's place: its row and its kind, as one number
     for number, own_kind in enumerate(streets):
-        crashes, rows = own_kind.placed(held)
-        place_of[crashes] = rows * len(streets) + number
-    signals, found = _Signals(selection), []
-    for spot in spots:
-        codes = table.codes[rows_of(table, spot)].T.tolist()
-        said = {f.name: Counter(own[c] for c in cs) for f, own, cs in zip(table.fields, meanings, codes, strict=True)}
-        layout = _from_records(spot, defaultdict(Counter, said))
-        placed = place_of[list(spot.members)]
-        at = Counter(placed[placed != NONE].tolist()).most_common(1)
-        if own := street_place_of(selection, spot):
-            layout = _on_streets(replace(layout, share=1.0), *own, signals)
-        elif at and (share := at[0][1] / spot.crashes) >= _MAIN_PLACE_SHARE:
-            row, number = divmod(at[0][0], len(streets))
-            layout = _on_streets(replace(layout, share=share), streets[number], row, signals)
+        crashes, places = own_kind.placed(held)
+        place_of[table.crashes.searchsorted(crashes)] = places * len(streets) + number
+    is_placed = place_of[rows] != NONE
+    main, most = (own.tolist() for own in commonest_at(owners[is_placed], place_of[rows[is_placed]], len(spots)))
+    for spot, said, place, there in zip(spots, _said(table, owners, rows, len(spots)), main, most, strict=True):
+        layout = _from_records(spot, said)
+        if own := street_place_of(where, spot):
+            layout = _on_streets(layout, 1.0, *own, signals)
+        elif there and (share := there / spot.crashes) >= _MAIN_PLACE_SHARE:
+            row, number = divmod(place, len(streets))
+            layout = _on_streets(layout, share, streets[number], row, signals)
         found.append(layout)
     return found
 
 
-def street_place_of(selection: Selection, spot: Spot) -> tuple[StreetPlaces, int] | None:
+def street_place_of(where: Whereabouts, spot: Spot) -> tuple[StreetPlaces, int] | None:
     """The junction or section that a spot is, as the network's places and a row of them."""
-    if isinstance(own := spot.extent, StreetPlace) and own.is_in(selection.version):
-        places = street_places(selection.version, own.kind)
-        return (places, places.rows[own.place_id]) if places else None
+    if isinstance(own := spot.extent, StreetPlace) and (row := own.row_in(where)) is not None:
+        return where.streets[own.kind], row
     return None
+
+
+def _said(table: CodedTable, owners: NDArray[np.intp], rows: NDArray[np.intp], spots: int) -> list[dict[str, Counter]]:
+    """For each spot and field, how many of its crashes have each meaning. Those that have none are left out."""
+    silent = {name: Counter[str]() for name in (*_WORDED, *_READINGS)}  # shared, and so never added to
+    said = [silent.copy() for _ in range(spots)]
+    for field, states, codes in zip(table.fields, table.states, table.codes.T, strict=True):
+        meanings = [None if state == UNKNOWN else _meaning(field.name, field.word(state)) for state in states]
+        for meaning in dict.fromkeys(filter(None, meanings)):
+            times = np.bincount(owners[np.array([own == meaning for own in meanings])[codes[rows]]])
+            for spot, count in zip(np.flatnonzero(times).tolist(), times[times > 0].tolist(), strict=True):
+                if not said[spot][field.name]:
+                    said[spot][field.name] = Counter()
+                said[spot][field.name][meaning] = count
+    return said
 
 
 def _meaning(name: str, text: str) -> str | None:
@@ -163,12 +175,15 @@ def _meaning(name: str, text: str) -> str | None:
 
 def _from_records(spot: Spot, said: Mapping[str, Counter]) -> Layout:
     def most(name: str) -> str | None:
-        return next((value for value, count in said[name].items() if 2 * count > spot.crashes), None)
+        for value, count in said[name].items():
+            if 2 * count > spot.crashes:
+                return str(value)
+        return None
 
     # Where the records name no junctions, cross streets or crossing and turning vehicles show that there is one.
     turns = max(said["conflict"], said["movement"], said["cross_street"], key=lambda own: own["junction"])
-    forms = said["junction"] if any(said["junction"]) else turns
-    at_junctions = forms.total() - forms["section"] - forms[None]
+    forms = said["junction"] if said["junction"] else turns
+    at_junctions = forms.total() - forms["section"]
     form = most("junction") or ("junction" if at_junctions and 2 * at_junctions >= spot.crashes else None)
     if form != "section" and spot.length_m > _JUNCTION_WORKS_M:  # it may pass several junctions
         form = None
@@ -187,7 +202,7 @@ def _from_records(spot: Spot, said: Mapping[str, Counter]) -> Layout:
         others.add("crossing")
     if light["unlit"] >= max(_LEAST_UNLIT, _UNLIT_SHARE * (light["unlit"] + light["lit"])):
         others.add("unlit")
-    is_placed = form == "section" or (form and any(said["junction"]))
+    is_placed = form == "section" or (form and said["junction"])
     return Layout(
         form=form,
         signals=True if with_signals > without / 2 else False if without > 4 * with_signals else None,
@@ -203,20 +218,27 @@ def _from_records(spot: Spot, said: Mapping[str, Counter]) -> Layout:
 class _Signals:
     """The layer's traffic signals. One that marks none says nothing of them."""
 
-    def __init__(self, selection: Selection) -> None:
+    def __init__(self, version: Version) -> None:
         import shapely
 
-        marks = layers.landmarks(selection.version)
+        marks = layers.landmarks(version)
         self._tree = shapely.STRtree(marks.shapes[marks.kinds == "signals"] if marks else [])
+        self._on_sections: dict[int, bool] = {}
 
     def at(self, places: StreetPlaces, row: int) -> bool | None:
         if not len(self._tree):
             return None
         if isinstance(parts := places.parts, Junctions):
             return bool(parts.has_signals[row])
-        flat, line = Flat(*places.centres[row]), parts.lines[row]
-        near = self._tree.geometries[self._tree.query(line, "dwithin", 0.001)]
-        return any(flat.in_metres(own).distance(flat.in_metres(line)) <= _SIGNALS_M for own in near)
+        if row not in self._on_sections:
+            flat, line = Flat(*places.centres[row]), parts.lines[row]
+            near = self._tree.geometries[self._tree.query(line, "dwithin", 0.001)]
+            apart_m = (flat.in_metres(own).distance(flat.in_metres(line)) for own in near)
+            self._on_sections[row] = any(own <= _SIGNALS_M for own in apart_m)
+        return self._on_sections[row]
+
+
+_signals = always_cached(_Signals)
 
 
 @lru_cache
@@ -224,7 +246,7 @@ def _ranked(road_class: str) -> str:
     return str(get_args(RoadClass)[ranks(np.array([road_class], object))[0]])
 
 
-def _on_streets(recorded: Layout, places: StreetPlaces, row: int, signals: _Signals) -> Layout:
+def _on_streets(recorded: Layout, share: float, places: StreetPlaces, row: int, signals: _Signals) -> Layout:
     parts, roads = places.parts, places.network.roads
     link, mapped = parts.link[row], signals.at(places, row)
     limit = float(roads.limit_kmh[link])
@@ -235,9 +257,10 @@ def _on_streets(recorded: Layout, places: StreetPlaces, row: int, signals: _Sign
     return replace(
         recorded,
         form=form,
+        share=share,
         signals=recorded.signals if mapped is None else mapped or bool(recorded.signals),
         road_class=_ranked(roads.classes[link]) if roads.classes[link] else recorded.road_class,
-        limit_kmh=None if np.isnan(limit) else limit,
+        limit_kmh=None if math.isnan(limit) else limit,
         setting=recorded.setting or by_limit,
-        others=recorded.others - {"roundabout", "slip_road", *(() if np.isnan(limit) else ("slow", "fast"))},
+        others=recorded.others - {"roundabout", "slip_road", *(() if math.isnan(limit) else ("slow", "fast"))},
     )

@@ -1,8 +1,8 @@
 """Appraise sites in bulk: the measures that fit each one's diagnosis and layout, alone and in pairs."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,7 @@ from blackspot.appraisal.options import RANGES, Appraisal, Option, Range, SiteAp
 from blackspot.appraisal.values import Valuation, chosen_values
 from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.records.selection import Selection
-from blackspot.sites.diagnosis import busy_places, diagnose
+from blackspot.sites.diagnosis import estimates_at
 from blackspot.sites.naming import sheet_called
 from blackspot.sites.sheet import SiteSheet
 from blackspot.sites.site import Part
@@ -53,8 +53,7 @@ def appraise(
 
     whole = _every_kind(selection)
     years, (worth, valuing) = years_of(whole), _worth(whole, values)
-    named = {kind for measure in measures.measures for kind in measure.kinds}
-    mix = _crash_mix(whole, tuple(row for row in measures.kinds if row.name in named))
+    mix = _crash_mix(whole, measures.kinds, frozenset(kind for own in measures.measures for kind in own.kinds))
     usable, left_out = _usable(measures, mix, values.currency)
     notes = (values.sentence, RANGES, *valuing, *left_out)
     if years < _FEWEST_YEARS:
@@ -67,26 +66,27 @@ def appraise(
     if not spots:
         return Appraisal(whole, values, years, (), notes)
 
-    diagnoses, busy = diagnose(whole, held, measures.kinds), busy_places(whole, measures.kinds)
-    plans = layouts(whole, held)
+    estimates, plans = estimates_at(whole, held, measures.kinds), layouts(whole, held)
     for i, stated in enumerate(signals):
         plans[i] = plans[i] if stated is None else replace(plans[i], signals=stated)
     expected, sd = (own / years for own in expected_at(whole, held))
     shape = np.divide(expected, sd, out=np.ones(len(sd)), where=sd > 0) ** 2
     spread = np.column_stack([gammaincinv(shape, _TAIL), shape, gammaincinv(shape, 1 - _TAIL)]) / shape[:, None]
-    shares = mix.shares(held, diagnoses, busy)
+    shares = mix.shares(held, estimates)
     # Where nearly all the records are of one kind, such as a file of pedestrians' crashes, no site has an excess of it.
+    keys = [kind.key for kind in estimates.kinds]
     problems = [
-        frozenset(e.kind.key for e in own.estimates if e.is_in_excess) | main
-        for own, main in zip(diagnoses, mix.main_kinds(shares), strict=True)
+        frozenset(compress(keys, in_excess)) | main
+        for in_excess, main in zip(estimates.is_in_excess.tolist(), mix.main_kinds(shares), strict=True)
     ]
     cells = (expected[:, None, None] * shares).reshape(len(held), -1)
     savings = _Savings(cells, spread, plans, _outcomes(mix, *worth), values)
 
+    # Many sites have the same problems, or the same features, so each measure is asked about those once.
+    (problem, some_problems), (form, some_plans) = _alike(problems), _alike([(p.features, p.is_area) for p in plans])
     for measure in usable:
-        fits = np.array(
-            [measure.answers(kinds) and plan.suits(measure) for kinds, plan in zip(problems, plans, strict=True)]
-        )
+        fits = np.array([measure.answers(problems[i]) for i in some_problems])[problem]
+        fits &= np.array([plans[i].suits(measure) for i in some_plans])[form]
         savings.add(measure, _factors(measure, mix), fits)
     savings.add_pairs([(first, second) for first, second in combinations(usable, 2) if not first.excludes(second)])
     baseline = cells @ savings.outcomes[:, [_CASUALTIES, _KSI]]
@@ -126,6 +126,13 @@ def _as_saved(
     return appraise(selection, spots, saved_measures(workspace), chosen, [stated.get(own) for own in grounds])
 
 
+def _alike(values: Sequence[Hashable]) -> tuple[NDArray[np.intp], list[int]]:
+    """A number for each value, which equal ones share, and a row that has each number."""
+    rows = {value: row for row, value in enumerate(values)}
+    numbers = {value: number for number, value in enumerate(rows)}
+    return np.array([numbers[value] for value in values]), list(rows.values())
+
+
 def _best_first(options: dict[tuple[str, ...], Option]) -> list[Option]:
     return sorted(options.values(), key=lambda own: -own.net_benefit)
 
@@ -149,7 +156,8 @@ class _Savings:
         self._factors[measure.key], self._alone[measure.key] = factors, saved
         sites = np.flatnonzero((saved[:, 1, _VALUE] > 0) & (saved[:, 1, _KSI] >= 0))
         self._offer((measure,), factors, sites, saved[sites], saved[sites])
-        self._proposed[measure.key] = np.array([(measure.key,) in own for own in self.options])
+        self._proposed[measure.key] = np.zeros(len(fits), bool)
+        self._proposed[measure.key][sites] = [(measure.key,) in self.options[i] for i in sites.tolist()]
 
     def add_pairs(self, pairs: Sequence[tuple[Measure, Measure]]) -> None:
         """Pairs grow with the square of the measures that fit a site, so they are counted first."""
@@ -185,6 +193,8 @@ class _Savings:
         self, measures: tuple[Measure, ...], factors: Floats, sites: NDArray[np.intp], saved: Floats, later: Floats
     ) -> None:
         """`saved` holds while all the measures last, and `later` until the last one ends."""
+        if not len(sites):
+            return
         rate, currency = self._values.discount_rate, self._values.currency
         short, long = min(own.life for own in measures), max(own.life for own in measures)
         costs = [own.costs[currency] for own in measures]

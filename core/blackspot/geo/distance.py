@@ -5,6 +5,7 @@ of them is shorter than the geodesic by a micrometre at 1 km and a millimetre at
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -117,6 +118,12 @@ class Places:
             self._latitude.searchsorted(latitude + span, "right"),
         )
         band = self._northwards[first:last]
-        offsets = self.in_space.take(band, axis=0) - earth_centred(longitude, latitude)
+        offsets = self.in_space.take(band, axis=0) - _centre(float(longitude), float(latitude))
         line = 2 * _MEAN_RADIUS_M * np.sin(radius_m / (2 * _MEAN_RADIUS_M))
         return np.sort(band[np.einsum("ij,ij->i", offsets, offsets) <= line**2])
+
+
+@lru_cache(maxsize=4096)
+def _centre(longitude: float, latitude: float) -> NDArray[np.float64]:
+    """Remembered, since a disc is looked into several times, and one point costs as much as a hundred."""
+    return earth_centred(longitude, latitude)

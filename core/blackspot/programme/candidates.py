@@ -1,7 +1,7 @@
 """The sites that a programme chooses among, and which of them overlap."""
 
 import heapq
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations, islice, takewhile
@@ -23,8 +23,8 @@ from blackspot.sites.geometry import outline
 from blackspot.sites.site import Part, Site
 from blackspot.spots.extents import STREET_COLUMNS, StreetPlace, Whereabouts
 from blackspot.spots.find import MOST_SPOTS, Spot, find_spots, spots_from
+from blackspot.spots.members import commonest_at, rows_of_all
 from blackspot.spots.methods import METHODS, methods_for, usual_method
-from blackspot.spots.patterns import rows_of
 from blackspot.spots.screening.safety_performance import expected_crashes
 from blackspot.store.queries.arrays import coded_table
 from blackspot.store.results import always_cached
@@ -75,14 +75,16 @@ def candidates_for(
     """Appraise the user's `own` sites and the `top` found ones, less any overlapping a `closed` or `excluded` one."""
     if not 1 <= top <= MOST_SPOTS:
         raise ChoiceError(f"A programme cannot have {top} candidate sites. Choose from 1 to {MOST_SPOTS:,}.")
-    found = _found(selection.at("crash"), top)
+    if not methods_for(selection):
+        raise MissingDataError(
+            f"A programme chooses among places, and the crashes of “{selection.version.dataset}” have none. "
+            "Import records with coordinates, map squares or kilometre posts."
+        )
     whole = appraise(selection, (), measures, values).selection  # a measure acts on crashes that the filter drops too
     out, taken = len(closed) + len(excluded), {site.parts for site in own}
     sites = [*closed, *excluded, *own]
     spots = [*counted(whole, [site.parts for site in sites])]
-    if whole.filter != selection.filter:
-        found = _recounted(whole, found)
-    for spot in found:
+    for spot in _found(selection.at("crash"), whole, top):
         if (parts := (Part.of(spot),)) not in taken:
             sites.append(Site(name=spot.name or f"Site {len(sites) + 1}", parts=parts))
             spots.append(spot)
@@ -116,8 +118,10 @@ def _areas(selection: Selection, spots: Sequence[Spot]) -> tuple[str | None, ...
         return (None,) * len(spots)
     table = coded_table(selection, ["area"])
     [areas], codes = table.states, table.codes[:, 0]
-    named = (Counter(codes[rows_of(table, spot)].tolist()).most_common() for spot in spots)
-    return tuple(next((areas[code] for code, _ in own if areas[code] != UNKNOWN), None) for own in named)
+    site, rows = rows_of_all(table, spots)
+    is_named = np.array([area != UNKNOWN for area in areas], bool)[codes[rows]]
+    commonest, _ = commonest_at(site[is_named], codes[rows[is_named]], len(spots))
+    return tuple(None if code < 0 else areas[code] for code in commonest.tolist())
 
 
 def _distinct(names: Sequence[str]) -> list[str]:
@@ -132,26 +136,25 @@ def _distinct(names: Sequence[str]) -> list[str]:
 
 
 @always_cached
-def _found(selection: Selection, top: int) -> tuple[Spot, ...]:
-    """Junctions and sections by their expected crashes, and black spots beyond the streets by their smoothed counts."""
-    if not (allowed := methods_for(selection)):
-        raise MissingDataError(
-            f"A programme chooses among places, and the crashes of “{selection.version.dataset}” have none. "
-            "Import records with coordinates, map squares or kilometre posts."
-        )
+def _found(selection: Selection, whole: Selection, top: int) -> tuple[Spot, ...]:
+    """Junctions and sections by their expected crashes, and black spots beyond the streets by their smoothed counts.
+
+    They are found among the selected crashes, and hold those of the `whole`.
+    """
+    allowed = methods_for(selection)
     models = [expected_crashes(selection, kind) for kind in STREET_COLUMNS if kind in allowed]
     if not models:
-        return find_spots(selection, top=top, method=usual_method(selection)).spots
-    where = Whereabouts(selection)
-    beyond = Whereabouts(selection.among(where.beyond_streets()))
+        spots = find_spots(selection, top=top, method=usual_method(selection)).spots
+        return spots if whole.filter == selection.filter else _recounted(whole, spots)
+    beyond = Whereabouts(selection.among(Whereabouts(selection).beyond_streets()))
     lists = [own.places.shapes(own.places.best_first(own.expected)[:top].tolist(), own.expected) for own in models]
     lists = [takewhile(lambda shape: shape.score > 0, shapes) for shapes in lists]
     discs = METHODS["coverage"].find(beyond, _RADIUS_M, 0)
     best = list(islice(heapq.merge(*lists, discs, key=lambda shape: -shape.score), top))
-    on_streets = spots_from(where, [shape for shape in best if isinstance(shape.extent, StreetPlace)])
+    on_streets = spots_from(Whereabouts(whole), [shape for shape in best if isinstance(shape.extent, StreetPlace)])
     off_streets = spots_from(beyond, [shape for shape in best if not isinstance(shape.extent, StreetPlace)])
     # A disc at the edge of the streets holds some of their crashes too.
-    return tuple(sorted((*on_streets, *_recounted(selection, off_streets)), key=lambda spot: -spot.score))
+    return tuple(sorted((*on_streets, *_recounted(whole, off_streets)), key=lambda spot: -spot.score))
 
 
 def _overlaps(sites: Sequence[Site], spots: Sequence[Spot]) -> Iterator[tuple[int, int]]:

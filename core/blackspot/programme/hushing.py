@@ -5,6 +5,7 @@ import os
 import sys
 import tempfile
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
@@ -16,6 +17,8 @@ _lock, _diversion, _solving = threading.Lock(), ExitStack(), list[None]()
 def solver_hushed() -> Iterator[None]:
     """Output is held back while any thread solves. All but the solver's lines are then passed on."""
     with _lock:
+        # SciPy hands HiGHS an option that it does not know itself, and warns. An older HiGHS ignores it.
+        warnings.filterwarnings("ignore", r"Unrecognized options detected: \{'mip_heuristic_run_feasibility_jump'")
         if not _solving:
             with suppress(OSError):  # there may be no output to divert, or no room for it
                 _diversion.enter_context(_diverted())

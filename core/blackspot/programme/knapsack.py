@@ -12,6 +12,8 @@ from blackspot.programme.hushing import solver_hushed
 _OUT_OF_TIME, _INFEASIBLE = 1, 2  # statuses of milp
 _CORE, _PATIENCE_S = 24, 30
 _ROUNDING, _SCALE = 1e-9, 1e4  # the solver is given the dearest option's cost as _SCALE
+# HiGHS's search for a first answer takes longer than finding and proving the best among so few options.
+_OPTIONS = {"mip_rel_gap": 0, "presolve": False, "mip_heuristic_run_feasibility_jump": False}
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +109,7 @@ class Knapsack:
                     constraints=rules,
                     integrality=np.ones(width),
                     bounds=Bounds(0, np.r_[np.ones(count), alike]),
-                    options={"mip_rel_gap": 0, "presolve": False, "time_limit": _PATIENCE_S},
+                    options=_OPTIONS | {"time_limit": _PATIENCE_S},
                 )
             if found.status == _INFEASIBLE:
                 return None

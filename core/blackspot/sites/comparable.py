@@ -4,6 +4,7 @@ They depend on the Selection alone, and on no list of black spots, so a site is 
 """
 
 from collections.abc import Callable, Sequence
+from hashlib import blake2b
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ MOST_PLACES = 1000
 NEIGHBOURS = (40, 400)
 _CELL_M, _MOST_SAMPLED, _CRASHES_AT_ONCE, _SITES_AT_ONCE = 100, 300_000, 50_000, 128
 _TURNED_AT_ONCE = 2000  # a table is transposed several times quicker in pieces that fit the CPU's cache
+_MOST_KNOWN = 3000  # sites, which take about 1 MB
 _SMOOTHING = 10  # crashes at the usual share, added to a share so that none is 0 or 1
 _SECTION, _OFF_STREETS = len(FORMS), len(FORMS) + 1
 
@@ -68,6 +70,7 @@ class ComparablePlaces:
         self._typical = len(rows) / len(self.places) if self.places else 1
         self._is_comparable = np.zeros(count, bool)
         self._is_comparable[rows] = True
+        self._known: dict[bytes, bytes] = {}
         self._at_places = self._counted(self.places)
         self._by_form = np.zeros((_OFF_STREETS + 1, len(tests)))
         np.add.at(self._by_form, self._forms_of(self.places), self._at_places)
@@ -108,9 +111,22 @@ class ComparablePlaces:
         centres: Floats = sums / [[len(site) or np.nan] for site in located]
         return centres
 
-    def _near(self, sites: Sequence[Rows]) -> NDArray[np.intp]:
-        """For each number of NEIGHBOURS and each site, the counts among that many nearest crashes outside the site."""
-        counts, centres = np.zeros((len(NEIGHBOURS), len(sites), self._tests.shape[1]), np.intp), self._centres(sites)
+    def _near(self, sites: Sequence[Rows]) -> NDArray[np.uint16]:
+        """For each number of NEIGHBOURS and each site, the counts among that many nearest crashes outside the site.
+
+        They are remembered, since the sites that are asked about are mostly the busiest places, or were asked before.
+        """
+        keys = [blake2b(site.tobytes(), digest_size=16).digest() for site in sites]
+        fresh = {key: site for key, site in zip(keys, sites, strict=True) if key not in self._known}
+        looked_up = self._looked_up([*fresh.values()]).swapaxes(0, 1) if fresh else ()
+        found = {key: own.tobytes() for key, own in zip(fresh, looked_up, strict=True)}
+        if len(self._known) < _MOST_KNOWN:
+            self._known.update(found)
+        counts = np.frombuffer(b"".join(found[key] if key in found else self._known[key] for key in keys), np.uint16)
+        return counts.reshape(len(sites), len(NEIGHBOURS), self._tests.shape[1]).swapaxes(0, 1)
+
+    def _looked_up(self, sites: Sequence[Rows]) -> NDArray[np.uint16]:
+        counts, centres = np.zeros((len(NEIGHBOURS), len(sites), self._tests.shape[1]), np.uint16), self._centres(sites)
         owned = [own[own < self._tree.n] for own in map(self._in_tree.take, sites)]
         # Sites are looked up together, but how far each looks depends on itself alone, since that may decide a tie.
         reach = np.array([NEIGHBOURS[-1] + 2 ** (len(own) | 15).bit_length() for own in owned])

@@ -5,8 +5,10 @@ It follows the Highway Safety Manual, 4.4.2.9 and 4.4.2.10, with a logit-normal 
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
+from numpy.typing import NDArray
 
 from blackspot.phrasing.conditions import WELL_RECORDED
 from blackspot.phrasing.quantities import percent, some
@@ -16,7 +18,7 @@ from blackspot.sites.countermeasures import Countermeasure
 from blackspot.sites.kinds import Kind, KindTable, Rows
 from blackspot.spots.find import Spot
 from blackspot.spots.patterns import rows_of
-from blackspot.stats.shrunk_shares import Prior, fit_prior
+from blackspot.stats.shrunk_shares import Floats, Prior, fit_prior
 from blackspot.store.results import always_cached
 
 LEAST_CRASHES, LEAST_LIFT, LEAST_PROBABILITY = 2, 1.25, 0.8
@@ -99,26 +101,32 @@ class Diagnosis:
         return NO_FINDING if self.estimates else NO_KINDS
 
 
-def _is_raised(own: Finding) -> bool:
-    seen = own.crashes >= max(LEAST_CRASHES, LEAST_LIFT * own.usual_share * own.recorded)
-    return seen and own.expected_lift >= LEAST_LIFT and own.probability >= LEAST_PROBABILITY
+@dataclass(frozen=True, eq=False)
+class Estimates:
+    """The figures of Findings, with a row for each site and a column for each of the `kinds`."""
 
+    kinds: tuple[Kind, ...]
+    crashes: Floats
+    recorded: Floats
+    share: Floats
+    usual_share: Floats
+    comparable_share: Floats
+    probability: Floats
+    beyond_comparable: Floats
 
-def judged(estimates: Mapping[int, Finding]) -> dict[int, Finding]:
-    """Mark which of a site's estimates are in excess.
-
-    Side issues are left out. Many kinds are asked about, so all but the likeliest must stand out from comparable
-    places too.
-    """
-    raised = {k: own for k, own in estimates.items() if _is_raised(own)}
-    least = _OF_THE_LARGEST * max((own.excess for own in raised.values()), default=0)
-    raised = {k: own for k, own in raised.items() if own.excess >= least}
-    likeliest = max(raised, key=lambda k: raised[k].probability, default=None)
-    return dict(estimates) | {
-        k: replace(own, is_in_excess=True)
-        for k, own in raised.items()
-        if k == likeliest or own.beyond_comparable >= LEAST_PROBABILITY
-    }
+    @property
+    def is_in_excess(self) -> NDArray[np.bool_]:
+        """Side issues are left out. Many kinds are asked about, so all but the likeliest must stand out from
+        comparable places too.
+        """
+        raised = self.crashes >= np.maximum(LEAST_CRASHES, LEAST_LIFT * self.usual_share * self.recorded)
+        raised &= (self.share / self.usual_share >= LEAST_LIFT) & (self.probability >= LEAST_PROBABILITY)
+        excess = (self.share - self.usual_share) * self.recorded
+        raised &= excess >= _OF_THE_LARGEST * excess.max(axis=1, where=raised, initial=0, keepdims=True)
+        top = raised & (self.probability == self.probability.max(axis=1, where=raised, initial=0, keepdims=True))
+        is_likeliest = top & (top.cumsum(axis=1) == 1)
+        found: NDArray[np.bool_] = raised & (is_likeliest | (self.beyond_comparable >= LEAST_PROBABILITY))
+        return found
 
 
 class _Model:
@@ -135,7 +143,7 @@ class _Model:
         both = self.places.together
         self.within = both > _NESTED * both.diagonal()[:, None]  # whether most of one kind are also of another
 
-    def diagnose(self, spots: Sequence[Spot]) -> list[Diagnosis]:
+    def estimates(self, spots: Sequence[Spot]) -> Estimates:
         sites = [rows_of(self.kinds.table, spot) for spot in spots]
         crashes, recorded, comparable, covariates = self.places.described(sites)
         usual = self.places.usual
@@ -145,11 +153,19 @@ class _Model:
                 known = prior.posterior(crashes[:, k], recorded[:, k], covariates[:, k])
                 share[:, k], probability[:, k] = known.share, known.above(usual[k])
                 beyond[:, k] = known.above(comparable[:, k].clip(min=usual[k]))
-        found, present = [], np.flatnonzero(usual).tolist()
-        counts = np.dstack(np.broadcast_arrays(crashes, recorded, [[len(site)] for site in sites])).astype(int).tolist()
-        shares = np.dstack(np.broadcast_arrays(share, usual, comparable, probability, beyond)).tolist()
-        for own, figures in zip(counts, shares, strict=True):  # both are in the order of a Finding's fields
-            estimates = judged({k: Finding(self.kinds.kinds[k], *own[k], *figures[k]) for k in present})
+        figures = (crashes, recorded, share, np.broadcast_to(usual, share.shape), comparable, probability, beyond)
+        return Estimates(tuple(compress(self.kinds.kinds, usual)), *(own[:, usual > 0] for own in figures))
+
+    def diagnose(self, spots: Sequence[Spot]) -> list[Diagnosis]:
+        table, present, found = self.estimates(spots), np.flatnonzero(self.places.usual).tolist(), []
+        sizes = [[len(rows_of(self.kinds.table, spot))] for spot in spots]
+        counts = np.dstack(np.broadcast_arrays(table.crashes, table.recorded, sizes)).astype(int).tolist()
+        shares = (table.share, table.usual_share, table.comparable_share, table.probability, table.beyond_comparable)
+        for site in zip(counts, np.dstack(shares).tolist(), table.is_in_excess.tolist(), strict=True):
+            estimates = {  # the figures are in the order of a Finding's fields
+                k: Finding(self.kinds.kinds[k], *(*own, *figures, is_in_excess))
+                for k, own, figures, is_in_excess in zip(present, *site, strict=True)
+            }
             found.append(Diagnosis(tuple(estimates.values()), self._said_once(estimates)))
         return found
 
@@ -178,6 +194,11 @@ def _model_of(selection: Selection, measures: tuple[Countermeasure, ...]) -> _Mo
 def diagnose(selection: Selection, spots: Sequence[Spot], measures: tuple[Countermeasure, ...]) -> list[Diagnosis]:
     """Diagnose spots or sites. Each depends only on the Selection and on which crashes it has."""
     return _model_of(selection, measures).diagnose(spots) if spots else []
+
+
+def estimates_at(selection: Selection, spots: Sequence[Spot], measures: tuple[Countermeasure, ...]) -> Estimates:
+    """The figures of `diagnose` alone, for hundreds of sites at once."""
+    return _model_of(selection, measures).estimates(spots)
 
 
 def busy_places(selection: Selection, measures: tuple[Countermeasure, ...]) -> Sequence[Rows]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,9 @@ from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.spots.squares import square_marks
 from blackspot.store.queries.arrays import Marks, Points, marks, precise_points
+
+if TYPE_CHECKING:
+    from blackspot.spots.street_places import StreetPlaces
 
 Crashes = NDArray[np.int32]
 STREET_COLUMNS = {"junctions": "junction_id", "sections": "section_id"}  # the methods whose places are fixed
@@ -49,6 +53,13 @@ class Whereabouts:
     def sections(self) -> "ByName":
         return ByName(marks(self.selection, STREET_COLUMNS["sections"], precise=True))
 
+    @cached_property
+    def streets(self) -> "dict[str, StreetPlaces]":
+        """The network's places, of each kind that it has."""
+        from blackspot.spots.street_places import street_places  # which builds on this module
+
+        return {kind: places for kind in STREET_COLUMNS if (places := street_places(self.selection.version, kind))}
+
     def beyond_streets(self) -> Crashes:
         """The exactly located crashes that are at no junction and on no section."""
         on_streets = np.r_[self.junctions.marks.crashes, self.sections.marks.crashes]
@@ -80,11 +91,14 @@ class ByName:
         self._starts = found.on[self._order].searchsorted(np.arange(len(found.names) + 1))
         self._numbers = {key(name): number for number, name in enumerate(found.names)}
 
-    def on(self, name: str, from_cm: float = -np.inf, before_cm: float = np.inf) -> Crashes:
+    def on(self, name: str, *between_cm: float) -> Crashes:
+        """The crashes on it, or those from one distance along it until before another."""
         if (number := self._numbers.get(self._key(name))) is None:
             return self.marks.crashes[:0]
         rows = self._order[self._starts[number] : self._starts[number + 1]]
-        return self.marks.crashes[rows[(from_cm <= self.along_cm[rows]) & (self.along_cm[rows] < before_cm)]]
+        if between_cm:
+            rows = rows[(between_cm[0] <= self.along_cm[rows]) & (self.along_cm[rows] < between_cm[1])]
+        return self.marks.crashes[rows]
 
 
 @dataclass(frozen=True)
@@ -180,17 +194,19 @@ class StreetPlace:
     outline: str
 
     def holds(self, where: Whereabouts) -> Crashes:
-        if not self.is_in(where.selection.version):
+        if self.row_in(where) is None:
             return Outline(self.outline).holds(where)
         return (where.junctions if self.kind == "junctions" else where.sections).on(self.place_id)
 
-    def is_in(self, version: Version) -> bool:
-        from blackspot.spots.street_places import street_places  # which builds on this module
-
-        places = street_places(version, self.kind)
+    def row_in(self, where: Whereabouts) -> int | None:
+        """Its row among the network's places of its kind, if the network still has it."""
+        places = where.streets.get(self.kind)
         if places is None or (row := places.rows.get(self.place_id)) is None:
-            return False
-        return self._is_at(places.centres[row], places.size_m[row])
+            return None
+        return row if self._is_at(places.centres[row].tolist(), places.size_m.item(row)) else None
+
+    def is_in(self, version: Version) -> bool:
+        return self.row_in(Whereabouts(Selection(version))) is not None
 
     def is_the_same(self, other: "StreetPlace") -> bool:
         """Whether two are one place, even if they come from different layers of streets."""

@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import islice
 from numbers import Integral
 
 import numpy as np
-from numpy.typing import NDArray
 
 from blackspot.errors import ChoiceError
 from blackspot.records.selection import Selection
@@ -137,16 +136,17 @@ def spots_from(where: Whereabouts, shapes: Sequence[Shape]) -> tuple[Spot, ...]:
     if shapes and not isinstance(shapes[0].extent, StreetPlace):
         names = name_shapes(where.selection, shapes, members)
         shapes = [shape._replace(**own._asdict()) for shape, own in zip(shapes, names, strict=True)]
-    severe = severe_crashes(where.selection)
+    held, severe = np.concatenate([np.zeros(0, np.int32), *members]), severe_crashes(where.selection)
+    severe_held = set(held[np.isin(held, severe, kind="table")].tolist())
     return tuple(
-        _spot(rank, shape, own, severe) for rank, (shape, own) in enumerate(zip(shapes, members, strict=True), start=1)
+        _spot(rank, shape, own.tolist(), severe_held)
+        for rank, (shape, own) in enumerate(zip(shapes, members, strict=True), start=1)
     )
 
 
-def _spot(rank: int, shape: Shape, members: NDArray[np.int32], severe: NDArray[np.int32]) -> Spot:
-    ksi = int(np.count_nonzero(severe.searchsorted(members) < severe.searchsorted(members, "right")))
-    spot = Spot(rank, crashes=len(members), ksi=ksi, members=tuple(members.tolist()), **shape._asdict())
-    return replace(spot, extent=None) if isinstance(shape.extent, Circle) else spot
+def _spot(rank: int, shape: Shape, members: list[int], severe: set[int]) -> Spot:
+    fields = shape._asdict() | ({"extent": None} if isinstance(shape.extent, Circle) else {})
+    return Spot(rank, crashes=len(members), ksi=len(severe.intersection(members)), members=tuple(members), **fields)
 
 
 def _check(top: int, radius_m: float) -> None:

@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import count
 from typing import TypeVar
 
@@ -160,6 +161,7 @@ def _recorded_roads(shape: Shape, labels: Labels) -> tuple[str, ...]:
     return tuple(roads[: 1 + (len(roads) > 1 and _are_two(*roads[:2]))])
 
 
+@lru_cache(maxsize=4096)
 def _are_two(one: str, other: str) -> bool:
     """Whether these name two roads, and are not two spellings, addresses or carriageways of one."""
     first, second = (f" {_HOUSE_OR_SIDE.sub('', ' '.join(words(name)))} " for name in (one, other))

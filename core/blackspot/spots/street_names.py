@@ -81,7 +81,8 @@ class StreetNames:
         """The named junctions whose edge is within reach, nearest first, and how far off those edges are."""
         own = self.junctions
         rows = self._centres.within(longitude, latitude, reach_m + self._widest_m)
-        rows = rows[own.roads[rows].astype(bool)]
+        if not len(rows := rows[own.roads[rows].astype(bool)]):
+            return rows, np.zeros(0)
         apart_m = distance_m(longitude, latitude, own.longitude[rows], own.latitude[rows]) - own.radius_m[rows]
         order = np.argsort(apart_m, kind="stable")[: np.count_nonzero(apart_m <= reach_m)]
         return rows[order], apart_m[order]
@@ -91,7 +92,8 @@ class StreetNames:
         import shapely
 
         rows = np.sort(self._lines.query(shapely.box(*box_around(longitude, latitude, reach_m))))
-        rows = rows[self.sections.roads[rows].astype(bool)]
+        if not len(rows := rows[self.sections.roads[rows].astype(bool)]):
+            return []
         apart_m = shapely.distance(Flat(longitude, latitude).in_metres(self.sections.lines[rows]), shapely.Point(0, 0))
         return rows[np.argsort(apart_m, kind="stable")[: np.count_nonzero(apart_m <= reach_m)]].tolist()
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from blackspot.arrays import ragged
 from blackspot.geo.distance import distance_m, earth_centred
+from blackspot.records.selection import Selection
 from blackspot.spots.lattice import snap
 from blackspot.spots.screening.candidates import Candidates, Measure
 from blackspot.spots.screening.empirical_bayes import FlowModel, estimate, fit_occupied, fit_to_flows
@@ -14,6 +15,7 @@ from blackspot.spots.screening.safety_performance import expected_crashes
 from blackspot.spots.screening.traffic import Traffic, traffic_at
 from blackspot.spots.squares import square_marks
 from blackspot.store.queries.arrays import marks, precise_points
+from blackspot.store.results import always_cached
 
 _LEAST_CELLS = 30  # with crashes, to fit three parameters to
 _SAMPLES_A_RADIUS, _MOST_SAMPLES = 4, 500_000
@@ -26,13 +28,13 @@ def by_excess(candidates: Candidates) -> Measure:
 def by_expected(candidates: Candidates, ranked_on: str = "expected") -> Measure:
     if candidates.found.is_of_streets:
         return _at_street_places(candidates, ranked_on)
-    counts = _reference_counts(candidates)
-    mean, dispersion = fit_occupied(counts)
-    found = estimate(candidates.crashes, mean, dispersion)
-    usual = np.full(len(candidates.spots), estimate(counts, mean, dispersion).expected.mean())
+    method = candidates.found.method
+    size_m = max(spot.length_m for spot in candidates.spots) if method == "posts" else candidates.found.radius_m
+    mean, dispersion, average = _reference(candidates.selection, method, size_m)
+    found, usual = estimate(candidates.crashes, mean, dispersion), np.full(len(candidates.spots), average)
     like = "the average place of its size that had a crash"
 
-    traffic = None if candidates.found.method in ("squares", "posts") else traffic_at(candidates)
+    traffic = None if method in ("squares", "posts") else traffic_at(candidates)
     if traffic and (on := traffic.covered).any() and (model := _flow_model(candidates, traffic)):
         usual[on] = traffic.by_spot(model.crashes_a_km(traffic.flow[traffic.piece_link]) * traffic.piece_km)[on]
         by_flow = model.estimate(candidates.crashes[on], usual[on])
@@ -59,19 +61,21 @@ def _at_street_places(candidates: Candidates, ranked_on: str) -> Measure:
     return Measure(columns[ranked_on], sd, shape, {name: own.round(2) for name, own in columns.items()}, note)
 
 
-def _reference_counts(candidates: Candidates) -> NDArray[np.intp]:
-    """The reference population: crash counts in fixed places of the spots' size, leaving out those with none."""
-    selection, found = candidates.selection, candidates.found
+@always_cached
+def _reference(selection: Selection, method: str, size_m: float) -> tuple[float, float, float]:
+    """The mean, dispersion and average estimate of fixed places of the spots' size, leaving out those with no crash."""
     places: NDArray
-    if found.method == "squares":
+    if method == "squares":
         places = square_marks(selection).on
-    elif found.method == "posts":
+    elif method == "posts":
         posts = marks(selection, "road_name", "kilometre_post")
-        places = posts.on + 1j * np.floor(posts.along * 1000 / max(spot.length_m for spot in candidates.spots))
+        places = posts.on + 1j * np.floor(posts.along * 1000 / size_m)
     else:
         located = precise_points(selection)
-        places = _cells(located.longitude, located.latitude, found.radius_m)
-    return np.unique(places, return_counts=True)[1]
+        places = _cells(located.longitude, located.latitude, size_m)
+    counts = np.unique(places, return_counts=True)[1]
+    mean, dispersion = fit_occupied(counts)
+    return mean, dispersion, float(estimate(counts, mean, dispersion).expected.mean())
 
 
 def _flow_model(candidates: Candidates, traffic: Traffic) -> FlowModel | None:
