@@ -254,3 +254,12 @@ def test_other_labels_with_their_words_are_not_junctions_or_controls(load, label
     version = load(crashes=with_labels(*labels))
     assert not version.has("junction")
     assert not version.has("traffic_control")
+
+
+def test_dry_and_wet_under_an_unknown_header_are_the_surface_and_not_the_weather(load):
+    states = [("Dry", "Not Raining"), ("Wet", "Not Raining"), ("Wet", "Raining")]
+    version = load(
+        crashes=table("id,date,severity,Moisture,Sky", lambda i, _: (i, "2021-03-13", "slight", *states[i % 3]))
+    )
+    assert list(column(version, "surface")).count("wet") == 200
+    assert list(column(version, "weather")).count("rain") == 100

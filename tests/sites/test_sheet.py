@@ -154,3 +154,9 @@ def test_lorries_that_are_never_denied_are_a_share_of_all_crashes(dataset, works
     listed = find_spots(dataset(rows))
     [goods] = site_sheet(workspace, listed, listed.spots[0]).diagnosis.estimates
     assert (goods.crashes, goods.recorded, goods.usual_share) == (8, 30, 15 / 170)
+
+
+def test_one_year_has_no_line_of_trend(workspace, dataset):
+    listed = find_spots(dataset(crashes(9, 0, date="2021-03-02") + crashes(4, 1000, date="2021-05-02")))
+    figure = history_chart(site_sheet(workspace, listed, listed.spots[0]).history, None, [2021], None)
+    assert [trace["type"] for trace in figure.to_dict()["data"]] == ["bar"]

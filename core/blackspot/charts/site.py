@@ -46,7 +46,8 @@ def history_chart(history: History, worst: str | None, selected: Container[int],
     ]
     trend = line_through(x, [year.on_trend for year in years], INK, 1.5, mode="lines+markers", marker={"size": 4})
     trend |= {"name": as_text(f"Trend of {history.around}"), "customdata": [year.area_crashes for year in years]}
-    traces.append(trend | {"hovertemplate": f"%{{customdata:,}} {history.unit}, scaled to %{{y:.1f}}"})
+    if any(year.on_trend for year in years):
+        traces.append(trend | {"hovertemplate": f"%{{customdata:,}} {history.unit}, scaled to %{{y:.1f}}"})
     every = -(-len(years) // 12) or 1
     ticks = years[::every]
     line = {"type": "line", "y0": 0, "y1": 1, "yref": "paper", "line": {"color": BLUE, "dash": "dash", "width": 1.5}}

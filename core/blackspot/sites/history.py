@@ -149,7 +149,7 @@ class CrashYears:
             np.bincount(years[rows], counts[rows], max(shown, default=0) + 1)[shown].astype(int).tolist()
             for rows, counts in ((own, each), (own, severe), (around, each))
         )
-        scale = sum(here) / sum(rest) if any(rest) else None
+        scale = sum(here) / sum(rest) if any(rest) and len(shown) > 1 else None
         all_crashes, missed = (
             np.bincount(some, minlength=max(shown, default=0) + 1) for some in (years, years[unseen])
         )

@@ -31,7 +31,8 @@ SAMPLE_ROWS = 3000
 # How a column came to be proposed, the surest first.
 BY_HEADER, BY_PART_OF_HEADER, BY_VALUES, AS_A_STAND_IN = 0, 2, 3, 4
 # Fields whose values are distinctive enough to confirm a header that matches only in part, or to need none.
-_DISTINCTIVE = ("date", "time", "severity", "light", "weather", "surface")
+# The first that fits is taken, and "Dry" and "Wet" alone are likelier to be of the road than of the weather.
+_DISTINCTIVE = ("date", "time", "severity", "light", "surface", "weather")
 _IN_PART = (*_DISTINCTIVE, "latitude", "longitude", "easting", "northing")
 _UNHEADED = (*_DISTINCTIVE, "weekday", "casualty_class", "vehicle_type", "position", "junction", "traffic_control")
 _COUNT_FIELDS = (*COUNTS, "casualty_count")

@@ -68,7 +68,8 @@ def years_view(sheet: SiteSheet) -> None:
     figure = history_chart(history, worst_counted(sheet.selection), chosen, scheme_at)
     chart(figure, f"The site's {history.unit} by year, against the area's trend")
     paler = " Paler years are outside the filter." * any(year.year not in chosen for year in history.years)
-    st.caption(plain(f"{history.sentence} The line is scaled to the site's total.{paler}"))
+    line = " The line is scaled to the site's total." * any(year.on_trend for year in history.years)
+    st.caption(plain(f"{history.sentence}{line}{paler}"))
 
 
 def diagnosis_view(sheet: SiteSheet) -> None:
