@@ -43,9 +43,9 @@ def start_rows(empty_workspace: Path) -> list[list[str]]:
             browser = launch(playwright)
         except Error:
             return [*rows, ["To a drawn first page", "skipped: Chromium is not installed"]]
+        own = partial(Dashboard, empty_workspace, PYTHONDONTWRITEBYTECODE="")  # an installed copy has bytecode
         (first_s, _), *pairs = (
-            (_drawn_s(browser, Dashboard(empty_workspace)), _drawn_s(browser, EmptyApp(Path(folder))))
-            for _ in range(1 + PAIRS)
+            (_drawn_s(browser, own()), _drawn_s(browser, EmptyApp(Path(folder)))) for _ in range(1 + PAIRS)
         )
     ours_s, empty_s = map(statistics.median, zip(*pairs, strict=True))
     ratios = sorted(ours / empty for ours, empty in pairs)
