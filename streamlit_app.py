@@ -7,7 +7,8 @@ from streamlit.navigation.page import StreamlitPage
 from blackspot.shipped import APP_FOLDER
 from blackspot.ui.server.access import may
 from blackspot.ui.server.guard import Guard
-from blackspot.ui.server.head_start import PreloadPlotly, page_run, working_ahead
+from blackspot.ui.server.head_start import page_run, working_ahead
+from blackspot.ui.server.shell import Shell
 
 
 def page(name: str, title: str, path: str | None = None) -> StreamlitPage:
@@ -70,6 +71,4 @@ def explain(error: Exception) -> bool:
 
 
 # As a plain script beside a pages/ folder, a deep link on a cold start would skip this file and its guard.
-app = st.App(
-    main, lifespan=working_ahead, middleware=[Middleware(Guard), Middleware(PreloadPlotly)], on_script_error=explain
-)
+app = st.App(main, lifespan=working_ahead, middleware=[Middleware(Guard), Middleware(Shell)], on_script_error=explain)

@@ -8,7 +8,7 @@ import pytest
 from blackspot.errors import ChoiceError, FileError
 from blackspot.store.persistence import backup
 from blackspot.ui.server import sign_in
-from blackspot.ui.server.starting import free_port
+from blackspot.ui.server.starting import listen
 from tests.browser.signing_in import CLIENT_SECRET, COOKIE_SECRET, ROLES, write_settings
 
 
@@ -81,7 +81,7 @@ def test_the_list_is_read_anew_and_the_lesser_role_holds(workspace):
 def test_a_fault_is_named_and_no_secret_with_it(workspace, changes, cause):
     write_settings(workspace.root, **changes)
     with pytest.raises(FileError, match=cause) as caught:
-        free_port("127.0.0.1", None)
+        listen("127.0.0.1", None)
     assert not any(secret in str(caught.value) for secret in (CLIENT_SECRET, COOKIE_SECRET))
 
 
@@ -105,7 +105,7 @@ def test_it_may_be_saved_by_notepad(workspace, encoding):
 
 def test_the_template_is_private_shuts_the_dashboard_and_is_never_overwritten(workspace):
     with pytest.raises(ChoiceError, match="--set-up-sign-in"):
-        free_port("192.0.2.1", None)  # refused before any socket is made
+        listen("192.0.2.1", None)  # refused before any socket is made
     path = sign_in.write_template()
     assert os.name == "nt" or path.stat().st_mode & 0o077 == 0
     with pytest.raises(FileError, match="url: it is empty"):

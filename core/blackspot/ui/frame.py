@@ -27,10 +27,6 @@ from blackspot.workflows.demo.dataset import open_dataset
 # Drawn here, because a Material icon as the page's icon is fetched from Google.
 ICON = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32">
 <circle cx="16" cy="16" r="15" fill="#E69F00"/><circle cx="16" cy="16" r="8" fill="#1B1F24"/></svg>"""
-# Narrow margins, and still placeholders: with no graphics card, their pulsing takes the processor from the page.
-_STYLE = """<style>[data-testid=stMainBlockContainer] { padding-inline: 2rem }
-[data-testid=stMainBlockContainer] h1 { padding-top: 0.2rem }
-[data-testid=stSkeleton] { animation: none }</style>"""
 WITHOUT_DATASET = ("import", "audit")
 WITHOUT_FILTER = ("quality", "groupings", "review")
 WITH_COMPARISON = ("", "overview", "heat_map", "black_spots", "site")
@@ -41,7 +37,6 @@ WITH_CASUALTIES = ("", "overview", "heat_map", "black_spots", "site", "briefing"
 
 def show(page: StreamlitPage) -> None:
     st.logo(ICON)
-    st.html(_STYLE)
     if not access.admitted():
         return
     path = page.url_path
@@ -175,7 +170,7 @@ def _require_categories(version: Version) -> None:
 
 def _say_if_synthetic(version: Version, *, offer_import: bool) -> None:
     if version.manifest.synthetic:
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, vertical_alignment="center", key="synthetic"):
             st.badge("Synthetic data: the town and its crashes are invented", color="orange", icon=":material/science:")
             if offer_import:
                 st.page_link(

@@ -1,7 +1,6 @@
-"""Getting the first page ready while the browser is still loading Streamlit, and the others while that page is read."""
+"""Getting the first page ready while the browser is still loading Streamlit, and the others when the server is idle."""
 
 import ast
-import math
 import sys
 import threading
 import time
@@ -11,9 +10,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import streamlit as st
-from starlette.datastructures import MutableHeaders
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit import delta_generator
 
 from blackspot.errors import BlackspotError
@@ -26,10 +22,10 @@ if TYPE_CHECKING:
 _PAGES = APP_FOLDER / "pages"
 # The library imports these only where it uses them, which spares the commands.
 _LATE_IMPORTS = ("shapely", "scipy.special", "scipy.sparse.csgraph", "scipy.spatial", "scipy.optimize")
-_SHORT_TURN_S, _PAUSE_S = 0.0002, 1.5
+_SHORT_TURN_S, _PAUSE_S = 0.0002, 3.0
 _importing = threading.Lock()
 _runs: set[object] = set()
-_last_run_ended = [math.inf]
+_last_busy = [0.0]
 
 
 @asynccontextmanager
@@ -48,6 +44,11 @@ def wait_for_imports() -> None:
         pass
 
 
+def put_off() -> None:
+    """Hold back the other pages' modules for a while, since a browser is about to need the processor."""
+    _last_busy[0] = time.monotonic()
+
+
 @contextmanager
 def page_run() -> Iterator[None]:
     """Around a run of any page. It waits for the import under way, if any, and no other begins until it has ended."""
@@ -56,16 +57,16 @@ def page_run() -> Iterator[None]:
     try:
         yield
     finally:
-        _last_run_ended[0] = time.monotonic()
+        put_off()
         _runs.remove(ticket)
 
 
 @contextmanager
 def _in_a_pause() -> Iterator[None]:
-    """Wait until a page has been shown and none has run for a while, and then keep pages waiting."""
+    """Wait until no page has been asked for or run for a while, and then keep pages waiting."""
     while True:
         with _importing:
-            if not _runs and time.monotonic() - _last_run_ended[0] >= _PAUSE_S:
+            if not _runs and time.monotonic() - _last_busy[0] >= _PAUSE_S:
                 yield
                 return
         time.sleep(_PAUSE_S / 10)
@@ -76,6 +77,7 @@ def _work_ahead() -> None:
     version = None
     with suppress(BlackspotError, OSError):  # the page will say what is wrong
         version = _count_first_dataset(Workspace.open())
+    put_off()
     for module in (*_LATE_IMPORTS, *(name for page in sorted(_PAGES.glob("*.py")) for name in _imports_of(page))):
         with _in_a_pause():
             import_module(module)
@@ -118,23 +120,3 @@ def _count_first_dataset(workspace: Workspace) -> "Version | None":
     cached(trend, selection)
     cached(week_grid, selection)
     return selection.version
-
-
-class PreloadPlotly:
-    """Has the browser fetch and compile Plotly with the page, and not only once the first chart has arrived."""
-
-    def __init__(self, app: ASGIApp) -> None:
-        self.app = app
-        scripts = (Path(st.__file__).parent / "static" / "static" / "js").glob("PlotlyChart.*.js")
-        self._links = [f"<./static/js/{script.name}>; rel=modulepreload; fetchpriority=low" for script in scripts]
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def sent(message: Message) -> None:
-            if message["type"] == "http.response.start" and "/" not in scope["path"][1:]:
-                headers = MutableHeaders(scope=message)
-                if headers.get("content-type", "").startswith("text/html"):
-                    for link in self._links:
-                        headers.append("link", link)
-            await send(message)
-
-        await self.app(scope, receive, sent)

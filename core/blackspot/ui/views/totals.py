@@ -34,7 +34,7 @@ def show_totals(selection: Selection, figures: Headline) -> None:
         if figures.killed is not None and may_be(selection, "fatal"):
             shown["People killed"] = figures.killed
     shown["Crashes with a location"] = figures.located
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, key="totals"):
         for label, number in shown.items():
             st.metric(label, f"{number:,}", border=True, help="People, not crashes." if "injured" in label else None)
     if of_people:
