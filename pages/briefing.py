@@ -2,14 +2,12 @@
 
 import streamlit as st
 
-from blackspot.report.rendering import as_html
 from blackspot.store.workspace import Workspace
 from blackspot.ui.frame import selected_crashes
 from blackspot.ui.server import access
 from blackspot.ui.state import address
 from blackspot.ui.state.widgets import bound
 from blackspot.ui.views.briefing.choosing import brief_controls, choose_month, current_briefing, share_control
-from blackspot.ui.views.briefing.printing import report_buttons
 from blackspot.ui.views.briefing.progress import first_findings
 
 VIEWS = {"briefing": "To hand out", "bulletin": "Monthly bulletin"}
@@ -41,6 +39,9 @@ with first_findings() as on_progress, st.spinner("Writing"):
             issue_control(written)
     else:
         report = current_briefing(workspace, on_progress)
+    from blackspot.report.rendering import as_html  # late, as the first findings would wait for these
+    from blackspot.ui.views.briefing.printing import report_buttons
+
     page = as_html(report, fonts=False).decode()
 with top:
     report_buttons(lambda: report, view, report.made_from, records=is_bulletin)

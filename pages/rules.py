@@ -11,7 +11,7 @@ from blackspot.ui.server.access import may
 from blackspot.ui.state.cache import cached
 from blackspot.ui.views.rules.explorer import bring_into_view, explore
 from blackspot.ui.views.rules.settings import choose_search, offered, usual_outcome
-from blackspot.ui.widgets.evidence import send_button, show_evidence
+from blackspot.ui.widgets.evidence import read_map_ahead, send_button, show_evidence
 from blackspot.ui.widgets.records import crash_table
 from blackspot.ui.widgets.text import plain
 
@@ -23,6 +23,8 @@ mined, own = st.tabs(["Rules found", "Test your own"], key="rules_tab", on_chang
 
 if mined.open:
     with mined, explained():
+        if place is None:
+            read_map_ahead(selection)
         with st.spinner("Looking for rules"):
             found = cached(find_rules, selection, settings, at_one_site=place is not None)
         if not found.rules:

@@ -1,11 +1,14 @@
 """Charts and maps as the numbers that they show. `alt` says in words what each is."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from blackspot.geo.boxes import Bounds
 from blackspot.geo.mercator import View
-from blackspot.layers.street_map import StreetMap
-from blackspot.sites.collisions import Collisions, Group
+
+if TYPE_CHECKING:  # a briefing's first findings would wait for these
+    from blackspot.layers.street_map import StreetMap
+    from blackspot.sites.collisions import Collisions, Group
 
 Line = tuple[tuple[float, float], ...]
 Box = tuple[float, float, float, float]  # its middle, width and height, in millimetres from the lower left corner
@@ -85,7 +88,7 @@ class Map:
     size_mm: tuple[int, int]
     heat: Heat | None = None
     borders: tuple[Line, ...] = field(default=(), repr=False)
-    streets: StreetMap | None = field(default=None, repr=False)
+    streets: "StreetMap | None" = field(default=None, repr=False)
     outline: tuple[Line, ...] = field(default=(), repr=False)
     names: tuple[Label, ...] = ()
     markers: tuple[Label, ...] = ()
@@ -106,7 +109,7 @@ class Map:
 class Placed:
     """A group of crashes on the paper. If it stands away from its arm, a `leader` is the point that it belongs at."""
 
-    group: Group
+    group: "Group"
     box: Box
     leader: tuple[float, float] | None = None
 
@@ -126,7 +129,7 @@ class CollisionDiagram:
 
     alt: str
     size_mm: tuple[int, int]
-    collisions: Collisions = field(repr=False)
+    collisions: "Collisions" = field(repr=False)
     plan: Map | None = field(repr=False)
     placed: tuple[Placed, ...] = field(repr=False)
     names: tuple[StreetName, ...]

@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from blackspot.records.fields import FIELDS, SEVERITIES, UNKNOWN
 from blackspot.records.selection import Filter, Selection, Variable, in_display_order
 from blackspot.records.version import Version
 from blackspot.store import sql
-from blackspot.store.engine import query
+from blackspot.store.engine import few_rows, one_value, query
 from blackspot.store.parties import is_about_people
 from blackspot.store.results import always_cached, cached
 
@@ -23,7 +22,7 @@ _DISTINCT_AT_ONCE = 16
 
 @always_cached
 def total(selection: Selection) -> int:
-    return query(selection, f"SELECT count(*) {sql.own_records(selection)}")[0][0].as_py()
+    return int(one_value(selection, f"SELECT count(*) {sql.own_records(selection)}"))
 
 
 def count_by(selection: Selection, *names: str) -> pd.Series:
@@ -39,15 +38,13 @@ def tally(selection: Selection, variables: Sequence[Variable], records: str, amo
     stored = ", ".join(f"{sql.stored(variable)} AS _s{i}" for i, variable in enumerate(variables))
     states = ", ".join(f"{sql.state(variable, f'_s{i}')} AS v{i}" for i, variable in enumerate(variables))
     counted = f"SELECT {stored}, {amount} AS _n {records} GROUP BY ALL"
-    *keys, counts = query(selection, f"SELECT {states}, sum(_n)::BIGINT FROM ({counted}) GROUP BY ALL").columns
-    ranks = [
-        pc.index_in(key, pa.array(in_display_order(variable.field, key.unique().to_pylist()), key.type)).to_numpy()
-        for key, variable in zip(keys, variables, strict=True)
-    ]
-    order = np.lexsort(ranks[::-1])
-    levels = [pd.Index(key.to_numpy()[order], str, name=own.name) for key, own in zip(keys, variables, strict=True)]
+    rows = few_rows(selection, f"SELECT {states}, sum(_n)::BIGINT FROM ({counted}) GROUP BY ALL")
+    for i, variable in reversed(list(enumerate(variables))):
+        ranks = {state: rank for rank, state in enumerate(in_display_order(variable.field, {row[i] for row in rows}))}
+        rows.sort(key=lambda row: ranks[row[i]])
+    levels = [pd.Index([row[i] for row in rows], str, name=own.name) for i, own in enumerate(variables)]
     index = pd.MultiIndex.from_arrays(levels) if len(levels) > 1 else levels[0]
-    return pd.Series(counts.to_numpy()[order], index, name=selection.unit)
+    return pd.Series([row[-1] for row in rows], index, np.int64, name=selection.unit)
 
 
 def cross_table(selection: Selection, rows: str, columns: str, *, most: int = 40) -> pd.DataFrame:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
 
 import duckdb
@@ -126,3 +127,13 @@ def _with_listed_crashes(connection: Connection, selection: Selection) -> Connec
 def query(selection: Selection, statement: str) -> pa.Table:
     with cursor_for(selection) as own:
         return own.sql(statement).to_arrow_table()
+
+
+def few_rows(selection: Selection, statement: str) -> list[tuple[Any, ...]]:
+    """`query` for a short answer. DuckDB binds this statement once, and one that gives a table twice."""
+    with cursor_for(selection) as own:
+        return own.execute(statement).fetchall()
+
+
+def one_value(selection: Selection, statement: str) -> Any:
+    return few_rows(selection, statement)[0][0]

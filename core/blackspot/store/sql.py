@@ -45,22 +45,27 @@ def parquet(path: Path) -> str:
 def segments_of(segments: Sequence[Segment]) -> str:
     """SQL for the rows of some segments that have not been superseded.
 
-    Each file has its own scan. Given a list of files, DuckDB loses their statistics, and a join takes thrice as long.
+    Given a list of files, DuckDB takes each to be as long as the first, and a join can take thrice as long. But a scan
+    costs a millisecond to plan and start. So the longest file has its own, and so has any with masked rows.
     """
-    reads = [
-        f"read_parquet({literal(own.file)}, hive_partitioning = false)"
-        + (f" WHERE {_unmasked(own)}" if own.masked else "")
-        for own in segments
-    ]
-    if len(segments) == 1 and not segments[0].masked:
+    longest = max(segments, key=lambda own: own.rows)
+    apart = [own for own in segments if own.masked or own is longest]
+    reads = [_scan([own]) + (f" WHERE {_unmasked(own)}" if own.masked else "") for own in apart]
+    if rest := [own for own in segments if not own.masked and own is not longest]:
+        reads.append(_scan(rest))
+    if len(segments) == 1 and not longest.masked:
         return reads[0]
     return f"({' UNION ALL BY NAME '.join(f'FROM {read}' for read in reads)})"
+
+
+def _scan(segments: Sequence[Segment]) -> str:
+    return f"read_parquet([{', '.join(literal(own.file) for own in segments)}], hive_partitioning = false)"
 
 
 def _unmasked(segment: Segment) -> str:
     key, masked = quoted(segment.key), ",".join(map(str, segment.masked))
     if len(segment.masked) <= _FEW_MASKED:
-        return f"{key} NOT IN ({masked})"
+        return " AND ".join(f"{key} <> {number:d}" for number in segment.masked)
     return f"{key} NOT IN (SELECT unnest(string_split('{masked}', ',')::INTEGER[]))"  # a long list is slow to plan
 
 
@@ -125,7 +130,7 @@ def records(selection: Selection, *extra_conditions: str, own_table: str = "") -
 
         terms.append(in_place(version, chosen.place))
     for other in LEVELS:
-        tests = [holds(condition) for condition in chosen.conditions if condition.variable.level == other]
+        tests = [holds(own, or_null=True) for own in chosen.conditions if own.variable.level == other]
         flags = casualty_tests(version, chosen.conditions) if other == "person" else []
         if other == level or len(tests + flags) > 1:  # one flag alone is already true of its crash
             tests += flags
@@ -161,13 +166,15 @@ def record_order(selection: Selection) -> str:
     return "crash._crash" if selection.level == "crash" else f"(crash._crash::BIGINT << 32) + {selection.level}._row"
 
 
-def holds(condition: Condition) -> str:
+def holds(condition: Condition, *, or_null: bool = False) -> str:
+    """SQL for whether a record meets a condition. `or_null` allows NULL for false, which a scan tests sooner."""
     variable = condition.variable
     may_be_number = not (variable.grouped or variable.pooled_in or variable.field.kind in ("text", "flag"))
     ranges = [ends for value in condition.values if may_be_number and (ends := ends_of(value))]
     tests = [_in_range(variable, *ends) for ends in ranges]
     if variable.field.kind not in ("integer", "number") or len(ranges) < len(condition.values) or not ranges:
-        tests.append(f"{state(variable)} IN {listed(condition.values)}")
+        value = text(variable) if or_null and UNKNOWN not in condition.values else state(variable)
+        tests.append(f"{value} IN {listed(condition.values)}")
     return f"({' OR '.join(tests)})"
 
 

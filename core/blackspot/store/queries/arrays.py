@@ -16,7 +16,7 @@ from blackspot.records.selection import Condition, Filter, Selection
 from blackspot.records.version import Version
 from blackspot.stats.coded_table import CodedTable
 from blackspot.store import sql
-from blackspot.store.engine import query
+from blackspot.store.engine import few_rows, one_value, query
 from blackspot.store.queries.coding import coded, is_small, state_columns
 from blackspot.store.results import always_cached, cached_each
 
@@ -80,11 +80,12 @@ class Placing(NamedTuple):
     coarse: int
 
 
+@always_cached
 def placing(selection: Selection) -> Placing:
     crashes = selection.at("crash")
     tests = ("true", _SEVERE, LOCATED, f"{LOCATED} AND {is_coarse(crashes.version)}")
     counts = ", ".join(f"count(*) FILTER ({test}) AS c{i}" for i, test in enumerate(tests))
-    return Placing(*(column[0].as_py() for column in query(crashes, f"SELECT {counts} {sql.records(crashes)}").columns))
+    return Placing(*few_rows(crashes, f"SELECT {counts} {sql.records(crashes)}")[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,11 +109,12 @@ def marks(selection: Selection, name: str, along: str | None = None, *, precise:
     return Marks(numbers.to_numpy()[order], tuple(names.to_pylist()), on, *(c.to_numpy()[order] for c in others))
 
 
+@always_cached
 def count_marks(selection: Selection, name: str, *, precise: bool = False) -> int:
     """How many crashes `marks` would give."""
     crashes = selection.at("crash")
     *_, known = _marking(crashes.version, name, None, precise)
-    return int(query(crashes, f"SELECT count(*) {sql.records(crashes, *known)}")[0][0].as_py())
+    return int(one_value(crashes, f"SELECT count(*) {sql.records(crashes, *known)}"))
 
 
 def _marking(version: Version, name: str, along: str | None, precise: bool) -> tuple[str, str, list[str]]:

@@ -11,7 +11,7 @@ from blackspot.geo.distance import degree_lengths_m
 from blackspot.records.fields import FIELDS, UNKNOWN
 from blackspot.records.selection import Condition, Selection, Variable
 from blackspot.store import sql
-from blackspot.store.engine import query
+from blackspot.store.engine import few_rows, query
 from blackspot.store.queries.arrays import LOCATED, is_coarse, require_places
 from blackspot.store.queries.coarse import Square, gathered, squares_of
 from blackspot.store.queries.localities import place_box
@@ -50,17 +50,17 @@ def cell_size(selection: Selection, most: int) -> tuple[int, float]:
     require_places(selection)
     crashes = selection.at("crash")
     source = sql.records(crashes, LOCATED)
-    [found] = query(crashes, f"SELECT count(*) AS located, avg(latitude) AS middle {source}").to_pylist()
-    middle = round(found["middle"] or 0, 6)
-    if found["located"] <= most:
+    [(located, middle)] = few_rows(crashes, f"SELECT count(*), avg(latitude) {source}")
+    middle = round(middle or 0, 6)
+    if located <= most:
         return SIZES_M[0], middle
 
-    def fitting(sizes: Sequence[int], located: str) -> list[int]:
-        estimates = ", ".join(f"approx_count_distinct({cell_key(size, middle)}) AS c{size}" for size in sizes)
-        [occupied] = query(crashes, f"SELECT {estimates} {located}").to_pylist()
-        return [size for size in sizes if occupied[f"c{size}"] <= most]
+    def fitting(sizes: Sequence[int], records: str) -> list[int]:
+        estimates = ", ".join(f"approx_count_distinct({cell_key(size, middle)})" for size in sizes)
+        [occupied] = few_rows(crashes, f"SELECT {estimates} {records}")
+        return [size for size, count in zip(sizes, occupied, strict=True) if count <= most]
 
-    if found["located"] <= _FEW_TIMES * most:
+    if located <= _FEW_TIMES * most:
         return min(fitting(SIZES_M, source), default=SIZES_M[-1]), middle
     # An estimate can only grow with more crashes, so any few of them rule out most of the sizes that are too small.
     possible = fitting(SIZES_M, f"FROM (SELECT longitude, latitude {source} LIMIT {_FEW_TIMES * most})")
@@ -100,8 +100,8 @@ def bounds(selection: Selection, trim: float = 0.002) -> Bounds | None:
         return box
     crashes = selection.at("crash")
     spans = f"quantile_disc(longitude, {[trim, 1 - trim]}) AS x, quantile_disc(latitude, {[trim, 1 - trim]}) AS y"
-    [row] = query(crashes, f"SELECT {spans} {sql.records(crashes, LOCATED)}").to_pylist()
-    return (row["x"][0], row["y"][0], row["x"][1], row["y"][1]) if row["x"] else None
+    [(x, y)] = few_rows(crashes, f"SELECT {spans} {sql.records(crashes, LOCATED)}")
+    return (x[0], y[0], x[1], y[1]) if x else None
 
 
 def middle_crash(selection: Selection) -> tuple[float, float]:

@@ -17,11 +17,11 @@ from blackspot.review.claims import Claim
 from blackspot.review.evidence import spot_at
 from blackspot.review.queue import send
 from blackspot.rules.evidence import Evidence
-from blackspot.store.queries.cells import by_place_only, cells, disclosable_cells
+from blackspot.store.queries.cells import Cells, bounds, by_place_only, cells, disclosable_cells
 from blackspot.store.workspace import Workspace
 from blackspot.ui.frame import explained
 from blackspot.ui.server.access import may
-from blackspot.ui.state.cache import cached
+from blackspot.ui.state.cache import cached, meanwhile
 from blackspot.ui.widgets.figures import chart
 from blackspot.ui.widgets.maps import close_up, draw_map
 from blackspot.ui.widgets.patterns import caveat_list
@@ -64,9 +64,19 @@ def _map(claim: Claim, records: Selection) -> None:
     if claim.place:
         close_up(records.at("crash"), cached(spot_at, records, claim.place), size_px=(320, 220))
         return
-    context = maps.faint_crashes(cached(cells, by_place_only(records), most=4000))
+    context = maps.faint_crashes(_all_crashes(records))
     own = maps.dots(cached(cells, records, most=4000))
     draw_map(records, [context, own], "Map of the rule's crashes", size_px=(320, 240))
+
+
+def read_map_ahead(selection: Selection) -> None:
+    """Have the part of a rule's map that is the same for every rule made while the rules are being found."""
+    if may("records"):
+        meanwhile(selection, lambda: _all_crashes(selection), lambda: cached(bounds, by_place_only(selection)))
+
+
+def _all_crashes(records: Selection) -> Cells:
+    return cached(cells, by_place_only(records), most=4000)
 
 
 def _binned_map(claim: Claim, records: Selection) -> None:
