@@ -17,14 +17,13 @@ from blackspot.ui.widgets.text import plain
 
 st.title("Rules", anchor=False)
 crashes, finding = selected_crashes(), st.container()
+read_map_ahead(crashes)
 selection, place, settings = choose_search(crashes)
 stated = None
 mined, own = st.tabs(["Rules found", "Test your own"], key="rules_tab", on_change="rerun")
 
 if mined.open:
     with mined, explained():
-        if place is None:
-            read_map_ahead(selection)
         with st.spinner("Looking for rules"):
             found = cached(find_rules, selection, settings, at_one_site=place is not None)
         if not found.rules:

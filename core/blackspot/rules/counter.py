@@ -1,6 +1,7 @@
 """Counts of any itemsets in one coded table."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
 from typing import Self
 
@@ -17,6 +18,7 @@ Numbers = NDArray[np.int64]
 Positions = NDArray[np.intp]
 # With fewer records, counting an itemset again costs less than looking it up.
 MANY_RECORDS = 200_000
+_WORTH_THREADS = 300  # itemsets
 
 
 class Counter:
@@ -64,7 +66,9 @@ class Counter:
     def _supports(self, itemsets: Positions) -> Numbers:
         """The itemsets are distinct, and ascend within and between rows."""
         if self._parts:
-            first, rest = (part.count(self._positions_in(part)[itemsets]) for part in self._parts)
+            with ThreadPoolExecutor(len(self._parts)) as pool:  # NumPy lets go of the interpreter's lock
+                each = pool.map if len(itemsets) >= _WORTH_THREADS else map
+                first, rest = each(lambda part: part.count(self._positions_in(part)[itemsets]), self._parts)
             return first + rest
         base, length = len(self.bits), itemsets.shape[1]
         if self.records < MANY_RECORDS // 4 or base**length >= 2**63:

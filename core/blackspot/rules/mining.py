@@ -114,7 +114,7 @@ def _counter(
     table = with_copies_marked(coded_table(selection, [*names, *beside]), copied)
     if not len(table):
         raise MissingDataError(f"No {selection.unit} match the filter, so there are no rules. Widen it.")
-    items, outcome = _items(table.columns(range(len(names))), then, selection.unit)
+    items, outcome = _items(table.columns(range(len(names))) if beside else table, then, selection.unit)
     return Counter(table, items), outcome
 
 
