@@ -125,10 +125,9 @@ def _need(programme: Programme) -> Iterator[str]:
         hurt = cached(casualties.per_crash, whole.counting("casualties"))[["fatal", "serious"]].sum(axis=1)
         if may_be_told(int((hurt > 0).sum())):
             where = "the area chosen" if whole.filter.place or whole.filter.conditions else "the whole area"
-            yield (
-                f"Police recorded {int(hurt.sum()):,} {severe} in {where} over {period(whole)}, which is "
-                f"{people(hurt.sum() / programme.appraisal.years)} a year."
-            )
+            years = programme.appraisal.years
+            yearly = f", which is {people(hurt.sum() / years)} a year" * (round(years, 1) != 1)
+            yield f"Police recorded {int(hurt.sum()):,} {severe} in {where} over {period(whole)}{yearly}."
     sites = [scheme.appraised for scheme in programme.schemes]
     yield (
         f"If nothing is done, {'this site' if len(sites) == 1 else f'these {len(sites):,} sites'} can expect "

@@ -12,7 +12,7 @@ from blackspot.charts.programme import FIRMNESS_COLOURS, scheme_layers, share_ba
 from blackspot.geo.boxes import box_of
 from blackspot.programme.backtest import TERMS, backtest_of
 from blackspot.programme.result import FIRMNESS, Programme, rounded
-from blackspot.programme.shares import by_area, by_road_user
+from blackspot.programme.shares import NO_USER, by_area, by_road_user
 from blackspot.programme.tables import about_programme, scheme_frame, scheme_table
 from blackspot.store.workspace import Workspace
 from blackspot.ui.state import address
@@ -110,9 +110,10 @@ def shares_view(programme: Programme) -> None:
     users, areas = st.columns(2, gap="large")
     with users:
         st.markdown("**By road user**", help="A scheme's cost is split as the casualties that it prevents are.")
-        _bars(
-            programme, by_road_user(programme), programme.appraisal.severe_words.capitalize(), "programme by road user"
-        )
+        if (table := by_road_user(programme))["road_user"].tolist() == [NO_USER]:
+            st.caption("These records do not say what kind of road user most casualties were.")
+        else:
+            _bars(programme, table, programme.appraisal.severe_words.capitalize(), "programme by road user")
     with areas:
         table = by_area(programme)
         st.markdown(f"**By area**{f' (the {_MOST_AREAS} with most money)' * (len(table) > _MOST_AREAS)}")
