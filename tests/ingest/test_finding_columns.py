@@ -263,3 +263,11 @@ def test_dry_and_wet_under_an_unknown_header_are_the_surface_and_not_the_weather
     )
     assert list(column(version, "surface")).count("wet") == 200
     assert list(column(version, "weather")).count("rain") == 100
+
+
+def test_a_pedestrian_is_the_road_user_though_the_one_party_named_is_the_driver(load):
+    kinds = [("Hit Pedestrian", "Pedestrian"), ("Hit Pedestrian", "Driver"), ("Rear End", "Driver")]
+    version = load(
+        crashes=table("id,date,severity,Crash Type,At fault", lambda i, _: (i, "2021-03-13", "slight", *kinds[i % 3]))
+    )
+    assert list(column(version, "road_user")).count("pedestrian") == 200

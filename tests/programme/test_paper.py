@@ -56,3 +56,8 @@ def test_no_scheme_or_a_wrong_ending_writes_nothing(demo, tmp_path):
     with pytest.raises(ChoiceError, match=r"\.docx.*\.xlsx"):
         write_programme(programme, tmp_path / "paper.doc")
     assert not list(tmp_path.glob("paper*"))
+
+
+def test_one_year_of_records_is_not_also_given_as_a_yearly_rate(demo):
+    paper = programme_paper(asked_programme(demo.having("year", "2024"), 60_000, "gb", top=20))
+    assert " over 2024." in str(paper.sections)

@@ -103,6 +103,9 @@ def _own_fields(columns: Collection[str]) -> dict[str, str]:
         users = {"casualty_class = 'pedestrian'": "pedestrian"}
         for test, user in _RIDERS.items():
             users[f"casualty_class IS NOT NULL AND {kind} {test}"] = user
+        # A crash's row names one party, perhaps the driver at fault, and its flags may tell of the person who was hit.
+        hit = zip(VULNERABLE, ("pedestrian", "cyclist", "motorcyclist"), strict=True)
+        users |= {f"{flag} = 'yes'": user for flag, user in hit if flag in columns}
         found["road_user"] = _labels(users)
     return found
 
