@@ -193,7 +193,13 @@ def _model_of(selection: Selection, measures: tuple[Countermeasure, ...]) -> _Mo
 
 def diagnose(selection: Selection, spots: Sequence[Spot], measures: tuple[Countermeasure, ...]) -> list[Diagnosis]:
     """Diagnose spots or sites. Each depends only on the Selection and on which crashes it has."""
-    return _model_of(selection, measures).diagnose(spots) if spots else []
+    return list(_diagnoses(selection, tuple(spots), measures)) if spots else []
+
+
+@always_cached
+def _diagnoses(selection: Selection, spots: tuple[Spot, ...], measures: tuple[Countermeasure, ...]) -> list[Diagnosis]:
+    """Cached beside the model, which among millions of crashes is too large to stay."""
+    return _model_of(selection, measures).diagnose(spots)
 
 
 def estimates_at(selection: Selection, spots: Sequence[Spot], measures: tuple[Countermeasure, ...]) -> Estimates:
