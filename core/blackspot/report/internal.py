@@ -7,9 +7,6 @@ from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.records.selection import Selection
 from blackspot.report.document import Report, note
 from blackspot.report.scope import Scope, place_name
-from blackspot.report.sections.site_measures import measure_blocks
-from blackspot.report.sections.site_report import site_report_section
-from blackspot.report.sections.site_visit import contents_section
 from blackspot.sites.naming import sheet_called
 from blackspot.sites.sheet import SiteSheet, site_sheets
 from blackspot.spots.find import SpotList
@@ -42,6 +39,11 @@ def worst_sites_report(workspace: Workspace, spot_list: SpotList, sites: int = M
 
 
 def internal_report(workspace: Workspace, sheets: Sequence[SiteSheet]) -> Report:
+    # Late, as a page that only offers the report would wait for these.
+    from blackspot.report.sections.site_measures import measure_blocks
+    from blackspot.report.sections.site_report import site_report_section
+    from blackspot.report.sections.site_visit import contents_section
+
     selection, first = sheets[0].selection, sheets[0]
     scope, version, when = Scope.of(workspace, selection), selection.version, period(selection)
     most_listed = _LISTED_ALONE if len(sheets) == 1 else _LISTED_AMONG_OTHERS

@@ -22,7 +22,6 @@ from blackspot.streets.parts import FORMS, Junctions
 MOST_PLACES = 1000
 NEIGHBOURS = (40, 400)
 _CELL_M, _MOST_SAMPLED, _CRASHES_AT_ONCE, _SITES_AT_ONCE = 100, 300_000, 50_000, 128
-_TURNED_AT_ONCE = 2000  # a table is transposed several times quicker in pieces that fit the CPU's cache
 _MOST_KNOWN = 3000  # sites, which take about 1 MB
 _SMOOTHING = 10  # crashes at the usual share, added to a share so that none is 0 or 1
 _SECTION, _OFF_STREETS = len(FORMS), len(FORMS) + 1
@@ -60,10 +59,10 @@ class ComparablePlaces:
         located = np.flatnonzero(np.isfinite(self._degrees[0, sample]))
         self._tree = cKDTree(earth_centred(*self._degrees.take(sample[located], axis=1)), balanced_tree=False)
         # The tree numbers its crashes, and gives the next number when it runs out. That one's tests are all false.
-        self._tests = np.zeros((self._tree.n + 1, len(tests)), np.uint8)
-        for start in range(0, self._tree.n, _TURNED_AT_ONCE):
-            some = located[start : start + _TURNED_AT_ONCE]
-            self._tests[start : start + len(some)] = tests.take(some, axis=1).T
+        self._width, planes = len(tests), np.zeros((-(-len(tests) // 8), len(sample)), np.uint8)
+        for number, own in enumerate(tests):  # several times quicker than packing across rows
+            planes[number // 8] |= own * np.uint8(128 >> number % 8)
+        self._tests = np.pad(planes.take(located, axis=1), ((0, 0), (0, 1))).T.copy()  # a row a crash, and a bit a test
         self._in_tree = np.full(count, self._tree.n, np.int32)
         self._in_tree[sample[located]] = np.arange(self._tree.n)
         rows = np.concatenate([sample[:0], *self.places])
@@ -123,10 +122,10 @@ class ComparablePlaces:
         if len(self._known) < _MOST_KNOWN:
             self._known.update(found)
         counts = np.frombuffer(b"".join(found[key] if key in found else self._known[key] for key in keys), np.uint16)
-        return counts.reshape(len(sites), len(NEIGHBOURS), self._tests.shape[1]).swapaxes(0, 1)
+        return counts.reshape(len(sites), len(NEIGHBOURS), self._width).swapaxes(0, 1)
 
     def _looked_up(self, sites: Sequence[Rows]) -> NDArray[np.uint16]:
-        counts, centres = np.zeros((len(NEIGHBOURS), len(sites), self._tests.shape[1]), np.uint16), self._centres(sites)
+        counts, centres = np.zeros((len(NEIGHBOURS), len(sites), self._width), np.uint16), self._centres(sites)
         owned = [own[own < self._tree.n] for own in map(self._in_tree.take, sites)]
         # Sites are looked up together, but how far each looks depends on itself alone, since that may decide a tie.
         reach = np.array([NEIGHBOURS[-1] + 2 ** (len(own) | 15).bit_length() for own in owned])
@@ -140,7 +139,7 @@ class ComparablePlaces:
                     is_own[owned[number]] = True
                     others[:, column] = found[~is_own[found]][: len(others)]
                     is_own[owned[number]] = False
-                tests = self._tests.take(others, axis=0)
+                tests = np.unpackbits(self._tests.take(others, axis=0), axis=2, count=self._width)
                 counts[:, some] = [tests[:n].sum(axis=0, dtype=np.uint16) for n in NEIGHBOURS]  # narrow sums are quick
         return counts
 
