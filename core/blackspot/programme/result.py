@@ -144,7 +144,7 @@ class Programme:
         return (
             f"{'At example costs, ' * self.costs_are_examples}{money(self.cost)} buys "
             f"{some(len(self.schemes), 'scheme')}, expected to prevent {central} {self.appraisal.severe_words} a year "
-            f"({low} to {high}) and to save {self.benefit.central / self.cost:,.1f} times the cost."
+            f"({low} to {high}) and to save {times(self.benefit.central / self.cost)} times the cost."
         )
 
     @property
@@ -155,7 +155,7 @@ class Programme:
             return f"Another {money(extra)} would buy nothing more that pays for itself."
         ksi, severe = more.ksi_saved.central - self.ksi_saved.central, self.appraisal.severe_words
         return (
-            f"Another {money(extra)} would save {money(rounded(gain))} more, which is {gain / extra:,.1f} times that "
+            f"Another {money(extra)} would save {money(rounded(gain))} more, which is {times(gain / extra)} times that "
             f"sum{f', and prevent {people(ksi)} more {severe} a year' * (ksi >= 0.005)}."
             f"{f' It would prevent {people(-ksi)} fewer {severe} a year at first.' * (ksi < -0.005)}"
         )
@@ -190,6 +190,10 @@ class Programme:
             *self.appraisal.assumptions,
         )
         return tuple(filter(None, said))
+
+
+def times(ratio: float) -> str:
+    return f"{ratio:,.{0 if abs(ratio) >= 10 else 1}f}".replace("-0.0", "0.0")
 
 
 def people(number: float) -> str:

@@ -9,7 +9,7 @@ import pandas as pd
 from blackspot.appraisal.options import DEATHS, Range
 from blackspot.appraisal.tables import with_measures_as_text
 from blackspot.programme.offers import Scheme
-from blackspot.programme.result import Programme, people, rounded
+from blackspot.programme.result import Programme, people, rounded, times
 from blackspot.programme.shares import by_area, by_road_user
 from blackspot.sites.counts import format_of
 from blackspot.sites.geometry import centre, outline
@@ -68,7 +68,7 @@ def scheme_table(programme: Programme, schemes: Sequence[Scheme] | None = None) 
 
 
 def ratio_words(ratio: Range) -> str:
-    low, central, high = (f"{own:,.{0 if abs(own) >= 10 else 1}f}".replace("-0.0", "0.0") for own in ratio)
+    low, central, high = map(times, ratio)
     return f"{central} ({low} to {high})"
 
 

@@ -10,13 +10,13 @@ from pathlib import Path
 from blackspot.disclosure import FEWEST, may_be_told
 from blackspot.errors import ChoiceError, MissingDataError
 from blackspot.phrasing.quantities import in_series, some, uncapitalised
-from blackspot.programme.result import Programme, people, rounded
+from blackspot.programme.result import Programme, people, rounded, times
 from blackspot.programme.tables import write_schemes
 from blackspot.report.document import Block, Points, Report, Section, Text, Tiles, heading
 from blackspot.report.rendering import FORMATS, renderer_for
 from blackspot.report.scope import Scope, place_name
 from blackspot.report.sections.programme_assumptions import assumptions_section
-from blackspot.report.sections.programme_savings import savings_section, times
+from blackspot.report.sections.programme_savings import savings_section
 from blackspot.report.sections.programme_schemes import Listed, listed, plans_section, schemes_section
 from blackspot.store import casualties
 from blackspot.store.export import exporting

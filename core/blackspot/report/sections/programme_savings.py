@@ -7,17 +7,13 @@ import pandas as pd
 
 from blackspot.appraisal.options import Range
 from blackspot.disclosure import may_be_told
-from blackspot.programme.result import Programme, people, rounded
+from blackspot.programme.result import Programme, people, rounded, times
 from blackspot.programme.shares import by_area, by_road_user
 from blackspot.report.document import Block, Section, Table, Text, heading, note, side_by_side
 from blackspot.store.queries.arrays import severe_crashes
 from blackspot.store.results import cached
 
 _MOST_ROWS = 8
-
-
-def times(ratio: float) -> str:
-    return f"{ratio:,.{0 if abs(ratio) >= 10 else 1}f}"
 
 
 def figures(columns: dict[str, float], rows: list[tuple[str, ...]], first: int = 1) -> Table:

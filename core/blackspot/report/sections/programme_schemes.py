@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from blackspot.disclosure import FEWEST, may_be_told
 from blackspot.phrasing.quantities import some, uncapitalised
 from blackspot.programme.offers import Scheme
-from blackspot.programme.result import Programme, people
+from blackspot.programme.result import Programme, people, times
 from blackspot.report.document import Beside, Block, Section, Text, heading, note, side_by_side
 from blackspot.report.figures import Label
 from blackspot.report.maps import numbered, site_map, street_plan
 from blackspot.report.scope import Scope
-from blackspot.report.sections.programme_savings import figures, times
+from blackspot.report.sections.programme_savings import figures
 from blackspot.sites import geometry
 from blackspot.sites.counts import counted
 from blackspot.spots.extents import Circle, Outline
