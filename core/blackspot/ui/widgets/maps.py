@@ -83,12 +83,15 @@ def draw_map(
 
 
 def steady_frame(key: str, wanted: Bounds, size_px: tuple[int, int], *, hold: bool = False) -> Bounds:
-    """The last frame, if it shows this one at much the same scale. Results are easier to compare on a still map."""
+    """The last frame, widened if need be, if it shows this at much the same scale. A still map aids comparison."""
     held: Bounds = st.session_state.get(key, wanted)
     view, scale = View.fitting(held, size_px), View.fitting(wanted, size_px).scale
     ends = view.pixels(wanted)
     spills = (ends < -_SLACK_PX).any() or (ends > np.add(size_px, _SLACK_PX)).any()
-    st.session_state[key] = frame = wanted if not hold and (spills or scale > _MOST_SPARE * view.scale) else held
+    if spills and not hold:  # a frame that only grows soon stays put, and its streets need not be drawn again
+        held = (min(held[0], wanted[0]), min(held[1], wanted[1]), max(held[2], wanted[2]), max(held[3], wanted[3]))
+        view = View.fitting(held, size_px)
+    st.session_state[key] = frame = wanted if not hold and scale > _MOST_SPARE * view.scale else held
     return frame
 
 
