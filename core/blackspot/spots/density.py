@@ -5,8 +5,10 @@ close, let the search leave out most tiles.
 """
 
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from blackspot.spots.lattice import Lattice
@@ -19,6 +21,7 @@ TILE = 30
 
 _PATCH = TILE + 2 * REACH  # a tile with all that reaches it; 80 is a quick size for the Fourier transform
 _BLOCK = 5
+_FEW_NODES = 100  # with crashes, in a patch: to add up so few is quicker than the transform
 _DISC_REACH = RADIUS + 0.75  # snapping moves a crash by up to 0.71 steps
 _ROW = 2**32  # a tile's key is its x times this, plus its y
 _AROUND = [(dx, dy) for dx in (-1, 0, 1) for dy in (-1, 0, 1)]
@@ -52,6 +55,13 @@ def _in_disc(dx: NDArray, dy: NDArray) -> NDArray[np.float64]:
 def _spectra() -> tuple[NDArray[np.complex128], NDArray[np.complex128]]:
     wrapped = np.minimum(np.arange(_PATCH), _PATCH - np.arange(_PATCH))
     return np.fft.rfft2(_smoothed(wrapped[:, None], wrapped)), np.fft.rfft2(_in_disc(wrapped[:, None], wrapped))
+
+
+@cache
+def _spread() -> NDArray[np.float64]:
+    """What a crash at each node of a patch adds to each node of its tile."""
+    offsets = np.arange(TILE + _PATCH - 1) + REACH - (_PATCH - 1)
+    return sliding_window_view(_smoothed(offsets[:, None], offsets), (TILE, TILE))[::-1, ::-1]
 
 
 @cache
@@ -106,7 +116,12 @@ class Density:
 
     def scores(self, tiles: NDArray[np.int64]) -> NDArray[np.float64]:
         """Each node's smoothed count, times `SCALE`."""
-        return self._convolved(tiles, _spectra()[0])
+        patch, cell, crashes = self._around(tiles, 1)
+        if len(cell) > _FEW_NODES * len(tiles):
+            return self._convolved(tiles, _spectra()[0])
+        spread = _spread()[cell // _PATCH, cell % _PATCH].reshape(len(cell), TILE**2)
+        ends = patch.searchsorted(np.arange(len(tiles) + 1)).tolist()
+        return np.array([crashes[start:stop] @ spread[start:stop] for start, stop in pairwise(ends)])
 
     def most_crashes(self, tiles: NDArray[np.int64]) -> NDArray[np.float64]:
         """For each node, a count that the crashes in its disc cannot exceed."""
@@ -118,17 +133,19 @@ class Density:
 
     def _patches(self, tiles: NDArray[np.int64], block: int) -> NDArray:
         """The crashes in and around each tile, counted in squares of `block` nodes a side."""
+        (patch, cell, crashes), width = self._around(tiles, block), _PATCH // block
+        return np.bincount(patch * width**2 + cell, crashes, len(tiles) * width**2).reshape(-1, width, width)
+
+    def _around(self, tiles: NDArray[np.int64], block: int) -> tuple[NDArray, NDArray, NDArray]:
+        """Each occupied node in reach of each tile: which of the tiles, its square in the patch, and its crashes."""
         around = np.array([dx * _ROW + dy for dx, dy in _AROUND], dtype=np.int64)
         found, source = self._find(np.add.outer(tiles, around).ravel())
         sizes = self._first[source + 1] - self._first[source]
         rows = np.arange(sizes.sum()) + np.repeat(self._first[source] - (sizes.cumsum() - sizes), sizes)
         patch, side = np.divmod(found, len(_AROUND))
         cell = _cells(block)[np.repeat(side * TILE**2, sizes) + self._node[rows]]
-        width = _PATCH // block
-        counts = np.bincount(
-            np.repeat(patch * (width**2 + 1), sizes) + cell, self._crashes[rows], len(tiles) * (width**2 + 1)
-        )
-        return counts.reshape(len(tiles), -1)[:, :-1].reshape(-1, width, width)
+        near = cell < (_PATCH // block) ** 2
+        return np.repeat(patch, sizes)[near], cell[near], self._crashes[rows[near]]
 
     def _find(self, tiles: NDArray[np.int64]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """Which of these tiles hold crashes, and where those are filed."""
