@@ -3,9 +3,9 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
 from typing import get_args
 
 import numpy as np
@@ -27,12 +27,14 @@ from blackspot.stats.coded_table import CodedTable
 from blackspot.store.queries import layers
 from blackspot.store.queries.arrays import coded_table
 from blackspot.store.results import always_cached
+from blackspot.store.results.memo import Memo, digest
 from blackspot.streets.classes import ranks
 from blackspot.streets.parts import NONE, Junctions
 
 LARGEST_RADIUS_M = 300  # beyond it, a site that is no length of road is an area, which no one measure treats
 _SHORTEST_WORKS_M, _JUNCTION_WORKS_M, _LONG_M, _SIGNALS_M = 100, 200, 1000, 15
 _SLOW_UNTIL_KMH, _URBAN_UNTIL_KMH, _FAST_FROM_KMH = 33, 50, 80
+_MOST_KNOWN = 3000  # layouts, which take about 5 MB
 _LEAST_UNLIT, _UNLIT_SHARE, _MAIN_PLACE_SHARE = 2, 0.4, 0.4
 # What the records' words mean, by field. The first pattern that a value matches decides.
 _CROSSINGS = ((r"^no\b", "none"), (r"signal|light|pelican|puffin", "signals"), (r"zebra|refuge", "crossing"))
@@ -121,6 +123,22 @@ class Layout:
 
 def layouts(selection: Selection, spots: Sequence[Spot]) -> list[Layout]:
     """Each spot's layout. One that is not a junction or section takes that of the place with most of its crashes."""
+    known = _known(Selection(selection.version, grouping=selection.grouping))
+    return known.each(spots, _ground_and_crashes, partial(_layouts, selection))
+
+
+@always_cached
+def _known(_: Selection) -> Memo[Layout]:
+    """Another filter lists much the same sites, and they hold the same crashes unless it changes the period."""
+    return Memo(_MOST_KNOWN)
+
+
+def _ground_and_crashes(spot: Spot) -> Hashable:
+    place = spot.extent if isinstance(spot.extent, StreetPlace) else None
+    return place, spot.radius_m, spot.length_m, digest(spot.members)
+
+
+def _layouts(selection: Selection, spots: Sequence[Spot]) -> list[Layout]:
     held = selection.among(sorted(set[int]().union(*(spot.members for spot in spots))))
     table = coded_table(held, [name for name in (*_WORDED, *_READINGS) if name in selection.countable])
     owners, rows = rows_of_all(table, spots)
@@ -252,13 +270,17 @@ def _on_streets(recorded: Layout, share: float, places: StreetPlaces, row: int, 
     limit = float(roads.limit_kmh[link])
     by_limit = "urban" if limit <= _URBAN_UNTIL_KMH else "rural" if limit >= _FAST_FROM_KMH else None
     form = parts.form[row] if isinstance(parts, Junctions) else "section"
-    if mapped is None and not recorded.signals and recorded.is_junction == (form == "section"):
-        recorded = replace(recorded, signals=None)  # the records spoke of another kind of place
-    return replace(
-        recorded,
+    has_signals = recorded.signals
+    if mapped is not None:
+        has_signals = mapped or bool(has_signals)
+    elif not has_signals and recorded.is_junction == (form == "section"):
+        has_signals = None  # the records spoke of another kind of place
+    return Layout(
+        length_m=recorded.length_m,
+        is_area=recorded.is_area,
         form=form,
         share=share,
-        signals=recorded.signals if mapped is None else mapped or bool(recorded.signals),
+        signals=has_signals,
         road_class=_ranked(roads.classes[link]) if roads.classes[link] else recorded.road_class,
         limit_kmh=None if math.isnan(limit) else limit,
         setting=recorded.setting or by_limit,

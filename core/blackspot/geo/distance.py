@@ -42,7 +42,7 @@ def onto_ellipsoid(places: NDArray[np.float64], up: NDArray[np.float64]) -> NDAr
     axes = np.array([EQUATORIAL_RADIUS_M, EQUATORIAL_RADIUS_M, POLAR_RADIUS_M])
     start, way = places / axes, up / axes
     a, b, c = way @ way, start @ way, np.einsum("...i,...i", start, start) - 1
-    return places + ((np.sqrt(b * b - a * c) - b) / a)[..., None] * up
+    return places + np.multiply.outer(up, ((np.sqrt(b * b - a * c) - b) / a).T).T
 
 
 def distance_m(longitude: ArrayLike, latitude: ArrayLike, to_longitude: ArrayLike, to_latitude: ArrayLike) -> NDArray:
@@ -77,16 +77,23 @@ def distance_sql(longitude: str, latitude: str, to_longitude: str, to_latitude: 
 
 @dataclass(frozen=True)
 class Flat:
-    """A local projection: metres east and north of a place. Over a few kilometres, widths are right to 0.1%."""
+    """A local projection: metres east and north of a place. Over a few kilometres, widths are right to 0.1%.
+
+    To project many points, each about a place of its own, it may be given arrays.
+    """
 
     longitude: float
     latitude: float
 
     def metres(self, degrees: NDArray[np.float64]) -> NDArray[np.float64]:
-        return ((degrees - (self.longitude, self.latitude) + 180) % 360 - 180) * metres_a_degree(self.latitude)
+        return ((degrees - self._origin + 180) % 360 - 180) * metres_a_degree(self.latitude)
 
     def degrees(self, metres: NDArray[np.float64]) -> NDArray[np.float64]:
-        return metres / metres_a_degree(self.latitude) + (self.longitude, self.latitude)
+        return metres / metres_a_degree(self.latitude) + self._origin
+
+    @property
+    def _origin(self) -> NDArray[np.float64]:
+        return np.array([self.longitude, self.latitude]).T
 
     def in_metres(self, shape: "Geometry") -> "Geometry":
         import shapely

@@ -2,9 +2,10 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import combinations, islice, takewhile
+from functools import partial
+from itertools import chain, combinations, islice, takewhile
 
 import numpy as np
 import shapely
@@ -28,9 +29,11 @@ from blackspot.spots.methods import METHODS, methods_for, usual_method
 from blackspot.spots.screening.safety_performance import expected_crashes
 from blackspot.store.queries.arrays import coded_table
 from blackspot.store.results import always_cached
+from blackspot.store.results.memo import Memo
 
 CANDIDATES, _RADIUS_M = 500, 50.0
 _SLIVER = 0.01  # of the smaller outline: neighbours that share no more only touch
+_SITES = Memo[Site](2 * MOST_SPOTS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,9 +87,10 @@ def candidates_for(
     out, taken = len(closed) + len(excluded), {site.parts for site in own}
     sites = [*closed, *excluded, *own]
     spots = [*counted(whole, [site.parts for site in sites])]
-    for spot in _found(selection.at("crash"), whole, top):
-        if (parts := (Part.of(spot),)) not in taken:
-            sites.append(Site(name=spot.name or f"Site {len(sites) + 1}", parts=parts))
+    found = _found(selection.at("crash"), whole, top)
+    for spot, site in zip(found, _SITES.each(found, _ground_and_name, partial(map, _site_of)), strict=True):
+        if site.parts not in taken:
+            sites.append(_named(site, site.name or f"Site {len(sites) + 1}"))
             spots.append(spot)
     clashes = set(_overlaps(sites, spots))
     barred = {second for first, second in clashes if first < out}
@@ -95,7 +99,7 @@ def candidates_for(
     spots = [replace(spots[row], rank=new + 1, name=names[new]) for row, new in rows.items()]
     stated = dict(signals)
     return Candidates(
-        tuple(sites[row].model_copy(update={"name": names[new]}) for row, new in rows.items()),
+        tuple(_named(sites[row], names[new]) for row, new in rows.items()),
         appraise(whole, spots, measures, values, [stated.get(sites[row].parts) for row in rows]),
         measures,
         _areas(whole, spots),
@@ -104,6 +108,18 @@ def candidates_for(
         top,
         {sites[row].parts: new for row, new in rows.items()},
     )
+
+
+def _ground_and_name(spot: Spot) -> Hashable:
+    return spot.name, spot.longitude, spot.latitude, spot.radius_m, spot.length_m, spot.outline, spot.extent
+
+
+def _site_of(spot: Spot) -> Site:
+    return Site(name=spot.name, parts=(Part.of(spot),))
+
+
+def _named(site: Site, name: str) -> Site:
+    return site if site.name == name else site.model_copy(update={"name": name})
 
 
 def _recounted(selection: Selection, spots: Sequence[Spot]) -> tuple[Spot, ...]:
@@ -164,12 +180,12 @@ def _overlaps(sites: Sequence[Site], spots: Sequence[Spot]) -> Iterator[tuple[in
     """
     holders: dict[object, list[int]] = defaultdict(list)
     is_fixed = []
-    members = [np.array(spot.members, np.int32) for spot in spots]
-    is_shared = np.bincount(np.concatenate([np.zeros(0, np.int32), *members])) > 1
-    for row, (site, crashes) in enumerate(zip(sites, members, strict=True)):
+    times = np.bincount(np.fromiter(chain.from_iterable(spot.members for spot in spots), np.int32))
+    shared = set(np.flatnonzero(times > 1).tolist())
+    for row, (site, spot) in enumerate(zip(sites, spots, strict=True)):
         places = [(own.kind, own.place_id) for part in site.parts if isinstance(own := part.extent, StreetPlace)]
         is_fixed.append(len(places) == len(site.parts))
-        for held in {*crashes[is_shared[crashes]].tolist(), *places}:
+        for held in {*shared.intersection(spot.members), *places}:
             holders[held].append(row)
     for rows in {tuple(rows) for rows in holders.values() if len(rows) > 1}:
         yield from combinations(rows, 2)

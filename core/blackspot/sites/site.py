@@ -25,6 +25,9 @@ class Part(Footprint):
     line: str = ""
     width_m: float = 0.0
 
+    def __hash__(self) -> int:
+        return hash(self.extent)  # far quicker than its JSON, and a programme looks up hundreds
+
     @classmethod
     def of(cls, spot: Spot) -> Self:
         extent = Circle(spot.longitude, spot.latitude, spot.radius_m) if spot.is_disc else spot.extent

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 Crashes = NDArray[np.int32]
 STREET_COLUMNS = {"junctions": "junction_id", "sections": "section_id"}  # the methods whose places are fixed
-_SAME_PLACE_M = 5
+_SAME_PLACE_M, _A_METRE = 5, 1e-5  # the second is in degrees
 
 
 class Whereabouts:
@@ -214,13 +214,9 @@ class StreetPlace:
 
     def _is_at(self, centre: Sequence[float], size_m: float) -> bool:
         """Whether a place with this centre and size is the same ground, give or take a mapper's corrections."""
-        return max(_apart_m(*self.at, *centre), abs(self.size_m - size_m)) <= _SAME_PLACE_M
-
-
-@lru_cache(maxsize=4096)
-def _apart_m(longitude: float, latitude: float, to_longitude: float, to_latitude: float) -> float:
-    """Remembered, since every count at a street place asks again whether the network still has it."""
-    return float(distance_m(longitude, latitude, to_longitude, to_latitude))
+        is_unmoved = abs(self.at[0] - centre[0]) + abs(self.at[1] - centre[1]) < _A_METRE  # as is usual, and quick
+        apart_m = 0.0 if is_unmoved else float(distance_m(*self.at, centre[0], centre[1]))
+        return max(apart_m, abs(self.size_m - size_m)) <= _SAME_PLACE_M
 
 
 Extent = Circle | Outline | Reach | MapSquare | LinkParts | BetweenPosts | StreetPlace

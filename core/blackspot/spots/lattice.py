@@ -31,8 +31,9 @@ class Lattice:
     def in_space(self, x: NDArray[np.int64], y: NDArray[np.int64]) -> NDArray[np.float64]:
         """Earth-centred positions of nodes that are all on one sheet."""
         sheet, middle = int(x[0]) // self.sheet_nodes, self.sheet_nodes // 2
-        flat = np.column_stack([x - sheet * self.sheet_nodes - middle, y - middle]) * self.step_m
-        return onto_ellipsoid(flat @ self.frames[sheet, :2], self.frames[sheet, 2])
+        flat = np.array([x - sheet * self.sheet_nodes - middle, y - middle]) * self.step_m
+        # Each axis is one run in memory, since NumPy is slow along rows of three.
+        return onto_ellipsoid((self.frames[sheet, :2].T @ flat).T, self.frames[sheet, 2])
 
 
 def snap(places: NDArray[np.float64], step_m: float, margin_m: float) -> Lattice:

@@ -1,8 +1,10 @@
 """Spots of any shape, as the methods that do not place discs return them, and the geometry that they share."""
 
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from blackspot.geo.distance import distance_m, metres_a_degree
 from blackspot.spots.disc import DECIMALS
@@ -29,10 +31,20 @@ class Shape(NamedTuple):
 
 def outlined(extent: Extent, score: float, polygon: "Geometry", centre: tuple[float, float] | None = None) -> Shape:
     """Make a Shape from a polygon in degrees. Its centre is its centroid, unless one is given."""
+    [shape] = all_outlined(np.array([polygon]), [centre or polygon.centroid.coords[0]])
+    return Shape(extent, float(score), *shape)
+
+
+def all_outlined(
+    polygons: NDArray[np.object_], centres: Iterable[Sequence[float]]
+) -> Iterator[tuple[float, float, float, str, float]]:
+    """The centre, radius, outline and area that a Shape has for each polygon."""
     import shapely
 
-    longitude, latitude = (round(float(axis), DECIMALS) for axis in centre or polygon.centroid.coords[0])
-    radius_m = distance_m(longitude, latitude, *shapely.get_coordinates(polygon).T).max()
-    area_m2 = polygon.area * metres_a_degree(latitude).prod()
-    outline = shapely.to_wkt(polygon, rounding_precision=7)
-    return Shape(extent, float(score), longitude, latitude, float(np.ceil(radius_m)), outline, float(area_m2))
+    middles = np.array([[round(float(axis), DECIMALS) for axis in centre] for centre in centres])
+    corners, owner = shapely.get_coordinates(polygons, return_index=True)
+    radius_m = np.zeros(len(polygons))
+    np.maximum.at(radius_m, owner, distance_m(*middles[owner].T, *corners.T))
+    area_m2 = shapely.area(polygons) * metres_a_degree(middles[:, 1]).prod(axis=1)
+    columns = (*middles.T, np.ceil(radius_m), shapely.to_wkt(polygons, rounding_precision=7), area_m2)
+    return zip(*(own.tolist() for own in columns), strict=True)

@@ -1,9 +1,8 @@
 """The fixed places of a street network, junctions and sections, as black spots. No filter or ranking moves them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,19 +13,17 @@ from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.spots.disc import LEAST_CRASHES
 from blackspot.spots.extents import STREET_COLUMNS, StreetPlace
-from blackspot.spots.shapes import Shape, outlined
+from blackspot.spots.shapes import Shape, all_outlined
 from blackspot.store.queries.arrays import marks, precise_points
 from blackspot.store.queries.cells import by_place_only
 from blackspot.store.results import always_cached
+from blackspot.store.results.memo import Memo
 from blackspot.streets.parts import NONE, REACH_M, Junctions, Sections, StreetNetwork
-
-if TYPE_CHECKING:
-    from shapely import Geometry
 
 SHORTEST_M = 20  # a crash's position is no better than this, so a shorter section gathers as many
 _HALF_WIDTH_M = 15
 _LARGE_M = 200  # of street: what a disc of 50 m holds at a crossroads
-_KEPT_SHAPES = 1024  # about 2 MB
+_KEPT_SHAPES, _SHAPES_AT_ONCE = 2048, 50  # those kept take about 4 MB
 _LEAST_GAP_M, _MOST_POINTS = 500, 200_000
 
 
@@ -95,41 +92,55 @@ class StreetPlaces:
         street_m = street_m + REACH_M * np.bincount(ways[ways != NONE], minlength=len(self))
         return counts / np.sqrt(np.maximum(street_m / _LARGE_M, 1))
 
-    def shapes(self, rows: Iterable[int], scores: NDArray) -> Iterator[Shape]:
-        for row in rows:
-            if (shape := self._outlined.get(row)) is None:
-                if len(self._outlined) >= _KEPT_SHAPES:
-                    self._outlined.clear()
-                shape = self._outlined[row] = self._shape(row)
-            yield shape._replace(score=float(scores[row]))
+    def shapes(self, rows: Sequence[int], scores: NDArray) -> Iterator[Shape]:
+        for start in range(0, len(rows), _SHAPES_AT_ONCE):
+            some = rows[start : start + _SHAPES_AT_ONCE]
+            for shape, score in zip(self._outlined.each(some, int, self._shapes), scores[some].tolist(), strict=True):
+                yield shape._replace(score=float(score))
 
     @cached_property
-    def _outlined(self) -> dict[int, Shape]:
+    def _outlined(self) -> Memo[Shape]:
         """Shapes by row. They depend on the streets alone, and another filter lists much the same places."""
-        return {}
+        return Memo(_KEPT_SHAPES)
 
-    def _shape(self, row: int) -> Shape:
-        flat, size_m = Flat(*self.centres[row]), round(float(self.size_m[row]), 1)
-        ground = flat.in_degrees(self._ground(row, flat))
-        shape = outlined(StreetPlace(self.kind, "", (0, 0), 0, ""), 0, ground, tuple(self.centres[row]))
-        at = shape.longitude, shape.latitude
-        return shape._replace(
-            extent=StreetPlace(self.kind, str(self.parts.ids[row]), at, size_m, shape.outline),
-            length_m=size_m if self.kind == "sections" else 0.0,
-            name=self.parts.names[row],
-            roads=tuple(self.parts.roads[row]),
-        )
+    def _shapes(self, rows: list[int]) -> Iterator[Shape]:
+        centres, parts = self.centres[rows], self.parts
+        grounds = _moved(self._grounds(rows), centres, lambda flat, metres: flat.degrees(metres).round(7))
+        for row, figures in zip(rows, all_outlined(grounds, centres.tolist()), strict=True):
+            size_m = round(float(self.size_m[row]), 1)
+            extent = StreetPlace(self.kind, str(parts.ids[row]), figures[:2], size_m, figures[3])
+            length_m = size_m if self.kind == "sections" else 0.0
+            yield Shape(extent, 0.0, *figures, length_m, parts.names[row], tuple(parts.roads[row]))
 
-    def _ground(self, row: int, flat: Flat) -> "Geometry":
-        """The outline to draw, in metres."""
+    def _grounds(self, rows: list[int]) -> NDArray[np.object_]:
+        """The outlines to draw, each in metres from its centre."""
         import shapely
 
         if isinstance(self.parts, Sections):
-            line = flat.in_metres(self.parts.lines[row]).simplify(0.5)
-            return line.buffer(_HALF_WIDTH_M, quad_segs=2, cap_style="flat" if line.length > 1 else "square")
+            lines = shapely.simplify(_moved(self.parts.lines[rows], self.centres[rows], Flat.metres), 0.5)
+            flat, square = (shapely.buffer(lines, _HALF_WIDTH_M, quad_segs=2, cap_style=c) for c in ("flat", "square"))
+            return np.where(shapely.length(lines) > 1, flat, square)
         edges = self.network.edges
-        inner = flat.metres(shapely.get_coordinates(edges.lines[edges.junction == row]))
-        return shapely.multipoints(np.vstack([(0, 0), inner])).convex_hull.buffer(REACH_M, quad_segs=6).simplify(0.3)
+        inner = np.flatnonzero(np.isin(edges.junction, rows))
+        corners, edge = shapely.get_coordinates(edges.lines[inner], return_index=True)
+        junction = edges.junction[inner[edge]]
+        metres = np.vstack([np.zeros((len(rows), 2)), Flat(*self.centres[junction].T).metres(corners)])
+        ascending, owner = np.unique(np.r_[rows, junction], return_inverse=True)
+        order = np.argsort(owner, kind="stable")
+        hulls = shapely.convex_hull(shapely.multipoints(metres[order], indices=owner[order]))
+        grounds: NDArray[np.object_] = shapely.simplify(shapely.buffer(hulls, REACH_M, quad_segs=6), 0.3)
+        return grounds[ascending.searchsorted(rows)]
+
+
+def _moved(
+    shapes: NDArray[np.object_], centres: NDArray, how: Callable[[Flat, NDArray], NDArray]
+) -> NDArray[np.object_]:
+    """Shapes with new corners, each by the projection about its own centre."""
+    import shapely
+
+    corners, owner = shapely.get_coordinates(shapes, return_index=True)
+    moved: NDArray[np.object_] = shapely.set_coordinates(shapes.copy(), how(Flat(*centres[owner].T), corners))
+    return moved
 
 
 @always_cached

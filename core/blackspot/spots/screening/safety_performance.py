@@ -6,6 +6,7 @@ those with no crash among them.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -33,13 +34,21 @@ class ExpectedCrashes:
     reference group in words, such as "signalled crossroads on primary roads".
     """
 
-    places: StreetPlaces
+    version: Version
+    kind: str
     observed: NDArray[np.intp]
     usual: NDArray[np.float64]
     expected: NDArray[np.float64]
     sd: NDArray[np.float64]
-    group: NDArray[np.object_]
     uses_flows: bool
+
+    @property
+    def places(self) -> StreetPlaces:
+        return required_places(self.version, self.kind)
+
+    @property
+    def group(self) -> NDArray[np.object_]:
+        return _features(self.version, self.kind)[-1]
 
     @property
     def covered(self) -> NDArray[np.bool_]:
@@ -54,7 +63,7 @@ def expected_crashes(selection: Selection, kind: str) -> ExpectedCrashes:
 @always_cached
 def _expected_crashes(selection: Selection, kind: str) -> ExpectedCrashes:
     places = required_places(selection.version, kind)
-    observed, (labels, numbers, alike, group) = places.counts(selection), _features(selection.version, kind)
+    observed, (labels, numbers, alike, _) = places.counts(selection), _features(selection.version, kind)
     on = covered_places(selection, kind) | (observed > 0)
     flow = flows_at(selection, places)
     if uses_flows := bool((known := on & (flow > 0)).any()):
@@ -75,7 +84,7 @@ def _expected_crashes(selection: Selection, kind: str) -> ExpectedCrashes:
         expected[on], sd[on] = found.expected, found.sd
     else:
         usual[on] = expected[on] = sd[on] = 0
-    return ExpectedCrashes(places, observed, usual, expected, sd, group, uses_flows)
+    return ExpectedCrashes(selection.version, kind, observed, usual, expected, sd, uses_flows)
 
 
 @always_cached
@@ -98,6 +107,7 @@ def _features(version: Version, kind: str) -> tuple[list[NDArray], list[NDArray]
     return labels, numbers, _alike([*labels, *numbers]), group
 
 
+@lru_cache
 def _on_roads(road_class: str) -> str:
     name = road_class.replace("_", " ")
     return name and f" on {name}{'s' if name.lower().endswith(('road', 'way', 'street', 'link')) else ' roads'}"

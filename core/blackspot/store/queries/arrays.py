@@ -18,7 +18,7 @@ from blackspot.stats.coded_table import CodedTable
 from blackspot.store import sql
 from blackspot.store.engine import few_rows, one_value, query
 from blackspot.store.queries.coding import coded, is_small, state_columns
-from blackspot.store.results import always_cached, cached_each
+from blackspot.store.results import always_cached, cached, cached_each
 
 LOCATED = "crash.longitude IS NOT NULL"
 _YEAR = "coalesce(crash.year, 0)::SMALLINT"
@@ -101,7 +101,12 @@ class Marks:
 
 def marks(selection: Selection, name: str, along: str | None = None, *, precise: bool = False) -> Marks:
     """The crashes that have a value in the stored column `name`, and in `along` if that is given."""
-    crashes = selection.at("crash")
+    crashes = Selection(selection.version, filter=selection.filter)
+    asked = (crashes, name, along, precise)
+    return cached(_marks, *asked) if is_small(crashes.version) else _marks(*asked)
+
+
+def _marks(crashes: Selection, name: str, along: str | None, precise: bool) -> Marks:
     text, number, known = _marking(crashes.version, name, along, precise)
     (numbers, texts, *others), order = _columns(crashes, [text, number, _SEVERE], *known)
     names = texts.unique().sort()
