@@ -113,3 +113,17 @@ def test_what_a_browser_sends_is_checked():
         with pytest.raises(ChoiceError):
             drawing.clicked_points(sent)
     assert drawing.clicked_points([]) == []
+
+
+def test_with_no_streets_a_junction_is_found_by_the_roads_that_its_records_give(dataset):
+    rows = crashes(3, 0, road_name="Mill Lane", cross_street="High Street")
+    rows += crashes(2, 10, road_name="High Street", cross_street="Mill Lane")
+    rows += crashes(1, 5000, road_name="Mill Lane", cross_street="High Street")  # wrongly placed
+    rows += crashes(4, 900, road_name="Mill Lane")
+    rows += [row for east in (2000, 9000) for row in crashes(2, east, road_name="Park Road", cross_street="Kirk Way")]
+    version = dataset(rows).version
+    place = one_place(version, "mill high")
+    assert (place.kind, place.name) == ("junction", "High Street / Mill Lane")
+    assert [spot.crashes for spot in counted(Selection(version), [as_site(version, place).parts])] == [5]
+    assert not find_places(version, "park kirk")
+    assert not find_places(Selection(version).for_outsiders().version, "mill high")

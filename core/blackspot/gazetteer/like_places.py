@@ -68,11 +68,11 @@ def _of_its_kind(rest: Selection, place: Locality) -> LikePlaces | None:
     if not found.shape.equals(shapely.from_wkt(place.zones[0].shape)):
         return None
     near = f"each taken with the {within_m:,g} m around it"
-    if found.row is None:
+    if found.kind != "junction":
         ranked = rank_places(rest, found.kind, within_m)
         others = (ranked.table["name"] != found.name) | ~shapely.intersects(ranked.shapes, found.shape)
         return LikePlaces(f"other {found.kind}s, {near}", ranked.table[others])
-    if not street_places(rest.version, "junctions"):
+    if found.row is None or not street_places(rest.version, "junctions"):
         return None
     group, rows, places = _group(rest, "junctions", found.row)
     centres = shapely.points(places.centres[rows[:: len(rows) // _MOST_CIRCLES + 1]])

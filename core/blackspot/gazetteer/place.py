@@ -31,8 +31,8 @@ class Place:
     """A place with its `shape` in WGS84, which is empty if the records have no coordinates.
 
     `where` tells it from others of its name. A kind in RECORDED is only a value, `name`, of a field of the records,
-    and its shape is the box around those crashes. A kept site has its `parts`, and a junction its `row` in the network.
-    A street has its `links`, which are rows of the road layer.
+    and its shape is the box around those crashes. A kept site has its `parts`, and a junction its `row` in the network,
+    unless only the records name it. A street has its `links`, which are rows of the road layer.
     """
 
     kind: Kind

@@ -23,7 +23,7 @@ from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.spots.street_places import street_places
 from blackspot.store.queries import layers
-from blackspot.store.queries.place_names import named_boxes
+from blackspot.store.queries.place_names import named_boxes, named_junctions
 from blackspot.store.results import always_cached
 from blackspot.streets.network import network_of
 from blackspot.streets.parts import StreetNetwork
@@ -52,8 +52,8 @@ def source(version: Version, kind: Kind) -> Source | None:
         return _recorded(version, kind)
     if kind == "street" and (roads := layers.roads(version)):
         return _streets(version, roads)
-    if kind == "junction" and (network := network_of(version)):
-        return _junctions(version, network)
+    if kind == "junction":
+        return _junctions(version, network) if (network := network_of(version)) else _recorded_junctions(version)
     if kind == "area" and (areas := layers.areas(version)):
         return Source(NameIndex.of(areas.names), lambda row: [Place(kind, areas.names[row], areas.shapes[row])])
     if kind in LANDMARKS and layers.landmarks(version):
@@ -87,6 +87,18 @@ def _recorded(version: Version, kind: Kind) -> Source | None:
         return [Place(kind, name, shapely.Point() if None in box else shapely.multipoints([box[:2], box[2:]]).envelope)]
 
     return Source(NameIndex.of(table["name"].combine_chunks()), places)
+
+
+def _recorded_junctions(version: Version) -> Source | None:
+    if version.pooled or not all(map(version.has, ("road_name", "cross_street", "longitude"))):
+        return None
+    table = named_junctions(version)
+
+    def places(row: int) -> list[Place]:
+        name, _, x, y = (column[row].as_py() for column in table.columns)
+        return [Place("junction", name, shapely.Point(x, y))]
+
+    return Source(NameIndex.of(table["name"].combine_chunks()), places, table["crashes"].to_numpy())
 
 
 def _grouped(names: NDArray[np.object_]) -> tuple[NameIndex, NDArray[np.object_], Callable[[int], NDArray[np.intp]]]:

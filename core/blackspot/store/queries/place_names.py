@@ -10,6 +10,8 @@ from blackspot.store import sql
 from blackspot.store.engine import query
 from blackspot.store.results import always_cached
 
+_ONE_JUNCTION_DEGREES = 0.001  # about 100 m
+
 
 def named_boxes(version: Version, column: str) -> pa.Table:
     """Each `name` in a column, the commonest first, with the `west`, `south`, `east` and `north` of its crashes."""
@@ -18,6 +20,20 @@ def named_boxes(version: Version, column: str) -> pa.Table:
     name = sql.text(whole.variables[column])
     statement = f"""SELECT {name} AS name, min({x}) AS west, min({y}) AS south, max({x}) AS east, max({y}) AS north
                     {sql.records(whole, f"{name} IS NOT NULL")} GROUP BY 1 ORDER BY count(*) DESC, 1"""
+    return query(whole, statement).combine_chunks()
+
+
+def named_junctions(version: Version) -> pa.Table:
+    """The `name` of each pair of a road and a cross street, with its `crashes` and their median `x` and `y`.
+
+    A pair whose crashes are scattered, as when two towns have it, is no one place and is left out.
+    """
+    whole = Selection(version)
+    one, other = (sql.text(whole.variables[column]) for column in ("road_name", "cross_street"))
+    statement = f"""SELECT least({one}, {other}) || ' / ' || greatest({one}, {other}) AS name, count(*) AS crashes,
+                           median(longitude) AS x, median(latitude) AS y
+                    {sql.records(whole, f"{one} <> {other}", "longitude IS NOT NULL")}
+                    GROUP BY 1 HAVING greatest(mad(longitude), mad(latitude)) < {_ONE_JUNCTION_DEGREES} ORDER BY 1"""
     return query(whole, statement).combine_chunks()
 
 
