@@ -128,6 +128,12 @@ def test_a_kind_that_is_most_of_the_crashes_everywhere_is_still_treated(dataset,
     assert saved == pytest.approx([0.5 * in_five / 5] * is_offered, abs=0.02)
 
 
+def test_a_winter_that_every_site_shares_is_no_reason_to_resurface(dataset):
+    rows = [row | {"surface": "snow" if i % 5 < 3 else "dry"} for i, row in enumerate(town_rows((20, {})))]
+    grip = measure("grip", {"kind": "wet", "factor": 0.6}, needs=["wet"])
+    assert not at_worst(dataset(rows), table(grip)).options
+
+
 @pytest.mark.parametrize(("at_roundabout", "is_offered"), [(1, True), (9, False)])
 def test_priority_signs_are_not_offered_where_many_records_say_roundabout(
     workspace, dataset, at_roundabout, is_offered

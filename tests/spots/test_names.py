@@ -111,3 +111,8 @@ def test_a_wide_place_is_not_named_only_after_an_area_that_holds_much_of_the_dat
     crashes = dataset([*city, *at(0.3, 10, area="Village", road_name="Farm Road")])
     assert name_at(crashes, 33.36, 35.17, 3000).name == "Mill Lane, City"
     assert name_at(crashes, 33.66, 35.17, 3000).name == "Village"
+
+
+def test_a_road_that_is_only_a_number_is_called_a_road(dataset):
+    rows = [{"longitude": 25.08, "latitude": 60.21, "road_name": "101", "area": "Town"}] * 6
+    assert find_spots(dataset(rows)).spots[0].name == "Road 101, Town"

@@ -41,6 +41,7 @@ SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 HURT = SEVERITIES[:4]
 ROAD_USERS = (*(user for user in FIELDS["road_user"].values if user != UNKNOWN), UNKNOWN)
 _FLAGS = {"involves_pedestrian": "pedestrian", "involves_cyclist": "cyclist", "involves_motorcycle": "motorcyclist"}
+_PASSING_CONDITIONS = ("surface", "weather", "light", "time")  # families of fields
 _MOST_SAMPLED, _SWEEPS = 300_000, 30
 _PRIOR_CRASHES = 50  # how much the prior is worth, for a combination's severities and casualties
 
@@ -172,9 +173,15 @@ class CrashMix:
         return found
 
     def main_kinds(self, shares: Floats) -> list[set[str]]:
-        """For each site's `shares`, the keys of the kinds that make up more than half of its expected crashes."""
+        """For each site's `shares`, the keys of the kinds that make up more than half of its expected crashes.
+
+        The weather and the hour are left out: where half of all crashes are on snow, that is no fault of one site.
+        """
+        passing = {own.name for own in self._kinds.table.fields if (own.family or own.name) in _PASSING_CONDITIONS}
+        left_out = {kind.key for kind in self._kinds.kinds if not passing.isdisjoint(kind.conditions)}
         members = np.array([*self.of_kind.values()]).reshape(-1, shares.shape[1])
-        return [set(compress(self.of_kind, own)) for own in (shares.sum(axis=2) @ members.T > 0.5).tolist()]
+        are_most = (shares.sum(axis=2) @ members.T > 0.5).tolist()
+        return [set(compress(self.of_kind, own)) - left_out for own in are_most]
 
     def _raked(self, estimates: Estimates) -> Floats:
         """Each site's share in each combination."""

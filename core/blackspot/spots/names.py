@@ -125,7 +125,8 @@ def _name(version: Version, streets: StreetNames | None, shape: Shape, labels: L
     areas = [area for area in areas if roads or not area.isdigit()]  # a bare number would be read as a rank
     if areas and shape.radius_m > _WIDEST_STREET_M:
         return Named(_listed(*areas), roads)
-    name, centre = _listed(" / ".join(roads), *areas), coordinates_of(shape.longitude, shape.latitude)
+    written = " / ".join("Road " * road.isdigit() + road for road in roads)
+    name, centre = _listed(written, *areas), coordinates_of(shape.longitude, shape.latitude)
     if len(roads) > 1 or _singles_out(version, labels, (*roads, *areas)):
         return Named(name, roads)
     if roads or (name and shape.radius_m > ONE_PLACE_M) or not (kind := _kind_of_road(labels)):
