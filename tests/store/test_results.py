@@ -1,6 +1,8 @@
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -36,14 +38,29 @@ def test_the_result_that_went_longest_unused_makes_room():
     assert [holds(results, key) for key in "abc"] == [True, False, True]
 
 
-@pytest.mark.parametrize(("answers", "kept"), [(3, [True, False, True]), (14, [False, True, True])])
-def test_large_results_make_room_before_small_ones_unless_those_hold_half_of_it(answers, kept):
-    results, table = Results(100 * MB, 100), 51 - 2 * answers
-    for key in range(answers):
+def test_large_results_make_room_before_small_ones_until_those_have_long_been_unused():
+    results = Results(100 * MB, 100)
+    for key in ("used", "unused"):
         results.get(key, lambda: megabytes(4))
-    for key in ("table", "another"):
-        results.get(key, lambda: megabytes(table))
-    assert [key in results for key in (0, "table", "another")] == kept
+    for table in range(30):
+        results.get(table, lambda: megabytes(49))
+        assert holds(results, "used") and table in results and table - 1 not in results
+        if table == 8:
+            assert "unused" in results
+    assert "unused" not in results
+
+
+def test_of_two_results_of_one_size_the_one_that_took_longer_stays(monkeypatch):
+    results, now = Results(7 * MB, 100), [0.0]
+    monkeypatch.setattr("blackspot.store.results.time", SimpleNamespace(monotonic=lambda: now[0]))
+
+    def taking(seconds):
+        now[0] += seconds
+        return megabytes(3)
+
+    for key, seconds in (("slow", 1.5), ("quick", 0.2), ("new", 0.2)):
+        results.get(key, partial(taking, seconds))
+    assert [key in results for key in ("slow", "quick", "new")] == [True, False, True]
 
 
 def test_many_small_results_are_bounded_too():

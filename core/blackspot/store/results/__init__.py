@@ -11,13 +11,14 @@ from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
 from contextvars import ContextVar
 from functools import partial, update_wrapper
+from operator import itemgetter
 from typing import Any, ParamSpec, TypeVar
 
 from blackspot.store.results.memory import MemorySize, memory_size
 
 MOST_BYTES = 600_000_000
 MOST_RESULTS = 4096
-_LARGE_SHARE = 0.05
+_LEAST_COST_S = 0.05  # the times of quicker work are mostly noise
 _WAKE_EVERY_S = 0.1
 _COLLECT_AFTER_S = 2
 # Called now and then while this thread waits for another to finish the same work. It may raise, to give up.
@@ -29,9 +30,11 @@ Item = TypeVar("Item")
 
 
 class Results:
-    """A least-recently-used cache with a limit on its memory. A key's arguments count towards its size.
+    """A cache with a limit on its memory. A key's arguments count towards its size.
 
-    Large results make room first, or one table of ten million rows would push out every answer made from such tables.
+    What saves the least time for its size makes room first, or one table of ten million rows would push out every
+    answer made from such tables. This is Cao and Irani's GreedyDual-Size: a result's worth is its seconds a byte plus
+    the worth of the last to be dropped before its latest use, so even a dear one goes if it is left unused.
     """
 
     def __init__(self, most_bytes: int, most_results: int) -> None:
@@ -40,6 +43,8 @@ class Results:
         self._lock = threading.Lock()
         self._results: OrderedDict[Hashable, tuple[Any, object]] = OrderedDict()
         self._weights: dict[object, MemorySize] = {}
+        self._uses: dict[object, tuple[float, float]] = {}  # its cost in seconds, and the floor at its latest use
+        self._floor = 0.0
         self._lazy: dict[object, tuple[Hashable, Any]] = {}
         self._large: dict[int, tuple[int, int]] = {}  # a part's id -> its bytes, and how many results hold it
         self._under_way: dict[Hashable, threading.Event] = {}
@@ -50,7 +55,9 @@ class Results:
             with self._lock:
                 if key in self._results:
                     self._results.move_to_end(key)
-                    return self._results[key][0]
+                    result, ticket = self._results[key]
+                    self._uses[ticket] = self._uses[ticket][0], self._floor
+                    return result  # type: ignore[no-any-return]
                 if (done := self._under_way.get(key)) is None:
                     done = self._under_way[key] = threading.Event()
                     break
@@ -60,7 +67,7 @@ class Results:
         start = time.monotonic()
         try:
             result = work()
-            self._keep(key, result, memory_size((key, result)))
+            self._keep(key, result, time.monotonic() - start, memory_size((key, result)))
             return result
         finally:
             with self._lock:
@@ -78,35 +85,43 @@ class Results:
             for key in list(self._results):
                 self._drop(key)
 
-    def _keep(self, key: Hashable, result: object, memory: MemorySize) -> None:
+    def _keep(self, key: Hashable, result: object, cost_s: float, memory: MemorySize) -> None:
         with self._lock:
             for ticket in [ticket for ticket in self._lazy if self._weights[ticket].has_grown]:
                 self._count_out(ticket)
                 self._count_in(ticket, grown := memory_size(self._lazy[ticket]))
                 if grown.total > self.most_bytes:  # it goes first, and does not take all the others with it
-                    self._results.move_to_end(self._lazy[ticket][0], last=False)
-            if memory.total <= self.most_bytes:
-                ticket = object()  # quicker to look up than a key, which is hashed by its content
-                self._results[key] = result, ticket
-                self._count_in(ticket, memory)
-                if memory.lazy:
-                    self._lazy[ticket] = key, result
-            while self.bytes > self.most_bytes or len(self._results) > self.most_results:
-                self._drop(self._next_to_go())
+                    self._drop(self._lazy[ticket][0])
+            if memory.total > self.most_bytes:
+                self._make_room()
+                return
+            ticket = object()  # quicker to look up than a key, which is hashed by its content
+            self._count_in(ticket, memory)
+            self._make_room()
+            self._results[key], self._uses[ticket] = (result, ticket), (max(cost_s, _LEAST_COST_S), self._floor)
+            if memory.lazy:
+                self._lazy[ticket] = key, result
+            if len(self._results) > self.most_results:
+                self._drop(next(iter(self._results)))
 
-    def _next_to_go(self) -> Hashable:
-        """The oldest large result but for the newest, unless the small ones are too many or hold half the room."""
-        if len(self._results) <= self.most_results:
-            sizes = [(key, self._weights[ticket].total) for key, (_, ticket) in self._results.items()]
-            least = _LARGE_SHARE * self.most_bytes
-            large = [key for key, size in sizes[:-1] if size >= least]
-            if large and 2 * sum(size for _, size in sizes if size < least) < self.most_bytes:
-                return large[0]
-        return next(iter(self._results))
+    def _make_room(self) -> None:
+        if self.bytes <= self.most_bytes:
+            return
+        worths = [(self._worth(ticket), key) for key, (_, ticket) in self._results.items()]
+        for worth, key in sorted(worths, key=itemgetter(0)):
+            self._floor = max(self._floor, worth)
+            self._drop(key)
+            if self.bytes <= self.most_bytes:
+                return
+
+    def _worth(self, ticket: object) -> float:
+        cost_s, floor = self._uses[ticket]
+        return floor + cost_s / max(self._weights[ticket].total, 1)
 
     def _drop(self, key: Hashable) -> None:
         _, ticket = self._results.pop(key)
         self._lazy.pop(ticket, None)
+        del self._uses[ticket]
         self._count_out(ticket)
 
     def _count_in(self, ticket: object, memory: MemorySize) -> None:
