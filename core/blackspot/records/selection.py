@@ -267,6 +267,11 @@ class Selection:
         } | ({"layers": self.version.overlay.words} if self.version.overlay else {})
 
     def _stored(self, level: Level) -> dict[str, Variable]:
+        if (found := self.version.described.get(key := (level, self.grouping))) is None:
+            found = self.version.described[key] = self._described(level)
+        return dict(found)
+
+    def _described(self, level: Level) -> dict[str, Variable]:
         columns = self.version.manifest.columns.get(level, ())
         found = {name: Variable(field_named(name), level, name) for name in columns}
         for name in found.keys() & self.version.manifest.never_denied if level == "crash" else ():

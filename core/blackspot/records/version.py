@@ -1,9 +1,11 @@
 """A dataset version: immutable files, and what is known about them without a query."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from datetime import date
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from pydantic import Field as Attribute
 
@@ -124,6 +126,11 @@ class Version:
     pooled: bool = False
     needs_overlay: bool = field(default=False, compare=False)  # its dataset had map layers when it was looked up
     remake: tuple[tuple[str, Callable[[], object]], ...] = field(default=(), compare=False, repr=False)
+
+    @cached_property
+    def described(self) -> dict[Hashable, dict[str, Any]]:
+        """Where Selections keep its variables, by level and grouping, since a page makes dozens that share them."""
+        return {}
 
     def require_layers(self) -> None:
         """Refuse a version that was opened without its dataset's map layers, as answers would silently differ."""
