@@ -8,6 +8,7 @@ from blackspot.records.grouping import Grouping
 from blackspot.store.queries import coding
 from blackspot.store.queries.arrays import coded_table, marks, precise_points
 from blackspot.store.queries.periods import yearly_counts
+from blackspot.store.selecting import select
 
 
 @pytest.fixture
@@ -71,6 +72,7 @@ def test_slices_of_a_small_dataset_are_what_a_query_gives(demo, monkeypatch, lev
         whole,
         whole.during(2024, 2024).where("road_user", "cyclist", "pedestrian"),
         whole.where("weekday", "monday").among(listed),
+        select(whole.version, level=level, where=["casualty_male=yes", "casualty_under_18=yes", "dark=no"]),
         whole.among([]),
     ]
 
@@ -82,4 +84,4 @@ def test_slices_of_a_small_dataset_are_what_a_query_gives(demo, monkeypatch, lev
     sliced = list(map(read, selections))
     monkeypatch.setattr(coding, "MANY_RECORDS", 0)
     assert sliced == list(map(read, selections))
-    assert all(crashes for _, _, _, crashes, *_ in sliced[:3])
+    assert all(crashes for _, _, _, crashes, *_ in sliced[:-1])

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import and_
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +23,7 @@ from blackspot.store.queries.coding import coded, is_small, state_columns
 from blackspot.store.results import always_cached, cached, cached_each
 
 LOCATED = "crash.longitude IS NOT NULL"
+_FEW_VALUES = 255
 _YEAR = "coalesce(crash.year, 0)::SMALLINT"
 _SEVERE = "crash.severity IN ('fatal', 'serious')"
 
@@ -109,6 +112,7 @@ def marks(selection: Selection, name: str, along: str | None = None, *, precise:
 def _marks(crashes: Selection, name: str, along: str | None, precise: bool) -> Marks:
     text, number, known = _marking(crashes.version, name, along, precise)
     (numbers, texts, *others), order = _columns(crashes, [text, number, _SEVERE], *known)
+    texts = texts.cast(pa.string())
     names = texts.unique().sort()
     on = pc.index_in(texts, names).to_numpy()[order]
     return Marks(numbers.to_numpy()[order], tuple(names.to_pylist()), on, *(c.to_numpy()[order] for c in others))
@@ -117,6 +121,8 @@ def _marks(crashes: Selection, name: str, along: str | None, precise: bool) -> M
 @always_cached
 def count_marks(selection: Selection, name: str, *, precise: bool = False) -> int:
     """How many crashes `marks` would give."""
+    if is_small(selection.version):
+        return len(marks(selection, name, precise=precise).crashes)
     crashes = selection.at("crash")
     *_, known = _marking(crashes.version, name, None, precise)
     return int(one_value(crashes, f"SELECT count(*) {sql.records(crashes, *known)}"))
@@ -226,13 +232,13 @@ def _columns(
     """The crash number and the expressions, with the order to put them in.
 
     In a small dataset a query costs more to plan than to run, and a page asks dozens. So each expression is read once
-    for all the records, and a filter costs one query, for its rows.
+    for all the records, and a filter costs a query for each new test.
     """
     if not is_small(selection.version):
         return _queried(selection, expressions, *conditions)
     whole = Selection(selection.version, selection.level)
     columns = cached_each(_whole_columns, whole, ["crash._crash", *expressions, *map(_is_true, conditions)])
-    chosen = _selected(whole, replace(selection.filter, among=None))
+    chosen = reduce(and_, (_selected(whole, part) for part in _parts_of(selection.filter)))
     if selection.filter.among is not None:
         chosen = chosen & np.isin(columns[0].to_numpy(), np.frombuffer(selection.filter.among, np.int32))
     for _ in conditions:
@@ -247,7 +253,22 @@ def _is_true(condition: str) -> str:
 
 def _whole_columns(whole: Selection, expressions: list[str]) -> list[pa.ChunkedArray]:
     (_, *columns), order = _queried(whole, expressions)
-    return [column.take(order) for column in columns]
+    return [_compact(column.take(order)) for column in columns]
+
+
+def _compact(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Text with few values is kept as numbers, which are quicker to slice and to code."""
+    if pa.types.is_string(column.type) and len(column.unique()) <= _FEW_VALUES:
+        return column.dictionary_encode()
+    return column
+
+
+def _parts_of(chosen: Filter) -> list[Filter]:
+    """Tests that a record passes one by one, without the listed crashes. Those of a page's filters mostly recur."""
+    apart = [own for own in chosen.conditions if own.variable.level == "crash" and not own.of_one_party]
+    together = tuple(own for own in chosen.conditions if own not in apart)
+    rest = replace(chosen, years=None, dates=None, conditions=together, among=None)
+    return [Filter(chosen.years, chosen.dates), *(Filter(conditions=(own,)) for own in apart), rest]
 
 
 @always_cached
