@@ -23,6 +23,7 @@ from blackspot.streets.parts import NONE, StreetNetwork
 SHORTEST_M, USUAL_M = 1000, 2000  # a route under the usual length is scored as if it had it
 _MOST_ROUTES, _STARTS = 30, 200
 _CHANGE_OF_ROAD = 0.96  # what is left of a score after each change, since a route must be easy to tell and to follow
+_EASE = _CHANGE_OF_ROAD ** np.arange(1000.0)  # by the number of changes
 _SEVERITY_PRIOR = 10  # crashes
 _TINY = 1e-9
 _NAMED_SHARE = 0.12
@@ -134,8 +135,7 @@ class _Drives:
     def __init__(self, tree: Tree, gains: Floats, first_gain: float, may_end: Flags) -> None:
         self.way, self.jumps = tree.way, tree.jumps
         gain = along_drives(self.jumps, gains.take(self.way))
-        ease = (_CHANGE_OF_ROAD ** np.arange(tree.changes.max(initial=0) + 1.0)).take(tree.changes)
-        self.scores = (gain + first_gain) / np.maximum(tree.length_m, USUAL_M) * ease
+        self.scores = (gain + first_gain) / np.maximum(tree.length_m, USUAL_M) * _EASE.take(tree.changes, mode="clip")
         self.scores *= (tree.length_m >= SHORTEST_M) & may_end.take(self.way)
 
     def keep_off(self, closed: Flags) -> None:
@@ -189,8 +189,8 @@ def routes_through(ways: Ways, expected: Floats) -> tuple[Route, ...]:
 def _corners(ways: Ways, driven: Rows) -> Floats:
     edges, edge = ways.network.edges, ways.edge[driven]
     is_along = edges.start_node[edge] == ways.tail[driven]
-    lines = np.where(is_along, edges.lines[edge], shapely.reverse(edges.lines[edge]))
-    corners = shapely.get_coordinates(lines).round(6)
+    corners, nth = shapely.get_coordinates(edges.lines[edge], return_index=True)
+    corners = corners[np.lexsort((np.where(is_along[nth], 1, -1) * np.arange(len(nth)), nth))].round(6)
     return corners[bulk.starts(bulk.as_places(corners))]
 
 

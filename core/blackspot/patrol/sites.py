@@ -93,9 +93,11 @@ def sites_of(basis: Basis, crashes: NDArray) -> tuple[NDArray[np.intp], list[Pat
     from blackspot.patrol.routes import best_routes, placed  # datasets without streets do not pay for its imports
 
     routes, (numbers, places) = best_routes(basis.every, basis.worst), placed(basis.every)
-    site_of, rows = np.full(len(crashes), len(routes)), np.searchsorted(crashes, numbers)
+    route_at = np.full(max([places.max(initial=0), *(max(route.places) for route in routes)]) + 1, len(routes))
     for number, route in enumerate(routes):
-        site_of[rows[np.isin(places, route.places)]] = number
+        route_at[list(route.places)] = number
+    site_of = np.full(len(crashes), len(routes))
+    site_of[np.searchsorted(crashes, numbers)] = route_at[places]
     return site_of, [PatrolSite(route.name, route=route, size=route.km) for route in routes]
 
 

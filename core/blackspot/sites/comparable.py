@@ -4,7 +4,6 @@ They depend on the Selection alone, and on no list of black spots, so a site is 
 """
 
 from collections.abc import Callable, Sequence
-from hashlib import blake2b
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ from blackspot.sites.kinds import KindTable, Rows
 from blackspot.spots.extents import Whereabouts
 from blackspot.spots.street_places import street_places
 from blackspot.stats.shrunk_shares import Floats
+from blackspot.store.results.memo import Memo, digest
 from blackspot.streets.parts import FORMS, Junctions
 
 MOST_PLACES = 1000
@@ -69,7 +69,7 @@ class ComparablePlaces:
         self._typical = len(rows) / len(self.places) if self.places else 1
         self._is_comparable = np.zeros(count, bool)
         self._is_comparable[rows] = True
-        self._known: dict[bytes, bytes] = {}
+        self._known = Memo[bytes](_MOST_KNOWN)
         self._at_places = self._counted(self.places)
         self._by_form = np.zeros((_OFF_STREETS + 1, len(tests)))
         np.add.at(self._by_form, self._forms_of(self.places), self._at_places)
@@ -115,13 +115,10 @@ class ComparablePlaces:
 
         They are remembered, since the sites that are asked about are mostly the busiest places, or were asked before.
         """
-        keys = [blake2b(site.tobytes(), digest_size=16).digest() for site in sites]
-        fresh = {key: site for key, site in zip(keys, sites, strict=True) if key not in self._known}
-        looked_up = self._looked_up([*fresh.values()]).swapaxes(0, 1) if fresh else ()
-        found = {key: own.tobytes() for key, own in zip(fresh, looked_up, strict=True)}
-        if len(self._known) < _MOST_KNOWN:
-            self._known.update(found)
-        counts = np.frombuffer(b"".join(found[key] if key in found else self._known[key] for key in keys), np.uint16)
+        found = self._known.each(
+            sites, digest, lambda new: map(np.ndarray.tobytes, self._looked_up(new).swapaxes(0, 1))
+        )
+        counts = np.frombuffer(b"".join(found), np.uint16)
         return counts.reshape(len(sites), len(NEIGHBOURS), self._width).swapaxes(0, 1)
 
     def _looked_up(self, sites: Sequence[Rows]) -> NDArray[np.uint16]:
