@@ -134,6 +134,14 @@ def test_a_winter_that_every_site_shares_is_no_reason_to_resurface(dataset):
     assert not at_worst(dataset(rows), table(grip)).options
 
 
+@pytest.mark.parametrize(("years", "is_told"), [(5, False), (17, True)])
+def test_a_forecast_from_many_years_says_that_old_crashes_count(dataset, years, is_told):
+    rows = town_rows((20, {}))
+    town = dataset([row | {"date": f"{2022 - i % years}{row['date'][4:]}"} for i, row in enumerate(rows)])
+    notes = appraise(town, find_spots(town, top=1).spots, shipped_measures(), VALUES).notes
+    assert any("the oldest counts as much as the latest" in note for note in notes) == is_told
+
+
 @pytest.mark.parametrize(("at_roundabout", "is_offered"), [(1, True), (9, False)])
 def test_priority_signs_are_not_offered_where_many_records_say_roundabout(
     workspace, dataset, at_roundabout, is_offered

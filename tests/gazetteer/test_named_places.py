@@ -107,3 +107,9 @@ def test_a_reply_does_not_give_away_six_children_in_one_crash(dataset, crashes, 
 def test_a_reply_about_one_day_does_not_describe_its_crash(town):
     day = select(town.version, dates="2020-06-14..2020-06-14").in_place(near(shapely.Point(at(0, 0)), "here"))
     assert "fewer than 5 crashes" in reply(day).sections[0].finding
+
+
+def test_a_reply_says_when_the_files_hold_only_some_kind_of_crash(dataset):
+    worst = dataset([crash(0, 0) | {"severity": "serious", "involves_pedestrian": "yes"}] * 8)
+    page = reply(worst.in_place(near(shapely.Point(at(0, 0)), "here")))
+    assert ", counting only serious crashes involving a pedestrian." in page.sections[0].finding

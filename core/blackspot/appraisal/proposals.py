@@ -32,7 +32,7 @@ from blackspot.store.workspace import Workspace
 
 MOST_PAIRS = 200_000  # at all sites together; each takes about 4 kB
 _TAIL = 0.1  # the pessimistic and optimistic cases take this quantile of a site's expected crashes, and its opposite
-_FEWEST_YEARS = 0.95
+_FEWEST_YEARS, _MOST_YEARS = 0.95, 10.5
 _VALUE, _CRASHES, _CASUALTIES, _KSI, _FIGURES = range(5)
 _crash_mix = always_cached(CrashMix)
 
@@ -58,6 +58,11 @@ def appraise(
     notes = (values.sentence, RANGES, *valuing, *left_out)
     if years < _FEWEST_YEARS:
         notes += ("These records cover less than a year, so a year's figures are scaled up, with no seasons.",)
+    if years > _MOST_YEARS:
+        notes += (
+            f"These figures rest on {years:.0f} years, and the oldest counts as much as the latest. A site may have "
+            "been rebuilt since, so choose fewer years if the roads or their traffic have changed.",
+        )
     held = list(spots)
     if whole.filter != selection.filter:
         notes += ("The figures are of all the crashes at each site in this period, whatever else the filter picks.",)

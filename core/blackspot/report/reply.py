@@ -30,6 +30,7 @@ from blackspot.store.queries.localities import untold
 from blackspot.store.workspace import Workspace
 from blackspot.trends.coverage import covered_months
 from blackspot.trends.period import period, years_covered
+from blackspot.trends.population import population
 
 _MOST_YEARS, _WHOLE, _LONGEST = 12, 0.97, 300
 _MAP_MM = (174, 100)
@@ -150,7 +151,8 @@ def _answer(scope: Scope, place: Locality) -> tuple[str, list[Block]]:
     few = f"fewer than {FEWEST} crashes" + " with someone killed or injured" * selection.counts_casualties
     nothing = "nobody killed or injured" if selection.counts_casualties else "no crash"
     amount = few if not is_told else _amount(selection, total) if total else nothing
-    when, only = period(selection), _conditions(scope)
+    held = population(selection.version)  # files of the worst crashes alone cannot say that nobody was hurt
+    when, only = period(selection), "; ".join(filter(None, [held * (held != "crashes"), _conditions(scope)]))
     finding = f"Police recorded {amount} {place.words}"
     finding += (f", from {when}" if " to " in when else f" in {when}") if when else ""
     finding += f", counting only {shortened(only, 2 * _LONGEST)}." if only else "."
