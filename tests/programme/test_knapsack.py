@@ -40,16 +40,6 @@ def test_it_beats_taking_the_best_ratio_first():
     assert sack.best(100).tolist() == [1, 2]
 
 
-def test_of_equal_sites_the_earlier_are_chosen():
-    assert Knapsack(np.arange(9), np.full(9, 10.0), np.full(9, 31.7)).best(45).tolist() == [0, 1, 2, 3]
-
-
-def test_the_solver_takes_over_when_too_many_choices_are_in_the_running(monkeypatch):
-    monkeypatch.setattr("blackspot.programme.knapsack._MOST_KEPT", 3)
-    cost = 2.0 ** np.arange(8)
-    assert Knapsack(np.arange(8), cost, 3 * cost).best(0b1011010).tolist() == [1, 3, 4, 6]
-
-
 def test_a_penny_over_a_large_budget_is_over():
     sack = Knapsack(np.arange(3), np.array([5e8, 5e8 + 0.01, 4e8]), np.array([9e9, 8e9, 1e9]))
     assert sack.best(1e9).tolist() == [0, 2]

@@ -10,8 +10,7 @@ from blackspot.errors import ChoiceError
 from blackspot.programme.hushing import solver_hushed
 
 _OUT_OF_TIME, _INFEASIBLE = 1, 2  # statuses of milp
-_CORE, _MOST_KEPT, _PATIENCE_S = 24, 50_000, 30
-_NO_OPTION, _BITS = -1, 48  # so many bits of the total benefit are kept, so that sums are exact and equal savings tie
+_CORE, _PATIENCE_S = 24, 30
 _ROUNDING, _SCALE = 1e-9, 1e4  # the solver is given the dearest option's cost as _SCALE
 # HiGHS's search for a first answer takes longer than finding and proving the best among so few options.
 _OPTIONS = {"mip_rel_gap": 0, "presolve": False, "mip_heuristic_run_feasibility_jump": False}
@@ -70,56 +69,13 @@ class Knapsack:
         margins = np.sort(np.r_[shortfall[shortfall > 0], surplus[~is_required & (surplus > 0)], np.inf])
         size, slack = _CORE, margins[:_CORE][-1]
         while True:
-            core, taken = rows[shortfall <= slack], sites[is_required | (surplus > slack)]
-            if has_clash := any(map(set(self.site[core].tolist()).issuperset, self.clashes)):
-                chosen = self._solved(core, taken, budget)
-            else:
-                chosen = self._within(slack + _ROUNDING * abs(bound), price, core, taken, budget)
+            chosen = self._solved(rows[shortfall <= slack], sites[is_required | (surplus > slack)], budget)
             gap = np.inf if chosen is None else bound - self.benefit[chosen].sum() + _ROUNDING * abs(bound)
             if chosen is not None and margins[margins > slack].min(initial=np.inf) > gap:
                 return chosen
             assert slack < np.inf, "the budget does not pay for the required sites"
-            size *= 4 if has_clash else 2
+            size *= 4
             slack = min(gap, margins[:size][-1])
-
-    def _within(
-        self, slack: float, price: float, rows: NDArray[np.intp], taken: NDArray[np.intp], budget: float
-    ) -> NDArray[np.intp] | None:
-        """As `_solved`, where no sites clash, but None unless the choice is within `slack` of the bound at this price.
-
-        Sites are added one by one (Nemhauser and Ullmann). A part-made choice is kept while it can still come so near,
-        unless another saves as much for no more. Of equal choices, the one with the earlier sites stays.
-        """
-        at = self.site[rows]
-        is_fixed = np.isin(at, taken) & (np.bincount(at)[at] == 1)
-        fixed, rows, at = rows[is_fixed], rows[~is_fixed], at[~is_fixed]
-        starts = np.flatnonzero(np.diff(at, prepend=-1))
-        pairs = zip(np.split(rows, starts)[1:], np.isin(at[starts], taken), strict=True)
-        sites = [own if must else np.append(_NO_OPTION, own) for own, must in pairs]
-        unit = np.ldexp(1.0, np.frexp(np.abs(self.benefit[rows]).sum())[1] - _BITS)
-        cost, benefit = np.append(self.cost, 0), np.append(np.rint(self.benefit / unit) * unit, 0)
-        least, most = (np.cumsum([0, *(cost[own[end]] for own in reversed(sites))])[::-1] for end in (0, -1))
-        left, saved, lost, steps = np.array([budget - cost[fixed].sum()]), np.zeros(1), np.zeros(1), []
-        if left[0] < least[0]:
-            return None
-        for own, least_after, most_after in zip(sites, least[1:], most[1:], strict=True):
-            surplus = benefit[own, None] - price * cost[own, None]
-            left, lost = (left - cost[own, None]).ravel(), (lost + (surplus.max() - surplus)).ravel()
-            before, saved = len(saved), (saved + benefit[own, None]).ravel()
-            kept = np.flatnonzero((left >= least_after) & (lost + price * np.maximum(left - most_after, 0) <= slack))
-            if not len(kept):
-                return None
-            kept = kept[np.lexsort((-saved[kept], -left[kept]))]
-            kept = kept[np.append(True, saved[kept[1:]] > np.maximum.accumulate(saved[kept[:-1]]))]
-            left, saved, lost = left[kept], saved[kept], lost[kept]
-            steps.append((own, before, kept))
-            if len(kept) > _MOST_KEPT:  # savings that go with the costs leave too many in the running
-                return self._solved(np.sort(np.r_[fixed, rows]), taken, budget)
-        state, chosen = len(saved) - 1, fixed.tolist()
-        for own, before, kept in reversed(steps):
-            option, state = divmod(int(kept[state]), before)
-            chosen += [own[option]] * int(own[option] != _NO_OPTION)
-        return np.sort(np.array(chosen, np.intp))
 
     def _solved(self, rows: NDArray[np.intp], taken: NDArray[np.intp], budget: float) -> NDArray[np.intp] | None:
         """The best of these options that gives each `taken` site one, or None if there is no such choice."""
