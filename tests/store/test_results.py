@@ -1,6 +1,7 @@
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import make_dataclass
 from functools import partial
 from types import SimpleNamespace
 
@@ -86,6 +87,17 @@ def test_memory_that_results_share_counts_once_until_the_last_of_them_goes():
     assert results.bytes // MB == 3
     results.clear()
     assert results.bytes == 0
+
+
+def test_a_result_that_holds_an_earlier_one_weighs_as_if_it_were_alone():
+    table = make_dataclass("Table", ["numbers", "words"])(megabytes(2), [str(own) for own in range(20)])
+    both, alone = Results(10**7, 10), Results(10**7, 10)
+    both.get("earlier", lambda: table)
+    for results in (both, alone):
+        results.get("later", lambda: [table])
+    assert alone.bytes < both.bytes < alone.bytes + 5000  # only the small parts count twice
+    both._drop("earlier")
+    assert both.bytes == pytest.approx(alone.bytes, abs=500)
 
 
 def test_a_key_counts_as_it_is_kept_alive(demo):

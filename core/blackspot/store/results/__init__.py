@@ -10,6 +10,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
 from contextvars import ContextVar
+from dataclasses import is_dataclass
 from functools import partial, update_wrapper
 from operator import itemgetter
 from typing import Any, ParamSpec, TypeVar
@@ -47,6 +48,7 @@ class Results:
         self._floor = 0.0
         self._lazy: dict[object, tuple[Hashable, Any]] = {}
         self._large: dict[int, tuple[int, int]] = {}  # a part's id -> its bytes, and how many results hold it
+        self._weighed: dict[int, MemorySize] = {}  # by a kept result's id, for later results that hold it
         self._under_way: dict[Hashable, threading.Event] = {}
 
     def get(self, key: Hashable, work: Callable[[], Result]) -> Result:
@@ -67,7 +69,7 @@ class Results:
         start = time.monotonic()
         try:
             result = work()
-            self._keep(key, result, time.monotonic() - start, memory_size((key, result)))
+            self._keep(key, result, time.monotonic() - start, memory_size((key, result), self._weighed))
             return result
         finally:
             with self._lock:
@@ -89,7 +91,7 @@ class Results:
         with self._lock:
             for ticket in [ticket for ticket in self._lazy if self._weights[ticket].has_grown]:
                 self._count_out(ticket)
-                self._count_in(ticket, grown := memory_size(self._lazy[ticket]))
+                self._count_in(ticket, grown := memory_size(self._lazy[ticket], self._weighed))
                 if grown.total > self.most_bytes:  # it goes first, and does not take all the others with it
                     self._drop(self._lazy[ticket][0])
             if memory.total > self.most_bytes:
@@ -99,6 +101,8 @@ class Results:
             self._count_in(ticket, memory)
             self._make_room()
             self._results[key], self._uses[ticket] = (result, ticket), (max(cost_s, _LEAST_COST_S), self._floor)
+            if is_dataclass(result) and not memory.lazy:
+                self._weighed[id(result)] = memory
             if memory.lazy:
                 self._lazy[ticket] = key, result
             if len(self._results) > self.most_results:
@@ -119,7 +123,8 @@ class Results:
         return floor + cost_s / max(self._weights[ticket].total, 1)
 
     def _drop(self, key: Hashable) -> None:
-        _, ticket = self._results.pop(key)
+        result, ticket = self._results.pop(key)
+        self._weighed.pop(id(result), None)
         self._lazy.pop(ticket, None)
         del self._uses[ticket]
         self._count_out(ticket)

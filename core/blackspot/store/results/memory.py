@@ -3,9 +3,10 @@
 import gc
 import math
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from types import FunctionType, ModuleType
+from types import FunctionType, MappingProxyType, ModuleType
 
 import numpy as np
 
@@ -37,18 +38,23 @@ class MemorySize:
         return any(len(attributes) != then for attributes, then in self.lazy)
 
 
-def memory_size(result: object) -> MemorySize:
+def memory_size(result: object, weighed: Mapping[int, MemorySize] = MappingProxyType({})) -> MemorySize:
+    """Parts that were `weighed` before, which are listed by id, are not gone through again."""
     memory = MemorySize()
-    _weigh([result], memory, set())
+    _weigh([result], memory, set(), weighed)
     return memory
 
 
-def _weigh(waiting: list[object], memory: MemorySize, seen: set[int]) -> None:
+def _weigh(waiting: list[object], memory: MemorySize, seen: set[int], weighed: Mapping[int, MemorySize]) -> None:
     while waiting:
         part = waiting.pop()
         if id(part) in seen or isinstance(part, _NOT_OWNED):
             continue
         seen.add(id(part))
+        if known := weighed.get(id(part)):
+            memory.small += known.small
+            memory.large |= known.large
+            continue
         size, inside = _size_and_parts(part)
         if size < _LARGE_BYTES:
             memory.small += size
@@ -61,11 +67,11 @@ def _weigh(waiting: list[object], memory: MemorySize, seen: set[int]) -> None:
             continue
         for kind in (kinds := set(map(type, inside))):
             alike = inside if len(kinds) == 1 else [own for own in inside if type(own) is kind]
-            if len(alike) < _MANY or kind is np.ndarray or not _estimated(alike, memory, seen):
+            if len(alike) < _MANY or kind is np.ndarray or not _estimated(alike, memory, seen, weighed):
                 waiting += alike
 
 
-def _estimated(alike: list[object], memory: MemorySize, seen: set[int]) -> bool:
+def _estimated(alike: list[object], memory: MemorySize, seen: set[int], weighed: Mapping[int, MemorySize]) -> bool:
     """Weigh many objects of one type by two even samples, unless those hold something large.
 
     The first sample bears whatever the objects share, so that the second shows what each one adds.
@@ -73,9 +79,9 @@ def _estimated(alike: list[object], memory: MemorySize, seen: set[int]) -> bool:
     step, large = 2 * math.isqrt(len(alike)), len(memory.large)
     first, second = alike[step // 2 :: step], alike[::step]
     rest, count = len(alike) - len(first) - len(second), len(second)
-    _weigh(first, memory, seen)
+    _weigh(first, memory, seen, weighed)
     before = memory.small
-    _weigh(second, memory, seen)
+    _weigh(second, memory, seen, weighed)
     if is_even := len(memory.large) == large:
         memory.small += (memory.small - before) * rest // count
     return is_even
