@@ -3,6 +3,7 @@
 They depend on the Selection alone, and on no list of black spots, so a site is diagnosed alike wherever it is shown.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ from blackspot.streets.parts import FORMS, Junctions
 
 MOST_PLACES = 1000
 NEIGHBOURS = (40, 400)
+_RUN = math.gcd(*NEIGHBOURS)
 _CELL_M, _MOST_SAMPLED, _CRASHES_AT_ONCE, _SITES_AT_ONCE = 100, 300_000, 50_000, 128
 _MOST_KNOWN = 3000  # sites, which take about 1 MB
 _SMOOTHING = 10  # crashes at the usual share, added to a share so that none is 0 or 1
@@ -93,7 +95,8 @@ class ComparablePlaces:
 
     def _forms_of(self, sites: Sequence[Rows]) -> NDArray[np.intp]:
         """The form that most of each site's crashes are at."""
-        return np.array([np.bincount(self._forms[site], minlength=1).argmax() for site in sites], np.intp)
+        forms = np.arange(_OFF_STREETS + 1)[:, None]
+        return _sums(sites, lambda rows: self._forms[rows] == forms).argmax(axis=1)
 
     def _tested(self, rows: Rows) -> NDArray[np.bool_]:
         """A row for whether these crashes are of each kind, and then one for whether each kind is recorded."""
@@ -136,8 +139,18 @@ class ComparablePlaces:
                     is_own[owned[number]] = True
                     others[:, column] = found[~is_own[found]][: len(others)]
                     is_own[owned[number]] = False
-                tests = np.unpackbits(self._tests.take(others, axis=0), axis=2, count=self._width)
-                counts[:, some] = [tests[:n].sum(axis=0, dtype=np.uint16) for n in NEIGHBOURS]  # narrow sums are quick
+                # Eight tests are added at once, each in a byte, which holds the total of a short run of neighbours.
+                tests = (
+                    np.unpackbits(self._tests.take(others, axis=0))
+                    .reshape(*others.shape, 8 * self._tests.shape[1])
+                    .view(np.uint64)
+                )
+                runs = (
+                    tests.reshape(len(tests) // _RUN, _RUN, *tests.shape[1:])
+                    .sum(axis=1)
+                    .view(np.uint8)[..., : self._width]
+                )
+                counts[:, some] = [runs[: n // _RUN].sum(axis=0) for n in NEIGHBOURS]
         return counts
 
     def _placed(self, selection: Selection) -> NDArray[np.int64]:
