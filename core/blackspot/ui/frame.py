@@ -30,7 +30,7 @@ ICON = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32">
 WITHOUT_DATASET = ("import", "audit")
 WITHOUT_FILTER = ("quality", "groupings", "review")
 WITH_COMPARISON = ("", "overview", "heat_map", "black_spots", "site")
-ON_LATEST_YEARS = ("black_spots", "site")
+ON_LATEST_YEARS = ("black_spots", "site", "programme")
 # The pages that can count casualties. The others count crashes, whatever the address says.
 WITH_CASUALTIES = ("", "overview", "heat_map", "black_spots", "site", "briefing", "presentation")
 
