@@ -1,6 +1,7 @@
 """A programme: the schemes chosen for a budget, what they save, and what other assumptions would choose."""
 
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -93,7 +94,9 @@ class Programme:
     @cached_property
     def firmness(self) -> tuple[Firmness, ...]:
         """For each scheme, whether it is still chosen at each end of the ranges. See FIRMNESS."""
-        ends = [{own.row: own for own in self.offers.best(self.budget, case)} for case in ("low", "high")]
+        with ThreadPoolExecutor(1) as pool:  # the solver lets go of the interpreter's lock
+            low = pool.submit(self.offers.best, self.budget, "low")
+            ends = [{own.row: own for own in end} for end in (self.offers.best(self.budget, "high"), low.result())]
 
         def of(scheme: Scheme) -> Firmness:
             if scheme.is_required:
