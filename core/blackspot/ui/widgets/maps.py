@@ -29,6 +29,7 @@ _CREDIT = """<a href="https://openfreemap.org" target="_blank">OpenFreeMap</a>
 Data from <a href="https://www.openstreetmap.org/copyright" target="_blank">OpenStreetMap</a>"""
 _MOST_DOTS = 5000
 _MOST_SPARE, _SLACK_PX = 1.6, 12  # a map shows a little more than its frame
+_KEPT_FRAMES = 8
 _DOT_FIELDS = ("crash_id", "date", "severity", "longitude", "latitude")
 
 
@@ -83,15 +84,22 @@ def draw_map(
 
 
 def steady_frame(key: str, wanted: Bounds, size_px: tuple[int, int], *, hold: bool = False) -> Bounds:
-    """The last frame, widened if need be, if it shows this at much the same scale. A still map aids comparison."""
-    held: Bounds = st.session_state.get(key, wanted)
-    view, scale = View.fitting(held, size_px), View.fitting(wanted, size_px).scale
-    ends = view.pixels(wanted)
-    spills = (ends < -_SLACK_PX).any() or (ends > np.add(size_px, _SLACK_PX)).any()
-    if spills and not hold:  # a frame that only grows soon stays put, and its streets need not be drawn again
-        held = (min(held[0], wanted[0]), min(held[1], wanted[1]), max(held[2], wanted[2]), max(held[3], wanted[3]))
-        view = View.fitting(held, size_px)
-    st.session_state[key] = frame = wanted if not hold and scale > _MOST_SPARE * view.scale else held
+    """The latest frame that shows this one at much the same scale, or else the last one widened, if that does.
+
+    Results are easier to compare on a still map, and its streets need not be drawn again.
+    """
+
+    def shows(frame: Bounds) -> bool:
+        view = View.fitting(frame, size_px)
+        ends = view.pixels(wanted)
+        spills = (ends < -_SLACK_PX).any() or (ends > np.add(size_px, _SLACK_PX)).any()
+        return not spills and View.fitting(wanted, size_px).scale <= _MOST_SPARE * view.scale
+
+    earlier: list[Bounds] = st.session_state.get(key, [wanted])
+    last = earlier[0]
+    wider = (min(last[0], wanted[0]), min(last[1], wanted[1]), max(last[2], wanted[2]), max(last[3], wanted[3]))
+    frame = last if hold else next(filter(shows, [*earlier, wider]), wanted)
+    st.session_state[key] = list(dict.fromkeys([frame, *earlier]))[:_KEPT_FRAMES]
     return frame
 
 
