@@ -1,7 +1,6 @@
 """Counts of any itemsets in one coded table."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
 from typing import Self
 
@@ -18,7 +17,6 @@ Numbers = NDArray[np.int64]
 Positions = NDArray[np.intp]
 # With fewer records, counting an itemset again costs less than looking it up.
 MANY_RECORDS = 200_000
-_WORTH_THREADS = 300  # itemsets
 
 
 class Counter:
@@ -66,13 +64,17 @@ class Counter:
     def _supports(self, itemsets: Positions) -> Numbers:
         """The itemsets are distinct, and ascend within and between rows."""
         if self._parts:
-            with ThreadPoolExecutor(len(self._parts)) as pool:  # NumPy lets go of the interpreter's lock
-                each = pool.map if len(itemsets) >= _WORTH_THREADS else map
-                first, rest = each(lambda part: part.count(self._positions_in(part)[itemsets]), self._parts)
+            first, rest = (part.count(self._positions_in(part)[itemsets]) for part in self._parts)
             return first + rest
         base, length = len(self.bits), itemsets.shape[1]
         if self.records < MANY_RECORDS // 4 or base**length >= 2**63:
             return supports(self.bits, itemsets)
+        # A field with no gaps is recorded everywhere, so the itemset without it may have been counted already.
+        if (is_idle := (self.singles[itemsets] == self.records).any(axis=1)).any():
+            shorter = np.take_along_axis(itemsets, np.argsort(self.singles[itemsets], axis=1)[:, :-1], axis=1)
+            found = np.empty(len(itemsets), np.int64)
+            found[is_idle], found[~is_idle] = self.count(shorter[is_idle]), self._supports(itemsets[~is_idle])
+            return found
         numbers = np.asarray(np.ravel_multi_index(tuple(itemsets.T), (base,) * length))
         known, counts = self._counted.get(length, (numbers[:0], numbers[:0]))
         new = ~np.isin(numbers, known, assume_unique=True)

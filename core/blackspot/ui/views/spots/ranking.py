@@ -52,14 +52,13 @@ _SHORT = {"Fatal or serious": "KSI"}
 
 
 def read_ahead(selection: Selection) -> None:
-    """Have what does not depend on the spots made while they are being found, in the order that it is needed."""
+    """Have the queries for the map and the patterns run while the spots are being found."""
     crashes = selection.at("crash")
     meanwhile(
         crashes,
         lambda: _faint_crashes(crashes),
         lambda: cached(bounds, by_place_only(crashes)),
         lambda: pattern_table(crashes, tuple(default_variables(crashes)), crashes.version.has("longitude")),
-        lambda: busy_places(crashes, countermeasures(Workspace.of(crashes.version))),
     )
 
 
@@ -67,6 +66,8 @@ def ranking(screening: Screening, spot: Spot) -> Sequence[Pattern]:
     """Draw the map and the list, and return the spots' patterns. Among many crashes, neither waits for those."""
     found, rows = screening.spot_list, pd.DataFrame(screened_rows(screening))
     selection, details = found.selection, about(found.selection, **screening.listing.recipe())
+    # The model for the diagnosis below is fitted while the map is drawn and the patterns are found.
+    meanwhile(selection, lambda: busy_places(selection, countermeasures(Workspace.of(selection.version))))
     titles = headings(screening) | {"patterns": "Patterns"}
     has_map, is_scored = found.method != "posts", screening.listing.rank_by == DEFAULT_RANKING
     folded = {"patterns", "course", *(["score"] if is_scored else [])} if has_map else set()
