@@ -59,7 +59,7 @@ class Results:
                     self._results.move_to_end(key)
                     result, ticket = self._results[key]
                     self._uses[ticket] = self._uses[ticket][0], self._floor
-                    return result  # type: ignore[no-any-return]
+                    return result
                 if (done := self._under_way.get(key)) is None:
                     done = self._under_way[key] = threading.Event()
                     break
