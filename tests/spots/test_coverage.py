@@ -66,7 +66,8 @@ def test_pruning_changes_nothing_against_a_search_of_every_node(seed, monkeypatc
     x, y = (a.ravel() for a in np.meshgrid(*(np.arange(v.min() - 7, v.max() + 8) for v in (lattice.x, lattice.y))))
     squared = (x[:, None] - lattice.x) ** 2 + (y[:, None] - lattice.y) ** 2
     scores = np.append(smoothed(10 * np.sqrt(np.arange(626))), 0)[np.minimum(squared, 626)].sum(axis=1)
-    nodes = lattice.in_space(x, y)
+    side = int(max(np.ptp(x), np.ptp(y))) + 1
+    nodes = lattice.square(int(x[0]), int(y[0]), side)[(x - x[0]) * side + y - y[0]]
     centres = np.round(in_degrees(nodes), 6).T
     for disc in discs(longitude, latitude):
         chosen = np.abs(centres - [disc.longitude, disc.latitude]).sum(axis=1).argmin()

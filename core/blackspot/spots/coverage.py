@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blackspot.geo.distance import Places, in_degrees
-from blackspot.spots.density import RADIUS, REACH, SCALE, TILE, Density, nodes_of
+from blackspot.spots.density import RADIUS, REACH, SCALE, TILE, Density, corner_of
 from blackspot.spots.disc import LEAST_CRASHES, Disc, disc_at
 from blackspot.spots.lattice import snap
 
@@ -30,7 +30,7 @@ def coverage_discs(places: Places, radius_m: float) -> Iterator[Disc]:
     while (tile := queue.pop()) is not None:
         scores = queue.scores(tile)
         promised = scores.max()
-        nodes = lattice.in_space(*nodes_of(tile))
+        nodes = lattice.square(*corner_of(tile), TILE)
         for centre in centres[_squared(centres - nodes[0]) < (apart_m + 2 * TILE * step_m) ** 2]:
             scores[_squared(nodes - centre) < apart_m**2] = 0
         best = scores.argmax()

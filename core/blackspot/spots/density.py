@@ -163,7 +163,6 @@ def _cells(block: int) -> NDArray[np.intp]:
     return np.where(inside, x // block * width + y // block, width**2).ravel()
 
 
-def nodes_of(tile: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Lattice x and y of a tile's nodes, in the order of its scores."""
-    x, y = np.divmod(np.arange(TILE**2, dtype=np.int64), TILE)
-    return x + tile // _ROW * TILE, y + tile % _ROW * TILE
+def corner_of(tile: int) -> tuple[int, int]:
+    """Lattice x and y of a tile's first node. Its scores run by x and then y."""
+    return tile // _ROW * TILE, tile % _ROW * TILE

@@ -145,7 +145,9 @@ def spots_from(where: Whereabouts, shapes: Sequence[Shape]) -> tuple[Spot, ...]:
 
 
 def _spot(rank: int, shape: Shape, members: list[int], severe: set[int]) -> Spot:
-    fields = shape._asdict() | ({"extent": None} if isinstance(shape.extent, Circle) else {})
+    fields = shape._asdict()
+    if isinstance(shape.extent, Circle):
+        fields["extent"] = None
     return Spot(rank, crashes=len(members), ksi=len(severe.intersection(members)), members=tuple(members), **fields)
 
 

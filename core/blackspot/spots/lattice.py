@@ -6,6 +6,7 @@ They are fixed to the Earth and not to the data, so a crash added elsewhere neve
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,12 +29,18 @@ class Lattice:
     x: NDArray[np.int64]
     y: NDArray[np.int64]
 
-    def in_space(self, x: NDArray[np.int64], y: NDArray[np.int64]) -> NDArray[np.float64]:
-        """Earth-centred positions of nodes that are all on one sheet."""
-        sheet, middle = int(x[0]) // self.sheet_nodes, self.sheet_nodes // 2
-        flat = np.array([x - sheet * self.sheet_nodes - middle, y - middle]) * self.step_m
-        # Each axis is one run in memory, since NumPy is slow along rows of three.
-        return onto_ellipsoid((self.frames[sheet, :2].T @ flat).T, self.frames[sheet, 2])
+    def square(self, x: int, y: int, side: int) -> NDArray[np.float64]:
+        """Earth-centred positions of a square of nodes on one sheet, by x and then y. They must not be changed."""
+        (sheet, x), middle = divmod(x, self.sheet_nodes), self.sheet_nodes // 2
+        return _square(self.frames[sheet].tobytes(), self.step_m, x - middle, y - middle, side)
+
+
+@lru_cache(maxsize=1024)  # about 20 MB
+def _square(frame: bytes, step_m: float, x: int, y: int, side: int) -> NDArray[np.float64]:
+    """Remembered, since another filter puts its spots in much the same places."""
+    axes, flat = np.frombuffer(frame).reshape(3, 3), np.mgrid[x : x + side, y : y + side].reshape(2, -1) * step_m
+    # Each axis is one run in memory, since NumPy is slow along rows of three.
+    return onto_ellipsoid((axes[:2].T @ flat).T, axes[2])
 
 
 def snap(places: NDArray[np.float64], step_m: float, margin_m: float) -> Lattice:

@@ -1,5 +1,6 @@
 """Naming a point or a shape after the junction or section of the street network that it lies at."""
 
+import math
 from collections import Counter
 from typing import NamedTuple
 
@@ -33,6 +34,7 @@ class StreetNames:
         self.junctions, self.sections = network.junctions, network.sections
         self._centres = Places(self.junctions.longitude, self.junctions.latitude)
         self._widest_m = float(self.junctions.radius_m.max(initial=0))
+        self._box = shapely.total_bounds(network.edges.lines).tolist() if len(network.edges) else [math.nan] * 4
         self._lines = shapely.STRtree(self.sections.lines)
 
     def at(self, longitude: float, latitude: float, radius_m: float, held: Counter[str] | None = None) -> Named | None:
@@ -42,6 +44,10 @@ class StreetNames:
         """
         held, is_wide = held or Counter(), radius_m > ONE_PLACE_M
         reach_m = max(radius_m / 2 if is_wide else radius_m, _BESIDE_M)
+        west, south, east, north = box_around(longitude, latitude, 2 * (reach_m + self._widest_m))
+        is_apart = east < self._box[0] or north < self._box[1] or west > self._box[2] or south > self._box[3]
+        if is_apart and west > -180 and east < 180:  # the streets often cover only a town's centre
+            return None
         junctions, apart_m = self._junctions_near(longitude, latitude, reach_m)
         crashes = np.array([held[name] for name in self.junctions.ids[junctions]])
         if crashes.any() and (is_wide or crashes.max() >= _JUNCTION_SHARE * held.total()):
