@@ -40,6 +40,27 @@ def test_a_failure_meanwhile_is_left_for_the_page_to_meet_and_stops_no_other_job
         cached(lacking)
 
 
+def test_quick_changes_of_filter_pile_up_no_more_than_two_jobs(demo, side_by_side):
+    begun, may_end, done = threading.Semaphore(0), threading.Event(), []
+
+    def slow():
+        begun.release()
+        may_end.wait(60)
+
+    for _ in range(2):
+        cache.meanwhile(demo, slow)
+        assert begun.acquire(timeout=60)
+    busy = set(threading.enumerate())
+    cache.meanwhile(demo, lambda: done.append("while busy"))
+    for thread in set(threading.enumerate()) - busy:
+        thread.join(60)
+    may_end.set()
+    wait_for_others()
+    cache.meanwhile(demo, lambda: done.append("afterwards"))
+    wait_for_others()
+    assert done == ["afterwards"]
+
+
 @pytest.mark.parametrize("page", ["black_spots", "rules"])
 def test_a_page_says_the_same_and_asks_for_all_that_was_begun_for_it(open_page, shared, demo, monkeypatch, page):
     def shown():

@@ -18,6 +18,8 @@ __all__ = ["cached", "cached_with_progress", "forget_all", "meanwhile"]
 _QUIET_S = 0.3
 # With fewer crashes a second thread gains nothing, and with more, two analyses at once would take too much memory.
 _SIDE_BY_SIDE = range(100_000, 3_000_000)
+# Streamlit cannot stop these threads when a user moves on, so each change of filter would add more.
+_spare_threads = threading.BoundedSemaphore(2)
 _bar: ContextVar[Callable[[float], None]] = ContextVar("bar")
 Result = TypeVar("Result")
 
@@ -42,12 +44,20 @@ def cached_with_progress(doing: str, function: Callable[..., Result], *args: Has
 
 
 def meanwhile(selection: Selection, *jobs: Callable[[], object]) -> None:
-    """Begin cached work that the page will ask for further down, on another core. The page then shares that run."""
+    """Begin cached work that the page will ask for further down, on another core. The page then shares that run.
+
+    If the spare threads are busy, nothing is begun, and the page does the work when it comes to it.
+    """
 
     def work() -> None:
-        for job in jobs:
-            with suppress(Exception):  # a failure is not cached, so the page's own call will meet it and report it
-                job()
+        if not _spare_threads.acquire(blocking=False):
+            return
+        try:
+            for job in jobs:
+                with suppress(Exception):  # a failure is not cached, so the page's own call will meet it and report it
+                    job()
+        finally:
+            _spare_threads.release()
 
     if total(selection.at("crash")) in _SIDE_BY_SIDE:
         threading.Thread(target=work, name="meanwhile", daemon=True).start()
