@@ -110,6 +110,13 @@ def test_a_layout_is_read_from_the_records_own_words(dataset, junction, control,
     assert (layout.form, layout.signals) == (form, signals)
 
 
+def test_a_layout_that_is_remembered_is_not_that_of_an_earlier_filter(dataset):
+    town = dataset(town_rows((20, {}), junction="Roundabout"))
+    spots = find_spots(town, top=1).spots
+    layouts(town.during(1999, 1999), spots)
+    assert [own.form for own in layouts(town, spots)] == ["roundabout"]
+
+
 @pytest.mark.parametrize(("road_class", "is_offered"), [("Major Arterial", True), ("Expressway", False)])
 def test_no_crossing_is_proposed_on_an_expressway(workspace, dataset, road_class, is_offered):
     town = dataset(town_rows((20, {"involves_pedestrian": "yes"}), road_class=road_class))

@@ -123,8 +123,8 @@ class Layout:
 
 def layouts(selection: Selection, spots: Sequence[Spot]) -> list[Layout]:
     """Each spot's layout. One that is not a junction or section takes that of the place with most of its crashes."""
-    known = _known(Selection(selection.version, grouping=selection.grouping))
-    return known.each(spots, _ground_and_crashes, partial(_layouts, selection))
+    whole = Selection(selection.version, grouping=selection.grouping)  # what is remembered must depend on no filter
+    return _known(whole).each(spots, _ground_and_crashes, partial(_layouts, whole))
 
 
 @always_cached
