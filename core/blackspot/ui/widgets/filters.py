@@ -46,7 +46,12 @@ def selection_from_address(
         select, version, years=years, dates=address.get("dates"), where=where, grouping=grouping, count=count
     )
     selection = in_the_place(selection)
-    return latest_years(selection) if on_latest_years and not address.get("years") else selection
+    return on_opening_years(selection) if on_latest_years else selection
+
+
+def on_opening_years(selection: Selection) -> Selection:
+    """The Selection as Black spots, Site and Programme open on it: the latest years, unless the address names any."""
+    return selection if address.get("years") else latest_years(selection)
 
 
 def conditions_of(selection: Selection) -> Conditions:

@@ -9,9 +9,9 @@ from blackspot.programme.choosing import choose_programme
 from blackspot.report.document import Report
 from blackspot.report.programme_slides import ending_on
 from blackspot.store.workspace import Workspace
-from blackspot.trends.period import latest_years
 from blackspot.ui.frame import selected_crashes
 from blackspot.ui.state import address
+from blackspot.ui.widgets.filters import on_opening_years
 from blackspot.ui.widgets.text import plain
 
 _USUAL_BUDGET = 500_000
@@ -31,8 +31,7 @@ def ask_budget() -> int | None:
 
 def with_programme(workspace: Workspace, report: Report, budget: int) -> Report:
     """The report with the programme's slides, or as it is, with the reason, if there can be no programme."""
-    selection, without = selected_crashes(), tuple(address.left_on("programme").get("without", ()))
-    selection = selection if address.get("years") else latest_years(selection)  # as the Programme page opens
+    selection, without = on_opening_years(selected_crashes()), tuple(address.left_on("programme").get("without", ()))
     try:
         values = chosen_values(workspace, selection.version)
         return ending_on(report, choose_programme(selection, budget, values, without=without))

@@ -12,12 +12,12 @@ from blackspot.rules.variables import conditions_on_offer
 from blackspot.spots.find import MOST_SPOTS
 from blackspot.spots.members import recounted
 from blackspot.store.counts import total, values_of
-from blackspot.trends.period import latest_years
 from blackspot.ui.state import address
 from blackspot.ui.state.cache import cached
 from blackspot.ui.state.widgets import bound
 from blackspot.ui.views.spots.listing import listed_spots, open_list
 from blackspot.ui.widgets.choices import choose_level, number_from_address
+from blackspot.ui.widgets.filters import on_opening_years
 
 _USUAL_OUTCOMES = (("ksi", "yes"), ("severity", "fatal"))
 _ENOUGH_TO_OPEN_ON = 30  # with fewer records of an outcome, the page would open on no rules
@@ -115,7 +115,7 @@ def _choose_place(selection: Selection) -> tuple[Selection, Place | None]:
         return selection, None
     rank = number_from_address("The spot", "spot", 1, 1, MOST_SPOTS)
     # The list is that of the Black spots page, which opens on the latest years. This page counts the selected ones.
-    found = listed_spots(crashes if address.get("years") else latest_years(crashes)).spot_list
+    found = listed_spots(on_opening_years(crashes)).spot_list
     spots = found.spots if found.selection == crashes else cached(recounted, crashes, found)
     titles = {spot.rank: f"{spot.rank}. {spot.name} ({spot.crashes} crashes)" for spot in spots}
     if rank in titles:
