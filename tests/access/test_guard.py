@@ -15,6 +15,7 @@ from streamlit.web.server.starlette.starlette_app_utils import create_signed_val
 
 from blackspot.ui.server.file_names import briefing_on_offer, marked_name
 from blackspot.ui.server.guard import Guard
+from blackspot.ui.server.shell import Shell
 from blackspot.ui.server.sign_in import User
 from blackspot.workflows.shared_briefing import Brief, SharedBriefing, share_briefing, withdraw_briefing
 from tests.browser.signing_in import ACCOUNTS, COOKIE_SECRET, ROLES, write_settings
@@ -69,6 +70,16 @@ def test_faulty_settings_shut_out_this_computer_too(workspace):
     write_settings(workspace.root, client_id="")
     status, _, text = ask("/", host="localhost", peer="127.0.0.1")
     assert (status, "client_id: it is empty" in text) == (503, True)
+
+
+def test_the_shell_of_a_deep_link_cannot_be_framed_and_leaves_the_return_from_sign_in_to_streamlit(signed):
+    guard = Guard(Shell(Response("from Streamlit")))
+    start, body = call(guard, "/black_spots?spot=3")
+    headers = Headers(raw=start["headers"])
+    assert b"modulepreload" in body["body"]
+    assert (headers["x-frame-options"], headers["cache-control"]) == ("SAMEORIGIN", "no-cache")
+    assert headers["set-cookie"].startswith("blackspot_return=%2Fblack_spots%3Fspot%3D3;")
+    assert call(guard, "/oauth2callback")[1]["body"] == b"from Streamlit"
 
 
 def test_only_the_one_address_is_answered(signed):
