@@ -5,6 +5,7 @@ can change, such as sites and verdicts, must be read from the catalogue each tim
 """
 
 import gc
+import sys
 import threading
 import time
 from collections import OrderedDict
@@ -149,11 +150,15 @@ class Results:
 
 
 def _free_memory() -> None:
-    """Python collects by the number of objects, not their size, and Arrow keeps what it has used, so both pile up."""
+    """Python collects by the number of objects, not their size, and allocators keep what was used, so both pile up."""
+    import ctypes
+
     import pyarrow as pa
 
     gc.collect()
     pa.default_memory_pool().release_unused()
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)  # glibc has a heap for each thread, and each run of a page is a new thread
 
 
 RESULTS = Results(MOST_BYTES, MOST_RESULTS)
