@@ -1,5 +1,6 @@
 """What surrounds every page: the choice of dataset, the shared filter, and the handling of users' mistakes."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
@@ -11,6 +12,7 @@ from blackspot.records.selection import Selection
 from blackspot.records.version import Version
 from blackspot.shipped import APP_FOLDER
 from blackspot.store.counts import total
+from blackspot.store.results import free_memory
 from blackspot.store.selecting import split_condition
 from blackspot.store.workspace import DEMO, Workspace
 from blackspot.ui.server import access
@@ -27,6 +29,7 @@ from blackspot.workflows.demo.dataset import open_dataset
 # Drawn here, because a Material icon as the page's icon is fetched from Google.
 ICON = """<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32">
 <circle cx="16" cy="16" r="15" fill="#E69F00"/><circle cx="16" cy="16" r="8" fill="#1B1F24"/></svg>"""
+_LONG_RUN_S = 4
 WITHOUT_DATASET = ("import", "audit")
 WITHOUT_FILTER = ("quality", "groupings", "review")
 WITH_COMPARISON = ("", "overview", "heat_map", "black_spots", "site")
@@ -63,11 +66,14 @@ def show(page: StreamlitPage) -> None:
 def _run(page: StreamlitPage) -> None:
     if page.url_path == "audit":  # it spans datasets. The Import page is not remembered, since its uploads cannot be.
         belong_to("")
+    start = time.monotonic()
     try:
         page.run()
     except ChoiceError:
         address.mark_faulty()
         raise
+    if time.monotonic() - start > _LONG_RUN_S:
+        free_memory()  # a page's variables are left in cycles, and their tables would add to the next page's peak
 
 
 @contextmanager

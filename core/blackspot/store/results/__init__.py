@@ -77,7 +77,7 @@ class Results:
                 del self._under_way[key]
             done.set()
             if time.monotonic() - start > _COLLECT_AFTER_S:
-                _free_memory()
+                free_memory()
 
     def __contains__(self, key: Hashable) -> bool:
         with self._lock:
@@ -149,7 +149,7 @@ class Results:
                 self.bytes -= size
 
 
-def _free_memory() -> None:
+def free_memory() -> None:
     """Python collects by the number of objects, not their size, and allocators keep what was used, so both pile up."""
     import ctypes
 
