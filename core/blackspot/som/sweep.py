@@ -27,7 +27,7 @@ FALSE_DISCOVERY_RATE = 0.01
 MOST_STATES, MOST_STATES_IN_A_PAIR = 12, 5
 MOST_PAIRS_MAPPED = 24
 MOST_VARIABLES = 100
-_READ_AT_ONCE = 8  # variables: until they are coarsened, one with many labels makes every code four bytes wide
+_READ_AT_ONCE = 3  # variables: until they are coarsened, one with many labels makes every code four bytes wide
 # A column of labels, such as streets, is left out unless its commonest values cover this share of its records.
 LEAST_COVERED = 0.25
 # No circumstance of a crash says this much about its severity.
