@@ -20,6 +20,7 @@ from blackspot.ui.state import (
     address,
     fresh_downloads,  # noqa: F401 (it acts when imported)
 )
+from blackspot.ui.state.toasts import show_waiting_toast
 from blackspot.ui.state.widgets import belong_to, bound, start_page
 from blackspot.ui.widgets.filters import filter_widgets, selection_from_address
 from blackspot.ui.widgets.search import search_box
@@ -47,6 +48,7 @@ def show(page: StreamlitPage) -> None:
         st.switch_page(APP_FOLDER / "pages/briefing.py")
     address.read_url(path)
     start_page(path)
+    show_waiting_toast()
     has_sidebar = False
     with explained():
         if obstacle := Workspace.open().obstacle():  # a download that fails cannot say why

@@ -11,6 +11,7 @@ from blackspot.appraisal.values import Valuation, choose_values, chosen_name, fr
 from blackspot.records.version import Version
 from blackspot.store.workspace import Workspace
 from blackspot.ui.frame import explained
+from blackspot.ui.state.toasts import rerun_saying
 from blackspot.ui.state.widgets import bound
 from blackspot.ui.views.programme.measure_editor import cells_of, measure_editor
 from blackspot.ui.widgets.text import plain
@@ -82,8 +83,7 @@ def _costs(workspace: Workspace, values: Valuation) -> None:
         costs |= {currency: Cost.checked(**cells)} if "amount" in cells else {}
         changed += [as_edited(own.changed(costs=costs), own)] if costs != own.costs else []
     save_measures(workspace, changed)
-    st.toast("The costs are saved.")
-    st.rerun()
+    rerun_saying("The costs are saved.")
 
 
 def _own(workspace: Workspace, values: Valuation) -> None:

@@ -11,6 +11,7 @@ from blackspot.appraisal.values import Valuation
 from blackspot.errors import ChoiceError
 from blackspot.store.workspace import Workspace
 from blackspot.ui.frame import explained
+from blackspot.ui.state.toasts import rerun_saying
 from blackspot.ui.widgets.confirming import confirmed
 from blackspot.ui.widgets.downloads import download_file
 
@@ -103,8 +104,7 @@ def _form(workspace: Workspace, table: Measures, before: Measure | None, currenc
         **given,
     )
     table_of.save_measures(workspace, [table_of.as_edited(edited, before)])
-    st.toast("The measure is saved.")
-    st.rerun()
+    rerun_saying("The measure is saved.")
 
 
 def _effects(measure: Measure, kinds: dict[str, str], prefix: str) -> pd.DataFrame:
