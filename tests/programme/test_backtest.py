@@ -47,8 +47,9 @@ def test_the_variance_in_severity_between_places_is_recovered(planted):
     random = np.random.default_rng(1)
     lifts = random.gamma(1 / planted, planted, 4000) if planted else np.ones(4000)
     chances = [random.choice([0.1, 0.25], random.integers(3, 30)) for _ in lifts]
-    places = [(random.random(len(own)) < lift * own, own) for own, lift in zip(chances, lifts, strict=True)]
-    assert tendency_variance(places) == pytest.approx(planted, abs=0.025)
+    seen = [(random.random(len(own)) < lift * own).sum() for own, lift in zip(chances, lifts, strict=True)]
+    usual, squares = np.array([(own.sum(), own @ own) for own in chances]).T
+    assert tendency_variance(np.array(seen), usual, squares) == pytest.approx(planted, abs=0.025)
 
 
 def test_a_fast_roads_lift_is_not_credited_to_the_class_that_goes_with_it():

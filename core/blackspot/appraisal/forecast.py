@@ -12,6 +12,8 @@ from typing import get_args
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from blackspot.appraisal.layout import street_place_of
@@ -154,11 +156,10 @@ class CrashMix:
         if casualties.records_casualties(selection.version):
             crashes = self._table.crashes[sample]
             sampled = selection if len(sample) == len(self._table) else selection.among(crashes)
-            people = casualties.each_casualty(sampled, "severity", "road_user").to_pandas()
-            row = crashes.searchsorted(people["crash"])
-            user = pd.Index(ROAD_USERS).get_indexer(people.get("road_user", [UNKNOWN] * len(people)))
-            degree = pd.Index(HURT).get_indexer(people["severity"])  # -1, the last, is the unknown one of each
-            np.add.at(hurt, (cell[row], user, degree), people["number"])
+            people = casualties.each_casualty(sampled, "severity", "road_user")
+            row = crashes.searchsorted(people["crash"].to_numpy())
+            user, degree = (_positions(people, *own) for own in (("road_user", ROAD_USERS), ("severity", HURT)))
+            np.add.at(hurt, (cell[row], user, degree), people["number"].to_numpy())
             silent[row] = False
         np.add.at(hurt, (cell[silent], self._user[sample][silent], self._severity[sample][silent]), 1)
         return hurt.reshape(*shape, *hurt.shape[1:])
@@ -201,15 +202,19 @@ class CrashMix:
             shares /= shares.sum(axis=0)
         return shares.T
 
-    def _severe(self, rows: Rows) -> tuple[NDArray[np.bool_], Floats]:
-        """Which of these crashes were fatal or serious, and the usual chance of that for their road and road users."""
-        rows = rows[self._severity[rows] >= 0]
-        return self._severity[rows] < 2, self._chance_severe[self._setting[rows]]
+    def _severe(self, owners: Rows, rows: Rows, sites: int) -> list[Floats]:
+        """Each site's fatal or serious crashes, and the sums of the usual chances of that and of their squares."""
+        is_graded = self._severity[rows] >= 0
+        owners, rows = owners[is_graded], rows[is_graded]
+        chance = self._chance_severe[self._setting[rows]]
+        return [np.bincount(owners, own, sites).astype(float) for own in (self._severity[rows] < 2, chance, chance**2)]
 
     @cached_property
     def _variance(self) -> float:
         """The busy places show how far a spot's own severities can be believed."""
-        return tendency_variance([self._severe(rows) for rows in busy_places(self._selection, self._rows)])
+        places = busy_places(self._selection, self._rows)
+        owners = np.arange(len(places)).repeat([len(rows) for rows in places])
+        return tendency_variance(*self._severe(owners, np.concatenate([owners[:0], *places]), len(places)))
 
     def _severity_lifts(self, spots: Sequence[Spot]) -> Floats:
         """Deaths and serious injuries are pooled at a site, since which of them a crash brings is largely chance."""
@@ -217,9 +222,17 @@ class CrashMix:
         crashes = np.bincount(owners, minlength=len(spots))[:, None]
         sums = np.column_stack([np.bincount(owners, own[self._setting[rows]], len(spots)) for own in self._lifts.T])
         lifts: Floats = np.where(crashes, sums / crashes.clip(min=1), 1)
-        seen, usual = (np.bincount(owners[self._severity[rows] >= 0], own, len(spots)) for own in self._severe(rows))
+        seen, usual, _ = self._severe(owners, rows, len(spots))
         lifts[:, :2] *= ((1 + self._variance * seen) / (1 + self._variance * usual))[:, None]
         return lifts
+
+
+def _positions(people: pa.Table, name: str, values: Sequence[str]) -> NDArray[np.integer]:
+    """Where each person's value is among these. Any other, or none, is given -1: the last, which is the unknown one."""
+    if name not in people.column_names:
+        return np.full(len(people), -1)
+    found: NDArray[np.integer] = pc.index_in(people[name].cast(pa.string()), pa.array(values)).fill_null(-1).to_numpy()
+    return found
 
 
 def _roads_of(selection: Selection, crashes: NDArray) -> tuple[NDArray[np.integer], list[int]]:

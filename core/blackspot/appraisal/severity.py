@@ -39,13 +39,12 @@ def _summed(group: NDArray[np.integer], table: Floats, count: int) -> Floats:
     return np.column_stack([np.bincount(group, column, count) for column in table.T]).astype(float)
 
 
-def tendency_variance(places: Sequence[tuple[NDArray[np.bool_], Floats]]) -> float:
+def tendency_variance(seen: Floats, usual: Floats, squares: Floats) -> float:
     """The variance between places of a multiplier on the chance that a crash is severe, by the method of moments.
 
-    Each place has which of its crashes were severe, and their usual chances. Only what exceeds binomial chance counts.
+    Each place has its severe crashes, and the sums of its crashes' usual chances and of their squares. Only what
+    exceeds binomial chance counts.
     """
-    sums = [(severe.sum(), chance.sum(), chance @ chance) for severe, chance in places]
-    seen, usual, squares = np.array(sums, float).reshape(-1, 3).T
     level = seen.sum() / usual.sum() if usual.any() else 1  # busy places may all be milder than the rest
     usual, squares = usual * level, squares * level**2
     weight, prior = (1 + _LIKELY_VARIANCE * usual) ** -2, 2 / _LIKELY_VARIANCE**2

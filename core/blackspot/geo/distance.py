@@ -24,11 +24,13 @@ SHORTEST_DEGREE_OF_LATITUDE_M = 110_574.0
 
 def earth_centred(longitude: ArrayLike, latitude: ArrayLike) -> NDArray[np.float64]:
     """Earth-centred (ECEF) coordinates in metres, with x, y and z along a new last axis."""
-    east, north = np.broadcast_arrays(np.radians(longitude, dtype=float), np.radians(latitude, dtype=float))
-    sine = np.sin(north)
+    east, north = np.radians(longitude, dtype=float), np.radians(latitude, dtype=float)
+    sine, places = np.sin(north), np.empty((*np.broadcast(east, north).shape, 3))
     to_axis = EQUATORIAL_RADIUS_M / np.sqrt(1 - (1 - _SQUASH) * sine**2)
     from_axis = to_axis * np.cos(north)
-    return np.stack([from_axis * np.cos(east), from_axis * np.sin(east), to_axis * _SQUASH * sine], axis=-1)
+    places[..., 0], places[..., 1] = from_axis * np.cos(east), from_axis * np.sin(east)
+    places[..., 2] = to_axis * _SQUASH * sine
+    return places
 
 
 def in_degrees(places: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

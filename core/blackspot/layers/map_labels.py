@@ -1,5 +1,6 @@
 """Placing names on a map: streets' along their streets, and none over another or over a marker."""
 
+import cmath
 import math
 import unicodedata
 from collections import defaultdict
@@ -10,14 +11,14 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 import shapely
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from blackspot.arrays import ragged
 from blackspot.geo.mercator import View
-from blackspot.layers.street_map import Landmark, StreetMap, merged
+from blackspot.layers.street_map import Landmark, StreetMap, clipped, merged
 
 LETTER_PX = 11  # the height of the type
-_CELL_PX, _STEP_PX, _REPEAT_PX = 4, 16, 320
+_CELL_PX, _GRID_PX, _STEP_PX, _REPEAT_PX = 4, 2.5, 16, 320
 _MOST_LINES, _MOST_TRIES = 500, 14
 _OVERHANG = 0.6  # a street that is this share of its name's length can carry it
 # In metres a pixel. On smaller scales, the chief places are named before streets, and roads go by their numbers.
@@ -37,6 +38,7 @@ class MapLabel:
     scale: float
 
 
+@lru_cache(maxsize=4096)
 def text_px(text: str) -> float:
     """About how long a name is in type of LETTER_PX."""
     wide = 0 if text.isascii() else sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
@@ -53,14 +55,24 @@ class Lettering:
 
     def __init__(self, view: View, can_be_drawn: Callable[[str], bool] = bool) -> None:
         self.view, self.can_be_drawn = view, can_be_drawn
-        self.labels: list[MapLabel] = []
+        self._placed: list[tuple[str, str, list[float], float]] = []  # each name's text, kind, pixel and angle
         self._taken = np.zeros([math.ceil(side / _CELL_PX) + 1 for side in view.size], bool)
         self._written: dict[str, list[list[float]]] = defaultdict(list)
 
-    def reserve(self, centre: ArrayLike, width: float, height: float, angle: float = 0) -> None:
-        cells = self._cells(np.asarray(centre), width, height, angle)
-        cells = cells[((cells >= 0) & (cells < self._taken.shape)).all(axis=1)]
-        self._taken[cells[:, 0], cells[:, 1]] = True
+    @property
+    def labels(self) -> list[MapLabel]:
+        places = self.view.degrees([pixel for _, _, pixel, _ in self._placed]).tolist()
+        return [
+            MapLabel(text, kind, longitude, latitude, round(angle, 1), self.view.scale)
+            for (text, kind, _, angle), (longitude, latitude) in zip(self._placed, places, strict=True)
+        ]
+
+    def reserve(self, centre: Sequence[float] | NDArray, width: float, height: float, angle: float = 0) -> None:
+        (across, up), (columns, rows) = self._cells(centre, width, height, angle), self._taken.shape
+        if not self._is_inside(centre, width, height, angle):
+            is_there = (across >= 0) & (across < columns) & (up >= 0) & (up < rows)
+            across, up = across[is_there], up[is_there]
+        self._taken[across, up] = True
 
     def is_free(self, at: Sequence[float] | NDArray) -> bool:
         """Whether a pixel is in view, and nothing is written or reserved there."""
@@ -69,51 +81,50 @@ class Lettering:
 
     def keep(self, labels: Iterable[MapLabel]) -> None:
         """Reserve the room of names that were placed on a smaller scale, and are still shown."""
-        labels = list(labels)
-        for own, at in zip(labels, self.view.pixels([(own.longitude, own.latitude) for own in labels]), strict=True):
-            if (at > -100).all() and (at < np.add(self.view.size, 100)).all():
+        labels, (wide, high) = list(labels), self.view.size
+        pixels = self.view.pixels([(own.longitude, own.latitude) for own in labels]).tolist()
+        for own, at in zip(labels, pixels, strict=True):
+            if -100 < at[0] < wide + 100 and -100 < at[1] < high + 100:
                 self.reserve(at, text_px(own.text) + 6, LETTER_PX + 4, own.angle)
-                self._written[_bare(own.text)].append(at.tolist())
+                self._written[_bare(own.text)].append(at)
 
-    def add(self, text: str, kind: str, at: NDArray, angle: float = 0, room: float = 0) -> bool:
+    def add(self, text: str, kind: str, at: list[float], angle: float = 0, room: float = 0) -> bool:
         """Write a name at a pixel, if it is clear by `room`, wholly in view, and not near the same name."""
-        pixel, apart = at.tolist(), _REPEAT_PX if kind == "street" else math.inf
-        if not self.is_free(pixel) or any(math.dist(pixel, other) < apart for other in self._written[_bare(text)]):
+        apart = _REPEAT_PX if kind == "street" else math.inf
+        if not self.is_free(at) or any(math.dist(at, other) < apart for other in self._written[_bare(text)]):
             return False
         length = text_px(text)
-        cells = self._cells(at, length, LETTER_PX, angle)
-        if cells.min() < 0 or (cells >= np.subtract(self._taken.shape, 1)).any():
+        if not self._is_inside(at, length, LETTER_PX, angle):
             return False
-        if self._taken[cells[:, 0], cells[:, 1]].any() or not (text and self.can_be_drawn(text)):
+        if self._taken[self._cells(at, length, LETTER_PX, angle)].any() or not (text and self.can_be_drawn(text)):
             return False
         self.reserve(at, length + 8 + room, LETTER_PX + 4 + room, angle)
-        self._written[_bare(text)].append(pixel)
-        longitude, latitude = self.view.degrees(at)[0].tolist()
-        self.labels.append(MapLabel(text, kind, longitude, latitude, round(angle, 1), self.view.scale))
+        self._written[_bare(text)].append(at)
+        self._placed.append((text, kind, at, angle))
         return True
 
     def add_map(self, streets: StreetMap, most: int) -> None:
         """Name the streets, places and landmarks, until there are `most` names."""
         places_first = self.view.metres_a_px > _STREETS_FIRST_M
         if places_first:
-            self.add_places(streets.places, len(self.labels) + most // 5)
+            self.add_places(streets.places, len(self._placed) + most // 5)
         self._add_streets(streets, most - min(len(streets.places), most // 3) * places_first)
         self.add_places([own for own in streets.symbols if own.kind in ("school", "station")], most, (-13, 13))
         self.add_places(streets.places, most)
 
     def add_places(self, places: Iterable[Landmark], most: int, shifts: tuple[int, ...] = (0, 12, -12)) -> None:
         for own in places:
-            if len(self.labels) >= most:
+            if len(self._placed) >= most:
                 return
-            [at] = self.view.pixels((own.longitude, own.latitude))
-            any(self.add(own.name, own.kind, np.add(at, (0, up)), room=_PLACE_ROOM_PX) for up in shifts)
+            [(x, y)] = self.view.pixels((own.longitude, own.latitude)).tolist()
+            any(self.add(own.name, own.kind, [x, y + up], room=_PLACE_ROOM_PX) for up in shifts)
 
     def _add_streets(self, streets: StreetMap, most: int) -> None:
         if not len(streets.names):
             return
         by_number = (streets.numbers != "") & (self.view.metres_a_px > _NUMBERS_ONLY_M)
         names = np.where(by_number, streets.numbers, streets.names)
-        lines, first = merged(streets.named_lines, pd.factorize(names)[0], self.view.box)
+        lines, first = clipped(*merged(streets.named_lines, pd.factorize(names)[0]), self.view.box)
         lines = shapely.transform(lines, self.view.pixels)
         long = shapely.length(lines) > LETTER_PX
         wordings = [
@@ -125,25 +136,32 @@ class Lettering:
         which, distinct = pd.factorize(names)
         needed = np.array([text_px(name) for name in distinct])[which]
         fits = np.flatnonzero(shapely.length(lines) >= _OVERHANG * needed)[:_MOST_LINES]
+        texts = names[fits].tolist()
         for line, at, angle in zip(*_straight_runs(lines[fits], needed[fits]), strict=True):
-            if len(self.labels) >= most:
+            if len(self._placed) >= most:
                 return
-            self.add(names[fits[line]], "street", at, angle)
+            self.add(texts[line], "street", at, angle)
+
+    def _is_inside(self, centre: Sequence[float] | NDArray, width: float, height: float, angle: float) -> bool:
+        cosine, sine = abs(math.cos(math.radians(angle))), abs(math.sin(math.radians(angle)))
+        across, up = (width * cosine + height * sine) / 2, (width * sine + height * cosine) / 2
+        return bool(across <= centre[0] <= self.view.size[0] - across and up <= centre[1] <= self.view.size[1] - up)
 
     @staticmethod
-    def _cells(centre: NDArray, width: float, height: float, angle: float) -> NDArray[np.intp]:
-        points = _grid(width, height) * np.exp(1j * math.radians(angle)) + complex(*centre)
-        return (points.view(float).reshape(-1, 2) // _CELL_PX).astype(np.intp)
+    def _cells(centre: Sequence[float] | NDArray, width: float, height: float, angle: float) -> tuple[NDArray, NDArray]:
+        points = _grid(width, height) * cmath.rect(1 / _CELL_PX, math.radians(angle)) + complex(*centre) / _CELL_PX
+        cells = np.floor(points.view(float)).astype(np.intp)
+        return cells[::2], cells[1::2]
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=1024)
 def _grid(width: float, height: float) -> NDArray[np.complex128]:
-    """Points that cover a box around the origin."""
-    along, across = (np.arange(-side / 2, side / 2 + 1.5, 2.5) for side in (width, height))
+    """Points that cover a box around the origin, up to its very edges."""
+    along, across = (np.linspace(-side / 2, side / 2, math.ceil(side / _GRID_PX) + 1) for side in (width, height))
     return (along[:, None] + 1j * across).ravel()
 
 
-def _straight_runs(lines: NDArray[np.object_], needed: NDArray) -> tuple[list[int], NDArray, list[float]]:
+def _straight_runs(lines: NDArray[np.object_], needed: NDArray) -> tuple[list[int], list[list[float]], list[float]]:
     """Where each line is straight enough to carry its name, from its middle outwards: line, pixel and angle."""
     lengths = shapely.length(lines)
     spans = np.minimum(needed, lengths)
@@ -157,4 +175,4 @@ def _straight_runs(lines: NDArray[np.object_], needed: NDArray) -> tuple[list[in
     straight = centre[:, None] + chord[:, None] * np.linspace(-0.5, 0.5, 5)[:, None]
     good = np.linalg.norm(points - straight, axis=2).max(axis=1) < 0.45 * LETTER_PX
     angles = (np.degrees(np.arctan2(chord[:, 1], chord[:, 0])) + 90) % 180 - 90
-    return line[good].tolist(), centre[good], angles[good].tolist()
+    return line[good].tolist(), centre[good].tolist(), angles[good].tolist()

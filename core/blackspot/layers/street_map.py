@@ -114,8 +114,9 @@ def street_map(version: Version, box: Bounds, metres_a_px: float, most_corners: 
     if not len(chosen := np.flatnonzero(meets & suits[ways.grades])[:_MOST_WAYS]):
         return None
     tolerance = metres_a_px * 0.4e-5  # under half a pixel, in degrees
-    levels = ways.levels[chosen] * (metres_a_px <= CASED_UNTIL_M)
-    lines, first = merged(ways.lines[chosen], 3 * ways.streets[chosen] + levels, box)
+    has_levels = metres_a_px <= CASED_UNTIL_M
+    levels = ways.levels[chosen] * has_levels
+    lines, first = clipped(*_streets_of(ways, chosen.tobytes(), has_levels), box)
     lines = shapely.simplify(lines, tolerance, preserve_topology=False)
     kept = np.cumsum(shapely.get_num_coordinates(lines)) <= most_corners
     lines, first = lines[kept], first[kept]
@@ -143,13 +144,24 @@ def corners(lines: NDArray[np.object_]) -> list[NDArray[np.float64]]:
     return [points[start:end] for start, end in zip([0, *ends], ends, strict=False)]
 
 
-def merged(lines: NDArray[np.object_], groups: NDArray[np.intp], box: Bounds) -> tuple[NDArray, NDArray[np.intp]]:
-    """Each group's lines joined end to end and cut to the box, and for each the index of its group's first line."""
+def merged(lines: NDArray[np.object_], groups: NDArray[np.intp]) -> tuple[NDArray[np.object_], NDArray[np.intp]]:
+    """Each group's lines joined end to end, and the index of its first line."""
     order = np.argsort(groups, kind="stable")
     _, first, group = np.unique(groups[order], return_index=True, return_inverse=True)
-    joined = shapely.line_merge(shapely.multilinestrings(lines[order], indices=group))
-    parts, owner = shapely.get_parts(shapely.clip_by_rect(joined, *box), return_index=True)
-    return parts, order[first[owner]]
+    return shapely.line_merge(shapely.multilinestrings(lines[order], indices=group)), order[first]
+
+
+def clipped(shapes: NDArray[np.object_], numbers: NDArray[np.intp], box: Bounds) -> tuple[NDArray, NDArray[np.intp]]:
+    """The shapes' lines within the box, and for each the number of its shape."""
+    parts, owner = shapely.get_parts(shapely.clip_by_rect(shapes, *box), return_index=True)
+    return parts, numbers[owner]
+
+
+@always_cached
+def _streets_of(ways: _Ways, chosen: bytes, has_levels: bool) -> tuple[NDArray[np.object_], NDArray[np.intp]]:
+    """Cached, since every view of a whole town takes in the same ways."""
+    rows = np.frombuffer(chosen, np.intp)
+    return merged(ways.lines[rows], 3 * ways.streets[rows] + ways.levels[rows] * has_levels)
 
 
 def _ways(version: Version) -> _Ways | None:

@@ -4,6 +4,7 @@ Lengths are in lattice steps, so everything scales with the disc. Two upper boun
 close, let the search leave out most tiles.
 """
 
+from collections.abc import Callable
 from functools import cache
 from itertools import pairwise
 
@@ -27,6 +28,7 @@ _ROW = 2**32  # a tile's key is its x times this, plus its y
 _AROUND = [(dx, dy) for dx in (-1, 0, 1) for dy in (-1, 0, 1)]
 # The kernel is in whole millionths. Scores are then whole numbers, so ties fall the same way on every machine.
 SCALE = 1e6
+Kernel = Callable[[NDArray, NDArray], NDArray[np.float64]]  # what a crash adds to a node, by their offsets
 
 
 @cache
@@ -52,16 +54,16 @@ def _in_disc(dx: NDArray, dy: NDArray) -> NDArray[np.float64]:
 
 
 @cache
-def _spectra() -> tuple[NDArray[np.complex128], NDArray[np.complex128]]:
+def _spectrum(kernel: Kernel) -> NDArray[np.complex128]:
     wrapped = np.minimum(np.arange(_PATCH), _PATCH - np.arange(_PATCH))
-    return np.fft.rfft2(_smoothed(wrapped[:, None], wrapped)), np.fft.rfft2(_in_disc(wrapped[:, None], wrapped))
+    return np.fft.rfft2(kernel(wrapped[:, None], wrapped))
 
 
 @cache
-def _spread() -> NDArray[np.float64]:
+def _spread(kernel: Kernel) -> NDArray[np.float64]:
     """What a crash at each node of a patch adds to each node of its tile."""
     offsets = np.arange(TILE + _PATCH - 1) + REACH - (_PATCH - 1)
-    return sliding_window_view(_smoothed(offsets[:, None], offsets), (TILE, TILE))[::-1, ::-1]
+    return sliding_window_view(kernel(offsets[:, None], offsets), (TILE, TILE))[::-1, ::-1]
 
 
 @cache
@@ -116,19 +118,19 @@ class Density:
 
     def scores(self, tiles: NDArray[np.int64]) -> NDArray[np.float64]:
         """Each node's smoothed count, times `SCALE`."""
-        patch, cell, crashes = self._around(tiles, 1)
-        if len(cell) > _FEW_NODES * len(tiles):
-            return self._convolved(tiles, _spectra()[0])
-        spread = _spread()[cell // _PATCH, cell % _PATCH].reshape(len(cell), TILE**2)
-        ends = patch.searchsorted(np.arange(len(tiles) + 1)).tolist()
-        return np.array([crashes[start:stop] @ spread[start:stop] for start, stop in pairwise(ends)])
+        return self._convolved(tiles, _smoothed)
 
     def most_crashes(self, tiles: NDArray[np.int64]) -> NDArray[np.float64]:
         """For each node, a count that the crashes in its disc cannot exceed."""
-        return self._convolved(tiles, _spectra()[1])
+        return self._convolved(tiles, _in_disc)
 
-    def _convolved(self, tiles: NDArray[np.int64], spectrum: NDArray[np.complex128]) -> NDArray[np.float64]:
-        rows = np.fft.ifft(np.fft.rfft2(self._patches(tiles, 1)) * spectrum, axis=1)[:, REACH:-REACH]
+    def _convolved(self, tiles: NDArray[np.int64], kernel: Kernel) -> NDArray[np.float64]:
+        patch, cell, crashes = self._around(tiles, 1)
+        if len(cell) <= _FEW_NODES * len(tiles):
+            spread = _spread(kernel)[cell // _PATCH, cell % _PATCH].reshape(len(cell), TILE**2)
+            ends = patch.searchsorted(np.arange(len(tiles) + 1)).tolist()
+            return np.array([crashes[start:stop] @ spread[start:stop] for start, stop in pairwise(ends)])
+        rows = np.fft.ifft(np.fft.rfft2(self._patches(tiles, 1)) * _spectrum(kernel), axis=1)[:, REACH:-REACH]
         return np.rint(np.fft.irfft(rows, _PATCH)[:, :, REACH:-REACH]).reshape(len(tiles), -1)
 
     def _patches(self, tiles: NDArray[np.int64], block: int) -> NDArray:

@@ -39,7 +39,7 @@ def _connect(spill_folder: Path, *, root: Path | None = None, files: Iterable[Pa
     connection.execute(f"""
         SET allowed_directories = [{sql.literal(root) if root else ""}];
         SET allowed_paths = [{", ".join(map(sql.literal, files))}];
-        SET parquet_metadata_cache = true;
+        SET GLOBAL parquet_metadata_cache = true;
         SET enable_progress_bar = false;
         SET enable_external_access = false;
         SET lock_configuration = true""")

@@ -56,20 +56,18 @@ def _covered_by(crashes: Selection, years: tuple[int, ...], by_own_years: bool, 
 
 
 def _covered_days(counts: pd.DataFrame, days: pd.PeriodIndex) -> np.ndarray:
-    crashes = _crashes_a_day(counts, days)
-    monthly = crashes.groupby(days.asfreq("M")).sum()
+    crashes, month = _crashes_a_day(counts, days), days.asfreq("M").asi8
+    monthly = np.bincount(month := month - month[0], crashes)
     if not monthly.any():
         return np.zeros(len(days), dtype=bool)
     usual = _usual(monthly)
-    usual_in_year = monthly.groupby(monthly.index.year).agg(_usual)
-    # A month with a small fraction of its year's usual count holds only outliers, or the first few late reports.
-    level = usual_in_year[monthly.index.year].to_numpy()
-    sparse = monthly.index[(level > 50) & (monthly < level / 10)]
-    covered = ~days.asfreq("M").isin(sparse)
+    level = np.repeat([*map(_usual, monthly.reshape(-1, 12))], 12)  # each month's year's usual count
+    # A month with a small fraction of that holds only outliers, or the first few late reports.
+    covered = ~((level > 50) & (monthly < level / 10))[month]
 
-    edges = np.flatnonzero(np.diff((crashes == 0).to_numpy(), prepend=False, append=False))
+    edges = np.flatnonzero(np.diff(crashes == 0, prepend=False, append=False))
     start, stop = edges[::2], edges[1::2]
-    length, in_year = stop - start, usual_in_year[days.year].to_numpy()
+    length, in_year = stop - start, level[month]
     # Years may cover areas of different sizes, so a pause is held against its own year. Over a month is held against
     # the whole dataset, or a year with one mistyped date would pass for a quiet one.
     expected = length / _DAYS_A_MONTH * np.where(length > 31, usual, np.minimum(in_year[start], in_year[stop - 1]))
@@ -80,23 +78,21 @@ def _covered_days(counts: pd.DataFrame, days: pd.PeriodIndex) -> np.ndarray:
     return covered
 
 
-def _crashes_a_day(counts: pd.DataFrame, days: pd.PeriodIndex) -> pd.Series:
+def _crashes_a_day(counts: pd.DataFrame, days: pd.PeriodIndex) -> np.ndarray:
     """Each year is taken at the precision that most of its records have: a crash in May is spread over May."""
-    parts = counts.assign(known=(counts["month"] > 0).astype(int) + (counts["day"] > 0))
-    by_precision = parts.groupby(["year", "known"])["crashes"].sum().sort_values(kind="stable")
-    precision = dict(by_precision.index.tolist())  # the commonest comes last, and so stays
-    parts = parts[parts["known"] == parts["year"].map(precision)]
-    crashes = np.zeros(len(days))
-    calendar = (days.year * 10_000, days.month * 100, days.day)
-    for known, rows in parts.groupby("known"):
-        keys = sum(calendar[: known + 1])
-        totals = pd.Series(rows["crashes"].to_numpy(), rows["year"] * 10_000 + rows["month"] * 100 + rows["day"])
-        _, period, lengths = np.unique(keys, return_inverse=True, return_counts=True)
-        crashes += totals.reindex(keys, fill_value=0).to_numpy() / lengths[period]
-    return pd.Series(crashes, days)
+    year, month, day, number = (counts[name].to_numpy() for name in ("year", "month", "day", "crashes"))
+    known, (years, nth) = (month > 0).astype(int) + (day > 0), np.unique(year, return_inverse=True)
+    by_precision = np.bincount(3 * nth + known, number, 3 * len(years)).reshape(-1, 3)
+    is_taken = known == (2 - by_precision[:, ::-1].argmax(axis=1))[nth]  # of equals, the most precise
+    crashes, asked = np.zeros(len(days)), year * 10_000 + month * 100 + day
+    calendar = (days.year.to_numpy() * 10_000, days.month.to_numpy() * 100, days.day.to_numpy())
+    for precision in np.unique(known[is_taken]).tolist():
+        keys, period, lengths = np.unique(sum(calendar[: precision + 1]), return_inverse=True, return_counts=True)
+        rows = is_taken & (known == precision) & np.isin(asked, keys)
+        crashes += (np.bincount(keys.searchsorted(asked[rows]), number[rows], len(keys)) / lengths)[period]
+    return crashes
 
 
-def _usual(monthly: pd.Series) -> float:
+def _usual(counts: np.ndarray) -> float:
     """The other crashes in the average crash's month: the mean of a Poisson count, which empty months cannot lower."""
-    counts = monthly.to_numpy()
     return max(float(counts @ counts / counts.sum() - 1), 0) if counts.any() else 0.0
