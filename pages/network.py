@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from blackspot.network.learning import compare, sample_of
+from blackspot.network.learning import compare_on
 from blackspot.network.questions import answer
 from blackspot.network.settings import METHODS
 from blackspot.patrol.shifts import with_shifts
@@ -29,11 +29,10 @@ with controls:
     selection, settings = choose_settings(crashes, work)
 learnt = None
 with finding, explained():  # above the controls, whose open panel would hide a message below them
-    sample = cached(sample_of, selection, settings)
-    learnt = cached_with_progress("Learning the networks", compare, sample)
+    learnt = cached_with_progress("Learning the networks", compare_on, selection, settings)
 if learnt is None:
     st.stop()
-network = learnt.networks[work.method if work.method in learnt.networks else learnt.best]
+sample, network = learnt.sample, learnt.networks[work.method if work.method in learnt.networks else learnt.best]
 question = build_question(sample.named, work)
 with controls:
     saving(network, question, work)

@@ -1,10 +1,12 @@
 """Coming back to a page works nothing out again, and no change of data leaves an old answer on it."""
 
+import gc
 import json
 import subprocess
 import sys
 
 import pytest
+from streamlit.testing.v1 import AppTest
 from typer.testing import CliRunner
 
 from blackspot.cli.app import app as commands
@@ -132,3 +134,23 @@ def test_a_verdict_from_elsewhere_shows_at_once(open_page, workspace, dataset):
     assert not app.success
     give(Workspace.open(), town, "Reviewer A", "accept")
     assert "judged" in app.run().success[0].value
+
+
+def test_a_session_lets_go_of_what_a_removed_widget_held():
+    def page():
+        import weakref
+
+        import numpy as np
+        import streamlit as st
+
+        import blackspot.ui.state.widgets  # noqa: F401
+
+        table, held = np.zeros(3), st.session_state.setdefault("held", [])
+        held.append(weakref.ref(table))
+        st.button(f"Run {len(held)}", on_click=table.sum)
+
+    app = AppTest.from_function(page)
+    for _ in range(5):
+        app.run()
+    gc.collect()
+    assert [own() is not None for own in app.session_state["held"]] == [False, False, False, True, True]

@@ -195,6 +195,10 @@ class Comparison:
     refused: dict[Method, str]
 
     @property
+    def sample(self) -> Sample:
+        return self.networks[self.best].sample
+
+    @property
     def best(self) -> Method:
         return max(self.networks, key=lambda method: round(self.held_out.get(method, 0), 9))
 
@@ -218,6 +222,11 @@ def compare(sample: Sample, progress: Progress = lambda share: None) -> Comparis
         if split:
             held_out[method] = split[0].log_likelihood_of(split[1], _arcs(sample, by_crash or split[0], method))
     return Comparison(networks, held_out, refused)
+
+
+def compare_on(selection: Selection, settings: NetworkSettings, progress: Progress = lambda share: None) -> Comparison:
+    """One call for a cache to keep. A large sample that was kept apart would be dropped, and its networks with it."""
+    return compare(sample_of(selection, settings), progress)
 
 
 def arc_strengths(

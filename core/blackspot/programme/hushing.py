@@ -17,8 +17,8 @@ _lock, _diversion, _solving = threading.Lock(), ExitStack(), list[None]()
 def solver_hushed() -> Iterator[None]:
     """Output is held back while any thread solves. All but the solver's lines are then passed on."""
     with _lock:
-        # SciPy hands HiGHS an option that it does not know itself, and warns. An older HiGHS ignores it.
-        warnings.filterwarnings("ignore", r"Unrecognized options detected: \{'mip_heuristic_run_feasibility_jump'")
+        # SciPy hands HiGHS options that it does not know itself, and warns. An older HiGHS ignores some.
+        warnings.filterwarnings("ignore", r"Unrecognized options detected: \{'mip_")
         if not _solving:
             with suppress(OSError):  # there may be no output to divert, or no room for it
                 _diversion.enter_context(_diverted())

@@ -12,8 +12,11 @@ from blackspot.programme.hushing import solver_hushed
 _OUT_OF_TIME, _INFEASIBLE = 1, 2  # statuses of milp
 _CORE, _PATIENCE_S = 24, 30
 _ROUNDING, _SCALE = 1e-9, 1e4  # the solver is given the dearest option's cost as _SCALE
-# HiGHS's search for a first answer takes longer than finding and proving the best among so few options.
-_OPTIONS = {"mip_rel_gap": 0, "presolve": False, "mip_heuristic_run_feasibility_jump": False}
+_WHOLE = 1e-6
+# Among so few options, HiGHS's heuristics, cuts and trial branches take longer than finding and proving the best.
+_HEURISTICS = ("feasibility_jump", "rins", "rens", "root_reduced_cost")
+_OPTIONS = {"mip_rel_gap": 0, "presolve": False, "mip_pool_soft_limit": 1, "mip_pscost_minreliable": 0}
+_OPTIONS |= {f"mip_heuristic_run_{name}": False for name in _HEURISTICS}
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +81,12 @@ class Knapsack:
             slack = min(gap, margins[:size][-1])
 
     def _solved(self, rows: NDArray[np.intp], taken: NDArray[np.intp], budget: float) -> NDArray[np.intp] | None:
-        """The best of these options that gives each `taken` site one, or None if there is no such choice."""
+        """The best of these options that gives each `taken` site one, or None if there is no such choice.
+
+        Many options cost the same, and the solver would try every swap of them. So it branches on how many are chosen
+        that cost at least each amount. Given those, the rest is an assignment of sites to costs, whose best answer is
+        in whole options by itself, unless clashes or ties come into it.
+        """
         from scipy.optimize import Bounds, LinearConstraint, milp
         from scipy.sparse import csr_array, eye_array, hstack
 
@@ -88,27 +96,28 @@ class Knapsack:
         if (left := budget - self.cost[fixed].sum()) < 0 or not len(rows):
             return None if left < 0 else fixed
         sites, site = np.unique(self.site[rows], return_inverse=True)
-        # Many options cost the same. A variable counts those of each cost, or the solver would try every swap of them.
         costs, of_cost, alike = np.unique(self.cost[rows], return_inverse=True, return_counts=True)
         count, unit = len(rows), max(costs[-1], 1) / _SCALE
         width, each = count + len(costs), np.arange(count)
         at_site = csr_array((np.ones(count), (site, each)), shape=(len(sites), width))
-        counting = hstack([csr_array((np.ones(count), (of_cost, each))), -eye_array(len(costs))])
+        steps = eye_array(len(costs), k=1) - eye_array(len(costs))
+        counting = hstack([csr_array((np.ones(count), (of_cost, each))), steps])
         rules = [
-            LinearConstraint(np.r_[np.zeros(count), costs / unit], ub=left / unit),
+            LinearConstraint(np.r_[np.zeros(count), np.diff(costs, prepend=0) / unit], ub=left / unit),
             LinearConstraint(counting, 0, 0),
             LinearConstraint(at_site, np.isin(sites, taken), 1),
         ]
         pairs = np.array(list(self.clashes), np.intp).reshape(-1, 2)
         if len(pairs := sites.searchsorted(pairs[np.isin(pairs, sites).all(axis=1)])):
             rules.append(LinearConstraint(at_site[pairs[:, 0]] + at_site[pairs[:, 1]], ub=1))
+        is_whole = np.arange(width) >= count
         while True:
             with solver_hushed():
                 found = milp(
                     np.r_[-self.benefit[rows] / unit, np.zeros(len(costs))],
                     constraints=rules,
-                    integrality=np.ones(width),
-                    bounds=Bounds(0, np.r_[np.ones(count), alike]),
+                    integrality=is_whole,
+                    bounds=Bounds(0, np.r_[np.ones(count), alike[::-1].cumsum()[::-1]]),
                     options=_OPTIONS | {"time_limit": _PATIENCE_S},
                 )
             if found.status == _INFEASIBLE:
@@ -119,6 +128,9 @@ class Knapsack:
                 )
             assert found.success, found.message
             chosen = found.x[:count] > 0.5
+            if not is_whole.all() and np.abs(found.x[:count] - chosen).max() > _WHOLE:
+                is_whole[:] = True
+                continue
             if self.cost[rows[chosen]].sum() <= left:
                 return np.sort(np.r_[fixed, rows[chosen]])
             over = np.r_[chosen, np.zeros(len(costs))]  # it was over budget, within HiGHS's tolerance

@@ -182,6 +182,14 @@ def _receive(session: SafeSessionState, sent: WidgetStates | None, **options: An
             _streamlit_receive(session, sent, **options)
         finally:
             object.__setattr__(session, "_yield_callback", interrupt)
+        _forget_removed(state)
+
+
+def _forget_removed(state: SessionState) -> None:
+    """Streamlit keeps the callbacks of every widget that a session has drawn, and so the tables of their pages."""
+    known = state._new_widget_state.widget_metadata
+    for widget_id in [each for each in list(known) if not _has_value(state, each)]:
+        known.pop(widget_id, None)
 
 
 _streamlit_identify, identities._compute_element_id = identities._compute_element_id, _identify
