@@ -20,6 +20,7 @@ METRES_A_DEGREE = 111_195  # on a sphere, which is near enough for framing and b
 _SQUASH = (POLAR_RADIUS_M / EQUATORIAL_RADIUS_M) ** 2
 _MEAN_RADIUS_M = (2 * EQUATORIAL_RADIUS_M + POLAR_RADIUS_M) / 3
 SHORTEST_DEGREE_OF_LATITUDE_M = 110_574.0
+_LONG_BAND, _POLAR, _FLOAT32_DEGREES = 500, 89, 1e-4
 
 
 def earth_centred(longitude: ArrayLike, latitude: ArrayLike) -> NDArray[np.float64]:
@@ -27,9 +28,11 @@ def earth_centred(longitude: ArrayLike, latitude: ArrayLike) -> NDArray[np.float
     east, north = np.radians(longitude, dtype=float), np.radians(latitude, dtype=float)
     sine, places = np.sin(north), np.empty((*np.broadcast(east, north).shape, 3))
     to_axis = EQUATORIAL_RADIUS_M / np.sqrt(1 - (1 - _SQUASH) * sine**2)
-    from_axis = to_axis * np.cos(north)
-    places[..., 0], places[..., 1] = from_axis * np.cos(east), from_axis * np.sin(east)
     places[..., 2] = to_axis * _SQUASH * sine
+    to_axis *= np.cos(north)
+    del sine, north  # for ten million places, each takes 80 MB
+    np.multiply(to_axis, np.cos(east), out=places[..., 0])
+    np.multiply(to_axis, np.sin(east), out=places[..., 1])
     return places
 
 
@@ -114,7 +117,7 @@ class Places:
     def __init__(self, longitude: NDArray[np.float64], latitude: NDArray[np.float64]) -> None:
         self.in_space = earth_centred(longitude, latitude)
         self._northwards = np.argsort(latitude)
-        self._latitude = latitude[self._northwards]
+        self._latitude, self._longitude = latitude[self._northwards], longitude.astype(np.float32)[self._northwards]
 
     def __len__(self) -> int:
         return len(self.in_space)
@@ -127,6 +130,10 @@ class Places:
             self._latitude.searchsorted(latitude + span, "right"),
         )
         band = self._northwards[first:last]
+        if len(band) > _LONG_BAND and abs(latitude) + span < _POLAR:  # most of it is far to the east or west
+            across = 1.01 * span / float(parallel_scale(abs(latitude) + span)) + _FLOAT32_DEGREES
+            apart = np.abs(self._longitude[first:last] - np.float32(longitude))
+            band = band[(apart <= across) | (apart >= 360 - across)]
         offsets = self.in_space.take(band, axis=0) - _centre(float(longitude), float(latitude))
         line = 2 * _MEAN_RADIUS_M * np.sin(radius_m / (2 * _MEAN_RADIUS_M))
         return np.sort(band[np.einsum("ij,ij->i", offsets, offsets) <= line**2])

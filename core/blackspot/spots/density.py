@@ -112,7 +112,7 @@ class Density:
         return tiles[order], bounds[order]
 
     def close_bounds(self, tiles: NDArray[np.int64]) -> NDArray[np.float64]:
-        blocks = self._patches(tiles, _BLOCK).reshape(len(tiles), -1)
+        blocks = _patches(len(tiles), _BLOCK, *self._around(tiles, _BLOCK)).reshape(len(tiles), -1)
         # Not a matrix product: at this size, waking the BLAS threads on a busy machine costs more than the sums.
         return np.einsum("ij,jk->ik", blocks, _block_to_block()).max(axis=1)
 
@@ -130,13 +130,9 @@ class Density:
             spread = _spread(kernel)[cell // _PATCH, cell % _PATCH].reshape(len(cell), TILE**2)
             ends = patch.searchsorted(np.arange(len(tiles) + 1)).tolist()
             return np.array([crashes[start:stop] @ spread[start:stop] for start, stop in pairwise(ends)])
-        rows = np.fft.ifft(np.fft.rfft2(self._patches(tiles, 1)) * _spectrum(kernel), axis=1)[:, REACH:-REACH]
+        spectra = np.fft.rfft2(_patches(len(tiles), 1, patch, cell, crashes))
+        rows = np.fft.ifft(spectra * _spectrum(kernel), axis=1)[:, REACH:-REACH]
         return np.rint(np.fft.irfft(rows, _PATCH)[:, :, REACH:-REACH]).reshape(len(tiles), -1)
-
-    def _patches(self, tiles: NDArray[np.int64], block: int) -> NDArray:
-        """The crashes in and around each tile, counted in squares of `block` nodes a side."""
-        (patch, cell, crashes), width = self._around(tiles, block), _PATCH // block
-        return np.bincount(patch * width**2 + cell, crashes, len(tiles) * width**2).reshape(-1, width, width)
 
     def _around(self, tiles: NDArray[np.int64], block: int) -> tuple[NDArray, NDArray, NDArray]:
         """Each occupied node in reach of each tile: which of the tiles, its square in the patch, and its crashes."""
@@ -154,6 +150,12 @@ class Density:
         position = np.minimum(self._tiles.searchsorted(tiles), len(self._tiles) - 1)
         found = np.flatnonzero(self._tiles[position] == tiles)
         return found, position[found]
+
+
+def _patches(tiles: int, block: int, patch: NDArray, cell: NDArray, crashes: NDArray) -> NDArray:
+    """The crashes that `Density._around` finds, counted in squares of `block` nodes a side."""
+    width = _PATCH // block
+    return np.bincount(patch * width**2 + cell, crashes, tiles * width**2).reshape(-1, width, width)
 
 
 @cache

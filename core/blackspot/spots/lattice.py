@@ -16,6 +16,7 @@ from blackspot.geo.distance import onto_ellipsoid
 CUBE_M = 2.0**17
 _CUBES = 128  # along each axis, enough to hold the Earth
 _SHEET_M = 4 * CUBE_M
+_AT_ONCE = 2**15  # places, whose working arrays then stay in the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +39,8 @@ class Lattice:
 @lru_cache(maxsize=1024)  # about 20 MB
 def _square(frame: bytes, step_m: float, x: int, y: int, side: int) -> NDArray[np.float64]:
     """Remembered, since another filter puts its spots in much the same places."""
-    axes, flat = np.frombuffer(frame).reshape(3, 3), np.mgrid[x : x + side, y : y + side].reshape(2, -1) * step_m
+    axes, steps = np.frombuffer(frame).reshape(3, 3), np.arange(side)
+    flat = np.array([(x + steps).repeat(side), np.tile(y + steps, side)]) * step_m
     # Each axis is one run in memory, since NumPy is slow along rows of three.
     return onto_ellipsoid((axes[:2].T @ flat).T, axes[2])
 
@@ -49,14 +51,16 @@ def snap(places: NDArray[np.float64], step_m: float, margin_m: float) -> Lattice
     used = np.zeros(_CUBES**3, dtype=bool)
     used[cube] = True
     cubes = np.flatnonzero(used)
-    sheet, frames = cubes.searchsorted(cube), _frames(cubes)
-    sheet_nodes, on_sheets = int(_SHEET_M / step_m), places.take(place, axis=0)
-    x, y = (
-        np.rint(np.einsum("ij,ij->i", on_sheets, frames[:, axis].take(sheet, axis=0)) / step_m).astype(np.int64)
-        + sheet_nodes // 2
-        for axis in (0, 1)
-    )
-    return Lattice(step_m, sheet_nodes, frames, place, x + sheet * sheet_nodes, y)
+    frames, sheet_nodes = _frames(cubes), int(_SHEET_M / step_m)
+    x, y = nodes = np.empty((2, len(place)), np.int64)
+    for start in range(0, len(place), _AT_ONCE):
+        some = slice(start, start + _AT_ONCE)
+        sheet, on_sheets = cubes.searchsorted(cube[some]), places.take(place[some], axis=0)
+        for axis in (0, 1):
+            nodes[axis, some] = np.rint(np.einsum("ij,ij->i", on_sheets, frames[:, axis].take(sheet, axis=0)) / step_m)
+        x[some] += sheet * sheet_nodes
+    nodes += sheet_nodes // 2
+    return Lattice(step_m, sheet_nodes, frames, place, x, y)
 
 
 def _cubes_within(places: NDArray[np.float64], margin_m: float) -> tuple[NDArray[np.intp], NDArray[np.int32]]:

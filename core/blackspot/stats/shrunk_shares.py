@@ -86,7 +86,8 @@ def fit_prior(hits: Floats, totals: Floats, covariates: Floats) -> Prior:
         information = design.T * weight @ design + np.diag(ridge + 1e-9)
         direct, along = np.linalg.solve(information, np.column_stack([gradient, cross])).T
         rise = by_variance.sum() + cross @ direct
-        curve = max(by_variance @ by_variance - cross @ along, weight @ weight / 4, 1e-9)
+        expected = weight @ weight / 2  # the information on the variance, if each posterior were normal
+        curve = max(slope**2 @ weight - expected - cross @ along, expected / 2, 1e-9)
         change = np.clip(np.clip(variance + rise / curve, variance / 4, variance * 4), *_VARIANCES) - variance
         step = np.r_[direct + along * change, change]
         step /= max(np.abs(step[:-1]).max(), 1)

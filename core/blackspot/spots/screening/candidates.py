@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,12 +47,11 @@ class Candidates:
     @cached_property
     def members(self) -> NDArray[np.int32]:
         """Each spot's crashes, one spot after another."""
-        return np.array([crash for spot in self.spots for crash in spot.members], dtype=np.int32)
+        return np.fromiter(chain.from_iterable(spot.members for spot in self.spots), np.int32)
 
     def sums(self, crashes: NDArray[np.int32], values: NDArray) -> NDArray[np.float64]:
-        """For each spot, the sum of the `values` that belong to its crashes. `crashes` ascend, and may repeat."""
-        running = np.concatenate([[0], np.cumsum(values, dtype=float)])
-        own = running[crashes.searchsorted(self.members, "right")] - running[crashes.searchsorted(self.members)]
+        """For each spot, the sum of the `values` that belong to its crashes. `crashes` may repeat."""
+        own = np.bincount(crashes, values, self.members.max(initial=0) + 1)[self.members]
         return np.bincount(np.repeat(np.arange(len(self.spots)), self.crashes), own, len(self.spots)).astype(float)
 
     @cached_property
