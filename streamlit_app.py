@@ -11,14 +11,14 @@ from blackspot.ui.server.head_start import page_run, working_ahead
 from blackspot.ui.server.shell import Shell
 
 
-def page(name: str, title: str, path: str | None = None) -> StreamlitPage:
+def page(name: str, title: str, path: str | None = None, *, is_listed: bool = True) -> StreamlitPage:
     """One that the user may not open is only hidden here, so that its link outlasts signing in. `show` refuses it."""
     return st.Page(
         APP_FOLDER / "pages" / f"{name}.py",
         title=title,
         url_path=path,
         default=name == "overview",
-        visibility="visible" if may(path or name) else "hidden",
+        visibility="visible" if is_listed and may(path or name) else "hidden",
     )
 
 
@@ -50,7 +50,7 @@ def main() -> None:
         "Report": [
             page("progress", "Progress"),
             page("briefing", "Briefing"),
-            page("presentation", "Presentation"),
+            page("presentation", "Slides", is_listed=False),
         ],
         "Data": [
             page("import_files", "Import", path="import"),

@@ -1,4 +1,4 @@
-"""Briefing: the selected crashes as a document to hand out, and the force's own monthly bulletin."""
+"""Briefing: the selected crashes as a document to hand out or as slides, and the force's own monthly bulletin."""
 
 import streamlit as st
 
@@ -10,39 +10,45 @@ from blackspot.ui.state.widgets import bound
 from blackspot.ui.views.briefing.choosing import brief_controls, choose_month, current_briefing, share_control
 from blackspot.ui.views.briefing.progress import first_findings
 
-VIEWS = {"briefing": "To hand out", "bulletin": "Monthly bulletin"}
+VIEWS = {"briefing": "To hand out", "slides": "Slides"} | (
+    {"bulletin": "Monthly bulletin"} if access.may("records") else {}
+)
 
-workspace, top = Workspace.open(), st.container(horizontal=True, vertical_alignment="center")
-is_bulletin = address.get("view") == "bulletin" and access.may("records")
-view = "bulletin" if is_bulletin else "briefing"
+workspace, top = Workspace.open(), st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
+view = asked if (asked := address.get("view")) in VIEWS else "briefing"
 with top:
-    st.title("Briefing", anchor=False, width="stretch")
-    if access.may("records"):
-        if not is_bulletin:
-            brief_controls(workspace)
-            share_control(workspace)
-        binding = bound("briefing_view", view, lambda new: address.put("view", None if new == "briefing" else new))
-        st.segmented_control(
-            "Document", VIEWS, format_func=VIEWS.__getitem__, required=True, label_visibility="collapsed", **binding
-        )
+    st.title("Briefing", anchor=False, width="content")
+    binding = bound("briefing_view", view, lambda new: address.put("view", None if new == "briefing" else new))
+    st.segmented_control(
+        "Document", VIEWS, format_func=VIEWS.__getitem__, required=True, label_visibility="collapsed", **binding
+    )
+    st.space("stretch")
+    if view == "briefing" and access.may("records"):
+        brief_controls(workspace)
+        share_control(workspace)
 
-with first_findings() as on_progress, st.spinner("Writing"):
-    if is_bulletin:
-        from blackspot.report.bulletin import bulletin  # late, as the briefing's first findings would wait for it
-        from blackspot.ui.views.briefing.issuing import issue_control
+if view == "slides":
+    from blackspot.ui.views.briefing.slides import slides_view  # late, as the briefing's first findings would wait
 
-        with top:
-            month = choose_month(selected_crashes())
-        written = bulletin(selected_crashes(), month)
-        report = written.report
-        with top:
-            issue_control(written)
-    else:
-        report = current_briefing(workspace, on_progress)
-    from blackspot.report.rendering import as_html  # late, as the first findings would wait for these
-    from blackspot.ui.views.briefing.printing import report_buttons
+    report, page = slides_view(workspace, top)
+else:
+    with first_findings() as on_progress, st.spinner("Writing"):
+        if view == "bulletin":
+            from blackspot.report.bulletin import bulletin
+            from blackspot.ui.views.briefing.issuing import issue_control
 
-    page = as_html(report, fonts=False).decode()
-with top:
-    report_buttons(lambda: report, view, report.made_from, records=is_bulletin)
-st.iframe(page, height=540 if report.made_from["synthetic"] else 580, alt=f"The {view}")
+            with top:
+                month = choose_month(selected_crashes())
+            written = bulletin(selected_crashes(), month)
+            report = written.report
+            with top:
+                issue_control(written)
+        else:
+            report = current_briefing(workspace, on_progress)
+        from blackspot.report.rendering import as_html
+        from blackspot.ui.views.briefing.printing import report_buttons
+
+        page = as_html(report, fonts=False)
+    with top:
+        report_buttons(lambda: report, view, report.made_from, records=view == "bulletin")
+st.iframe(page.decode(), height=540 if report.made_from["synthetic"] else 580, alt=f"The {view}")

@@ -89,4 +89,4 @@ def facts_of(workspace: Path, dataset: str) -> dict[str, object]:
     longitude, latitude = totals(Selection(version)).centre or (0, 0)
     years = version.manifest.years
     chosen = {"first_year": years[0], "third_year": years[:3][-1], "target_year": years[-1] + 5}
-    return {"centre": f"{latitude},{longitude}", **chosen}
+    return {"centre": f"{latitude},{longitude}", "years": years, **chosen}

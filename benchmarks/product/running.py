@@ -35,6 +35,11 @@ TARGETS = (
             (f"{page} after a filter change", f"{page}, after a filter change", (0.3, None, None)),
         )
     ),
+    *(
+        (f"{page} {change}", f"{page}, {change}", (0.3, None, None))
+        for page in ("Site", "Programme", "Patrol plan", "Progress")
+        for change in ("on other years", "on one kind of crash")
+    ),
 )
 MEMORY_GB = (0.7, 2, 4)
 _BACK = ", coming back"

@@ -24,6 +24,7 @@ def test_buttons_text_and_tables_fit(browser, shared_workspace, demo):
             ("differences", {}, table, page.get_by_test_id("stDataFrame").last),
             ("driver_warnings", {}, table, page.get_by_role("button", name="Download")),
             ("driver_warnings", {"view": "route"}, table, frame.get_by_role("button", name="Start")),
+            ("briefing", {}, page.locator("iframe"), page.get_by_role("button", name="HTML")),
             ("presentation", {}, page.locator("iframe"), frame.get_by_role("button", name="Next")),
         ):
             visitor.open(path, dataset="demo", **view)
@@ -32,6 +33,8 @@ def test_buttons_text_and_tables_fit(browser, shared_workspace, demo):
             visitor.settle()
             box = lowest.bounding_box()
             assert (cut_off(page), box["y"] + box["height"] <= 720) == ([], True), (path, view, box)
+            if path == "briefing":  # its controls share one row
+                assert box["y"] == page.get_by_role("button", name="PDF").bounding_box()["y"]
         page.add_style_tag(content="[data-testid=stDownloadButton] button { width: 60px; overflow: hidden }")
         page.add_style_tag(content="[data-testid=stDownloadButton] p { white-space: nowrap }")
         assert any("Slides to take away" in words for words in cut_off(page))

@@ -32,10 +32,12 @@ def _connect(spill_folder: Path, *, root: Path | None = None, files: Iterable[Pa
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
             "preserve_insertion_order": False,
+            "async_threads": 0,  # a file has just been read for its checksum, so there is no disk to wait for
             "memory_limit": MEMORY_LIMIT,
             "temp_directory": str(spill_folder),
         }
     )
+    # An extension's setting reaches the connection's cursors only if it is set as GLOBAL.
     connection.execute(f"""
         SET allowed_directories = [{sql.literal(root) if root else ""}];
         SET allowed_paths = [{", ".join(map(sql.literal, files))}];

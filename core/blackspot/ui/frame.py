@@ -54,7 +54,8 @@ def show(page: StreamlitPage) -> None:
         if obstacle := Workspace.open().obstacle():  # a download that fails cannot say why
             st.warning(f"The workspace {obstacle}, so nothing can be saved, or downloaded: downloads are logged in it.")
         if not access.may(path):
-            st.warning(f"{page.title} is not open to your role. Choose a page at the top.")
+            st.warning(f"{page.title} is not open to your role.")
+            st.page_link(APP_FOLDER / "pages/briefing.py", label="Open the briefing", icon=":material/description:")
         elif path in access.SHARED_PAGES and not access.may("records"):
             _fix_to_shared(Workspace.open())
             page.run()

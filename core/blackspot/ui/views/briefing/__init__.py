@@ -1,1 +1,1 @@
-"""The parts of the Briefing and Presentation pages."""
+"""The parts of the Briefing page."""

@@ -1,4 +1,4 @@
-"""The analyst's choices for the briefing, which both pages follow, and sharing them with viewers."""
+"""The analyst's choices for the briefing, which its slides follow too, and sharing them with viewers."""
 
 from collections.abc import Callable
 from typing import Any
