@@ -37,3 +37,12 @@ def test_a_millimetre_decides_who_is_within(centre):
     bearings, metres = np.repeat(np.arange(0, 360, 15), 2), np.tile([49.999, 50.001], 24)
     longitude, latitude, _ = GEOD.fwd(np.full(48, centre[0]), np.full(48, centre[1]), bearings, metres)
     assert Places(longitude, latitude).within(*centre, 50).tolist() == list(range(0, 48, 2))
+
+
+@pytest.mark.parametrize("radius_m", [5, 2000, 300_000])
+@pytest.mark.parametrize("centre", [(0, 0), (-1.5, 53.8), (180, -16.8), (-179.99999, 66), (10, -85), (100, 88.9)])
+def test_none_is_missed_among_thousands_at_the_same_latitudes(centre, radius_m):
+    rng, count = np.random.default_rng(2), 4000
+    metres = radius_m * rng.choice([0.5, 0.999, 1.001, 1.5], count)
+    longitude, latitude, _ = GEOD.fwd(*np.tile(centre, (count, 1)).T, rng.uniform(0, 360, count), metres)
+    assert Places(longitude, latitude).within(*centre, radius_m).tolist() == np.flatnonzero(metres < radius_m).tolist()

@@ -56,3 +56,15 @@ def test_a_problem_larger_than_the_core_matches_dynamic_programming(seed, clashe
     for rows in np.arange(len(site)).reshape(-1, 6 if clashes else 3):  # two that clash are as one site
         most = np.max([most, *(np.r_[np.zeros(cost[r]), most[: -cost[r]] + benefit[r]] for r in rows)], axis=0)
     assert benefit[Knapsack(site, cost * 1.0, benefit, (), clashes).best(budget)].sum() == pytest.approx(most[-1])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(30))
+def test_sites_that_clash_in_rings_are_never_chosen_by_halves(seed):
+    random = np.random.default_rng(seed)
+    site, rings = np.arange(8), [(0, 1), (1, 2), (2, 0), (3, 4), (4, 5), (5, 6), (6, 7), (7, 3)]
+    cost = random.choice([10.0, 10, 10, 20], 8)
+    sack = Knapsack(site, cost, cost * random.choice([2, 2, 2.5], 8), [3][: seed % 2], rings)
+    chosen = sack.best(budget := 10.0 * random.integers(3, 9))
+    assert sack.benefit[chosen].sum() == brute_force(sack, budget)
+    assert not any({*pair} <= {*chosen} for pair in rings)

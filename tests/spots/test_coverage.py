@@ -92,3 +92,13 @@ def test_the_order_of_the_crashes_does_not_matter():
 def test_lone_crashes_make_no_spot_even_beside_a_bad_junction():
     assert discs([], []) == discs([1.0], [50.0]) == discs([1.0, 1.1], [50.0, 50.0]) == []
     assert [len(disc.inside) for disc in discs(*moved((1, 50), [0] * 500 + [130, 5000, 5020], 0))] == [500, 2]
+
+
+def test_each_of_many_places_is_snapped_to_a_node_beside_it():
+    rng = np.random.default_rng(3)
+    places = Places(rng.uniform(-3, 3, 70_000), rng.uniform(50, 54, 70_000)).in_space
+    lattice = snap(places, 10, 0)
+    assert len(lattice.frames) > 1 and len(np.unique(lattice.place)) == len(places)
+    for row in range(0, len(places), 211):
+        [node] = lattice.square(int(lattice.x[row]), int(lattice.y[row]), 1)
+        assert np.linalg.norm(node - places[lattice.place[row]]) < 7.1  # half a square's diagonal
