@@ -1,54 +1,5 @@
 """Briefing: the selected crashes as a document to hand out or as slides, and the force's own monthly bulletin."""
 
-import streamlit as st
+from blackspot.ui.views.briefing.documents import show_documents
 
-from blackspot.store.workspace import Workspace
-from blackspot.ui.frame import selected_crashes
-from blackspot.ui.server import access
-from blackspot.ui.state import address
-from blackspot.ui.state.widgets import bound
-from blackspot.ui.views.briefing.choosing import brief_controls, choose_month, current_briefing, share_control
-from blackspot.ui.views.briefing.progress import first_findings
-
-VIEWS = {"briefing": "To hand out", "slides": "Slides"} | (
-    {"bulletin": "Monthly bulletin"} if access.may("records") else {}
-)
-
-workspace, top = Workspace.open(), st.container(horizontal=True, vertical_alignment="center", gap="xsmall")
-view = asked if (asked := address.get("view")) in VIEWS else "briefing"
-with top:
-    st.title("Briefing", anchor=False, width="content")
-    binding = bound("briefing_view", view, lambda new: address.put("view", None if new == "briefing" else new))
-    st.segmented_control(
-        "Document", VIEWS, format_func=VIEWS.__getitem__, required=True, label_visibility="collapsed", **binding
-    )
-    st.space("stretch")
-    if view == "briefing" and access.may("records"):
-        brief_controls(workspace)
-        share_control(workspace)
-
-if view == "slides":
-    from blackspot.ui.views.briefing.slides import slides_view  # late, as the briefing's first findings would wait
-
-    report, page = slides_view(workspace, top)
-else:
-    with first_findings() as on_progress, st.spinner("Writing"):
-        if view == "bulletin":
-            from blackspot.report.bulletin import bulletin
-            from blackspot.ui.views.briefing.issuing import issue_control
-
-            with top:
-                month = choose_month(selected_crashes())
-            written = bulletin(selected_crashes(), month)
-            report = written.report
-            with top:
-                issue_control(written)
-        else:
-            report = current_briefing(workspace, on_progress)
-        from blackspot.report.rendering import as_html
-        from blackspot.ui.views.briefing.printing import report_buttons
-
-        page = as_html(report, fonts=False)
-    with top:
-        report_buttons(lambda: report, view, report.made_from, records=view == "bulletin")
-st.iframe(page.decode(), height=540 if report.made_from["synthetic"] else 580, alt=f"The {view}")
+show_documents(first="briefing")

@@ -1,8 +1,5 @@
-"""The address of the briefing's slides, which links and bookmarks use. It is in no menu."""
+"""The Briefing page, opened on its slides, for links and bookmarks. A redirect would trap the browser's back button."""
 
-import streamlit as st
+from blackspot.ui.views.briefing.documents import show_documents
 
-from blackspot.shipped import APP_FOLDER
-from blackspot.ui.state import address
-
-st.switch_page(APP_FOLDER / "pages/briefing.py", query_params=address.shared() | {"view": ["slides"]})
+show_documents(first="slides")

@@ -17,6 +17,20 @@ def test_the_briefing_is_shown_and_downloaded(dataset, visitor, page):
     assert download.value.path().read_bytes().startswith(b"%PDF")
 
 
+def test_the_keys_turn_the_slides_after_a_click_above_them_and_the_back_button_leaves(dataset, visitor, page):
+    dataset(town(), name="town")
+    visitor.open("audit")
+    visitor.open("presentation", dataset="town")
+    place = page.frame_locator("iframe").locator("#place")
+    expect(place).to_contain_text("1 of")
+    for number, (role, name) in enumerate((("radio", "Slides"), ("button", "Slides to take away")), 2):
+        page.get_by_role(role, name=name).click()
+        page.keyboard.press("ArrowRight")
+        expect(place).to_contain_text(f"{number} of")
+    page.go_back()
+    expect(page.get_by_role("heading", name="Audit log", level=1)).to_be_visible()
+
+
 def test_a_download_holds_what_was_just_typed_and_it_outlasts_a_reload(dataset, browser, server):
     dataset(town(), name="town")
     with slow_link(server.port, 0.15) as url, Visitor(browser, url) as visitor:

@@ -39,12 +39,13 @@ def test_viewers_see_what_was_shared_until_it_is_withdrawn(open_page, dataset, w
     press(app.text_input(key="brief_title").set_value("For the council").run(), "Share with viewers")
     with monkeypatch.context() as viewer:
         viewer.setattr(access, "user", lambda: access.User("viewer", "viewer@example.org"))
-        for name in ("briefing", "presentation"):
+        for name, other in (("briefing", "slides"), ("presentation", "briefing")):
             seen = open_page(name, view="bulletin", where="area=Hills")
             assert "<h1>For the council</h1>" in shown(seen)
             assert "<b>12</b> crashes" in shown(seen)
             assert not seen.text_input
             assert "This is the briefing that has been shared" in seen.info[0].value
+            assert not seen.button_group(key="briefing_view").set_value(other).run().info  # it is said once
         for link in ({}, {"dataset": "town", "where": "area=Docks", "years": "2019-2021"}):
             assert not open_page("briefing", **link).info
         assert open_page("briefing", dataset="town", where="area=Docks", years="2020").info
@@ -66,3 +67,9 @@ def test_the_presentation_ends_on_the_programme_as_it_was_left(open_page, shared
     app.switch_page(str(APP_FOLDER / "pages" / "presentation.py")).run()
     assert "from a budget of £70,000" in shown(app).rpartition("<section")[2]
     assert "budget" not in shown(app.toggle[0].set_value(False).run())
+
+
+def test_slides_without_a_programme_say_why(open_page, dataset):
+    dataset(daily("2020-01-01", "2020-03-10"), name="town")
+    [said] = [own for own in open_page("presentation").caption if own.value == "The slides have no programme."]
+    assert "chooses among places" in said.help

@@ -58,6 +58,7 @@ def show(page: StreamlitPage) -> None:
             st.page_link(APP_FOLDER / "pages/briefing.py", label="Open the briefing", icon=":material/description:")
         elif path in access.SHARED_PAGES and not access.may("records"):
             _fix_to_shared(Workspace.open())
+            address.write_url()
             page.run()
         elif not (has_sidebar := path not in WITHOUT_DATASET) or _sidebar(Workspace.open(), path):
             address.write_url()

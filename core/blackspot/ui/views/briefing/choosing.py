@@ -41,9 +41,8 @@ def current_briefing(workspace: Workspace, on_progress: Callable[[Section], None
         return briefing(workspace, selected_crashes(), own_brief(workspace), on_progress)
     if (shared := shared_briefing(workspace)) is None:
         raise MissingDataError("The briefing has just been withdrawn.")
-    link = (address.shared(), address.get("view"))
-    if _asks_for_another(shared) and st.session_state.get("brief_link") != link:
-        st.session_state["brief_link"] = link  # said once, so that it does not crowd the slides too
+    if _asks_for_another(shared) and st.session_state.get("brief_link") != address.shared():
+        st.session_state["brief_link"] = address.shared()  # said once, so that it does not crowd the slides too
         st.info("Your link asks for other crashes, or another document. This is the briefing that has been shared.")
     return briefing(workspace, address.selection(), shared.brief, on_progress)
 

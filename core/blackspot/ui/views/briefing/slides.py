@@ -26,12 +26,16 @@ _USUAL_BUDGET = 500_000
 def slides_view(workspace: Workspace, top: DeltaGenerator) -> tuple[Report, bytes]:
     """Put the slides' controls in `top`, and return their report and their HTML."""
     with top:
-        st.caption("The arrow keys turn the slides.", width="content")
+        hint = st.empty()
+        hint.caption("The arrow keys turn the slides.", width="content")
         budget = _ask_budget() if access.may("programme") else None
     with first_findings() as on_progress, st.spinner("Drawing the slides"):
         report = current_briefing(workspace, on_progress)
         if budget:
-            report = _with_programme(workspace, report, budget)
+            try:
+                report = _with_programme(workspace, report, budget)
+            except BlackspotError as error:  # a line of its own would push the slides' buttons out of the window
+                hint.caption("The slides have no programme.", help=plain(str(error)), width="content")
         slides = as_slides(report)
     with top:
         details = report.made_from
@@ -52,11 +56,6 @@ def _ask_budget() -> int | None:
 
 
 def _with_programme(workspace: Workspace, report: Report, budget: int) -> Report:
-    """The report with the programme's slides, or as it is, with the reason, if there can be no programme."""
     selection, without = on_opening_years(selected_crashes()), tuple(address.left_on("programme").get("without", ()))
-    try:
-        values = chosen_values(workspace, selection.version)
-        return ending_on(report, choose_programme(selection, budget, values, without=without))
-    except BlackspotError as error:
-        st.caption(f"The slides have no programme. {plain(str(error))}")
-        return report
+    values = chosen_values(workspace, selection.version)
+    return ending_on(report, choose_programme(selection, budget, values, without=without))
