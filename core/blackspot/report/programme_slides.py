@@ -6,6 +6,7 @@ from blackspot.programme.result import Programme
 from blackspot.report.document import Beside, Report, Section, Table, Text, Tiles, note
 from blackspot.report.figures import Map
 from blackspot.report.programme_paper import EXAMPLES, programme_paper
+from blackspot.report.sections.programme_schemes import UNPLACED, WHY_UNPLACED
 
 _ON_A_SLIDE = 6
 
@@ -21,6 +22,7 @@ def ending_on(report: Report, programme: Programme) -> Report:
         f"The first {_ON_A_SLIDE} of {len(rows):,} schemes." * (len(rows) > _ON_A_SLIDE),
         f"{EXAMPLES}." * programme.costs_are_examples,
         "“Spared a year” is people saved from the worst injuries: 0.10 is one person in ten years.",
+        WHY_UNPLACED * any(UNPLACED in row for row in first.rows),
     )
     maps = tuple((block,) for block in schemes if isinstance(block, Map | Beside))
     tiles = next(block for block in summary.blocks if isinstance(block, Tiles))

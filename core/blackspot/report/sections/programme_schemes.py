@@ -20,7 +20,8 @@ from blackspot.trends.period import period
 
 MOST_PLANS = 60
 _PLAN_MM, _MAP_MM = (84, 48), (174, 105)
-_WITHHELD = (
+UNPLACED = "Place withheld"
+WHY_UNPLACED = (
     f"A place is withheld where it could point to fewer than {FEWEST} crashes, and so to the people in them. "
     "It is named once it is kept as a site."
 )
@@ -37,7 +38,7 @@ class Listed:
 
     @property
     def name(self) -> str:
-        return self.scheme.site.name if self.may_be_placed else "Place withheld"
+        return self.scheme.site.name if self.may_be_placed else UNPLACED
 
 
 def listed(scope: Scope, programme: Programme) -> list[Listed]:
@@ -76,7 +77,7 @@ def schemes_section(programme: Programme, schemes: list[Listed]) -> Section:
         f"Schemes are in order of the value of their savings. “Spared a year” is the {severe} prevented:",
         "0.10 is one person in ten years.",
         "* An example cost." * mixed,
-        _WITHHELD * (not all(own.may_be_placed for own in schemes)),
+        WHY_UNPLACED * (not all(own.may_be_placed for own in schemes)),
     )
     return Section("schemes", "The schemes", "", "", (*_map(programme, schemes), said, table))
 
