@@ -56,6 +56,7 @@ def history_chart(history: History, worst: str | None, selected: Container[int],
         traces,
         250,
         barmode="stack",
+        bargap=max(0.2, 1 - len(years) / 5),  # or a lone year would be one block as wide as the chart
         hovermode="x unified",
         xaxis={"tickvals": x[::every], "ticktext": [f"{y.year}{'' if y.complete else '<br>(part)'}" for y in ticks]},
         yaxis={"rangemode": "tozero", **({"dtick": 1} if all(year.crashes < 6 for year in years) else {})},
