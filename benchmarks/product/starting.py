@@ -23,6 +23,12 @@ import streamlit as st
 
 st.plotly_chart(go.Figure(go.Bar(y=[1, 3, 2])))
 """
+# The page tells the time itself. Playwright's own waiting polls every half second, and loads a large script to do it.
+PAINTED = """() => new Promise(resolve => new MutationObserver((_, observer) => {
+    if (!document.querySelector(".js-plotly-plot .main-svg")) return;
+    observer.disconnect();
+    requestAnimationFrame(() => setTimeout(() => resolve(Date.now())));
+}).observe(document, {childList: true, subtree: true}))"""
 
 
 class EmptyApp(Dashboard):
@@ -60,8 +66,7 @@ def start_rows(empty_workspace: Path) -> list[list[str]]:
 
 def _drawn_s(browser: Browser, server: Dashboard) -> float:
     """Until the first chart is on the screen, in a running browser with nothing in its cache."""
-    start = time.perf_counter()
+    start = time.time()
     with server, Visitor(browser, server.url) as visitor:
         visitor.page.goto(server.url, wait_until="commit")
-        visitor.page.wait_for_selector(".js-plotly-plot .main-svg")
-        return time.perf_counter() - start
+        return visitor.page.evaluate(PAINTED) / 1000 - start
