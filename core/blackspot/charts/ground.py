@@ -2,12 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pydeck
-import shapely
 from numpy.typing import NDArray
 
 from blackspot.charts.encoding import Encoded
@@ -18,7 +16,7 @@ from blackspot.geo.distance import EQUATORIAL_RADIUS_M
 from blackspot.geo.mercator import mercator
 from blackspot.layers.backdrop import Ground
 from blackspot.layers.map_labels import LETTER_PX, MapLabel, text_px
-from blackspot.layers.street_map import GRADES, StreetMap
+from blackspot.layers.street_map import GRADES, StreetMap, corners
 
 _BOX_HEIGHTS_PX = (32, 72, 140, 280)
 _MARKER_PX = 13
@@ -41,9 +39,7 @@ def ground_layers(ground: Ground, *, thin: bool) -> list[pydeck.Layer]:
 
 
 def _flat(lines: NDArray[np.object_]) -> Encoded:
-    numbers = shapely.get_coordinates(lines).round(5).ravel().tolist()
-    ends = np.cumsum(2 * shapely.get_num_coordinates(lines)).tolist()
-    return Encoded([numbers[start:end] for start, end in pairwise([0, *ends])])
+    return Encoded([line.round(5).ravel().tolist() for line in corners(lines)])
 
 
 def _paths(name: str, paths: Encoded, colour: list[int], **look: Any) -> pydeck.Layer:
