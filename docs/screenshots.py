@@ -12,7 +12,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from blackspot.workflows.demo.files import write_demo
-from tests.browser.driving import Server, Visitor, launch
+from tests.browser.driving import Server, Visitor, drop_zone, launch
 
 FOLDER = Path(__file__).parent / "images"
 WINDOW = {"width": 1280, "height": 720}
@@ -35,7 +35,7 @@ PICTURES = {
 
 def drop_files(visitor: Visitor) -> None:
     with TemporaryDirectory() as folder:
-        visitor.page.locator("input[type=file]").first.set_input_files(write_demo(Path(folder), crashes=3_000).tables)
+        drop_zone(visitor.page).set_input_files(write_demo(Path(folder), crashes=3_000).tables)
         heading = visitor.page.get_by_text("What was understood").first
         heading.wait_for()
     visitor.settle()

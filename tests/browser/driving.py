@@ -28,6 +28,11 @@ def launch(playwright, *, maps=True):
     return playwright.chromium.launch(executable_path=installed(), args=[*drawing, *ARGUMENTS])
 
 
+def drop_zone(page):
+    """The uploader that takes several files. A hidden one for a single profile is sometimes drawn before it."""
+    return page.locator("input[type=file][multiple]")
+
+
 class Server:
     """`blackspot serve` on a free loopback port, for the length of a `with` block."""
 

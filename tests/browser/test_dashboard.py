@@ -11,7 +11,7 @@ import openpyxl
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.browser.driving import Server, Visitor
+from tests.browser.driving import Server, Visitor, drop_zone
 from tests.browser.grids import click_until
 from tests.pages.town import MILL, town
 
@@ -63,7 +63,7 @@ def test_from_files_to_an_explained_black_spot(visitor, page, tmp_path):
     rows[70:].to_csv(files[1], index=False)
 
     visitor.open("import")
-    page.locator("input[type=file]").first.set_input_files(files)
+    drop_zone(page).set_input_files(files)
     visitor.sees(re.compile(r"\b142\b"))
     page.get_by_role("button", name="Import as").click()
     expect(page.get_by_role("heading", name="Overview")).to_be_visible()

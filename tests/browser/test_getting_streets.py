@@ -1,6 +1,6 @@
 """Streets in one step after an import: by a download from a server on loopback, or from a file."""
 
-from tests.browser.driving import Server, Visitor
+from tests.browser.driving import Server, Visitor, drop_zone
 from tests.layers.drawn import at
 from tests.layers.extracts import overpass, town
 
@@ -9,7 +9,7 @@ CRASHES = "\n".join(["Date,Severity,Longitude,Latitude", *ROWS]).encode()
 
 
 def drop(page, name, content):
-    page.locator("input[type=file]").first.set_input_files({"name": name, "mimeType": "text/plain", "buffer": content})
+    drop_zone(page).set_input_files({"name": name, "mimeType": "text/plain", "buffer": content})
 
 
 def test_an_import_ends_with_an_offer_of_streets(browser, workspace):

@@ -8,6 +8,7 @@ from blackspot.records.grouping import Grouping
 from blackspot.records.selection import Selection
 from blackspot.store.counts import count_by, totals
 from blackspot.store.persistence import documents
+from tests.browser.driving import drop_zone
 from tests.browser.grids import click_until, edit
 
 EXPORT = """Crash ID;Date;Time;X;Y;Severity;Age
@@ -44,9 +45,7 @@ def test_a_file_with_meaningless_headers_and_bare_codes_is_mapped_by_clicking(vi
 
     def drop(name, lines):
         content = "".join(["QWE;RTY;UIO;PAS;DFG\n", *lines]).encode()
-        page.locator("input[type=file]").first.set_input_files(
-            {"name": name, "mimeType": "text/csv", "buffer": content}
-        )
+        drop_zone(page).set_input_files({"name": name, "mimeType": "text/csv", "buffer": content})
 
     page.set_viewport_size({"width": 1280, "height": 720})
     visitor.open("import")
@@ -83,9 +82,7 @@ def test_a_file_with_meaningless_headers_and_bare_codes_is_mapped_by_clicking(vi
 
 def test_an_unknown_file_is_mapped_imported_corrected_and_regrouped(visitor, page, workspace):
     visitor.open("import")
-    page.locator("input[type=file]").first.set_input_files(
-        {"name": "town.csv", "mimeType": "text/csv", "buffer": EXPORT.encode()}
-    )
+    drop_zone(page).set_input_files({"name": "town.csv", "mimeType": "text/csv", "buffer": EXPORT.encode()})
     visitor.sees("Slight 1 · Unknown 2")
     page.get_by_role("combobox", name="Coordinate system").click()
     page.keyboard.type("25831")
@@ -127,9 +124,7 @@ def test_markup_and_formulas_stay_text_on_these_pages_and_in_their_downloads(vis
         return page.get_by_test_id("stMain").inner_text().replace("\u2060", "")
 
     visitor.open("import")
-    page.locator("input[type=file]").first.set_input_files(
-        {"name": f"{odd}.csv", "mimeType": "text/csv", "buffer": export.encode()}
-    )
+    drop_zone(page).set_input_files({"name": f"{odd}.csv", "mimeType": "text/csv", "buffer": export.encode()})
     page.get_by_text("Columns and values").click()
     visitor.sees("What the values mean")
     assert f"Import as “{odd}”" in stays_text()
