@@ -18,6 +18,7 @@ from blackspot.store.workspace import Workspace, require_dataset
 Ruling = Literal["optional", "required", "excluded"]
 StatedSignals = frozenset[tuple[tuple[Part, ...], bool]]
 LEAST_MONEY, MOST_MONEY = 1, 1e14
+USUAL_BUDGET = 500_000  # what the pages start on
 _KIND = "programme decision"
 
 

@@ -3,7 +3,7 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from blackspot.appraisal.decisions import LEAST_MONEY, MOST_MONEY
+from blackspot.appraisal.decisions import LEAST_MONEY, MOST_MONEY, USUAL_BUDGET
 from blackspot.appraisal.values import chosen_values
 from blackspot.errors import BlackspotError
 from blackspot.programme.choosing import choose_programme
@@ -19,8 +19,6 @@ from blackspot.ui.views.briefing.progress import first_findings
 from blackspot.ui.widgets.downloads import download_file
 from blackspot.ui.widgets.filters import on_opening_years
 from blackspot.ui.widgets.text import plain
-
-_USUAL_BUDGET = 500_000
 
 
 def slides_view(workspace: Workspace, top: DeltaGenerator) -> tuple[Report, bytes]:
@@ -51,7 +49,7 @@ def _ask_budget() -> int | None:
         if not st.toggle("End on the programme", value=True):
             return None
         left = address.left_on("programme").get("budget")
-        budget = int(left[0]) if left else _USUAL_BUDGET  # that page drops a budget that it cannot use
+        budget = int(left[0]) if left else USUAL_BUDGET  # that page drops a budget that it cannot use
         return st.number_input("Budget", LEAST_MONEY, int(MOST_MONEY), budget, 50_000)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from blackspot.appraisal.decisions import LEAST_MONEY, MOST_MONEY
+from blackspot.appraisal.decisions import LEAST_MONEY, MOST_MONEY, USUAL_BUDGET
 from blackspot.appraisal.measures import measures
 from blackspot.appraisal.values import Valuation
 from blackspot.charts.programme import FIRMNESS_COLOURS, scheme_layers, share_bars
@@ -26,7 +26,7 @@ from blackspot.ui.widgets.maps import draw_map, steady_frame
 from blackspot.ui.widgets.tables import fitted
 from blackspot.ui.widgets.text import plain
 
-_USUAL_BUDGET, _MOST_AREAS = 500_000, 12
+_MOST_AREAS = 12
 _MAP_PX = (920, 400)
 _WIDTHS = {
     "No.": 40,
@@ -41,7 +41,7 @@ _WIDTHS = {
 
 
 def budget_box(values: Valuation) -> int:
-    budget = number_from_address("The budget", "budget", _USUAL_BUDGET, LEAST_MONEY, int(MOST_MONEY))
+    budget = number_from_address("The budget", "budget", USUAL_BUDGET, LEAST_MONEY, int(MOST_MONEY))
     st.markdown(f"Budget ({values.currency})", width="content")
     binding = bound("programme_budget", budget, lambda new: address.put("budget", str(new)))
     st.number_input(
